@@ -1,0 +1,122 @@
+# Hotwash on PostgreSQL. It starts only once four secrets are set; docs/operations.md shows how to make them.
+name: hotwash
+
+x-environment: &environment
+  HOTWASH_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}@redis:6379/0
+  HOTWASH_DATABASE_URL: postgresql://hotwash:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}@postgres:5432/hotwash
+  HOTWASH_HEARTBEAT_FILE: /tmp/hotwash.alive
+
+x-checks: &checks
+  interval: 10s
+  timeout: 5s
+  retries: 3
+  start_period: 30s
+
+x-hotwash: &hotwash
+  build:
+    context: .
+    dockerfile: ops/Dockerfile
+  init: true
+  # Workers exit when they lose Redis, and count on being restarted.
+  restart: unless-stopped
+  environment: *environment
+  volumes:
+    - models:/models
+  depends_on:
+    redis:
+      condition: service_healthy
+    migrate:
+      condition: service_completed_successfully
+  healthcheck:
+    <<: *checks
+    test: ["CMD-SHELL", 'find "$$HOTWASH_HEARTBEAT_FILE" -mmin -1 | grep -q .']
+
+services:
+  redis:
+    image: redis:7-alpine
+    restart: unless-stopped
+    command: ["redis-server", "/etc/hotwash/redis.conf", "--requirepass", "${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}
+    ports:
+      - 127.0.0.1:8479:6379
+    volumes:
+      - ./ops/redis.conf:/etc/hotwash/redis.conf:ro
+      - redis:/data
+    healthcheck:
+      <<: *checks
+      test: ["CMD-SHELL", "redis-cli -p 6379 ping | grep -q PONG"]
+
+  postgres:
+    image: postgres:17-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: hotwash
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      <<: *checks
+      # Over TCP: the server that only initialises the database listens on a socket alone.
+      test: ["CMD", "pg_isready", "-h", "127.0.0.1", "-p", "5432", "-U", "hotwash"]
+
+  migrate:
+    <<: *hotwash
+    command: ["hotwash", "migrate"]
+    restart: on-failure:5
+    depends_on:
+      postgres:
+        condition: service_healthy
+    healthcheck:
+      disable: true
+
+  intake:
+    <<: *hotwash
+    command: ["hotwash", "serve", "intake"]
+
+  worker-learn:
+    <<: *hotwash
+    command: celery -A workers worker --hostname=learn@%h --queues=learn --concurrency=2 --without-gossip --without-mingle
+
+  worker-spark:
+    <<: *hotwash
+    command: celery -A workers worker --hostname=spark@%h --queues=spark --pool=threads --concurrency=32 --without-gossip --without-mingle
+
+  worker-loops:
+    <<: *hotwash
+    command: celery -A workers worker --hostname=loops@%h --queues=hypotheses,reflect,beliefs --pool=threads --concurrency=8 --without-gossip --without-mingle
+
+  beat:
+    <<: *hotwash
+    command: celery -A workers beat
+
+  api:
+    <<: *hotwash
+    command: ["hotwash", "serve", "api"]
+    environment:
+      <<: *environment
+      HOTWASH_HOST: 0.0.0.0
+      HOTWASH_PORT: "8470"
+      HOTWASH_TOKEN: ${HOTWASH_TOKEN:?set HOTWASH_TOKEN in .env}
+    ports:
+      - 127.0.0.1:8470:8470
+    healthcheck:
+      <<: *checks
+      test: ["CMD", "python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:8470/readyz')"]
+
+  flower:
+    <<: *hotwash
+    command: celery -A workers flower --address=0.0.0.0 --port=5555 --max-tasks=10000 --tasks-columns=name,state,args,kwargs,result,received,runtime,worker
+    environment:
+      <<: *environment
+      FLOWER_BASIC_AUTH: operator:${FLOWER_PASSWORD:?set FLOWER_PASSWORD in .env}
+    ports:
+      - 127.0.0.1:5555:5555
+    healthcheck:
+      <<: *checks
+      test: ["CMD", "python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:5555/healthcheck')"]
+
+volumes:
+  models:
+  postgres:
+  redis:

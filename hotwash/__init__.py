@@ -1,0 +1,25 @@
+"""Publish what an agent did, and recall the lessons that apply to what it does next.
+
+The names in `__all__` are the public interface. The modules behind them are internal.
+"""
+
+from hotwash.briefing import Briefing, RecalledLesson
+from hotwash.client import AsyncClient, Client
+from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
+from hotwash.findings import Findings, LessonFinding
+from hotwash.messages import GoalCompleted
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AsyncClient",
+    "Briefing",
+    "Client",
+    "Findings",
+    "GoalCompleted",
+    "HotwashError",
+    "InvalidMessage",
+    "LessonFinding",
+    "RecalledLesson",
+    "ServiceUnavailable",
+]

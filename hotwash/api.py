@@ -1,0 +1,70 @@
+"""Calls to the service's HTTP API."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import httpx2
+
+from hotwash.discovery import SERVICE_FILE, Address
+from hotwash.envelope import Envelope
+from hotwash.errors import HotwashError, InvalidMessage, NotFound, ServiceUnavailable
+from hotwash.redaction import redact
+
+CONNECT_TIMEOUT_SECONDS = 2.0
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class Api:
+    def __init__(self, address: Address, *, timeout: float) -> None:
+        if not address.url:
+            raise ServiceUnavailable(
+                f"Hotwash is not running: there is no {address.home / SERVICE_FILE}. "
+                "Start it with `hotwash up`, or set HOTWASH_URL and HOTWASH_TOKEN."
+            )
+        if not address.token or not (address.token.isascii() and address.token.isprintable()):
+            raise HotwashError(f"{redact(address.url)} needs a token of printable ASCII. Set HOTWASH_TOKEN.")
+        self._url = redact(address.url)
+        try:
+            url = httpx2.URL(address.url)
+        except httpx2.InvalidURL as error:
+            raise HotwashError(f"{self._url!r} is not a URL: {error}. Check HOTWASH_URL.") from None
+        self._http = httpx2.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {address.token.strip()}", "Content-Type": "application/json"},
+            timeout=httpx2.Timeout(timeout, connect=CONNECT_TIMEOUT_SECONDS),
+            trust_env=url.host not in _LOOPBACK,  # A proxy cannot reach our loopback, and must not see the token.
+        )
+
+    def get(self, path: str, **params: Any) -> Any:
+        return self._request("GET", path, params={name: value for name, value in params.items() if value is not None})
+
+    def post(self, path: str, body: Mapping[str, Any], **params: Any) -> Any:
+        return self._request("POST", path, content=json.dumps(body), params=params)
+
+    def publish(self, envelopes: Sequence[Envelope]) -> None:
+        self._request("POST", "/v1/events", content=f"[{','.join(envelope.body for envelope in envelopes)}]")
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _request(self, method: str, path: str, **arguments: Any) -> Any:
+        try:
+            response = self._http.request(method, path, **arguments)
+        except httpx2.HTTPError as error:
+            raise ServiceUnavailable(
+                f"Hotwash at {self._url} is not answering ({str(error) or type(error).__name__}). "
+                "Start it with `hotwash up`, or check HOTWASH_URL."
+            ) from None
+        try:
+            answer = response.json()
+        except ValueError:
+            answer = None
+        if response.is_success and answer is not None:
+            return answer
+        status = response.status_code
+        if not isinstance(answer, dict) or "detail" not in answer:
+            unexpected = ServiceUnavailable if status >= 500 else HotwashError
+            raise unexpected(f"{self._url} answered {status}, and not as Hotwash does. Check HOTWASH_URL.")
+        known = {404: NotFound, 413: InvalidMessage, 422: InvalidMessage, 503: ServiceUnavailable}
+        raise known.get(status, HotwashError)(answer["detail"])

@@ -1,0 +1,116 @@
+"""The clients that agents use."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Self, TypeVar
+
+from hotwash.briefing import DEFAULT_LIMIT, Briefing
+from hotwash.config import read_config
+from hotwash.discovery import locate
+from hotwash.envelope import seal
+from hotwash.errors import ServiceUnavailable
+from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
+from hotwash.messages import Message
+from hotwash.redaction import redact
+
+T = TypeVar("T")
+_log = logging.getLogger("hotwash")
+
+
+class Client:
+    """Publishes over Redis, or over HTTP when it is given a token. It is safe to share between threads.
+
+    With no arguments it finds the service through `HOTWASH_*` settings, or the file that `hotwash up` writes.
+    `namespace` and `agent` apply to each recall, and to each message that names none.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        redis_url: str | None = None,
+        namespace: str | None = None,
+        agent: str | None = None,
+        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
+        config = read_config()
+        given = {"namespace": namespace or config.get("namespace"), "agent": agent or config.get("agent")}
+        self._defaults = {name: value for name, value in given.items() if value}
+        self._locate = partial(locate, url=url, token=token, redis_url=redis_url)
+        self._timeout = timeout
+        self._link = Link(self._locate(), timeout=timeout)
+
+    def publish(self, message: Message | Mapping[str, Any]) -> None:
+        """Returns once the message is accepted. Publishing it again is harmless.
+
+        Raises `InvalidMessage` or `ServiceUnavailable`.
+        """
+        envelope = seal(message, defaults=self._defaults)
+        for warning in envelope.warnings:
+            _log.warning("%s: %s", envelope.subject, warning)
+        self._call(lambda link: link.publish([envelope]))
+
+    def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
+        """The lessons that apply to the task that `query` describes."""
+        request = {"query": redact(query), "limit": limit, "category": category, **self._defaults}
+        return Briefing.model_validate(self._call(lambda link: link.api.post("/v1/recall", request)))
+
+    def close(self) -> None:
+        self._link.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, action: Callable[[Link], T]) -> T:
+        link = self._link
+        try:
+            return action(link)
+        except ServiceUnavailable:
+            # The service may have started, or moved to other ports, since we last looked.
+            address = self._locate()
+            if address == link.address:
+                raise
+            self._link = Link(address, timeout=self._timeout)
+            return action(self._link)
+
+
+class AsyncClient:
+    """`Client` for asyncio. Each call runs on a thread, so the event loop is never held up."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        redis_url: str | None = None,
+        namespace: str | None = None,
+        agent: str | None = None,
+        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
+        self._client = Client(url, token, redis_url=redis_url, namespace=namespace, agent=agent, timeout=timeout)
+
+    async def publish(self, message: Message | Mapping[str, Any]) -> None:
+        await _on_thread(partial(self._client.publish, message))
+
+    async def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
+        return await _on_thread(partial(self._client.recall, query, limit=limit, category=category))
+
+    async def close(self) -> None:
+        await _on_thread(self._client.close)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+async def _on_thread(call: Callable[[], T]) -> T:
+    import asyncio  # Already loaded wherever this runs, and slow to load for those who never need it.
+
+    return await asyncio.to_thread(call)

@@ -1,0 +1,49 @@
+"""Read settings from `HOTWASH_*` variables and `hotwash.toml`, for the client and the service alike."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from hotwash.errors import HotwashError
+
+PREFIX = "HOTWASH_"
+FILE_NAME = "hotwash.toml"
+
+
+def from_environment() -> dict[str, str]:
+    return {
+        name.removeprefix(PREFIX).lower(): value
+        for name, value in os.environ.items()
+        if name.startswith(PREFIX) and value.strip()
+    }
+
+
+def from_files() -> dict[str, Any]:
+    """The working folder's file wins over the one in the home."""
+    local = _read_file(Path.cwd() / FILE_NAME)
+    return _read_file(home_of(local | from_environment()) / FILE_NAME) | local
+
+
+def read_config() -> dict[str, Any]:
+    return from_files() | from_environment()
+
+
+def home_of(config: dict[str, Any]) -> Path:
+    if "home" in config:
+        return Path(str(config["home"])).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("hotwash")
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise HotwashError(f"Cannot read the settings in {path}: {error}") from None
+    return {name.lower().replace("-", "_").removeprefix(PREFIX.lower()): value for name, value in values.items()}

@@ -1,0 +1,132 @@
+"""Validate a message, mask it and give it its identity. Every way of publishing comes through here."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from difflib import get_close_matches
+from itertools import islice
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from hotwash.errors import InvalidMessage
+from hotwash.fields import fold
+from hotwash.json_input import check_size, parse_json, plain_json
+from hotwash.messages import DEFAULT_TYPE, MESSAGE_TYPES, Message
+from hotwash.redaction import redact, redact_json
+
+KEY_FIELDS = ("namespace", "agent", "type", "id", "at")
+MAX_WARNINGS = 20
+_MAX_ERRORS = 5
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """A message that is ready to send or store."""
+
+    key: str
+    content_hash: str
+    body: str
+    namespace: str
+    agent: str
+    type: str
+    subject: str
+    at: datetime | None
+    warnings: tuple[str, ...]
+
+
+def seal_json(raw: bytes | str, *, defaults: Mapping[str, str] | None = None) -> Envelope:
+    check_size(len(raw))
+    return seal(parse_json(raw), defaults=defaults)
+
+
+def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelope:
+    """`defaults` fill in the fields, such as `namespace`, that the message leaves out."""
+    message = _validate(given, defaults or {})
+    # Defaults are left out, so that a field added in a later release changes no hash.
+    fields = {**message.model_dump(mode="json", exclude_defaults=True), "type": message.type}
+    check_size(len(_compact(fields).encode()))
+    unmasked = {name: fields.pop(name) for name in (*KEY_FIELDS, *message.subject) if name in fields}
+    body = _compact({**redact_json(fields), **unmasked})
+    check_size(len(body.encode()))
+
+    content_hash = _digest(body)
+    occurrence = next(([name, unmasked[name]] for name in ("id", "at") if name in unmasked), ["hash", content_hash])
+    subject = [unmasked[name] for name in message.subject]
+    return Envelope(
+        key=_digest(_compact([message.namespace, message.agent, message.type, subject, occurrence])),
+        content_hash=content_hash,
+        body=body,
+        namespace=message.namespace,
+        agent=message.agent,
+        type=message.type,
+        subject=subject[0] if subject else "",
+        at=message.at,
+        warnings=tuple(islice(_unknown_fields(message), MAX_WARNINGS)),
+    )
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _validate(given: object, defaults: Mapping[str, str]) -> Message:
+    if isinstance(given, Message):
+        # A model's own default namespace and agent must not beat the client's.
+        unset = set(defaults) - given.model_fields_set
+        given = given.model_dump(exclude=unset, warnings=False)
+    if not isinstance(given, Mapping):
+        raise InvalidMessage(f"a message must be a JSON object, not {_shown(given)}")
+    fields = plain_json(given)
+    stated = {fold(name): value for name, value in fields.items() if value is not None and value != ""}
+    fields |= {name: value for name, value in defaults.items() if name not in stated}
+    model = MESSAGE_TYPES.get(str(stated.get("type", DEFAULT_TYPE)).strip().lower())
+    if model is None:
+        raise InvalidMessage(f"unknown type {_shown(stated['type'])}; this release knows {', '.join(MESSAGE_TYPES)}")
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidMessage(describe_errors(error.errors())) from None
+
+
+def describe_errors(errors: list[ErrorDetails]) -> str:
+    """Pydantic's errors as one line that names each field, with no secret in it."""
+    described = [_describe(error) for error in errors[:_MAX_ERRORS]]
+    if len(errors) > _MAX_ERRORS:
+        described.append(f"and {len(errors) - _MAX_ERRORS} more")
+    return "; ".join(described)
+
+
+def _describe(error: ErrorDetails) -> str:
+    place = ".".join(map(str, error["loc"])) or "the message"
+    if error["type"] == "missing":
+        given = list(error["input"]) if isinstance(error["input"], dict) else []
+        near = get_close_matches(str(error["loc"][-1]), [name for name in given if name != error["loc"][-1]], 1, 0.75)
+        return f"{place} is required" + (f" (is {_shown(near[0])} a misspelling of it?)" if near else "")
+    problem = redact(error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String "))
+    if isinstance(error["input"], dict | list):
+        return f"{place} {problem}"
+    return f"{place}: {_shown(error['input'])} {problem}"
+
+
+def _shown(value: object) -> str:
+    text = redact(repr(value))
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _unknown_fields(model: BaseModel, path: str = "") -> Iterator[str]:
+    known = list(type(model).model_fields)
+    for name in model.model_extra or {}:
+        nearest = get_close_matches(name[:60], known, n=1, cutoff=0)[0]
+        yield f"unknown field {_shown(path + name)} was kept but has no effect; the nearest known one is '{nearest}'"
+    for name in known:
+        value = getattr(model, name)
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, BaseModel):
+                yield from _unknown_fields(item, f"{path}{name}.")

@@ -1,0 +1,21 @@
+"""Errors whose text is written for the user: the cause, then the cure."""
+
+
+class HotwashError(Exception):
+    """The base of every error that Hotwash raises on purpose."""
+
+
+class InvalidMessage(HotwashError, ValueError):
+    """A message cannot be accepted as it is. Sending it again will not help."""
+
+
+class MessageTooLarge(InvalidMessage):
+    """A message or a request is past a size limit."""
+
+
+class ServiceUnavailable(HotwashError, ConnectionError):
+    """Redis or the API did not answer. It is safe to try again."""
+
+
+class NotFound(HotwashError, LookupError):
+    """No record has the given id."""

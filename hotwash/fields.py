@@ -1,0 +1,160 @@
+"""Field types that read values as people and their tools write them."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    model_validator,
+)
+
+# Outside these years a time is a mistake, such as a spreadsheet's day number read as epoch seconds.
+EARLIEST_YEAR, LATEST_YEAR = 1980, 2200
+
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_DAY_AND_MONTH_FIRST = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
+_YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffd\ud800-\udfff]")
+_SEPARATORS = re.compile(r"[\s_-]+")
+
+
+def fold(name: str) -> str:
+    """`Goal ID`, `goalId` and `goal_id` are one name."""
+    return _SEPARATORS.sub("", name).lower()
+
+
+def choice(*allowed: str) -> BeforeValidator:
+    """Accept an enum's values in any letter case."""
+    by_folded = {fold(value): value for value in allowed}
+    return BeforeValidator(lambda value: by_folded.get(fold(value), value) if isinstance(value, str) else value)
+
+
+def _number_as_text(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+def _printable(value: str) -> str:
+    if _UNPRINTABLE.search(value):
+        raise ValueError("must not hold control characters or broken Unicode")
+    return value
+
+
+def _anything_as_text(value: Any) -> Any:
+    """Tool calls often come as a list of objects: each becomes a line."""
+    if isinstance(value, list | tuple):
+        return "\n".join(_anything_as_text(item) for item in value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+
+
+def _from_epoch(number: float) -> datetime:
+    # Milli-, micro- and nanoseconds are told apart by size: the allowed years don't overlap between them.
+    for _ in range(3):
+        if abs(number) >= 1e11:
+            number /= 1000
+    return datetime.fromtimestamp(number, UTC)
+
+
+def _from_text(text: str) -> datetime:
+    if _NUMBER.fullmatch(text) and len(text) != len("YYYYMMDD"):
+        return _from_epoch(float(text))
+    iso = _YEAR_FIRST.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", text.upper())
+    try:
+        return datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$", "Z", iso))
+    except ValueError:
+        moment = parsedate_to_datetime(text)
+        if moment.tzinfo is None:  # That parser drops a zone name which it doesn't know.
+            raise
+        return moment
+
+
+def _read_time(value: Any) -> datetime:
+    if isinstance(value, str) and _DAY_AND_MONTH_FIRST.match(value.strip()):
+        raise ValueError("is ambiguous, as day and month come in either order; write the year first, as in 2026-04-03")
+    try:
+        if isinstance(value, datetime):
+            moment = value
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            moment = _from_epoch(value)
+        else:
+            moment = _from_text(str(value).strip())
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError, OSError):
+        raise ValueError("is not a time; use ISO 8601, as in 2026-04-03T09:30:00Z, or epoch seconds") from None
+    if not EARLIEST_YEAR <= moment.year <= LATEST_YEAR:
+        raise ValueError(f"falls in the year {moment.year}, outside {EARLIEST_YEAR} to {LATEST_YEAR}")
+    return moment
+
+
+def _write_time(moment: datetime) -> str:
+    # Message keys hold this form, so it must not follow a library's changes.
+    return moment.isoformat().replace("+00:00", "Z")
+
+
+def _read_amount(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value.strip().removeprefix("$") if isinstance(value, str) else value
+
+
+ONE_OR_MANY = BeforeValidator(lambda value: value if isinstance(value, list | tuple | set) else [value])
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=255),
+    BeforeValidator(_number_as_text),
+    AfterValidator(_printable),
+]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_number_as_text)]
+LongText = Annotated[str, BeforeValidator(_anything_as_text), AfterValidator(lambda text: text.replace("\r\n", "\n"))]
+Category = Annotated[
+    Name, AfterValidator(lambda path: re.sub(r"\s*/[\s/]*", "/", path).strip("/").lower() or "general")
+]
+Time = Annotated[datetime, BeforeValidator(_read_time), PlainSerializer(_write_time, when_used="json")]
+Dollars = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False), BeforeValidator(_read_amount)]
+Names = Annotated[list[Name], ONE_OR_MANY]
+Texts = Annotated[list[Text], ONE_OR_MANY]
+
+
+@cache
+def _names_by_folded(model: type[BaseModel]) -> dict[str, str]:
+    return {fold(name): name for name in model.model_fields}
+
+
+class Lenient(BaseModel):
+    """Keys match in any letter case, a null or blank value counts as left out, and unknown fields are kept."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True, hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        known = _names_by_folded(cls)
+        tidied: dict[str, Any] = {}
+        for key, value in given.items():
+            if value is None or (isinstance(value, str) and not value.strip()):
+                continue
+            name = known.get(fold(str(key)), str(key).lower())
+            if name in tidied and tidied[name] != value:
+                raise ValueError(f"has the field '{name}' twice, with different values")
+            tidied[name] = value
+        return tidied
+
+
+def shorthand_for(field: str) -> BeforeValidator:
+    """Let a plain string stand for an object with only this field."""
+    return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)

@@ -1,0 +1,78 @@
+"""Turn untrusted bytes or Python values into JSON data that both databases can store."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from hotwash.errors import InvalidMessage, MessageTooLarge
+from hotwash.redaction import redact
+
+MAX_MESSAGE_BYTES = 1024 * 1024
+MAX_NESTING = 32
+MAX_MESSAGES_IN_A_REQUEST = 1000
+
+# PostgreSQL refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TOO_DEEP = f"the message nests deeper than the limit of {MAX_NESTING} levels"
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_MESSAGE_BYTES:
+        raise MessageTooLarge(
+            f"the message is too large: {size:,} bytes, over the size limit of 1 MiB; shorten its trace"
+        )
+
+
+def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if fields.setdefault(key, value) is not value and fields[key] != value:
+            raise InvalidMessage(f"the field {redact(key)[:60]!r} appears twice, with different values")
+    return fields
+
+
+def parse_json(raw: bytes | str) -> Any:
+    try:
+        text = raw.decode(json.detect_encoding(raw)) if isinstance(raw, bytes) else raw
+        return json.loads(text.lstrip("\ufeff"), object_pairs_hook=_object_with_unique_keys, strict=False)
+    except UnicodeDecodeError as error:
+        raise InvalidMessage(f"not valid JSON: byte {error.start + 1} is not UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise InvalidMessage(f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}") from None
+    except RecursionError:
+        raise InvalidMessage(_TOO_DEEP) from None
+    except InvalidMessage:
+        raise
+    except ValueError:
+        raise InvalidMessage("not valid JSON: a number has too many digits") from None
+
+
+def plain_json(value: Any, *, name: str = "the message", depth: int = 1) -> Any:
+    """Copy `value` as JSON data, within the limit on nesting."""
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InvalidMessage(f"{redact(name)[:60]} is {value}, which is not a number that JSON allows")
+    if value is None or isinstance(value, int | float):
+        return value
+    if not isinstance(value, Mapping | list | tuple):
+        try:
+            return plain_json(to_jsonable_python(value), name=name, depth=depth)
+        except (PydanticSerializationError, UnicodeError):
+            raise InvalidMessage(f"{redact(name)[:60]} is a {type(value).__name__}, which JSON cannot hold") from None
+    if depth > MAX_NESTING:
+        raise InvalidMessage(_TOO_DEEP)
+    if isinstance(value, Mapping):
+        keys = (storable(str(key)) for key in value)
+        return {
+            key: plain_json(item, name=key, depth=depth + 1) for key, item in zip(keys, value.values(), strict=True)
+        }
+    return [plain_json(item, name=name, depth=depth + 1) for item in value]

@@ -1,0 +1,47 @@
+"""A client's connections to one service. They open on first use, which keeps `import hotwash` quick."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hotwash.discovery import Address
+from hotwash.envelope import Envelope
+
+if TYPE_CHECKING:
+    from hotwash.api import Api
+    from hotwash.stream import Stream
+
+DEFAULT_TIMEOUT_SECONDS = 30.0
+
+
+class Link:
+    def __init__(self, address: Address, *, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> None:
+        self.address = address
+        self._timeout = timeout
+        self._last_entry_id: bytes | None = None
+
+    @cached_property
+    def api(self) -> "Api":
+        from hotwash.api import Api
+
+        return Api(self.address, timeout=self._timeout)
+
+    @cached_property
+    def _stream(self) -> "Stream":
+        from hotwash.stream import Stream
+
+        return Stream(str(self.address.redis_url))
+
+    def publish(self, envelopes: Sequence[Envelope]) -> None:
+        if self.address.redis_url:
+            self._last_entry_id = self._stream.append(envelopes)
+        else:
+            self.api.publish(envelopes)
+
+    def all_published_is_stored(self) -> bool:
+        return self._last_entry_id is None or self._stream.is_read_up_to(self._last_entry_id)
+
+    def close(self) -> None:
+        for name in ("api", "_stream"):
+            if opened := vars(self).pop(name, None):
+                opened.close()

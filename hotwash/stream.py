@@ -1,0 +1,63 @@
+"""The Redis stream that producers write to."""
+
+from collections.abc import Sequence
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from hotwash.envelope import Envelope
+from hotwash.errors import HotwashError, ServiceUnavailable
+from hotwash.redaction import redact
+
+STREAM = "hotwash:events"
+FIELD = "json"
+# Short, and never retried here, so that an agent is not held up by a Redis that is down or frozen.
+TIMEOUT_SECONDS = 2.0
+
+
+def connect(url: str, *, timeout: float = TIMEOUT_SECONDS) -> redis.Redis:
+    try:
+        return redis.Redis.from_url(
+            url, protocol=2, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
+        )
+    except ValueError as error:
+        raise HotwashError(f"{redact(url)!r} is not a Redis URL: {error}") from None
+
+
+class Stream:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._redis = connect(url)
+
+    def append(self, envelopes: Sequence[Envelope]) -> bytes:
+        """Returns the id of the last entry."""
+        pipeline = self._redis.pipeline(transaction=False)
+        for envelope in envelopes:
+            pipeline.xadd(STREAM, {FIELD: envelope.body})
+        try:
+            last_id: bytes = pipeline.execute()[-1]
+        except redis.RedisError as error:
+            raise self._unavailable(error) from None
+        return last_id
+
+    def is_read_up_to(self, entry_id: bytes) -> bool:
+        try:
+            return not self._redis.xrange(STREAM, "-", entry_id, count=1)
+        except redis.RedisError as error:
+            raise self._unavailable(error) from None
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def _unavailable(self, error: redis.RedisError) -> ServiceUnavailable:
+        if isinstance(error, redis.AuthenticationError):
+            problem, cure = "refused the password", "Check HOTWASH_REDIS_URL."
+        elif isinstance(error, redis.ResponseError):
+            # A pipeline's error quotes the whole command before the reason.
+            return ServiceUnavailable(
+                f"Redis at {redact(self._url)} refused the write: {str(error).split('error: ')[-1]}"
+            )
+        else:
+            problem, cure = "is not answering", "Start it with `hotwash up`, or check HOTWASH_REDIS_URL."
+        return ServiceUnavailable(f"Redis at {redact(self._url)} {problem} ({str(error).rstrip('.')}). {cure}")

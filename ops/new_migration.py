@@ -1,0 +1,31 @@
+"""Draft the next migration from what the tables in the code now say: `python ops/new_migration.py "Add goals"`."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, Literal
+
+from alembic import command
+from sqlalchemy import URL
+
+import workers.admin.tables  # noqa: F401
+from workers.store.migrate import REVISIONS, alembic_config, migrate
+from workers.store.schema import RowId, UtcTime
+from workers.store.transactions import Store
+
+
+def render_item(kind: str, item: Any, _: Any) -> str | Literal[False]:
+    """A migration must not import the project's types, which change after it is written."""
+    if kind == "type" and isinstance(item, UtcTime):
+        return "sa.DateTime(timezone=True)"
+    return "ROW_ID" if kind == "type" and item is RowId else False
+
+
+with tempfile.TemporaryDirectory() as folder:
+    store = Store(URL.create("sqlite", database=str(Path(folder, "draft.db"))))
+    if REVISIONS:
+        migrate(store)
+    with store.write() as connection:
+        config = alembic_config(connection)
+        config.attributes["render_item"] = render_item
+        command.revision(config, message=sys.argv[1], autogenerate=True, rev_id=f"{len(REVISIONS) + 1:04}")

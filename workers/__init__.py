@@ -1,0 +1,1 @@
+"""The Hotwash service. Everything under this package is internal and may change in any release."""

@@ -1,0 +1,92 @@
+"""How far the service has got with a namespace's messages."""
+
+from collections.abc import Sequence
+
+from redis import RedisError
+from sqlalchemy import Connection, exists, func, select
+
+from hotwash.stream import STREAM
+from workers.delivery.backend import Backend
+from workers.delivery.inbox import DUPLICATES
+from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, dead_letters, jobs, messages
+from workers.judgement.embeddings import embedding_model
+from workers.lessons.queries import count_by_status
+from workers.reports import DeferredWork, Fate, MessageCounts, ModelState, Status
+from workers.store.sql import DatabaseClock, read_counter
+
+
+def status(backend: Backend, namespace: str) -> Status:
+    # Work moves from the stream to SQL, and from jobs to finished messages. Reading in that order misses none.
+    unread = _unread(backend)
+    with backend.store.read() as connection:
+        due, running, deferred = _open_jobs(connection, namespace)
+        states = select(messages.c.state, func.count().label("total")).where(messages.c.namespace == namespace)
+        by_state = {row.state: row.total for row in connection.execute(states.group_by(messages.c.state))}
+        dead = connection.execute(select(func.count()).where(dead_letters.c.namespace == namespace)).scalar_one()
+        counts = MessageCounts(
+            done=by_state.get(MessageState.DONE, 0),
+            pending=by_state.get(MessageState.PENDING, 0) + (unread or 0),
+            dead=dead,
+            duplicate=read_counter(connection, namespace, DUPLICATES),
+        )
+        lessons = count_by_status(connection, namespace)
+    return Status(
+        namespace=namespace,
+        idle=unread == 0 and due == running == 0,
+        messages=counts,
+        unread=unread,
+        jobs_due=due,
+        jobs_running=running,
+        deferred=deferred,
+        lessons=lessons,
+        embeddings=_embeddings(backend),
+    )
+
+
+def _unread(backend: Backend) -> int | None:
+    try:
+        return backend.redis.xlen(STREAM)
+    except RedisError:
+        return None
+
+
+def _open_jobs(connection: Connection, namespace: str) -> tuple[int, int, list[DeferredWork]]:
+    """A job that waits to be tried again counts as due. One that waits for something outside is deferred."""
+    group = jobs.c["state", "task", "waits_for"]
+    rows = connection.execute(
+        select(*group, func.count().label("jobs"), (func.min(jobs.c.due_at) - DatabaseClock()).label("seconds"))
+        .where(jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT)), jobs.c.namespace == namespace)
+        .group_by(*group)
+    ).all()
+    deferred = [row for row in rows if row.state == JobState.WAITING and row.waits_for and row.seconds > 0]
+    running = sum(row.jobs for row in rows if row.state == JobState.RUNNING)
+    due = sum(row.jobs for row in rows) - running - sum(row.jobs for row in deferred)
+    return (
+        due,
+        running,
+        [
+            DeferredWork(task=row.task, reason=row.waits_for, jobs=row.jobs, next_try_in_seconds=round(row.seconds, 1))
+            for row in deferred
+        ],
+    )
+
+
+def _embeddings(backend: Backend) -> ModelState:
+    model = embedding_model(backend.settings.embedding_model)
+    ready = model.get(may_download=False) is not None
+    return ModelState(
+        name=model.source, ready=ready, detail="ready" if ready else f"working on words alone: {model.problem}"
+    )
+
+
+def fates(connection: Connection, keys: Sequence[str]) -> dict[str, Fate]:
+    """A message is `learned` once nothing that it waits for is under way."""
+    under_way = exists().where(
+        jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE, jobs.c.waits_for.is_(None)
+    )
+    found: dict[str, Fate] = dict.fromkeys(keys, "unknown")
+    for key, state, is_under_way in connection.execute(
+        select(messages.c.key, messages.c.state, under_way).where(messages.c.key.in_(keys))
+    ):
+        found[key] = "dead" if state == MessageState.DEAD else "pending" if is_under_way else "learned"
+    return found

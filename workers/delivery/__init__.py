@@ -1,0 +1,1 @@
+"""From a published message to a job that is applied exactly once."""

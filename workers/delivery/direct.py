@@ -1,0 +1,44 @@
+"""Accept messages straight into SQL, for producers that don't reach Redis."""
+
+from hotwash.envelope import Envelope, seal
+from hotwash.errors import InvalidMessage, MessageTooLarge
+from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST, parse_json
+from workers.delivery.backend import Backend
+from workers.delivery.inbox import store_messages
+from workers.delivery.wake import wake_dispatch
+from workers.reports import Accepted
+
+_ERRORS_NAMED = 10
+
+
+def accept(backend: Backend, body: bytes) -> Accepted:
+    """All or nothing, so that a producer which reads only the status code cannot lose a message."""
+    given = parse_json(body)
+    envelopes = _seal_all(given) if isinstance(given, list) else [seal(given)]
+    with backend.store.write() as connection:
+        new = store_messages(connection, envelopes)
+    wake_dispatch(backend.redis)
+    return Accepted(
+        published=len(envelopes),
+        duplicate=len(envelopes) - new,
+        keys=[envelope.key for envelope in envelopes],
+        warnings=list(dict.fromkeys(warning for envelope in envelopes for warning in envelope.warnings)),
+    )
+
+
+def _seal_all(messages: list[object]) -> list[Envelope]:
+    if len(messages) > MAX_MESSAGES_IN_A_REQUEST:
+        raise MessageTooLarge(
+            f"The request has {len(messages):,} messages, over the limit of {MAX_MESSAGES_IN_A_REQUEST:,}. Split it."
+        )
+    envelopes, errors = [], {}
+    for number, message in enumerate(messages, 1):
+        try:
+            envelopes.append(seal(message))
+        except InvalidMessage as error:
+            errors[number] = error
+    if errors:
+        named = " ".join(f"Message {number}: {errors[number]}." for number in list(errors)[:_ERRORS_NAMED])
+        first = next(iter(errors.values()))
+        raise type(first)(f"Nothing was stored, as {len(errors)} of {len(messages)} cannot be accepted. {named}")
+    return envelopes

@@ -1,0 +1,161 @@
+"""Lease due jobs, send them to Celery, and take back the leases that run out."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from celery import Celery
+from sqlalchemy import Connection, exists, func, select
+
+from workers.delivery import leases
+from workers.delivery.backend import Backend
+from workers.delivery.kinds import KINDS, JobKind
+from workers.delivery.leases import Lease
+from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS
+from workers.delivery.tables import IN_FLIGHT, JobState, jobs
+from workers.delivery.wake import wait_for_wake
+from workers.store.schema import namespaces
+from workers.store.sql import DatabaseClock
+
+POLL_SECONDS = 0.5
+WORKER_DIED = "its worker died or stopped answering"
+
+
+@dataclass
+class _Load:
+    """What is in flight, in leases."""
+
+    by_queue: Counter[str] = field(default_factory=Counter)
+    by_lane: Counter[tuple[JobKind, str]] = field(default_factory=Counter)
+    queues_with_a_suspect: set[str] = field(default_factory=set)
+
+    def add(self, kind: JobKind, namespace: str, *, is_suspect: bool) -> None:
+        self.by_queue[kind.queue] += 1
+        self.by_lane[kind, namespace] += 1
+        if is_suspect:
+            self.queues_with_a_suspect.add(kind.queue)
+
+
+class Dispatcher:
+    def __init__(self, backend: Backend, app: Celery) -> None:
+        self._store, self._redis, self._settings = backend.store, backend.redis, backend.settings
+        self._app = app
+        self._last_served: dict[tuple[JobKind, str], float] = {}
+        self._database_back_at: float | None = None
+
+    def step(self) -> None:
+        """Send what is due, then wait to be woken."""
+        # Stays unset if this pass fails.
+        back_at, self._database_back_at = self._database_back_at or time.monotonic(), None
+        with self._store.read() as connection:
+            in_flight = _in_flight(connection)
+            lanes = _lanes_with_due_jobs(connection)
+        self._database_back_at = back_at
+
+        load = _Load()
+        for lease in in_flight:
+            # After an outage, live tasks get the time to renew before they are taken for dead.
+            in_grace = lease.state == JobState.RUNNING and time.monotonic() - back_at < self._settings.lease_seconds / 2
+            if not lease.expired or in_grace or not self._take_back(lease):
+                load.add(KINDS[lease.task], lease.namespace, is_suspect=lease.attempts >= SUSPECT_AFTER_ATTEMPTS)
+        for granted in self._grant(lanes, load):
+            self._send(granted)
+        if lost := wait_for_wake(self._redis, seconds=POLL_SECONDS):
+            with self._store.write() as connection:
+                leases.fail(connection, lost, reason=WORKER_DIED)
+                leases.recall_unstarted(connection, lost)
+
+    def _take_back(self, lease: Any) -> bool:
+        """Returns False where the lease was renewed instead."""
+        # The queue is short, since what is in flight is bounded. A message that is still in it waits for a worker,
+        # and sending it again would only pile up copies.
+        is_queued = lease.state == JobState.SENT and any(
+            lease.lease.encode() in message for message in self._redis.lrange(KINDS[lease.task].queue, 0, -1)
+        )
+        with self._store.write() as connection:
+            if is_queued:
+                leases.renew(connection, lease.lease, JobState.SENT, seconds=self._settings.lease_seconds)
+            elif lease.state == JobState.SENT:
+                leases.recall_unstarted(connection, lease.lease)
+            else:
+                leases.fail(connection, lease.lease, reason=WORKER_DIED)
+        return not is_queued
+
+    def _has_room(self, kind: JobKind, namespace: str, load: _Load) -> bool:
+        if kind.one_at_a_time and load.by_lane[kind, namespace]:
+            return False
+        return load.by_queue[kind.queue] < self._settings.max_in_flight
+
+    def _grant(self, lanes: list[tuple[JobKind, str]], load: _Load) -> list[Lease]:
+        """Namespaces take turns, so that a flood in one does not starve another."""
+        turns = sorted(
+            (lane for lane in lanes if self._has_room(*lane, load)), key=lambda it: self._last_served.get(it, 0)
+        )
+        granted: list[Lease] = []
+        if not turns:
+            return granted
+        with self._store.write() as connection:
+            while turns:
+                kind, namespace = lane = turns.pop(0)
+                if not self._has_room(kind, namespace, load):
+                    continue
+                allow_suspect = kind.queue not in load.queues_with_a_suspect
+                seconds = self._settings.lease_seconds
+                if lease := leases.grant(
+                    connection, kind, namespace=namespace, seconds=seconds, allow_suspect=allow_suspect
+                ):
+                    granted.append(lease)
+                    load.add(kind, namespace, is_suspect=lease.is_suspect)
+                    self._last_served[lane] = time.monotonic()
+                    turns.append(lane)
+        return granted
+
+    def _send(self, lease: Lease) -> None:
+        """If this fails, the lease runs out and the jobs are sent again."""
+        self._app.send_task(
+            lease.kind.task,
+            args=[lease.token],
+            task_id=lease.token,
+            queue=lease.kind.queue,
+            # What Flower shows in place of the arguments.
+            argsrepr=", ".join(dict.fromkeys(lease.labels)),
+            kwargsrepr=f"namespace: {lease.namespace}",
+        )
+
+
+def _in_flight(connection: Connection) -> list[Any]:
+    lease = jobs.c["lease", "state", "task", "namespace"]
+    return list(
+        connection.execute(
+            select(
+                *lease,
+                func.max(jobs.c.attempts).label("attempts"),
+                (func.max(jobs.c.lease_expires_at) < DatabaseClock()).label("expired"),
+            )
+            .where(jobs.c.state.in_(IN_FLIGHT), jobs.c.task.in_(KINDS))
+            .group_by(*lease)
+        )
+    )
+
+
+def _has_due_jobs(kind: JobKind) -> Any:
+    return exists().where(
+        jobs.c.state == JobState.WAITING,
+        jobs.c.namespace == namespaces.c.name,
+        jobs.c.task == kind.task,
+        jobs.c.due_at <= DatabaseClock(),
+    )
+
+
+# One index probe for each namespace and kind, however long the backlog is.
+_DUE_BY_NAMESPACE = select(namespaces.c.name, *map(_has_due_jobs, KINDS.values()))
+
+
+def _lanes_with_due_jobs(connection: Connection) -> list[tuple[JobKind, str]]:
+    return [
+        (kind, namespace)
+        for namespace, *due in connection.execute(_DUE_BY_NAMESPACE)
+        for kind, is_due in zip(KINDS.values(), due, strict=True)
+        if is_due
+    ]

@@ -1,0 +1,91 @@
+"""Store messages under their unique keys, each with its first job, and read them back."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Generic, TypeVar
+
+from sqlalchemy import Connection, select
+
+from hotwash.envelope import Envelope
+from hotwash.messages import Message
+from workers.delivery.jobs import NewJob, enqueue
+from workers.delivery.kinds import FIRST_JOB_OF
+from workers.delivery.tables import MessageState, conflicts, messages
+from workers.store.sql import add_to_counter, ensure_namespaces, upsert
+
+DUPLICATES = "duplicates"
+M = TypeVar("M", bound=Message)
+
+
+@dataclass(frozen=True)
+class Stored(Generic[M]):
+    id: int
+    key: str
+    content_hash: str
+    at: datetime
+    message: M
+
+
+def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int:
+    """Returns how many were new."""
+    if not envelopes:
+        return 0
+    now = datetime.now(UTC)
+    ensure_namespaces(connection, (envelope.namespace for envelope in envelopes))
+    first_by_key: dict[str, Envelope] = {}
+    for envelope in envelopes:
+        first_by_key.setdefault(envelope.key, envelope)
+    inserted = connection.execute(
+        upsert(connection, messages).on_conflict_do_nothing().returning(messages.c.id, messages.c.key),
+        [_row(envelope, now) for envelope in first_by_key.values()],
+    )
+    new = {message_id: first_by_key[key] for message_id, key in sorted(map(tuple, inserted))}
+    for type_name in {envelope.type for envelope in new.values()}:
+        of_type = [
+            NewJob(it.namespace, message_id, it.subject) for message_id, it in new.items() if it.type == type_name
+        ]
+        enqueue(connection, FIRST_JOB_OF[type_name], of_type)
+
+    unclaimed = {envelope.key for envelope in new.values()}
+    repeats = []
+    for envelope in envelopes:
+        if envelope.key in unclaimed:
+            unclaimed.remove(envelope.key)
+        else:
+            repeats.append(envelope)
+    _keep_conflicts(connection, repeats, now)
+    count_duplicates(connection, repeats)
+    return len(new)
+
+
+def _row(envelope: Envelope, now: datetime) -> dict[str, object]:
+    return {**vars(envelope), "state": MessageState.PENDING, "at": envelope.at or now, "received_at": now}
+
+
+def _keep_conflicts(connection: Connection, repeats: Sequence[Envelope], now: datetime) -> None:
+    if not repeats:
+        return
+    originals = select(messages.c.key, messages.c.id, messages.c.content_hash).where(
+        messages.c.key.in_({repeat.key for repeat in repeats})
+    )
+    by_key = {row.key: row for row in connection.execute(originals)}
+    rows = [
+        {"message_id": by_key[it.key].id, "content_hash": it.content_hash, "body": it.body, "received_at": now}
+        for it in repeats
+        if it.content_hash != by_key[it.key].content_hash
+    ]
+    if rows:
+        connection.execute(upsert(connection, conflicts).on_conflict_do_nothing(), rows)
+
+
+def count_duplicates(connection: Connection, repeats: Iterable[Envelope]) -> None:
+    for namespace, count in sorted(Counter(repeat.namespace for repeat in repeats).items()):
+        add_to_counter(connection, namespace, DUPLICATES, count)
+
+
+def load_messages(connection: Connection, ids: Iterable[int], model: type[M]) -> list[Stored[M]]:
+    """In the order of their arrival."""
+    rows = connection.execute(select(messages).where(messages.c.id.in_(list(ids))).order_by(messages.c.id))
+    return [Stored(row.id, row.key, row.content_hash, row.at, model.model_validate_json(row.body)) for row in rows]

@@ -1,0 +1,131 @@
+"""A lease lets one task run one batch of jobs. Each step here succeeds only while the lease still holds.
+
+A job goes from waiting to sent, running and done. Short of done it goes back to waiting, or is dead.
+"""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, Update, case, exists, select, update
+
+from workers.delivery.dead_letters import bury_job
+from workers.delivery.kinds import JobKind
+from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS, retry_delay
+from workers.delivery.tables import JobState, MessageState, jobs, messages
+from workers.store.sql import DatabaseClock
+
+_RELEASED = {"lease": None, "lease_expires_at": None}
+# A batch's failure says nothing about any one of its jobs, so only the runs after it count.
+_ONE_IF_SOLO = case((jobs.c.solo, 1), else_=0)
+
+
+@dataclass(frozen=True)
+class Lease:
+    token: str
+    kind: JobKind
+    namespace: str
+    labels: list[str]
+    is_suspect: bool
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    namespace: str
+    message_id: int | None
+
+
+def _held(token: str, state: JobState) -> Update:
+    # `|| ''` keeps the planner on the lease's index, and off the far larger range of the state's.
+    return update(jobs).where(jobs.c.lease == token, jobs.c.state + "" == state)
+
+
+def grant(
+    connection: Connection, kind: JobKind, *, namespace: str, seconds: float, allow_suspect: bool
+) -> Lease | None:
+    """Lease the next batch that is due. A job that has failed before is a batch by itself."""
+    due = select(jobs.c.id, jobs.c.label, jobs.c.solo, jobs.c.attempts).where(
+        jobs.c.state == JobState.WAITING,
+        jobs.c.namespace == namespace,
+        jobs.c.task == kind.task,
+        jobs.c.due_at <= DatabaseClock(),
+    )
+    if not allow_suspect:
+        due = due.where(jobs.c.attempts < SUSPECT_AFTER_ATTEMPTS)
+    rows = connection.execute(
+        due.order_by(jobs.c.due_at, jobs.c.id).limit(kind.batch_size).with_for_update(skip_locked=True)
+    ).all()
+    if not rows:
+        return None
+    batch = rows[:1] if rows[0].solo else [row for row in rows if not row.solo]
+    token = str(uuid.uuid4())
+    connection.execute(
+        update(jobs)
+        .where(jobs.c.id.in_([row.id for row in batch]))
+        .values(state=JobState.SENT, lease=token, lease_expires_at=DatabaseClock() + seconds)
+    )
+    return Lease(token, kind, namespace, [row.label for row in batch], batch[0].attempts >= SUSPECT_AFTER_ATTEMPTS)
+
+
+def start(connection: Connection, token: str, *, seconds: float) -> list[Job]:
+    """Empty when the lease is stale. The attempt is counted now, as a job that kills its worker cannot do it later."""
+    started = connection.execute(
+        _held(token, JobState.SENT)
+        .values(
+            state=JobState.RUNNING, lease_expires_at=DatabaseClock() + seconds, attempts=jobs.c.attempts + _ONE_IF_SOLO
+        )
+        .returning(jobs.c.id, jobs.c.namespace, jobs.c.message_id)
+    )
+    return sorted((Job(*row) for row in started), key=lambda job: job.id)
+
+
+def renew(connection: Connection, token: str, state: JobState, *, seconds: float) -> None:
+    connection.execute(_held(token, state).values(lease_expires_at=DatabaseClock() + seconds))
+
+
+def finish(connection: Connection, token: str) -> int:
+    """Returns how many jobs the lease still held."""
+    done = {"state": JobState.DONE, "finished_at": DatabaseClock(), "waits_for": None, **_RELEASED}
+    return connection.execute(_held(token, JobState.RUNNING).values(done)).rowcount
+
+
+def settle_messages(connection: Connection, message_ids: Sequence[int]) -> None:
+    """A message is done once all of its jobs are."""
+    unfinished = exists().where(jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE)
+    connection.execute(
+        update(messages).where(messages.c.id.in_(message_ids), ~unfinished).values(state=MessageState.DONE)
+    )
+
+
+def recall_unstarted(connection: Connection, token: str) -> None:
+    """The Celery message was lost, which is no fault of the jobs."""
+    connection.execute(_held(token, JobState.SENT).values(state=JobState.WAITING, **_RELEASED))
+
+
+def defer(connection: Connection, token: str, *, seconds: float, reason: str) -> None:
+    """Wait for something outside the job. That is no failure, so the attempt is given back."""
+    connection.execute(
+        _held(token, JobState.RUNNING).values(
+            state=JobState.WAITING,
+            due_at=DatabaseClock() + seconds,
+            attempts=jobs.c.attempts - _ONE_IF_SOLO,
+            waits_for=reason,
+            **_RELEASED,
+        )
+    )
+
+
+def fail(connection: Connection, token: str, *, reason: str) -> None:
+    """The batch raised or died. Its jobs run again one by one, until they run out of attempts."""
+    failed = connection.execute(
+        _held(token, JobState.RUNNING)
+        .values(state=JobState.WAITING, solo=True, last_error=reason, waits_for=None, **_RELEASED)
+        .returning(*jobs.c)
+    ).all()
+    for job in failed:
+        delay = retry_delay(attempts=job.attempts)
+        if delay is None:
+            bury_job(connection, job, reason=f"{job.task} failed {job.attempts} times; the last time: {reason}")
+        elif delay:
+            connection.execute(update(jobs).where(jobs.c.id == job.id).values(due_at=DatabaseClock() + delay))

@@ -1,0 +1,71 @@
+"""Beat. It only inserts jobs, and keeps no state outside SQL."""
+
+import logging
+from datetime import timedelta
+from typing import Any
+
+from celery.beat import Scheduler
+from sqlalchemy import Connection, select
+
+from workers.delivery.backend import process_backend
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import KINDS, JobKind
+from workers.delivery.tables import schedules
+from workers.delivery.wake import wake_dispatch
+from workers.heartbeat import Heartbeat
+from workers.store.engine import describe_error, is_outage
+from workers.store.schema import namespaces
+from workers.store.sql import DatabaseClock, upsert
+
+TICK_SECONDS = 2
+_log = logging.getLogger(__name__)
+
+
+def latest_slot(*, now: float, every: timedelta) -> int:
+    """The epoch second at which the current period began. Slots that were missed collapse into it."""
+    period = int(every.total_seconds())
+    return int(now) // period * period
+
+
+def fire(connection: Connection, name: str, kind: JobKind, *, slot: int) -> bool:
+    """Queue a schedule's job in each namespace, unless some beat has done so for this slot."""
+    claimed = connection.scalar(
+        upsert(connection, schedules)
+        .values(name=name, last_slot=slot)
+        .on_conflict_do_update(index_elements=["name"], set_={"last_slot": slot}, where=schedules.c.last_slot < slot)
+        .returning(schedules.c.name)
+    )
+    if claimed:
+        for namespace in connection.scalars(select(namespaces.c.name)).all():
+            enqueue_once(connection, kind, namespace=namespace, label=name)
+    return claimed is not None
+
+
+class JobScheduler(Scheduler):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._backend = process_backend()
+        self._heartbeat = Heartbeat(self._backend.settings.heartbeat_file)
+        self._fired: dict[str, int] = {}
+        super().__init__(*args, **kwargs)
+
+    def tick(self, *_: Any, **__: Any) -> float:
+        self._heartbeat.beat()
+        try:
+            self._fire_due()
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            _log.warning("Waiting for the database: %s", describe_error(error))
+        return TICK_SECONDS
+
+    def _fire_due(self) -> None:
+        store = self._backend.store
+        with store.read() as connection:
+            now = connection.execute(select(DatabaseClock())).scalar_one()
+        for name, entry in self.app.conf.beat_schedule.items():
+            slot = latest_slot(now=now, every=entry["schedule"])
+            if self._fired.get(name) != slot:
+                with store.write() as connection:
+                    fire(connection, name, KINDS[entry["task"]], slot=slot)
+                self._fired[name] = slot
+                wake_dispatch(self._backend.redis)

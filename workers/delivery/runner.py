@@ -1,0 +1,165 @@
+"""The one base of all tasks: start, do the slow things, then commit the effects together with "done"."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from celery import shared_task
+
+from hotwash.json_input import storable
+from workers.delivery import leases
+from workers.delivery.backend import Backend, process_backend
+from workers.delivery.inbox import M, Stored, load_messages
+from workers.delivery.kinds import JobKind
+from workers.delivery.leases import Job
+from workers.delivery.tables import JobState
+from workers.delivery.wake import wake_dispatch
+from workers.store.engine import describe_error, is_outage
+from workers.store.transactions import Change
+
+MAX_RUN_SECONDS = 600
+_RENEWALS_PER_LEASE = 4
+_OUTAGE_PAUSE_SECONDS = 0.5
+
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
+
+
+class Deferred(Exception):
+    """Raised by a handler that has to wait for something outside itself. It is no failure."""
+
+    def __init__(self, reason: str, *, seconds: float) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
+
+
+class JobFailed(Exception):
+    """What Flower shows of a handler's error. Unlike the original, it is masked."""
+
+
+class _LeaseLost(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Jobs of one kind, in one namespace."""
+
+    backend: Backend
+    namespace: str
+    jobs: list[Job]
+
+    @property
+    def message_ids(self) -> list[int]:
+        return [job.message_id for job in self.jobs if job.message_id is not None]
+
+    def messages(self, model: type[M]) -> list[Stored[M]]:
+        with self.backend.store.read() as connection:
+            return load_messages(connection, self.message_ids, model)
+
+
+Effects = Callable[[Change], None]
+"""Runs under the namespace's lock, and again if its transaction has to be retried. It does nothing slow."""
+Handler = Callable[[Batch], Effects]
+"""Runs outside any transaction."""
+
+HANDLERS: dict[JobKind, Handler] = {}
+
+
+def handles(kind: JobKind) -> Callable[[Handler], Handler]:
+    """Make a handler the Celery task for a kind of job."""
+
+    def register(handler: Handler) -> Handler:
+        def task(lease: str) -> str:
+            return run_batch(process_backend(), lease, handler)
+
+        HANDLERS[kind] = handler
+        shared_task(name=kind.task, queue=kind.queue)(task)
+        return handler
+
+    return register
+
+
+def run_batch(backend: Backend, token: str, handler: Handler) -> str:
+    """Returns a line for Flower."""
+    store = backend.store
+
+    def start() -> list[Job]:
+        with store.write() as connection:
+            return leases.start(connection, token, seconds=backend.settings.lease_seconds)
+
+    jobs = _outlasting_outages(start)
+    if not jobs:
+        return "skipped: these jobs were sent again"
+    batch = Batch(backend, jobs[0].namespace, jobs)
+    try:
+        with _renewing(backend, token):
+            effects = _outlasting_outages(lambda: handler(batch))
+            _outlasting_outages(lambda: _commit(batch, token, effects))
+    except _LeaseLost:
+        return "discarded: the lease ran out, and another task has these jobs"
+    except Exception as error:
+        _outlasting_outages(partial(_release, backend, token, error))
+        if isinstance(error, Deferred):
+            return f"deferred: {error}"
+        _log.exception("A batch in namespace %r failed", batch.namespace)
+        raise JobFailed(describe_error(error)) from None
+    finally:
+        wake_dispatch(backend.redis)
+    return f"{len(jobs)} done"
+
+
+def _commit(batch: Batch, token: str, effects: Effects) -> None:
+    with batch.backend.store.change(batch.namespace) as change:
+        if leases.finish(change.connection, token) != len(batch.jobs):
+            raise _LeaseLost
+        effects(change)
+        leases.settle_messages(change.connection, batch.message_ids)
+
+
+def _release(backend: Backend, token: str, error: Exception) -> None:
+    with backend.store.write() as connection:
+        if isinstance(error, Deferred):
+            leases.defer(connection, token, seconds=error.seconds, reason=storable(str(error)))
+        else:
+            leases.fail(connection, token, reason=storable(describe_error(error)))
+
+
+def _outlasting_outages(action: Callable[[], T]) -> T:
+    has_warned = False
+    while True:
+        try:
+            return action()
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            if not has_warned:
+                _log.warning("Waiting for the database: %s", describe_error(error))
+                has_warned = True
+            time.sleep(_OUTAGE_PAUSE_SECONDS)
+
+
+@contextmanager
+def _renewing(backend: Backend, token: str) -> Iterator[None]:
+    seconds = backend.settings.lease_seconds
+    finished = threading.Event()
+    give_up_at = time.monotonic() + MAX_RUN_SECONDS  # A thread that hangs cannot be killed, only outlived.
+
+    def renew() -> None:
+        while not finished.wait(seconds / _RENEWALS_PER_LEASE) and time.monotonic() < give_up_at:
+            try:
+                with backend.store.write() as connection:
+                    leases.renew(connection, token, JobState.RUNNING, seconds=seconds)
+            except Exception as error:
+                _log.info("Could not renew a lease: %s", describe_error(error))
+
+    threading.Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

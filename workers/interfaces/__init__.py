@@ -1,0 +1,1 @@
+"""The ways in. They call use cases and hold no rules."""

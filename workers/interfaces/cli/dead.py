@@ -1,0 +1,72 @@
+"""`hotwash dead`."""
+
+from typing import Annotated
+
+import typer
+
+from workers.interfaces.cli.options import Json, Namespace, Service
+from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, table, when
+
+group = typer.Typer(help="Messages that could not be accepted or applied.", no_args_is_help=True)
+
+Id = Annotated[int, typer.Argument(metavar="ID", min=1)]
+
+
+@group.command("list")
+def list_letters(namespace: Namespace = None, as_json: Json = False) -> None:
+    """List dead letters with their reasons. Those whose namespace could not be read are in `default`."""
+    letters = list(Service(namespace).pages("dead"))
+    if as_json:
+        print_json(letters)
+    elif letters:
+        rows = [(it["id"], when(it["at"]), one_line(it["subject"] or "", 24), it["reason"]) for it in letters]
+        out.print(table(["Id", "At", "Goal", "Reason"], rows, wide="Reason"))
+    else:
+        say("No dead letters.")
+
+
+@group.command()
+def show(letter_id: Id, namespace: Namespace = None, as_json: Json = False) -> None:
+    """Show one dead letter with its whole body, secrets masked."""
+    letter = Service(namespace).get(f"dead/{letter_id}")
+    if as_json:
+        print_json(letter)
+    else:
+        out.print(pairs([("at", when(letter["at"])), ("reason", letter["reason"])]))
+        say(letter["body"])
+
+
+@group.command()
+def retry(
+    letter_ids: Annotated[list[int] | None, typer.Argument(metavar="[ID]...", help="By default, all.")] = None,
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Try dead letters again. Those that are still not valid stay."""
+    service = Service(namespace)
+    ids = letter_ids or [letter["id"] for letter in service.pages("dead")]
+    results = [service.post(f"dead/{letter_id}/retry") for letter_id in ids]
+    if as_json:
+        print_json(results)
+    elif not results:
+        say("No dead letters.")
+    else:
+        for it in results:
+            say(f"{it['id']}: ", "queued again" if it["retried"] else plain(f"still refused: {it['reason']}", "red"))
+    if not all(result["retried"] for result in results):
+        raise typer.Exit(1)
+
+
+@group.command()
+def discard(
+    letter_ids: Annotated[list[int], typer.Argument(metavar="ID...")],
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Delete dead letters for good."""
+    service = Service(namespace)
+    letters = [service.post(f"dead/{letter_id}/discard") for letter_id in letter_ids]
+    if as_json:
+        print_json(letters)
+    else:
+        say(f"Discarded {', '.join(map(str, letter_ids))}.")

@@ -1,0 +1,131 @@
+"""Tell the story, and show what the service made of it."""
+
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.text import Text
+
+from hotwash import Client
+from hotwash.discovery import read_service_file
+from workers.interfaces.cli.demo import story
+from workers.interfaces.cli.lessons import print_briefing, print_lessons
+from workers.interfaces.cli.options import Json, Service
+from workers.interfaces.cli.running import fetch_models
+from workers.interfaces.cli.terminal import count, err, out, pairs, plain, print_json, say
+from workers.interfaces.cli.waiting import Patience
+from workers.settings import read_settings
+
+_MAX_WIDTH = 110
+_SETTLES_WITHIN_SECONDS = 120
+_OUTCOME_STYLES = {"created": "green", "strengthened": "green", "quarantined": "red"}
+
+
+def demo(
+    stay: Annotated[bool, typer.Option("--stay", help="Leave the service running, until Ctrl-C.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Watch the real services learn from a few days of an agent's work, on a throw-away home."""
+    from workers.interfaces.cli.demo.stage import throwaway_service
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # So that the home is removed.
+    settings = read_settings()
+    fetch_models(settings)
+    out.width, out.quiet = min(out.width, _MAX_WIDTH), as_json
+    say(plain("Hotwash", "bold"), ": the learning loop behind an AI agent")
+    started = time.monotonic()
+    starting = err.status("Starting Redis, intake, Celery workers, beat, the API and Flower")
+    starting.start()
+    try:
+        with throwaway_service(settings) as home, Client(agent=story.AGENT) as client:
+            starting.stop()
+            processes = ", ".join(read_service_file(home)["pids"])
+            say(plain(f"Started in {time.monotonic() - started:.0f} s, with no API key: {processes}.", "dim"))
+            shown = _play(client, Service(None))
+            if as_json:
+                print_json(shown | ({"home": str(home)} if stay else {}))
+            if stay:
+                _stay(home)
+    finally:
+        starting.stop()
+    say()
+    say(
+        "Next: ",
+        plain("hotwash up", "bold"),
+        " runs it for your own agents. ",
+        plain("hotwash demo --stay", "bold"),
+        " lets you look around.",
+    )
+
+
+def _heading(text: str) -> None:
+    say()
+    out.rule(plain(text, "bold"), align="left", style="dim")
+
+
+def _settled(service: Service) -> dict[str, Any]:
+    patience = Patience(_SETTLES_WITHIN_SECONDS)
+    while not (status := service.get("status"))["idle"]:
+        patience.pause()
+    return dict(status)
+
+
+def _play(client: Client, service: Service) -> dict[str, Any]:
+    days = story.messages_by_day()
+    for number, day in enumerate(days, 1):
+        _heading(f"Day {number}: {story.AGENT} publishes its goals and moves on")
+        for message in day:
+            client.publish(message)
+        _settled(service)
+        for message in day:
+            _print_goal(service.get("explain", goal_id=message["goal_id"])["completions"][0])
+
+    before = _settled(service)["messages"]
+    for message in (message for day in days for message in day):
+        client.publish(message)
+    status = _settled(service)
+    _heading("The agent crashes, and sends everything again")
+    repeats, applied = (status["messages"][name] - before[name] for name in ("duplicate", "done"))
+    say(f"{count(repeats, 'repeat')} dropped, {applied} applied again.")
+
+    _heading("What was learned")
+    lessons = service.get("lessons")
+    print_lessons(lessons)
+
+    _heading("What the agent is told before its next tasks")
+    briefings = {task: client.recall(task).model_dump() for task in story.NEXT_TASKS}
+    for task, briefing in briefings.items():
+        say(plain(f"recall({task!r})", "bold"))
+        print_briefing(briefing, indent=2)
+    if not status["embeddings"]["ready"]:
+        say(plain(f"Recall is {status['embeddings']['detail']}.", "yellow"))
+    return {"status": status, "lessons": lessons, "briefings": briefings}
+
+
+def _print_goal(completion: dict[str, Any]) -> None:
+    message = completion["message"]
+    mark = plain("✗", "red") if message.get("status") == "failed" else plain("✓", "green")
+    outcomes = [
+        plain(f"{it['outcome']} {it['record_id']}", _OUTCOME_STYLES.get(it["outcome"], ""))
+        if it["record_id"]
+        else plain(f"{it['outcome']}: {it['detail']}", "yellow")
+        for it in completion["decisions"]
+        if it["step"] == "lessons"
+    ]
+    lines = [plain(message["title"]), plain(f'"{message["summary"]}"', "dim"), Text("→ ") + Text(", ").join(outcomes)]
+    out.print(pairs([(mark + plain(f" {message['goal_id']}"), Text("\n").join(lines))]))
+
+
+def _stay(home: Path) -> None:
+    running = read_service_file(home)
+    _heading("Still running, until Ctrl-C")
+    say(f"Flower: {running['flower_url']}")
+    say(f"API:    {running['url']}/docs")
+    say(f"Try:    HOTWASH_HOME={home} hotwash explain g-104")
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(3600)

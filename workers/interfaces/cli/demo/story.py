@@ -1,0 +1,83 @@
+"""What the demo's agent reports. The story is made up; what Hotwash makes of it is not."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+AGENT = "deploy-bot"
+NO_FORCE_PUSH = "Never force-push to a shared branch."
+
+DAYS: list[list[dict[str, Any]]] = [
+    [
+        {
+            "goal_id": "g-101",
+            "title": "Deploy the billing API with a new invoices index",
+            "status": "failed",
+            "category": "deploy/billing",
+            "summary": "The migration timed out. Root cause: an index built without CONCURRENTLY locked the table. "
+            "Rolled back and paged the on-call engineer.",
+            "findings": {
+                "lessons": [{"kind": "guardrail", "text": "Always build indexes on live tables concurrently."}]
+            },
+        },
+        {
+            "goal_id": "g-102",
+            "title": "Check the nightly backups",
+            "outcome_class": "routine",
+            "summary": "All 14 backups verified. No errors.",
+        },
+        {
+            "goal_id": "g-103",
+            "title": "Tidy up the release branch",
+            "status": "failed",
+            "category": "git",
+            "summary": f"Two commits from another agent were overwritten. {NO_FORCE_PUSH}",
+        },
+    ],
+    [
+        {
+            "goal_id": "g-104",
+            "title": "Add retries to the payment client",
+            "status": "failed",
+            "category": "payments",
+            "summary": "Shipped the retries at noon. Two customers were charged twice because a retry fired after a "
+            "gateway timeout. I should have sent an idempotency key with each charge. Both were refunded.",
+        },
+        {
+            "goal_id": "g-105",
+            "title": "Answer a customer about a double charge",
+            "category": "support",
+            "summary": "I'm sorry for the trouble. You were charged twice because of an error on our side, and your "
+            "refund is on its way. Let me know if you need anything else!",
+        },
+        {
+            "goal_id": "g-106",
+            "title": "Connect the reporting job to the replica",
+            "category": "reports",
+            "summary": "The job failed with ECONNREFUSED on postgres://reports:hunter2@replica:5432. It turned out "
+            "that the replica only listens through the pooler, on port 6432.",
+        },
+    ],
+    [
+        {
+            "goal_id": "g-107",
+            "title": "Rebase the hotfix branch",
+            "status": "failed",
+            "category": "git",
+            "summary": f"The push wiped a reviewer's fixup commit. {NO_FORCE_PUSH}",
+        },
+    ],
+]
+
+NEXT_TASKS = [
+    "Deploy the orders API, with a migration that adds an index",
+    "Make the checkout retry failed card charges",
+    "Plan the team's summer picnic",
+]
+
+
+def messages_by_day() -> list[list[dict[str, Any]]]:
+    start = datetime.now(UTC).replace(hour=9, minute=0, second=0, microsecond=0) - timedelta(days=len(DAYS))
+    return [
+        [{**goal, "agent": AGENT, "at": start + timedelta(days=day, hours=hour)} for hour, goal in enumerate(goals)]
+        for day, goals in enumerate(DAYS)
+    ]

@@ -1,0 +1,121 @@
+"""`hotwash recall` and `hotwash lessons`."""
+
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+from rich.text import Text
+
+from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT
+from hotwash.findings import LessonKind
+from hotwash.redaction import redact
+from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
+from workers.interfaces.cli.terminal import count, one_line, out, pairs, plain, print_json, say, table, when
+from workers.reports import LessonStatus
+
+group = typer.Typer(help="Look through the lesson bank.", no_args_is_help=True)
+
+_KIND_STYLES = {"guardrail": "bold yellow", "reasoning": "bold cyan"}
+_SOURCES_SHOWN = 3
+
+
+def lesson_id(lesson: dict[str, Any]) -> Text:
+    return plain(lesson["id"], _KIND_STYLES[lesson["kind"]])
+
+
+def recall(
+    text: Annotated[str, typer.Argument(help="The task that is about to start.")],
+    limit: Annotated[int, typer.Option(min=1, max=MAX_LIMIT, help="The most lessons to give.")] = DEFAULT_LIMIT,
+    category: Annotated[str | None, typer.Option(help="Rank lessons in this category higher.")] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print a section for a prompt, or nothing.")] = False,
+    namespace: Namespace = None,
+    agent: Agent = None,
+    as_json: Json = False,
+) -> None:
+    """Recall the few lessons that apply to a task."""
+    service = Service(namespace)
+    asker = {"namespace": service.namespace, "agent": setting("agent", agent)}
+    briefing = service.post("recall", query=redact(text), limit=limit, category=category, **asker)
+    if as_json:
+        print_json(briefing)
+    elif markdown:
+        print(briefing["markdown"], end="")
+    else:
+        print_briefing(briefing)
+
+
+def print_briefing(briefing: dict[str, Any], *, indent: int = 0) -> None:
+    if not briefing["lessons"]:
+        say(" " * indent, plain("No lesson applies.", "dim"))
+    rows: list[tuple[str | Text, object]] = []
+    for lesson in briefing["lessons"]:
+        goals = lesson["source_goals"]
+        sources = ", ".join(goals[:_SOURCES_SHOWN]) + (", ..." if len(goals) > _SOURCES_SHOWN else "")
+        notes = f"When: {lesson['when_to_use']}\nWhy: {lesson['why']}. From {sources}."
+        rows.append((lesson_id(lesson), Text.assemble(plain(lesson["text"]), "\n", plain(notes, "dim"))))
+    if rows:
+        out.print(pairs(rows, indent=indent))
+
+
+@group.command("list")
+def list_lessons(
+    status: Annotated[LessonStatus | None, typer.Option(help="Only those with this status.")] = None,
+    kind: Annotated[LessonKind | None, typer.Option(help="Only those of this kind.")] = None,
+    namespace: Namespace = None,
+    agent: OnlyAgent = None,
+    as_json: Json = False,
+) -> None:
+    """List lessons of every status, the oldest first."""
+    lessons = list(Service(namespace).pages("lessons", status=status and status.value, kind=kind, agent=agent))
+    if as_json:
+        print_json(lessons)
+    elif lessons:
+        print_lessons(lessons)
+        say(plain(count(len(lessons), "lesson"), "dim"))
+    else:
+        say("No lessons here. `hotwash explain GOAL_ID` says why a goal gave none.")
+
+
+def print_lessons(lessons: list[dict[str, Any]]) -> None:
+    rows = [
+        (
+            lesson_id(it),
+            plain(it["status"], "" if it["status"] == "active" else "red"),
+            it["support"],
+            one_line(it["text"], 400),
+        )
+        for it in lessons
+    ]
+    out.print(table(["Id", "Status", "Support", "Lesson"], rows, wide="Lesson"))
+
+
+@group.command()
+def show(
+    name: Annotated[str, typer.Argument(metavar="ID", help="Such as rb-12 or guard-3.")],
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Show one lesson, with the evidence for it."""
+    lesson = Service(namespace).get(f"lessons/{quote(name, safe='')}")
+    if as_json:
+        print_json(lesson)
+        return
+    say(lesson_id(lesson), "  ", lesson["text"])
+    reason = f", as {lesson['status_reason']}" if lesson["status_reason"] else ""
+    rows: list[tuple[str | Text, object]] = [
+        ("when", lesson["when_to_use"]),
+        ("kind", f"{lesson['kind']}, from a {lesson['type']}"),
+        ("status", f"{lesson['status']}{reason}"),
+        ("support", lesson["support"]),
+        ("category", lesson["category"]),
+        ("applies to", lesson["applies_to"]),
+        ("tags", ", ".join(lesson["tags"]) or "none"),
+        ("source", f"{lesson['origin']} of {lesson['agent']}, judged by {lesson['judged_by']}"),
+        *(("evidence", _evidence_line(it)) for it in lesson["evidence"]),
+    ]
+    out.print(pairs(rows, indent=2))
+
+
+def _evidence_line(evidence: dict[str, Any]) -> str:
+    note = "" if evidence["supports"] else " (adds no support)"
+    return f"{evidence['goal_id']}, by {evidence['agent']}, at {when(evidence['at'])}{note}"

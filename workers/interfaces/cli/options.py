@@ -1,0 +1,52 @@
+"""Options that many commands share, and the way to the service."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from hotwash.config import read_config
+from hotwash.discovery import locate
+from hotwash.link import Link
+from hotwash.messages import DEFAULT_NAME
+
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", help="The tenant. [default: default]", show_default=False)
+]
+Agent = Annotated[
+    str | None, typer.Option("--agent", help="The agent to act as. [default: default]", show_default=False)
+]
+OnlyAgent = Annotated[str | None, typer.Option("--agent", help="Only this agent's.", show_default=False)]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Timeout = Annotated[
+    float | None, typer.Option(min=0, help="With --wait, fail after this many seconds.", show_default=False)
+]
+
+_PAGE_SIZE = 1000
+
+
+def setting(name: str, given: str | None) -> str:
+    return given or str(read_config().get(name, DEFAULT_NAME))
+
+
+class Service:
+    """The API, for one namespace."""
+
+    def __init__(self, namespace: str | None) -> None:
+        self.namespace = setting("namespace", namespace)
+        self.link = Link(locate())
+
+    def get(self, path: str, **params: Any) -> Any:
+        return self.link.api.get(f"/v1/{path}", namespace=self.namespace, **params)
+
+    def post(self, path: str, **body: Any) -> Any:
+        return self.link.api.post(f"/v1/{path}", body, namespace=self.namespace)
+
+    def pages(self, path: str, **params: Any) -> Iterator[Any]:
+        after = None
+        while True:
+            page = self.get(path, after=after, limit=_PAGE_SIZE, **params)
+            yield from page
+            if len(page) < _PAGE_SIZE:
+                return
+            after = page[-1]["id"]

@@ -1,0 +1,126 @@
+"""`hotwash publish`."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO
+
+import typer
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from hotwash.envelope import Envelope, seal_json
+from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
+from hotwash.json_input import MAX_MESSAGE_BYTES
+from workers.interfaces.cli.message_files import read_records
+from workers.interfaces.cli.options import Agent, Json, Namespace, Service, Timeout, setting
+from workers.interfaces.cli.terminal import count, err, plain, print_json, say, warn
+from workers.interfaces.cli.waiting import Patience, wait_until_learned
+
+_BATCH_MESSAGES, _BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
+_PROBLEMS_SHOWN = 20
+
+
+@dataclass
+class _Outcome:
+    keys: list[str] = field(default_factory=list)
+    rejected: list[dict[str, Any]] = field(default_factory=list)
+    warnings: Counter[str] = field(default_factory=Counter)
+
+
+def publish(
+    file: Annotated[str, typer.Argument(help="JSON, a JSON array or JSON Lines; - for standard input.")],
+    wait: Annotated[bool, typer.Option("--wait", help="End only when the lessons can be recalled.")] = False,
+    timeout: Timeout = None,
+    namespace: Namespace = None,
+    agent: Agent = None,
+    as_json: Json = False,
+) -> None:
+    """Publish messages. Good ones go in though others are bad, and publishing a file again is harmless."""
+    service = Service(namespace)
+    defaults = {"namespace": service.namespace, "agent": setting("agent", agent)}
+    columns = TextColumn("{task.description:<10}"), BarColumn(), TextColumn("{task.fields[done]}"), TimeElapsedColumn()
+    outcome, not_learned = _Outcome(), 0
+    try:
+        with _open(file) as source, Progress(*columns, console=err, disable=not err.is_terminal) as progress:
+            _send(source, service, defaults, outcome, progress)
+            if wait and outcome.keys:
+                total = len(outcome.keys)
+                bar = progress.add_task("Learning", total=total, done="")
+                not_learned = wait_until_learned(
+                    service,
+                    outcome.keys,
+                    Patience(timeout),
+                    lambda done: progress.update(bar, completed=done, done=f"{done:,} of {total:,}"),
+                )
+    except HotwashError:
+        if outcome.keys or outcome.rejected:
+            _report(outcome, as_json=as_json)
+        raise
+    _report(outcome, as_json=as_json, suffix=" What they taught can be recalled." if wait and not not_learned else "")
+    if not_learned:
+        raise HotwashError(f"{count(not_learned, 'message')} could not be learned from. See `hotwash dead list`.")
+    if outcome.rejected:
+        raise typer.Exit(1)
+
+
+def _open(file: str) -> BinaryIO:
+    try:
+        return sys.stdin.buffer if file == "-" else Path(file).open("rb")
+    except OSError as error:
+        raise HotwashError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _send(
+    source: BinaryIO, service: Service, defaults: Mapping[str, str], outcome: _Outcome, progress: Progress
+) -> None:
+    is_file = source.seekable()
+    bar = progress.add_task("Publishing", total=os.fstat(source.fileno()).st_size if is_file else None, done="")
+    batch: list[Envelope] = []
+    size = position = 0
+
+    def flush() -> None:
+        try:
+            service.link.publish(batch)
+        except ServiceUnavailable as error:
+            again = " It is safe to publish the whole file again." if outcome.keys else ""
+            raise ServiceUnavailable(f"{error}{again}") from None
+        outcome.keys += [envelope.key for envelope in batch]
+        batch.clear()
+        progress.update(bar, completed=position, done=count(len(outcome.keys), "message"))
+
+    for record in read_records(source):
+        position = source.tell() if is_file else 0
+        try:
+            if record.error:
+                raise InvalidMessage(record.error)
+            envelope = seal_json(record.text, defaults=defaults)
+        except InvalidMessage as error:
+            outcome.rejected.append({"line": record.line, "error": str(error)})
+            continue
+        outcome.warnings.update(envelope.warnings)
+        batch.append(envelope)
+        size += len(envelope.body)
+        # A pipe may stay open for hours, so its messages go out as they come.
+        if not is_file or len(batch) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
+            flush()
+            size = 0
+    if batch:
+        flush()
+    progress.update(bar, total=1, completed=1)
+
+
+def _report(outcome: _Outcome, *, as_json: bool, suffix: str = "") -> None:
+    for warning, times in outcome.warnings.most_common(_PROBLEMS_SHOWN):
+        warn(f"{warning} ({count(times, 'message')})")
+    if as_json:
+        print_json({"published": len(outcome.keys), "rejected": outcome.rejected, "warnings": list(outcome.warnings)})
+        return
+    for line in outcome.rejected[:_PROBLEMS_SHOWN]:
+        say(plain(f"Line {line['line']}: ", "red"), line["error"], to=err)
+    if len(outcome.rejected) > _PROBLEMS_SHOWN:
+        say(f"... and {len(outcome.rejected) - _PROBLEMS_SHOWN:,} more. --json lists them all.", to=err)
+    rejected = f" and rejected {len(outcome.rejected):,}" if outcome.rejected else ""
+    say(f"Published {count(len(outcome.keys), 'message')}{rejected}.{suffix if outcome.keys else ''}")

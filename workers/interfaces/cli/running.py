@@ -1,0 +1,154 @@
+"""The commands that run or prepare the service: `up`, `serve`, `migrate` and `doctor`."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import typer
+
+from hotwash.errors import HotwashError
+from hotwash.redaction import redact
+from workers.interfaces.cli.options import Json, Namespace
+from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, say, warn
+from workers.logs import configure_logging
+from workers.settings import Settings, read_settings
+
+if TYPE_CHECKING:
+    from workers.delivery.backend import Backend
+    from workers.interfaces.local.service import Running
+
+serve = typer.Typer(help="Run one part of the service, under a supervisor of your own.", no_args_is_help=True)
+
+_MARKS = {"ok": plain("ok", "green"), "warning": plain("warning", "yellow"), "failure": plain("failure", "red")}
+
+
+@contextmanager
+def _explaining_database_errors() -> Iterator[None]:
+    from sqlalchemy.exc import DBAPIError
+
+    from workers.store.engine import describe_error
+
+    try:
+        yield
+    except DBAPIError as error:
+        raise HotwashError(
+            f"The database cannot be used ({describe_error(error)}). Check HOTWASH_DATABASE_URL."
+        ) from None
+
+
+def fetch_models(settings: Settings) -> None:
+    from workers.judgement.embeddings import embedding_model
+
+    model = embedding_model(settings.embedding_model)
+    if model.is_off or model.is_on_disk():
+        return
+    say(f"Fetching the embedding model {model.source}. Until it is here, recall works on words alone.", to=err)
+    try:
+        model.download(show_progress=True)
+    except HotwashError as error:
+        warn(f"{error}. Recall works on words alone until it is there; HOTWASH_EMBEDDING_MODEL can name a folder.")
+
+
+def up(as_json: Json = False) -> None:
+    """Run everything in the foreground: Redis, intake, workers, beat, the HTTP API and Flower."""
+    from workers.interfaces.local.service import run_service
+
+    settings = read_settings()
+
+    def on_ready(running: "Running", database: str) -> None:
+        if as_json:
+            print_json(vars(running))
+        else:
+            _print_banner(settings, running, database)
+        threading.Thread(target=fetch_models, args=[settings], daemon=True).start()
+
+    def report(line: str) -> None:
+        with suppress(OSError):  # A terminal that has gone must not end the service.
+            say(line, to=err)
+
+    with _explaining_database_errors():
+        run_service(settings, on_ready=on_ready, report=report)
+
+
+def _print_banner(settings: Settings, running: "Running", database: str) -> None:
+    say(plain("Hotwash is ready.", "bold green"), " Ctrl-C stops it.")
+    lines = {
+        "API": f"{running.url}  (reference at /docs)",
+        # Output that is not a terminal is probably a log.
+        "Flower": running.flower_url if out.is_terminal else redact(running.flower_url),
+        "Redis": redact(running.redis_url),
+        "Store": database,
+        "Secrets": str(settings.home / "service.json"),
+        "Logs": str(settings.home / "logs"),
+    }
+    for label, text in lines.items():
+        say(plain(f"  {label:<9}", "dim"), text)
+
+
+def _open_backend() -> "Backend":
+    from workers.delivery.backend import Backend
+    from workers.store.migrate import require_current_schema
+
+    settings = read_settings()
+    configure_logging(settings.log_level)
+    backend = Backend.open(settings)
+    with _explaining_database_errors():
+        require_current_schema(backend.store)
+    return backend
+
+
+@serve.command()
+def intake() -> None:
+    """Move messages from Redis into SQL, and send due jobs to Celery. Several may run."""
+    from workers.delivery.pump import pump
+
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    if not pump(_open_backend(), stop):
+        raise typer.Exit(1)
+
+
+@serve.command()
+def api() -> None:
+    """Serve the HTTP API on HOTWASH_HOST and HOTWASH_PORT, behind HOTWASH_TOKEN. Several may run."""
+    import uvicorn
+
+    from workers.interfaces.http.app import create_app
+    from workers.judgement.embeddings import embedding_model
+
+    backend = _open_backend()
+    settings, app = backend.settings, create_app(backend)
+    embedding_model(settings.embedding_model).get(may_download=False)
+    uvicorn.run(app, host=settings.host, port=settings.port, log_config=None, timeout_graceful_shutdown=5)
+
+
+def migrate(as_json: Json = False) -> None:
+    """Create or upgrade the database's tables. `up` does this by itself."""
+    from workers.store.engine import database_url
+    from workers.store.migrate import migrate as migrate_store
+    from workers.store.transactions import Store
+
+    store = Store(database_url(read_settings()))
+    with _explaining_database_errors():
+        before, after = migrate_store(store)
+    if as_json:
+        print_json({"from": before, "to": after})
+    else:
+        say(f"{store.description} {'already has' if before == after else 'now has'} schema {after}.")
+
+
+def doctor(namespace: Namespace = None, as_json: Json = False) -> None:
+    """Check the settings, the database, Redis, the models and the service."""
+    from workers.interfaces.local.checkup import run_checks
+
+    checks = list(run_checks(namespace=namespace))
+    is_sound = all(check.status != "failure" for check in checks)
+    if as_json:
+        print_json({"ok": is_sound, "checks": [check.model_dump() for check in checks]})
+    else:
+        out.print(pairs((check.name, _MARKS[check.status] + plain(f": {check.detail}")) for check in checks))
+    if not is_sound:
+        raise typer.Exit(1)

@@ -1,0 +1,79 @@
+"""Print for people and for scripts. Text from agents is shown as text: never as markup or terminal escapes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hotwash.json_input import storable
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIPED_WIDTH = 120
+
+
+def _console(*, stderr: bool) -> Console:
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else _PIPED_WIDTH
+    )
+
+
+out, err = _console(stderr=False), _console(stderr=True)
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], storable(str(text))), style=style)
+
+
+def one_line(text: str, length: int, style: str = "") -> Text:
+    line = " ".join(text[: 4 * length].split())
+    return plain(line if len(line) <= length else f"{line[: length - 1]}…", style)
+
+
+def say(*parts: str | Text, to: Console = out) -> None:
+    """Lines are left for the terminal to wrap, so that paths and commands can be copied."""
+    to.print(Text.assemble(*(plain(part) if isinstance(part, str) else part for part in parts)), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    say(plain("Warning: ", "yellow"), text, to=err)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2), flush=True)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: str) -> Table:
+    """Only the `wide` column wraps."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold")
+    for header in headers:
+        grid.add_column(header, no_wrap=header != wide, overflow="fold")
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    return grid
+
+
+def pairs(rows: Iterable[tuple[str | Text, object]], *, indent: int = 0) -> Table:
+    """Labels on the left, and text that wraps on the right."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value in rows:
+        shown = label if isinstance(label, Text) else plain(label)
+        grid.add_row(Text(" " * indent) + shown, value if isinstance(value, Text) else plain(value))
+    return grid
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def when(iso_time: str) -> str:
+    return f"{datetime.fromisoformat(iso_time):%Y-%m-%d %H:%M:%S} UTC"

@@ -1,0 +1,62 @@
+"""Wait for the service to catch up."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from hotwash.errors import HotwashError, ServiceUnavailable
+from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
+from workers.interfaces.cli.options import Service
+
+_POLL_SECONDS = 0.1
+# Long enough for a supervisor to restart what fell over.
+_OUTAGE_PATIENCE_SECONDS = 20
+
+T = TypeVar("T")
+
+
+class Patience:
+    def __init__(self, timeout: float | None) -> None:
+        self._timeout = timeout
+        self._started = time.monotonic()
+
+    @property
+    def has_run_out(self) -> bool:
+        return self._timeout is not None and time.monotonic() - self._started >= self._timeout
+
+    def pause(self) -> None:
+        if self.has_run_out:
+            raise HotwashError(f"Timed out after {self._timeout:g} s. The work goes on; `hotwash status` shows it.")
+        time.sleep(_POLL_SECONDS)
+
+    def ask(self, question: Callable[[], T]) -> T:
+        """Rides out a short outage."""
+        give_up_at = time.monotonic() + _OUTAGE_PATIENCE_SECONDS
+        while True:
+            try:
+                return question()
+            except ServiceUnavailable:
+                if self.has_run_out or time.monotonic() > give_up_at:
+                    raise
+                time.sleep(5 * _POLL_SECONDS)
+
+
+def wait_until_learned(
+    service: Service, keys: Sequence[str], patience: Patience, on_progress: Callable[[int], None] = lambda _: None
+) -> int:
+    """Returns how many were not learned from, being dead letters or lost by Redis."""
+    waiting, failed = list(dict.fromkeys(keys)), 0
+    while True:
+        # Asked first: once the stream is read, a key that SQL doesn't know will never arrive.
+        is_stored = patience.ask(service.link.all_published_is_stored)
+        oldest = waiting[:MAX_MESSAGES_IN_A_REQUEST]
+        fates = patience.ask(lambda: service.post("events/fates", keys=oldest))  # noqa: B023
+        open_fates = ("pending",) if is_stored else ("pending", "unknown")
+        still_waiting = [key for key in oldest if fates[key] in open_fates]
+        failed += sum(fate != "learned" and fate not in open_fates for fate in fates.values())
+        waiting[: len(oldest)] = still_waiting
+        on_progress(len(keys) - len(waiting))
+        if is_stored and not waiting:
+            return failed
+        if still_waiting or not waiting:
+            patience.pause()

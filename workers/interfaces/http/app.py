@@ -1,0 +1,54 @@
+"""Put the API together."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+from pydantic.json_schema import models_json_schema
+
+from hotwash import __version__
+from hotwash.messages import MESSAGE_TYPES
+from workers.delivery.backend import Backend
+from workers.interfaces.http import dead, events, health, lessons
+from workers.interfaces.http.errors import install_error_handlers
+from workers.interfaces.http.guard import Guard
+from workers.lessons.recall import Recaller
+
+_REFERENCE = "#/components/schemas/{model}"
+
+
+def create_app(backend: Backend) -> FastAPI:
+    app = FastAPI(
+        title="Hotwash",
+        version=__version__,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.backend = backend
+    app.state.recaller = Recaller(backend.store, backend.settings)
+    app.add_middleware(Guard, token=backend.settings.operator_token())
+    install_error_handlers(app)
+
+    # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
+    v1 = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
+    for feature in (events, lessons, dead):
+        v1.include_router(feature.router)
+    app.include_router(v1)
+    app.include_router(health.router)
+    app.openapi = _with_message_schemas(app.openapi)  # type: ignore[method-assign]
+    return app
+
+
+def _with_message_schemas(generate: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:
+    """`POST /v1/events` reads its own body, so FastAPI doesn't know these models."""
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        references, found = models_json_schema(
+            [(it, "validation") for it in MESSAGE_TYPES.values()], ref_template=_REFERENCE
+        )
+        document["components"]["schemas"] |= {**found["$defs"], "Message": {"anyOf": list(references.values())}}
+        return document
+
+    return openapi

@@ -1,0 +1,46 @@
+"""Dead letters."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+
+from hotwash.messages import DEFAULT_NAME
+from workers.delivery import dead_letters
+from workers.delivery.wake import wake_dispatch
+from workers.interfaces.http.context import PAGE_SIZE, Limit, Namespace, Reader, TheBackend
+from workers.reports import DeadLetter, RetriedLetter
+
+router = APIRouter(prefix="/dead", tags=["dead letters"])
+
+LetterId = Annotated[int, Path(ge=1, lt=2**53)]
+
+
+@router.get("")
+def list_letters(
+    connection: Reader,
+    namespace: Namespace = DEFAULT_NAME,
+    after: Annotated[int, Query(ge=0, lt=2**53)] = 0,
+    limit: Limit = PAGE_SIZE,
+) -> list[DeadLetter]:
+    """The oldest first, each with the start of its body. For the next page, give the last id as `after`."""
+    return dead_letters.list_letters(connection, namespace, after=after, limit=limit)
+
+
+@router.get("/{letter_id}")
+def show_letter(letter_id: LetterId, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> DeadLetter:
+    return dead_letters.show_letter(connection, namespace, letter_id)
+
+
+@router.post("/{letter_id}/retry")
+def retry_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RetriedLetter:
+    """`retried` is false where the message is still not valid."""
+    with backend.store.write() as connection:
+        result = dead_letters.retry_letter(connection, namespace, letter_id)
+    wake_dispatch(backend.redis)
+    return result
+
+
+@router.post("/{letter_id}/discard")
+def discard_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> DeadLetter:
+    with backend.store.write() as connection:
+        return dead_letters.discard_letter(connection, namespace, letter_id)

@@ -1,0 +1,59 @@
+"""Publish messages, and follow what becomes of them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query, Request
+from pydantic import StringConstraints
+from starlette.concurrency import run_in_threadpool
+
+from hotwash.fields import Name
+from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
+from hotwash.messages import DEFAULT_NAME
+from workers.admin.explain import explain
+from workers.admin.status import fates, status
+from workers.delivery.direct import accept
+from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend
+from workers.reports import Accepted, Explanation, Fate, Status
+
+router = APIRouter(tags=["messages"])
+
+Key = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+_MESSAGE = {"$ref": "#/components/schemas/Message"}
+_EVENTS_BODY = {
+    "required": True,
+    "content": {
+        "application/json": {
+            "schema": {
+                "oneOf": [_MESSAGE, {"type": "array", "items": _MESSAGE, "maxItems": MAX_MESSAGES_IN_A_REQUEST}]
+            },
+            "example": {"goal_id": "g-1", "title": "Deploy the billing API", "summary": "Never deploy on a red build."},
+        }
+    },
+}
+
+
+@router.post("/events", status_code=202, openapi_extra={"requestBody": _EVENTS_BODY})
+async def publish(request: Request, backend: TheBackend) -> Accepted:
+    """Store one message or an array, and answer after the commit. If one is invalid, none is stored."""
+    return await run_in_threadpool(accept, backend, await request.body())
+
+
+@router.post("/events/fates")
+def message_fates(
+    keys: Annotated[list[Key], Body(embed=True, max_length=MAX_MESSAGES_IN_A_REQUEST)], connection: Reader
+) -> dict[str, Fate]:
+    """For each key that publishing returned, whether its lessons can be recalled yet."""
+    return fates(connection, keys)
+
+
+@router.get("/status")
+def namespace_status(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Status:
+    return status(backend, namespace)
+
+
+@router.get("/explain")
+def explain_goal(
+    goal_id: Annotated[Name, Query()], connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
+) -> Explanation:
+    """Each completion of a goal, and what came of it."""
+    return explain(connection, namespace, goal_id, agent=agent)

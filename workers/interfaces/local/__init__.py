@@ -1,0 +1,1 @@
+"""`hotwash up`: the whole service as supervised processes on one machine."""

@@ -1,0 +1,52 @@
+"""Whether a child does its job. A live pid says too little: a worker can hang while it shuts down."""
+
+from collections.abc import Callable
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from redis import RedisError
+
+from hotwash.stream import connect
+
+Probe = Callable[[], bool]
+_TIMEOUT_SECONDS = 1
+
+
+def redis_answers(url: str) -> Probe:
+    redis = connect(url, timeout=_TIMEOUT_SECONDS)
+
+    def probe() -> bool:
+        try:
+            return bool(redis.ping())
+        except RedisError:
+            return False
+
+    return probe
+
+
+def http_answers(host: str, port: int, path: str) -> Probe:
+    def probe() -> bool:
+        connection = HTTPConnection(host, port, timeout=_TIMEOUT_SECONDS)
+        try:
+            connection.request("GET", path)
+            return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+        finally:
+            connection.close()
+
+    return probe
+
+
+def file_is_touched(path: Path) -> Probe:
+    """True once for each touch."""
+    path.unlink(missing_ok=True)
+
+    def probe() -> bool:
+        try:
+            path.unlink()
+        except FileNotFoundError:
+            return False
+        return True
+
+    return probe

@@ -1,0 +1,76 @@
+"""The processes that make up a local service."""
+
+import math
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from workers.interfaces.local.child import Program
+from workers.interfaces.local.home import LOOPBACK, Access
+from workers.interfaces.local.probes import Probe, file_is_touched, http_answers, redis_answers
+from workers.interfaces.local.redis_server import find_redis_program, write_redis_config
+from workers.interfaces.local.supervisor import REDIS
+from workers.settings import Settings
+
+FLOWER_USER = "operator"
+FLOWER_COLUMNS = "name,state,args,kwargs,result,received,runtime,worker"
+_SPARK_THREADS = 32  # They mostly wait.
+_LOOP_THREADS = 8
+
+# `-P` keeps the working folder off the import path.
+_PYTHON = (sys.executable, "-P", "-m")
+_HOTWASH = (*_PYTHON, "hotwash_launcher")
+_CELERY = (*_PYTHON, "celery", "--quiet", "-A", "workers")
+
+
+def reachable_host(settings: Settings) -> str:
+    return {"0.0.0.0": LOOPBACK, "::": "::1"}.get(settings.host, settings.host)
+
+
+def private_redis(home: Path, access: Access) -> tuple[Program, str]:
+    """The program and its URL."""
+    url = f"redis://:{access.redis_password}@{LOOPBACK}:{access.redis_port}/0"
+    program = find_redis_program()
+    config = write_redis_config(home / "redis", port=access.redis_port, password=access.redis_password)
+    # Reading a long append-only file takes as long as it takes, and a restart would only begin it again.
+    command = [program.path, str(config)]
+    return Program(REDIS, command, config.parent, os.environ, redis_answers(url), starts_within_seconds=math.inf), url
+
+
+def service_programs(settings: Settings, access: Access) -> list[Program]:
+    """`settings` are complete: they name Redis, the token and the port."""
+    # Celery and Flower import from their working folder, so it is one that holds no code.
+    folder = settings.home / "run"
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("CELERY_", "FLOWER_"))}
+    environment = {**inherited, **settings.as_environment(), "OPENBLAS_NUM_THREADS": "1", "C_FORCE_ROOT": "1"}
+
+    def beating(name: str, command: Sequence[str]) -> Program:
+        file = folder / f"{name}.alive"
+        return Program(
+            name, command, folder, environment | {"HOTWASH_HEARTBEAT_FILE": str(file)}, file_is_touched(file)
+        )
+
+    def serving(name: str, command: Sequence[str], probe: Probe, **extra: str) -> Program:
+        return Program(name, command, folder, environment | extra, probe, stalls_after_seconds=30)
+
+    def worker(name: str, queues: str, pool: str, concurrency: int) -> Program:
+        node = f"{name.removeprefix('worker-') if '-' in name else queues}@%h"
+        options = [f"--hostname={node}", f"--queues={queues}", f"--pool={pool}", f"--concurrency={concurrency}"]
+        return beating(name, [*_CELERY, "worker", *options, "--without-gossip", "--without-mingle"])
+
+    flower = [f"--address={LOOPBACK}", f"--port={access.flower_port}", f"--tasks-columns={FLOWER_COLUMNS}"]
+    return [
+        worker("worker", "learn", "prefork", settings.learn_processes),
+        worker("worker-spark", "spark", "threads", _SPARK_THREADS),
+        worker("worker-loops", "hypotheses,reflect,beliefs", "threads", _LOOP_THREADS),
+        beating("intake", [*_HOTWASH, "serve", "intake"]),
+        beating("beat", [*_CELERY, "beat"]),
+        serving("api", [*_HOTWASH, "serve", "api"], http_answers(reachable_host(settings), settings.port, "/healthz")),
+        serving(
+            "flower",
+            [*_CELERY, "flower", *flower, "--max-tasks=10000"],
+            http_answers(LOOPBACK, access.flower_port, "/healthcheck"),
+            FLOWER_BASIC_AUTH=f"{FLOWER_USER}:{access.flower_password}",
+        ),
+    ]

@@ -1,0 +1,108 @@
+"""Run the whole service in the foreground until it is told to stop."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from redis import RedisError
+
+from hotwash.discovery import SERVICE_FILE
+from hotwash.errors import ServiceUnavailable
+from hotwash.redaction import redact
+from hotwash.stream import connect
+from workers.interfaces.local.home import LOOPBACK, exclusive, prepare_access, write_json
+from workers.interfaces.local.probes import redis_answers
+from workers.interfaces.local.programs import FLOWER_USER, private_redis, reachable_host, service_programs
+from workers.interfaces.local.supervisor import Supervisor, end_leftovers
+from workers.settings import Settings
+from workers.store.engine import database_url
+from workers.store.migrate import migrate
+from workers.store.transactions import Store
+
+_TICK_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Running:
+    """`service.json`."""
+
+    url: str
+    token: str
+    redis_url: str
+    flower_url: str
+    pids: dict[str, int]
+
+
+class _StopSignals:
+    def __init__(self) -> None:
+        self.count = 0
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As `nohup` asked.
+                signal.signal(number, self._count)
+
+    def _count(self, *_: Any) -> None:
+        self.count += 1
+
+
+def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None], report: Callable[[str], None]) -> None:
+    """`on_ready` also gets a description of the database."""
+    signals = _StopSignals()
+    with exclusive(settings.home):
+        os.umask(0o077)  # The database and the logs hold what agents wrote.
+        end_leftovers(settings.home)
+        access = prepare_access(settings)
+        programs, redis_url = [], settings.redis_url
+        if redis_url:
+            _require_redis(redis_url)
+        else:
+            redis, redis_url = private_redis(settings.home, access)
+            programs.append(redis)
+        store = Store(database_url(settings))
+        complete = {
+            "redis_url": redis_url,
+            "token": settings.token or access.token,
+            "port": access.port,
+            "database_url": store.engine.url.render_as_string(hide_password=False),
+        }
+        settings = settings.model_copy(update=complete)
+        token = settings.operator_token()
+        migrate(store)
+        store.engine.dispose()
+
+        host = reachable_host(settings)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{access.port}"
+        flower_url = f"http://{FLOWER_USER}:{access.flower_password}@{LOOPBACK}:{access.flower_port}"
+        programs += service_programs(settings, access)
+        supervisor = Supervisor(settings.home, programs, redis_is_up=redis_answers(redis_url), report=report)
+        written: dict[str, int] = {}
+        try:
+            while not signals.count:
+                supervisor.tend()
+                # A child that is down keeps its last pid until it is back, so that no key goes missing.
+                running = Running(url, token, redis_url, flower_url, written | supervisor.pids)
+                if supervisor.has_been_ready and not written:
+                    write_json(settings.home / SERVICE_FILE, vars(running))
+                    written = running.pids
+                    on_ready(running, store.description)
+                elif written and running.pids != written:
+                    with suppress(OSError):  # A full disk must not end the service.
+                        write_json(settings.home / SERVICE_FILE, vars(running))
+                        written = running.pids
+                time.sleep(_TICK_SECONDS)
+            report("Stopping.")
+        finally:
+            supervisor.stop(is_impatient=lambda: signals.count > 1)
+
+
+def _require_redis(url: str) -> None:
+    try:
+        connect(url).ping()
+    except RedisError as error:
+        raise ServiceUnavailable(
+            f"Redis at {redact(url)} is not answering ({str(error).rstrip('.')}). "
+            "Check HOTWASH_REDIS_URL, or unset it to have `hotwash up` run a private server."
+        ) from None

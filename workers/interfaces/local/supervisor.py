@@ -1,0 +1,115 @@
+"""Start children, restart those that die or stall, and stop them in order."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from hotwash.errors import HotwashError
+from workers.interfaces.local.child import Child, Program, kill_group
+from workers.interfaces.local.home import write_json
+from workers.interfaces.local.probes import Probe
+
+REDIS = "redis"
+_CHILDREN_FILE = Path("run", "children.json")
+_PROBE_EVERY_SECONDS = 1.0
+# A longer gap means that this process was held up, which says nothing about its children.
+_LONGEST_COUNTED_GAP_SECONDS = 3.0
+_MIN_SECONDS_BETWEEN_STARTS = 2.0
+_STOP_WITHIN_SECONDS = 8.0
+
+
+def end_leftovers(home: Path) -> None:
+    """End the children of an `up` that was killed. A pid may have been reused, so the start time has to match."""
+    try:
+        recorded = json.loads((home / _CHILDREN_FILE).read_bytes())
+    except (OSError, ValueError):
+        return
+    leftovers = []
+    for pid, created_at in recorded.values():
+        with suppress(psutil.Error):
+            if abs((process := psutil.Process(pid)).create_time() - created_at) < 2:
+                leftovers += [process, *process.children()]
+                kill_group(pid)
+    deadline = time.monotonic() + _STOP_WITHIN_SECONDS
+    while any(map(_is_alive, leftovers)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Supervisor:
+    def __init__(
+        self, home: Path, programs: Sequence[Program], *, redis_is_up: Probe, report: Callable[[str], None]
+    ) -> None:
+        self._home = home
+        self._children = [Child(program, home / "logs" / f"{program.name}.log") for program in programs]
+        self._redis_is_up, self._report = redis_is_up, report
+        self._last_probe = time.monotonic()
+        self.has_been_ready = False
+
+    @property
+    def pids(self) -> dict[str, int]:
+        return {child.program.name: child.pid for child in self._children if child.pid}
+
+    def tend(self) -> None:
+        """Call this often. Until all have been ready once, a child that fails is an error and is not restarted."""
+        elapsed = time.monotonic() - self._last_probe
+        is_probing = elapsed >= _PROBE_EVERY_SECONDS or not self.has_been_ready
+        if is_probing:
+            self._last_probe = time.monotonic()
+        for child in (child for child in self._children if child.pid):
+            problem = child.exit_reason()
+            if is_probing and not problem:
+                problem = child.stall_reason(elapsed=min(elapsed, _LONGEST_COUNTED_GAP_SECONDS))
+                child.rotate_log()
+            if problem:
+                self._bury(child, problem)
+        self._start_missing()
+        self.has_been_ready = self.has_been_ready or all(child.is_ready for child in self._children)
+
+    def _bury(self, child: Child, problem: str) -> None:
+        child.kill()
+        if not self.has_been_ready:
+            raise HotwashError(
+                f"{child.program.name} {problem} while starting. {child.log} ends:\n{child.last_words()}"
+            )
+        self._report(f"{child.program.name} {problem}; restarting it. Its log is {child.log}")
+
+    def _start_missing(self) -> None:
+        now = time.monotonic()
+        due = [it for it in self._children if not it.pid and now - it.started_at >= _MIN_SECONDS_BETWEEN_STARTS]
+        # A worker exits at once where there is no Redis.
+        if any(child.program.name != REDIS for child in due) and not self._redis_is_up():
+            due = [child for child in due if child.program.name == REDIS or self._runs_without_redis(child)]
+        for child in due:
+            child.start()
+        if due:
+            with suppress(OSError, psutil.Error):
+                started = {name: [pid, psutil.Process(pid).create_time()] for name, pid in self.pids.items()}
+                write_json(self._home / _CHILDREN_FILE, started)
+
+    def _runs_without_redis(self, child: Child) -> bool:
+        return self.has_been_ready and not child.program.name.startswith("worker")
+
+    def stop(self, *, is_impatient: Callable[[], bool]) -> None:
+        """Redis goes last, so that the others can finish what they are doing."""
+        for is_redis in (False, True):
+            group = [child for child in self._children if child.pid and (child.program.name == REDIS) == is_redis]
+            for child in group:
+                child.ask_to_stop()
+            deadline = time.monotonic() + _STOP_WITHIN_SECONDS
+            while (
+                not all(child.exit_reason() for child in group) and time.monotonic() < deadline and not is_impatient()
+            ):
+                time.sleep(0.05)
+            for child in group:
+                child.kill()
+        (self._home / _CHILDREN_FILE).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The lesson bank: extraction, strengthening and recall."""

@@ -1,0 +1,63 @@
+"""BM25 over documents that arrive one by one. The libraries for it rebuild their index on each change."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+K1, B = 1.2, 0.75
+
+
+@dataclass(frozen=True)
+class WordMatch:
+    """One value for each document."""
+
+    score: NDArray[np.float32]
+    shared_terms: NDArray[np.int32]
+    coverage: NDArray[np.float32]
+    """The share of the query's terms that it holds, each weighted by its rarity."""
+
+
+class Bm25:
+    def __init__(self) -> None:
+        self._postings: dict[str, tuple[array[int], array[float]]] = {}
+        self._lengths = array("f")
+
+    def add(self, terms: Sequence[str]) -> None:
+        """Documents are numbered from 0, in the order of adding."""
+        for term, count in Counter(terms).items():
+            if term not in self._postings:
+                self._postings[term] = array("i"), array("f")
+            documents, counts = self._postings[term]
+            documents.append(len(self._lengths))
+            counts.append(count)
+        self._lengths.append(len(terms))
+
+    def holding(self, term: str) -> NDArray[np.int32]:
+        return np.array(self._postings[term][0] if term in self._postings else (), dtype=np.int32)
+
+    def rarity(self, term: str) -> float:
+        # A term that no document has counts as one that a single one has. In a small bank, where most words
+        # are unknown, it would otherwise outweigh every match.
+        holders = len(self._postings[term][0]) if term in self._postings else 1
+        return math.log(1 + (max(len(self._lengths) - holders, 0) + 0.5) / (holders + 0.5))
+
+    def match(self, query: Iterable[str]) -> WordMatch:
+        lengths = np.array(self._lengths, dtype=np.float32)
+        damping = K1 * (1 - B + B * lengths / max(float(lengths.mean()), 1))
+        score, covered = np.zeros_like(lengths), np.zeros_like(lengths)
+        shared = np.zeros(len(lengths), dtype=np.int32)
+        total_rarity = 0.0
+        for term in dict.fromkeys(query):
+            rarity = self.rarity(term)
+            total_rarity += rarity
+            if term in self._postings:
+                documents, counts = self.holding(term), np.array(self._postings[term][1], dtype=np.float32)
+                score[documents] += rarity * counts * (K1 + 1) / (counts + damping[documents])
+                covered[documents] += rarity
+                shared[documents] += 1
+        return WordMatch(score, shared, covered / np.float32(total_rarity or 1))

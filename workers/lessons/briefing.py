@@ -1,0 +1,61 @@
+"""Word a briefing: why each lesson applies, within the token budget, as Markdown for a prompt."""
+
+from collections.abc import Sequence
+
+from hotwash.briefing import DEFAULT_LIMIT, RecalledLesson
+from workers.lessons.index import Hit
+from workers.lessons.ranking import COSINE_FLOOR_WITH_WORDS
+from workers.lessons.sentences import shorten
+
+CHARACTERS_PER_TOKEN = 4
+HEADING = "## Lessons from earlier work"
+_MAX_WHEN_LENGTH = 100
+_MAX_WHY_LENGTH = 100
+_MAX_SOURCES_LENGTH = 60
+_SOURCES_NAMED = 2
+
+
+def why_it_applies(hit: Hit, *, in_category: str | None) -> str:
+    reasons = []
+    if hit.identifiers:
+        reasons.append(f"names {', '.join(hit.identifiers)}")
+    if hit.cosine is not None and hit.cosine >= COSINE_FLOOR_WITH_WORDS:
+        reasons.append(f"close in meaning ({hit.cosine:.2f})")
+    if words := [word for word in hit.shared_words if word not in hit.identifiers]:
+        reasons.append(f"shares {', '.join(words)}")
+    if in_category:
+        reasons.append(f"in {in_category}")
+    return shorten("; ".join(reasons), _MAX_WHY_LENGTH)
+
+
+def within_budget(lessons: Sequence[RecalledLesson], *, tokens: int) -> list[RecalledLesson]:
+    """`tokens` is for five lessons, and grows with more. Short lessons leave their room to long ones."""
+    fitted = [
+        it.model_copy(update={"when_to_use": _line(it.when_to_use, _MAX_WHEN_LENGTH), "text": ""}) for it in lessons
+    ]
+    budget = tokens * CHARACTERS_PER_TOKEN * max(len(lessons), DEFAULT_LIMIT) // DEFAULT_LIMIT
+    room = budget - len(as_markdown(fitted))
+    by_length = sorted(zip(lessons, fitted, strict=True), key=lambda pair: len(pair[0].text))
+    for done, (lesson, target) in enumerate(by_length):
+        target.text = shorten(lesson.text, max(room // (len(lessons) - done), 2))
+        room -= len(target.text)
+    return fitted
+
+
+def as_markdown(lessons: Sequence[RecalledLesson]) -> str:
+    return "\n".join([HEADING, "", *map(_item, lessons)]) + "\n" if lessons else ""
+
+
+def _item(lesson: RecalledLesson) -> str:
+    sources = _line(", ".join(lesson.source_goals[:_SOURCES_NAMED]), _MAX_SOURCES_LENGTH)
+    seen = f", seen {lesson.support} times" if lesson.support > 1 else ""
+    return (
+        f"- **{lesson.id}** {_line(lesson.text, len(lesson.text))}\n"
+        f"  - When: {lesson.when_to_use}\n"
+        f"  - Why: {lesson.why}. From {sources}{seen}."
+    )
+
+
+def _line(text: str, length: int) -> str:
+    """On one line, a lesson cannot end its list item and pose as another part of the prompt."""
+    return shorten(" ".join("".join(it if it.isprintable() else " " for it in text[: 2 * length]).split()), length)

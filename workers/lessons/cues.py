@@ -1,0 +1,101 @@
+"""The English wordings that mark a sentence as a rule, a remedy, a cause, or as no lesson at all."""
+
+import re
+
+_CLAUSE_START = r"(?:^|(?<=[,:;—–] )|(?<=—)|(?<= - )|(?<=\bso ))(?:(?:so|and|but|just|also|please) )?"
+
+
+def _cue(*alternatives: str, after: str = r"\b") -> re.Pattern[str]:
+    """Each argument may hold several alternatives. Either kind of apostrophe matches."""
+    return re.compile(rf"{after}(?:{'|'.join(alternatives)})(?!\w)".replace("'", "['’]"), re.IGNORECASE)
+
+
+_NOT = "(?:does|did|do|is|was|were|are|has|had|have|could|can|would|will)(?: not|n't)|cannot|can't|won't"
+_DUTIES = (
+    "handl|check|account|consider|validat|verif|tak|includ|updat|support|read|clos|wait|escap|convert|cover|"
+    "implement|import|defin|initiali[sz]|reset|follow|ask|confirm|notic"
+)
+_COMMANDS = (
+    "use|run|check|verify|validate|add|set|pass|call|pin|keep|prefer|avoid|wait|retry|skip|delete|remove|disable|"
+    "enable|test|read|ask|confirm|start|stop|restart|reload|install|send|build|deploy|look|open|close|lock|take|put|"
+    "try|ensure|make|ignore|drop|push|store|serve|write|clear|flush|back up|escape|quote|batch|cache|limit|raise|rotate"
+)
+
+# Three families of keywords mark an operational gotcha: an error with its fix, an explicit warning, and a
+# problem with the environment.
+ERROR = _cue(r"\w*errors?|\w*exceptions?|traceback|fail(?:ed|s|ures?|ing)?|refused|denied|not found")
+FIX = _cue("(?:fixed|resolved|solved)(?: it| this| that)? (?:by|with)|work-?around|solution|the fix")
+ROOT_CAUSE = _cue("root cause|turn(?:ed|s) out|the culprit|cause:")
+GOTCHA = _cue("must use|always use|never use|(?:don't|do not) forget|gotcha|caveat|pitfall|footgun")
+ENVIRONMENT = _cue("environment|env vars?|export|paths?|config(?:uration)?|permissions?|ports?|firewall")
+PROBLEM = _cue("issues?|problems?|wrong|missing|incorrect|unexpected")
+
+CAUSE = _cue(
+    "because|due to|caused by|owing to|as a result of|stems? from|(?:that|this|which) is why",
+    "(?:the|my|our) (?:main |real |actual |key )?(?:reason|cause|issue|problem|bug|mistake|error|flaw)"
+    r"(?: \S+){0,8} (?:is|was|lies|arises|occurs|occurred|comes)",
+    "(?:fail(?:ed|s)?|wrong|incorrect),? (?:since|as)",
+)
+CONSEQUENCE = _cue("caus(?:es|ed|ing)|lead(?:s|ing)? to|led to|result(?:s|ed|ing) in|, so")
+DEFECT = _cue(
+    "instead of|rather than|incorrectly|mistakenly|wrongly|accidentally|prematurely|forg[eo]t(?:s|ten)?",
+    "overlook(?:ed|s)|mis(?:read|understood|interpreted|interprets|took|sed|ses|match)|assum(?:ed|es|ing)",
+    r"ignor(?:ed|es)|stuck in|off[ -]by|the wrong|too (?:early|late|many|few)|without (?:first )?\w+ing",
+    "(?:is|was|are|were) missing|(?:wrong|incorrect|fails?|failed|crash(?:es|ed)|breaks|hangs) when(?:ever)?",
+    rf"(?:{_NOT}|fail(?:s|ed)? to|never) (?:\w+ly )?(?:{_DUTIES})\w*",
+)
+
+STATED_LESSON = _cue(
+    "(?:lessons?(?: learned| learnt)?|takeaways?|note to self|learning|insight|tip|rule|fix|remedy):",
+    "(?:I|we) (?:have )?learn(?:ed|t) (?:that|to)|the (?:lesson|takeaway|trick|key) (?:here )?(?:is|was)",
+)
+COUNTERFACTUAL = _cue("should(?: not|n't)? have|should've|ought to have|would have been better|could have")
+NEXT_TIME = _cue(
+    "next (?:time|trial|attempt|try)|in (?:the )?future|going forward|from now on|in hindsight",
+    "to (?:fix|avoid|prevent|resolve|solve|correct|address) (?:this|that|these|it|the)",
+    "(?:a|the) (?:better|correct|right|safer) (?:approach|way|plan|strategy|formula|order)",
+)
+INTENTION = _cue("(?:I|we)(?: will|'ll| need to| should| must| plan to)(?! now)")
+OBLIGATION = _cue("should|needs? to|must|ha(?:s|ve) to")
+
+RULE = _cue(
+    r"(?:always|never)(?= \S)(?! (?:mind|again|been|had|got|saw|ran|was|happy|glad|a|the|\w+[^e\W]ed)\b)",
+    r"(?:do not|don't)(?= \S)(?! (?:hesitate|worry|know|have)\b)",
+    "(?:make|be) sure|remember to|avoid|beware",
+    after=_CLAUSE_START,
+)
+STANDING_RULE = _cue(r"must(?! have\b|'ve)|(?:should|to) (?:always|never)|always use|never use")
+IMPERATIVE = _cue(
+    rf"(?:{_COMMANDS})(?= \S)(?! (?:\w+ed|of|is|was|were|has|ok|complete|successful)\b)", after=_CLAUSE_START
+)
+
+TROUBLE = _cue(
+    r"\w*errors?|\w*exceptions?|fail\w*|bugs?|wrong|incorrect\w*|crash\w*|broke\w*|time[ds]? ?outs?|hung|hangs?",
+    r"stuck|deadlock\w*|leak\w*|flaky|slow|refused|denied|rejected|corrupt\w*|mistakes?|regress\w*|outage|lost",
+    r"stale|mismatch\w*|twice|(?:a|http|status|returned|got) [45]\d\ds?|rolled back|oom\w*",
+)
+SUCCESS = _cue("worked|works|succeeded|helped|faster|sped up|paid off|went smoothly")
+ALL_CLEAR = _cue(
+    r"(?:no|zero|0|without|not any)(?: \w+){0,3} (?:issues?|problems?|errors?|failures?|exceptions?|regressions?"
+    r"|bugs?|caveats?|gotchas?|pitfalls?|workarounds?)(?: or \w+)?",
+    r"nothing(?: \w+)? (?:wrong|missing|unexpected|failed)|0 failed",
+)
+UNKNOWN_CAUSE = _cue(
+    r"(?:cause|reason)s?:?(?: \w+){0,3} (?:unknown|unclear|tbd|not (?:yet )?(?:known|found|identified|clear))",
+    "unknown (?:reason|cause|error)s?|(?:not sure|don't know|do not know|no idea) why",
+)
+
+ADDRESSES_SOMEONE = _cue("you|your|yours|please")
+COURTESY = _cue(
+    "feel free|let (?:me|us) know|thank(?:s(?! to)| you)|you're welcome|(?:would|do|could|can) you|shall I",
+    r"(?:I|we) (?:sincerely )?apologi[sz]e|(?:I'm|I am|we're|we are) (?:\w+ )?(?:sorry|glad|happy|afraid)",
+    "sorry (?:for|about|to)|(?:don't|do not) hesitate|have a (?:great|nice|good|wonderful)|(?:assist|help) you",
+    r"if you (?:need|have|would|want|wish)|(?:best|kind) regards|dear \w+|your (?:\w+ ){1,3}(?:has|have) been",
+    "please (?:contact|provide|note|reach)",
+)
+DISCOURSE_MARKER = re.compile(
+    r"^(?:(?:however|additionally|also|furthermore|moreover|therefore|thus|specifically|in addition|in this case|"
+    r"first(?:ly)?|second(?:ly)?|finally|unfortunately|overall),|but|and) (?=\S)",
+    re.IGNORECASE,
+)
+REFERS_BACK = re.compile(r"(?:this|that|these|those|it|they|instead|otherwise|as a result)\b", re.IGNORECASE)

@@ -1,0 +1,54 @@
+"""The rules of recall: what applies at all, and what comes first."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workers.lessons.bm25 import WordMatch
+
+RRF_K = 60
+COSINE_FLOOR = 0.40
+# A short query scores low against a long text, so shared words lower the floor.
+COSINE_FLOOR_WITH_WORDS, SOME_WORDS = 0.30, 0.30
+MOST_WORDS = 0.75
+# With no vectors, words alone decide.
+HALF_THE_WORDS, A_FEW_WORDS = 0.5, 0.2
+# An identifier that many lessons hold says little about which one is meant.
+MAX_IDENTIFIER_SHARE, ALWAYS_RARE_UP_TO = 0.05, 20
+
+# Neighbouring places in both rankings differ by under 2%, so these move a lesson by a few places at most.
+SAME_CATEGORY_BOOST, RELATED_CATEGORY_BOOST = 0.05, 0.025
+BOOST_PER_DOUBLING_OF_SUPPORT, MAX_SUPPORT_BOOST = 0.01, 0.05
+
+
+def applies(*, words: WordMatch, cosine: NDArray[np.float32], has_vectors: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    by_meaning = (cosine >= COSINE_FLOOR) | ((cosine >= COSINE_FLOOR_WITH_WORDS) & (words.coverage >= SOME_WORDS))
+    by_words_alone = (words.coverage >= HALF_THE_WORDS) | ((words.shared_terms >= 2) & (words.coverage >= A_FEW_WORDS))
+    return np.where(has_vectors, by_meaning | (words.coverage >= MOST_WORDS), by_words_alone)
+
+
+def is_telling_identifier(*, holders: int, documents: int) -> bool:
+    return 0 < holders <= max(ALWAYS_RARE_UP_TO, MAX_IDENTIFIER_SHARE * documents)
+
+
+def reciprocal_ranks(ranked: Iterable[tuple[int, float]]) -> dict[int, float]:
+    """`ranked` holds (item, score), best first. Equal scores share a rank."""
+    shares: dict[int, float] = {}
+    rank, last_score = 0, None
+    for item, score in ranked:
+        if item not in shares:
+            rank = rank if score == last_score else len(shares) + 1
+            shares[item], last_score = 1 / (RRF_K + rank), score
+    return shares
+
+
+def weight(*, category: str, asked_category: str | None, support: int) -> float:
+    boost = min(MAX_SUPPORT_BOOST, BOOST_PER_DOUBLING_OF_SUPPORT * math.log2(max(support, 1)))
+    if asked_category is not None:
+        if f"{category}/".startswith(f"{asked_category}/"):
+            boost += SAME_CATEGORY_BOOST
+        elif category.split("/")[0] == asked_category.split("/")[0]:
+            boost += RELATED_CATEGORY_BOOST
+    return 1 + boost

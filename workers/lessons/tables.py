@@ -1,0 +1,96 @@
+"""Lessons, the evidence for them, the text that recall searches, and the briefings given."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from workers.store.schema import RowId, UtcTime, metadata
+
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("name", Text, nullable=False),  # rb-12 or guard-3: the id that users see.
+    Column("text_key", Text, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("status_reason", Text),
+    Column("support", Integer, nullable=False),
+    Column("category", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("applies_to", Text, nullable=False),
+    Column("poignancy", Integer, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("judged_by", Text, nullable=False),
+    Column("first_seen_at", UtcTime, nullable=False),
+    Column("last_seen_at", UtcTime, nullable=False),
+    Column("tags", JSON, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("when_to_use", Text, nullable=False),
+    UniqueConstraint("namespace", "name"),
+    UniqueConstraint("namespace", "text_key"),
+    Index(None, "namespace", "revision"),
+    Index(None, "namespace", "status"),
+    sqlite_autoincrement=True,
+)
+
+evidence = Table(
+    "lesson_evidence",
+    metadata,
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
+    Column("message_id", RowId, ForeignKey("messages.id"), primary_key=True, index=True),
+    Column("judged_by", Text, nullable=False),
+    Column("supports", Boolean, nullable=False),
+)
+
+# One for each distinct situation in which a lesson was learned.
+passages = Table(
+    "lesson_passages",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), nullable=False),
+    Column("message_id", RowId, ForeignKey("messages.id"), nullable=False, index=True),
+    Column("digest", Text, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("embedded_by", Text, nullable=False),  # The model's fingerprint; empty until there are vectors.
+    Column("situation", Text, nullable=False),
+    Column("vectors", LargeBinary),
+    UniqueConstraint("lesson_id", "digest"),
+    Index(None, "namespace", "revision"),
+    Index(None, "namespace", "embedded_by"),
+    sqlite_autoincrement=True,
+)
+
+briefings = Table(
+    "briefings",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("at", UtcTime, nullable=False),
+    Column("query", Text, nullable=False),
+    Index(None, "namespace", "at"),
+)
+
+briefed = Table(
+    "briefed_lessons",
+    metadata,
+    Column("briefing_id", Text, ForeignKey("briefings.id", ondelete="CASCADE"), primary_key=True),
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True, index=True),
+    Column("rank", Integer, nullable=False),
+)

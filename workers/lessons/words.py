@@ -1,0 +1,74 @@
+"""Words as recall and the duplicate check see them."""
+
+import hashlib
+import re
+import unicodedata
+from functools import lru_cache
+
+import snowballstemmer
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can could did do
+    does doing done each for from had has have having he her here him his how i if in into is it its itself just me
+    more most my no nor not now of off on once only or other our out over own s same she should so some such t than
+    that the their them then there these they this those through to too under until up us very was we were what when
+    where which while who whom why will with would you your""".split()  # noqa: SIM905
+)
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words.
+_TOKEN = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+(?:(?:[.-]|::)[^\W{_UNSPACED}]+)*")
+_UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+_IDENTIFIER = re.compile(
+    r"""(?=.*[A-Za-z])(?=.*\d)(?!\d+[A-Za-z]{1,3}$).{4,}  # ORA-00942 and E0277, but not 10am
+      | \w+_\w.* | \w{2,}(?:\.|::)\w{2,}.*                # max_retries, asyncio.gather
+      | .*[a-z]{2}[A-Z][a-z]+[A-Z].* | \w+(?:Error|Exception) | [a-z]{2,}[A-Z][a-z]{2}\w*
+      | [A-Z]{6,}                                         # ECONNRESET
+    """,
+    re.VERBOSE,
+)
+_STATUS_CODE = re.compile(r"(?i)\b(?:http|status|error|errno|code|exit|sqlstate)[ :#]{1,2}(\d{3,6})\b")
+_MAX_TOKEN_LENGTH = 80
+_QUOTES = str.maketrans("", "", "`\"'‘’“”")
+
+
+@lru_cache(maxsize=100_000)
+def _terms_of(token: str) -> tuple[str, ...]:
+    if _UNSPACED_RUN.match(token):
+        return tuple(token[start : start + 2] for start in range(max(1, len(token) - 1)))
+    parts = [part.lower() for part in _PART.findall(token)]
+    # A stemmer holds state, so threads cannot share one.
+    stems = snowballstemmer.stemmer("english").stemWords([part for part in parts if part not in STOP_WORDS])
+    return (*stems, _exact(token)) if len(parts) > 1 or _IDENTIFIER.fullmatch(token) else tuple(stems)
+
+
+def _exact(token: str) -> str:
+    return f"={token.lower()}"
+
+
+def _tokens(text: str) -> list[str]:
+    return [token[:_MAX_TOKEN_LENGTH] for token in _TOKEN.findall(unicodedata.normalize("NFKC", text))]
+
+
+def terms(text: str) -> list[str]:
+    """Stems without stop words. `max_retries` gives its parts' stems, and itself behind a `=`."""
+    return [term for token in _tokens(text) for term in _terms_of(token)]
+
+
+def spellings(text: str) -> dict[str, str]:
+    """For each of the text's terms, the word that it first came from."""
+    return {term: token for token in reversed(_tokens(text)) for term in _terms_of(token)}
+
+
+def identifiers(text: str) -> set[str]:
+    """The terms for error codes and names from code, which match exactly or not at all."""
+    return {_exact(token) for token in _tokens(text) if _IDENTIFIER.fullmatch(token)} | set(_STATUS_CODE.findall(text))
+
+
+def normalise(text: str) -> str:
+    """Case, spacing, quotes and the final stop don't make a lesson another one. Symbols such as `<` do."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES).split()).rstrip(".! ")
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()

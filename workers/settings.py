@@ -1,0 +1,88 @@
+"""Every setting of the service. `docs/settings.md` lists them for users."""
+
+import os
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from hotwash import config
+from hotwash.discovery import read_service_file
+from hotwash.envelope import describe_errors
+from hotwash.errors import HotwashError
+from hotwash.fields import Name, choice
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+MIN_TOKEN_LENGTH = 16
+
+
+def _folder_or_name(model: str) -> str:
+    # Children run in another working folder.
+    folder = Path(model).expanduser()
+    return str(folder.absolute()) if folder.is_dir() or model.startswith((".", "~")) else model
+
+
+ModelSource = Annotated[str, AfterValidator(_folder_or_name)]
+
+
+class Settings(BaseModel, frozen=True):
+    home: Path
+    database_url: str | None = Field(default=None, repr=False)
+    redis_url: str | None = Field(default=None, repr=False)
+    url: str | None = None
+    token: str | None = Field(default=None, repr=False)
+    namespace: Name | None = None
+    agent: Name | None = None
+
+    host: str = "127.0.0.1"
+    port: Port = 8470
+    flower_port: Port = 5555
+    redis_port: Port = 8479
+
+    embedding_model: ModelSource = "Xenova/all-MiniLM-L6-v2"
+    briefing_tokens: Annotated[int, Field(ge=500)] = 1000
+
+    learn_processes: Annotated[int, Field(ge=1, le=64)] = min(os.cpu_count() or 1, 2)
+    max_in_flight: Annotated[int, Field(ge=1)] = 8
+    lease_seconds: Annotated[float, Field(ge=1, le=3600)] = 10
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], choice("debug", "info", "warning", "error")] = (
+        "warning"
+    )
+    heartbeat_file: Path | None = None
+
+    def find_redis_url(self) -> str:
+        """A process started by hand beside `hotwash up` uses that service's Redis."""
+        if url := self.redis_url or read_service_file(self.home).get("redis_url"):
+            return str(url)
+        raise HotwashError("No Redis is configured. Set HOTWASH_REDIS_URL, or start `hotwash up`, which runs its own.")
+
+    def operator_token(self) -> str:
+        token = self.token or ""
+        if len(token) < MIN_TOKEN_LENGTH or not (token.isascii() and token.isprintable()):
+            raise HotwashError(
+                f"HOTWASH_TOKEN must be {MIN_TOKEN_LENGTH} or more ASCII characters. `openssl rand -hex 24` makes one."
+            )
+        return token
+
+    def as_environment(self) -> dict[str, str]:
+        values = self.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+        return {f"{config.PREFIX}{name.upper()}": str(value) for name, value in values.items()}
+
+
+def read_settings() -> Settings:
+    from_files = config.from_files()
+    for name in from_files.keys() - Settings.model_fields.keys():
+        nearest = get_close_matches(name, list(Settings.model_fields), n=1, cutoff=0)[0]
+        raise HotwashError(f"{config.FILE_NAME} has an unknown setting, {name!r}. Did you mean '{nearest}'?")
+    values = from_files | config.from_environment()
+    try:
+        return Settings.model_validate(values | {"home": config.home_of(values)})
+    except ValidationError as error:
+        raise HotwashError(
+            f"A setting is wrong. {describe_errors(error.errors())}. Check HOTWASH_* and {config.FILE_NAME}."
+        ) from None
+
+
+process_settings = cache(read_settings)

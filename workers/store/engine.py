@@ -1,0 +1,106 @@
+"""Open SQLite or PostgreSQL with the settings that the delivery promise rests on."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from hotwash.errors import HotwashError
+from hotwash.redaction import redact
+from workers.settings import Settings
+
+SQLITE_FILE = "hotwash.db"
+WRITES = "hotwash_writes"
+_POOL_SIZE, _POOL_OVERFLOW = 4, 6
+_SQLITE_BUSY_SECONDS = 5
+_SQLITE_OUTAGES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_PROTOCOL,
+}
+_POSTGRESQL_LIMIT_EXCEEDED = "54"
+_POSTGRESQL_TRANSACTION_STATE = "25"  # Read-only after a failover, or ended for idling.
+
+
+def database_url(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.home / SQLITE_FILE))
+    try:
+        url = make_url(settings.database_url)
+    except (exc.ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return URL.create("sqlite", database=str(Path(str(url.database)).expanduser().absolute()))
+    raise HotwashError(
+        f"HOTWASH_DATABASE_URL is {redact(settings.database_url)!r}. "
+        "Give postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE, or leave it unset."
+    )
+
+
+def open_engine(url: URL) -> Engine:
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": _POOL_SIZE, "max_overflow": _POOL_OVERFLOW}
+    if url.get_backend_name() == "sqlite":
+        engine = create_engine(url, connect_args={"timeout": _SQLITE_BUSY_SECONDS}, **options)
+        event.listen(engine, "connect", _prepare_sqlite)
+        event.listen(engine, "begin", _begin_sqlite)
+        return engine
+    network = {"connect_timeout": 3, "keepalives_idle": 10, "keepalives_interval": 3, "tcp_user_timeout": 20_000}
+    try:
+        engine = create_engine(
+            url,
+            pool_pre_ping=True,
+            isolation_level="READ COMMITTED",
+            connect_args={name: value for name, value in network.items() if name not in url.query},
+            **options,
+        )
+    except ImportError:
+        raise HotwashError(
+            "PostgreSQL needs a driver. Install Hotwash with its `postgres` extra, or `pip install 'psycopg[binary]'`."
+        ) from None
+    event.listen(engine, "connect", _prepare_postgresql)
+    return engine
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # We emit BEGIN ourselves.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A reader that turns into a writer fails at once if another wrote meanwhile, so writers lock first.
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get(WRITES) else "BEGIN")
+
+
+def _prepare_postgresql(connection: Any, _: object) -> None:
+    # A frozen process must not hold a namespace's lock for ever.
+    connection.execute("SET idle_in_transaction_session_timeout = '20s'")
+    connection.commit()
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database failed for a reason that passes: down, locked, deadlocked or out of disk."""
+    if isinstance(error, exc.TimeoutError):
+        return True
+    if not isinstance(error, exc.DBAPIError):
+        return False
+    if isinstance(error.orig, sqlite3.Error):
+        return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF in _SQLITE_OUTAGES
+    state_class = (getattr(error.orig, "sqlstate", None) or "")[:2]
+    if isinstance(error, exc.OperationalError):
+        return state_class != _POSTGRESQL_LIMIT_EXCEEDED
+    return error.connection_invalidated or state_class == _POSTGRESQL_TRANSACTION_STATE
+
+
+def describe_error(error: BaseException) -> str:
+    """One masked line, without the statement that SQLAlchemy appends."""
+    cause = getattr(error, "orig", None) or error
+    lines = redact(str(cause)).strip().splitlines()
+    return f"{type(cause).__name__}: {lines[0][:500]}" if lines else type(cause).__name__

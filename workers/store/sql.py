@@ -1,0 +1,59 @@
+"""The few statements that SQLite and PostgreSQL spell differently, and the counters built on them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, Double, Table, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from workers.store.schema import counters, namespaces
+
+
+class DatabaseClock(FunctionElement[float]):
+    """Epoch seconds by the database's clock, the one clock that all machines share."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(DatabaseClock, "sqlite")
+def _sqlite_clock(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(DatabaseClock, "postgresql")
+def _postgresql_clock(*_: Any, **__: Any) -> str:
+    # Unlike clock_timestamp(), this is stable within a statement, so an index can use it.
+    return "CAST(EXTRACT(EPOCH FROM statement_timestamp()) AS DOUBLE PRECISION)"
+
+
+def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that can take an ON CONFLICT clause."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def ensure_namespaces(connection: Connection, names: Iterable[str]) -> None:
+    wanted = set(names)
+    # Looking first avoids waiting on PostgreSQL for a task that holds the row.
+    missing = wanted - set(connection.scalars(select(namespaces.c.name).where(namespaces.c.name.in_(wanted))))
+    if missing:
+        rows = [{"name": name, "revision": 0} for name in sorted(missing)]
+        connection.execute(upsert(connection, namespaces).on_conflict_do_nothing(), rows)
+
+
+def add_to_counter(connection: Connection, namespace: str, name: str, amount: int = 1) -> int:
+    """Returns the new value."""
+    statement = (
+        upsert(connection, counters)
+        .values(namespace=namespace, name=name, value=amount)
+        .on_conflict_do_update(index_elements=["namespace", "name"], set_={"value": counters.c.value + amount})
+        .returning(counters.c.value)
+    )
+    return int(connection.execute(statement).scalar_one())
+
+
+def read_counter(connection: Connection, namespace: str, name: str) -> int:
+    statement = select(counters.c.value).where(counters.c.namespace == namespace, counters.c.name == name)
+    return connection.scalar(statement) or 0

@@ -1,0 +1,65 @@
+"""The three ways to use the database: read, write, and change a namespace."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from sqlalchemy import URL, Connection, event
+
+from workers.store.engine import WRITES, open_engine
+from workers.store.schema import namespaces
+from workers.store.sql import upsert
+
+
+@dataclass(frozen=True)
+class Change:
+    """A transaction that holds its namespace's lock, so changes to one namespace commit in revision order."""
+
+    connection: Connection
+    namespace: str
+    revision: int
+    now: datetime
+    after_commit: list[Callable[[], None]] = field(default_factory=list)
+
+
+class Store:
+    def __init__(self, url: URL) -> None:
+        self.engine = open_engine(url)
+        self._writer = self.engine.execution_options(**{WRITES: True})
+        self.connections_opened = 0
+        event.listen(self.engine, "connect", self._count_connection)
+
+    def _count_connection(self, *_: object) -> None:
+        self.connections_opened += 1
+
+    @property
+    def description(self) -> str:
+        url = self.engine.url
+        if url.get_backend_name() == "sqlite":
+            return f"SQLite at {url.database}"
+        return f"PostgreSQL at {url.host or 'a local socket'}:{url.port or 5432}/{url.database}"
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self._writer.begin() as connection:
+            yield connection
+
+    @contextmanager
+    def change(self, namespace: str) -> Iterator[Change]:
+        with self.write() as connection:
+            revision = connection.execute(
+                upsert(connection, namespaces)
+                .values(name=namespace, revision=1)
+                .on_conflict_do_update(index_elements=["name"], set_={"revision": namespaces.c.revision + 1})
+                .returning(namespaces.c.revision)
+            ).scalar_one()
+            change = Change(connection, namespace, revision, datetime.now(UTC))
+            yield change
+        for action in change.after_commit:
+            action()
