@@ -122,7 +122,7 @@ def _shown(value: object) -> str:
 
 def _unknown_fields(model: BaseModel, path: str = "") -> Iterator[str]:
     known = list(type(model).model_fields)
-    for name in model.model_extra or {}:
+    for name in sorted(model.model_extra or {}):
         nearest = get_close_matches(name[:60], known, n=1, cutoff=0)[0]
         yield f"unknown field {_shown(path + name)} was kept but has no effect; the nearest known one is '{nearest}'"
     for name in known:

@@ -19,6 +19,8 @@ from pydantic import (
     model_validator,
 )
 
+from hotwash.json_input import storable
+
 # Outside these years a time is a mistake, such as a spreadsheet's day number read as epoch seconds.
 EARLIEST_YEAR, LATEST_YEAR = 1980, 2200
 
@@ -44,6 +46,14 @@ def _number_as_text(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+def _as_text(value: Any) -> Any:
+    return storable(value) if isinstance(value, str) else _number_as_text(value)
+
+
+def _unless_blank(text: str) -> str | None:
+    return text.replace("\r\n", "\n") if text.strip() else None
 
 
 def _printable(value: str) -> str:
@@ -117,8 +127,8 @@ Name = Annotated[
     BeforeValidator(_number_as_text),
     AfterValidator(_printable),
 ]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_number_as_text)]
-LongText = Annotated[str, BeforeValidator(_anything_as_text), AfterValidator(lambda text: text.replace("\r\n", "\n"))]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_text)]
+LongText = Annotated[str, BeforeValidator(_anything_as_text), AfterValidator(_unless_blank)]
 Category = Annotated[
     Name, AfterValidator(lambda path: re.sub(r"\s*/[\s/]*", "/", path).strip("/").lower() or "general")
 ]

@@ -41,7 +41,7 @@ _ASSIGNMENT = re.compile(
 )
 # In each of these, the first group stays and the rest of the match is the secret.
 _AFTER_PREFIX = [
-    re.compile(r"(://[^\s:/@]{0,256}:)(?!\d{1,5}/|\$\{?[A-Z_]+\}?@)[^\s@]{1,256}(?:@[^\s@/\"',]{1,256})*(?=@)"),
+    re.compile(r"(://[^\s:/@]{0,256}:)(?!\d{1,5}/|\$\{?[A-Z_]+\}?@)[^\s@]{1,256}(?:@[^\s@?:\"',]{1,256}){0,8}(?=@)"),
     re.compile(r"(://)[A-Za-z0-9_-]{24,256}(?=@)"),
     re.compile(r"(?i)(authorization\\?[\"']?[ \t]{0,8}[:=][ \t]{0,8}\\?[\"']?(?:bearer|basic|token) )[\w.~+/=-]++"),
     re.compile(r"(?i)(\bbearer )(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,}+"),

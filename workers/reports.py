@@ -100,6 +100,8 @@ class Lesson(BaseModel):
 
 class Evidence(BaseModel):
     goal_id: str
+    key: str
+    """The completion's message key."""
     agent: str
     at: datetime
     judged_by: str

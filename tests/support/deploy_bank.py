@@ -52,7 +52,7 @@ INCIDENTS = [
     (
         "oom",
         "Import the product catalogue",
-        "The pod was OOMKilled because the importer read the whole 4 GB CSV into memory. Next time, stream it in chunks.",
+        "The pod was OOMKilled because the importer read the whole CSV into memory. Next time, stream it in chunks.",
         ["Load a huge CSV file of customers", "pod keeps running out of memory"],
     ),
     (

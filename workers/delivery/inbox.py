@@ -38,7 +38,9 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
     for envelope in envelopes:
         first_by_key.setdefault(envelope.key, envelope)
     inserted = connection.execute(
-        upsert(connection, messages).on_conflict_do_nothing().returning(messages.c.id, messages.c.key),
+        upsert(connection, messages)
+        .on_conflict_do_nothing(index_elements=["key"])
+        .returning(messages.c.id, messages.c.key),
         [_row(envelope, now) for envelope in first_by_key.values()],
     )
     new = {message_id: first_by_key[key] for message_id, key in sorted(map(tuple, inserted))}

@@ -2,7 +2,7 @@
 
 import re
 
-_CLAUSE_START = r"(?:^|(?<=[,:;—–] )|(?<=—)|(?<= - )|(?<=\bso ))(?:(?:so|and|but|just|also|please) )?"
+_CLAUSE_START = r"(?:^|(?<=[,:;—–>] )|(?<=—)|(?<= - )|(?<=\bso ))(?:(?:so|and|but|just|also|please) )?"
 
 
 def _cue(*alternatives: str, after: str = r"\b") -> re.Pattern[str]:
@@ -19,6 +19,12 @@ _COMMANDS = (
     "use|run|check|verify|validate|add|set|pass|call|pin|keep|prefer|avoid|wait|retry|skip|delete|remove|disable|"
     "enable|test|read|ask|confirm|start|stop|restart|reload|install|send|build|deploy|look|open|close|lock|take|put|"
     "try|ensure|make|ignore|drop|push|store|serve|write|clear|flush|back up|escape|quote|batch|cache|limit|raise|rotate"
+)
+_NOT_COMMANDS = (
+    "ran|told|began|sent|built|found|got|saw|made|took|wrote|left|kept|lost|gave|broke|hit|had|did|was|were|are|"
+    "went|spent|threw|chose|forgot|held|met|paid|said|brought|caught|and|but|for|not|with|from|into|over|after|before|"
+    "when|while|where|once|then|than|that|which|since|because|although|though|until|unless|without|within|now|also|"
+    "here|there|today|later|however|otherwise|just|even|still|about|under|both|half|maybe|via|per|like|yet|what|why|how"
 )
 
 # Three families of keywords mark an operational gotcha: an error with its fix, an explicit warning, and a
@@ -66,7 +72,10 @@ RULE = _cue(
 )
 STANDING_RULE = _cue(r"must(?! have\b|'ve)|(?:should|to) (?:always|never)|always use|never use")
 IMPERATIVE = _cue(
-    rf"(?:{_COMMANDS})(?= \S)(?! (?:\w+ed|of|is|was|were|has|ok|complete|successful)\b)", after=_CLAUSE_START
+    rf"(?:{_COMMANDS})(?= \S)(?! (?:\w+ed|of|is|was|were|has|ok|complete|successful)\b)",
+    # Any other verb is known by the object after it, as in "drain the node".
+    rf"(?!(?:{_NOT_COMMANDS})\b)[a-z]{{3,20}}(?<!ed)(?<!ing)(?<!ly)(?<![^s]s)(?= (?:the|an?|all|each|every|any) )",
+    after=_CLAUSE_START,
 )
 
 TROUBLE = _cue(

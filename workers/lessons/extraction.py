@@ -82,10 +82,11 @@ def extract(text: str, *, failed: bool, gotchas_only: bool = False, is_log: bool
     """`gotchas_only` is for routine outcomes and logs, where only the unmistakable wordings count."""
     troubles = cues.ALL_CLEAR.sub("", text)
     is_reply = not is_log and cues.COURTESY.search(text) is not None
+    names_trouble = bool(cues.ERROR.search(troubles) or cues.TROUBLE.search(troubles))
     reading = _Reading(
         failed=failed,
-        has_error=cues.ERROR.search(troubles) is not None or (failed and not is_log),
-        has_trouble=failed or cues.TROUBLE.search(troubles) is not None,
+        has_error=names_trouble or (failed and not is_log),
+        has_trouble=names_trouble or failed,
         strong_cues_only=gotchas_only or is_reply,
         is_reply=is_reply,
     )
@@ -148,7 +149,7 @@ def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
         (Role.CAUSE, 3, cues.CAUSE, trouble or (weak and cues.SUCCESS.search(sentence))),
         (Role.REMEDY, 3, cues.COUNTERFACTUAL, weak and (trouble or cues.INTENTION.search(sentence))),
         (Role.REMEDY, 3, cues.NEXT_TIME, weak and (trouble or _is_advice(sentence))),
-        (Role.REMEDY, 2, cues.INTENTION, weak and reading.failed),
+        (Role.REMEDY, 2, cues.INTENTION, weak and reading.failed and not cues.ADDRESSES_SOMEONE.search(sentence)),
         (Role.CAUSE, 2, cues.DEFECT, trouble),
         (Role.CAUSE, 2, cues.PROBLEM, not reading.is_reply and cues.ENVIRONMENT.search(sentence)),
         (Role.REMEDY, 1, cues.OBLIGATION, weak and reading.failed),

@@ -73,7 +73,9 @@ def list_lessons(
 def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDetail:
     row = find_lesson(connection, namespace, name)
     behind = (
-        select(messages.c.subject.label("goal_id"), *messages.c["agent", "at"], *evidence.c["judged_by", "supports"])
+        select(
+            messages.c.subject.label("goal_id"), *messages.c["key", "agent", "at"], *evidence.c["judged_by", "supports"]
+        )
         .join_from(evidence, messages)
         .where(evidence.c.lesson_id == row.id)
         .order_by(messages.c.at.desc(), messages.c.id.desc())

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, insert, select
 
 from hotwash.briefing import Briefing, RecalledLesson, RecallRequest
-from hotwash.json_input import storable
 from hotwash.redaction import redact
 from workers.judgement.embeddings import embedding_model
 from workers.lessons.briefing import as_markdown, why_it_applies, within_budget
@@ -33,7 +32,7 @@ class Recaller:
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def recall(self, request: RecallRequest) -> Briefing:
-        query = redact(storable(request.query))[:MAX_QUERY_LENGTH]
+        query = redact(request.query)[:MAX_QUERY_LENGTH]
         hits = self._search(query, request)
         with self._store.read() as connection:
             found = _describe(connection, hits, category=request.category)

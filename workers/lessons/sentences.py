@@ -18,12 +18,12 @@ def paragraphs(text: str, *, by_line: bool = False) -> Iterator[list[str]]:
     """A list item is a paragraph by itself. `by_line` is for logs, where no sentence spans two lines."""
     lines: list[str] = []
     in_code = False
-    for raw in [*text.splitlines(), ""]:
+    for raw in text.splitlines():
         is_fence = _FENCE.match(raw) is not None and raw.count("```") < 2
         in_code ^= is_fence
         item = _ITEM.match(raw)
         line = "" if in_code or is_fence else _BOLD.sub(r"\1", " ".join(raw[item.end() if item else 0 :].split()))
-        if lines and (not line or item) and not (lines[-1].endswith(":") and line):
+        if lines and (not line or item) and not (lines[-1].endswith(":") and not is_fence):
             yield [sentence for joined in _unwrap(lines, by_line) for sentence in _sentences(joined)]
             lines = []
         if line:

@@ -59,7 +59,7 @@ def publish(
         if outcome.keys or outcome.rejected:
             _report(outcome, as_json=as_json)
         raise
-    _report(outcome, as_json=as_json, suffix=" What they taught can be recalled." if wait and not not_learned else "")
+    _report(outcome, as_json=as_json, suffix=" Any lessons can now be recalled." if wait and not not_learned else "")
     if not_learned:
         raise HotwashError(f"{count(not_learned, 'message')} could not be learned from. See `hotwash dead list`.")
     if outcome.rejected:

@@ -1,0 +1,35 @@
+"""What the measurements share."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tests.support.up import Up
+
+
+def evaluation_file(name: str) -> Path:
+    folder = os.environ.get("HOTWASH_EVAL_DATA")
+    if not folder:
+        print(f"Skipped: set HOTWASH_EVAL_DATA to the folder that holds {name}.")
+        sys.exit(0)
+    return Path(folder, name).resolve()
+
+
+def read_lines(path: Path) -> list[dict[str, Any]]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines if line.strip()]
+
+
+@contextmanager
+def service(**settings: Any) -> Iterator[Up]:
+    with tempfile.TemporaryDirectory(prefix="hotwash-benchmark-") as folder, Up(Path(folder, "home"), **settings) as up:
+        yield up
+
+
+def show(label: str, value: object) -> None:
+    print(f"{label:<64}{value}", flush=True)

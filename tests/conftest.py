@@ -1,0 +1,87 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from hotwash import HotwashError
+from tests.support.bench import Bench
+from tests.support.servers import PostgresServer, RedisServer, postgresql_folder
+from workers.delivery.backend import Backend
+from workers.judgement.embeddings import embedding_model
+from workers.settings import Settings
+from workers.store.migrate import migrate
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def _own_home(monkeypatch, tmp_path):
+    """No test may find a real service of the person who runs it."""
+    for name in [name for name in os.environ if name.startswith("HOTWASH_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOTWASH_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def embeddings():
+    """The default embedding model's name, once it is downloaded."""
+    model = embedding_model(Settings.model_fields["embedding_model"].default)
+    try:
+        model.is_on_disk() or model.download(show_progress=False)
+    except HotwashError as error:
+        unavailable(str(error))
+    return model.source
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    server = RedisServer(tmp_path_factory.mktemp("redis"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgresql_folder():
+        unavailable("PostgreSQL is not installed")
+    server = PostgresServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """An empty database of each kind. None is the default, SQLite."""
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+
+
+@pytest.fixture
+def make_bench(database_url, redis_server, tmp_path):
+    """Benches that share one database. They have no models unless the test names them."""
+    opened = []
+    redis_server.client.flushall()
+
+    def make(**overrides):
+        where = {"home": tmp_path, "database_url": database_url, "redis_url": redis_server.url}
+        backend = Backend.open(Settings(**{"token": "t" * 20, "embedding_model": "off", **where, **overrides}))
+        opened.append(backend)
+        migrate(backend.store)
+        return Bench(backend)
+
+    yield make
+    for backend in opened:
+        backend.store.engine.dispose()
+        backend.redis.close()
+
+
+@pytest.fixture
+def bench(make_bench):
+    return make_bench()

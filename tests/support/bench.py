@@ -1,0 +1,87 @@
+"""The service's own code on a real database and a real Redis, stepped by hand so that a test controls the order."""
+
+import itertools
+
+from fastapi.testclient import TestClient
+from sqlalchemy import func, select, update
+
+from hotwash.envelope import seal
+from workers.celery import TASK_MODULES
+from workers.delivery import leases
+from workers.delivery.inbox import store_messages
+from workers.delivery.kinds import KINDS
+from workers.delivery.runner import HANDLERS, run_batch
+from workers.delivery.tables import jobs
+from workers.interfaces.http.app import create_app
+from workers.store.schema import namespaces
+
+for module in TASK_MODULES:
+    __import__(module)
+
+_goal_numbers = itertools.count(1)
+
+
+def goal(*lessons, **fields):
+    """A completion with a new goal id, and these lessons as its findings."""
+    findings = {"lessons": list(lessons), **fields.pop("findings", {})}
+    return {"goal_id": f"goal-{next(_goal_numbers)}", "title": "Do the work", "findings": findings, **fields}
+
+
+class Bench:
+    def __init__(self, backend):
+        self.backend, self.store, self.redis = backend, backend.store, backend.redis
+        self.http = TestClient(create_app(backend), headers={"Authorization": f"Bearer {backend.settings.token}"})
+
+    def accept(self, *messages):
+        with self.store.write() as connection:
+            return store_messages(connection, [seal(message) for message in messages])
+
+    def lease(self, kind, namespace="default", seconds=60):
+        with self.store.write() as connection:
+            return leases.grant(connection, kind, namespace=namespace, seconds=seconds, allow_suspect=True)
+
+    def run(self, lease, handler=None):
+        return run_batch(self.backend, lease.token, handler or HANDLERS[lease.kind])
+
+    def work(self, *kinds):
+        """Run the jobs that are due, until there are none."""
+        has_run = True
+        while has_run:
+            has_run = False
+            for kind, row in itertools.product(kinds or KINDS.values(), self.rows(namespaces)):
+                while lease := self.lease(kind, row.name):
+                    self.run(lease)
+                    has_run = True
+
+    def learn(self, *messages):
+        self.accept(*messages)
+        self.work()
+
+    def make_due(self):
+        with self.store.write() as connection:
+            connection.execute(update(jobs).values(due_at=0))
+
+    def rows(self, table, *conditions):
+        with self.store.read() as connection:
+            return connection.execute(select(table).where(*conditions).order_by(*table.primary_key)).all()
+
+    def count(self, table):
+        with self.store.read() as connection:
+            return connection.scalar(select(func.count()).select_from(table))
+
+    def get(self, path, **params):
+        response = self.http.get(f"/v1/{path}", params=params)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def post(self, path, **body):
+        response = self.http.post(f"/v1/{path}", json=body)
+        assert response.is_success, response.text
+        return response.json()
+
+    def recall(self, query, **options):
+        return self.post("recall", query=query, **options)["lessons"]
+
+    def decisions(self, goal_id, step):
+        completions = self.get("explain", goal_id=goal_id)["completions"]
+        return [it for completion in completions for it in completion["decisions"] if it["step"] == step]

@@ -1,0 +1,86 @@
+"""Real Redis and PostgreSQL servers on loopback."""
+
+import itertools
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+from hotwash.stream import connect
+from tests.support.waiting import until
+from workers.interfaces.local.probes import redis_answers
+from workers.interfaces.local.redis_server import find_redis_program
+
+# Each test process has a range of its own, below the ports that outgoing connections take.
+_FIRST_PORT = 11_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_ports = itertools.cycle(range(_FIRST_PORT + secrets.randbelow(500), _FIRST_PORT + 1000))
+
+
+def free_port():
+    for port in _ports:
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        return port
+    raise AssertionError
+
+
+class RedisServer:
+    def __init__(self, folder, *options):
+        self.port = free_port()
+        self.url = f"redis://:pw-{secrets.token_hex(8)}@127.0.0.1:{self.port}/0"
+        password = self.url.split(":")[2].split("@")[0]
+        where = ["--bind", "127.0.0.1", "--port", str(self.port), "--requirepass", password, "--save", ""]
+        self.process = subprocess.Popen(
+            [find_redis_program().path, *where, *options], cwd=folder, stdout=subprocess.DEVNULL
+        )
+        until(redis_answers(self.url), what="Redis")
+        self.client = connect(self.url)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def postgresql_folder():
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = debian[-1] if debian else shutil.which("initdb")
+    return initdb and Path(initdb).resolve().parent
+
+
+class PostgresServer:
+    def __init__(self):
+        self.port = free_port()
+        self._folder = Path(tempfile.mkdtemp(prefix="hotwash-pg-"))
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "-D", "data", "-U", "hotwash", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        self.start()
+
+    def _run(self, program, *arguments):
+        command = [postgresql_folder() / program, *arguments]
+        done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def start(self):
+        # A zone that is not UTC shows up any time that is read without one.
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c timezone=Asia/Kolkata -c max_connections=200"
+        self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
+
+    def new_database(self, name=None):
+        name = name or f"test_{uuid.uuid4().hex}"
+        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "hotwash", name)
+        return f"postgresql://hotwash@127.0.0.1:{self.port}/{name}"
+
+    def stop(self):
+        self.crash()
+        shutil.rmtree(self._folder)

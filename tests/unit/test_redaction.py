@@ -1,0 +1,83 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hotwash.redaction import redact, redact_json
+
+# Put together here, so that no scanner takes this file for a leak.
+TAIL = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+KEY_LINE = "-----{} RSA PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        *(("used {} today", prefix + TAIL) for prefix in ("sk-", "sk-ant-api03-", "ghp_", "github_pat_", "glpat-")),
+        *(("used {}.", prefix + TAIL) for prefix in ("xoxb-", "sk_live_", "AIza", "hf_", "npm_")),
+        ("id {} leaked", "AKIA" + "A1B2C3D4E5F6G7H8"),
+        ("jwt {}", f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}"),
+        ("line\\n{}", "ghp_" + TAIL),
+        ("postgres://app:{}@db:5432/x", "hunter"),
+        ("redis://:{}@db", "p@ss/word"),
+        ("https://{}@example.com/repo.git", TAIL),
+        ("Authorization: Bearer {}", "abc"),
+        ("-H 'authorization: Basic {}'", "dXNlcjpwYXNz"),
+        ("sent Bearer {} twice", TAIL),
+        ("DB_PASSWORD={} ./run", "swordfish"),
+        ("export AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+bPxRfi"),
+        ("GET /a?access_token={}&page=2", "abcdef"),
+        ('{{"password": "{}", "user": "a"}}', "correct horse"),
+        ('{{\\"api_key\\": \\"{}\\"}}', "abc"),
+        ("client_secret: {}\nname: x", "abcdef"),
+        ("password: {}\nname: x", "swordfish"),
+        ("the password is {}, it seems", "hunter2"),
+        ("the secret password={}", "swordfish"),
+        ("login --password {} --verbose", "swordfish"),
+        ("curl -s -u admin:{} localhost", "swordfish"),
+        ("mysql -u root -p{} db", "swordfish"),
+        ("Server=db;Password={};Database=x", "sword,fish"),
+        ("found {} in the repo", f"{KEY_LINE.format('BEGIN')}\n{TAIL}\nAb==\n{KEY_LINE.format('END')}"),
+        ("cut short: {}", f"{KEY_LINE.format('BEGIN')}\n{TAIL}"),
+    ],
+)
+def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
+    assert redact(template.format(secret)) == template.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The token expired, so the password was wrong.",
+        "The secret: cache the result.",
+        "Never put the API key in the URL.",
+        "Set max_tokens=4096 and token_count: 12.",
+        "Unexpected token: } at line 3",
+        "Use password=$DB_PASSWORD or token=${TOKEN}.",
+        "token = get_token()",
+        "password = os.environ['PW']",
+        "See http://localhost:8080/users/@me and git@example.com:a/b.git",
+        "Commit 9fceb02d0ae598e95dc970b74767f19372d61af8 broke task-scheduler-integration-tests.",
+        "Install sk-learn-compatible-estimators first.",
+        "Send a bearer token with each request.",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+
+
+def test_a_key_that_names_a_secret_masks_its_whole_value():
+    given = {"headers": {"Authorization": "abc", "Accept": "json"}, "db_password": 1234, "max_tokens": 5}
+    masked = {
+        "headers": {"Authorization": "[REDACTED]", "Accept": "json"},
+        "db_password": "[REDACTED]",
+        "max_tokens": 5,
+    }
+    assert redact_json(given) == masked
+
+
+PIECES = ["password", "token", "api_key", "=", ": ", " ", "\n", '"', "'", "://", "u:", "@", "--", "Bearer ", "[", "]"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "hunter2", "sk-" + TAIL, TAIL, ".", ",", "\\"]), max_size=14).map("".join))
+def test_masking_twice_is_masking_once(text):
+    assert redact(redact(text)) == redact(text)
