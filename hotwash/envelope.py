@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from hotwash.errors import InvalidMessage
 from hotwash.fields import fold
+from hotwash.findings import Findings
 from hotwash.json_input import check_size, parse_json, plain_json
 from hotwash.messages import DEFAULT_TYPE, MESSAGE_TYPES, Message
 from hotwash.redaction import redact, redact_json
@@ -123,7 +124,8 @@ def _shown(value: object) -> str:
 def _unknown_fields(model: BaseModel, path: str = "") -> Iterator[str]:
     known = list(type(model).model_fields)
     for name in sorted(model.model_extra or {}):
-        nearest = get_close_matches(name[:60], known, n=1, cutoff=0)[0]
+        is_misplaced = "findings" in known and name in Findings.model_fields
+        nearest = f"findings.{name}" if is_misplaced else get_close_matches(name[:60], known, n=1, cutoff=0)[0]
         yield f"unknown field {_shown(path + name)} was kept but has no effect; the nearest known one is '{nearest}'"
     for name in known:
         value = getattr(model, name)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -19,7 +19,8 @@ from pydantic import (
     model_validator,
 )
 
-from hotwash.json_input import storable
+from hotwash.json_input import plain_json, storable
+from hotwash.redaction import redact_json
 
 # Outside these years a time is a mistake, such as a spreadsheet's day number read as epoch seconds.
 EARLIEST_YEAR, LATEST_YEAR = 1980, 2200
@@ -63,10 +64,21 @@ def _printable(value: str) -> str:
 
 
 def _anything_as_text(value: Any) -> Any:
-    """Tool calls often come as a list of objects: each becomes a line."""
-    if isinstance(value, list | tuple):
-        return "\n".join(_anything_as_text(item) for item in value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+    """Tool calls often come as JSON. It is masked while its keys still say what is secret."""
+    return value if isinstance(value, str) else "\n".join(_lines(redact_json(plain_json(value))))
+
+
+def _lines(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name in sorted(value):
+            yield from _lines(value[name], name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _lines(item, key)
+    else:
+        text = value if isinstance(value, str) else json.dumps(value)
+        # Prose gets lines of its own, so that a lesson in it doesn't start with a key.
+        yield (f"{key}:\n{text}" if " " in text else f"{key}: {text}") if key else text
 
 
 def _from_epoch(number: float) -> datetime:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from hotwash.fields import ONE_OR_MANY, Category, Lenient, Name, Names, Text, choice, shorthand_for
 
@@ -39,3 +39,8 @@ class Findings(Lenient):
     lessons: Annotated[
         list[Annotated[LessonFinding, shorthand_for("text")]], Field(max_length=MAX_FINDINGS_OF_A_KIND), ONE_OR_MANY
     ] = Field(default_factory=list)
+
+
+FindingsOrLessons = Annotated[
+    Findings, BeforeValidator(lambda value: {"lessons": value} if isinstance(value, list | str) else value)
+]

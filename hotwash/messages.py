@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hotwash.fields import Category, Dollars, Lenient, LongText, Name, Names, Text, Texts, Time, choice
-from hotwash.findings import Findings
+from hotwash.findings import Findings, FindingsOrLessons
 
 DEFAULT_NAME = "default"
 
@@ -54,7 +54,7 @@ class GoalCompleted(Message):
     """What the goal asked for."""
     trace: LongText | None = None
     """Tool calls and their output."""
-    findings: Findings = Field(default_factory=Findings)
+    findings: FindingsOrLessons = Field(default_factory=Findings)
     briefing_id: Name | None = None
     """The briefing that the agent recalled before this goal."""
     applied: Names = Field(default_factory=list)

@@ -27,71 +27,85 @@ _KNOWN_TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_SECRET_WORD = (
-    r"pass(?:word|wd|phrase)|(?<=[_-])(?:pass|pwd)|secret|token|credentials?"
-    r"|(?:api|access|secret|private|account|signing|encryption|license|master)[ _-]?key"
+_PASSWORD = r"pass(?:word|wd|phrase)"
+_NAMED_KEY = r"(?:api|access|secret|private|account|signing|encryption|license|master)[ _-]?key"
+# Any value of such a name is a secret. Other names, such as `pad_token`, need a value that looks like one.
+_SURE_NAME = re.compile(
+    rf"""(?: (?i: {_PASSWORD} | secret | {_NAMED_KEY}
+                | (?:access|auth|api|refresh|bearer|session|bot|private)[_-]?token | ;pwd )
+           | _(?:TOKEN|PASS|PWD) | ^TOKEN )s?$""",
+    re.VERBOSE,
 )
-_SECRET_NAME = re.compile(rf"(?:{_SECRET_WORD}|authorization|cookie)$", re.IGNORECASE)
+_SECRET_KEY = re.compile(r"(?i)^(?:tokens?|pwd|(?:proxy-)?authorization|(?:set-)?cookie)$")
 _ASSIGNMENT = re.compile(
-    rf"""(?P<name>{_SECRET_WORD})
-        (?P<link>\\?["']?[ \t]{{0,8}}(?:=>|:=|=(?!=)|:)[ \t]{{0,8}}|[ ](?:is[ ]|was[ ])?)
+    rf"""(?P<word>{_PASSWORD}|secret|token|credentials?|authorization|pwd|(?<=[_-])pass|(?<=[_-])key|{_NAMED_KEY})
+        (?P<suffix>(?:_[a-z0-9]{{1,20}}){{0,3}})
+        (?P<link>(?:\\?["']|\*\*)?[ \t]{{0,8}}(?:=>|:=|=(?!=)|:(?:\*\*)?)[ \t]{{0,8}}|>|[ ](?:is[ ]|was[ ]|to[ ])?)
         (?:(?P<quote>\\?["'`])(?P<quoted>[^\n]{{1,500}}?)(?P=quote)
-          | (?P<bare>(?:[^\s"'`\\,;&]|[,;&](?![\s"']|\w{{1,40}}=)){{1,4096}}+))""",
+          | (?P<bare>(?:[^\s"'`\\,;&<]|<(?!/)|[,;&](?![\s"']|\w{{1,40}}=|$)){{1,4096}}+))""",
     re.VERBOSE | re.IGNORECASE,
 )
 # In each of these, the first group stays and the rest of the match is the secret.
 _AFTER_PREFIX = [
-    re.compile(r"(://[^\s:/@]{0,256}:)(?!\d{1,5}/|\$\{?[A-Z_]+\}?@)[^\s@]{1,256}(?:@[^\s@?:\"',]{1,256}){0,8}(?=@)"),
-    re.compile(r"(://)[A-Za-z0-9_-]{24,256}(?=@)"),
+    re.compile(
+        r"(://[^\s:/@]{0,256}+:)(?!\d{1,5}[/?#]|\$\{?[A-Z_]+\}?@)"
+        r"(?:[^\s@:]|:(?!//)){1,256}+(?:@[^\s@?:\"',]{1,256}+){0,8}(?=@)"
+    ),
+    re.compile(r"(://)[A-Za-z0-9_-]{24,256}+(?=@)"),
     re.compile(r"(?i)(authorization\\?[\"']?[ \t]{0,8}[:=][ \t]{0,8}\\?[\"']?(?:bearer|basic|token) )[\w.~+/=-]++"),
     re.compile(r"(?i)(\bbearer )(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,}+"),
     re.compile(r"(?i)(\bcookie: [\w.-]{1,80}=)[^\n\"']++"),
     re.compile(r"(?i)([?&](?:sig|signature|x-amz-signature|key)=)[\w%+/=.-]{16,}+"),
     re.compile(r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']++"),
-    re.compile(r"(\bredis-cli\b[^\n]{0,200}? -a |\bsshpass -p ?|\bmysql\w{0,5}\b[^\n]{0,200}? -p)(?!\$)\S++"),
+    re.compile(
+        r"(\bredis-cli\b[^\n]{0,200}? -a |\bsshpass -p ?|\bmysql\w{0,5}\b[^\n]{0,200}? -p"
+        r"|\bdocker login\b[^\n]{0,200}? -p )(?!\$)\S++"
+    ),
     re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]++"),
 ]
 _PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Z_]+$|[<{]|\*+$|(?i:none|null|true|false|undefined)\W*$|[\w.]*(?:environ|getenv|env\.)"
 )
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^(]{6,}|(?=.*[a-z].*[A-Z].*[a-z].*[A-Z])[\w+/=-]{20,}")
+_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^(/][^(]{5,}|(?=.*[a-z].*[A-Z].*[a-z].*[A-Z])[\w+/=-]{20,}")
+_IN_PROSE = ("", "is", "was", "to")
 _TRAILING_PUNCTUATION = ".:)]}"
 
 
-def _mask_assignment(match: re.Match[str]) -> str:
-    name, link, quote = match["name"], match["link"], match["quote"] or ""
-    given = match["quoted"] or match["bare"]
-    if given.startswith(MASK) or _PLACEHOLDER.match(given[:100]):
-        return match[0]
-    value = given if quote else given.rstrip(_TRAILING_PUNCTUATION)
-    before = match.string[max(0, match.start() - 2) : match.start()]
-    is_password = name.lower().startswith("pass")
-    ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r") and value == given
-    # Prose says "token expired" and "the secret: cache it", so there the value has to look like a secret.
-    is_syntax = (
-        (before == "--" and not value.startswith("-"))
-        or (link.endswith("=") and not link.startswith(" "))
-        or (
-            link.strip() not in ("", "is", "was")
-            and (bool(quote) or before.endswith("_") or (is_password and ends_line))
-        )
+def _is_secret(match: re.Match[str], value: str) -> bool:
+    before = match.string[max(0, match.start() - 12) : match.start()]
+    link, word = match["link"], match["word"].lower()
+    is_prose, is_password = link.strip() in _IN_PROSE, word.startswith(("pass", "pwd"))
+    if _LOOKS_RANDOM.fullmatch(value[:100]) and len(value) >= (6 if is_password else 20 if is_prose else 12):
+        return True
+    name = re.split(r"[^\w;-]", before)[-1] + match["word"]
+    is_quoted_key = link.lstrip("\\")[:1] in ("'", '"')
+    if match["suffix"] or not (_SURE_NAME.search(name) or (_SECRET_KEY.match(name) and (is_quoted_key or link == "="))):
+        return False
+    if is_prose:
+        return is_password and name.startswith("--") and not value.startswith("-")
+    ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r") and value == match["bare"]
+    # "The secret: cache it" and `token = get_token()` are not assignments of a secret.
+    return (
+        bool(match["quote"]) or link in ("=", ">") or (ends_line and (is_password or "_" in name) and "(" not in value)
     )
-    looks_secret = _LOOKS_RANDOM.fullmatch(value[:100]) and (is_password or len(value) >= 12)
-    if value and (is_syntax or looks_secret):
-        return f"{name}{link}{quote}{MASK}{given[len(value) :]}{quote}"
-    return match[0]
 
 
 def _mask_assignments(text: str) -> str:
     pieces, copied, position = [], 0, 0
     while match := _ASSIGNMENT.search(text, position):
-        masked = _mask_assignment(match)
-        if masked == match[0]:
+        group = "quoted" if match["quote"] else "bare"
+        value = match[group] if match["quote"] else match[group].rstrip(_TRAILING_PUNCTUATION)
+        if (
+            not value
+            or match[group].startswith(MASK)
+            or _PLACEHOLDER.match(value[:100])
+            or not _is_secret(match, value)
+        ):
             # What was taken for a value may hold the next name, as in "the secret password=...".
             position = max(match.end("link"), match.end() - 100)
             continue
-        pieces += [text[copied : match.start()], masked]
-        copied = position = match.end()
+        pieces += [text[copied : match.start(group)], MASK]
+        copied, position = match.start(group) + len(value), match.end()
     return "".join([*pieces, text[copied:]])
 
 
@@ -112,12 +126,27 @@ def redact(text: str) -> str:
     return text
 
 
-def redact_json(value: Any, name: str = "") -> Any:
-    """Mask every string in parsed JSON, and the whole of any value whose key names a secret."""
+def _names_a_secret(name: object) -> bool:
+    return isinstance(name, str) and " " not in name and bool(_SURE_NAME.search(name[-40:]) or _SECRET_KEY.match(name))
+
+
+def redact_json(value: Any, *, is_secret: bool = False) -> Any:
+    """Mask every string in parsed JSON, and the whole of any value that is named as a secret."""
     if isinstance(value, dict):
-        return {redact(key): redact_json(item, key) for key, item in value.items()}
+        names_its_value = _names_a_secret(value.get("name") or value.get("key"))
+        return {
+            redact(key): redact_json(
+                item, is_secret=is_secret or _names_a_secret(key) or (key == "value" and names_its_value)
+            )
+            for key, item in value.items()
+        }
     if isinstance(value, list):
-        return [redact_json(item, name) for item in value]
-    if isinstance(value, str | int) and not isinstance(value, bool) and _SECRET_NAME.search(name[-40:]):
+        # The arguments of a command, such as ["--password", "..."].
+        follows_flag = [
+            False,
+            *(isinstance(it, str) and it.startswith("--") and _names_a_secret(it[2:]) for it in value),
+        ]
+        return [redact_json(item, is_secret=is_secret or flag) for item, flag in zip(value, follows_flag, strict=False)]
+    if is_secret and isinstance(value, str | int) and not isinstance(value, bool):
         return MASK
     return redact(value) if isinstance(value, str) else value

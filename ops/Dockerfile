@@ -5,7 +5,7 @@ COPY pyproject.toml README.md LICENSE beat_schedule.py hotwash_launcher.py ./
 COPY ops/constraints.txt ./
 COPY hotwash hotwash
 COPY workers workers
-RUN pip install --no-cache-dir -c constraints.txt '.[postgres]'
+RUN pip install --no-cache-dir -c constraints.txt '.[postgres,llm]'
 
 # A new named volume takes its owner from the folder that it is mounted on.
 RUN useradd --create-home --uid 10001 hotwash && install -d -o hotwash /models

@@ -16,7 +16,7 @@ class Accepted(BaseModel):
     warnings: list[str]
 
 
-Fate = Literal["unknown", "pending", "learned", "dead"]
+Fate = Literal["unknown", "pending", "learned", "dead", "conflict"]
 
 
 class MessageCounts(BaseModel):

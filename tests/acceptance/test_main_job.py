@@ -139,3 +139,10 @@ def test_flower_needs_a_login_and_shows_which_goals_a_task_carries(up):
 def test_doctor_finds_a_sound_service(up):
     report = up.json("doctor")
     assert {check["status"] for check in report["checks"]} == {"ok"}
+
+
+def test_publish_warns_of_a_repeat_with_other_content(up):
+    first = goal(id="1", namespace="conflict")
+    assert up.json("publish", "-", "--wait", stdin=lines(first))["warnings"] == []
+    [warning] = up.json("publish", "-", "--wait", stdin=lines({**first, "summary": "Other."}))["warnings"]
+    assert warning.startswith("not applied")

@@ -66,7 +66,7 @@ def test_another_occurrence_agent_or_namespace_is_another_message(bench, take_in
         (b'{"goal_id": "g", "title": "t", "cost_usd": NaN}', "nan"),
         (b'{"goal_id": "g\\u0000\\ud800", "title": "t"}', "control characters"),
         pytest.param(json.dumps(goal(trace="x" * 2_000_000)).encode(), "1 MiB", id="oversized"),
-        pytest.param(b"x" * 5_000_000, "first 4 MiB", id="huge"),
+        pytest.param(b"x" * 5_000_000, "first 2 MiB", id="huge"),
     ],
 )
 def test_what_cannot_be_accepted_is_a_dead_letter_and_holds_up_nothing(bench, take_in, raw, reason):
@@ -86,7 +86,7 @@ def test_an_entry_without_the_json_field_says_how_to_publish(bench, take_in):
 
 
 def test_a_dead_letter_belongs_to_its_namespace_and_goal(bench, take_in):
-    take_in({"namespace": "acme", "goal_id": "g-9", "status": "odd"})
+    take_in({"namespace": "acme", "goal_id": "g-9", "cost_usd": float("nan")})
     assert bench.get("dead") == []
     assert len(bench.get("explain", namespace="acme", goal_id="g-9")["dead_letters"]) == 1
 
@@ -110,7 +110,14 @@ def test_a_row_that_the_database_refuses_does_not_take_its_batch_with_it(bench, 
 
 def test_no_secret_reaches_any_table(bench, take_in):
     message = goal(f"Never log {SECRET}.", id="1", summary=f"Root cause: the token {SECRET} had expired.", trace=SECRET)
-    take_in(message, {**message, "title": SECRET}, {"title": SECRET}, f"junk {SECRET}".encode(), goal(status=SECRET))
+    take_in(
+        message,
+        {**message, "title": SECRET},
+        {"title": SECRET},
+        f"junk {SECRET}".encode(),
+        f"junk {SECRET}".encode("utf-16"),
+        goal(status=SECRET),
+    )
     bench.work()
     assert bench.recall(f"log {SECRET}")
     stored = repr([tuple(row) for table in metadata.sorted_tables for row in bench.rows(table)])

@@ -154,7 +154,7 @@ def test_python_values_and_tool_calls_become_json():
     }
     body = json.loads(seal(message).body)
     assert (body["cost_usd"], body["tags"], body["summary"]) == (0.25, ["solo"], "\ufffd\ufffd")
-    assert body["trace"] == '{"tool": "ls"}\nok'
+    assert body["trace"] == "tool: ls\nok"
 
 
 def test_an_unknown_field_is_kept_with_a_warning_that_names_the_nearest():

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotwash import GoalCompleted
+from workers.judgement.words import identifiers, normalise, terms
 from workers.lessons.drafts import offered_lessons
 from workers.lessons.extraction import MAX_LESSONS_PER_TEXT, extract
 from workers.lessons.sentences import MAX_SENTENCE_LENGTH, paragraphs
-from workers.lessons.words import identifiers, normalise, terms
 
 
 def found(text, *, failed=True, **options):
@@ -50,9 +50,8 @@ def test_markdown_is_read_as_prose():
         "got English pages.\n\n```\nnever print(this)\n```\n- Always include the locale in cache keys.\n- Closed it."
     )
     assert [text for _, text in found(summary)] == [
-        "Root cause: The cache key ignored the locale, e.g. `de-DE`, and so visitors in other countries got English "
-        "pages.",
         "Always include the locale in cache keys.",
+        "The cache key ignored the locale, e.g. `de-DE`, and so visitors in other countries got English pages.",
     ]
 
 
@@ -70,6 +69,11 @@ def test_markdown_is_read_as_prose():
         "Never mind, the queue was empty.",
         "Your refund was delayed because the bank rejected the transfer. Let me know if you need anything else!",
         "I'm sorry, but basic fares cannot be changed due to airline policy. Passengers must rebook online.",
+        "Sync failed. I will retry the upload tomorrow morning.",
+        "Ticket 5512 must be reviewed by the security team.",
+        "Do not merge the branch until Friday.",
+        "Added validation: passwords must be at least 12 characters.",
+        "Your refund failed because the card on file has expired.",
         "I will send the invoice to your billing address.",
         "Don't hesitate to reach out about the booking.",
     ],
@@ -85,8 +89,43 @@ def test_a_cause_in_a_goal_that_went_well_needs_trouble_or_a_success_to_explain(
     assert found("Batching worked because each round trip costs 40 ms.", failed=False)
 
 
+@pytest.mark.parametrize(
+    "lesson",
+    [
+        'The customer said "thank you", but I cancelled the wrong order because two had one date.',
+        "Pods were OOMKilled at 512Mi. Raising the limit to 1Gi solved the problem.",
+        "I pushed to main and wiped two commits. Never do that again.",
+        "The vendor API silently truncates names at 64 bytes.",
+        "The apply failed because a stale lock was held. Run terraform force-unlock first.",
+    ],
+)
+def test_other_ways_to_say_it(lesson):
+    assert [text for _, text in found(lesson, failed=False)] == [lesson]
+
+
+def test_sections_and_lists():
+    sections = "## What went wrong\nThe index build locked orders.\n\n## Fix\nRebuilt the index concurrently."
+    assert found(sections) == [("reasoning", "The index build locked orders. Rebuilt the index concurrently.")]
+    listed = "Lessons learned:\n- Pin psycopg below 3.2.\n- The replica lags at night.\n\nShipped the release."
+    assert found(listed, failed=False) == [
+        ("guardrail", "Pin psycopg below 3.2."),
+        ("reasoning", "The replica lags at night."),
+    ]
+
+
+def test_a_trace_of_json_is_read_by_its_strings():
+    trace = [{"role": "tool", "content": "Error: connection refused\nFixed by opening port 5432 in the firewall"}]
+    [draft] = offered_lessons(GoalCompleted(goal_id="g", title="t", trace=trace)).drafts
+    assert draft.text == "Error: connection refused. Fixed by opening port 5432 in the firewall"
+
+
+def test_a_short_finding_does_not_hide_a_longer_rule():
+    goal = GoalCompleted(goal_id="g", title="t", summary="Never migrate orders without a backup.", findings=["backup"])
+    assert len(offered_lessons(goal).drafts) == 2
+
+
 def test_a_real_finding_survives_a_polite_ending():
-    cause = "Root cause: the lockfile pinned an old urllib3."
+    cause = "The login test was flaky because the cookie was set after the redirect."
     assert found(f"{cause} Let me know if you want more detail.", failed=False) == [("reasoning", cause)]
 
 
@@ -149,8 +188,8 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=40).map("".join), st.booleans())
 def test_any_text_gives_a_few_short_lessons_or_a_reason(text, is_log):
-    assert all(len(sentence) <= MAX_SENTENCE_LENGTH for sentences in paragraphs(text) for sentence in sentences)
+    assert all(len(sentence) <= MAX_SENTENCE_LENGTH for _, sentences in paragraphs(text) for sentence in sentences)
     extraction = extract(text, failed=True, is_log=is_log)
     assert bool(extraction.lessons) != bool(extraction.why_none)
     assert len(extraction.lessons) <= MAX_LESSONS_PER_TEXT
-    assert all(0 < len(lesson.text) <= 2 * MAX_SENTENCE_LENGTH + 2 for lesson in extraction.lessons)
+    assert all(0 < len(lesson.text) <= 3 * MAX_SENTENCE_LENGTH for lesson in extraction.lessons)

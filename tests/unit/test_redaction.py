@@ -32,6 +32,16 @@ KEY_LINE = "-----{} RSA PRIVATE KEY-----"
         ("password: {}\nname: x", "swordfish"),
         ("the password is {}, it seems", "hunter2"),
         ("the secret password={}", "swordfish"),
+        ("DB_PASSWORD_PROD={} ./run", "Hunter22x"),
+        *((name + "={}", TAIL) for name in ("SECRET_KEY_BASE", "TOKEN_PROD", "STRIPE_KEY")),
+        ("GITHUB_TOKEN={}", "abc"),
+        ("**Password:** {} works", "Hunter22x"),
+        ("**API key**: {} works", TAIL),
+        ("Authorization: {}", TAIL),
+        ("Uid=app;Pwd={};", "swordfish"),
+        ("<password>{}</password>", "swordfish"),
+        ("docker login -u ci -p {} registry", "swordfish"),
+        ("I set the password to {}.", "Hunter22x"),
         ("login --password {} --verbose", "swordfish"),
         ("curl -s -u admin:{} localhost", "swordfish"),
         ("mysql -u root -p{} db", "swordfish"),
@@ -58,6 +68,11 @@ def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
         "See http://localhost:8080/users/@me and git@example.com:a/b.git",
         "Commit 9fceb02d0ae598e95dc970b74767f19372d61af8 broke task-scheduler-integration-tests.",
         "Install sk-learn-compatible-estimators first.",
+        "Set pad_token=eos_token, max_token=4096 and first_pass=1.",
+        'Unexpected token: "export" with credentials: "include"',
+        "Use the --token flag, as the secret prod-db-creds-v2 was missing.",
+        "PASSWORD_FILE=/run/secrets/db1 TOKEN_TTL=3600 PRIMARY_KEY=id",
+        "Open http://localhost:3000?email=a@example.com",
         "Send a bearer token with each request.",
     ],
 )
@@ -73,6 +88,19 @@ def test_a_key_that_names_a_secret_masks_its_whole_value():
         "max_tokens": 5,
     }
     assert redact_json(given) == masked
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"name": "DB_PASSWORD", "value": "swordfish"},
+        {"secrets": ["swordfish"]},
+        {"password": {"new": "swordfish"}},
+        {"argv": ["login", "--password", "swordfish"]},
+    ],
+)
+def test_a_secret_is_found_by_the_shape_around_it(given):
+    assert str(redact_json(given)) == str(given).replace("swordfish", "[REDACTED]")
 
 
 PIECES = ["password", "token", "api_key", "=", ": ", " ", "\n", '"', "'", "://", "u:", "@", "--", "Bearer ", "[", "]"]

@@ -1,6 +1,6 @@
 """How far the service has got with a namespace's messages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from redis import RedisError
 from sqlalchemy import Connection, exists, func, select
@@ -79,14 +79,16 @@ def _embeddings(backend: Backend) -> ModelState:
     )
 
 
-def fates(connection: Connection, keys: Sequence[str]) -> dict[str, Fate]:
+def fates(connection: Connection, keys: Sequence[str], content_hashes: Mapping[str, str]) -> dict[str, Fate]:
     """A message is `learned` once nothing that it waits for is under way."""
     under_way = exists().where(
         jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE, jobs.c.waits_for.is_(None)
     )
     found: dict[str, Fate] = dict.fromkeys(keys, "unknown")
-    for key, state, is_under_way in connection.execute(
-        select(messages.c.key, messages.c.state, under_way).where(messages.c.key.in_(keys))
+    for key, content_hash, state, is_under_way in connection.execute(
+        select(messages.c.key, messages.c.content_hash, messages.c.state, under_way).where(messages.c.key.in_(keys))
     ):
         found[key] = "dead" if state == MessageState.DEAD else "pending" if is_under_way else "learned"
+        if found[key] == "learned" and content_hashes.get(key, content_hash) != content_hash:
+            found[key] = "conflict"
     return found

@@ -23,7 +23,7 @@ from workers.reports import DeadLetter, RetriedLetter
 from workers.store.sql import DatabaseClock, upsert
 
 # Masking takes time, and Redis allows entries of 512 MB.
-MAX_KEPT_BYTES = 4 * 1024 * 1024
+MAX_KEPT_BYTES = 2 * 1024 * 1024
 EXCERPT_LENGTH = 200
 _SUBJECT_FIELDS = ("goal_id", "hypothesis_id", "aspiration_id", "session_id", "routine_id", "metric")
 _NEVER_MASKED = {fold(name) for name in (*KEY_FIELDS, *_SUBJECT_FIELDS)}
@@ -44,25 +44,31 @@ class Refusal:
 
 def refuse(entry_id: bytes, raw: bytes, *, reason: str) -> Refusal:
     kept = raw[:MAX_KEPT_BYTES]
+    fields: dict[str, Any] = {}
     try:
-        fields = plain_json(parse_json(kept))
+        parsed = parse_json(kept)
+        fields = parsed if isinstance(parsed, dict) else {}
+        body = _masked(plain_json(parsed))
     except InvalidMessage:
-        fields = None
-    if isinstance(fields, dict):
-        keys = {name: value for name, value in fields.items() if fold(name) in _NEVER_MASKED and isinstance(value, str)}
-        body = json.dumps(redact_json(fields) | keys, ensure_ascii=False)
-    else:
-        fields, body = {}, redact(storable(kept.decode(errors="backslashreplace")))
+        # Without its NULs, text in UTF-16 can be masked too.
+        body = redact(storable(kept.replace(b"\0", b"").decode(errors="backslashreplace")))
     is_whole = len(kept) == len(raw)
     return Refusal(
         # A redelivered entry must not leave a second letter.
         entry_digest=hashlib.sha256(entry_id + kept).hexdigest(),
         namespace=_first_name(fields, ["namespace"]) or DEFAULT_NAME,
         subject=_first_name(fields, _SUBJECT_FIELDS),
-        reason=storable(reason) + ("" if is_whole else " (only its first 4 MiB are kept)"),
+        reason=storable(reason) + ("" if is_whole else " (only its first 2 MiB are kept)"),
         body=body,
         body_is_whole=is_whole,
     )
+
+
+def _masked(parsed: Any) -> str:
+    if not isinstance(parsed, dict):
+        return json.dumps(redact_json(parsed), ensure_ascii=False)
+    keys = {name: value for name, value in parsed.items() if fold(name) in _NEVER_MASKED and isinstance(value, str)}
+    return json.dumps(redact_json(parsed) | keys, ensure_ascii=False)
 
 
 def _first_name(fields: dict[str, Any], names: Sequence[str]) -> str | None:

@@ -19,10 +19,10 @@ Vector = NDArray[np.float32]
 
 class Embedder:
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        with model.open("rb") as weights:
-            # Vectors of different models cannot be compared, so each is stored with this.
-            self.fingerprint = hashlib.file_digest(weights, "sha256").hexdigest()[:16]
-        self._session = open_session(model)
+        graph = model.read_bytes()
+        # Vectors of different models cannot be compared, so each is stored with this.
+        self.fingerprint = hashlib.sha256(graph).hexdigest()[:16]
+        self._session = open_session(graph)
         self._inputs = {given.name for given in self._session.get_inputs()}
         self._tokenizer = open_tokenizer(tokenizer, max_tokens=MAX_TOKENS)
         self._cached = lru_cache(maxsize=1024)(self._compute)

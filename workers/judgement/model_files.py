@@ -59,14 +59,16 @@ def download_files(source: str, names: Sequence[str], *, show_progress: bool) ->
         raise ModelUnavailable(f"{source} could not be downloaded ({describe_error(error)})") from None
 
 
-def open_session(model: Path) -> Any:
+def open_session(model: bytes) -> Any:
     """On one thread: the service scales by processes, and idle ONNX threads spin."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    session._model_bytes = None  # It keeps them only to start over on another provider.
+    return session
 
 
 def open_tokenizer(path: Path, *, max_tokens: int) -> Any:

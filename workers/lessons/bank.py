@@ -12,11 +12,11 @@ from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder
+from workers.judgement.words import digest
 from workers.lessons.drafts import Draft
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, Embedded, embed_passage, situation_of
 from workers.lessons.tables import evidence, lessons, passages
 from workers.lessons.trust import quarantine_reason
-from workers.lessons.words import digest
 from workers.reports import LessonStatus
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
@@ -55,12 +55,15 @@ _ENTRY_COLUMNS = lessons.c["id", "name", "status", "status_reason", "support", "
 
 def prepare(completion: Stored[GoalCompleted], draft: Draft, embedder: Embedder | None) -> Candidate:
     goal = completion.message
-    situation = situation_of(text=draft.text, when_to_use=draft.when_to_use, summary=goal.summary)
+    distrust = quarantine_reason(draft, origin=goal.origin)
+    # Distrusted text must not steer where a lesson is recalled, should that lesson come to be trusted.
+    when_to_use, summary = (draft.text, None) if distrust else (draft.when_to_use, goal.summary)
+    situation = situation_of(text=draft.text, when_to_use=when_to_use, summary=summary)
     return Candidate(
         completion=completion,
         draft=draft,
         text_key=draft.text_key(agent=goal.agent),
-        distrust=quarantine_reason(draft, origin=goal.origin),
+        distrust=distrust,
         situation=situation,
         embedded=embed_passage(embedder, text=draft.text, situation=situation),
     )
@@ -77,14 +80,12 @@ def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
     entries |= _create(change, list(founders.values()))
 
     decisions = [
-        _weigh(entries[candidate.text_key], candidate, is_new=founders.get(candidate.text_key) is candidate)
+        _weigh(change, entries[candidate.text_key], candidate, is_new=founders.get(candidate.text_key) is candidate)
         for candidate in candidates
     ]
     _save(change, list(entries.values()))
     _add_evidence(change, candidates, entries)
-    # Distrusted text must not steer where a trusted lesson is recalled.
-    searchable = [it for it in candidates if not it.distrust or founders.get(it.text_key) is it]
-    _add_passages(change, searchable, entries)
+    _add_passages(change, candidates, entries)
     return decisions
 
 
@@ -140,7 +141,7 @@ def _new_row(change: Change, founder: Candidate, *, name: str) -> dict[str, Any]
     }
 
 
-def _weigh(entry: _Entry, candidate: Candidate, *, is_new: bool) -> Decision:
+def _weigh(change: Change, entry: _Entry, candidate: Candidate, *, is_new: bool) -> Decision:
     found = f"Found {candidate.draft.basis}"
     if candidate.distrust:
         outcome = "quarantined" if is_new else "no support"
@@ -151,6 +152,9 @@ def _weigh(entry: _Entry, candidate: Candidate, *, is_new: bool) -> Decision:
     if entry.status == LessonStatus.QUARANTINED:
         # Otherwise outside text could block any lesson, just by saying it first.
         entry.status, entry.status_reason = LessonStatus.ACTIVE, "an agent reached it in its own work"
+        trusted = _new_row(change, candidate, name=entry.name)
+        del trusted["kind"]  # The id names it.
+        change.connection.execute(update(lessons).where(lessons.c.id == entry.id).values(trusted))
     if is_new:
         return Decision(candidate.completion.id, STEP, "created", f"{found}.", entry.name)
     detail = f"{found}. The bank had the same text, whose support is now {entry.support}."

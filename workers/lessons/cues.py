@@ -22,7 +22,7 @@ _COMMANDS = (
 )
 _NOT_COMMANDS = (
     "ran|told|began|sent|built|found|got|saw|made|took|wrote|left|kept|lost|gave|broke|hit|had|did|was|were|are|"
-    "went|spent|threw|chose|forgot|held|met|paid|said|brought|caught|and|but|for|not|with|from|into|over|after|before|"
+    "rebuilt|reran|rewrote|undid|went|spent|threw|chose|forgot|held|met|paid|said|brought|caught|and|but|for|not|with|from|into|over|after|before|"
     "when|while|where|once|then|than|that|which|since|because|although|though|until|unless|without|within|now|also|"
     "here|there|today|later|however|otherwise|just|even|still|about|under|both|half|maybe|via|per|like|yet|what|why|how"
 )
@@ -30,8 +30,11 @@ _NOT_COMMANDS = (
 # Three families of keywords mark an operational gotcha: an error with its fix, an explicit warning, and a
 # problem with the environment.
 ERROR = _cue(r"\w*errors?|\w*exceptions?|traceback|fail(?:ed|s|ures?|ing)?|refused|denied|not found")
-FIX = _cue("(?:fixed|resolved|solved)(?: it| this| that)? (?:by|with)|work-?around|solution|the fix")
-ROOT_CAUSE = _cue("root cause|turn(?:ed|s) out|the culprit|cause:")
+FIX = _cue(
+    "(?:fixed|resolved|solved)(?: it| this| that)? (?:by|with)|work-?around|solution|the fix",
+    "(?:fixed|resolved|solved) (?:it|the (?:problem|issue|error))|did the trick",
+)
+ROOT_CAUSE = _cue("root cause|turn(?:ed|s) out|the culprit|cause:|what went wrong:")
 GOTCHA = _cue("must use|always use|never use|(?:don't|do not) forget|gotcha|caveat|pitfall|footgun")
 ENVIRONMENT = _cue("environment|env vars?|export|paths?|config(?:uration)?|permissions?|ports?|firewall")
 PROBLEM = _cue("issues?|problems?|wrong|missing|incorrect|unexpected")
@@ -44,7 +47,7 @@ CAUSE = _cue(
 )
 CONSEQUENCE = _cue("caus(?:es|ed|ing)|lead(?:s|ing)? to|led to|result(?:s|ed|ing) in|, so")
 DEFECT = _cue(
-    "instead of|rather than|incorrectly|mistakenly|wrongly|accidentally|prematurely|forg[eo]t(?:s|ten)?",
+    "silently|instead of|rather than|incorrectly|mistakenly|wrongly|accidentally|prematurely|forg[eo]t(?:s|ten)?",
     "overlook(?:ed|s)|mis(?:read|understood|interpreted|interprets|took|sed|ses|match)|assum(?:ed|es|ing)",
     r"ignor(?:ed|es)|stuck in|off[ -]by|the wrong|too (?:early|late|many|few)|without (?:first )?\w+ing",
     "(?:is|was|are|were) missing|(?:wrong|incorrect|fails?|failed|crash(?:es|ed)|breaks|hangs) when(?:ever)?",
@@ -52,7 +55,7 @@ DEFECT = _cue(
 )
 
 STATED_LESSON = _cue(
-    "(?:lessons?(?: learned| learnt)?|takeaways?|note to self|learning|insight|tip|rule|fix|remedy):",
+    "(?:lessons?(?: learned| learnt)?|takeaways?|note to self|learning|insight|tip|rule|fix|remedy|differently):",
     "(?:I|we) (?:have )?learn(?:ed|t) (?:that|to)|the (?:lesson|takeaway|trick|key) (?:here )?(?:is|was)",
 )
 COUNTERFACTUAL = _cue("should(?: not|n't)? have|should've|ought to have|would have been better|could have")
@@ -63,6 +66,7 @@ NEXT_TIME = _cue(
 )
 INTENTION = _cue("(?:I|we)(?: will|'ll| need to| should| must| plan to)(?! now)")
 OBLIGATION = _cue("should|needs? to|must|ha(?:s|ve) to")
+PERMISSION = _cue("(?:is|are|it's) (?:safe|fine|ok|okay|allowed|best|better) to|(?:can|may) (?:safely )?be")
 
 RULE = _cue(
     r"(?:always|never)(?= \S)(?! (?:mind|again|been|had|got|saw|ran|was|happy|glad|a|the|\w+[^e\W]ed)\b)",
@@ -71,8 +75,10 @@ RULE = _cue(
     after=_CLAUSE_START,
 )
 STANDING_RULE = _cue(r"must(?! have\b|'ve)|(?:should|to) (?:always|never)|always use|never use")
+_COMMAND = rf"(?:{_COMMANDS})(?= \S)(?! (?:\w+ed|of|is|was|were|has|ok|complete|successful|cases?|\d+)\b)"
+OPENING_COMMAND = _cue(_COMMAND, after="^")
 IMPERATIVE = _cue(
-    rf"(?:{_COMMANDS})(?= \S)(?! (?:\w+ed|of|is|was|were|has|ok|complete|successful)\b)",
+    _COMMAND,
     # Any other verb is known by the object after it, as in "drain the node".
     rf"(?!(?:{_NOT_COMMANDS})\b)[a-z]{{3,20}}(?<!ed)(?<!ing)(?<!ly)(?<![^s]s)(?= (?:the|an?|all|each|every|any) )",
     after=_CLAUSE_START,
@@ -81,7 +87,7 @@ IMPERATIVE = _cue(
 TROUBLE = _cue(
     r"\w*errors?|\w*exceptions?|fail\w*|bugs?|wrong|incorrect\w*|crash\w*|broke\w*|time[ds]? ?outs?|hung|hangs?",
     r"stuck|deadlock\w*|leak\w*|flaky|slow|refused|denied|rejected|corrupt\w*|mistakes?|regress\w*|outage|lost",
-    r"stale|mismatch\w*|twice|(?:a|http|status|returned|got) [45]\d\ds?|rolled back|oom\w*",
+    r"silently|stale|mismatch\w*|twice|(?:a|http|status|returned|got) [45]\d\ds?|rolled back|oom\w*",
 )
 SUCCESS = _cue("worked|works|succeeded|helped|faster|sped up|paid off|went smoothly")
 ALL_CLEAR = _cue(
@@ -95,13 +101,29 @@ UNKNOWN_CAUSE = _cue(
 )
 
 ADDRESSES_SOMEONE = _cue("you|your|yours|please")
-COURTESY = _cue(
-    "feel free|let (?:me|us) know|thank(?:s(?! to)| you)|you're welcome|(?:would|do|could|can) you|shall I",
-    r"(?:I|we) (?:sincerely )?apologi[sz]e|(?:I'm|I am|we're|we are) (?:\w+ )?(?:sorry|glad|happy|afraid)",
-    "sorry (?:for|about|to)|(?:don't|do not) hesitate|have a (?:great|nice|good|wonderful)|(?:assist|help) you",
-    r"if you (?:need|have|would|want|wish)|(?:best|kind) regards|dear \w+|your (?:\w+ ){1,3}(?:has|have) been",
-    "please (?:contact|provide|note|reach)",
+SIGN_OFF = _cue(
+    "feel free|let (?:me|us) know|(?:would|do|could|can) you|shall I|(?:don't|do not) hesitate",
+    "if you (?:need|have|would|want|wish)|please (?:contact|provide|note|reach)",
 )
+# Agents sign off politely after real work too, so a sign-off alone doesn't make a text a reply.
+REPLY = _cue(
+    "thank(?:s(?! to)| you)|you're welcome|(?:I|we) (?:sincerely )?apologi[sz]e|sorry (?:for|about|to)",
+    r"(?:I'm|I am|we're|we are) (?:\w+ )?(?:sorry|glad|happy|afraid)|have a (?:great|nice|good|wonderful)",
+    r"(?:assist|help) you|(?:best|kind) regards|dear \w+|(?:^|(?<=[.!] )|(?<=, ))your",
+)
+QUOTATION = re.compile(r'["“][^"“”\n]{0,300}["”]')
+# What holds only today, or for one ticket, is a to-do.
+ONE_OFF = _cue(
+    r"today|tonight|tomorrow|for now|next week|(?:ticket|issue|PR) #?\d+",
+    "(?:until|by|this|next) (?:mon|tues|wednes|thurs|fri|satur|sun)day",
+)
+DONE_WORK = re.compile(r"[A-Z][a-z]+ed\b(?: \S+){0,6}:")
+THAT_AGAIN = _cue("(?:do|try|make) (?:that|this|it)(?: mistake)? again")
+
+LESSONS_LABEL = _cue("lessons?|takeaways?|learnings?|gotchas?|pitfalls?|caveats?|what (?:I|we) learned")
+CAUSE_LABEL = _cue("(?:root )?causes?|what went wrong|why it failed|diagnosis")
+REMEDY_LABEL = _cue("fix|solution|resolution|workaround|remedy|prevention|next time|do differently")
+
 DISCOURSE_MARKER = re.compile(
     r"^(?:(?:however|additionally|also|furthermore|moreover|therefore|thus|specifically|in addition|in this case|"
     r"first(?:ly)?|second(?:ly)?|finally|unfortunately|overall),|but|and) (?=\S)",

@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
+from workers.judgement.words import digest, normalise
 from workers.lessons.extraction import Extracted, extract, is_prescriptive
 from workers.lessons.sentences import shorten
-from workers.lessons.words import digest, normalise
 
 GOTCHA_TAG = "ops-gotcha"
 MAX_TITLE_LENGTH = 80
@@ -119,6 +119,10 @@ def _without_repeats(drafts: list[Draft]) -> list[Draft]:
     kept: dict[str, Draft] = {}
     for draft in drafts:
         text = normalise(draft.text)
-        if draft.judged_by is not Judge.LOCAL or not any(text in other or other in text for other in kept):
+        if draft.judged_by is not Judge.LOCAL or not any(_says_as_much(other, text) for other in kept):
             kept.setdefault(text, draft)
     return list(kept.values())
+
+
+def _says_as_much(kept: str, text: str) -> bool:
+    return text in kept or (kept in text and len(kept) >= 0.6 * len(text))

@@ -4,14 +4,15 @@ A rule ("Never ...") is a lesson by itself. Otherwise a paragraph gives at most 
 followed by its best remedy.
 """
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
 
 from hotwash.findings import LessonKind
+from workers.judgement.words import normalise, terms
 from workers.lessons import cues
-from workers.lessons.sentences import paragraphs
-from workers.lessons.words import normalise, terms
+from workers.lessons.sentences import MAX_SENTENCE_LENGTH, Paragraph, paragraphs, shorten
 
 MAX_LESSONS_PER_TEXT = 5
 # A remedy joins its cause only up to this length, as a briefing has to stay short.
@@ -61,6 +62,7 @@ class _Reading:
     has_trouble: bool
     strong_cues_only: bool
     is_reply: bool
+    is_quoted: Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,20 @@ def is_prescriptive(text: str) -> bool:
     return any(cue.search(opening) for cue in (cues.RULE, cues.STANDING_RULE, cues.IMPERATIVE))
 
 
-def extract(text: str, *, failed: bool, gotchas_only: bool = False, is_log: bool = False) -> Extraction:
-    """`gotchas_only` is for routine outcomes and logs, where only the unmistakable wordings count."""
+def extract(
+    text: str,
+    *,
+    failed: bool,
+    gotchas_only: bool = False,
+    is_log: bool = False,
+    is_quoted: Callable[[str], bool] = lambda _: False,
+) -> Extraction:
+    """`gotchas_only` is for routine outcomes and logs, where only the unmistakable wordings count.
+
+    Sentences for which `is_quoted` holds are passed over.
+    """
     troubles = cues.ALL_CLEAR.sub("", text)
-    is_reply = not is_log and cues.COURTESY.search(text) is not None
+    is_reply = not is_log and _is_reply(cues.QUOTATION.sub("", text))
     names_trouble = bool(cues.ERROR.search(troubles) or cues.TROUBLE.search(troubles))
     reading = _Reading(
         failed=failed,
@@ -89,8 +101,9 @@ def extract(text: str, *, failed: bool, gotchas_only: bool = False, is_log: bool
         has_trouble=names_trouble or failed,
         strong_cues_only=gotchas_only or is_reply,
         is_reply=is_reply,
+        is_quoted=is_quoted,
     )
-    found = (lesson for sentences in paragraphs(text, by_line=is_log) for lesson in _lessons_in(sentences, reading))
+    found = _lessons_in(paragraphs(text, by_line=is_log), reading)
     distinct = {normalise(lesson.text): lesson for lesson in islice(found, MAX_LESSONS_PER_TEXT)}
     if distinct:
         return Extraction(list(distinct.values()))
@@ -101,36 +114,85 @@ def extract(text: str, *, failed: bool, gotchas_only: bool = False, is_log: bool
     return Extraction([], "reads as a status line: it states no specific cause, counterfactual, plan or rule")
 
 
-def _lessons_in(sentences: list[str], reading: _Reading) -> list[Extracted]:
-    cued = [
-        _Cued(position, _tidy(sentence), *role)
-        for position, sentence in enumerate(sentences)
-        if (role := _role_of(sentence, reading)) and _specific_terms(sentence) >= MIN_SPECIFIC_TERMS
-    ]
-    lessons = [_lesson([rule], "guardrail", reading) for rule in cued if rule.role is Role.RULE]
+def _is_reply(text: str) -> bool:
+    return bool(cues.REPLY.search(text) or (cues.SIGN_OFF.search(text) and " your " in text))
+
+
+def _lessons_in(parts: Iterable[Paragraph], reading: _Reading) -> Iterator[Extracted]:
+    cause_alone: list[_Cued] = []  # Its remedy may be in the next paragraph.
+    for paragraph in parts:
+        if cues.LESSONS_LABEL.search(paragraph.label):
+            yield from _stated_lesson(paragraph, reading)
+            continue
+        cued = list(_cued_sentences(paragraph, reading))
+        yield from (_lesson([rule], "guardrail", reading) for rule in cued if rule.role is Role.RULE)
+        chosen = _choose(cued)
+        if not chosen:
+            continue
+        roles = {it.role for it in chosen}
+        if cause_alone and roles == {Role.REMEDY} and _length([*cause_alone, *chosen]) < MAX_PAIR_LENGTH:
+            yield _lesson([*cause_alone, *chosen], "reasoning", reading)
+            cause_alone = []
+            continue
+        if cause_alone:
+            yield _lesson(cause_alone, "reasoning", reading)
+        is_advice = Role.CAUSE not in roles and _is_advice(chosen[0].text)
+        chosen = _with_symptom(chosen, paragraph.sentences, cued)
+        cause_alone = chosen if roles == {Role.CAUSE} else []
+        if not cause_alone:
+            yield _lesson(chosen, "guardrail" if is_advice else "reasoning", reading)
+    if cause_alone:
+        yield _lesson(cause_alone, "reasoning", reading)
+
+
+def _stated_lesson(paragraph: Paragraph, reading: _Reading) -> Iterator[Extracted]:
+    """Under "Lessons learned", each item is one, whatever its wording."""
+    text = shorten(" ".join(paragraph.sentences), MAX_SENTENCE_LENGTH)
+    if _specific_terms(cues.ALL_CLEAR.sub("", text)) >= MIN_SPECIFIC_TERMS and not reading.is_quoted(text):
+        cued = _Cued(0, text, Role.REMEDY, 4, paragraph.label.lower())
+        yield _lesson([cued], "guardrail" if is_prescriptive(text) else "reasoning", reading)
+
+
+def _cued_sentences(paragraph: Paragraph, reading: _Reading) -> Iterator[_Cued]:
+    for position, sentence in enumerate(paragraph.sentences):
+        if position and cues.THAT_AGAIN.search(sentence):
+            sentence = f"{paragraph.sentences[position - 1]} {sentence}"
+            role: tuple[Role, int, str] | None = (
+                (Role.RULE, 3, "again") if cues.RULE.search(paragraph.sentences[position]) else None
+            )
+        else:
+            role = _role_of(sentence, reading)
+        if position == 0 and not (role and role[0] is Role.RULE):
+            role = _role_by_label(paragraph.label, sentence) or role
+        if role and _specific_terms(sentence) >= MIN_SPECIFIC_TERMS and not reading.is_quoted(sentence):
+            yield _Cued(position, _tidy(sentence), *role)
+
+
+def _role_by_label(label: str, sentence: str) -> tuple[Role, int, str] | None:
+    for role, cue in ((Role.CAUSE, cues.CAUSE_LABEL), (Role.REMEDY, cues.REMEDY_LABEL)):
+        if cue.search(label) and not cues.UNKNOWN_CAUSE.search(f"cause {sentence}"):
+            return role, 4, label.lower()
+    return None
+
+
+def _length(parts: list[_Cued]) -> int:
+    return sum(len(part.text) for part in parts)
+
+
+def _choose(cued: list[_Cued]) -> list[_Cued]:
     cause, remedy = _best(cued, Role.CAUSE), _best(cued, Role.REMEDY)
-    if cause and remedy and len(cause.text) + len(remedy.text) < MAX_PAIR_LENGTH:
-        chosen = sorted([cause, remedy], key=lambda it: it.position)
-    elif cause and remedy and remedy.strength > cause.strength:
-        chosen = [remedy]
-    elif cause:
-        chosen = [cause, *_elaboration(cause, cued)]
-    elif remedy:
-        chosen = [remedy]
-    else:
-        return lessons
-    is_advice = cause not in chosen and _is_advice(chosen[0].text)
-    return [
-        *lessons,
-        _lesson(_with_symptom(chosen, sentences, cued), "guardrail" if is_advice else "reasoning", reading),
-    ]
+    if cause and remedy and _length([cause, remedy]) < MAX_PAIR_LENGTH:
+        return sorted([cause, remedy], key=lambda it: it.position)
+    if remedy and (not cause or remedy.strength > cause.strength):
+        return [remedy]
+    return [cause, *_elaboration(cause, cued)] if cause else []
 
 
 def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
     """The role, how strongly the wording marks it, and that wording."""
     if sentence.endswith(("?", ":")) or cues.UNKNOWN_CAUSE.search(sentence):
         return None
-    if reading.is_reply and (cues.ADDRESSES_SOMEONE.search(sentence) or cues.COURTESY.search(sentence)):
+    if cues.SIGN_OFF.search(sentence) or (reading.is_reply and cues.ADDRESSES_SOMEONE.search(sentence)):
         return None
     sentence = cues.ALL_CLEAR.sub("", sentence)
     weak = not reading.strong_cues_only
@@ -152,11 +214,13 @@ def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
         (Role.REMEDY, 2, cues.INTENTION, weak and reading.failed and not cues.ADDRESSES_SOMEONE.search(sentence)),
         (Role.CAUSE, 2, cues.DEFECT, trouble),
         (Role.CAUSE, 2, cues.PROBLEM, not reading.is_reply and cues.ENVIRONMENT.search(sentence)),
+        (Role.REMEDY, 2, cues.OPENING_COMMAND, trouble),
         (Role.REMEDY, 1, cues.OBLIGATION, weak and reading.failed),
         (Role.CAUSE, 1, cues.CONSEQUENCE, trouble),
     )
+    is_to_do = cues.ONE_OFF.search(sentence) or cues.DONE_WORK.match(sentence)
     for role, strength, cue, counts in candidates:
-        if counts and (match := cue.search(sentence)):
+        if counts and (match := cue.search(sentence)) and not (is_to_do and role is not Role.CAUSE and strength < 4):
             return role, strength, match[0].strip(", ").lower()
     return None
 
@@ -191,7 +255,7 @@ def _with_symptom(chosen: list[_Cued], sentences: list[str], cued: list[_Cued]) 
     if first.position == 0 or any(it.role is Role.RULE and it.position == first.position - 1 for it in cued):
         return chosen
     before = _tidy(sentences[first.position - 1])
-    fits = len(before) + sum(len(it.text) for it in chosen) < MAX_PAIR_LENGTH
+    fits = len(before) + _length(chosen) < MAX_PAIR_LENGTH
     is_symptom = len(before) <= MAX_SYMPTOM_LENGTH and cues.TROUBLE.search(before) and _specific_terms(before)
     refers_back = cues.REFERS_BACK.match(first.text)
     if (refers_back and len(chosen) == 1) or (fits and (refers_back or is_symptom)):

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
 from workers.judgement.embeddings import Vector
+from workers.judgement.words import identifiers, spellings, terms
 from workers.lessons import ranking
 from workers.lessons.bm25 import Bm25
 from workers.lessons.passages import unpack
 from workers.lessons.tables import lessons, passages
 from workers.lessons.vectors import PassageVectors
-from workers.lessons.words import identifiers, spellings, terms
 from workers.reports import LessonStatus
 
 # How far down each ranking is read. Below that, a place adds too little to reach a briefing.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 MAX_SENTENCE_LENGTH = 500
 
@@ -12,29 +13,48 @@ _ABBREVIATION = re.compile(r"(?i)\b(?:e\.g|i\.e|etc|vs|cf|approx|incl|fig|mr|mrs
 _BOLD = re.compile(r"(?<![\w*])\*\*(\w[^*\n]{0,200}?)\*\*(?![\w*])")
 _LABEL = re.compile(r"(?:[A-Z][\w-]*)(?: [\w-]+){0,2}:(?: |$)")
 _WRAP_COLUMN = 55
+_MAX_LABEL_LENGTH = 40
 
 
-def paragraphs(text: str, *, by_line: bool = False) -> Iterator[list[str]]:
+class Paragraph(NamedTuple):
+    label: str
+    """The heading, or the short line ending in a colon, that it stands under."""
+    sentences: list[str]
+
+
+def paragraphs(text: str, *, by_line: bool = False) -> Iterator[Paragraph]:
     """A list item is a paragraph by itself. `by_line` is for logs, where no sentence spans two lines."""
     lines: list[str] = []
-    in_code = False
+    label, in_code, is_labelled = "", False, False
+
+    def finished() -> Paragraph:
+        return Paragraph(label, [sentence for joined in _unwrap(lines, by_line) for sentence in _sentences(joined)])
+
     for raw in text.splitlines():
         is_fence = _FENCE.match(raw) is not None and raw.count("```") < 2
         in_code ^= is_fence
         item = _ITEM.match(raw)
         line = "" if in_code or is_fence else _BOLD.sub(r"\1", " ".join(raw[item.end() if item else 0 :].split()))
-        if lines and (not line or item) and not (lines[-1].endswith(":") and not is_fence):
-            yield [sentence for joined in _unwrap(lines, by_line) for sentence in _sentences(joined)]
+        is_label = bool(line) and (
+            bool(item and "#" in item[0]) or (line.endswith(":") and len(line) <= _MAX_LABEL_LENGTH)
+        )
+        if lines and (not line or item or is_label):
+            yield finished()
             lines = []
-        if line:
-            # A heading labels what follows it, as "Root cause:" would.
-            lines.append(f"{line.rstrip(':')}:" if raw.lstrip().startswith("#") and item else line)
+        if is_label:
+            label, is_labelled = line.rstrip(":"), False
+        elif line:
+            # A label covers the paragraph after it, or a whole list.
+            if not lines and is_labelled and not item:
+                label = ""
+            lines.append(line)
+            is_labelled = True
     if lines:
-        yield [sentence for joined in _unwrap(lines, by_line) for sentence in _sentences(joined)]
+        yield finished()
 
 
 def _unwrap(lines: list[str], by_line: bool) -> Iterator[str]:
-    """Join the lines that only an editor's width, or a label, broke apart."""
+    """Join the lines that only an editor's width, or a colon, broke apart."""
     run = [lines[0]]
     for line in lines[1:]:
         previous = run[-1]

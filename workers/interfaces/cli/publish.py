@@ -21,11 +21,13 @@ from workers.interfaces.cli.waiting import Patience, wait_until_learned
 
 _BATCH_MESSAGES, _BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
 _PROBLEMS_SHOWN = 20
+_CONFLICT = "not applied, as another message came first with the same goal and occurrence; see `hotwash explain`"
 
 
 @dataclass
 class _Outcome:
-    keys: list[str] = field(default_factory=list)
+    published: int = 0
+    content_hashes: dict[str, str] = field(default_factory=dict)
     rejected: list[dict[str, Any]] = field(default_factory=list)
     warnings: Counter[str] = field(default_factory=Counter)
 
@@ -46,17 +48,19 @@ def publish(
     try:
         with _open(file) as source, Progress(*columns, console=err, disable=not err.is_terminal) as progress:
             _send(source, service, defaults, outcome, progress)
-            if wait and outcome.keys:
-                total = len(outcome.keys)
+            if wait and outcome.published:
+                total = len(outcome.content_hashes)
                 bar = progress.add_task("Learning", total=total, done="")
-                not_learned = wait_until_learned(
+                fates = wait_until_learned(
                     service,
-                    outcome.keys,
+                    outcome.content_hashes,
                     Patience(timeout),
                     lambda done: progress.update(bar, completed=done, done=f"{done:,} of {total:,}"),
                 )
+                not_learned = fates["dead"] + fates["unknown"]
+                outcome.warnings += Counter({_CONFLICT: fates["conflict"]})
     except HotwashError:
-        if outcome.keys or outcome.rejected:
+        if outcome.published or outcome.rejected:
             _report(outcome, as_json=as_json)
         raise
     _report(outcome, as_json=as_json, suffix=" Any lessons can now be recalled." if wait and not not_learned else "")
@@ -85,11 +89,12 @@ def _send(
         try:
             service.link.publish(batch)
         except ServiceUnavailable as error:
-            again = " It is safe to publish the whole file again." if outcome.keys else ""
+            again = " It is safe to publish the whole file again." if outcome.published else ""
             raise ServiceUnavailable(f"{error}{again}") from None
-        outcome.keys += [envelope.key for envelope in batch]
+        outcome.published += len(batch)
+        outcome.content_hashes |= {envelope.key: envelope.content_hash for envelope in batch}
         batch.clear()
-        progress.update(bar, completed=position, done=count(len(outcome.keys), "message"))
+        progress.update(bar, completed=position, done=count(outcome.published, "message"))
 
     for record in read_records(source):
         position = source.tell() if is_file else 0
@@ -115,12 +120,14 @@ def _send(
 def _report(outcome: _Outcome, *, as_json: bool, suffix: str = "") -> None:
     for warning, times in outcome.warnings.most_common(_PROBLEMS_SHOWN):
         warn(f"{warning} ({count(times, 'message')})")
+    if not outcome.published and not outcome.rejected:
+        warn("the input holds no messages")
     if as_json:
-        print_json({"published": len(outcome.keys), "rejected": outcome.rejected, "warnings": list(outcome.warnings)})
+        print_json({"published": outcome.published, "rejected": outcome.rejected, "warnings": list(outcome.warnings)})
         return
     for line in outcome.rejected[:_PROBLEMS_SHOWN]:
         say(plain(f"Line {line['line']}: ", "red"), line["error"], to=err)
     if len(outcome.rejected) > _PROBLEMS_SHOWN:
         say(f"... and {len(outcome.rejected) - _PROBLEMS_SHOWN:,} more. --json lists them all.", to=err)
     rejected = f" and rejected {len(outcome.rejected):,}" if outcome.rejected else ""
-    say(f"Published {count(len(outcome.keys), 'message')}{rejected}.{suffix if outcome.keys else ''}")
+    say(f"Published {count(outcome.published, 'message')}{rejected}.{suffix if outcome.published else ''}")

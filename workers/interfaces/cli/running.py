@@ -77,7 +77,9 @@ def _print_banner(settings: Settings, running: "Running", database: str) -> None
     lines = {
         "API": f"{running.url}  (reference at /docs)",
         # Output that is not a terminal is probably a log.
-        "Flower": running.flower_url if out.is_terminal else redact(running.flower_url),
+        "Flower": running.flower_url
+        if out.is_terminal
+        else f"{redact(running.flower_url)}  (flower_url in the secrets)",
         "Redis": redact(running.redis_url),
         "Store": database,
         "Secrets": str(settings.home / "service.json"),

@@ -1,7 +1,9 @@
 """Wait for the service to catch up."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from hotwash.errors import HotwashError, ServiceUnavailable
@@ -42,21 +44,21 @@ class Patience:
 
 
 def wait_until_learned(
-    service: Service, keys: Sequence[str], patience: Patience, on_progress: Callable[[int], None] = lambda _: None
-) -> int:
-    """Returns how many were not learned from, being dead letters or lost by Redis."""
-    waiting, failed = list(dict.fromkeys(keys)), 0
+    service: Service, content_hashes: Mapping[str, str], patience: Patience, on_progress: Callable[[int], None]
+) -> Counter[str]:
+    """Counts the fates of the messages with these keys. One that stays `unknown` was lost by Redis."""
+    waiting, settled = list(content_hashes), Counter[str]()
     while True:
         # Asked first: once the stream is read, a key that SQL doesn't know will never arrive.
         is_stored = patience.ask(service.link.all_published_is_stored)
-        oldest = waiting[:MAX_MESSAGES_IN_A_REQUEST]
-        fates = patience.ask(lambda: service.post("events/fates", keys=oldest))  # noqa: B023
+        oldest = {key: content_hashes[key] for key in waiting[:MAX_MESSAGES_IN_A_REQUEST]}
+        fates = patience.ask(partial(service.post, "events/fates", keys=list(oldest), content_hashes=oldest))
         open_fates = ("pending",) if is_stored else ("pending", "unknown")
         still_waiting = [key for key in oldest if fates[key] in open_fates]
-        failed += sum(fate != "learned" and fate not in open_fates for fate in fates.values())
+        settled.update(fate for fate in fates.values() if fate not in open_fates)
         waiting[: len(oldest)] = still_waiting
-        on_progress(len(keys) - len(waiting))
+        on_progress(settled.total())
         if is_stored and not waiting:
-            return failed
+            return settled
         if still_waiting or not waiting:
             patience.pause()

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query, Request
-from pydantic import StringConstraints
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel, Field, StringConstraints
 from starlette.concurrency import run_in_threadpool
 
 from hotwash.fields import Name
@@ -38,12 +38,18 @@ async def publish(request: Request, backend: TheBackend) -> Accepted:
     return await run_in_threadpool(accept, backend, await request.body())
 
 
+class FatesRequest(BaseModel):
+    keys: Annotated[list[Key], Field(max_length=MAX_MESSAGES_IN_A_REQUEST)]
+    content_hashes: dict[Key, Key] = {}
+
+
 @router.post("/events/fates")
-def message_fates(
-    keys: Annotated[list[Key], Body(embed=True, max_length=MAX_MESSAGES_IN_A_REQUEST)], connection: Reader
-) -> dict[str, Fate]:
-    """For each key that publishing returned, whether its lessons can be recalled yet."""
-    return fates(connection, keys)
+def message_fates(request: FatesRequest, connection: Reader) -> dict[str, Fate]:
+    """For each key that publishing returned, whether its lessons can be recalled yet.
+
+    It is a `conflict` where a content hash is given, and the message that was applied has another.
+    """
+    return fates(connection, request.keys, request.content_hashes)
 
 
 @router.get("/status")

@@ -28,6 +28,14 @@ _IDENTIFIER = re.compile(
     re.VERBOSE,
 )
 _STATUS_CODE = re.compile(r"(?i)\b(?:http|status|error|errno|code|exit|sqlstate)[ :#]{1,2}(\d{3,6})\b")
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_CODE = re.compile(r"`([^`\n]{1,200})`")
+_FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
+# "One" is left out, as it is mostly a pronoun.
+NUMBER_WORDS = {
+    word: str(number)
+    for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
+}
 _MAX_TOKEN_LENGTH = 80
 _QUOTES = str.maketrans("", "", "`\"'‘’“”")
 
@@ -63,6 +71,13 @@ def spellings(text: str) -> dict[str, str]:
 def identifiers(text: str) -> set[str]:
     """The terms for error codes and names from code, which match exactly or not at all."""
     return {_exact(token) for token in _tokens(text) if _IDENTIFIER.fullmatch(token)} | set(_STATUS_CODE.findall(text))
+
+
+def particulars(text: str) -> set[str]:
+    """Numbers, identifiers and quoted code: what two texts must share to say the same thing."""
+    spelled_out = {NUMBER_WORDS[word] for word in map(str.lower, _tokens(text)) if word in NUMBER_WORDS}
+    code = {_exact(token) for quoted in _CODE.findall(text) for token in _tokens(quoted)}
+    return {*_NUMBER.findall(text), *spelled_out, *code, *identifiers(text), *_FLAG.findall(text)}
 
 
 def normalise(text: str) -> str:
