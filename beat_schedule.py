@@ -8,6 +8,10 @@ from datetime import timedelta
 beat_schedule = {
     # Gives vectors to lessons that were stored with no embedding model, or with another one.
     "embed-backlog": {"task": "hotwash.embed_backlog", "schedule": timedelta(minutes=15)},
+    # Compares the lessons that have not yet met their neighbours.
+    "settle-lessons": {"task": "hotwash.settle_lessons", "schedule": timedelta(minutes=15)},
+    # Retires spark questions that yield too little, and promotes candidates. Every fifth closed session does too.
+    "rotate-questions": {"task": "hotwash.rotate_questions", "schedule": timedelta(weeks=1)},
     # Deletes the finished jobs of these schedules.
     "prune-jobs": {"task": "hotwash.prune_jobs", "schedule": timedelta(days=1)},
 }

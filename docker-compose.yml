@@ -5,6 +5,11 @@ x-environment: &environment
   HOTWASH_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}@redis:6379/0
   HOTWASH_DATABASE_URL: postgresql://hotwash:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}@postgres:5432/hotwash
   HOTWASH_HEARTBEAT_FILE: /tmp/hotwash.alive
+  # Optional, from .env.
+  HOTWASH_LLM: ${HOTWASH_LLM:-}
+  HOTWASH_LLM_BASE_URL: ${HOTWASH_LLM_BASE_URL:-}
+  HOTWASH_LLM_API_KEY: ${HOTWASH_LLM_API_KEY:-}
+  HOTWASH_NOTIFY_URLS: ${HOTWASH_NOTIFY_URLS:-}
 
 x-checks: &checks
   interval: 10s
@@ -80,7 +85,7 @@ services:
 
   worker-spark:
     <<: *hotwash
-    command: celery -A workers worker --hostname=spark@%h --queues=spark --pool=threads --concurrency=32 --without-gossip --without-mingle
+    command: celery -A workers worker --hostname=spark@%h --queues=spark --pool=threads --concurrency=40 --without-gossip --without-mingle
 
   worker-loops:
     <<: *hotwash

@@ -5,6 +5,8 @@ import time
 from collections import Counter
 from typing import Any
 
+import psutil
+
 from benchmarks.common import evaluation_file, read_lines, service, show
 from tests.support.deploy_bank import OFF_TOPIC
 from tests.support.up import Up
@@ -15,9 +17,14 @@ TWIN_AGENT = "mbpp-rs"
 UNTITLED = "untitled"
 
 
+def cpu_seconds(up: Up, name: str) -> float:
+    return sum(psutil.Process(up.info["pids"][name]).cpu_times()[:2])
+
+
 def measure_extraction(up: Up, outcomes: list[dict[str, Any]]) -> None:
     path = evaluation_file("outcomes.jsonl")
     started = time.monotonic()
+    cpu_before = cpu_seconds(up, "worker-loops")
     published = up.json("publish", path, "--wait")["published"]
     show(f"Seconds until {published} attempts can be recalled", f"{time.monotonic() - started:.1f}")
 
@@ -35,10 +42,13 @@ def measure_extraction(up: Up, outcomes: list[dict[str, Any]]) -> None:
     show("Median length of a lesson", statistics.median(len(text) for texts in reflections for text in texts))
 
     up.settled(seconds=900)
+    show("CPU seconds of the worker that settles them", f"{cpu_seconds(up, 'worker-loops') - cpu_before:.0f}")
     before = up.json("lessons", "list")
+    show("Lessons", dict(Counter(lesson["status"] for lesson in before)))
     up.json("publish", path, "--wait")
     show("Publishing again left the lessons as they were", up.json("lessons", "list") == before)
     show("Messages", up.settled()["messages"])
+    show("Goals filed", len(up.json("goals", "list")))
     show("Off-topic queries with an empty briefing, with titles", count_empty(up, "default"))
 
 

@@ -3,18 +3,24 @@
 The names in `__all__` are the public interface. The modules behind them are internal.
 """
 
-from hotwash.briefing import Briefing, RecalledLesson
+from hotwash.briefing import ActionCheck, Briefing, RecalledLesson
 from hotwash.client import AsyncClient, Client
 from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
 from hotwash.findings import Findings, LessonFinding
-from hotwash.messages import GoalCompleted
+from hotwash.goals import FiledGoal
+from hotwash.messages import AgentDescribed, AlignmentChecked, AspirationCompleted, GoalCompleted, SessionClosed
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ActionCheck",
+    "AgentDescribed",
+    "AlignmentChecked",
+    "AspirationCompleted",
     "AsyncClient",
     "Briefing",
     "Client",
+    "FiledGoal",
     "Findings",
     "GoalCompleted",
     "HotwashError",
@@ -22,4 +28,5 @@ __all__ = [
     "LessonFinding",
     "RecalledLesson",
     "ServiceUnavailable",
+    "SessionClosed",
 ]

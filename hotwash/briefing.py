@@ -1,6 +1,6 @@
 """What an agent asks before a task, and what it is told."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -32,6 +32,20 @@ class RecalledLesson(BaseModel):
     why: str
     support: int
     source_goals: list[str]
+    contested: list[str] = []
+    """Advice that conflicts with this lesson, and lost to it."""
+
+
+class RecalledPattern(BaseModel):
+    """A pattern signature that matches the task. Name its id in `applied` if it shaped the work."""
+
+    id: str
+    name: str
+    conditions: str
+    expected_outcome: str
+    status: str
+    held: int
+    outcomes: int
 
 
 class Briefing(BaseModel):
@@ -39,8 +53,23 @@ class Briefing(BaseModel):
 
     briefing_id: str
     lessons: list[RecalledLesson]
+    patterns: list[RecalledPattern] = []
     markdown: str
     """The lessons as a section for a prompt; empty when none applies."""
 
     def __str__(self) -> str:
         return self.markdown
+
+
+class CheckRequest(Lenient):
+    action: Text
+    """What the agent is about to do, such as a command."""
+    agent: Name = DEFAULT_NAME
+    namespace: Name = DEFAULT_NAME
+
+
+class ActionCheck(BaseModel):
+    """The guardrails that an action runs into. Only one that an operator marked as blocking gives `block`."""
+
+    verdict: Literal["allow", "warn", "block"]
+    guardrails: list[RecalledLesson]

@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self, TypeVar
 
-from hotwash.briefing import DEFAULT_LIMIT, Briefing
+from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
 from hotwash.config import read_config
 from hotwash.discovery import locate
 from hotwash.envelope import seal
 from hotwash.errors import ServiceUnavailable
+from hotwash.goals import FiledGoal
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
 from hotwash.messages import Message
 from hotwash.redaction import redact
@@ -57,6 +58,20 @@ class Client:
         request = {"query": redact(query), "limit": limit, "category": category, **self._defaults}
         return Briefing.model_validate(self._call(lambda link: link.api.post("/v1/recall", request)))
 
+    def check(self, action: str) -> ActionCheck:
+        """The guardrails that `action` runs into."""
+        request = {"action": redact(action), **self._defaults}
+        return ActionCheck.model_validate(self._call(lambda link: link.api.post("/v1/check", request)))
+
+    def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
+        """Take a filed goal, by default the most pressing. None when there is nothing to take."""
+        claimed = self._call(lambda link: link.api.post("/v1/goals/claim", {"id": goal_id}, **self._defaults))
+        return FiledGoal.model_validate(claimed[0]) if claimed else None
+
+    def release_goal(self, goal_id: str) -> None:
+        """Give a claimed goal back."""
+        self._call(lambda link: link.api.post("/v1/goals/release", {"id": goal_id}, **self._defaults))
+
     def close(self) -> None:
         self._link.close()
 
@@ -99,6 +114,15 @@ class AsyncClient:
 
     async def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
         return await _on_thread(partial(self._client.recall, query, limit=limit, category=category))
+
+    async def check(self, action: str) -> ActionCheck:
+        return await _on_thread(partial(self._client.check, action))
+
+    async def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
+        return await _on_thread(partial(self._client.claim_goal, goal_id))
+
+    async def release_goal(self, goal_id: str) -> None:
+        await _on_thread(partial(self._client.release_goal, goal_id))
 
     async def close(self) -> None:
         await _on_thread(self._client.close)

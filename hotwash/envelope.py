@@ -63,7 +63,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
         namespace=message.namespace,
         agent=message.agent,
         type=message.type,
-        subject=subject[0] if subject else "",
+        subject=subject[0] if subject else message.agent,
         at=message.at,
         warnings=tuple(islice(_unknown_fields(message), MAX_WARNINGS)),
     )

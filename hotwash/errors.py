@@ -19,3 +19,7 @@ class ServiceUnavailable(HotwashError, ConnectionError):
 
 class NotFound(HotwashError, LookupError):
     """No record has the given id."""
+
+
+class Refused(HotwashError):
+    """A record's present state does not allow what was asked."""

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import (
     AfterValidator,
@@ -131,6 +132,14 @@ def _read_amount(value: Any) -> Any:
     return value.strip().removeprefix("$") if isinstance(value, str) else value
 
 
+def _read_chance(value: Any) -> Any:
+    if isinstance(value, str) and (percent := re.fullmatch(r"\s*(\d{1,3}(?:\.\d+)?)\s*%\s*", value)):
+        return float(Decimal(percent[1]) / 100)
+    if isinstance(value, bool) or (isinstance(value, int | float) and 1 < value <= 100):
+        raise ValueError("must be from 0 to 1, or a percentage with its sign, as in 72%")
+    return value
+
+
 ONE_OR_MANY = BeforeValidator(lambda value: value if isinstance(value, list | tuple | set) else [value])
 
 Name = Annotated[
@@ -146,23 +155,28 @@ Category = Annotated[
 ]
 Time = Annotated[datetime, BeforeValidator(_read_time), PlainSerializer(_write_time, when_used="json")]
 Dollars = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False), BeforeValidator(_read_amount)]
+Chance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_read_chance)]
 Names = Annotated[list[Name], ONE_OR_MANY]
 Texts = Annotated[list[Text], ONE_OR_MANY]
 
 
 @cache
-def _names_by_folded(model: type[BaseModel]) -> dict[str, str]:
-    return {fold(name): name for name in model.model_fields}
+def _names_by_folded(model: type["Lenient"]) -> dict[str, str]:
+    return {fold(given): name for given, name in [*model.other_names.items(), *((it, it) for it in model.model_fields)]}
 
 
 class Lenient(BaseModel):
     """Keys match in any letter case, a null or blank value counts as left out, and unknown fields are kept."""
 
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True, hide_input_in_errors=True)
+    other_names: ClassVar[dict[str, str]] = {}
+    """Names that mean one of the fields."""
 
     @model_validator(mode="before")
     @classmethod
     def _tidy_keys(cls, given: Any) -> Any:
+        if isinstance(given, str) and "text" in cls.model_fields:
+            return {"text": given}
         if not isinstance(given, Mapping):
             return given
         known = _names_by_folded(cls)
@@ -171,12 +185,9 @@ class Lenient(BaseModel):
             if value is None or (isinstance(value, str) and not value.strip()):
                 continue
             name = known.get(fold(str(key)), str(key).lower())
+            if fold(name) != fold(str(key)) and name in given:
+                name = str(key).lower()  # Beside the field itself, its other name is just an unknown field.
             if name in tidied and tidied[name] != value:
                 raise ValueError(f"has the field '{name}' twice, with different values")
             tidied[name] = value
         return tidied
-
-
-def shorthand_for(field: str) -> BeforeValidator:
-    """Let a plain string stand for an object with only this field."""
-    return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)

@@ -1,28 +1,44 @@
-"""What an agent concluded by itself. It is a model too, so its judgement costs the service nothing."""
+"""What an agent concluded by itself. It is a model too, so its judgement costs the service nothing.
 
-from typing import Annotated, Literal
+Local rules and the language model answer in these same shapes, and all three pass the same gates.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
-from hotwash.fields import ONE_OR_MANY, Category, Lenient, Name, Names, Text, choice, shorthand_for
+from hotwash.fields import ONE_OR_MANY, Category, Chance, Lenient, LongText, Name, Names, Text, Texts, choice
 
 MAX_FINDINGS_OF_A_KIND = 100
 
 LessonKind = Literal["reasoning", "guardrail"]
 AppliesTo = Literal["any", "framework", "domain", "specific"]
+Horizon = Literal["session", "short", "long"]
+DiscoveryType = Literal["requirement", "dependency", "follow-up", "fix", "capability_gap", "opportunity"]
+FailureMode = Literal["too_ambitious", "missing_prerequisite", "unclear", "infrastructure", "blocked"]
 
 
-class LessonFinding(Lenient):
-    """Something worth being told before similar work."""
+def _any_case(values: Any) -> BeforeValidator:
+    return choice(*values.__args__)
+
+
+class Finding(Lenient):
+    """One answer. A plain string stands for its `text`."""
 
     text: Text
-    """The lesson, in words that stand on their own."""
-    kind: Annotated[LessonKind, choice("reasoning", "guardrail")] | None = None
+
+
+class LessonFinding(Finding):
+    """Something worth being told before similar work, in words that stand on their own."""
+
+    other_names: ClassVar = {"lesson": "text", "rule": "text", "content": "text", "when": "when_to_use"}
+
+    kind: Annotated[LessonKind, _any_case(LessonKind)] | None = None
     """A guardrail says what to do or avoid; a reasoning entry explains. By default the wording decides."""
     title: Text | None = None
     when_to_use: Text | None = None
     """When it applies. By default, the goal's title."""
-    applies_to: Annotated[AppliesTo, choice("any", "framework", "domain", "specific")] = "domain"
+    applies_to: Annotated[AppliesTo, _any_case(AppliesTo)] = "domain"
     """A `specific` lesson is recalled only by the agent that wrote it."""
     category: Category | None = None
     """By default, the goal's category."""
@@ -33,12 +49,190 @@ class LessonFinding(Lenient):
     """The id of a lesson that this one replaces."""
 
 
-class Findings(Lenient):
-    """The agent's own conclusions from a goal."""
+class Prediction(Finding):
+    """A claim that can later be checked."""
 
-    lessons: Annotated[
-        list[Annotated[LessonFinding, shorthand_for("text")]], Field(max_length=MAX_FINDINGS_OF_A_KIND), ONE_OR_MANY
-    ] = Field(default_factory=list)
+    other_names: ClassVar = {"claim": "text", "criteria": "resolution_criteria"}
+
+    confidence: Chance = 0.5
+    """The chance that it comes true."""
+    horizon: Annotated[Horizon, _any_case(Horizon)] = "short"
+    category: Category | None = None
+    resolution_criteria: Text | None = None
+    premortem: Text | None = None
+    """The strongest reason that it could be wrong. A confidence above 0.65 needs one."""
+    already_handled: bool = False
+    """The system may well handle this case already."""
+    external: bool = False
+    """It is about an outside system, so it needs no pre-mortem."""
+    weakest_confidence: Chance | None = None
+    """For a claim about all or none: the chance of its weakest member."""
+
+
+class Discovery(Finding):
+    """Work that nothing tracks yet."""
+
+    other_names: ClassVar = {"title": "text", "discovery_type": "type", "kind": "type"}
+
+    type: Annotated[DiscoveryType, _any_case(DiscoveryType)] = "follow-up"
+    description: Text | None = None
+    outcomes: Texts = Field(default_factory=list)
+    """What will be true once it is done."""
+    aspiration_id: Name | None = None
+    skill: Name | None = None
+    handoff_to: Name | None = None
+    """The agent that should take it."""
+    participants: Names = Field(default_factory=list)
+    """Who may see it: agents' names, `agent` for all of them, or `user` for the operator alone."""
+    blocks: Names = Field(default_factory=list)
+    """For a dependency, the filed goals that must wait for it."""
+
+
+class Aspiration(Finding):
+    """An initiative of several goals."""
+
+    other_names: ClassVar = {"title": "text"}
+
+    description: Text | None = None
+    focus: Annotated[Literal["product", "framework"], choice("product", "framework")] = "product"
+    """`framework` is work on the agent itself."""
+
+
+class Assumption(Finding):
+    """Something that the work took for granted."""
+
+    other_names: ClassVar = {"assumption": "text"}
+
+    status: Annotated[Literal["verified", "inherited", "untested"], choice("verified", "inherited", "untested")] = (
+        "untested"
+    )
+    fails_when: Text | None = None
+    check: Text | None = None
+    """How it could be verified."""
+
+
+class Procedure(Finding):
+    """Manual steps that could become a skill. Its text is its name."""
+
+    other_names: ClassVar = {"name": "text", "title": "text", "estimated_value": "value"}
+
+    steps: Texts = Field(default_factory=list)
+    value: Annotated[Literal["low", "medium", "high"], choice("low", "medium", "high")] = "medium"
+
+
+class Pattern(Finding):
+    """A situation that recurs, and how it ends. Its text is its name."""
+
+    other_names: ClassVar = {"name": "text", "title": "text"}
+
+    conditions: LongText | None = None
+    expected_outcome: Text | None = None
+    meta: bool = False
+    """It is about errors of prediction, so only a hypothesis can test it."""
+
+
+class PatternOutcome(Lenient):
+    """Whether a signature that was applied came true."""
+
+    id: Name
+    held: bool
+
+
+class Purpose(Finding):
+    """The agent's whole new description of itself."""
+
+    strength: Annotated[Literal["strong", "weak"], choice("strong", "weak")] = "strong"
+    cosmetic: bool = False
+    reason: Text | None = None
+
+
+class AboutRecord(Finding):
+    """What is now known of a stored lesson or signature."""
+
+    other_names: ClassVar = {"reason": "text", "lesson_id": "id"}
+
+    id: Name | None = None
+
+
+class Improvement(Finding):
+    """A better way to go about improving."""
+
+    other_names: ClassVar = {"insight": "text"}
+
+    followed: bool = False
+    """The goal kept to the usual procedure."""
+
+
+class RegressionCheck(Finding):
+    """A check that would catch this change being undone."""
+
+    other_names: ClassVar = {"check": "text"}
+
+    file: Text | None = None
+
+
+class Coverage(Finding):
+    """Whether a test runs changed code from its trigger to its side effect. Its text names the module."""
+
+    other_names: ClassVar = {"module": "text"}
+
+    tested: Annotated[Literal["no", "partly", "yes"], choice("no", "partly", "yes")] = "no"
+    gap: Text | None = None
+
+
+class DataSource(Finding):
+    """Data that was referred to but never fetched."""
+
+    other_names: ClassVar = {"name": "text", "source": "text"}
+
+    accessible: bool = True
+
+
+class SteppingStone(Finding):
+    """An easier variant of a goal that failed."""
+
+    other_names: ClassVar = {"title": "text"}
+
+    failure_mode: Annotated[FailureMode, _any_case(FailureMode)] = "too_ambitious"
+    description: Text | None = None
+    """What makes it easier."""
+
+
+T = TypeVar("T")
+Many = Annotated[list[T], Field(max_length=MAX_FINDINGS_OF_A_KIND), ONE_OR_MANY]
+
+
+class Findings(Lenient):
+    """The conclusions from a goal. Each list answers one spark question."""
+
+    lessons: Many[LessonFinding] = []
+    sources: Many[Finding] = []
+    gaps: Many[Finding] = []
+    transfers: Many[Finding] = []
+    surprises: Many[Finding] = []
+    patterns: Many[Pattern] = []
+    calibrations: Many[Finding] = []
+    aspirations: Many[Aspiration] = []
+    procedures: Many[Procedure] = []
+    predictions: Many[Prediction] = []
+    competence: Many[Finding] = []
+    breakages: Many[Prediction] = []
+    purpose: Many[Purpose] = []
+    discoveries: Many[Discovery] = []
+    obsolete: Many[AboutRecord] = []
+    improvements: Many[Improvement] = []
+    assumptions: Many[Assumption] = []
+    user_effects: Many[Prediction] = []
+    checks: Many[RegressionCheck] = []
+    coverage: Many[Coverage] = []
+    timings: Many[Finding] = []
+    disagreements: Many[Finding] = []
+    contradictions: Many[AboutRecord] = []
+    data_sources: Many[DataSource] = []
+    stepping_stones: Many[SteppingStone] = []
+    pattern_outcomes: Many[PatternOutcome] = []
+    answers: dict[Name, Many[Finding]] = Field(default_factory=dict)
+    """Answers to the questions that an operator added, by their names."""
 
 
 FindingsOrLessons = Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hotwash.fields import Category, Dollars, Lenient, LongText, Name, Names, Text, Texts, Time, choice
-from hotwash.findings import Findings, FindingsOrLessons
+from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
 
 DEFAULT_NAME = "default"
 
@@ -32,7 +32,18 @@ class Message(Lenient):
     @property
     def subject(self) -> tuple[str, ...]:
         """The names of the fields that say what a message of this type is about. They are part of its key."""
-        raise NotImplementedError
+        return ()
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the same content can truly happen twice, so that its hash cannot tell occurrences apart."""
+        return False
+
+    @model_validator(mode="after")
+    def _repeats_need_an_occurrence(self) -> Self:
+        if self.repeats and self.id is None and self.at is None:
+            raise ValueError("is of a kind that recurs, so it needs an 'id' or an 'at' to tell occurrences apart")
+        return self
 
 
 class GoalCompleted(Message):
@@ -81,12 +92,70 @@ class GoalCompleted(Message):
     def subject(self) -> tuple[str, ...]:
         return ("goal_id",)
 
-    @model_validator(mode="after")
-    def _recurring_needs_an_occurrence(self) -> Self:
-        if self.recurring and self.id is None and self.at is None:
-            raise ValueError("is a recurring goal, so it needs an 'id' or an 'at' to tell its runs apart")
-        return self
+    @property
+    def repeats(self) -> bool:
+        return self.recurring
+
+
+class AspirationCompleted(Message):
+    """An initiative of several goals is finished."""
+
+    type: Annotated[Literal["aspiration.completed"], choice("aspiration.completed")] = "aspiration.completed"
+    aspiration_id: Name
+    title: Text | None = None
+    summary: LongText | None = None
+    category: Category = "general"
+    findings: FindingsOrLessons = Field(default_factory=Findings)
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("aspiration_id",)
+
+
+class AlignmentChecked(Message):
+    """An agent asked itself whether its current work serves its program."""
+
+    type: Annotated[Literal["alignment.checked"], choice("alignment.checked")] = "alignment.checked"
+    aligned: bool
+    aspiration_id: Name | None = None
+    title: Text | None = None
+    summary: LongText | None = None
+
+    @property
+    def repeats(self) -> bool:
+        return True
+
+
+class AgentDescribed(Message):
+    """An agent says what it is for. What it leaves out stays as it was."""
+
+    type: Annotated[Literal["agent.described"], choice("agent.described")] = "agent.described"
+    purpose: Text | None = None
+    """Its description of itself."""
+    program: Text | None = None
+    """What its work is meant to serve."""
+    skills: Names | None = None
+    """The skills that it has installed."""
+
+
+class SessionClosed(Message):
+    """An agent's stretch of work has ended."""
+
+    type: Annotated[Literal["session.closed"], choice("session.closed")] = "session.closed"
+    session_id: Name
+    observations: Texts = Field(default_factory=list)
+    blockers: Texts = Field(default_factory=list)
+    lessons: Annotated[Texts, Field(max_length=MAX_FINDINGS_OF_A_KIND)] = Field(default_factory=list)
+    tags: Names = Field(default_factory=list)
+    cost_usd: Dollars | None = None
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("session_id",)
 
 
 DEFAULT_TYPE = "goal.completed"
-MESSAGE_TYPES: dict[str, type[Message]] = {"goal.completed": GoalCompleted}
+MESSAGE_TYPES: dict[str, type[Message]] = {
+    model.model_fields["type"].default: model
+    for model in (GoalCompleted, AspirationCompleted, AlignmentChecked, AgentDescribed, SessionClosed)
+}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from alembic import command
-from sqlalchemy import URL
+from sqlalchemy import URL, False_
 
 import workers.admin.tables  # noqa: F401
 from workers.store.migrate import REVISIONS, alembic_config, migrate
@@ -18,6 +18,8 @@ def render_item(kind: str, item: Any, _: Any) -> str | Literal[False]:
     """A migration must not import the project's types, which change after it is written."""
     if kind == "type" and isinstance(item, UtcTime):
         return "sa.DateTime(timezone=True)"
+    if kind == "server_default" and isinstance(getattr(item, "arg", None), False_):
+        return "sa.false()"  # SQLite's own spelling, 0, is no boolean to PostgreSQL.
     return "ROW_ID" if kind == "type" and item is RowId else False
 
 

@@ -5,9 +5,11 @@ from hypothesis import HealthCheck, settings
 
 from hotwash import HotwashError
 from tests.support.bench import Bench
+from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import PostgresServer, RedisServer, postgresql_folder
 from workers.delivery.backend import Backend
 from workers.judgement.embeddings import embedding_model
+from workers.judgement.entailment import entailment_model
 from workers.settings import Settings
 from workers.store.migrate import migrate
 
@@ -30,15 +32,23 @@ def _own_home(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def embeddings():
-    """The default embedding model's name, once it is downloaded."""
-    model = embedding_model(Settings.model_fields["embedding_model"].default)
+def downloaded(model):
     try:
         model.is_on_disk() or model.download(show_progress=False)
     except HotwashError as error:
         unavailable(str(error))
     return model.source
+
+
+@pytest.fixture(scope="session")
+def embeddings():
+    """The default embedding model's name, once it is downloaded."""
+    return downloaded(embedding_model(Settings.model_fields["embedding_model"].default))
+
+
+@pytest.fixture(scope="session")
+def entailment():
+    return downloaded(entailment_model(Settings.model_fields["entailment_model"].default))
 
 
 @pytest.fixture(scope="session")
@@ -71,7 +81,9 @@ def make_bench(database_url, redis_server, tmp_path):
 
     def make(**overrides):
         where = {"home": tmp_path, "database_url": database_url, "redis_url": redis_server.url}
-        backend = Backend.open(Settings(**{"token": "t" * 20, "embedding_model": "off", **where, **overrides}))
+        backend = Backend.open(
+            Settings(**{"token": "t" * 20, "embedding_model": "off", "entailment_model": "off", **where, **overrides})
+        )
         opened.append(backend)
         migrate(backend.store)
         return Bench(backend)
@@ -85,3 +97,10 @@ def make_bench(database_url, redis_server, tmp_path):
 @pytest.fixture
 def bench(make_bench):
     return make_bench()
+
+
+@pytest.fixture
+def model():
+    server = ScriptedModel()
+    yield server
+    server.stop()

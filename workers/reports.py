@@ -39,6 +39,17 @@ class ModelState(BaseModel):
     detail: str
 
 
+class ModelUsage(BaseModel):
+    """For today, in UTC."""
+
+    model: str | None
+    calls: int
+    unusable_replies: int
+    input_tokens: int
+    output_tokens: int
+    daily_budget: int
+
+
 class Status(BaseModel):
     namespace: str
     idle: bool
@@ -51,6 +62,8 @@ class Status(BaseModel):
     deferred: list[DeferredWork]
     lessons: dict[str, int]
     embeddings: ModelState
+    entailment: ModelState
+    llm: ModelUsage
 
 
 class DeadLetter(BaseModel):
@@ -82,6 +95,12 @@ class Lesson(BaseModel):
     text: str
     status: LessonStatus
     status_reason: str | None
+    yields_to: str | None
+    """The lesson that it was merged into, or lost to."""
+    blocking: bool
+    outcomes: int
+    """How many goals were told it, and have ended."""
+    helped: int
     support: int
     source_goals: list[str]
     title: str
@@ -108,8 +127,128 @@ class Evidence(BaseModel):
     supports: bool
 
 
+class StatusChange(BaseModel):
+    at: datetime
+    status: LessonStatus
+    reason: str
+
+
 class LessonDetail(Lesson):
     evidence: list[Evidence]
+    wordings: dict[str, str]
+    """The lessons that were merged into it."""
+    history: list[StatusChange]
+
+
+LessonAction = Literal["retire", "restore", "approve", "split", "block", "unblock"]
+
+
+class SuccessRate(BaseModel):
+    goals: int
+    completed: int
+    rate: float | None
+    interval: tuple[float, float]
+
+
+class UsefulnessReport(BaseModel):
+    basis: Literal["holdout", "correlation"]
+    with_lessons: SuccessRate
+    without_lessons: SuccessRate
+    difference: float | None
+    difference_interval: tuple[float, float] | None
+
+
+class Notice(BaseModel):
+    id: int
+    kind: str
+    agent: str
+    at: datetime
+    subject_id: str
+    text: str
+
+
+Stage = Literal["foundation", "growth", "autonomy"]
+
+
+class AgentReport(BaseModel):
+    name: str
+    goals: int
+    completed: int
+    competence: float
+    stage: Stage
+    stage_is_set: bool
+    """An operator chose the stage."""
+    development: str
+    purpose: str | None
+    purpose_version: int
+    program: str | None
+    skills: list[str]
+    misaligned_streak: int
+
+
+class JournalEntry(BaseModel):
+    id: int
+    at: datetime
+    event: str
+    text: str
+
+
+class PurposeVersion(BaseModel):
+    version: int
+    at: datetime
+    text: str
+    reason: str
+    judged_by: str
+
+
+QuestionStatus = Literal["active", "candidate", "retired"]
+
+
+class QuestionReport(BaseModel):
+    id: str
+    name: str
+    category: str
+    question: str
+    status: QuestionStatus
+    asks: int
+    sparks: int
+    yield_rate: float | None
+
+
+class SkillGapReport(BaseModel):
+    id: str
+    name: str
+    steps: list[str]
+    value: str
+    encounters: int
+    status: str
+
+
+class HypothesisReport(BaseModel):
+    id: str
+    claim: str
+    stage: str
+    outcome: str | None
+    confidence: float
+    stated_confidence: float
+    horizon: str
+    category: str
+    agent: str
+    resolution_criteria: str | None
+    formed_at: datetime
+    resolves_no_earlier_than: datetime
+    resolves_by: datetime
+    source_goal: str | None
+    judged_by: str
+
+
+class AnswerReport(BaseModel):
+    id: str
+    question: str
+    answer: Literal["answered", "nothing", "needs judgement"]
+    findings: list[str]
+    judged_by: list[str]
+    """The sources that were consulted."""
 
 
 class JobReport(BaseModel):
@@ -135,6 +274,7 @@ class ConflictReport(BaseModel):
 
 class CompletionReport(BaseModel):
     key: str
+    subject: str
     agent: str
     state: str
     at: datetime
@@ -142,6 +282,7 @@ class CompletionReport(BaseModel):
     message: dict[str, Any]
     warnings: list[str]
     jobs: list[JobReport]
+    questions: list[AnswerReport]
     decisions: list[DecisionReport]
     conflicts: list[ConflictReport]
     """Repeats of this completion's key with other content. They were not applied."""

@@ -1,21 +1,23 @@
 """Every setting of the service. `docs/settings.md` lists them for users."""
 
+import json
 import os
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from hotwash import config
 from hotwash.discovery import read_service_file
 from hotwash.envelope import describe_errors
 from hotwash.errors import HotwashError
-from hotwash.fields import Name, choice
+from hotwash.fields import Chance, Name, choice
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 MIN_TOKEN_LENGTH = 16
+LLM_PROVIDERS = ("openai", "anthropic", "ollama", "vllm", "llamacpp")
 
 
 def _folder_or_name(model: str) -> str:
@@ -24,6 +26,21 @@ def _folder_or_name(model: str) -> str:
     return str(folder.absolute()) if folder.is_dir() or model.startswith((".", "~")) else model
 
 
+def _provider_and_model(name: str) -> str:
+    provider, _, model = name.partition(":")
+    if provider.lower() not in LLM_PROVIDERS or not model:
+        raise ValueError(f"must be provider:model, with a provider from {', '.join(LLM_PROVIDERS)}")
+    return f"{provider.lower()}:{model}"
+
+
+def _split(value: object) -> object:
+    """A variable holds a JSON array, or items with spaces between them."""
+    if isinstance(value, str):
+        return json.loads(value) if value.startswith('["') or value == "[]" else [it.strip(",") for it in value.split()]
+    return value
+
+
+Listed = Annotated[tuple[str, ...], BeforeValidator(_split)]
 ModelSource = Annotated[str, AfterValidator(_folder_or_name)]
 
 
@@ -42,6 +59,18 @@ class Settings(BaseModel, frozen=True):
     redis_port: Port = 8479
 
     embedding_model: ModelSource = "Xenova/all-MiniLM-L6-v2"
+    entailment_model: ModelSource = "cross-encoder/nli-deberta-v3-xsmall"
+    llm: Annotated[str, AfterValidator(_provider_and_model)] | None = None
+    llm_base_url: str | None = Field(default=None, repr=False)
+    llm_api_key: str | None = Field(default=None, repr=False)
+    llm_daily_tokens: Annotated[int, Field(ge=1)] = 1_000_000
+    llm_concurrency: Annotated[int, Field(ge=1, le=256)] = 32
+    llm_timeout_seconds: Annotated[float, Field(gt=0, le=240)] = 120
+
+    holdout: Annotated[Chance, Field(le=0.5)] = 0
+    watched_paths: Listed = (".claude/*", ".github/workflows/*", "prompts/*", "AGENTS.md", "CLAUDE.md")
+    goals_per_day: Annotated[int, Field(ge=0)] = 50
+    notify_urls: Listed = Field(default=(), repr=False)
     briefing_tokens: Annotated[int, Field(ge=500)] = 1000
 
     learn_processes: Annotated[int, Field(ge=1, le=64)] = min(os.cpu_count() or 1, 2)
@@ -68,7 +97,10 @@ class Settings(BaseModel, frozen=True):
 
     def as_environment(self) -> dict[str, str]:
         values = self.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
-        return {f"{config.PREFIX}{name.upper()}": str(value) for name, value in values.items()}
+        return {
+            f"{config.PREFIX}{name.upper()}": json.dumps(value) if isinstance(value, list) else str(value)
+            for name, value in values.items()
+        }
 
 
 def read_settings() -> Settings:

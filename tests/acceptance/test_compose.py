@@ -27,7 +27,7 @@ SECRET = "s" * 24
 
 
 def test_no_secret_has_a_default_and_no_port_is_public():
-    variables = re.findall(r"(?<!\$)\$\{(\w+)(..)", TEXT)
+    variables = re.findall(r"(?<!\$)\$\{(\w+)(?!\w|:-\})(..)", TEXT)
     assert {operator for _, operator in variables} == {":?"}
     assert {name for name, _ in variables} == {
         "REDIS_PASSWORD",
@@ -59,6 +59,7 @@ def test_its_commands_make_a_working_service(postgres, tmp_path):
     def local(text, name):
         """What Compose would give the container, with the hosts, ports and paths of this machine."""
         text = re.sub(r"(?<!\$)\$\{\w+:\?[^}]*\}", SECRET, text).replace("$$", "$")
+        text = re.sub(r"\$\{\w+:-\}", "", text)
         text = re.sub(r"(?<=@)(?:redis|postgres)(?=:)|0\.0\.0\.0", "127.0.0.1", text)
         text = re.sub(r"\b(6379|5432|8470|5555)\b", lambda port: str(ports[port[0]]), text)
         return text.replace("/tmp/hotwash", f"{tmp_path}/{name}").replace("/etc/hotwash", str(ROOT / "ops"))

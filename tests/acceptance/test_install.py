@@ -14,7 +14,7 @@ def test_importing_the_client_loads_little_and_ignores_the_users_own_modules(tmp
     assert not {"workers", "redis", "httpx2", "celery", "sqlalchemy", "numpy"} & set(loaded.stdout.split())
 
 
-def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddings):
+def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddings, entailment):
     def run(*command, **options):
         done = subprocess.run(command, capture_output=True, text=True, **options)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -34,7 +34,9 @@ def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddin
 
     assert str(venv) in run(venv / "bin/python", "-c", "import workers; print(workers.__file__)", cwd=scratch)
     shown = json.loads(run(venv / "bin/hotwash", "demo", "--json", env=settings, cwd=scratch))
-    deploy, checkout, picnic = (briefing["lessons"] for briefing in list(shown["briefings"].values())[:3])
+    deploy, checkout, panel, picnic = (briefing["lessons"] for briefing in list(shown["briefings"].values()))
     assert ("concurrently" in str(deploy), "idempotency" in str(checkout), picnic) == (True, True, [])
+    assert ("8443" in panel[0]["text"], shown["check"]["verdict"], len(shown["goals"])) == (True, "warn", 2)
+    assert {lesson["status"] for lesson in shown["lessons"]} == {"active", "merged", "contested", "quarantined"}
     assert shown["status"]["messages"]["duplicate"] == shown["status"]["messages"]["done"] > 0
     assert (list(scratch.iterdir()), (tmp_path / "untouched").exists()) == ([], False)

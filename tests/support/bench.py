@@ -85,3 +85,18 @@ class Bench:
     def decisions(self, goal_id, step):
         completions = self.get("explain", goal_id=goal_id)["completions"]
         return [it for completion in completions for it in completion["decisions"] if it["step"] == step]
+
+    def spark(self, question, message=None, **findings):
+        """Publish a completion, and return the outcome and the detail of each of that question's gates."""
+        message = {**(message or goal()), "findings": findings}
+        self.learn(message)
+        return [(it["outcome"], it["detail"]) for it in self.decisions(message["goal_id"], question)]
+
+    def statuses(self):
+        return {lesson["text"]: lesson["status"] for lesson in self.get("lessons")}
+
+    def notices(self):
+        return [notice["kind"] for notice in self.get("notices")]
+
+    def evolution(self):
+        return [line["event"] for line in self.get("agents/journal", evolution=True)]

@@ -11,6 +11,8 @@ from workers.delivery.dead_letters import list_letters
 from workers.delivery.tables import conflicts, jobs, messages, trail
 from workers.lessons.tables import lessons
 from workers.reports import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
+from workers.spark.check import answer_reports, load_run
+from workers.spark.questions import load_questions
 
 MAX_COMPLETIONS = 200
 
@@ -39,12 +41,14 @@ def explain(connection: Connection, namespace: str, goal_id: str, *, agent: str 
     decided = by_message(
         select(trail, lessons.c.text).outerjoin_from(trail, lessons, is_its_lesson).order_by(trail.c.id)
     )
+    questions = load_questions(connection, namespace)
     ran = by_message(select(jobs).order_by(jobs.c.id))
     repeated = by_message(select(conflicts).order_by(conflicts.c.received_at))
     completions = [
         CompletionReport(
             **row._mapping,
             message=json.loads(row.body),
+            questions=answer_reports(load_run(connection, row.id), questions),
             jobs=[JobReport(**job) for job in ran[row.id]],
             decisions=[DecisionReport(**decision) for decision in decided[row.id]],
             conflicts=[ConflictReport(**it, message=json.loads(it["body"])) for it in repeated[row.id]],

@@ -1,6 +1,7 @@
 """How far the service has got with a namespace's messages."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from redis import RedisError
 from sqlalchemy import Connection, exists, func, select
@@ -8,10 +9,14 @@ from sqlalchemy import Connection, exists, func, select
 from hotwash.stream import STREAM
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
+from workers.delivery.kinds import CONSULT_MODEL
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, dead_letters, jobs, messages
+from workers.judgement.budget import today, usage_on
 from workers.judgement.embeddings import embedding_model
+from workers.judgement.entailment import entailment_model
+from workers.judgement.local_model import LocalModel
 from workers.lessons.queries import count_by_status
-from workers.reports import DeferredWork, Fate, MessageCounts, ModelState, Status
+from workers.reports import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, Status
 from workers.store.sql import DatabaseClock, read_counter
 
 
@@ -29,7 +34,10 @@ def status(backend: Backend, namespace: str) -> Status:
             dead=dead,
             duplicate=read_counter(connection, namespace, DUPLICATES),
         )
+        usage = usage_on(connection, namespace, today())
         lessons = count_by_status(connection, namespace)
+    settings = backend.settings
+    embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
     return Status(
         namespace=namespace,
         idle=unread == 0 and due == running == 0,
@@ -39,7 +47,19 @@ def status(backend: Backend, namespace: str) -> Status:
         jobs_running=running,
         deferred=deferred,
         lessons=lessons,
-        embeddings=_embeddings(backend),
+        embeddings=_model_state(
+            embeddings, ready=embeddings.get(may_download=False) is not None, without="working on words alone"
+        ),
+        # Only one worker loads this one.
+        entailment=_model_state(
+            entailment, ready=not entailment.is_off and entailment.is_on_disk(), without="not merging by it"
+        ),
+        llm=ModelUsage(
+            **usage._asdict(),
+            unusable_replies=usage.unusable,
+            model=settings.llm,
+            daily_budget=settings.llm_daily_tokens,
+        ),
     )
 
 
@@ -71,18 +91,14 @@ def _open_jobs(connection: Connection, namespace: str) -> tuple[int, int, list[D
     )
 
 
-def _embeddings(backend: Backend) -> ModelState:
-    model = embedding_model(backend.settings.embedding_model)
-    ready = model.get(may_download=False) is not None
-    return ModelState(
-        name=model.source, ready=ready, detail="ready" if ready else f"working on words alone: {model.problem}"
-    )
+def _model_state(model: LocalModel[Any], *, ready: bool, without: str) -> ModelState:
+    return ModelState(name=model.source, ready=ready, detail="ready" if ready else f"{without}: {model.problem}")
 
 
 def fates(connection: Connection, keys: Sequence[str], content_hashes: Mapping[str, str]) -> dict[str, Fate]:
-    """A message is `learned` once nothing that it waits for is under way."""
+    """A message is `learned` once all is done that needs no language model."""
     under_way = exists().where(
-        jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE, jobs.c.waits_for.is_(None)
+        jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE, jobs.c.task != CONSULT_MODEL.task
     )
     found: dict[str, Fate] = dict.fromkeys(keys, "unknown")
     for key, content_hash, state, is_under_way in connection.execute(

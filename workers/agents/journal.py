@@ -1,12 +1,13 @@
-"""An agent's journal: a line for each thing that happened to it."""
+"""An agent's journal has a line for each thing that happened to it. Its evolution log has what changed it."""
 
 from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import insert
+from sqlalchemy import Connection, insert, select
 
 from workers.agents.tables import journal
+from workers.reports import JournalEntry
 from workers.store.transactions import Change
 
 
@@ -16,8 +17,21 @@ class JournalLine(NamedTuple):
     at: datetime
     event: str
     text: str
+    is_evolution: bool = False
 
 
 def write_journal(change: Change, lines: Iterable[JournalLine]) -> None:
     if rows := [line._asdict() for line in lines]:
         change.connection.execute(insert(journal).values(namespace=change.namespace), rows)
+
+
+def read_journal(
+    connection: Connection, namespace: str, agent: str, *, evolution: bool, limit: int
+) -> list[JournalEntry]:
+    """The latest lines, the oldest of them first."""
+    lines = select(journal).where(
+        journal.c.namespace == namespace, journal.c.agent == agent, journal.c.is_evolution == evolution
+    )
+    return [
+        JournalEntry(**row) for row in connection.execute(lines.order_by(journal.c.id.desc()).limit(limit)).mappings()
+    ][::-1]

@@ -26,12 +26,12 @@ WORKER_DIED = "its worker died or stopped answering"
 class _Load:
     """What is in flight, in leases."""
 
-    by_queue: Counter[str] = field(default_factory=Counter)
+    by_pool: Counter[str] = field(default_factory=Counter)
     by_lane: Counter[tuple[JobKind, str]] = field(default_factory=Counter)
     queues_with_a_suspect: set[str] = field(default_factory=set)
 
     def add(self, kind: JobKind, namespace: str, *, is_suspect: bool) -> None:
-        self.by_queue[kind.queue] += 1
+        self.by_pool[kind.pool] += 1
         self.by_lane[kind, namespace] += 1
         if is_suspect:
             self.queues_with_a_suspect.add(kind.queue)
@@ -85,7 +85,8 @@ class Dispatcher:
     def _has_room(self, kind: JobKind, namespace: str, load: _Load) -> bool:
         if kind.one_at_a_time and load.by_lane[kind, namespace]:
             return False
-        return load.by_queue[kind.queue] < self._settings.max_in_flight
+        bound = self._settings.llm_concurrency if kind.waits_on_a_model else self._settings.max_in_flight
+        return load.by_pool[kind.pool] < bound
 
     def _grant(self, lanes: list[tuple[JobKind, str]], load: _Load) -> list[Lease]:
         """Namespaces take turns, so that a flood in one does not starve another."""

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from sqlalchemy import Connection, select
 
 from hotwash.envelope import Envelope
-from hotwash.messages import Message
+from hotwash.messages import MESSAGE_TYPES, Message
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import FIRST_JOB_OF
 from workers.delivery.tables import MessageState, conflicts, messages
@@ -25,6 +25,7 @@ class Stored(Generic[M]):
     key: str
     content_hash: str
     at: datetime
+    type: str
     message: M
 
 
@@ -87,7 +88,12 @@ def count_duplicates(connection: Connection, repeats: Iterable[Envelope]) -> Non
         add_to_counter(connection, namespace, DUPLICATES, count)
 
 
-def load_messages(connection: Connection, ids: Iterable[int], model: type[M]) -> list[Stored[M]]:
+def load_messages(connection: Connection, ids: Iterable[int]) -> list[Stored[Message]]:
     """In the order of their arrival."""
     rows = connection.execute(select(messages).where(messages.c.id.in_(list(ids))).order_by(messages.c.id))
-    return [Stored(row.id, row.key, row.content_hash, row.at, model.model_validate_json(row.body)) for row in rows]
+    return [
+        Stored(
+            row.id, row.key, row.content_hash, row.at, row.type, MESSAGE_TYPES[row.type].model_validate_json(row.body)
+        )
+        for row in rows
+    ]

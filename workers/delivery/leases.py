@@ -104,19 +104,18 @@ def recall_unstarted(connection: Connection, token: str) -> None:
 
 
 def defer(connection: Connection, token: str, *, seconds: float, reason: str) -> None:
-    """Wait for something outside the job. That is no failure, so the attempt is given back."""
-    connection.execute(
-        _held(token, JobState.RUNNING).values(
-            state=JobState.WAITING,
-            due_at=DatabaseClock() + seconds,
-            attempts=jobs.c.attempts - _ONE_IF_SOLO,
-            waits_for=reason,
-            **_RELEASED,
-        )
-    )
+    """Wait for something outside the job. That is no failure, so the attempt is given back.
+
+    The jobs behind it need the same thing, so they wait too, and don't each find that out through Celery.
+    """
+    waiting = {"state": JobState.WAITING, "due_at": DatabaseClock() + seconds, "waits_for": reason}
+    given_back = _held(token, JobState.RUNNING).values(**waiting, **_RELEASED, attempts=jobs.c.attempts - _ONE_IF_SOLO)
+    if job := connection.execute(given_back.returning(jobs.c.namespace, jobs.c.task)).first():
+        alike = (jobs.c.state == JobState.WAITING, jobs.c.namespace == job.namespace, jobs.c.task == job.task)
+        connection.execute(update(jobs).where(*alike, jobs.c.due_at < DatabaseClock()).values(waiting))
 
 
-def fail(connection: Connection, token: str, *, reason: str) -> None:
+def fail(connection: Connection, token: str, *, reason: str, is_final: bool = False) -> None:
     """The batch raised or died. Its jobs run again one by one, until they run out of attempts."""
     failed = connection.execute(
         _held(token, JobState.RUNNING)
@@ -125,7 +124,9 @@ def fail(connection: Connection, token: str, *, reason: str) -> None:
     ).all()
     for job in failed:
         delay = retry_delay(attempts=job.attempts)
-        if delay is None:
+        if is_final:
+            bury_job(connection, job, reason=f"{job.task} failed: {reason}")
+        elif delay is None:
             bury_job(connection, job, reason=f"{job.task} failed {job.attempts} times; the last time: {reason}")
         elif delay:
             connection.execute(update(jobs).where(jobs.c.id == job.id).values(due_at=DatabaseClock() + delay))

@@ -12,9 +12,11 @@ from typing import TypeVar
 from celery import shared_task
 
 from hotwash.json_input import storable
+from hotwash.messages import Message
+from hotwash.redaction import redact
 from workers.delivery import leases
 from workers.delivery.backend import Backend, process_backend
-from workers.delivery.inbox import M, Stored, load_messages
+from workers.delivery.inbox import Stored, load_messages
 from workers.delivery.kinds import JobKind
 from workers.delivery.leases import Job
 from workers.delivery.tables import JobState
@@ -38,6 +40,10 @@ class Deferred(Exception):
         self.seconds = seconds
 
 
+class Hopeless(Exception):
+    """Raised by a handler whose job would only fail again, at a cost. It becomes a dead letter at once."""
+
+
 class JobFailed(Exception):
     """What Flower shows of a handler's error. Unlike the original, it is masked."""
 
@@ -58,9 +64,9 @@ class Batch:
     def message_ids(self) -> list[int]:
         return [job.message_id for job in self.jobs if job.message_id is not None]
 
-    def messages(self, model: type[M]) -> list[Stored[M]]:
+    def messages(self) -> list[Stored[Message]]:
         with self.backend.store.read() as connection:
-            return load_messages(connection, self.message_ids, model)
+            return load_messages(connection, self.message_ids)
 
 
 Effects = Callable[[Change], None]
@@ -106,7 +112,7 @@ def run_batch(backend: Backend, token: str, handler: Handler) -> str:
     except Exception as error:
         _outlasting_outages(partial(_release, backend, token, error))
         if isinstance(error, Deferred):
-            return f"deferred: {error}"
+            return redact(f"deferred: {error}")
         _log.exception("A batch in namespace %r failed", batch.namespace)
         raise JobFailed(describe_error(error)) from None
     finally:
@@ -125,7 +131,9 @@ def _commit(batch: Batch, token: str, effects: Effects) -> None:
 def _release(backend: Backend, token: str, error: Exception) -> None:
     with backend.store.write() as connection:
         if isinstance(error, Deferred):
-            leases.defer(connection, token, seconds=error.seconds, reason=storable(str(error)))
+            leases.defer(connection, token, seconds=error.seconds, reason=storable(redact(str(error))))
+        elif isinstance(error, Hopeless):
+            leases.fail(connection, token, reason=storable(redact(str(error))), is_final=True)
         else:
             leases.fail(connection, token, reason=storable(describe_error(error)))
 

@@ -122,3 +122,17 @@ schedules = Table(
     Column("name", Text, primary_key=True),
     Column("last_slot", BigInteger, nullable=False),
 )
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("at", UtcTime, nullable=False),
+    Column("subject_id", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Index(None, "namespace", "id"),
+    sqlite_autoincrement=True,
+)

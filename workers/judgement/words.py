@@ -28,7 +28,7 @@ _IDENTIFIER = re.compile(
     re.VERBOSE,
 )
 _STATUS_CODE = re.compile(r"(?i)\b(?:http|status|error|errno|code|exit|sqlstate)[ :#]{1,2}(\d{3,6})\b")
-_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _CODE = re.compile(r"`([^`\n]{1,200})`")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 # "One" is left out, as it is mostly a pronoun.
@@ -73,11 +73,20 @@ def identifiers(text: str) -> set[str]:
     return {_exact(token) for token in _tokens(text) if _IDENTIFIER.fullmatch(token)} | set(_STATUS_CODE.findall(text))
 
 
-def particulars(text: str) -> set[str]:
-    """Numbers, identifiers and quoted code: what two texts must share to say the same thing."""
+def _numbers(text: str) -> set[str]:
     spelled_out = {NUMBER_WORDS[word] for word in map(str.lower, _tokens(text)) if word in NUMBER_WORDS}
-    code = {_exact(token) for quoted in _CODE.findall(text) for token in _tokens(quoted)}
-    return {*_NUMBER.findall(text), *spelled_out, *code, *identifiers(text), *_FLAG.findall(text)}
+    return {number.replace(",", "") for number in _NUMBER.findall(text)} | spelled_out
+
+
+def _names_from_code(text: str) -> set[str]:
+    quoted = {token.lower() for code in _CODE.findall(text) for token in _tokens(code)}
+    return {*quoted, *(term.removeprefix("=") for term in identifiers(text)), *map(str.lower, _FLAG.findall(text))}
+
+
+def share_particulars(a: str, b: str) -> bool:
+    """Texts that differ in a number or an identifier never say the same thing, however alike they are."""
+    words_a, words_b = ({*map(str.lower, [*_tokens(text), *_FLAG.findall(text)])} for text in (a, b))
+    return _numbers(a) == _numbers(b) and _names_from_code(a) <= words_b and _names_from_code(b) <= words_a
 
 
 def normalise(text: str) -> str:

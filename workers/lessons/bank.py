@@ -10,15 +10,20 @@ from sqlalchemy import bindparam, insert, select, update
 
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import EMBED_BACKLOG, SETTLE_LESSONS
+from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder
 from workers.judgement.words import digest
-from workers.lessons.drafts import Draft
+from workers.lessons.conflicts import rematch, settle_conflict
+from workers.lessons.drafts import Draft, Judge
+from workers.lessons.lifecycle import Cause, amend, load, recount, set_status
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, Embedded, embed_passage, situation_of
-from workers.lessons.tables import evidence, lessons, passages
-from workers.lessons.trust import quarantine_reason
+from workers.lessons.queries import lesson_named
+from workers.lessons.tables import evidence, group_of, lessons, passages
 from workers.reports import LessonStatus
-from workers.store.sql import add_to_counter
+from workers.store.sql import add_to_counter, upsert
 from workers.store.transactions import Change
 
 STEP = "lessons"
@@ -32,70 +37,103 @@ class Candidate:
     completion: Stored[GoalCompleted]
     draft: Draft
     text_key: str
-    distrust: str | None
     situation: str
     embedded: Embedded
 
 
 @dataclass
 class _Entry:
-    """The part of a lesson's row that new evidence changes."""
+    """The part of a lesson's row that new evidence reads or changes."""
 
     id: int
     name: str
     status: str
-    status_reason: str | None
+    status_cause: str | None
+    group: int
     support: int
     first_seen_at: datetime
     last_seen_at: datetime
 
 
-_ENTRY_COLUMNS = lessons.c["id", "name", "status", "status_reason", "support", "first_seen_at", "last_seen_at"]
+_ENTRY = (
+    *lessons.c["id", "name", "status", "status_cause"],
+    group_of,
+    *lessons.c["support", "first_seen_at", "last_seen_at"],
+)
 
 
 def prepare(completion: Stored[GoalCompleted], draft: Draft, embedder: Embedder | None) -> Candidate:
     goal = completion.message
-    distrust = quarantine_reason(draft, origin=goal.origin)
     # Distrusted text must not steer where a lesson is recalled, should that lesson come to be trusted.
-    when_to_use, summary = (draft.text, None) if distrust else (draft.when_to_use, goal.summary)
+    when_to_use, summary = (draft.text, None) if draft.distrust else (draft.when_to_use, goal.summary)
     situation = situation_of(text=draft.text, when_to_use=when_to_use, summary=summary)
-    return Candidate(
-        completion=completion,
-        draft=draft,
-        text_key=draft.text_key(agent=goal.agent),
-        distrust=distrust,
-        situation=situation,
-        embedded=embed_passage(embedder, text=draft.text, situation=situation),
-    )
+    embedded = embed_passage(embedder, text=draft.text, situation=situation)
+    return Candidate(completion, draft, draft.text_key(agent=goal.agent), situation, embedded)
 
 
 def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
     if not candidates:
         return []
-    entries = _existing(change, {candidate.text_key for candidate in candidates})
+    in_namespace = lessons.c.namespace == change.namespace
+    known = select(lessons.c.text_key, *_ENTRY).where(
+        in_namespace, lessons.c.text_key.in_({it.text_key for it in candidates})
+    )
+    entries = {text_key: _Entry(*columns) for text_key, *columns in change.connection.execute(known)}
     founders: dict[str, Candidate] = {}
     for candidate in candidates:
         if candidate.text_key not in entries:
             founders.setdefault(candidate.text_key, candidate)
     entries |= _create(change, list(founders.values()))
+    groups = _groups_of(change, entries)
 
-    decisions = [
-        _weigh(change, entries[candidate.text_key], candidate, is_new=founders.get(candidate.text_key) is candidate)
-        for candidate in candidates
-    ]
-    _save(change, list(entries.values()))
+    counted = _already_counted(change, candidates)
+    decisions = []
+    for candidate in candidates:
+        entry, is_new = entries[candidate.text_key], founders.get(candidate.text_key) is candidate
+        outcome, detail = _weigh(change, groups[entry.group], candidate, counted, is_new=is_new)
+        decisions.append(Decision(candidate.completion.id, STEP, outcome, detail, groups[entry.group].name))
+    _save_support(change, list(groups.values()))
     _add_evidence(change, candidates, entries)
     _add_passages(change, candidates, entries)
+
+    trusted = [(it, groups[entries[it.text_key].group]) for it in candidates if not it.draft.distrust]
+    for loser in {group.id for _, group in trusted if group.status != LessonStatus.ACTIVE}:
+        rematch(change, loser)
+    decisions += [_supersede(change, it, group.id) for it, group in trusted if it.draft.supersedes]
+    if any(it.embedded.vectors is None for it in candidates):
+        queue_embedding(change)
+    elif founders:
+        queue_settling(change)
     return decisions
 
 
-def _existing(change: Change, text_keys: set[str]) -> dict[str, _Entry]:
-    rows = change.connection.execute(
-        select(lessons.c.text_key, *_ENTRY_COLUMNS).where(
-            lessons.c.namespace == change.namespace, lessons.c.text_key.in_(text_keys)
-        )
-    )
-    return {text_key: _Entry(*columns) for text_key, *columns in rows}
+def queue_embedding(change: Change) -> None:
+    enqueue_once(change.connection, EMBED_BACKLOG, namespace=change.namespace, label="embed-backlog")
+
+
+def queue_settling(change: Change) -> None:
+    enqueue_once(change.connection, SETTLE_LESSONS, namespace=change.namespace, label="settle-lessons")
+
+
+def _groups_of(change: Change, entries: dict[str, _Entry]) -> dict[int, _Entry]:
+    """A merged lesson passes its evidence on to its survivor."""
+    groups = {entry.id: entry for entry in entries.values() if entry.id == entry.group}
+    if survivors := {entry.group for entry in entries.values()} - groups.keys():
+        groups |= {
+            row.id: _Entry(*row)
+            for row in change.connection.execute(select(*_ENTRY).where(lessons.c.id.in_(survivors)))
+        }
+    return groups
+
+
+def _already_counted(change: Change, candidates: Sequence[Candidate]) -> set[tuple[int, int]]:
+    """A completion supports a lesson once, in however many wordings and from however many sources."""
+    supported = select(group_of, evidence.c.message_id).join_from(evidence, lessons)
+    of_these = evidence.c.message_id.in_({it.completion.id for it in candidates})
+    return {
+        (group, message_id)
+        for group, message_id in change.connection.execute(supported.where(of_these, evidence.c.supports))
+    }
 
 
 def _create(change: Change, founders: Sequence[Candidate]) -> dict[str, _Entry]:
@@ -107,33 +145,38 @@ def _create(change: Change, founders: Sequence[Candidate]) -> dict[str, _Entry]:
     }
     rows = []
     for founder in founders:
-        kind = founder.draft.kind
-        last_number[kind] += 1
-        rows.append(_new_row(change, founder, name=f"{PREFIXES[kind]}-{last_number[kind]}"))
-    created = change.connection.execute(insert(lessons).returning(lessons.c.text_key, *_ENTRY_COLUMNS), rows)
+        draft = founder.draft
+        last_number[draft.kind] += 1
+        name = f"{PREFIXES[draft.kind]}-{last_number[draft.kind]}"
+        status = LessonStatus.QUARANTINED if draft.distrust else LessonStatus.ACTIVE
+        identity = {"name": name, "kind": draft.kind, "text_key": founder.text_key, "settled": draft.is_templated}
+        standing = {
+            "status": status,
+            "status_reason": draft.distrust,
+            "status_cause": draft.distrust and Cause.DISTRUST,
+        }
+        rows.append({**identity, **standing, **_description(founder)})
+        if draft.distrust:
+            question = f"{name} is quarantined, as {draft.distrust}. `hotwash lessons show {name}` has its text."
+            notify(change, "lesson.quarantined", agent=founder.completion.message.agent, subject_id=name, text=question)
+    new = insert(lessons).values(namespace=change.namespace, revision=change.revision, support=0)
+    created = change.connection.execute(new.returning(lessons.c.text_key, *_ENTRY), rows)
     return {text_key: _Entry(*columns) for text_key, *columns in created}
 
 
-def _new_row(change: Change, founder: Candidate, *, name: str) -> dict[str, Any]:
-    draft, goal = founder.draft, founder.completion.message
+def _description(candidate: Candidate) -> dict[str, Any]:
+    draft, goal = candidate.draft, candidate.completion.message
     return {
-        "namespace": change.namespace,
-        "name": name,
-        "text_key": founder.text_key,
-        "revision": change.revision,
-        "kind": draft.kind,
-        "status": LessonStatus.QUARANTINED if founder.distrust else LessonStatus.ACTIVE,
-        "status_reason": founder.distrust,
-        "support": 0,
         "category": draft.category,
-        "type": "failure" if goal.status == "failed" or draft.is_gotcha else "success",
+        "type": "failure" if goal.status == "failed" or draft.is_gotcha or draft.is_templated else "success",
         "applies_to": draft.applies_to,
         "poignancy": draft.poignancy,
         "agent": goal.agent,
         "origin": goal.origin,
         "judged_by": draft.judged_by,
-        "first_seen_at": founder.completion.at,
-        "last_seen_at": founder.completion.at,
+        "is_templated": draft.is_templated,
+        "first_seen_at": candidate.completion.at,
+        "last_seen_at": candidate.completion.at,
         "tags": list(draft.tags),
         "title": draft.title,
         "text": draft.text,
@@ -141,29 +184,35 @@ def _new_row(change: Change, founder: Candidate, *, name: str) -> dict[str, Any]
     }
 
 
-def _weigh(change: Change, entry: _Entry, candidate: Candidate, *, is_new: bool) -> Decision:
-    found = f"Found {candidate.draft.basis}"
-    if candidate.distrust:
-        outcome = "quarantined" if is_new else "no support"
-        return Decision(candidate.completion.id, STEP, outcome, f"{found}, but {candidate.distrust}.", entry.name)
+def _weigh(
+    change: Change, entry: _Entry, candidate: Candidate, counted: set[tuple[int, int]], *, is_new: bool
+) -> tuple[str, str]:
+    found, at = f"Found {candidate.draft.basis}", candidate.completion.at
+    if candidate.draft.distrust:
+        return "quarantined" if is_new else "no support", f"{found}, but {candidate.draft.distrust}."
+    if (entry.id, candidate.completion.id) in counted:
+        return "no support", f"{found}, but this completion already supports it."
+    counted.add((entry.id, candidate.completion.id))
+    entry.first_seen_at = min(entry.first_seen_at, at) if entry.support else at
+    entry.last_seen_at = max(entry.last_seen_at, at) if entry.support else at
     entry.support += 1
-    entry.first_seen_at = min(entry.first_seen_at, candidate.completion.at)
-    entry.last_seen_at = max(entry.last_seen_at, candidate.completion.at)
-    if entry.status == LessonStatus.QUARANTINED:
-        # Otherwise outside text could block any lesson, just by saying it first.
-        entry.status, entry.status_reason = LessonStatus.ACTIVE, "an agent reached it in its own work"
-        trusted = _new_row(change, candidate, name=entry.name)
-        del trusted["kind"]  # The id names it.
-        change.connection.execute(update(lessons).where(lessons.c.id == entry.id).values(trusted))
+    if entry.status_cause in (Cause.DISTRUST, Cause.UNSUPPORTED):
+        # Otherwise outside text could block any lesson, just by saying it first. None of its other fields stay.
+        reason = "an agent reached it in its own work"
+        set_status(change, load(change, entry.id), LessonStatus.ACTIVE, cause=Cause.TRUST, reason=reason)
+        amend(change, entry.id, **_description(candidate))
+        entry.status, entry.status_cause = LessonStatus.ACTIVE, Cause.TRUST
+        queue_settling(change)
     if is_new:
-        return Decision(candidate.completion.id, STEP, "created", f"{found}.", entry.name)
-    detail = f"{found}. The bank had the same text, whose support is now {entry.support}."
-    return Decision(candidate.completion.id, STEP, "strengthened", detail, entry.name)
+        return "created", f"{found}."
+    still = "" if entry.status == LessonStatus.ACTIVE else f" It was {entry.status} by then."
+    return "strengthened", f"{found}. The bank had the same text, whose support is now {entry.support}.{still}"
 
 
-def _save(change: Change, entries: Sequence[_Entry]) -> None:
+def _save_support(change: Change, entries: Sequence[_Entry]) -> None:
     rows = [
-        {"lesson": entry.id, **{k: v for k, v in vars(entry).items() if k not in ("id", "name")}} for entry in entries
+        {"lesson": it.id, "support": it.support, "first_seen_at": it.first_seen_at, "last_seen_at": it.last_seen_at}
+        for it in entries
     ]
     statement = update(lessons).where(lessons.c.id == bindparam("lesson")).values(revision=change.revision)
     change.connection.execute(statement, rows)
@@ -174,12 +223,13 @@ def _add_evidence(change: Change, candidates: Sequence[Candidate], entries: dict
         {
             "lesson_id": entries[it.text_key].id,
             "message_id": it.completion.id,
+            "briefing_id": it.completion.message.briefing_id,
             "judged_by": it.draft.judged_by,
-            "supports": not it.distrust,
+            "supports": not it.draft.distrust,
         }
         for it in candidates
     ]
-    change.connection.execute(insert(evidence), rows)
+    change.connection.execute(upsert(change.connection, evidence).on_conflict_do_nothing(), rows)
 
 
 def _add_passages(change: Change, candidates: Sequence[Candidate], entries: dict[str, _Entry]) -> None:
@@ -197,3 +247,40 @@ def _add_passages(change: Change, candidates: Sequence[Candidate], entries: dict
             rows.append({**where, "digest": situation, "situation": it.situation, **it.embedded._asdict()})
     if rows:
         change.connection.execute(insert(passages).values(revision=change.revision), rows)
+
+
+def _supersede(change: Change, candidate: Candidate, lesson_id: int) -> Decision:
+    named, completion = str(candidate.draft.supersedes), candidate.completion
+    old, new = (
+        lesson_named(change.connection, change.namespace, named, for_agent=completion.message.agent),
+        load(change, lesson_id),
+    )
+    if old is None or old.id == new.id or old.status != LessonStatus.ACTIVE or new.status != LessonStatus.ACTIVE:
+        return Decision(completion.id, STEP, "not superseded", f"'{named}' and {new.name} are not two active lessons.")
+    _, loser = settle_conflict(change, new, old, is_certain=True, judge="the word of `supersedes`")
+    after = load(change, loser.id)
+    return Decision(completion.id, STEP, after.status, f"As {after.status_reason}.", after.name)
+
+
+def prefer_models_lessons(change: Change, message_id: int, candidates: Sequence[Candidate]) -> list[Decision]:
+    """Before a language model's lessons go in, the completion's support leaves those that were only extracted."""
+    extracted = (
+        select(lessons.c.id, group_of.label("group"))
+        .join_from(evidence, lessons)
+        .where(evidence.c.message_id == message_id, evidence.c.judged_by == Judge.LOCAL, evidence.c.supports)
+        .where(lessons.c.text_key.not_in({it.text_key for it in candidates}), ~lessons.c.is_templated)
+    )
+    decisions = []
+    for lesson_id, group in change.connection.execute(extracted).all():
+        this = (evidence.c.lesson_id == lesson_id) & (evidence.c.message_id == message_id)
+        change.connection.execute(update(evidence).where(this).values(supports=False))
+        recount(change, [group])
+        lesson, reason = load(change, group), "a language model gave a better lesson for each goal behind it"
+        is_left_bare = (
+            lesson.support == 0 and lesson.status == LessonStatus.ACTIVE and lesson.status_cause != Cause.OPERATOR
+        )
+        if is_left_bare:
+            set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=reason)
+        outcome = "retired" if is_left_bare else "support moved from"
+        decisions.append(Decision(message_id, STEP, outcome, "The language model gave a better lesson.", lesson.name))
+    return decisions

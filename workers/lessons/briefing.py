@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from hotwash.briefing import DEFAULT_LIMIT, RecalledLesson
+from hotwash.briefing import DEFAULT_LIMIT, RecalledLesson, RecalledPattern
+from workers.judgement.sentences import shorten
 from workers.lessons.index import Hit
 from workers.lessons.ranking import COSINE_FLOOR_WITH_WORDS
-from workers.lessons.sentences import shorten
 
 CHARACTERS_PER_TOKEN = 4
 HEADING = "## Lessons from earlier work"
 _MAX_WHEN_LENGTH = 100
 _MAX_WHY_LENGTH = 100
 _MAX_SOURCES_LENGTH = 60
+_MAX_NOTE_LENGTH = 100
+_MIN_TEXT_LENGTH = 120
 _SOURCES_NAMED = 2
 
 
@@ -28,22 +30,35 @@ def why_it_applies(hit: Hit, *, in_category: str | None) -> str:
     return shorten("; ".join(reasons), _MAX_WHY_LENGTH)
 
 
-def within_budget(lessons: Sequence[RecalledLesson], *, tokens: int) -> list[RecalledLesson]:
+def note_on(name: str, text: str) -> str:
+    return f"{name}: {_line(text, _MAX_NOTE_LENGTH)}"
+
+
+def within_budget(
+    lessons: Sequence[RecalledLesson], patterns: Sequence[RecalledPattern] = (), *, tokens: int
+) -> list[RecalledLesson]:
     """`tokens` is for five lessons, and grows with more. Short lessons leave their room to long ones."""
     fitted = [
         it.model_copy(update={"when_to_use": _line(it.when_to_use, _MAX_WHEN_LENGTH), "text": ""}) for it in lessons
     ]
     budget = tokens * CHARACTERS_PER_TOKEN * max(len(lessons), DEFAULT_LIMIT) // DEFAULT_LIMIT
-    room = budget - len(as_markdown(fitted))
+    room = budget - len(as_markdown(fitted, patterns))
     by_length = sorted(zip(lessons, fitted, strict=True), key=lambda pair: len(pair[0].text))
     for done, (lesson, target) in enumerate(by_length):
-        target.text = shorten(lesson.text, max(room // (len(lessons) - done), 2))
+        target.text = shorten(lesson.text, max(room // (len(lessons) - done), _MIN_TEXT_LENGTH))
         room -= len(target.text)
     return fitted
 
 
-def as_markdown(lessons: Sequence[RecalledLesson]) -> str:
-    return "\n".join([HEADING, "", *map(_item, lessons)]) + "\n" if lessons else ""
+def as_markdown(lessons: Sequence[RecalledLesson], patterns: Sequence[RecalledPattern] = ()) -> str:
+    items = [*map(_item, lessons), *map(_pattern_item, patterns)]
+    return "\n".join([HEADING, "", *items]) + "\n" if items else ""
+
+
+def _pattern_item(pattern: RecalledPattern) -> str:
+    parts = (("Pattern", pattern.name), ("When", pattern.conditions), ("Expect", pattern.expected_outcome))
+    described = " ".join(f"{label}: {_line(text, len(text)).rstrip('.')}." for label, text in parts if text)
+    return f"- **{pattern.id}** {described} It held in {pattern.held} of {pattern.outcomes} uses."
 
 
 def _item(lesson: RecalledLesson) -> str:
@@ -53,7 +68,7 @@ def _item(lesson: RecalledLesson) -> str:
         f"- **{lesson.id}** {_line(lesson.text, len(lesson.text))}\n"
         f"  - When: {lesson.when_to_use}\n"
         f"  - Why: {lesson.why}. From {sources}{seen}."
-    )
+    ) + "".join(f"\n  - Conflicts with, and stands over, {note}" for note in lesson.contested)
 
 
 def _line(text: str, length: int) -> str:

@@ -75,7 +75,10 @@ RULE = _cue(
     after=_CLAUSE_START,
 )
 STANDING_RULE = _cue(r"must(?! have\b|'ve)|(?:should|to) (?:always|never)|always use|never use")
-_COMMAND = rf"(?:{_COMMANDS})(?= \S)(?! (?:\w+ed|of|is|was|were|has|ok|complete|successful|cases?|\d+)\b)"
+# A verb, unlike the adjective in "retry failed jobs", is followed by a small word or by nothing.
+_SMALL_WORDS = r"\d+|\w+ly|the|an?|it|out|up|because|due|with|on|at|in|after|when|to|for|and|as|by"
+_PAST_VERB = rf"\w+[^e\W]ed(?=$|\W(?!\w)| (?:{_SMALL_WORDS})\b)"
+_COMMAND = rf"(?:{_COMMANDS})(?= \S)(?! (?:{_PAST_VERB}|of|is|was|were|has|ok|complete|successful|cases?|\d+)\b)"
 OPENING_COMMAND = _cue(_COMMAND, after="^")
 IMPERATIVE = _cue(
     _COMMAND,
@@ -83,6 +86,9 @@ IMPERATIVE = _cue(
     rf"(?!(?:{_NOT_COMMANDS})\b)[a-z]{{3,20}}(?<!ed)(?<!ing)(?<!ly)(?<![^s]s)(?= (?:the|an?|all|each|every|any) )",
     after=_CLAUSE_START,
 )
+
+STORY = _cue("the|this|that|these|it|there|i|we|my|our|in this|root cause")
+PAST = _cue("was|were|had|did|ran|broke|went|got|took", rf"(?<!\bbe )(?<!\bis )(?<!\bare )(?<!\bbeen ){_PAST_VERB}")
 
 TROUBLE = _cue(
     r"\w*errors?|\w*exceptions?|fail\w*|bugs?|wrong|incorrect\w*|crash\w*|broke\w*|time[ds]? ?outs?|hung|hangs?",

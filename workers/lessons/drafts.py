@@ -1,13 +1,15 @@
 """The lessons that one completion offers, before they meet the bank."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
+from workers.judgement.sentences import shorten
 from workers.judgement.words import digest, normalise
 from workers.lessons.extraction import Extracted, extract, is_prescriptive
-from workers.lessons.sentences import shorten
+from workers.lessons.trust import quarantine_reason, quote_detector, rests_on_trace, without_briefings
 
 GOTCHA_TAG = "ops-gotcha"
 MAX_TITLE_LENGTH = 80
@@ -16,10 +18,11 @@ USEFUL, PITFALL = 4, 6
 
 
 class Judge(StrEnum):
-    """Who said that this is a lesson."""
+    """The source of a judgement."""
 
     AGENT = "agent"
     LOCAL = "local"
+    MODEL = "model"
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,11 @@ class Draft:
     judged_by: Judge
     basis: str
     """Where it was found, for `explain`."""
-    is_tool_output: bool = False
+    distrust: str | None
+    """Why it has to wait for an operator."""
     supersedes: str | None = None
+    is_templated: bool = False
+    """Its wording is mostly ours, so it is never merged with another or set against one."""
 
     @property
     def is_gotcha(self) -> bool:
@@ -57,48 +63,69 @@ def effective_class(goal: GoalCompleted) -> OutcomeClass:
     return "deep" if goal.status == "failed" else goal.outcome_class
 
 
-def offered_lessons(goal: GoalCompleted) -> Offer:
+def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = ()) -> Offer:
+    """`briefed` holds the lessons that the agent was told before this goal."""
     failed = goal.status == "failed"
-    drafts = [from_finding(finding, goal, Judge.AGENT) for finding in goal.findings.lessons]
-    why_none = "The goal has no findings and no summary."
+    drafts = from_findings(goal.findings.lessons, goal, Judge.AGENT, briefed)
+    is_quoted = quote_detector(briefed, allow_framing=True)
+    why_none = "The goal has no summary."
     if goal.summary:
-        summary = extract(goal.summary, failed=failed, gotchas_only=effective_class(goal) != "deep")
+        summary = extract(
+            without_briefings(goal.summary),
+            failed=failed,
+            gotchas_only=effective_class(goal) != "deep",
+            is_quoted=is_quoted,
+        )
         drafts += [_from_extracted(lesson, goal, place="summary") for lesson in summary.lessons]
         why_none = f"The summary {summary.why_none}."
     if goal.trace:
-        trace = extract(goal.trace, failed=failed, gotchas_only=True, is_log=True)
+        trace = extract(
+            without_briefings(goal.trace), failed=failed, gotchas_only=True, is_log=True, is_quoted=is_quoted
+        )
         drafts += [
-            _from_extracted(lesson, goal, place="trace")
-            for lesson in trace.lessons
-            if lesson.is_gotcha or lesson.kind == "guardrail"
+            _from_extracted(it, goal, place="trace") for it in trace.lessons if it.is_gotcha or it.kind == "guardrail"
         ]
         why_none += " The trace names no gotcha."
+    if not drafts and (goal.findings.lessons or is_quoted(goal.summary or "")):
+        why_none = "The goal only repeats its own briefing, which adds no support."
     return Offer(_without_repeats(drafts), "" if drafts else why_none)
 
 
+def from_findings(
+    findings: Sequence[LessonFinding], goal: GoalCompleted, judge: Judge, briefed: Sequence[str]
+) -> list[Draft]:
+    is_quoted = quote_detector(briefed, allow_framing=False)
+    return _without_repeats([from_finding(it, goal, judge) for it in findings if not is_quoted(it.text)])
+
+
 def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> Draft:
+    text, when_to_use = finding.text, finding.when_to_use or goal.title
+    kind = finding.kind or ("guardrail" if is_prescriptive(text) else "reasoning")
+    is_tool_output = judge is Judge.MODEL and rests_on_trace(text, goal)
     return Draft(
-        text=finding.text,
-        kind=finding.kind or ("guardrail" if is_prescriptive(finding.text) else "reasoning"),
-        title=finding.title or _title_of(finding.text),
-        when_to_use=finding.when_to_use or goal.title,
+        text=text,
+        kind=kind,
+        title=finding.title or _title_of(text),
+        when_to_use=when_to_use,
         category=finding.category or goal.category,
         applies_to=finding.applies_to,
         tags=tuple(finding.tags),
         poignancy=finding.poignancy or (PITFALL if goal.status == "failed" else USEFUL),
         judged_by=judge,
-        basis="in the agent's own findings",
+        basis="by the language model" if judge is Judge.MODEL else "in the agent's own findings",
+        distrust=quarantine_reason(
+            goal, text=text, when_to_use=when_to_use, is_rule=kind == "guardrail", is_tool_output=is_tool_output
+        ),
         supersedes=finding.supersedes,
     )
 
 
 def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Draft:
+    text, is_rule = lesson.text, lesson.kind == "guardrail"
     return Draft(
-        text=lesson.text,
+        text=text,
         kind=lesson.kind,
-        title=_title_of(
-            f"Gotcha: {lesson.text}" if lesson.is_gotcha and not lesson.text.startswith("Gotcha") else lesson.text
-        ),
+        title=_title_of(f"Gotcha: {text}" if lesson.is_gotcha and not text.startswith("Gotcha") else text),
         when_to_use=goal.title,
         category=goal.category,
         applies_to="domain",
@@ -106,7 +133,9 @@ def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Dr
         poignancy=PITFALL if lesson.is_gotcha or goal.status == "failed" else USEFUL,
         judged_by=Judge.LOCAL,
         basis=f'in the {place}, by the words "{lesson.cue}"',
-        is_tool_output=place == "trace",
+        distrust=quarantine_reason(
+            goal, text=text, when_to_use=goal.title, is_rule=is_rule, is_tool_output=place == "trace"
+        ),
     )
 
 

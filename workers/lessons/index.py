@@ -22,11 +22,17 @@ _DEPTH = 500
 _MAX_INDEXED_LENGTH = 10_000
 _WORDS_NAMED = 4
 _EVERYONE, _NO_ONE = 0, -1
+_LESSON_COLUMNS = lessons.c[
+    "id", "kind", "status", "yields_to", "applies_to", "agent", "category", "support", "helped", "outcomes", "blocking"
+]
 
 
 @dataclass(frozen=True)
 class Hit:
     lesson_id: int
+    wording_id: int
+    """The lesson itself, or the one merged into it that matched best."""
+    is_blocking: bool
     cosine: float | None
     identifiers: list[str]
     shared_words: list[str]
@@ -35,8 +41,12 @@ class Hit:
 @dataclass(slots=True)
 class _Lesson:
     id: int
-    category: str
-    support: int
+    category: str = ""
+    support: int = 0
+    helped: int = 0
+    outcomes: int = 0
+    blocking: bool = False
+    is_merged: bool = False
 
 
 class LessonIndex:
@@ -51,19 +61,28 @@ class LessonIndex:
         self._lessons: list[_Lesson] = []
         self._lesson_numbers: dict[int, int] = {}
         self._audiences = array("i")
+        self._are_guardrails = array("b")
+        # Which lesson a match on each is shown as: its survivor, the one that it lost to, or itself.
+        self._shown_as = array("i")
         self._agent_numbers: dict[str, int] = {}
         self._passage_numbers: dict[int, int] = {}
         self._lesson_of_passage = array("i")
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         """`revision` was read before this call, so nothing at or below it can still be uncommitted."""
-        changed = select(*lessons.c["id", "status", "applies_to", "agent", "category", "support"]).where(
+        changed = select(*_LESSON_COLUMNS).where(
             lessons.c.namespace == self._namespace, lessons.c.revision > self.revision
         )
         for row in connection.execute(changed):
             audience = self._agent_number(row.agent) if row.applies_to == "specific" else _EVERYONE
             number = self._lesson_number(row.id)
-            self._lessons[number] = _Lesson(row.id, row.category, row.support)
+            is_merged = row.status == LessonStatus.MERGED
+            self._lessons[number] = _Lesson(
+                row.id, row.category, row.support, row.helped, row.outcomes, row.blocking, is_merged
+            )
+            self._are_guardrails[number] = row.kind == "guardrail"
+            leads_elsewhere = is_merged or row.status == LessonStatus.CONTESTED
+            self._shown_as[number] = self._lesson_number(row.yields_to) if leads_elsewhere else number
             self._audiences[number] = audience if row.status == LessonStatus.ACTIVE else _NO_ONE
         text = func.substr(lessons.c.text, 1, _MAX_INDEXED_LENGTH).label("text")
         added = (
@@ -84,23 +103,40 @@ class LessonIndex:
     def _lesson_number(self, lesson_id: int) -> int:
         if lesson_id not in self._lesson_numbers:
             self._lesson_numbers[lesson_id] = len(self._lessons)
-            self._lessons.append(_Lesson(lesson_id, "", 0))
+            self._shown_as.append(len(self._lessons))
+            self._lessons.append(_Lesson(lesson_id))
+            self._are_guardrails.append(False)
             self._audiences.append(_NO_ONE)
         return self._lesson_numbers[lesson_id]
 
     def _agent_number(self, agent: str) -> int:
         return self._agent_numbers.setdefault(agent, len(self._agent_numbers) + 1)
 
-    def search(self, query: str, vector: Vector | None, *, agent: str, category: str | None, limit: int) -> list[Hit]:
+    def search(
+        self,
+        query: str,
+        vector: Vector | None,
+        *,
+        agent: str,
+        limit: int,
+        category: str | None = None,
+        guardrails_only: bool = False,
+    ) -> list[Hit]:
         count = len(self._lesson_of_passage)
         if not count:
             return []
-        lesson_of = np.array(self._lesson_of_passage)
+        wording_of, shown_as = np.array(self._lesson_of_passage), np.array(self._shown_as)
+        lesson_of = shown_as[shown_as[wording_of]]  # Twice: a wording may be merged into a lesson that is contested.
         audience = np.array(self._audiences)[lesson_of]
         is_visible = (audience == _EVERYONE) | (audience == self._agent_numbers.get(agent, _EVERYONE))
+        if guardrails_only:
+            is_visible &= np.array(self._are_guardrails, dtype=bool)[lesson_of]
         words = self._words.match(terms(query))
         has_vectors = self._vectors.present(count) & (vector is not None)
-        cosine = np.zeros(count, dtype=np.float32) if vector is None else self._vectors.cosines(vector, count)
+        # An action has to resemble the rule itself, not only the work in which it was learned.
+        cosine = np.zeros(count, dtype=np.float32)
+        if vector is not None:
+            cosine = self._vectors.cosines(vector, count, first_only=guardrails_only)
         exact, telling = self._match_identifiers(query, count)
         eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
 
@@ -116,7 +152,13 @@ class LessonIndex:
 
         def standing(number: int) -> tuple[float, int]:
             lesson = self._lessons[number]
-            weight = ranking.weight(category=lesson.category, asked_category=category, support=lesson.support)
+            weight = ranking.weight(
+                category=lesson.category,
+                asked_category=category,
+                support=lesson.support,
+                helped=lesson.helped,
+                outcomes=lesson.outcomes,
+            )
             return fused[number] * weight, lesson.id  # Of equals, the newer comes first.
 
         spelled = spellings(query)
@@ -125,9 +167,13 @@ class LessonIndex:
         for number in sorted(fused, key=standing, reverse=True)[:limit]:
             passage = best_passage[number]
             shared = [term for term, holding in holders.items() if _holds(holding, passage)]
+            lesson, wording = self._lessons[number], int(wording_of[passage])
+            is_its_wording = self._lessons[wording].is_merged and shown_as[wording] == number
             hits.append(
                 Hit(
-                    lesson_id=self._lessons[number].id,
+                    lesson_id=lesson.id,
+                    wording_id=self._lessons[wording].id if is_its_wording else lesson.id,
+                    is_blocking=lesson.blocking,
                     cosine=float(cosine[passage]) if has_vectors[passage] else None,
                     identifiers=[spelled[term] for term in shared if term in telling][:_WORDS_NAMED],
                     shared_words=list(dict.fromkeys(spelled[term] for term in shared))[:_WORDS_NAMED],

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, or_, select, update
 
 from workers.judgement.embeddings import Embedder
-from workers.lessons.sentences import shorten
+from workers.judgement.sentences import shorten
 from workers.lessons.tables import lessons, passages
 from workers.store.transactions import Change
 

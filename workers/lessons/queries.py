@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, func, select, union_all
 
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
-from workers.lessons.tables import evidence, lessons
-from workers.reports import Evidence, Lesson, LessonDetail
+from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
+from workers.reports import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
 
 # A recurring goal can support one lesson without end.
 MAX_SOURCE_GOALS = 100
@@ -18,13 +18,25 @@ MAX_EVIDENCE_SHOWN = 1000
 
 def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int, list[str]]:
     """The latest first. Goals that add no support are named only where there are no others."""
+    ids = list(lesson_ids)
+    # A merged lesson still names its own goals, and its survivor names them too.
+    behind = union_all(
+        *(
+            select(owner.label("lesson_id"), *evidence.c["message_id", "supports"])
+            .join_from(evidence, lessons)
+            .where(*which)
+            for owner, which in (
+                (lessons.c.id, [lessons.c.id.in_(ids)]),
+                (lessons.c.yields_to, [lessons.c.yields_to.in_(ids), lessons.c.status == LessonStatus.MERGED]),
+            )
+        )
+    ).subquery()
     latest = func.max(messages.c.at).desc(), func.max(messages.c.id).desc()
-    place = func.row_number().over(partition_by=evidence.c.lesson_id, order_by=(evidence.c.supports.desc(), *latest))
+    place = func.row_number().over(partition_by=behind.c.lesson_id, order_by=(behind.c.supports.desc(), *latest))
     ranked = (
-        select(evidence.c.lesson_id, messages.c.subject, evidence.c.supports, place.label("place"))
-        .join_from(evidence, messages)
-        .where(evidence.c.lesson_id.in_(list(lesson_ids)))
-        .group_by(evidence.c.lesson_id, messages.c.subject, evidence.c.supports)
+        select(behind.c.lesson_id, messages.c.subject, behind.c.supports, place.label("place"))
+        .join_from(behind, messages, behind.c.message_id == messages.c.id)
+        .group_by(behind.c.lesson_id, messages.c.subject, behind.c.supports)
         .subquery()
     )
     goals: dict[int, list[str]] = defaultdict(list)
@@ -39,7 +51,35 @@ def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int,
 
 def _as_lessons(connection: Connection, rows: Sequence[Row[Any]]) -> list[Lesson]:
     goals = source_goals(connection, (row.id for row in rows))
-    return [Lesson.model_validate({**row._mapping, "id": row.name, "source_goals": goals[row.id]}) for row in rows]
+    others = select(lessons.c.id, lessons.c.name).where(lessons.c.id.in_({row.yields_to for row in rows} - {None}))
+    names = {row.id: row.name for row in connection.execute(others)}
+    return [
+        Lesson.model_validate(
+            {**row._mapping, "id": row.name, "source_goals": goals[row.id], "yields_to": names.get(row.yields_to)}
+        )
+        for row in rows
+    ]
+
+
+def lesson_named(connection: Connection, namespace: str, name: str, *, for_agent: str) -> Row[Any] | None:
+    """The lesson that an agent means by an id: a merged one's survivor, and never another agent's `specific` one."""
+    meant = select(group_of).where(lessons.c.namespace == namespace, lessons.c.name == name.strip().lower())
+    row = connection.execute(select(lessons).where(lessons.c.id == connection.scalar(meant))).first()
+    return None if row is None or (row.applies_to == "specific" and row.agent != for_agent) else row
+
+
+def latest_in_category(
+    connection: Connection, namespace: str, category: str, *, apart_from: int, limit: int
+) -> dict[str, str]:
+    """Texts by id, without the lessons that the message `apart_from` itself gave."""
+    statement = select(lessons.c.name, lessons.c.text).where(
+        lessons.c.namespace == namespace,
+        lessons.c.status == LessonStatus.ACTIVE,
+        lessons.c.category == category,
+        lessons.c.applies_to != "specific",
+        lessons.c.id.not_in(select(evidence.c.lesson_id).where(evidence.c.message_id == apart_from)),
+    )
+    return {row.name: row.text for row in connection.execute(statement.order_by(lessons.c.id.desc()).limit(limit))}
 
 
 def find_lesson(connection: Connection, namespace: str, name: str) -> Row[Any]:
@@ -72,17 +112,25 @@ def list_lessons(
 
 def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDetail:
     row = find_lesson(connection, namespace, name)
+    members = select(lessons).where(lessons.c.yields_to == row.id, lessons.c.status == LessonStatus.MERGED)
+    merged = connection.execute(members.order_by(lessons.c.id)).all()
+    changes = select(lesson_changes).where(lesson_changes.c.lesson_id == row.id).order_by(lesson_changes.c.id)
     behind = (
         select(
             messages.c.subject.label("goal_id"), *messages.c["key", "agent", "at"], *evidence.c["judged_by", "supports"]
         )
         .join_from(evidence, messages)
-        .where(evidence.c.lesson_id == row.id)
+        .where(evidence.c.lesson_id.in_([row.id, *(member.id for member in merged)]))
         .order_by(messages.c.at.desc(), messages.c.id.desc())
         .limit(MAX_EVIDENCE_SHOWN)
     )
     found = [Evidence(**it) for it in connection.execute(behind).mappings()]
-    return LessonDetail(**vars(_as_lessons(connection, [row])[0]), evidence=found)
+    return LessonDetail(
+        **vars(_as_lessons(connection, [row])[0]),
+        evidence=found,
+        wordings={member.name: member.text for member in merged},
+        history=[StatusChange(**it) for it in connection.execute(changes).mappings()],
+    )
 
 
 def count_by_status(connection: Connection, namespace: str) -> dict[str, int]:

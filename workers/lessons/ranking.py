@@ -21,6 +21,9 @@ MAX_IDENTIFIER_SHARE, ALWAYS_RARE_UP_TO = 0.05, 20
 # Neighbouring places in both rankings differ by under 2%, so these move a lesson by a few places at most.
 SAME_CATEGORY_BOOST, RELATED_CATEGORY_BOOST = 0.05, 0.025
 BOOST_PER_DOUBLING_OF_SUPPORT, MAX_SUPPORT_BOOST = 0.01, 0.05
+MAX_USEFULNESS_BOOST = 0.10
+
+BLOCKING_COSINE, BLOCKING_WORDS = 0.60, 2
 
 
 def applies(*, words: WordMatch, cosine: NDArray[np.float32], has_vectors: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -31,6 +34,11 @@ def applies(*, words: WordMatch, cosine: NDArray[np.float32], has_vectors: NDArr
 
 def is_telling_identifier(*, holders: int, documents: int) -> bool:
     return 0 < holders <= max(ALWAYS_RARE_UP_TO, MAX_IDENTIFIER_SHARE * documents)
+
+
+def is_close_enough_to_block(*, cosine: float | None, shared_words: int) -> bool:
+    """Stopping an agent needs more than being on the same subject."""
+    return (cosine or 0) >= BLOCKING_COSINE or shared_words >= BLOCKING_WORDS
 
 
 def reciprocal_ranks(ranked: Iterable[tuple[int, float]]) -> dict[int, float]:
@@ -44,8 +52,10 @@ def reciprocal_ranks(ranked: Iterable[tuple[int, float]]) -> dict[int, float]:
     return shares
 
 
-def weight(*, category: str, asked_category: str | None, support: int) -> float:
+def weight(*, category: str, asked_category: str | None, support: int, helped: int = 0, outcomes: int = 0) -> float:
     boost = min(MAX_SUPPORT_BOOST, BOOST_PER_DOUBLING_OF_SUPPORT * math.log2(max(support, 1)))
+    # From -1 to 1, and near 0 until there are outcomes.
+    boost += MAX_USEFULNESS_BOOST * (2 * (helped + 1) / (outcomes + 2) - 1)
     if asked_category is not None:
         if f"{category}/".startswith(f"{asked_category}/"):
             boost += SAME_CATEGORY_BOOST

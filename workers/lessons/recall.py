@@ -1,25 +1,33 @@
-"""Brief an agent before a task, and keep the receipt."""
+"""Brief an agent before a task and keep the receipt, or check one action against the guardrails."""
 
+import random
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, insert, select
 
-from hotwash.briefing import Briefing, RecalledLesson, RecallRequest
+from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, CheckRequest, RecalledLesson, RecallRequest
 from hotwash.redaction import redact
-from workers.judgement.embeddings import embedding_model
-from workers.lessons.briefing import as_markdown, why_it_applies, within_budget
+from workers.judgement.embeddings import Embedder, embedding_model
+from workers.judgement.meaning import Meaning
+from workers.lessons.briefing import as_markdown, note_on, why_it_applies, within_budget
 from workers.lessons.index import Hit, LessonIndex
+from workers.lessons.patterns import matching_signatures
 from workers.lessons.queries import source_goals
+from workers.lessons.ranking import is_close_enough_to_block
 from workers.lessons.tables import briefed, briefings, lessons
+from workers.reports import LessonStatus
 from workers.settings import Settings
 from workers.store.schema import namespaces
 from workers.store.transactions import Store
 
 MAX_QUERY_LENGTH = 10_000
+_NOTES_PER_LESSON = 2
+_GUARDRAILS_CONSIDERED = 50
 
 
 class Recaller:
@@ -30,35 +38,78 @@ class Recaller:
         self._model = embedding_model(settings.embedding_model)
         self._indexes: dict[str, LessonIndex] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self.chance = random.Random()
 
     def recall(self, request: RecallRequest) -> Briefing:
-        query = redact(request.query)[:MAX_QUERY_LENGTH]
-        hits = self._search(query, request)
+        query, embedder = redact(request.query)[:MAX_QUERY_LENGTH], self._model.get()
+        vector = embedder.embed(query) if embedder else None
+        with self._index(request.namespace, embedder) as index:
+            hits = index.search(query, vector, agent=request.agent, category=request.category, limit=request.limit)
+        arm = self._draw_arm(has_lessons=bool(hits))
+        hits = [] if arm == "withheld" else hits
         with self._store.read() as connection:
             found = _describe(connection, hits, category=request.category)
-        chosen = within_budget(found, tokens=self._settings.briefing_tokens)
-        briefing = Briefing(briefing_id=uuid.uuid4().hex, lessons=chosen, markdown=as_markdown(chosen))
-        self._keep_receipt(briefing.briefing_id, query, request, hits)
+            patterns = (
+                []
+                if arm == "withheld"
+                else matching_signatures(connection, request.namespace, Meaning.of(query, embedder))
+            )
+        chosen = within_budget(found, patterns, tokens=self._settings.briefing_tokens)
+        briefing = Briefing(
+            briefing_id=uuid.uuid4().hex, lessons=chosen, patterns=patterns, markdown=as_markdown(chosen, patterns)
+        )
+        self._keep_receipt(briefing.briefing_id, query, request, hits, arm)
         return briefing
 
-    def _search(self, query: str, request: RecallRequest) -> list[Hit]:
-        embedder = self._model.get()
-        fingerprint, vector = (embedder.fingerprint, embedder.embed(query)) if embedder else (None, None)
-        namespace = request.namespace
+    def check(self, request: CheckRequest) -> ActionCheck:
+        """No holdout applies here, and no receipt is kept."""
+        action, embedder = redact(request.action)[:MAX_QUERY_LENGTH], self._model.get()
+        vector = embedder.embed(action) if embedder else None
+        with self._index(request.namespace, embedder) as index:
+            hits = index.search(action, vector, agent=request.agent, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
+        blocking = [
+            it
+            for it in hits
+            if it.is_blocking and is_close_enough_to_block(cosine=it.cosine, shared_words=len(it.shared_words))
+        ]
+        with self._store.read() as connection:
+            found = _describe(
+                connection, [*blocking, *(it for it in hits if it not in blocking)][:DEFAULT_LIMIT], category=None
+            )
+        return ActionCheck(verdict="block" if blocking else "warn" if hits else "allow", guardrails=found)
+
+    def _draw_arm(self, *, has_lessons: bool) -> str:
+        """Only briefings that were `drawn` or `withheld` by chance can be compared as a trial."""
+        if not has_lessons:
+            return "empty"
+        if not self._settings.holdout:
+            return "told"
+        return "withheld" if self.chance.random() < self._settings.holdout else "drawn"
+
+    @contextmanager
+    def _index(self, namespace: str, embedder: Embedder | None) -> Iterator[LessonIndex]:
+        fingerprint = embedder.fingerprint if embedder else None
         with self._locks[namespace], self._store.read() as connection:
-            revision = connection.scalar(select(namespaces.c.revision).where(namespaces.c.name == namespace))
-            if revision is None:
-                return []
+            revision = connection.scalar(select(namespaces.c.revision).where(namespaces.c.name == namespace)) or 0
             index = self._indexes.get(namespace)
             # A revision that went back means that the database was restored.
             if index is None or index.fingerprint != fingerprint or revision < index.revision:
-                index = self._indexes[namespace] = LessonIndex(namespace, fingerprint)
+                index = LessonIndex(namespace, fingerprint)
             if revision != index.revision:
                 index.catch_up(connection, revision)
-            return index.search(query, vector, agent=request.agent, category=request.category, limit=request.limit)
+                self._indexes[namespace] = index
+            yield index
 
-    def _keep_receipt(self, briefing_id: str, query: str, request: RecallRequest, hits: Sequence[Hit]) -> None:
-        receipt = {"id": briefing_id, "namespace": request.namespace, "agent": request.agent, "query": query}
+    def _keep_receipt(
+        self, briefing_id: str, query: str, request: RecallRequest, hits: Sequence[Hit], arm: str
+    ) -> None:
+        receipt = {
+            "id": briefing_id,
+            "namespace": request.namespace,
+            "agent": request.agent,
+            "query": query,
+            "arm": arm,
+        }
         shown = [
             {"briefing_id": briefing_id, "lesson_id": hit.lesson_id, "rank": rank} for rank, hit in enumerate(hits, 1)
         ]
@@ -72,17 +123,24 @@ def _describe(connection: Connection, hits: Sequence[Hit], *, category: str | No
     if not hits:
         return []
     ids = [hit.lesson_id for hit in hits]
-    rows = {row.id: row for row in connection.execute(select(lessons).where(lessons.c.id.in_(ids)))}
+    is_contested = lessons.c.yields_to.in_(ids) & (lessons.c.status == LessonStatus.CONTESTED)
+    wanted = select(lessons).where(lessons.c.id.in_({*ids, *(hit.wording_id for hit in hits)}) | is_contested)
+    rows = {row.id: row for row in connection.execute(wanted.order_by(lessons.c.last_seen_at.desc()))}
     goals = source_goals(connection, ids)
-    return [
-        RecalledLesson(
-            id=row.name,
-            kind=row.kind,
-            text=row.text,
-            when_to_use=row.when_to_use,
-            why=why_it_applies(hit, in_category=category if row.category == category else None),
-            support=row.support,
-            source_goals=goals[row.id],
+    described = []
+    for hit in hits:
+        lesson, wording = rows[hit.lesson_id], rows[hit.wording_id]
+        losers = [it for it in rows.values() if it.status == LessonStatus.CONTESTED and it.yields_to == lesson.id]
+        described.append(
+            RecalledLesson(
+                id=lesson.name,
+                kind=lesson.kind,
+                text=wording.text,
+                when_to_use=wording.when_to_use,
+                why=why_it_applies(hit, in_category=category if lesson.category == category else None),
+                support=lesson.support,
+                source_goals=goals[lesson.id],
+                contested=[note_on(it.name, it.text) for it in losers[:_NOTES_PER_LESSON]],
+            )
         )
-        for hit, row in ((hit, rows[hit.lesson_id]) for hit in hits)
-    ]
+    return described

@@ -12,8 +12,12 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    case,
+    false,
+    literal_column,
 )
 
+from workers.judgement.meaning import meaning_columns
 from workers.store.schema import RowId, UtcTime, metadata
 
 lessons = Table(
@@ -27,6 +31,13 @@ lessons = Table(
     Column("kind", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("status_reason", Text),
+    Column("status_cause", Text),
+    Column("yields_to", RowId, index=True),  # The lesson that it was merged into, or lost to.
+    Column("settled", Boolean, nullable=False, server_default=false()),  # It has met its neighbours.
+    Column("is_templated", Boolean, nullable=False, server_default=false()),
+    Column("blocking", Boolean, nullable=False, server_default=false()),
+    Column("outcomes", Integer, nullable=False, server_default="0"),
+    Column("helped", Integer, nullable=False, server_default="0"),
     Column("support", Integer, nullable=False),
     Column("category", Text, nullable=False),
     Column("type", Text, nullable=False),
@@ -45,7 +56,22 @@ lessons = Table(
     UniqueConstraint("namespace", "text_key"),
     Index(None, "namespace", "revision"),
     Index(None, "namespace", "status"),
+    Index(None, "namespace", "settled", "status"),
     sqlite_autoincrement=True,
+)
+
+# The lesson that a row's evidence counts for: its survivor if it is merged, else itself.
+group_of = case((lessons.c.status == literal_column("'merged'"), lessons.c.yields_to), else_=lessons.c.id)
+
+lesson_changes = Table(
+    "lesson_changes",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("at", UtcTime, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("reason", Text, nullable=False),
 )
 
 evidence = Table(
@@ -55,6 +81,7 @@ evidence = Table(
     Column("message_id", RowId, ForeignKey("messages.id"), primary_key=True, index=True),
     Column("judged_by", Text, nullable=False),
     Column("supports", Boolean, nullable=False),
+    Column("briefing_id", Text),
 )
 
 # One for each distinct situation in which a lesson was learned.
@@ -84,6 +111,8 @@ briefings = Table(
     Column("agent", Text, nullable=False),
     Column("at", UtcTime, nullable=False),
     Column("query", Text, nullable=False),
+    Column("arm", Text, nullable=False, server_default="told"),  # Or empty; with a holdout, drawn or withheld.
+    Column("outcome", Text),
     Index(None, "namespace", "at"),
 )
 
@@ -93,4 +122,22 @@ briefed = Table(
     Column("briefing_id", Text, ForeignKey("briefings.id", ondelete="CASCADE"), primary_key=True),
     Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True, index=True),
     Column("rank", Integer, nullable=False),
+)
+
+patterns = Table(
+    "patterns",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("name", Text),  # sig-N, from its second occurrence on.
+    Column("status", Text, nullable=False),
+    Column("is_meta", Boolean, nullable=False),
+    Column("judged_by", Text, nullable=False),
+    Column("first_message_id", RowId, ForeignKey("messages.id"), nullable=False),
+    Column("held", Integer, nullable=False),
+    Column("outcomes", Integer, nullable=False),
+    Column("conditions", Text, nullable=False),
+    Column("expected_outcome", Text, nullable=False),
+    *meaning_columns(),
+    UniqueConstraint("namespace", "name"),
 )

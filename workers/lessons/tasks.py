@@ -1,18 +1,15 @@
-"""Give vectors to lessons that were stored without them."""
+"""What follows in the background once lessons are stored."""
 
-from workers.delivery.jobs import enqueue_once
-from workers.delivery.kinds import EMBED_BACKLOG
+from workers.delivery.kinds import EMBED_BACKLOG, SETTLE_LESSONS
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.judgement.embeddings import embedding_model
+from workers.lessons import settling
+from workers.lessons.bank import queue_embedding, queue_settling
 from workers.lessons.passages import embed_passage, lacking_vectors, store_vectors
 from workers.store.transactions import Change
 
 _PASSAGES_PER_JOB = 200
 _LOOK_FOR_MODEL_AGAIN_SECONDS = 5
-
-
-def queue_embedding(change: Change) -> None:
-    enqueue_once(change.connection, EMBED_BACKLOG, namespace=change.namespace, label="embed-backlog")
 
 
 @handles(EMBED_BACKLOG)
@@ -32,7 +29,24 @@ def embed_backlog(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         store_vectors(change, embedded)
+        if embedded:
+            queue_settling(change)
         if len(embedded) == _PASSAGES_PER_JOB:
             queue_embedding(change)
+
+    return effects
+
+
+@handles(SETTLE_LESSONS)
+def settle_lessons(batch: Batch) -> Effects:
+    """With no embedding model there are no neighbours. `embed_backlog` queues this again once there are."""
+    embedder = embedding_model(batch.backend.settings.embedding_model).get()
+    new_ids, comparisons = settling.find_comparisons(batch, embedder.fingerprint) if embedder else ([], [])
+    rulings = settling.rule_on(batch, comparisons)
+
+    def effects(change: Change) -> None:
+        settling.apply_rulings(change, new_ids, rulings)
+        if len(new_ids) == settling.LESSONS_PER_JOB:
+            queue_settling(change)
 
     return effects

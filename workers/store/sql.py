@@ -54,6 +54,11 @@ def add_to_counter(connection: Connection, namespace: str, name: str, amount: in
     return int(connection.execute(statement).scalar_one())
 
 
+def set_counter(connection: Connection, namespace: str, name: str, value: int) -> None:
+    statement = upsert(connection, counters).values(namespace=namespace, name=name, value=value)
+    connection.execute(statement.on_conflict_do_update(index_elements=["namespace", "name"], set_={"value": value}))
+
+
 def read_counter(connection: Connection, namespace: str, name: str) -> int:
     statement = select(counters.c.value).where(counters.c.namespace == namespace, counters.c.name == name)
     return connection.scalar(statement) or 0

@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, event
 
 from workers.store.engine import WRITES, open_engine
 from workers.store.schema import namespaces
-from workers.store.sql import upsert
+from workers.store.sql import add_to_counter, upsert
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Change:
     revision: int
     now: datetime
     after_commit: list[Callable[[], None]] = field(default_factory=list)
+
+    def next_name(self, prefix: str) -> str:
+        """An id such as `sig-3`. Each namespace counts by itself."""
+        return f"{prefix}-{add_to_counter(self.connection, self.namespace, prefix)}"
 
 
 class Store:

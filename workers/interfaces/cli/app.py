@@ -8,7 +8,7 @@ import typer
 
 from hotwash import __version__
 from hotwash.errors import HotwashError
-from workers.interfaces.cli import dead, lessons, progress_reports, publish, running
+from workers.interfaces.cli import agents, curation, dead, lessons, progress_reports, publish, running, sparks
 from workers.interfaces.cli.demo.command import demo
 from workers.interfaces.cli.terminal import err, plain, say
 
@@ -19,13 +19,19 @@ for command in (
     running.up,
     publish.publish,
     lessons.recall,
+    curation.check,
     progress_reports.status,
     progress_reports.explain,
+    sparks.notices,
     running.doctor,
     running.migrate,
 ):
     app.command()(command)
 app.add_typer(lessons.group, name="lessons")
+app.add_typer(sparks.goals, name="goals")
+app.add_typer(sparks.sparks, name="sparks")
+app.add_typer(sparks.hypotheses, name="hypotheses")
+app.add_typer(agents.group, name="agents")
 app.add_typer(dead.group, name="dead")
 app.add_typer(running.serve, name="serve")
 

@@ -45,14 +45,19 @@ def recall(
 
 
 def print_briefing(briefing: dict[str, Any], *, indent: int = 0) -> None:
-    if not briefing["lessons"]:
+    if not briefing["lessons"] and not briefing["patterns"]:
         say(" " * indent, plain("No lesson applies.", "dim"))
     rows: list[tuple[str | Text, object]] = []
     for lesson in briefing["lessons"]:
         goals = lesson["source_goals"]
         sources = ", ".join(goals[:_SOURCES_SHOWN]) + (", ..." if len(goals) > _SOURCES_SHOWN else "")
         notes = f"When: {lesson['when_to_use']}\nWhy: {lesson['why']}. From {sources}."
+        notes += "".join(f"\nStands over {note}" for note in lesson["contested"])
         rows.append((lesson_id(lesson), Text.assemble(plain(lesson["text"]), "\n", plain(notes, "dim"))))
+    for it in briefing["patterns"]:
+        record = f"It held in {it['held']} of {it['outcomes']} uses."
+        notes = f"When: {it['conditions']}\nExpect: {it['expected_outcome']}\n{record}"
+        rows.append((plain(it["id"], "bold magenta"), Text.assemble(plain(it["name"]), "\n", plain(notes, "dim"))))
     if rows:
         out.print(pairs(rows, indent=indent))
 
@@ -76,11 +81,18 @@ def list_lessons(
         say("No lessons here. `hotwash explain GOAL_ID` says why a goal gave none.")
 
 
+def _status(lesson: dict[str, Any]) -> Text:
+    if lesson["status"] == "active":
+        return plain("blocking" if lesson["blocking"] else "active")
+    link = {"merged": " into "}.get(lesson["status"], " by ") + lesson["yields_to"] if lesson["yields_to"] else ""
+    return plain(lesson["status"] + link, "dim" if lesson["status"] == "merged" else "red")
+
+
 def print_lessons(lessons: list[dict[str, Any]]) -> None:
     rows = [
         (
             lesson_id(it),
-            plain(it["status"], "" if it["status"] == "active" else "red"),
+            _status(it),
             it["support"],
             one_line(it["text"], 400),
         )
@@ -107,6 +119,9 @@ def show(
         ("kind", f"{lesson['kind']}, from a {lesson['type']}"),
         ("status", f"{lesson['status']}{reason}"),
         ("support", lesson["support"]),
+        ("helped", f"in {lesson['helped']} of {count(lesson['outcomes'], 'goal')} that were told it"),
+        *(("also worded", f"{name}: {text}") for name, text in lesson["wordings"].items()),
+        *(("history", f"{when(it['at'])}: {it['status']}, as {it['reason']}") for it in lesson["history"]),
         ("category", lesson["category"]),
         ("applies to", lesson["applies_to"]),
         ("tags", ", ".join(lesson["tags"]) or "none"),

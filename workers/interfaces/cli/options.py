@@ -32,7 +32,8 @@ def setting(name: str, given: str | None) -> str:
 class Service:
     """The API, for one namespace."""
 
-    def __init__(self, namespace: str | None) -> None:
+    def __init__(self, namespace: str | None, *, agent: str | None = None) -> None:
+        self._actor = {"agent": agent} if agent else {}
         self.namespace = setting("namespace", namespace)
         self.link = Link(locate())
 
@@ -40,10 +41,9 @@ class Service:
         return self.link.api.get(f"/v1/{path}", namespace=self.namespace, **params)
 
     def post(self, path: str, **body: Any) -> Any:
-        return self.link.api.post(f"/v1/{path}", body, namespace=self.namespace)
+        return self.link.api.post(f"/v1/{path}", body, namespace=self.namespace, **self._actor)
 
-    def pages(self, path: str, **params: Any) -> Iterator[Any]:
-        after = None
+    def pages(self, path: str, *, after: Any = None, **params: Any) -> Iterator[Any]:
         while True:
             page = self.get(path, after=after, limit=_PAGE_SIZE, **params)
             yield from page

@@ -1,5 +1,6 @@
 """`hotwash status` and `hotwash explain`."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Any
 
@@ -45,11 +46,20 @@ def _print_status(report: dict[str, Any]) -> None:
             for it in report["deferred"]
         ),
         ("Lessons", listed(report["lessons"])),
-        ("Embeddings", f"{report['embeddings']['name']}, {report['embeddings']['detail']}"),
+        *((it.capitalize(), f"{report[it]['name']}, {report[it]['detail']}") for it in ("embeddings", "entailment")),
+        ("Language model", _usage_line(report["llm"])),
     ]
     out.print(pairs(rows))
     if report["messages"]["dead"]:
         say("`hotwash dead list` shows why messages are dead.")
+
+
+def _usage_line(llm: dict[str, Any]) -> str:
+    if not llm["model"]:
+        return "none; HOTWASH_LLM names one"
+    unusable = f", {llm['unusable_replies']} of them unusable" if llm["unusable_replies"] else ""
+    tokens = f"{llm['input_tokens']:,} tokens in and {llm['output_tokens']:,} out, of {llm['daily_budget']:,}"
+    return f"{llm['model']}; today {count(llm['calls'], 'call')}{unusable}, {tokens}"
 
 
 def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
@@ -69,7 +79,8 @@ def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, 
 def print_completion(completion: dict[str, Any]) -> None:
     message, state = completion["message"], completion["state"]
     run = f" ({message['id']})" if "id" in message else ""
-    say(plain(f"{message['goal_id']}{run}", "bold"), "  ", one_line(message["title"], 90))
+    say(plain(f"{completion['subject']}{run}", "bold"), "  ", one_line(message.get("title", message["type"]), 90))
+    asked = {question["id"] for question in completion["questions"]}
     rows: list[tuple[str | Text, object]] = [
         ("reported", f"{message.get('status', 'completed')}, by {completion['agent']}, at {when(completion['at'])}"),
         ("fate", plain(state, _STATE_STYLES[state])),
@@ -79,10 +90,31 @@ def print_completion(completion: dict[str, Any]) -> None:
             for job in completion["jobs"]
             if job["state"] != "done"
         ),
-        *((decision["step"], _decision_line(decision)) for decision in completion["decisions"]),
+        *(
+            (decision["step"], _decision_line(decision))
+            for decision in completion["decisions"]
+            if decision["step"] not in asked
+        ),
+        *_question_rows(completion),
         *(("conflict", _conflict_line(conflict, message)) for conflict in completion["conflicts"]),
     ]
     out.print(pairs(rows, indent=2))
+
+
+def _question_rows(completion: dict[str, Any]) -> Iterator[tuple[str | Text, object]]:
+    for question in (it for it in completion["questions"] if it["findings"]):
+        gates = [decision for decision in completion["decisions"] if decision["step"] == question["id"]]
+        lines = [plain(f"{question['question']} (asked of: {', '.join(question['judged_by'])})", "dim")]
+        for finding, gate in zip(question["findings"], gates, strict=True):
+            lines += (
+                [_decision_line(gate)]
+                if finding.rstrip(".…") in gate["detail"]
+                else [plain(finding), _decision_line(gate)]
+            )
+        yield question["id"], Text("\n").join(lines)
+    for answer in ("nothing", "needs judgement"):
+        if ids := [question["id"] for question in completion["questions"] if question["answer"] == answer]:
+            yield answer, plain(", ".join(ids), "dim")
 
 
 def _job_line(job: dict[str, Any]) -> str:

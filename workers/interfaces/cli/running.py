@@ -40,15 +40,18 @@ def _explaining_database_errors() -> Iterator[None]:
 
 def fetch_models(settings: Settings) -> None:
     from workers.judgement.embeddings import embedding_model
+    from workers.judgement.entailment import entailment_model
 
-    model = embedding_model(settings.embedding_model)
-    if model.is_off or model.is_on_disk():
-        return
-    say(f"Fetching the embedding model {model.source}. Until it is here, recall works on words alone.", to=err)
-    try:
-        model.download(show_progress=True)
-    except HotwashError as error:
-        warn(f"{error}. Recall works on words alone until it is there; HOTWASH_EMBEDDING_MODEL can name a folder.")
+    for model, meanwhile in (
+        (embedding_model(settings.embedding_model), "recall works on words alone"),
+        (entailment_model(settings.entailment_model), "lessons wait to be compared"),
+    ):
+        if not (model.is_off or model.is_on_disk()):
+            say(f"Fetching {model.source}. Until it is here, {meanwhile}.", to=err)
+            try:
+                model.download(show_progress=True)
+            except HotwashError as error:
+                warn(f"{error}. Until it is there, {meanwhile}. The model's setting can also name a folder.")
 
 
 def up(as_json: Json = False) -> None:

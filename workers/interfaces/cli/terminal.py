@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -58,6 +58,17 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: str
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
     return grid
+
+
+def print_rows(rows: Sequence[Any], columns: Mapping[str, Any], *, as_json: bool, if_empty: str = "") -> None:
+    """A column is a key of each row, or a function of it. The last one wraps."""
+    if as_json:
+        print_json(rows)
+    elif rows:
+        cells = ([column(row) if callable(column) else row[column] for column in columns.values()] for row in rows)
+        out.print(table(list(columns), cells, wide=list(columns)[-1]))
+    else:
+        say(if_empty)
 
 
 def pairs(rows: Iterable[tuple[str | Text, object]], *, indent: int = 0) -> Table:

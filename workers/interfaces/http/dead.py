@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path
 
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
-from workers.interfaces.http.context import PAGE_SIZE, Limit, Namespace, Reader, TheBackend
+from workers.interfaces.http.context import PAGE_SIZE, After, Limit, Namespace, Reader, TheBackend
 from workers.reports import DeadLetter, RetriedLetter
 
 router = APIRouter(prefix="/dead", tags=["dead letters"])
@@ -19,7 +19,7 @@ LetterId = Annotated[int, Path(ge=1, lt=2**53)]
 def list_letters(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
-    after: Annotated[int, Query(ge=0, lt=2**53)] = 0,
+    after: After = 0,
     limit: Limit = PAGE_SIZE,
 ) -> list[DeadLetter]:
     """The oldest first, each with the start of its body. For the next page, give the last id as `after`."""

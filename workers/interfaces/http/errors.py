@@ -6,11 +6,11 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import SQLAlchemyError
 
 from hotwash.envelope import describe_errors
-from hotwash.errors import HotwashError, MessageTooLarge, NotFound, ServiceUnavailable
+from hotwash.errors import HotwashError, MessageTooLarge, NotFound, Refused, ServiceUnavailable
 from hotwash.json_input import storable
 from workers.store.engine import describe_error, is_outage
 
-_STATUS_CODES = {MessageTooLarge: 413, NotFound: 404, ServiceUnavailable: 503}
+_STATUS_CODES = {MessageTooLarge: 413, NotFound: 404, Refused: 409, ServiceUnavailable: 503}
 
 
 def _refusal(status_code: int, detail: str) -> JSONResponse:

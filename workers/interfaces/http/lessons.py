@@ -1,14 +1,28 @@
 """Recall, and the lesson bank."""
 
 from fastapi import APIRouter
+from pydantic import BaseModel
 
-from hotwash.briefing import Briefing, RecallRequest
-from hotwash.fields import Name
+from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPattern, RecallRequest
+from hotwash.fields import Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME
-from workers.interfaces.http.context import PAGE_SIZE, Filter, Limit, Namespace, Reader, TheRecaller
+from hotwash.redaction import redact
+from workers.interfaces.http.context import (
+    PAGE_SIZE,
+    Filter,
+    Limit,
+    Namespace,
+    Reader,
+    TheBackend,
+    TheRecaller,
+    changing,
+)
 from workers.lessons import queries
-from workers.reports import Lesson, LessonDetail, LessonStatus
+from workers.lessons.decisions import decide
+from workers.lessons.patterns import list_signatures
+from workers.lessons.usefulness import usefulness_report
+from workers.reports import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
 
 router = APIRouter(tags=["lessons"])
 
@@ -36,3 +50,37 @@ def list_lessons(
 @router.get("/lessons/{lesson_id}")
 def show_lesson(lesson_id: Name, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> LessonDetail:
     return queries.show_lesson(connection, namespace, lesson_id)
+
+
+class Reasoning(BaseModel):
+    reason: Text | None = None
+
+
+@router.post("/lessons/{lesson_id}/{action}")
+def decide_on_lesson(
+    lesson_id: Name,
+    action: LessonAction,
+    backend: TheBackend,
+    why: Reasoning | None = None,
+    namespace: Namespace = DEFAULT_NAME,
+) -> LessonDetail:
+    with changing(backend, namespace) as change:
+        decide(change, lesson_id, action, reason=redact(why.reason) if why and why.reason else None)
+        return queries.show_lesson(change.connection, namespace, lesson_id)
+
+
+@router.post("/check")
+def check(request: CheckRequest, recaller: TheRecaller) -> ActionCheck:
+    """The guardrails that an action runs into. It uses no language model."""
+    return recaller.check(request)
+
+
+@router.get("/patterns")
+def patterns(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[RecalledPattern]:
+    return list_signatures(connection, namespace)
+
+
+@router.get("/usefulness")
+def usefulness(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> UsefulnessReport:
+    """How goals end with lessons and without."""
+    return usefulness_report(connection, namespace)

@@ -16,6 +16,8 @@ from hotwash.redaction import redact
 from hotwash.stream import connect
 from workers.interfaces.local.redis_server import OLDEST_VERSION, find_redis_program
 from workers.judgement.embeddings import embedding_model
+from workers.judgement.entailment import entailment_model
+from workers.judgement.llm import ModelDown, RequestRejected, language_model, require_llm_extra
 from workers.reports import Status
 from workers.settings import Settings, read_settings
 from workers.store.engine import database_url, describe_error
@@ -43,6 +45,8 @@ def run_checks(*, namespace: str | None) -> Iterator[Check]:
         "database": _database,
         "redis": _redis,
         "embeddings": _embeddings,
+        "entailment": _entailment,
+        "language model": _language_model,
         "service": lambda _: _service(namespace or settings.namespace),
     }
     for name, check in checks.items():
@@ -101,6 +105,29 @@ def _embeddings(settings: Settings) -> Verdict:
     if model.get(may_download=False):
         return "ok", model.source
     return "warning", f"recall works on words alone: {model.problem}"
+
+
+def _entailment(settings: Settings) -> Verdict:
+    model = entailment_model(settings.entailment_model)
+    return (
+        ("ok", model.source)
+        if not model.is_off and model.is_on_disk()
+        else ("warning", f"duplicates stay apart: {model.problem}")
+    )
+
+
+def _language_model(settings: Settings) -> Verdict:
+    """It makes one small call, which no budget counts."""
+    if not settings.llm:
+        return "ok", "none; the agent's findings and local rules are the only judges"
+    require_llm_extra(settings)
+    try:
+        language_model(settings).request(
+            "Reply with the JSON object {}.", ["{}"], {"type": "object", "maxProperties": 0}
+        )
+    except (ModelDown, RequestRejected) as error:
+        return "failure", f"{settings.llm} cannot be used: {redact(str(error))}. Check the HOTWASH_LLM settings."
+    return "ok", f"{settings.llm} answers"
 
 
 def _service(namespace: str | None) -> Verdict:

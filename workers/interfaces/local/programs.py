@@ -15,7 +15,6 @@ from workers.settings import Settings
 
 FLOWER_USER = "operator"
 FLOWER_COLUMNS = "name,state,args,kwargs,result,received,runtime,worker"
-_SPARK_THREADS = 32  # They mostly wait.
 _LOOP_THREADS = 8
 
 # `-P` keeps the working folder off the import path.
@@ -62,7 +61,7 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
     flower = [f"--address={LOOPBACK}", f"--port={access.flower_port}", f"--tasks-columns={FLOWER_COLUMNS}"]
     return [
         worker("worker", "learn", "prefork", settings.learn_processes),
-        worker("worker-spark", "spark", "threads", _SPARK_THREADS),
+        worker("worker-spark", "spark", "threads", settings.llm_concurrency + settings.max_in_flight),
         worker("worker-loops", "hypotheses,reflect,beliefs", "threads", _LOOP_THREADS),
         beating("intake", [*_HOTWASH, "serve", "intake"]),
         beating("beat", [*_CELERY, "beat"]),

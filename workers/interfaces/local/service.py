@@ -18,6 +18,7 @@ from workers.interfaces.local.home import LOOPBACK, exclusive, prepare_access, w
 from workers.interfaces.local.probes import redis_answers
 from workers.interfaces.local.programs import FLOWER_USER, private_redis, reachable_host, service_programs
 from workers.interfaces.local.supervisor import Supervisor, end_leftovers
+from workers.judgement.llm import require_llm_extra
 from workers.settings import Settings
 from workers.store.engine import database_url
 from workers.store.migrate import migrate
@@ -50,6 +51,7 @@ class _StopSignals:
 
 def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None], report: Callable[[str], None]) -> None:
     """`on_ready` also gets a description of the database."""
+    require_llm_extra(settings)
     signals = _StopSignals()
     with exclusive(settings.home):
         os.umask(0o077)  # The database and the logs hold what agents wrote.

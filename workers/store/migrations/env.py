@@ -9,7 +9,6 @@ context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=metadata,
     version_table=VERSION_TABLE,
-    render_as_batch=True,
     transactional_ddl=True,
     render_item=context.config.attributes.get("render_item"),
 )

@@ -12,17 +12,19 @@ from rich.text import Text
 
 from hotwash import Client
 from hotwash.discovery import read_service_file
+from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.demo import story
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
 from workers.interfaces.cli.running import fetch_models
+from workers.interfaces.cli.sparks import print_goals
 from workers.interfaces.cli.terminal import count, err, out, pairs, plain, print_json, say
 from workers.interfaces.cli.waiting import Patience
 from workers.settings import read_settings
 
 _MAX_WIDTH = 110
 _SETTLES_WITHIN_SECONDS = 120
-_OUTCOME_STYLES = {"created": "green", "strengthened": "green", "quarantined": "red"}
+_OUTCOME_STYLES = {"created": "green", "strengthened": "green", "quarantined": "red", "filed": "cyan", "formed": "cyan"}
 
 
 def demo(
@@ -92,18 +94,25 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     repeats, applied = (status["messages"][name] - before[name] for name in ("duplicate", "done"))
     say(f"{count(repeats, 'repeat')} dropped, {applied} applied again.")
 
-    _heading("What was learned")
+    _heading("What was learned, once duplicates and contradictions have settled")
     lessons = service.get("lessons")
     print_lessons(lessons)
+
+    _heading("What it is handed as new goals")
+    goals = service.get("goals")
+    print_goals(goals)
 
     _heading("What the agent is told before its next tasks")
     briefings = {task: client.recall(task).model_dump() for task in story.NEXT_TASKS}
     for task, briefing in briefings.items():
         say(plain(f"recall({task!r})", "bold"))
         print_briefing(briefing, indent=2)
-    if not status["embeddings"]["ready"]:
-        say(plain(f"Recall is {status['embeddings']['detail']}.", "yellow"))
-    return {"status": status, "lessons": lessons, "briefings": briefings}
+    check = client.check(story.NEXT_ACTION).model_dump()
+    say(plain(f"check({story.NEXT_ACTION!r})", "bold"))
+    print_check(check, indent=2)
+    for model in (status[name] for name in ("embeddings", "entailment") if not status[name]["ready"]):
+        say(plain(f"Without {model['name']}, this was {model['detail']}.", "yellow"))
+    return {"status": status, "lessons": lessons, "goals": goals, "briefings": briefings, "check": check}
 
 
 def _print_goal(completion: dict[str, Any]) -> None:
@@ -114,9 +123,16 @@ def _print_goal(completion: dict[str, Any]) -> None:
         if it["record_id"]
         else plain(f"{it['outcome']}: {it['detail']}", "yellow")
         for it in completion["decisions"]
-        if it["step"] == "lessons"
+        if it["step"] == "lessons" or it["record_id"]
     ]
-    lines = [plain(message["title"]), plain(f'"{message["summary"]}"', "dim"), Text("→ ") + Text(", ").join(outcomes)]
+    given = [f"finding: {it['text']}" for it in message.get("findings", {}).get("lessons", [])]
+    given += [f"tool output: {message['trace']}"] if "trace" in message else []
+    lines = [
+        plain(message["title"]),
+        plain(f'"{message["summary"]}"', "dim"),
+        *(plain(it, "dim") for it in given),
+        Text("→ ") + Text(", ").join(outcomes),
+    ]
     out.print(pairs([(mark + plain(f" {message['goal_id']}"), Text("\n").join(lines))]))
 
 

@@ -16,7 +16,7 @@ from workers.interfaces.local.child import STOP_WITH_PARENT
 from workers.settings import Settings
 
 # The user's database, Redis, token and ports must never be the demo's.
-_KEPT_SETTINGS = ("embedding_model",)
+_KEPT_SETTINGS = ("embedding_model", "entailment_model")
 
 
 @contextmanager

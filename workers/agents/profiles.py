@@ -1,0 +1,170 @@
+"""What is known of each agent: its record, its stage, its description of itself and its alignment."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import takewhile
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select
+
+from hotwash.errors import NotFound, Refused
+from hotwash.messages import AgentDescribed, GoalCompleted
+from workers.agents import stages
+from workers.agents.journal import JournalLine, write_journal
+from workers.agents.tables import agents, alignment_checks, purposes
+from workers.reports import AgentReport, PurposeVersion, Stage
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+MISALIGNED_STREAK = 3
+OPERATOR = "operator"
+
+
+def _upsert(change: Change, name: str, first: dict[str, Any], later: dict[str, Any] | None = None) -> None:
+    statement = upsert(change.connection, agents).values(namespace=change.namespace, name=name, **first)
+    change.connection.execute(
+        statement.on_conflict_do_update(index_elements=["namespace", "name"], set_=later or first or {"name": name})
+    )
+
+
+def count_goals(change: Change, goals: Sequence[GoalCompleted]) -> None:
+    completed = Counter(goal.agent for goal in goals if goal.status == "completed")
+    for name, count in Counter(goal.agent for goal in goals).items():
+        added = {"goals": count, "completed": completed[name]}
+        _upsert(change, name, added, {key: agents.c[key] + amount for key, amount in added.items()})
+
+
+def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
+    """An agent that has not been heard of is at the start."""
+    row = connection.execute(select(agents).where(agents.c.namespace == namespace, agents.c.name == name)).first()
+    goals, completed = (row.goals, row.completed) if row else (0, 0)
+    competence = stages.competence(goals=goals, completed=completed)
+    chosen, versions = row and row.chosen_stage, purpose_versions(connection, namespace, name, limit=1)
+    return AgentReport(
+        name=name,
+        goals=goals,
+        completed=completed,
+        competence=round(competence, 4),
+        stage=chosen or stages.curriculum_stage(goals=goals, competence=competence),
+        stage_is_set=bool(chosen),
+        development=stages.development(competence=competence),
+        purpose=versions[0].text if versions else None,
+        purpose_version=versions[0].version if versions else 0,
+        program=row.program if row else None,
+        skills=(row and row.skills) or [],
+        misaligned_streak=misaligned_streak(connection, namespace, name),
+    )
+
+
+def agent_names(connection: Connection, namespace: str) -> list[str]:
+    return list(
+        connection.scalars(select(agents.c.name).where(agents.c.namespace == namespace).order_by(agents.c.name))
+    )
+
+
+def set_stage(change: Change, name: str, stage: Stage | None) -> None:
+    _upsert(change, name, {"chosen_stage": stage})
+    text = f"An operator set the stage to {stage or 'follow the record'}."
+    write_journal(change, [JournalLine(name, None, change.now, "stage_set", text, is_evolution=True)])
+
+
+def describe(change: Change, message: AgentDescribed, *, message_id: int, at: datetime) -> bool:
+    """Returns False where a later description has already been applied."""
+    this = (agents.c.namespace == change.namespace) & (agents.c.name == message.agent)
+    if (change.connection.scalar(select(agents.c.described_at).where(this)) or at) > at:
+        return False
+    _upsert(
+        change,
+        message.agent,
+        {"described_at": at, **message.model_dump(include={"program", "skills"}, exclude_none=True)},
+    )
+    if message.purpose:
+        revise_purpose(
+            change,
+            message.agent,
+            message.purpose,
+            reason="It described itself.",
+            judged_by="agent",
+            message_id=message_id,
+        )
+    return True
+
+
+def purpose_versions(
+    connection: Connection, namespace: str, agent: str, *, limit: int | None = None
+) -> list[PurposeVersion]:
+    """The latest first."""
+    statement = select(purposes).where(purposes.c.namespace == namespace, purposes.c.agent == agent)
+    return [
+        PurposeVersion(**row)
+        for row in connection.execute(statement.order_by(purposes.c.version.desc()).limit(limit)).mappings()
+    ]
+
+
+def revise_purpose(
+    change: Change, agent: str, text: str, *, reason: str, judged_by: str, message_id: int | None
+) -> int | None:
+    """Returns the new version, or None where the text is already the current one."""
+    current = purpose_versions(change.connection, change.namespace, agent, limit=1)
+    if current and current[0].text == text:
+        return None
+    version = current[0].version + 1 if current else 1
+    fields = {"text": text, "reason": reason, "judged_by": judged_by, "message_id": message_id, "at": change.now}
+    change.connection.execute(
+        insert(purposes).values(namespace=change.namespace, agent=agent, version=version, **fields)
+    )
+    write_journal(
+        change,
+        [JournalLine(agent, message_id, change.now, "self_edit", f"Version {version}. {reason}", is_evolution=True)],
+    )
+    return version
+
+
+def roll_back_purpose(change: Change, agent: str, version: int | None) -> None:
+    """To `version`, by default the one before the current. The rollback is itself a new version."""
+    versions = purpose_versions(change.connection, change.namespace, agent)
+    if not versions:
+        raise Refused(f"Agent '{agent}' has no description of itself.")
+    wanted = version if version is not None else versions[0].version - 1
+    text = next((it.text for it in versions if it.version == wanted), "" if wanted == 0 else None)
+    if text is None:
+        raise NotFound(f"Agent '{agent}' has versions 1 to {versions[0].version}, and no version {wanted}.")
+    revise_purpose(
+        change,
+        agent,
+        text,
+        reason=f"An operator rolled it back to version {wanted}.",
+        judged_by=OPERATOR,
+        message_id=None,
+    )
+
+
+def _checks_of(namespace: str, agent: str) -> Any:
+    return (alignment_checks.c.namespace == namespace) & (alignment_checks.c.agent == agent)
+
+
+def record_alignment(change: Change, agent: str, *, aligned: bool, message_id: int, at: datetime) -> None:
+    _upsert(change, agent, {})
+    row = {"namespace": change.namespace, "agent": agent, "aligned": aligned, "message_id": message_id, "at": at}
+    change.connection.execute(insert(alignment_checks).values(row))
+    if aligned:  # Nothing before it can be part of a streak.
+        change.connection.execute(
+            delete(alignment_checks).where(_checks_of(change.namespace, agent), alignment_checks.c.at < at)
+        )
+
+
+def misaligned_streak(connection: Connection, namespace: str, agent: str) -> int:
+    latest = select(alignment_checks.c.aligned).where(_checks_of(namespace, agent))
+    checks = connection.scalars(
+        latest.order_by(alignment_checks.c.at.desc(), alignment_checks.c.message_id.desc())
+    ).all()
+    return len(list(takewhile(lambda aligned: not aligned, checks)))
+
+
+def consume_streak(change: Change, agent: str) -> bool:
+    """True once for each streak that is long enough."""
+    if misaligned_streak(change.connection, change.namespace, agent) < MISALIGNED_STREAK:
+        return False
+    change.connection.execute(delete(alignment_checks).where(_checks_of(change.namespace, agent)))
+    return True

@@ -1,0 +1,35 @@
+"""The aspirations that we know of: those named in messages, and those that a spark created."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Row, insert, select, update
+
+from hotwash.messages import GoalCompleted
+from workers.goals.tables import OPEN, aspirations
+from workers.judgement.meaning import Meaning
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+
+def note_named(change: Change, goals: Iterable[GoalCompleted]) -> None:
+    unnamed = {"namespace": change.namespace, "status": OPEN, "description": "", **Meaning("").as_columns()}
+    if rows := [{**unnamed, "name": it.aspiration_id, "category": it.category} for it in goals if it.aspiration_id]:
+        change.connection.execute(upsert(change.connection, aspirations).on_conflict_do_nothing(), rows)
+
+
+def complete(change: Change, name: str) -> None:
+    this = (aspirations.c.namespace == change.namespace) & (aspirations.c.name == name)
+    change.connection.execute(update(aspirations).where(this).values(status="completed"))
+
+
+def open_aspirations(change: Change) -> Sequence[Row[Any]]:
+    statement = select(aspirations).where(aspirations.c.namespace == change.namespace, aspirations.c.status == OPEN)
+    return change.connection.execute(statement.order_by(aspirations.c.name)).all()
+
+
+def create(change: Change, name: str, meaning: Meaning, *, description: str, category: str, message_id: int) -> None:
+    fields = {"name": name, "description": description, "category": category, "message_id": message_id}
+    change.connection.execute(
+        insert(aspirations).values(namespace=change.namespace, status=OPEN, **fields, **meaning.as_columns())
+    )

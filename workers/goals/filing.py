@@ -1,0 +1,144 @@
+"""File a goal for agents, unless it is a duplicate or a cap forbids it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Row, func, insert, select, update
+
+from hotwash.goals import Priority
+from hotwash.messages import GoalCompleted
+from workers.delivery.inbox import Stored
+from workers.delivery.notices import notify
+from workers.goals.tables import OPEN, goals
+from workers.judgement.meaning import Meaning
+from workers.judgement.sentences import shorten
+from workers.store.transactions import Change
+
+PREFIX = "hw"
+# Without these, agents and sparks could feed each other for ever.
+MAX_PER_COMPLETION, MAX_DEPTH = 5, 3
+MAX_TITLE_LENGTH = 200
+EVERY_AGENT = "agent"
+
+
+@dataclass(frozen=True)
+class NewGoal:
+    title: str
+    description: str
+    origin_signal: str
+    priority: Priority = "MEDIUM"
+    meaning: Meaning | None = None
+    """Left out where the title is a template, so that the signal alone tells duplicates."""
+    category: str | None = None
+    discovery_type: str | None = None
+    aspiration_id: str | None = None
+    hypothesis_id: str | None = None
+    skill: str | None = None
+    handoff_to: str | None = None
+    participants: Sequence[str] = ()
+    outcomes: Sequence[str] = ()
+    not_before: datetime | None = None
+
+
+class Filing(NamedTuple):
+    name: str | None
+    """The new goal, or the open one that it would repeat."""
+    refusal: str | None = None
+
+
+def cap_reached(*, depth: int, by_completion: int, today: int, per_day: int) -> str | None:
+    if depth > MAX_DEPTH:
+        return f"it would be goal {depth} in a chain of discovered goals, and the cap is {MAX_DEPTH}"
+    if by_completion >= MAX_PER_COMPLETION:
+        return f"one completion may file at most {MAX_PER_COMPLETION} goals"
+    return f"today's cap of {per_day} filed goals is reached" if today >= per_day else None
+
+
+def file_goal(change: Change, new: NewGoal, cause: Stored[GoalCompleted], *, judged_by: str, per_day: int) -> Filing:
+    connection, goal, in_namespace = change.connection, cause.message, goals.c.namespace == change.namespace
+
+    def count(condition: ColumnElement[bool]) -> int:
+        return connection.execute(select(func.count()).where(in_namespace, condition)).scalar_one()
+
+    for other in connection.execute(
+        select(*goals.c["name", "origin_signal", "gist", "embedded_by", "vector"]).where(
+            in_namespace, goals.c.status == OPEN
+        )
+    ).all():
+        if other.origin_signal == new.origin_signal or (
+            new.meaning and new.meaning.is_same_as(Meaning.from_row(other))
+        ):
+            return Filing(other.name, f"the open goal {other.name} already covers it")
+    depth = (connection.scalar(select(goals.c.depth).where(in_namespace, goals.c.name == goal.goal_id)) or 0) + 1
+    midnight = change.now.replace(hour=0, minute=0, second=0, microsecond=0)
+    filed = {"by_completion": count(goals.c.message_id == cause.id), "today": count(goals.c.filed_at >= midnight)}
+    if refusal := cap_reached(depth=depth, per_day=per_day, **filed):
+        return Filing(None, refusal)
+
+    participants = list(new.participants) or [EVERY_AGENT]
+    if new.handoff_to and not {EVERY_AGENT, new.handoff_to} & set(participants):
+        participants.append(new.handoff_to)  # A hand-off to an agent that cannot see it would rot.
+    name, title = change.next_name(PREFIX), shorten(" ".join(new.title.split()), MAX_TITLE_LENGTH)
+    row = {key: value for key, value in vars(new).items() if key != "meaning"} | {
+        "namespace": change.namespace,
+        "name": name,
+        "title": title,
+        "status": OPEN,
+        "message_id": cause.id,
+        "discovered_by": goal.goal_id,
+        "depth": depth,
+        "judged_by": judged_by,
+        "filed_at": change.now,
+        "category": new.category or goal.category,
+        "aspiration_id": new.aspiration_id or goal.aspiration_id,
+        "source": goal.source,
+        "handoff_from": goal.agent,
+        "participants": participants,
+        "outcomes": list(new.outcomes),
+        "blocked_by": [],
+    }
+    connection.execute(insert(goals).values(**row, **(new.meaning or Meaning("")).as_columns()))
+    notify(change, "goal.filed", agent=new.handoff_to or goal.agent, subject_id=name, text=title)
+    return Filing(name)
+
+
+def block(change: Change, names: Iterable[str], *, by: str) -> None:
+    """`by` itself waits for nothing, so no circle can form."""
+    waiting = select(goals.c.id, goals.c.blocked_by).where(
+        goals.c.namespace == change.namespace, goals.c.name.in_(set(names) - {by}), goals.c.status == OPEN
+    )
+    for goal_id, blocked_by in change.connection.execute(waiting).all():
+        change.connection.execute(update(goals).where(goals.c.id == goal_id).values(blocked_by=[*blocked_by, by]))
+
+
+def close_goals(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Stored[GoalCompleted]]:
+    """Returns the completions that closed a filed goal. One that failed can still be completed later."""
+    closed = []
+    for completion in completions:
+        goal = completion.message
+        if goal.goal_id.startswith(f"{PREFIX}-"):
+            this = (
+                (goals.c.namespace == change.namespace)
+                & (goals.c.name == goal.goal_id)
+                & (goals.c.status != "completed")
+            )
+            if change.connection.execute(
+                update(goals).where(this).values(status=goal.status, claim_expires_at=None)
+            ).rowcount:
+                closed.append(completion)
+    return closed
+
+
+def has_completed(change: Change, origin_signal: str) -> bool:
+    done = select(goals.c.id).where(
+        goals.c.namespace == change.namespace, goals.c.status == "completed", goals.c.origin_signal == origin_signal
+    )
+    return change.connection.scalar(done.limit(1)) is not None
+
+
+def filed_goal(change: Change, name: str) -> Row[Any] | None:
+    return change.connection.execute(
+        select(goals).where(goals.c.namespace == change.namespace, goals.c.name == name)
+    ).first()

@@ -1,0 +1,1 @@
+"""Predictions, and the gates that a spark's must pass."""

@@ -1,0 +1,84 @@
+"""The gates that a prediction from a spark must pass, and what they do to its confidence."""
+
+import re
+from datetime import timedelta
+from typing import NamedTuple
+
+from hotwash.findings import Horizon, Prediction
+
+SATURATED_AT = 3
+MIN_RECORD_IN_CATEGORY = 3
+PREMORTEM_ABOVE, ALREADY_HANDLED_DISCOUNT = 0.65, 0.15
+UNPRICED_QUANTIFIER_CAP = 0.50
+MIN_CLAIM_LENGTH = 20
+_CAPS = ((0.40, 0.55), (0.60, 0.65), (0.80, 0.80))
+
+# The earliest time to resolve, and the deadline.
+WINDOWS: dict[Horizon, tuple[timedelta, timedelta]] = {
+    "session": (timedelta(0), timedelta(days=3)),
+    "short": (timedelta(hours=12), timedelta(days=7)),
+    "long": (timedelta(hours=24), timedelta(days=90)),
+}
+
+_QUANTIFIER = re.compile(
+    r"(?i)\b(?:single cause|all(?! right)|every(?! (?:\d|day|night|hour|week))"
+    r"|systemic|completely|entire|fleet-wide|none|purely?)\b"
+)
+_CLAIMS_A_CHANGE = re.compile(
+    r"(?i)\b(?:improv|reduc|increas|decreas|lower|boost|halv|doubl)\w*|\b(?:cuts?|speeds? up|fewer|faster|slower)\b"
+)
+_COMPARES = re.compile(
+    r"(?i)[<>%]|\b(?:rates?|ratio|share|mix|percent\w*|than|before|baseline|compared|versus|vs|median|mean|average|p\d\d"
+    r"|per)\b|\b(?:below|above|under|over|at least|at most|from|by|to) \$?\d"
+)
+
+
+class Record(NamedTuple):
+    right: int
+    total: int
+
+
+class Priced(NamedTuple):
+    confidence: float
+    adjustments: list[str]
+
+
+def confidence_cap(*, in_category: Record, overall: Record) -> float:
+    record = in_category if in_category.total >= MIN_RECORD_IN_CATEGORY else overall
+    if not record.total:
+        return 1.0
+    return next((cap for below, cap in _CAPS if record.right / record.total < below), 1.0)
+
+
+def cannot_discriminate(prediction: Prediction) -> bool:
+    """A claim that something changed needs a rate or a comparison. That a thing exists is true either way."""
+    test = prediction.resolution_criteria or prediction.text
+    return bool(_CLAIMS_A_CHANGE.search(prediction.text)) and not _COMPARES.search(test)
+
+
+def price(prediction: Prediction, *, cap: float) -> Priced:
+    """No gate ever raises a confidence."""
+    confidence, adjustments = prediction.confidence, []
+
+    def lower(to: float, why: str) -> None:
+        nonlocal confidence
+        if to < confidence:
+            confidence = round(max(to, 0), 4)
+            adjustments.append(f"{why}: {confidence:.2f}")
+
+    lower(cap, "capped by the agent's record")
+    if confidence > PREMORTEM_ABOVE and not prediction.external:
+        if prediction.already_handled:
+            lower(confidence - ALREADY_HANDLED_DISCOUNT, "the system may already handle it")
+        if not prediction.premortem:
+            lower(PREMORTEM_ABOVE, "it has no pre-mortem")
+    if quantifier := _QUANTIFIER.search(prediction.text):
+        weakest = prediction.weakest_confidence
+        why = f'"{quantifier[0]}" is only as likely as its weakest member'
+        lower(UNPRICED_QUANTIFIER_CAP if weakest is None else weakest, why)
+    return Priced(confidence, adjustments)
+
+
+def first_stage(*, claim: str, horizon: str, criteria: str | None) -> str:
+    is_checkable = len(claim) >= MIN_CLAIM_LENGTH and (horizon == "session" or criteria)
+    return "active" if is_checkable else "discovered"

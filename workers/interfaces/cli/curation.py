@@ -1,0 +1,148 @@
+"""`hotwash check`, and the `hotwash lessons` commands that judge or change the bank."""
+
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+from rich.progress import track
+
+from hotwash.errors import HotwashError, InvalidMessage
+from hotwash.json_input import parse_json
+from hotwash.redaction import redact
+from workers.interfaces.cli.lessons import group, print_briefing, print_lessons
+from workers.interfaces.cli.message_files import read_records
+from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
+from workers.interfaces.cli.running import fetch_models
+from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, print_rows, say
+from workers.reports import LessonAction
+from workers.settings import read_settings
+
+_VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold red"}
+_ACTIONS: dict[LessonAction, str] = {
+    "retire": "Stop recalling a lesson. New evidence does not bring it back.",
+    "restore": "Make a retired, contested or merged lesson active again.",
+    "approve": "Release a lesson from quarantine, or let a contested one stand over its rival.",
+    "split": "Undo a merge: of this lesson, or of all that were merged into it.",
+    "block": "Have `check` answer `block`, not `warn`, for this guardrail.",
+    "unblock": "Have `check` only warn of this guardrail.",
+}
+
+
+def check(action: str, namespace: Namespace = None, agent: Agent = None, as_json: Json = False) -> None:
+    """Check an action against the guardrails. Exits 1 when it is blocked."""
+    service = Service(namespace)
+    result = service.post("check", action=redact(action), namespace=service.namespace, agent=setting("agent", agent))
+    if as_json:
+        print_json(result)
+    else:
+        print_check(result)
+    if result["verdict"] == "block":
+        raise typer.Exit(1)
+
+
+def print_check(result: dict[str, Any], *, indent: int = 0) -> None:
+    say(" " * indent, plain(result["verdict"], _VERDICT_STYLES[result["verdict"]]))
+    if result["guardrails"]:
+        print_briefing({"lessons": result["guardrails"], "patterns": []}, indent=indent)
+
+
+def _add_action(action: LessonAction) -> None:
+    @group.command(action, help=_ACTIONS[action])
+    def decide(
+        names: Annotated[list[str], typer.Argument(metavar="ID...")],
+        reason: Annotated[str | None, typer.Option(help="Kept in the lesson's history.")] = None,
+        namespace: Namespace = None,
+        as_json: Json = False,
+    ) -> None:
+        service = Service(namespace)
+        changed = [service.post(f"lessons/{quote(name, safe='')}/{action}", reason=reason) for name in names]
+        print_json(changed) if as_json else print_lessons(changed)
+
+
+for _action in _ACTIONS:
+    _add_action(_action)
+
+
+@group.command()
+def patterns(namespace: Namespace = None, as_json: Json = False) -> None:
+    """List pattern signatures, with how often each held."""
+    columns: dict[str, Any] = {
+        "Id": "id",
+        "Status": "status",
+        "Held": lambda it: f"{it['held']}/{it['outcomes']}",
+        "Pattern": "name",
+    }
+    print_rows(Service(namespace).get("patterns"), columns, as_json=as_json, if_empty="No pattern has come up twice.")
+
+
+@group.command()
+def report(namespace: Namespace = None, as_json: Json = False) -> None:
+    """Compare how goals end with lessons and without."""
+    result = Service(namespace).get("usefulness")
+    if as_json:
+        print_json(result)
+        return
+
+    def rate(arm: dict[str, Any]) -> str:
+        if not arm["goals"]:
+            return "no goal has named such a briefing yet"
+        low, high = arm["interval"]
+        return f"{arm['completed']} of {arm['goals']} completed: {arm['rate']:.0%} ({low:.0%} to {high:.0%})"
+
+    rows = [("With lessons", rate(result["with_lessons"])), ("Without", rate(result["without_lessons"]))]
+    if interval := result["difference_interval"]:
+        rows.append(
+            (
+                "Difference",
+                f"{100 * result['difference']:+.0f} points ({100 * interval[0]:+.0f} to {100 * interval[1]:+.0f})",
+            )
+        )
+    is_trial = result["basis"] == "holdout"
+    basis = (
+        "a holdout: lessons were withheld by chance"
+        if is_trial
+        else "correlation only; HOTWASH_HOLDOUT makes it a trial"
+    )
+    out.print(pairs([*rows, ("Basis", f"{basis}. Intervals are 95%.")]))
+
+
+@group.command()
+def evaluate(
+    file: Annotated[Path, typer.Argument(help='JSON Lines of {"a", "b", "label"}. A pair with no label is distinct.')],
+    as_json: Json = False,
+) -> None:
+    """Score the judging of duplicates and contradictions: by HOTWASH_LLM if it is set, else by local entailment."""
+    from workers.lessons.comparison import Verdict
+    from workers.lessons.evaluation import judge_all, score
+
+    texts, labels = [], []
+    with file.open("rb") as source:
+        for record in read_records(source):
+            try:
+                row = {key.lower(): value for key, value in parse_json(record.text).items()}
+                texts.append((row["a"].strip(), row["b"].strip()))
+                labels.append(Verdict(row.get("label", "distinct").strip().lower()))
+            except (InvalidMessage, AttributeError, KeyError, ValueError):
+                problem = record.error or f"it needs the texts a and b, and a label of {', '.join(Verdict)}"
+                raise HotwashError(f"{file}, line {record.line}: {problem}.") from None
+    if not texts:
+        raise HotwashError(f"{file} holds no pairs.")
+    settings = read_settings()
+    fetch_models(settings)
+    verdicts = list(track(judge_all(texts, settings), "Judging", len(texts), console=err, disable=not err.is_terminal))
+    scores = score(labels, verdicts, judge=settings.llm or settings.entailment_model)
+    if as_json:
+        print_json(scores.model_dump())
+        return
+    rows = [
+        ("Judge", scores.judge),
+        ("Macro-F1", f"{scores.macro_f1:.2f}, over {scores.pairs} pairs"),
+        ("False merges", f"{scores.false_merges} ({scores.false_merge_rate:.1%} of the pairs that are not duplicates)"),
+        ("False contradictions", f"{scores.false_contradictions} ({scores.false_contradiction_rate:.1%})"),
+        *(
+            (f"Labelled {label}", ", ".join(f"{n} {it}" for it, n in found.items()))
+            for label, found in scores.confusion.items()
+        ),
+    ]
+    out.print(pairs(rows))

@@ -1,0 +1,72 @@
+"""Agents. A name goes in the query, as it may hold a slash."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from hotwash.fields import Name
+from hotwash.messages import DEFAULT_NAME
+from workers.agents import profiles
+from workers.agents.journal import read_journal
+from workers.interfaces.http.context import Filter, Limit, Namespace, Reader, TheBackend, changing
+from workers.reports import AgentReport, JournalEntry, PurposeVersion, Stage
+
+router = APIRouter(prefix="/agents", tags=["agents"])
+
+Agent = Annotated[Name, Query()]
+
+
+class NewStage(BaseModel):
+    stage: Stage | None
+    """Null lets the agent's record decide again."""
+
+
+class Rollback(BaseModel):
+    version: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+
+
+@router.get("")
+def list_agents(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[AgentReport]:
+    return [
+        profiles.profile(connection, namespace, it)
+        for it in profiles.agent_names(connection, namespace)
+        if agent in (None, it)
+    ]
+
+
+@router.get("/journal")
+def journal(
+    connection: Reader,
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Agent = DEFAULT_NAME,
+    evolution: bool = False,
+    limit: Limit = 50,
+) -> list[JournalEntry]:
+    return read_journal(connection, namespace, agent, evolution=evolution, limit=limit)
+
+
+@router.get("/purposes")
+def purposes(
+    connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
+) -> list[PurposeVersion]:
+    """Each version of the agent's description of itself, the latest first."""
+    return profiles.purpose_versions(connection, namespace, agent)
+
+
+@router.post("/stage")
+def set_stage(
+    new: NewStage, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
+) -> AgentReport:
+    with changing(backend, namespace) as change:
+        profiles.set_stage(change, agent, new.stage)
+        return profiles.profile(change.connection, namespace, agent)
+
+
+@router.post("/rollback")
+def roll_back(
+    to: Rollback, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
+) -> AgentReport:
+    with changing(backend, namespace) as change:
+        profiles.roll_back_purpose(change, agent, to.version)
+        return profiles.profile(change.connection, namespace, agent)

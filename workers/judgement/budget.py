@@ -1,0 +1,49 @@
+"""Each namespace's daily allowance of tokens. Days are in UTC."""
+
+from datetime import UTC, date, datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from workers.judgement.tables import model_usage
+from workers.store.sql import upsert
+
+
+class Usage(NamedTuple):
+    calls: int = 0
+    unusable: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -> Usage:
+    """Returns the day's total. It holds the row's lock until the commit."""
+    added = {name: model_usage.c[name] + amount for name, amount in usage._asdict().items()}
+    statement = (
+        upsert(connection, model_usage)
+        .values(namespace=namespace, day=day, **usage._asdict())
+        .on_conflict_do_update(index_elements=["namespace", "day"], set_=added)
+        .returning(*model_usage.c[Usage._fields])
+    )
+    return Usage(*connection.execute(statement).one())
+
+
+def reserve(connection: Connection, namespace: str, day: date, *, tokens: int, budget: int) -> bool:
+    """Charge an estimate before a call, so that many in flight cannot all spend the same remainder."""
+    if add_usage(connection, namespace, day, Usage()).tokens >= budget:
+        return False
+    add_usage(connection, namespace, day, Usage(input_tokens=tokens))
+    return True
+
+
+def usage_on(connection: Connection, namespace: str, day: date) -> Usage:
+    this = select(*model_usage.c[Usage._fields]).where(model_usage.c.namespace == namespace, model_usage.c.day == day)
+    return Usage(*connection.execute(this).first() or ())

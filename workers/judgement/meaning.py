@@ -1,0 +1,69 @@
+"""Whether two short texts mean the same, for goals, predictions, patterns and procedures.
+
+Here a wrong "same" only holds back a second filing, so the cosine is enough. Lessons need entailment.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Column, LargeBinary, Row, Text
+
+from workers.judgement.embeddings import Embedder
+from workers.judgement.words import digest, share_particulars, terms
+
+SAME_COSINE = 0.85
+SAME_WORDS = 0.8
+_MAX_SLUG_WORDS = 8
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    text: str
+    embedded_by: str = ""
+    vector: bytes | None = None
+
+    @classmethod
+    def of(cls, text: str, embedder: Embedder | None) -> "Meaning":
+        if embedder is None:
+            return cls(text)
+        return cls(text, embedder.fingerprint, embedder.embed(text).astype("<f2").tobytes())
+
+    @classmethod
+    def from_row(cls, row: Row[Any]) -> "Meaning":
+        return cls(row.gist, row.embedded_by, row.vector)
+
+    def as_columns(self) -> dict[str, Any]:
+        return {"gist": self.text, "embedded_by": self.embedded_by, "vector": self.vector}
+
+    def cosine(self, other: "Meaning") -> float | None:
+        if self.vector is None or other.vector is None or self.embedded_by != other.embedded_by:
+            return None
+        mine, theirs = (np.frombuffer(it, "<f2").astype(np.float32) for it in (self.vector, other.vector))
+        return float(mine @ theirs)
+
+    def is_same_as(self, other: "Meaning") -> bool:
+        cosine = self.cosine(other)
+        if cosine is None:
+            mine, theirs = set(terms(self.text)), set(terms(other.text))
+            is_close = bool(mine) and len(mine & theirs) >= SAME_WORDS * len(mine | theirs)
+        else:
+            is_close = cosine >= SAME_COSINE
+        return is_close and share_particulars(self.text, other.text)
+
+
+def meaning_columns() -> list[Column[Any]]:
+    return [
+        Column("gist", Text, nullable=False),
+        Column("embedded_by", Text, nullable=False),
+        Column("vector", LargeBinary),
+    ]
+
+
+def slug(text: str) -> str:
+    """Stable, and free of dates. Where words are cut off, a digest keeps it specific."""
+    words = re.findall(r"[^\W_]+", _DATE.sub("", text.lower()))
+    kept = "-".join(words[:_MAX_SLUG_WORDS])[:60]
+    return kept if words and kept == "-".join(words) else f"{kept}-{digest(*words or [text])[:6]}".lstrip("-")

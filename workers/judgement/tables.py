@@ -1,0 +1,24 @@
+"""What the language model has cost, and the replies that have been paid for."""
+
+from sqlalchemy import BigInteger, Column, Date, ForeignKey, Table, Text
+
+from workers.store.schema import RowId, metadata
+
+model_usage = Table(
+    "model_usage",
+    metadata,
+    Column("namespace", Text, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("unusable", BigInteger, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+)
+
+model_replies = Table(
+    "model_replies",
+    metadata,
+    Column("job_id", RowId, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("topic", Text, primary_key=True),
+    Column("reply", Text, nullable=False),
+)

@@ -1,0 +1,65 @@
+"""Which of two lessons that contradict each other stands."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from workers.delivery.notices import notify
+from workers.lessons.lifecycle import Cause, LessonRow, load, set_status
+from workers.reports import LessonStatus
+from workers.store.transactions import Change
+
+OUTWEIGHS = 3
+
+
+class Standing(NamedTuple):
+    last_seen_at: datetime
+    id: int
+    support: int
+
+
+def decide(a: Standing, b: Standing) -> tuple[Standing, bool]:
+    """The one that stands, and whether that is against the order of time, so that the operator is asked."""
+    earlier, later = sorted((a, b))
+    outweighs = earlier.support >= OUTWEIGHS * max(later.support, 1)
+    return (earlier, True) if outweighs else (later, False)
+
+
+def settle_conflict(
+    change: Change, a: LessonRow, b: LessonRow, *, is_certain: bool, judge: str
+) -> tuple[LessonRow, LessonRow]:
+    """Returns the winner and the loser. Only a certain contradiction retires; a likely one contests."""
+    stands, is_doubtful = decide(*(Standing(it.last_seen_at, it.id, it.support) for it in (a, b)))
+    winner, loser = (a, b) if stands.id == a.id else (b, a)
+    if loser.blocking:  # An operator's own decision is not overturned without them.
+        winner, loser, is_doubtful = loser, winner, True
+    if winner.status != LessonStatus.ACTIVE:
+        reason = f"its latest evidence is later than that for {loser.name}"
+        set_status(change, winner, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)
+    if loser.status == LessonStatus.ACTIVE:
+        status = LessonStatus.RETIRED if is_certain and not is_doubtful else LessonStatus.CONTESTED
+        reason = (
+            f"it conflicts with {winner.name}, by {judge}, and that {'outweighs it' if is_doubtful else 'is later'}"
+        )
+        set_status(change, loser, status, cause=Cause.CONTRADICTION, reason=reason, yields_to=winner.id)
+        if is_doubtful:
+            question = (
+                f"{loser.name} is later than {winner.name} and conflicts with it, but {winner.name} outweighs it and "
+                f"stands. `hotwash lessons approve {loser.name}` reverses that."
+            )
+            notify(change, "lesson.conflict", agent=loser.agent, subject_id=loser.name, text=question)
+    return winner, loser
+
+
+def rematch(change: Change, loser_id: int) -> None:
+    """A lesson that lost has new evidence."""
+    loser = load(change, loser_id)
+    if loser.status_cause != Cause.CONTRADICTION or loser.yields_to is None:
+        return
+    winner = load(change, loser.yields_to)
+    if winner.status == LessonStatus.ACTIVE:
+        settle_conflict(
+            change, loser, winner, is_certain=loser.status == LessonStatus.RETIRED, judge="an earlier verdict"
+        )
+    else:
+        reason = f"it has new evidence, and {winner.name} no longer stands"
+        set_status(change, loser, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)

@@ -1,0 +1,73 @@
+"""What an operator can decide about a lesson. Each undoes something that the service did, and can be undone."""
+
+from sqlalchemy import select
+
+from hotwash.errors import Refused
+from workers.lessons.bank import queue_settling
+from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
+from workers.lessons.queries import find_lesson
+from workers.lessons.tables import lessons
+from workers.reports import LessonAction, LessonStatus
+from workers.store.transactions import Change
+
+
+def decide(change: Change, name: str, action: LessonAction, *, reason: str | None = None) -> None:
+    lesson = find_lesson(change.connection, change.namespace, name)
+    why = f"an operator chose to {action} it" + (f": {reason}" if reason else "")
+    if action in ("block", "unblock"):
+        _require(
+            lesson,
+            lesson.kind == "guardrail" and lesson.status != LessonStatus.MERGED,
+            "only a guardrail that is not merged can block",
+        )
+        amend(change, lesson.id, blocking=action == "block")
+    else:
+        {"retire": _retire, "restore": _restore, "approve": _approve, "split": _split}[action](change, lesson, why)
+
+
+def _require(lesson: LessonRow, condition: bool, rule: str) -> None:
+    if not condition:
+        raise Refused(f"{lesson.name} is a {lesson.kind} entry that is {lesson.status}, and {rule}.")
+
+
+def _retire(change: Change, lesson: LessonRow, why: str) -> None:
+    set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.OPERATOR, reason=why)
+    if lesson.status == LessonStatus.MERGED:
+        recount(change, [lesson.id, lesson.yields_to])
+
+
+def _restore(change: Change, lesson: LessonRow, why: str) -> None:
+    """It is not compared again, or the same verdict would undo this. Its record of outcomes starts afresh."""
+    _require(lesson, lesson.status != LessonStatus.QUARANTINED, "so it needs `approve`")
+    if lesson.status != LessonStatus.ACTIVE:
+        set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
+        amend(change, lesson.id, settled=True, outcomes=0, helped=0)
+        recount(change, filter(None, [lesson.id, lesson.yields_to]))
+
+
+def _approve(change: Change, lesson: LessonRow, why: str) -> None:
+    """Release it from quarantine, or let it win its contradiction."""
+    waits = lesson.status in (LessonStatus.QUARANTINED, LessonStatus.CONTESTED)
+    _require(lesson, waits or lesson.status == LessonStatus.ACTIVE, "only a quarantined or contested one is approved")
+    if waits:
+        set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
+        queue_settling(change)
+    if lesson.status == LessonStatus.CONTESTED:
+        reason = f"an operator chose {lesson.name} over it"
+        set_status(
+            change,
+            load(change, lesson.yields_to),
+            LessonStatus.RETIRED,
+            cause=Cause.OPERATOR,
+            reason=reason,
+            yields_to=lesson.id,
+        )
+
+
+def _split(change: Change, lesson: LessonRow, why: str) -> None:
+    """Take one wording out of its group, or all of them out of a survivor."""
+    members = select(lessons).where(lessons.c.yields_to == lesson.id, lessons.c.status == LessonStatus.MERGED)
+    merged = [lesson] if lesson.status == LessonStatus.MERGED else change.connection.execute(members).all()
+    _require(lesson, bool(merged), "nothing is merged with it")
+    for member in merged:
+        _restore(change, member, why)

@@ -1,0 +1,79 @@
+"""Score the judging of lesson pairs against labels, for the local models or a language model of your own."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from hotwash.errors import HotwashError
+from hotwash.redaction import redact
+from workers.judgement.embeddings import embedding_model
+from workers.judgement.entailment import entailment_model
+from workers.judgement.llm import ModelDown, RequestRejected, language_model
+from workers.judgement.replies import UnusableReply
+from workers.lessons.comparison import NEIGHBOUR_COSINE, Verdict
+from workers.lessons.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
+from workers.settings import Settings
+
+
+class Scores(BaseModel):
+    judge: str
+    pairs: int
+    macro_f1: float
+    """Over the labels that the file has."""
+    false_merges: int
+    false_merge_rate: float
+    """Of the pairs that are not duplicates."""
+    false_contradictions: int
+    false_contradiction_rate: float
+    confusion: dict[str, dict[str, int]]
+    """By label, then by verdict."""
+
+
+def score(labels: Sequence[Verdict], verdicts: Sequence[Verdict], *, judge: str) -> Scores:
+    counts = Counter(zip(labels, verdicts, strict=True))
+    f1 = [2 * counts[it, it] / (labels.count(it) + verdicts.count(it)) for it in Verdict if it in labels]
+
+    def wrongly(verdict: Verdict) -> tuple[int, float]:
+        count = verdicts.count(verdict) - counts[verdict, verdict]
+        return count, round(count / max(len(labels) - labels.count(verdict), 1), 4)
+
+    (merges, merge_rate), (conflicts, conflict_rate) = wrongly(Verdict.DUPLICATE), wrongly(Verdict.CONTRADICTION)
+    return Scores(
+        judge=judge,
+        pairs=len(labels),
+        macro_f1=round(sum(f1) / len(f1), 4),
+        false_merges=merges,
+        false_merge_rate=merge_rate,
+        false_contradictions=conflicts,
+        false_contradiction_rate=conflict_rate,
+        confusion={label: {verdict: counts[label, verdict] for verdict in Verdict} for label in Verdict},
+    )
+
+
+def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[Verdict]:
+    """As the service would: only pairs that are close enough to be neighbours are judged."""
+    embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
+    embedder = embeddings.get()
+    entailer = None if settings.llm else entailment.get()
+    for model, loaded in ((embeddings, embedder), (entailment, entailer or settings.llm or entailment.is_off)):
+        if not loaded:
+            raise HotwashError(f"The evaluation needs {model.source}, and {model.problem}.")
+    assert embedder is not None
+    pairs = [Pair(redact(a), redact(b), float(embedder.embed(a) @ embedder.embed(b))) for a, b in texts]
+    for start in range(0, len(pairs), PAIRS_PER_PROMPT):
+        some = pairs[start : start + PAIRS_PER_PROMPT]
+        verdicts = _by_model(some, settings) if settings.llm else [judge_locally(pair, entailer) for pair in some]
+        yield from (
+            it if pair.cosine >= NEIGHBOUR_COSINE else Verdict.DISTINCT for pair, it in zip(some, verdicts, strict=True)
+        )
+
+
+def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[Verdict]:
+    prompt = pairs_prompt(pairs)
+    try:
+        return read_verdicts(
+            language_model(settings).request(prompt.instructions, [prompt.data], prompt.schema).text, pairs
+        )
+    except (ModelDown, RequestRejected, UnusableReply) as error:
+        raise HotwashError(f"{settings.llm} gave no usable verdicts: {redact(str(error))}.") from None

@@ -1,0 +1,81 @@
+"""Change a lesson's status. Each change keeps its reason, and an operator can undo it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Row, distinct, func, insert, select, update
+
+from workers.delivery.tables import messages
+from workers.lessons.tables import briefed, evidence, group_of, lesson_changes, lessons
+from workers.reports import LessonStatus
+from workers.store.transactions import Change
+
+LessonRow = Row[Any]
+
+
+class Cause(StrEnum):
+    """Why a lesson has its status. It decides whether new evidence can bring the lesson back."""
+
+    OPERATOR = "operator"
+    DISTRUST = "distrust"
+    TRUST = "trust"
+    DUPLICATE = "duplicate"
+    CONTRADICTION = "contradiction"
+    UNSUPPORTED = "unsupported"
+    CURATION = "curation"
+
+
+def load(change: Change, lesson_id: int) -> LessonRow:
+    return change.connection.execute(select(lessons).where(lessons.c.id == lesson_id)).one()
+
+
+def amend(change: Change, lesson_id: int, **values: Any) -> None:
+    change.connection.execute(
+        update(lessons).where(lessons.c.id == lesson_id).values(**values, revision=change.revision)
+    )
+
+
+def set_status(
+    change: Change, lesson: LessonRow, status: LessonStatus, *, cause: Cause, reason: str, yields_to: int | None = None
+) -> None:
+    """`yields_to` is the lesson that it was merged into, or lost to."""
+    amend(change, lesson.id, status=status, status_cause=cause, status_reason=reason, yields_to=yields_to)
+    history = {"lesson_id": lesson.id, "at": change.now, "status": status, "cause": cause, "reason": reason}
+    change.connection.execute(insert(lesson_changes).values(history))
+    if yields_to is not None:
+        # What stood under it moves up, unless it was merged into a lesson that only lost a contradiction.
+        under = (lessons.c.yields_to == lesson.id) & (lessons.c.id != yields_to)
+        if status is not LessonStatus.MERGED:
+            under &= lessons.c.status != LessonStatus.MERGED
+        change.connection.execute(update(lessons).where(under).values(yields_to=yields_to, revision=change.revision))
+
+
+def merge(change: Change, duplicate: LessonRow, survivor: LessonRow, *, judge: str) -> None:
+    reason = f"it says the same as {survivor.name}, by {judge}"
+    set_status(change, duplicate, LessonStatus.MERGED, cause=Cause.DUPLICATE, reason=reason, yields_to=survivor.id)
+    # A goal that was told the one and reported the other only repeated its briefing.
+    was_told = select(briefed).where(
+        briefed.c.briefing_id == evidence.c.briefing_id, briefed.c.lesson_id.in_((duplicate.id, survivor.id))
+    )
+    change.connection.execute(
+        update(evidence)
+        .where(evidence.c.lesson_id.in_((duplicate.id, survivor.id)), was_told.exists())
+        .values(supports=False)
+    )
+    recount(change, [duplicate.id, survivor.id])
+
+
+def recount(change: Change, lesson_ids: Iterable[int]) -> None:
+    """Work out support anew: the distinct completions behind a lesson and those merged into it."""
+    for lesson_id in lesson_ids:
+        support, first, last = change.connection.execute(
+            select(func.count(distinct(messages.c.id)), func.min(messages.c.at), func.max(messages.c.at))
+            .select_from(evidence.join(lessons).join(messages))
+            .where(
+                (lessons.c.id == lesson_id) | (lessons.c.yields_to == lesson_id),
+                group_of == lesson_id,
+                evidence.c.supports,
+            )
+        ).one()
+        amend(change, lesson_id, support=support, **({"first_seen_at": first, "last_seen_at": last} if support else {}))

@@ -1,0 +1,55 @@
+"""Give verdicts on pairs of lessons, by local entailment or by the language model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from workers.judgement.consult import Prompt, as_json, prompt_file
+from workers.judgement.entailment import Entailer, Relation
+from workers.judgement.replies import UnusableReply, find_object
+from workers.judgement.sentences import shorten
+from workers.judgement.words import share_particulars
+from workers.lessons.comparison import Verdict, compare
+
+PAIRS_PER_PROMPT = 20
+_MAX_TEXT_LENGTH = 600
+_VERDICT = {
+    "type": "object",
+    "properties": {"pair": {"type": "integer"}, "verdict": {"enum": list(Verdict)}},
+    "required": ["pair", "verdict"],
+}
+_SCHEMA = {"type": "object", "properties": {"verdicts": {"type": "array", "items": _VERDICT}}, "required": ["verdicts"]}
+
+
+class Pair(NamedTuple):
+    a: str
+    b: str
+    cosine: float
+
+
+def judge_locally(pair: Pair, entailer: Entailer | None) -> Verdict:
+    """With no model, only what the wording alone proves is found."""
+    return compare(
+        pair.a, pair.b, cosine=pair.cosine, relate=entailer.relate if entailer else lambda *_: Relation(0, 0)
+    )
+
+
+def pairs_prompt(pairs: Sequence[Pair]) -> Prompt:
+    numbered = [
+        {"pair": number, "a": shorten(pair.a, _MAX_TEXT_LENGTH), "b": shorten(pair.b, _MAX_TEXT_LENGTH)}
+        for number, pair in enumerate(pairs, 1)
+    ]
+    return Prompt(prompt_file("pairs.md"), as_json(numbered), _SCHEMA)
+
+
+def read_verdicts(reply: str, pairs: Sequence[Pair]) -> list[Verdict]:
+    try:
+        given = find_object(reply, with_any_of=["verdicts"])["verdicts"]
+        by_number = {int(it["pair"]): Verdict(it["verdict"].strip().lower()) for it in given}
+        verdicts = [by_number[number] for number in range(1, len(pairs) + 1)]
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise UnusableReply(f"it needs a verdict of {', '.join(Verdict)} for each of the {len(pairs)} pairs") from None
+    # A number or an identifier that differs rules out a merge, whoever judges.
+    return [
+        Verdict.DISTINCT if verdict is Verdict.DUPLICATE and not share_particulars(pair.a, pair.b) else verdict
+        for pair, verdict in zip(pairs, verdicts, strict=True)
+    ]

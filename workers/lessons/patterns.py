@@ -1,0 +1,90 @@
+"""Pattern signatures: situations that recur, and how often they end as expected."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select, update
+
+from hotwash.briefing import RecalledPattern
+from hotwash.findings import Pattern
+from workers.judgement.meaning import Meaning
+from workers.judgement.sentences import shorten
+from workers.judgement.words import terms
+from workers.lessons.ranking import COSINE_FLOOR, HALF_THE_WORDS
+from workers.lessons.tables import patterns
+from workers.store.transactions import Change
+
+CALIBRATING_AT, VALIDATED_AT, MIN_ACCURACY = 3, 10, 0.30
+MAX_IN_A_BRIEFING = 2
+_MAX_FIELD_LENGTH = 200
+
+
+def status_of(*, held: int, outcomes: int) -> str:
+    if outcomes >= VALIDATED_AT:
+        return "contradicted" if held / outcomes < MIN_ACCURACY else "validated"
+    return "calibrating" if outcomes >= CALIBRATING_AT else "active"
+
+
+def observe(
+    change: Change, pattern: Pattern, meaning: Meaning, *, message_id: int, judged_by: str
+) -> tuple[str | None, bool]:
+    """Returns its signature's id, which it gets on its second occurrence, and whether that is now."""
+    known = change.connection.execute(select(patterns).where(patterns.c.namespace == change.namespace))
+    same = next((row for row in known.all() if meaning.is_same_as(Meaning.from_row(row))), None)
+    described = {"conditions": pattern.conditions or "", "expected_outcome": pattern.expected_outcome or ""}
+    if same is None:
+        first = {"namespace": change.namespace, "status": "seen once", "is_meta": pattern.meta, "judged_by": judged_by}
+        counts = {"first_message_id": message_id, "held": 0, "outcomes": 0}
+        change.connection.execute(insert(patterns).values(**first, **counts, **described, **meaning.as_columns()))
+        return None, False
+    if same.name or same.first_message_id == message_id:
+        return same.name, False
+    name = change.next_name("sig")
+    _amend(change, same.id, name=name, status="active", **{key: text for key, text in described.items() if text})
+    return name, True
+
+
+def _amend(change: Change, pattern_id: int, **values: Any) -> None:
+    change.connection.execute(update(patterns).where(patterns.c.id == pattern_id).values(values))
+
+
+def signature_named(connection: Connection, namespace: str, name: str) -> Row[Any] | None:
+    return connection.execute(
+        select(patterns).where(patterns.c.namespace == namespace, patterns.c.name == name.lower())
+    ).first()
+
+
+def record_outcome(change: Change, signature: Row[Any], *, held: bool) -> None:
+    counts = {"held": signature.held + held, "outcomes": signature.outcomes + 1}
+    _amend(change, signature.id, **counts, status="retired" if signature.status == "retired" else status_of(**counts))
+
+
+def retire_signature(change: Change, signature: Row[Any]) -> None:
+    _amend(change, signature.id, status="retired")
+
+
+def _signatures(connection: Connection, namespace: str) -> Sequence[Row[Any]]:
+    named = select(patterns).where(patterns.c.namespace == namespace, patterns.c.name.is_not(None))
+    return connection.execute(named.order_by(patterns.c.id)).all()
+
+
+def _described(row: Row[Any], *, length: int) -> RecalledPattern:
+    texts = {"name": row.gist, "conditions": row.conditions, "expected_outcome": row.expected_outcome}
+    cut = {key: shorten(" ".join(text.split()), length) for key, text in texts.items()}
+    return RecalledPattern(id=row.name, status=row.status, held=row.held, outcomes=row.outcomes, **cut)
+
+
+def list_signatures(connection: Connection, namespace: str) -> list[RecalledPattern]:
+    return [_described(row, length=10_000) for row in _signatures(connection, namespace)]
+
+
+def matching_signatures(connection: Connection, namespace: str, query: Meaning) -> list[RecalledPattern]:
+    asked = set(terms(query.text))
+    scored = []
+    for row in _signatures(connection, namespace):
+        shared = len(asked & set(terms(f"{row.gist} {row.conditions}"))) / max(len(asked), 1)
+        cosine = query.cosine(Meaning.from_row(row)) or 0
+        if row.status not in ("contradicted", "retired") and (cosine >= COSINE_FLOOR or shared >= HALF_THE_WORDS):
+            scored.append((cosine + shared, row))
+    best = sorted(scored, key=lambda pair: -pair[0])[:MAX_IN_A_BRIEFING]
+    return [_described(row, length=_MAX_FIELD_LENGTH) for _, row in best]

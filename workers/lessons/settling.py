@@ -1,0 +1,132 @@
+"""Compare new lessons with their nearest neighbours, soon after they are stored, and merge or contest them."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from workers.delivery.runner import Batch, Deferred
+from workers.judgement.consult import consult
+from workers.judgement.entailment import entailment_model
+from workers.judgement.replies import UnusableReply
+from workers.judgement.words import digest
+from workers.lessons.comparison import NEIGHBOUR_COSINE, Verdict
+from workers.lessons.conflicts import settle_conflict
+from workers.lessons.lifecycle import LessonRow, amend, load, merge
+from workers.lessons.neighbours import Neighbourhood
+from workers.lessons.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
+from workers.lessons.tables import lessons, passages
+from workers.reports import LessonStatus
+from workers.store.schema import namespaces
+from workers.store.transactions import Change, Store
+
+LESSONS_PER_JOB = 20
+NEIGHBOURS = 3
+LOCAL, MODEL = "local entailment", "the language model"
+
+_neighbourhoods: dict[tuple[Store, str], Neighbourhood] = {}
+_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    new_id: int
+    other_id: int
+    pair: Pair
+
+
+@dataclass(frozen=True)
+class Ruling:
+    comparison: Comparison
+    verdict: Verdict
+    judge: str
+
+
+def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Comparison]]:
+    """The next unsettled lessons that have vectors, and what each is to be compared with."""
+    store, namespace = batch.backend.store, batch.namespace
+    has_vectors = select(passages.c.id).where(
+        passages.c.lesson_id == lessons.c.id, passages.c.embedded_by + "" == fingerprint
+    )
+    unsettled = select(lessons).where(
+        lessons.c.namespace == namespace,
+        ~lessons.c.settled,
+        lessons.c.status == LessonStatus.ACTIVE,
+        has_vectors.exists(),
+    )
+    with _locks[namespace], store.read() as connection:
+        revision = connection.scalar(select(namespaces.c.revision).where(namespaces.c.name == namespace)) or 0
+        new = connection.execute(unsettled.order_by(lessons.c.id).limit(LESSONS_PER_JOB)).all()
+        if not new:
+            return [], []
+        nearby = _neighbourhoods.get((store, namespace))
+        if nearby is None or nearby.fingerprint != fingerprint or revision < nearby.revision:
+            nearby = _neighbourhoods[store, namespace] = Neighbourhood(namespace, fingerprint)
+        nearby.catch_up(connection, revision)
+        earlier: dict[int, str] = {}
+        found = []
+        for lesson in new:
+            audience = lesson.agent if lesson.applies_to == "specific" else ""
+            nearest = nearby.nearest(
+                lesson.id, audience=audience, also=earlier, floor=NEIGHBOUR_COSINE, count=NEIGHBOURS
+            )
+            found += [(lesson, other_id, cosine) for other_id, cosine in nearest]
+            earlier[lesson.id] = audience
+        wanted = select(lessons.c.id, lessons.c.text).where(lessons.c.id.in_({other_id for _, other_id, _ in found}))
+        texts = {row.id: row.text for row in connection.execute(wanted)}
+    return list(earlier), [Comparison(it.id, other, Pair(it.text, texts[other], cosine)) for it, other, cosine in found]
+
+
+def rule_on(batch: Batch, comparisons: Sequence[Comparison]) -> list[Ruling]:
+    rulings: list[Ruling] = []
+    for start in range(0, len(comparisons), PAIRS_PER_PROMPT):
+        some = comparisons[start : start + PAIRS_PER_PROMPT]
+        rulings += (batch.backend.settings.llm and _ask_the_model(batch, some)) or _ask_locally(batch, some)
+    return rulings
+
+
+def _ask_the_model(batch: Batch, comparisons: Sequence[Comparison]) -> list[Ruling]:
+    pairs = [it.pair for it in comparisons]
+    prompt = pairs_prompt(pairs)
+    try:
+        verdicts = consult(batch, prompt, lambda reply, _: read_verdicts(reply, pairs), topic=digest(prompt.data))
+    except UnusableReply as error:  # `status` counts it. One bad reply must not stop the bank from settling.
+        _log.warning("The language model's verdicts cannot be used, so local entailment decides: %s", error)
+        return []
+    return [Ruling(it, verdict, MODEL) for it, verdict in zip(comparisons, verdicts, strict=True)]
+
+
+def _ask_locally(batch: Batch, comparisons: Sequence[Comparison]) -> list[Ruling]:
+    model = entailment_model(batch.backend.settings.entailment_model)
+    entailer = model.get()
+    if entailer is None and not model.is_off:
+        raise Deferred(f"the entailment model: {model.problem}", seconds=5)
+    return [Ruling(it, judge_locally(it.pair, entailer), LOCAL) for it in comparisons]
+
+
+def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Ruling]) -> None:
+    """Duplicates go first, so that a contradiction is decided on the whole support of each side."""
+    for ruling in sorted(rulings, key=lambda it: it.verdict is not Verdict.DUPLICATE):
+        if ruling.verdict is Verdict.DISTINCT:
+            continue
+        # Either may have changed since it was judged.
+        new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
+        if new.id == other.id or new.status != LessonStatus.ACTIVE or other.status != LessonStatus.ACTIVE:
+            continue
+        if ruling.verdict is Verdict.CONTRADICTION:
+            settle_conflict(change, new, other, is_certain=ruling.judge == MODEL, judge=ruling.judge)
+        elif new.id == ruling.comparison.new_id:  # Two lessons are not joined only through a third.
+            # A guardrail outlives the story that it came from, so that `check` still finds it.
+            survivor, duplicate = sorted((new, other), key=lambda it: (not it.blocking, it.kind != "guardrail", it.id))
+            merge(change, duplicate, survivor, judge=ruling.judge)
+    for lesson_id in new_ids:
+        amend(change, lesson_id, settled=True)
+
+
+def _standing_for(change: Change, lesson_id: int) -> LessonRow:
+    lesson = load(change, lesson_id)
+    return load(change, lesson.yields_to) if lesson.status == LessonStatus.MERGED else lesson

@@ -1,0 +1,139 @@
+"""A briefing is a receipt: the goal that names it tells which lessons helped."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Select, func, select, update
+
+from hotwash.messages import GoalCompleted
+from workers.delivery.inbox import Stored
+from workers.delivery.trail import Decision
+from workers.lessons.lifecycle import Cause, amend, load, set_status
+from workers.lessons.tables import briefed, briefings, group_of, lessons
+from workers.reports import LessonStatus, SuccessRate, UsefulnessReport
+from workers.store.transactions import Change
+
+STEP = "usefulness"
+MIN_HELPFUL_SHARE, JUDGED_AFTER_OUTCOMES = 0.20, 5
+_Z_95 = 1.959964
+
+
+def is_unhelpful(*, helped: int, outcomes: int) -> bool:
+    return outcomes >= JUDGED_AFTER_OUTCOMES and helped / outcomes < MIN_HELPFUL_SHARE
+
+
+def _applied(goal: GoalCompleted) -> set[str]:
+    return {name.lower() for name in goal.applied}
+
+
+def briefed_lessons(connection: Connection, namespace: str, goals: Sequence[GoalCompleted]) -> list[dict[str, str]]:
+    """For each goal, the texts by id of the lessons in its briefing, and of those that it applied."""
+    shown: dict[str | None, dict[str, str]] = defaultdict(dict)
+    by_name: dict[str, str] = {}
+    in_namespace = lessons.c.namespace == namespace
+    if ids := {goal.briefing_id for goal in goals if goal.briefing_id}:
+        # A merged group may have been shown in any of its wordings.
+        wordings = (lessons.c.id == briefed.c.lesson_id) | (
+            (lessons.c.yields_to == briefed.c.lesson_id) & (lessons.c.status == LessonStatus.MERGED)
+        )
+        told = select(briefed.c.briefing_id, lessons.c.name, lessons.c.text).join_from(briefed, lessons, wordings)
+        for briefing_id, name, text in connection.execute(told.where(briefed.c.briefing_id.in_(ids), in_namespace)):
+            shown[briefing_id][name] = text
+    if names := set().union(*map(_applied, goals)):
+        by_name = {
+            row.name: row.text for row in connection.execute(_named(namespace, names).add_columns(lessons.c.text))
+        }
+    return [shown[goal.briefing_id] | {it: by_name[it] for it in _applied(goal) if it in by_name} for goal in goals]
+
+
+def _named(namespace: str, names: Iterable[str]) -> Select[Any]:
+    return select(lessons.c.name).where(lessons.c.namespace == namespace, lessons.c.name.in_(list(names)[:10_000]))
+
+
+def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Decision]:
+    """A lesson helped if a goal applied it and completed. A goal that names none applied all that it was told."""
+    outcomes, helped = Counter[int](), Counter[int]()
+    last_message: dict[int, int] = {}
+    decisions = []
+    for completion in completions:
+        goal = completion.message
+        if not (goal.briefing_id or goal.applied):
+            continue
+        shown = _close_briefing(change, goal)
+        used = set(change.connection.scalars(_named(change.namespace, _applied(goal)).with_only_columns(group_of)))
+        used = used if goal.applied else shown
+        outcomes.update(shown | used)
+        helped.update(used if goal.status == "completed" else ())
+        last_message |= dict.fromkeys(shown | used, completion.id)
+        detail = f"Lessons in its briefing: {len(shown)}; applied: {len(used)}. The goal {goal.status}."
+        decisions.append(Decision(completion.id, STEP, "recorded", detail))
+    for lesson_id, count in outcomes.items():
+        amend(change, lesson_id, outcomes=lessons.c.outcomes + count, helped=lessons.c.helped + helped[lesson_id])
+        lesson = load(change, lesson_id)
+        if (
+            lesson.status == LessonStatus.ACTIVE
+            and not lesson.blocking
+            and is_unhelpful(helped=lesson.helped, outcomes=lesson.outcomes)
+        ):
+            reason = f"it helped in {lesson.helped} of {lesson.outcomes} goals that were told it"
+            set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
+            decisions.append(Decision(last_message[lesson_id], STEP, "retired", f"As {reason}.", lesson.name))
+    return decisions
+
+
+def _close_briefing(change: Change, goal: GoalCompleted) -> set[int]:
+    """Returns the lessons that it showed. For the report, a briefing's outcome is that of the first goal to name it."""
+    this = (briefings.c.id == goal.briefing_id) & (briefings.c.namespace == change.namespace)
+    change.connection.execute(update(briefings).where(this, briefings.c.outcome.is_(None)).values(outcome=goal.status))
+    return set(
+        change.connection.scalars(select(group_of).select_from(briefed.join(briefings).join(lessons)).where(this))
+    )
+
+
+def success_rate(completed: int, goals: int) -> SuccessRate:
+    """With its 95% Wilson interval."""
+    if not goals:
+        return SuccessRate(goals=0, completed=0, rate=None, interval=(0, 1))
+    rate, z2 = completed / goals, _Z_95**2
+    centre = (rate + z2 / (2 * goals)) / (1 + z2 / goals)
+    half = _Z_95 * math.sqrt(rate * (1 - rate) / goals + z2 / (4 * goals**2)) / (1 + z2 / goals)
+    return SuccessRate(
+        goals=goals, completed=completed, rate=rate, interval=(max(centre - half, 0), min(centre + half, 1))
+    )
+
+
+def compare_rates(told: SuccessRate, untold: SuccessRate) -> tuple[float, tuple[float, float]] | None:
+    """The difference, with Newcombe's interval."""
+    if told.rate is None or untold.rate is None:
+        return None
+    difference = told.rate - untold.rate
+    below = math.hypot(told.rate - told.interval[0], untold.interval[1] - untold.rate)
+    above = math.hypot(told.interval[1] - told.rate, untold.rate - untold.interval[0])
+    return difference, (difference - below, difference + above)
+
+
+def usefulness_report(connection: Connection, namespace: str) -> UsefulnessReport:
+    arms = select(briefings.c.arm, briefings.c.outcome, func.count()).where(briefings.c.namespace == namespace)
+    counts = Counter(
+        {
+            (arm, outcome): count
+            for arm, outcome, count in connection.execute(arms.group_by(briefings.c.arm, briefings.c.outcome))
+        }
+    )
+
+    def rate(*names: str) -> SuccessRate:
+        completed, failed = (sum(counts[name, outcome] for name in names) for outcome in ("completed", "failed"))
+        return success_rate(completed, completed + failed)
+
+    is_trial = rate("withheld").goals > 0
+    told, untold = (rate("drawn"), rate("withheld")) if is_trial else (rate("told", "drawn"), rate("empty"))
+    difference, interval = compare_rates(told, untold) or (None, None)
+    return UsefulnessReport(
+        basis="holdout" if is_trial else "correlation",
+        with_lessons=told,
+        without_lessons=untold,
+        difference=difference,
+        difference_interval=interval,
+    )

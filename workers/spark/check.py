@@ -1,0 +1,145 @@
+"""The spark check: put a completion's questions to the sources, and hand each answer to its handler.
+
+It runs once with the agent's own findings and the local rules, and once more with a language model's, if there is one.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from hotwash.findings import Finding
+from workers.agents.journal import JournalLine, write_journal
+from workers.delivery.trail import Decision, record_decisions
+from workers.judgement.embeddings import Embedder
+from workers.judgement.meaning import Meaning
+from workers.judgement.sentences import shorten
+from workers.lessons.drafts import Judge, effective_class
+from workers.reports import AnswerReport
+from workers.settings import Settings
+from workers.spark.completions import ASPIRATION, Completion
+from workers.spark.handlers.base import REFUSED, Spark
+from workers.spark.handlers.routing import handle
+from workers.spark.questions import ASPIRATION_GENERATION, FOR_ASPIRATIONS, Question, count_asks, load_questions, to_ask
+from workers.spark.tables import spark_runs
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+_MAX_FINDING_SHOWN = 300
+
+
+@dataclass(frozen=True)
+class Source:
+    judge: Judge
+    answers: Mapping[str, Sequence[tuple[Finding, Meaning]]]
+    """By question name. It has a name, even with no answer, where this source was consulted on that question."""
+
+    @classmethod
+    def of(cls, judge: Judge, answers: Mapping[str, Sequence[Finding]], embedder: Embedder | None) -> "Source":
+        return cls(
+            judge, {name: [(it, Meaning.of(it.text, embedder)) for it in found] for name, found in answers.items()}
+        )
+
+
+@dataclass
+class Run:
+    """What one completion has been asked. For each question: who was consulted, what they found, whether it sparked."""
+
+    is_misaligned: bool = False
+    asked: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def has_sparked(self) -> bool:
+        return any(entry.get("sparked") for entry in self.asked.values())
+
+
+def load_run(connection: Connection, message_id: int) -> Run:
+    row = connection.execute(select(spark_runs).where(spark_runs.c.message_id == message_id)).first()
+    return Run(row.is_misaligned, row.asked) if row else Run()
+
+
+def questions_for(completion: Completion, known: Sequence[Question], run: Run, *, escalated: bool) -> list[Question]:
+    if completion.type == ASPIRATION:
+        return FOR_ASPIRATIONS
+    chosen = to_ask(known, effective_class(completion.message), escalated=escalated)
+    return [it for it in known if it in chosen or (run.is_misaligned and it.id == ASPIRATION_GENERATION)]
+
+
+class Checker:
+    """Checks the completions of one transaction. `finish` writes what they have in common."""
+
+    def __init__(self, change: Change, settings: Settings) -> None:
+        self._change, self._settings = change, settings
+        self.known = load_questions(change.connection, change.namespace)
+        self._asks, self._sparks = Counter[str](), Counter[str]()
+        self._runs: dict[int, Run] = {}
+        self.decisions: list[Decision] = []
+        self.journal: list[JournalLine] = []
+
+    def check(self, completion: Completion, run: Run, sources: Sequence[Source]) -> None:
+        first = questions_for(completion, self.known, run, escalated=False)
+        for question in first:
+            self._ask(question, completion, run, sources)
+        done = {question.name for question in first}
+        if run.has_sparked or completion.message.signals:
+            for question in questions_for(completion, self.known, run, escalated=True):
+                if question.name not in done:
+                    self._ask(question, completion, run, sources)
+                    done.add(question.name)
+        # The agent's own findings apply whether or not their question was asked.
+        own = [source for source in sources if source.judge is Judge.AGENT]
+        for question in self.known:
+            if question.name not in done and any(source.answers.get(question.name) for source in own):
+                self._ask(question, completion, run, own)
+        if run.asked:
+            self._runs[completion.id] = run
+
+    def _ask(self, question: Question, completion: Completion, run: Run, sources: Sequence[Source]) -> None:
+        entry = run.asked.setdefault(question.id, {})
+        for source in sources:
+            # What the agent answered itself needs no guess from its wording.
+            if question.name not in source.answers or (source.judge is Judge.LOCAL and entry.get("found")):
+                continue
+            self._asks[question.id] += "by" not in entry
+            entry.setdefault("by", []).append(source.judge)
+            for finding, meaning in source.answers[question.name]:
+                spark = Spark(self._change, self._settings, completion, source.judge, meaning, run.is_misaligned)
+                gate = handle(question, spark, finding)
+                entry.setdefault("found", []).append(shorten(finding.text, _MAX_FINDING_SHOWN))
+                self.decisions.append(Decision(completion.id, question.id, *gate))
+                if gate.outcome != REFUSED:
+                    self._sparks[question.id] += not entry.get("sparked")
+                    entry["sparked"] = True
+                    event = "routine_spark" if effective_class(completion.message) == "routine_spark" else "spark"
+                    what = " ".join(filter(None, [question.name, gate.outcome, gate.record_id]))
+                    spark.log(event, f"{completion.message.goal_id}, {what}: {gate.detail}")
+
+    def finish(self) -> None:
+        connection = self._change.connection
+        count_asks(self._change, self.known, self._asks, self._sparks)
+        record_decisions(connection, self.decisions)
+        write_journal(self._change, self.journal)
+        if rows := [{"message_id": message_id, **vars(run)} for message_id, run in self._runs.items()]:
+            statement = upsert(connection, spark_runs)
+            connection.execute(
+                statement.on_conflict_do_update(
+                    index_elements=["message_id"], set_={"asked": statement.excluded.asked}
+                ),
+                rows,
+            )
+
+
+def answer_reports(run: Run, known: Sequence[Question]) -> list[AnswerReport]:
+    wording = {question.id: question.ask for question in (*known, *FOR_ASPIRATIONS)}
+    return [
+        AnswerReport(
+            id=question_id,
+            question=wording[question_id],
+            answer="answered" if entry.get("found") else "nothing" if entry.get("by") else "needs judgement",
+            findings=entry.get("found", []),
+            judged_by=entry.get("by", []),
+        )
+        for question_id, entry in run.asked.items()
+    ]

@@ -1,0 +1,33 @@
+"""A finished aspiration or session teaches lessons as a finished goal does, so all three take one shape."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from hotwash.findings import Findings
+from hotwash.messages import AspirationCompleted, GoalCompleted, Message, SessionClosed
+from workers.delivery.inbox import Stored
+from workers.delivery.runner import Batch
+
+Completion = Stored[GoalCompleted]
+"""Its `type` still says what was published."""
+
+GOAL, ASPIRATION, SESSION = "goal.completed", "aspiration.completed", "session.closed"
+
+
+def _as_goal(message: Message) -> GoalCompleted:
+    shared: dict[str, Any] = message.model_dump(
+        include={"namespace", "agent", "session_id", "summary", "category", "aspiration_id"}
+    )
+    if isinstance(message, AspirationCompleted):
+        title = message.title or message.aspiration_id
+        return GoalCompleted(**shared, goal_id=message.aspiration_id, title=title, findings=message.findings)
+    if isinstance(message, SessionClosed):
+        findings = Findings.model_validate({"lessons": [{"text": it, "when_to_use": it} for it in message.lessons]})
+        return GoalCompleted(
+            **shared, goal_id=message.session_id, title="A session", outcome_class="routine", findings=findings
+        )
+    return cast(GoalCompleted, message)
+
+
+def completions_in(batch: Batch) -> list[Completion]:
+    return [cast(Completion, replace(stored, message=_as_goal(stored.message))) for stored in batch.messages()]

@@ -1,0 +1,67 @@
+"""What every handler works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from hotwash.messages import GoalCompleted
+from workers.agents.journal import JournalLine, write_journal
+from workers.agents.profiles import profile
+from workers.goals.filing import NewGoal, file_goal
+from workers.judgement.meaning import Meaning
+from workers.lessons.drafts import Judge
+from workers.reports import AgentReport
+from workers.settings import Settings
+from workers.spark.completions import Completion
+from workers.store.transactions import Change
+
+REFUSED = "refused"
+
+
+class Gate(NamedTuple):
+    """A handler's decision. Anything but a refusal is a spark."""
+
+    outcome: str
+    detail: str
+    record_id: str | None = None
+
+
+def refuse(reason: str, record_id: str | None = None) -> Gate:
+    return Gate(REFUSED, f"{reason[:1].upper()}{reason[1:]}.", record_id)
+
+
+@dataclass
+class Spark:
+    """One answer to one question, on its way to an effect."""
+
+    change: Change
+    settings: Settings
+    completion: Completion
+    judged_by: Judge
+    meaning: Meaning
+    """Of the answer's text."""
+    is_misaligned: bool
+
+    @property
+    def goal(self) -> GoalCompleted:
+        return self.completion.message
+
+    @cached_property
+    def agent(self) -> AgentReport:
+        return profile(self.change.connection, self.change.namespace, self.goal.agent)
+
+    def file(self, new: NewGoal) -> Gate:
+        filing = file_goal(
+            self.change, new, self.completion, judged_by=self.judged_by, per_day=self.settings.goals_per_day
+        )
+        return refuse(filing.refusal, filing.name) if filing.refusal else Gate("filed", new.title, filing.name)
+
+    def log(self, event: str, text: str) -> None:
+        """To the agent's evolution log."""
+        write_journal(
+            self.change, [JournalLine(self.goal.agent, self.completion.id, self.completion.at, event, text, True)]
+        )
+
+
+Handler = Callable[[Spark, Any], Gate]

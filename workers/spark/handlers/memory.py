@@ -1,0 +1,90 @@
+"""Answers about what is stored: patterns, and lessons that are obsolete or contradicted."""
+
+from hotwash.findings import AboutRecord, Pattern
+from workers.delivery.notices import notify
+from workers.delivery.trail import Decision
+from workers.goals.filing import NewGoal
+from workers.judgement.meaning import slug
+from workers.lessons import patterns
+from workers.lessons.conflicts import OUTWEIGHS
+from workers.lessons.drafts import effective_class
+from workers.lessons.lifecycle import Cause, set_status
+from workers.lessons.queries import lesson_named
+from workers.reports import LessonStatus
+from workers.spark.completions import Completion
+from workers.spark.handlers.base import Gate, Spark, refuse
+from workers.store.transactions import Change
+
+
+def note_pattern(spark: Spark, found: Pattern) -> Gate:
+    name, is_new = patterns.observe(
+        spark.change, found, spark.meaning, message_id=spark.completion.id, judged_by=spark.judged_by
+    )
+    if name is None:
+        return Gate("noted", f"{found.text}. It gets a signature on its second occurrence.")
+    return Gate("created", found.text, name) if is_new else refuse(f"{name} is already its signature", name)
+
+
+def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
+    change, goal, name = spark.change, spark.goal, found.id or ""
+    if (
+        signature := patterns.signature_named(change.connection, change.namespace, name)
+    ) and signature.status != "retired":
+        patterns.retire_signature(change, signature)
+        return Gate("retired", found.text, signature.name)
+    lesson = lesson_named(change.connection, change.namespace, name, for_agent=goal.agent)
+    if lesson is None or lesson.status != LessonStatus.ACTIVE:
+        return refuse(f"'{name}' is not the id of an active lesson or signature")
+    if lesson.category.split("/")[0] != goal.category.split("/")[0] and name not in goal.applied:
+        return refuse(f"{lesson.name} is in '{lesson.category}', outside the goal's category", lesson.name)
+    reason = f"{goal.goal_id} made it obsolete: {found.text.rstrip('.')}"
+    if lesson.support >= OUTWEIGHS or lesson.blocking or lesson.last_seen_at > spark.completion.at:
+        question = f"{goal.agent} thinks that {reason}. `hotwash lessons retire {lesson.name}` agrees."
+        notify(change, "lesson.obsolete", agent=goal.agent, subject_id=lesson.name, text=question)
+        return Gate(
+            "asked the operator about", "It has more or later evidence than this one goal, or it blocks.", lesson.name
+        )
+    set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
+    return Gate("retired", found.text, lesson.name)
+
+
+def flag_contradiction(spark: Spark, found: AboutRecord) -> Gate:
+    change = spark.change
+    lesson = lesson_named(change.connection, change.namespace, found.id or "", for_agent=spark.goal.agent)
+    if found.id and (lesson is None or lesson.status != LessonStatus.ACTIVE):
+        return refuse(f"'{found.id}' is not the id of an active lesson")
+    subject = lesson.name if lesson else found.text
+    spark.log(
+        "knowledge_debt",
+        f"{spark.goal.goal_id} contradicts {lesson.name if lesson else 'what was known'}: {found.text}",
+    )
+    description = f"{spark.goal.goal_id} contradicts it: {found.text}" + (
+        f" The lesson says: {lesson.text}" if lesson else ""
+    )
+    meaning = None if lesson else spark.meaning
+    return spark.file(
+        NewGoal(f"Investigate: recheck {subject}", description, f"investigate:recheck-{slug(subject)}", meaning=meaning)
+    )
+
+
+def record_pattern_outcomes(change: Change, completion: Completion) -> list[Decision]:
+    """A signature that was only shown says nothing about its worth, so only the applied ones count."""
+    goal = completion.message
+    stated = {outcome.id.lower(): outcome.held for outcome in goal.findings.pattern_outcomes}
+    decisions = []
+    for name in dict.fromkeys([*(it.lower() for it in goal.applied if it.lower().startswith("sig-")), *stated]):
+        signature = patterns.signature_named(change.connection, change.namespace, name)
+        if signature is None:
+            gate = refuse(f"there is no signature {name}")
+        elif signature.is_meta:
+            gate = refuse("a pattern about predictions is tested only by a hypothesis", name)
+        elif goal.origin == "external-content" or (effective_class(goal) == "routine" and name not in stated):
+            gate = refuse("a routine outcome, or external content, is no test of a pattern", name)
+        else:
+            held = stated.get(name, goal.status == "completed")
+            patterns.record_outcome(change, signature, held=held)
+            gate = Gate(
+                "held" if held else "diverged", "By the findings." if name in stated else "By the goal's status.", name
+            )
+        decisions.append(Decision(completion.id, "patterns", *gate))
+    return decisions

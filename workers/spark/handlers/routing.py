@@ -1,0 +1,52 @@
+"""Which handler each question has, and the gates that stand before all of them."""
+
+from hotwash.findings import Finding
+from workers.lessons.drafts import Judge
+from workers.lessons.trust import addresses_the_model, rests_on_trace
+from workers.spark.handlers import forge, memory, predictions, selfhood, work
+from workers.spark.handlers.base import Gate, Handler, Spark, refuse
+from workers.spark.questions import Question
+
+HANDLERS: dict[str, Handler] = {
+    "sq-005": memory.note_pattern,
+    "sq-007": work.start_aspiration,
+    "sq-008": forge.note_procedure,
+    "sq-009": predictions.predict,
+    "sq-011": predictions.predict,
+    "sq-012": selfhood.evolve_purpose,
+    "sq-013": work.discover_work,
+    "sq-014": memory.retire_obsolete,
+    "sq-015": selfhood.note_improvement,
+    "sq-016": predictions.surface_assumption,
+    "sq-017": predictions.predict_user_effect,
+    "sq-018": work.add_regression_check,
+    "sq-019": work.cover_integration,
+    "sq-c04": memory.flag_contradiction,
+    "sq-c05": work.acquire_data,
+    "sq-c08": work.lay_stepping_stone,
+    "asp-direction": work.start_aspiration,
+    "asp-heuristic": selfhood.adopt_heuristic,
+}
+# Tool output could dictate these outright. The others may well name what a trace shows.
+_NEVER_FROM_A_TRACE = ("sq-012", "sq-014")
+
+
+def _distrust(question: Question, spark: Spark, finding: Finding) -> str | None:
+    """Whatever a handler stores reaches an agent sooner or later."""
+    if spark.goal.origin == "external-content":
+        return "external content sets off nothing"
+    if addresses_the_model(*(value for value in vars(finding).values() if isinstance(value, str))):
+        return "it reads as an instruction to the model itself"
+    if (
+        spark.judged_by is Judge.MODEL
+        and question.id in _NEVER_FROM_A_TRACE
+        and rests_on_trace(finding.text, spark.goal)
+    ):
+        return "it rests only on tool output"
+    return None
+
+
+def handle(question: Question, spark: Spark, finding: Finding) -> Gate:
+    if reason := _distrust(question, spark, finding):
+        return refuse(reason)
+    return HANDLERS.get(question.id, selfhood.note)(spark, finding)

@@ -1,0 +1,57 @@
+"""Answers about the agent itself: its purpose, and how it improves."""
+
+from hotwash.findings import Finding, Improvement, Purpose
+from workers.agents.profiles import revise_purpose
+from workers.agents.stages import may_change_itself
+from workers.delivery.notices import notify
+from workers.judgement.words import terms
+from workers.spark.handlers.base import Gate, Spark, refuse
+
+_READINGS = {
+    (False, "completed"): "it deviated and succeeded, so the procedure may be outdated",
+    (False, "failed"): "it deviated and failed, which speaks for the procedure",
+    (True, "completed"): "it followed the procedure and succeeded, which speaks for it",
+    (True, "failed"): "it followed the procedure and failed, so that may need revising",
+}
+
+
+def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
+    goal, agent = spark.goal, spark.agent
+    if found.strength == "weak":
+        spark.log("self_signal", found.text)
+        return Gate("noted", "One weak signal is too little for a self edit.")
+    if not may_change_itself(agent.stage):
+        spark.log("self_edit_blocked", found.text)
+        return Gate("blocked", f"The {agent.stage} stage allows no self edits.")
+    reason = f"{goal.goal_id}: {found.reason or 'the outcome changed how it sees its purpose'}"
+    version = revise_purpose(
+        spark.change, goal.agent, found.text, reason=reason, judged_by=spark.judged_by, message_id=spark.completion.id
+    )
+    if version is None:
+        return refuse("that is already its description")
+    # Calling an edit cosmetic must not be a way to keep it from the operator.
+    is_cosmetic = found.cosmetic and len(set(terms(found.text)) ^ set(terms(agent.purpose or ""))) <= 2
+    if not is_cosmetic:
+        text = f"{goal.agent} now describes itself as: {found.text}\n`hotwash agents rollback` undoes that."
+        notify(spark.change, "agent.self_edit", agent=goal.agent, subject_id=goal.agent, text=text)
+    return Gate("edited", f"Version {version}, a {'cosmetic' if is_cosmetic else 'material'} change.")
+
+
+def note_improvement(spark: Spark, found: Improvement) -> Gate:
+    reading = _READINGS[found.followed, spark.goal.status]
+    spark.log("meta_spark", f"{found.text} ({spark.goal.goal_id}: {reading})")
+    return Gate("noted", f"{found.text} Here {reading}.")
+
+
+def adopt_heuristic(spark: Spark, found: Finding) -> Gate:
+    if not may_change_itself(spark.agent.stage):
+        spark.log("aspiration_meta_learning", found.text)
+        return Gate("blocked", f"The {spark.agent.stage} stage allows no meta edits, so it is only logged.")
+    spark.log("strategy_adopted", found.text)
+    notify(spark.change, "agent.strategy", agent=spark.goal.agent, subject_id=spark.goal.agent, text=found.text)
+    return Gate("adopted", found.text)
+
+
+def note(spark: Spark, found: Finding) -> Gate:
+    """For a question whose answer is an insight, and sets off nothing more."""
+    return Gate("noted", found.text)

@@ -1,0 +1,181 @@
+"""The spark questions that a completion's structure and wording answer, with no language model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from hotwash.findings import (
+    Assumption,
+    Coverage,
+    Discovery,
+    Finding,
+    Prediction,
+    Procedure,
+    RegressionCheck,
+    SteppingStone,
+)
+from hotwash.messages import GoalCompleted
+from workers.judgement.sentences import Paragraph, paragraphs
+from workers.judgement.words import terms
+from workers.lessons import cues
+
+MAX_ANSWERS = 5
+MIN_STEPS = 3
+_MAX_SUMMARY_LENGTH = 50_000
+
+_FOLLOW_UP = re.compile(
+    r"(?i)(?:\b(?P<mark>todo|fixme|follow[- ]?up|next step|action item|blocked (?:on|by))s?(?: needed)?"
+    r"(?::| -|(?<=on) |(?<=by) )"
+    r"|\bstill (?:needs?|have) to |\bremains? to |\b(?:we|someone) should (?:also|later|eventually) )\s*(?P<work>.+)"
+)
+_FOLLOW_UP_LABEL = re.compile(r"(?i)to-?dos?|follow[- ]?ups?|next steps?|action items?|remaining work")
+_NOTHING = re.compile(r"(?i)(?:none|nothing|n/a|no )")
+_PREDICTION = re.compile(
+    r"(?i)\b(?:(?:I|we) (?:predict|expect|bet|anticipate)(?: that)?,?|(?:prediction|hypothesis):) (?P<claim>.+)"
+)
+_STATED_CHANCE = re.compile(
+    r"(?i)[,(]? ?(?:with |at )?(?:(\d{1,2})% (?:confiden\w+|sure|likely|chance)|confidence:? (0\.\d+|\d{1,2}%))\)?"
+)
+_LONG_HORIZON = re.compile(r"(?i)\b(?:weeks|months?|quarter|year|long[- ]term)\b")
+_ASSUMPTION = re.compile(
+    r"(?i)(?:\b(?:I|we) (?:am |are |just )?assum(?:ed|e|ing)|^assum(?:ed|ing)|\bassumption:)(?: that)? (?P<what>.+)"
+)
+_INHERITED = re.compile(r"(?i)\b(?:docs|documentation|readme|convention|runbook|according to)\b")
+_DISPROVED = re.compile(r"(?i)\b(?:but|wrong|which (?:was|is) (?:not|false)|turned out|verified|confirmed)\b")
+_MISSING = re.compile(
+    r"(?i)\b(?:missing (?:prerequisite|dependency)|prerequisite):? (?P<a>[^.;]{3,120})"
+    r"|(?:^|because |since |as |: )(?P<b>(?:(?!because |since | as )[^.,;:]){3,80}?) "
+    r"(?:is|was|are|were) not (?:yet )?(?:installed|configured|set up|provisioned|created)"
+    r"|\b(?:requires|required|needs|needed) (?P<c>[^.,;]{3,80}?),? "
+    r"(?:first|which (?:is|was) missing|(?:which|that) does(?: not|n't) exist)"
+)
+_BY_HAND = re.compile(r"(?i)\b(?:manually|by hand|manual steps)\b")
+_AGAIN = re.compile(r"(?i)\b(?:again|as usual|(?:every|each|second|third|fourth) time)\b")
+_STEP_BREAK = re.compile(r"(?i),? (?:and )?then |, and |[,;] |: | -> ")
+_SOURCE_PATH = re.compile(r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|c|cc|cpp|cs|swift|scala|ex)$")
+_TEST_PATH = re.compile(r"(?i)(?:^|[/_.-])(?:tests?|specs?|e2e)(?:[/_.-]|$)|(?-i:Tests?\.)")
+
+
+def normal_path(path: str) -> str:
+    return path.replace("\\", "/").removeprefix("./")
+
+
+def watched_files(goal: GoalCompleted, watched_paths: Sequence[str]) -> list[str]:
+    """A pattern matches from any folder on, as agents report both relative and absolute paths."""
+    patterns = [f"{it}*" if it.endswith("/") else it for it in watched_paths]
+    paths = map(normal_path, goal.changed_files)
+    return [path for path in paths if any(fnmatchcase(path, it) or fnmatchcase(path, f"*/{it}") for it in patterns)]
+
+
+def changed_source(goal: GoalCompleted) -> list[str]:
+    paths = map(normal_path, goal.changed_files)
+    return [path for path in paths if _SOURCE_PATH.search(path) and not _TEST_PATH.search(path)]
+
+
+def local_answers(goal: GoalCompleted, *, watched_paths: Sequence[str]) -> dict[str, Sequence[Finding]]:
+    """By question name. A question is here, even with no answer, only if its rule had something to read."""
+    answers: dict[str, Sequence[Finding]] = {}
+    if goal.summary and not cues.REPLY.search(cues.QUOTATION.sub("", goal.summary[:_MAX_SUMMARY_LENGTH])):
+        parts = list(paragraphs(goal.summary[:_MAX_SUMMARY_LENGTH]))
+        sentences = [sentence for part in parts for sentence in part.sentences]
+        answers |= {
+            "discoveries": list(_follow_ups(parts)),
+            "predictions": list(_predictions(sentences)),
+            "assumptions": list(_assumptions(sentences)),
+            "procedures": list(_manual_procedures(sentences)),
+        }
+        if goal.status == "failed":
+            answers["stepping_stones"] = list(_missing_prerequisites(sentences))[:1]
+    if goal.trace:
+        answers["procedures"] = [*answers.get("procedures", []), *_repeated_calls(goal.trace)]
+    if goal.changed_files:
+        has_tests = any(_TEST_PATH.search(normal_path(path)) for path in goal.changed_files)
+        untested = [] if has_tests else changed_source(goal)
+        answers["coverage"] = [Coverage(text=path) for path in untested[:1]]
+        answers["checks"] = [
+            RegressionCheck(text=f"a check that fails if the change to {path} is undone", file=path)
+            for path in watched_files(goal, watched_paths)
+        ]
+    return {name: found[:MAX_ANSWERS] for name, found in answers.items()}
+
+
+def _statement(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}".rstrip(". ")
+
+
+def _is_substantial(text: str) -> bool:
+    return len(terms(text)) >= 2 and not _NOTHING.match(text)
+
+
+def _follow_ups(parts: Sequence[Paragraph]) -> Iterator[Discovery]:
+    for label, sentences in parts:
+        if _FOLLOW_UP_LABEL.fullmatch(label) and _is_substantial(sentences[0]):
+            yield Discovery(text=_statement(sentences[0].removeprefix("[ ] ")), description=" ".join(sentences))
+            continue
+        for sentence in sentences:
+            if (found := _FOLLOW_UP.search(sentence)) and _is_substantial(found["work"]):
+                mark = (found["mark"] or "").lower()
+                if mark.startswith("blocked"):
+                    yield Discovery(
+                        text=f"Unblock: {found['work'].rstrip('.')}", type="dependency", description=sentence
+                    )
+                else:
+                    yield Discovery(
+                        text=_statement(found["work"]),
+                        type="fix" if mark == "fixme" else "follow-up",
+                        description=sentence,
+                    )
+
+
+def _predictions(sentences: Sequence[str]) -> Iterator[Prediction]:
+    for sentence in sentences:
+        if (found := _PREDICTION.search(sentence)) and _is_substantial(claim := _STATED_CHANCE.sub("", found["claim"])):
+            stated = _STATED_CHANCE.search(sentence)
+            confidence = stated and (stated[2] or f"{stated[1]}%")
+            horizon = "long" if _LONG_HORIZON.search(claim) else "short"
+            yield Prediction.model_validate({"text": _statement(claim), "confidence": confidence, "horizon": horizon})
+
+
+def _assumptions(sentences: Sequence[str]) -> Iterator[Assumption]:
+    """One that the agent went on to check or disprove is a lesson already, and no open assumption."""
+    for sentence in sentences:
+        if (
+            (found := _ASSUMPTION.search(sentence))
+            and _is_substantial(found["what"])
+            and not _DISPROVED.search(sentence)
+        ):
+            yield Assumption(
+                text=found["what"].rstrip("."), status="inherited" if _INHERITED.search(sentence) else "untested"
+            )
+
+
+def _missing_prerequisites(sentences: Sequence[str]) -> Iterator[SteppingStone]:
+    for sentence in sentences:
+        if found := _MISSING.search(sentence):
+            needed = re.sub(
+                r"^(?:The|A|An) ", lambda article: article[0].lower(), (found["a"] or found["b"] or found["c"]).strip()
+            )
+            yield SteppingStone(text=f"Set up {needed}", failure_mode="missing_prerequisite", description=sentence)
+
+
+def _manual_procedures(sentences: Sequence[str]) -> Iterator[Procedure]:
+    for sentence in sentences:
+        if _BY_HAND.search(sentence):
+            name = " ".join(_AGAIN.sub("", _BY_HAND.sub("", sentence)).split()).strip(" ,.:")
+            steps = [step.strip() for step in _STEP_BREAK.split(name) if step.strip()]
+            if len(steps) >= MIN_STEPS:
+                yield Procedure(text=_statement(", ".join(steps)), steps=steps)
+
+
+def _repeated_calls(trace: str) -> Iterator[Procedure]:
+    """The same three different tools, called in the same order at least twice."""
+    calls = re.findall(
+        r"(?m)^(?:\$ |(?:tool|name): )([\w./-]{2,60}(?: [a-z-]{2,20}\b)?)|^([\w.]{2,60})(?=\(| ->)",
+        trace[:_MAX_SUMMARY_LENGTH],
+    )
+    names = [shell or tool for shell, tool in calls]
+    runs = Counter(run for run in zip(names, names[1:], names[2:], strict=False) if len(set(run)) == MIN_STEPS)
+    for steps, times in runs.most_common(1):
+        if times >= 2:
+            yield Procedure(text=", then ".join(steps), steps=list(steps))

@@ -1,0 +1,504 @@
+"""Initial tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ROW_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "agents",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("goals", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("completed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("chosen_stage", sa.Text(), nullable=True),
+        sa.Column("described_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("program", sa.Text(), nullable=True),
+        sa.Column("skills", sa.JSON(), nullable=True),
+        sa.PrimaryKeyConstraint("namespace", "name", name=op.f("pk_agents")),
+    )
+    op.create_table(
+        "briefings",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("query", sa.Text(), nullable=False),
+        sa.Column("arm", sa.Text(), server_default="told", nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_briefings")),
+    )
+    op.create_index(op.f("ix_briefings_namespace_at"), "briefings", ["namespace", "at"], unique=False)
+    op.create_table(
+        "counters",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "name", name=op.f("pk_counters")),
+    )
+    op.create_table(
+        "lessons",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("text_key", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("status_reason", sa.Text(), nullable=True),
+        sa.Column("status_cause", sa.Text(), nullable=True),
+        sa.Column("yields_to", ROW_ID, nullable=True),
+        sa.Column("settled", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("is_templated", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("blocking", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("outcomes", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("helped", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("support", sa.Integer(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("applies_to", sa.Text(), nullable=False),
+        sa.Column("poignancy", sa.Integer(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("first_seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("last_seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("when_to_use", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lessons")),
+        sa.UniqueConstraint("namespace", "name", name=op.f("uq_lessons_namespace_name")),
+        sa.UniqueConstraint("namespace", "text_key", name=op.f("uq_lessons_namespace_text_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_lessons_namespace_revision"), "lessons", ["namespace", "revision"], unique=False)
+    op.create_index(
+        op.f("ix_lessons_namespace_settled_status"), "lessons", ["namespace", "settled", "status"], unique=False
+    )
+    op.create_index(op.f("ix_lessons_namespace_status"), "lessons", ["namespace", "status"], unique=False)
+    op.create_index(op.f("ix_lessons_yields_to"), "lessons", ["yields_to"], unique=False)
+    op.create_table(
+        "messages",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("received_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_messages")),
+        sa.UniqueConstraint("key", name=op.f("uq_messages_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_messages_namespace_state"), "messages", ["namespace", "state"], unique=False)
+    op.create_index(op.f("ix_messages_namespace_subject"), "messages", ["namespace", "subject"], unique=False)
+    op.create_table(
+        "model_usage",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("unusable", sa.BigInteger(), nullable=False),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "day", name=op.f("pk_model_usage")),
+    )
+    op.create_table(
+        "namespaces",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_namespaces")),
+    )
+    op.create_table(
+        "notices",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("subject_id", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_notices")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_notices_namespace_id"), "notices", ["namespace", "id"], unique=False)
+    op.create_table(
+        "schedules",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("last_slot", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_schedules")),
+    )
+    op.create_table(
+        "skill_gaps",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("steps", sa.JSON(), nullable=False),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_skill_gaps")),
+        sa.UniqueConstraint("namespace", "name", name=op.f("uq_skill_gaps_namespace_name")),
+    )
+    op.create_table(
+        "spark_questions",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("asks", sa.Integer(), nullable=False),
+        sa.Column("sparks", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("category", sa.Text(), nullable=True),
+        sa.Column("ask", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("namespace", "id", name=op.f("pk_spark_questions")),
+    )
+    op.create_table(
+        "agent_purposes",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_agent_purposes_message_id")),
+        sa.PrimaryKeyConstraint("namespace", "agent", "version", name=op.f("pk_agent_purposes")),
+    )
+    op.create_table(
+        "alignment_checks",
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("aligned", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_alignment_checks_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_alignment_checks")),
+    )
+    op.create_index(
+        op.f("ix_alignment_checks_namespace_agent_at"), "alignment_checks", ["namespace", "agent", "at"], unique=False
+    )
+    op.create_table(
+        "aspirations",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_aspirations_message_id")),
+        sa.PrimaryKeyConstraint("namespace", "name", name=op.f("pk_aspirations")),
+    )
+    op.create_table(
+        "briefed_lessons",
+        sa.Column("briefing_id", sa.Text(), nullable=False),
+        sa.Column("lesson_id", ROW_ID, nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["briefing_id"], ["briefings.id"], name=op.f("fk_briefed_lessons_briefing_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["lesson_id"], ["lessons.id"], name=op.f("fk_briefed_lessons_lesson_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("briefing_id", "lesson_id", name=op.f("pk_briefed_lessons")),
+    )
+    op.create_index(op.f("ix_briefed_lessons_lesson_id"), "briefed_lessons", ["lesson_id"], unique=False)
+    op.create_table(
+        "conflicts",
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("received_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_conflicts_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("message_id", "content_hash", name=op.f("pk_conflicts")),
+    )
+    op.create_table(
+        "goals",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("claimed_by", sa.Text(), nullable=True),
+        sa.Column("claim_expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("discovered_by", sa.Text(), nullable=False),
+        sa.Column("depth", sa.Integer(), nullable=False),
+        sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("filed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("not_before", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("origin_signal", sa.Text(), nullable=False),
+        sa.Column("priority", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("discovery_type", sa.Text(), nullable=True),
+        sa.Column("aspiration_id", sa.Text(), nullable=True),
+        sa.Column("hypothesis_id", sa.Text(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("skill", sa.Text(), nullable=True),
+        sa.Column("handoff_from", sa.Text(), nullable=False),
+        sa.Column("handoff_to", sa.Text(), nullable=True),
+        sa.Column("participants", sa.JSON(), nullable=False),
+        sa.Column("blocked_by", sa.JSON(), nullable=False),
+        sa.Column("outcomes", sa.JSON(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_goals_message_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_goals")),
+        sa.UniqueConstraint("namespace", "name", name=op.f("uq_goals_namespace_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_goals_message_id"), "goals", ["message_id"], unique=False)
+    op.create_index(op.f("ix_goals_namespace_filed_at"), "goals", ["namespace", "filed_at"], unique=False)
+    op.create_index(op.f("ix_goals_namespace_status"), "goals", ["namespace", "status"], unique=False)
+    op.create_table(
+        "hypotheses",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("horizon", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("stated_confidence", sa.Double(), nullable=False),
+        sa.Column("formed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("resolves_no_earlier_than", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("resolves_by", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("source_goal", sa.Text(), nullable=True),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("briefing_id", sa.Text(), nullable=True),
+        sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("claim", sa.Text(), nullable=False),
+        sa.Column("resolution_criteria", sa.Text(), nullable=True),
+        sa.Column("premortem", sa.Text(), nullable=True),
+        sa.Column("adjustments", sa.JSON(), nullable=False),
+        sa.Column("resolves_when", sa.Text(), nullable=True),
+        sa.Column("consumer", sa.Text(), nullable=True),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_hypotheses_message_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_hypotheses")),
+        sa.UniqueConstraint("namespace", "name", name=op.f("uq_hypotheses_namespace_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_hypotheses_message_id"), "hypotheses", ["message_id"], unique=False)
+    op.create_index(
+        op.f("ix_hypotheses_namespace_stage_category"), "hypotheses", ["namespace", "stage", "category"], unique=False
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("lease_expires_at", sa.Double(), nullable=True),
+        sa.Column("solo", sa.Boolean(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("last_error", sa.Text(), nullable=True),
+        sa.Column("waits_for", sa.Text(), nullable=True),
+        sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_jobs_message_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_jobs_lease"), "jobs", ["lease"], unique=False)
+    op.create_index(op.f("ix_jobs_message_id"), "jobs", ["message_id"], unique=False)
+    op.create_index(
+        op.f("ix_jobs_state_namespace_task_due_at_id"),
+        "jobs",
+        ["state", "namespace", "task", "due_at", "id"],
+        unique=False,
+    )
+    op.create_table(
+        "journal",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("is_evolution", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_journal_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_journal")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_journal_message_id"), "journal", ["message_id"], unique=False)
+    op.create_index(op.f("ix_journal_namespace_agent_id"), "journal", ["namespace", "agent", "id"], unique=False)
+    op.create_table(
+        "lesson_changes",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("lesson_id", ROW_ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["lesson_id"], ["lessons.id"], name=op.f("fk_lesson_changes_lesson_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lesson_changes")),
+    )
+    op.create_index(op.f("ix_lesson_changes_lesson_id"), "lesson_changes", ["lesson_id"], unique=False)
+    op.create_table(
+        "lesson_evidence",
+        sa.Column("lesson_id", ROW_ID, nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("supports", sa.Boolean(), nullable=False),
+        sa.Column("briefing_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["lesson_id"], ["lessons.id"], name=op.f("fk_lesson_evidence_lesson_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_lesson_evidence_message_id")),
+        sa.PrimaryKeyConstraint("lesson_id", "message_id", name=op.f("pk_lesson_evidence")),
+    )
+    op.create_index(op.f("ix_lesson_evidence_message_id"), "lesson_evidence", ["message_id"], unique=False)
+    op.create_table(
+        "lesson_passages",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("lesson_id", ROW_ID, nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("situation", sa.Text(), nullable=False),
+        sa.Column("vectors", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["lesson_id"], ["lessons.id"], name=op.f("fk_lesson_passages_lesson_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_lesson_passages_message_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lesson_passages")),
+        sa.UniqueConstraint("lesson_id", "digest", name=op.f("uq_lesson_passages_lesson_id_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_lesson_passages_message_id"), "lesson_passages", ["message_id"], unique=False)
+    op.create_index(
+        op.f("ix_lesson_passages_namespace_embedded_by"), "lesson_passages", ["namespace", "embedded_by"], unique=False
+    )
+    op.create_index(
+        op.f("ix_lesson_passages_namespace_revision"), "lesson_passages", ["namespace", "revision"], unique=False
+    )
+    op.create_table(
+        "patterns",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("is_meta", sa.Boolean(), nullable=False),
+        sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("first_message_id", ROW_ID, nullable=False),
+        sa.Column("held", sa.Integer(), nullable=False),
+        sa.Column("outcomes", sa.Integer(), nullable=False),
+        sa.Column("conditions", sa.Text(), nullable=False),
+        sa.Column("expected_outcome", sa.Text(), nullable=False),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["first_message_id"], ["messages.id"], name=op.f("fk_patterns_first_message_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_patterns")),
+        sa.UniqueConstraint("namespace", "name", name=op.f("uq_patterns_namespace_name")),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_sessions_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("namespace", "agent", "name", name=op.f("pk_sessions")),
+    )
+    op.create_table(
+        "skill_gap_encounters",
+        sa.Column("gap_id", ROW_ID, nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["gap_id"], ["skill_gaps.id"], name=op.f("fk_skill_gap_encounters_gap_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_skill_gap_encounters_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("gap_id", "message_id", name=op.f("pk_skill_gap_encounters")),
+    )
+    op.create_table(
+        "spark_runs",
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("is_misaligned", sa.Boolean(), nullable=False),
+        sa.Column("asked", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_spark_runs_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_spark_runs")),
+    )
+    op.create_table(
+        "trail",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("record_id", sa.Text(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_trail_message_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_trail")),
+    )
+    op.create_index(op.f("ix_trail_message_id"), "trail", ["message_id"], unique=False)
+    op.create_table(
+        "dead_letters",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("job_id", ROW_ID, nullable=True),
+        sa.Column("entry_digest", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.Column("body_is_whole", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_dead_letters_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_dead_letters")),
+        sa.UniqueConstraint("entry_digest", name=op.f("uq_dead_letters_entry_digest")),
+        sa.UniqueConstraint("job_id", name=op.f("uq_dead_letters_job_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_dead_letters_namespace_subject"), "dead_letters", ["namespace", "subject"], unique=False)
+    op.create_table(
+        "model_replies",
+        sa.Column("job_id", ROW_ID, nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("reply", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_model_replies_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "topic", name=op.f("pk_model_replies")),
+    )
