@@ -105,16 +105,20 @@ def _statement(text: str) -> str:
 
 
 def _is_substantial(text: str) -> bool:
-    return len(terms(text)) >= 2 and not _NOTHING.match(text)
+    return len(terms(text)) >= 2
+
+
+def _is_work(text: str) -> bool:
+    return _is_substantial(text) and not _NOTHING.match(text)
 
 
 def _follow_ups(parts: Sequence[Paragraph]) -> Iterator[Discovery]:
     for label, sentences in parts:
-        if _FOLLOW_UP_LABEL.fullmatch(label) and _is_substantial(sentences[0]):
+        if _FOLLOW_UP_LABEL.fullmatch(label) and _is_work(sentences[0]):
             yield Discovery(text=_statement(sentences[0].removeprefix("[ ] ")), description=" ".join(sentences))
             continue
         for sentence in sentences:
-            if (found := _FOLLOW_UP.search(sentence)) and _is_substantial(found["work"]):
+            if (found := _FOLLOW_UP.search(sentence)) and _is_work(found["work"]):
                 mark = (found["mark"] or "").lower()
                 if mark.startswith("blocked"):
                     yield Discovery(
