@@ -10,6 +10,7 @@ from tests.support.bench import goal
 from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Failure
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.delivery.runner import HANDLERS, JobFailed
+from workers.delivery.tables import messages
 from workers.judgement import budget, llm
 
 LESSON = "Always warm the cache after a restart."
@@ -94,6 +95,7 @@ def test_nonsense_is_a_visible_failure_and_can_be_retried(bench, model):
     [letter], status = bench.get("dead"), bench.get("status")
     assert ("turtles" in letter["reason"], len(model.requests), status["llm"]["unusable_replies"]) == (True, 2, 2)
     assert (status["messages"]["dead"], status["lessons"]) == (1, {"active": 1})
+    assert list(bench.post("events/fates", keys=[bench.rows(messages)[0].key]).values()) == ["learned"]
     model.says(GOOD)
     bench.post(f"dead/{letter['id']}/retry")
     bench.work()
@@ -194,3 +196,18 @@ def test_unusable_verdicts_leave_the_pairs_to_local_entailment(make_bench, model
     bench.learn(*(goal(f"Use port {number} for the proxy.", outcome_class="routine") for number in (80, 81)))
     assert list(bench.statuses().values()) == ["contested", "active"]
     assert bench.get("status")["llm"]["unusable_replies"] == 2
+
+
+def test_a_weak_models_copying_does_not_displace_an_extracted_lesson(bench, model):
+    model.says({"lessons": ["Pages were slow.", "Restart the shop"]})
+    bench.learn(goal(**REFLECTION, title="Restart the shop"))
+    assert bench.statuses() == {REFLECTION["summary"]: "active"}
+
+
+def test_not_even_the_model_sets_two_incidents_against_each_other(make_bench, model, embeddings):
+    bench = make_bench(**model.settings, embedding_model=embeddings)
+    model.says({"verdicts": [{"pair": 1, "verdict": "contradiction"}]})
+    bench.learn(
+        *(goal(f"The build failed because the {it} was full.", outcome_class="routine") for it in ("disk", "queue"))
+    )
+    assert (set(bench.statuses().values()), len(model.requests)) == ({"active"}, 1)

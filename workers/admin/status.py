@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from redis import RedisError
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, func, select
 
 from hotwash.stream import STREAM
 from workers.delivery.backend import Backend
@@ -97,14 +97,19 @@ def _model_state(model: LocalModel[Any], *, ready: bool, without: str) -> ModelS
 
 def fates(connection: Connection, keys: Sequence[str], content_hashes: Mapping[str, str]) -> dict[str, Fate]:
     """A message is `learned` once all is done that needs no language model."""
-    under_way = exists().where(
-        jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE, jobs.c.task != CONSULT_MODEL.task
+    unfinished = (
+        select(func.max(jobs.c.state))
+        .where(
+            jobs.c.message_id == messages.c.id, jobs.c.state + "" != JobState.DONE, jobs.c.task != CONSULT_MODEL.task
+        )
+        .scalar_subquery()
     )
     found: dict[str, Fate] = dict.fromkeys(keys, "unknown")
-    for key, content_hash, state, is_under_way in connection.execute(
-        select(messages.c.key, messages.c.content_hash, messages.c.state, under_way).where(messages.c.key.in_(keys))
+    for key, content_hash, job_state in connection.execute(
+        select(messages.c.key, messages.c.content_hash, unfinished).where(messages.c.key.in_(keys))
     ):
-        found[key] = "dead" if state == MessageState.DEAD else "pending" if is_under_way else "learned"
-        if found[key] == "learned" and content_hashes.get(key, content_hash) != content_hash:
-            found[key] = "conflict"
+        if job_state is not None:
+            found[key] = "dead" if job_state == JobState.DEAD else "pending"
+        else:
+            found[key] = "learned" if content_hashes.get(key, content_hash) == content_hash else "conflict"
     return found

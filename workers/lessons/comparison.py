@@ -50,6 +50,11 @@ def compare(a: str, b: str, *, cosine: float, relate: Relate) -> Verdict:
     return Verdict.DUPLICATE if is_same else Verdict.DISTINCT
 
 
+def is_incident(text: str) -> bool:
+    """What happened once cannot be contradicted by what happened another time."""
+    return not is_advice(text) and bool(cues.PAST.search(text[:2000].split(". ")[0]))
+
+
 def is_advice(text: str) -> bool:
     """A story may end in advice, but its incident cannot be contradicted by another."""
     opening = text[:2000].split(". ")[0]

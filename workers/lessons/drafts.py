@@ -7,7 +7,7 @@ from enum import StrEnum
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
 from workers.judgement.sentences import shorten
-from workers.judgement.words import digest, normalise
+from workers.judgement.words import digest, normalise, terms
 from workers.lessons.extraction import Extracted, extract, is_prescriptive
 from workers.lessons.trust import quarantine_reason, quote_detector, rests_on_trace, without_briefings
 
@@ -96,6 +96,18 @@ def from_findings(
 ) -> list[Draft]:
     is_quoted = quote_detector(briefed, allow_framing=False)
     return _without_repeats([from_finding(it, goal, judge) for it in findings if not is_quoted(it.text)])
+
+
+def from_model(findings: Sequence[LessonFinding], goal: GoalCompleted, briefed: Sequence[str]) -> list[Draft]:
+    """A weak model copies out the title, or a piece of what was extracted. That is no better lesson."""
+    known = [goal.title, *(draft.text for draft in offered_lessons(goal, briefed).drafts)]
+    wholes = [set(terms(text)) for text in known]
+
+    def is_a_piece(draft: Draft) -> bool:
+        words = set(terms(draft.text))
+        return words <= wholes[0] or (not is_prescriptive(draft.text) and any(words < whole for whole in wholes))
+
+    return [draft for draft in from_findings(findings, goal, Judge.MODEL, briefed) if not is_a_piece(draft)]
 
 
 def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> Draft:

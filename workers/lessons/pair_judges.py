@@ -8,7 +8,7 @@ from workers.judgement.entailment import Entailer, Relation
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import share_particulars
-from workers.lessons.comparison import Verdict, compare
+from workers.lessons.comparison import Verdict, compare, is_incident
 
 PAIRS_PER_PROMPT = 20
 _MAX_TEXT_LENGTH = 600
@@ -48,8 +48,13 @@ def read_verdicts(reply: str, pairs: Sequence[Pair]) -> list[Verdict]:
         verdicts = [by_number[number] for number in range(1, len(pairs) + 1)]
     except (KeyError, TypeError, ValueError, AttributeError):
         raise UnusableReply(f"it needs a verdict of {', '.join(Verdict)} for each of the {len(pairs)} pairs") from None
-    # A number or an identifier that differs rules out a merge, whoever judges.
     return [
-        Verdict.DISTINCT if verdict is Verdict.DUPLICATE and not share_particulars(pair.a, pair.b) else verdict
-        for pair, verdict in zip(pairs, verdicts, strict=True)
+        verdict if _may_be(verdict, pair) else Verdict.DISTINCT for pair, verdict in zip(pairs, verdicts, strict=True)
     ]
+
+
+def _may_be(verdict: Verdict, pair: Pair) -> bool:
+    """These rules hold whoever judges."""
+    if verdict is Verdict.CONTRADICTION:
+        return not (is_incident(pair.a) or is_incident(pair.b))
+    return share_particulars(pair.a, pair.b)

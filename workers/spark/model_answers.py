@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from hotwash.envelope import describe_errors
 from hotwash.fields import fold
-from hotwash.findings import Findings
+from hotwash.findings import DiscoveryType, FailureMode, Findings, Horizon
 from hotwash.messages import GoalCompleted
 from workers.judgement.consult import Prompt, as_json, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
@@ -40,7 +40,14 @@ _ANSWER = _item(
     **dict.fromkeys(("id", "file", "description", "conditions", "expected_outcome", "criteria", "premortem"), _TEXT),
     **dict.fromkeys(("fails_when", "outcomes"), _TEXT),
     confidence={"type": "number"},
-    **{name: {} for name in ("type", "horizon", "status", "value", "strength", "focus", "tested", "failure_mode")},
+    type=_choice(*get_args(DiscoveryType)),
+    horizon=_choice(*get_args(Horizon)),
+    failure_mode=_choice(*get_args(FailureMode)),
+    status=_choice("verified", "inherited", "untested"),
+    value=_choice("low", "medium", "high"),
+    strength=_choice("strong", "weak"),
+    focus=_choice("product", "framework"),
+    tested=_choice("no", "partly"),
 )
 _LESSONS = _item(kind=_choice("guardrail", "reasoning"), when_to_use=_TEXT, poignancy=_choice(*range(1, 11)))
 

@@ -16,7 +16,7 @@ from workers.judgement.consult import consult
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.replies import UnusableReply
 from workers.lessons import bank
-from workers.lessons.drafts import Judge, effective_class, from_findings, offered_lessons
+from workers.lessons.drafts import Judge, effective_class, from_model, offered_lessons
 from workers.lessons.queries import latest_in_category
 from workers.lessons.usefulness import briefed_lessons, record_outcomes
 from workers.spark import bookkeeping
@@ -141,7 +141,7 @@ def consult_model(batch: Batch) -> Effects:
         raise Hopeless(f"the language model's reply cannot be used: {error}") from None
     embedder, answers = _embedder(batch), _by_name(findings)
     source = Source.of(Judge.MODEL, {question.name: answers.get(question.name, []) for question in questions}, embedder)
-    drafts = from_findings(findings.lessons, goal, Judge.MODEL, list(briefed.values()))
+    drafts = from_model(findings.lessons, goal, list(briefed.values()))
     candidates = [bank.prepare(completion, draft, embedder) for draft in drafts]
 
     def effects(change: Change) -> None:
