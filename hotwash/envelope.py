@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from hotwash.errors import InvalidMessage
 from hotwash.fields import fold
-from hotwash.findings import Findings
+from hotwash.findings import Findings, faults_in
 from hotwash.json_input import check_size, parse_json, plain_json
 from hotwash.messages import DEFAULT_TYPE, MESSAGE_TYPES, Message
 from hotwash.redaction import redact, redact_json
@@ -65,7 +65,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
         type=message.type,
         subject=subject[0] if subject else message.agent,
         at=message.at,
-        warnings=tuple(islice(_unknown_fields(message), MAX_WARNINGS)),
+        warnings=tuple(islice(_warnings(message), MAX_WARNINGS)),
     )
 
 
@@ -121,7 +121,9 @@ def _shown(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
-def _unknown_fields(model: BaseModel, path: str = "") -> Iterator[str]:
+def _warnings(model: BaseModel, path: str = "") -> Iterator[str]:
+    for finding in model.set_aside if isinstance(model, Findings) else []:
+        yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
     known = list(type(model).model_fields)
     for name in sorted(model.model_extra or {}):
         is_misplaced = "findings" in known and name in Findings.model_fields
@@ -131,4 +133,4 @@ def _unknown_fields(model: BaseModel, path: str = "") -> Iterator[str]:
         value = getattr(model, name)
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, BaseModel):
-                yield from _unknown_fields(item, f"{path}{name}.")
+                yield from _warnings(item, f"{path}{name}.")

@@ -3,11 +3,15 @@
 Local rules and the language model answer in these same shapes, and all three pass the same gates.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import ErrorDetails
 
-from hotwash.fields import ONE_OR_MANY, Category, Chance, Lenient, LongText, Name, Names, Text, Texts, choice
+from hotwash.fields import ONE_OR_MANY, Category, Chance, Lenient, LongText, Name, Names, Text, Texts, choice, fold
+from hotwash.goals import Priority
 
 MAX_FINDINGS_OF_A_KIND = 100
 
@@ -75,6 +79,8 @@ class Discovery(Finding):
     other_names: ClassVar = {"title": "text", "discovery_type": "type", "kind": "type"}
 
     type: Annotated[DiscoveryType, _any_case(DiscoveryType)] = "follow-up"
+    priority: Annotated[Priority, _any_case(Priority)] | None = None
+    """By default, its type decides."""
     description: Text | None = None
     outcomes: Texts = Field(default_factory=list)
     """What will be true once it is done."""
@@ -151,6 +157,7 @@ class AboutRecord(Finding):
 
     other_names: ClassVar = {"reason": "text", "lesson_id": "id"}
 
+    text: Text = "no reason was given"
     id: Name | None = None
 
 
@@ -233,8 +240,44 @@ class Findings(Lenient):
     pattern_outcomes: Many[PatternOutcome] = []
     answers: dict[Name, Many[Finding]] = Field(default_factory=dict)
     """Answers to the questions that an operator added, by their names."""
+    set_aside: SkipJsonSchema[list[dict[str, Any]]] = []
+    """What a message gave that cannot be read, as it was given."""
 
 
-FindingsOrLessons = Annotated[
-    Findings, BeforeValidator(lambda value: {"lessons": value} if isinstance(value, list | str) else value)
-]
+# A default in place of one of these would change what the finding means.
+_NEVER_DEFAULTED = {"confidence", "weakestconfidence", "appliesto", "participants", "strength", "tested", "id"}
+
+
+def faults_in(findings: Mapping[str, Any]) -> list[ErrorDetails]:
+    try:
+        Findings.model_validate(findings)
+    except ValidationError as error:
+        return error.errors()
+    return []
+
+
+def _readable_part(name: str, item: Any) -> list[Any]:
+    wrong = {fold(str(fault["loc"][-1])) for fault in faults_in({name: [item]})}
+    if wrong and isinstance(item, Mapping) and not wrong & _NEVER_DEFAULTED:
+        item = {key: value for key, value in item.items() if fold(key) not in wrong}
+    return [] if faults_in({name: [item]}) else [item]
+
+
+def _set_faults_aside(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """A model wrote these, and one slip in them must not cost the whole completion."""
+    given = {"lessons": given} if isinstance(given, list | str) else given
+    try:
+        return validate(given)
+    except ValidationError:
+        if not isinstance(given, Mapping):
+            raise
+    kept, set_aside = dict(given), []
+    for name, items in given.items():
+        listed = items if isinstance(items, list) else [items]
+        if faults_in({name: items}) and len(listed) <= MAX_FINDINGS_OF_A_KIND:
+            kept[name] = [part for item in listed for part in _readable_part(name, item)] or None
+            set_aside += [{name: item} for item in listed if faults_in({name: [item]})]
+    return validate({**kept, "set_aside": set_aside})
+
+
+FindingsOrLessons = Annotated[Findings, WrapValidator(_set_faults_aside)]

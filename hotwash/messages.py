@@ -68,8 +68,8 @@ class GoalCompleted(Message):
     findings: FindingsOrLessons = Field(default_factory=Findings)
     briefing_id: Name | None = None
     """The briefing that the agent recalled before this goal."""
-    applied: Names = Field(default_factory=list)
-    """The ids from that briefing that shaped the work."""
+    applied: Names | None = None
+    """The ids from that briefing that shaped the work. Left out, all of them did."""
     aspiration_id: Name | None = None
     """The larger initiative that the goal belongs to."""
     source: Name | None = None

@@ -189,7 +189,7 @@ def test_c08_lays_a_stepping_stone_but_never_for_one_or_for_an_outage(bench):
     assert "itself a stepping stone" in refusal(bench.spark("sq-c08", goal(goal_id="hw-1", status="failed"), **easier))
     assert "did not fail" in refusal(bench.spark("sq-c08", **easier))
     outage = {"text": "Try one file", "failure_mode": "infrastructure"}
-    assert "a retry" in refusal(bench.spark("sq-c08", goal(status="failed"), stepping_stones=[outage]))
+    assert "retry or a wait" in refusal(bench.spark("sq-c08", goal(status="failed"), stepping_stones=[outage]))
 
 
 def test_a_procedure_is_forged_once_when_every_gate_allows(bench):

@@ -115,7 +115,7 @@ def nested(levels):
         ({**BASE, "extra": nested(32)}, "32 levels"),
         ({**BASE, "extra": object()}, "JSON cannot hold"),
         ({**BASE, "trace": "x" * MAX_MESSAGE_BYTES}, "1 MiB"),
-        ({**BASE, "findings": {"lessons": [{"kind": "tip", "text": "t"}]}}, "findings.lessons.0.kind"),
+        ({**BASE, "findings": {"lessons": ["t"] * 101}}, "findings.lessons"),
         ([BASE], "must be a JSON object"),
     ],
 )
@@ -197,3 +197,9 @@ def test_any_message_is_refused_clearly_or_survives_the_trip_through_redis(field
         str(error).encode()
     else:
         assert seal_json(sent.body.encode()) == sent
+
+
+def test_a_finding_that_is_set_aside_keeps_its_key_when_it_is_sealed_again():
+    first = seal({**BASE, "findings": {"Lessons": [{"Kind": "tip", "text": "t"}, 7.5, {}]}})
+    second = seal_json(first.body)
+    assert (second.key, second.warnings, "lessons.0.kind" in first.warnings[0]) == (first.key, first.warnings, True)

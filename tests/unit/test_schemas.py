@@ -17,4 +17,4 @@ def test_each_example_fits_its_schema_and_its_model(name):
     jsonschema.validate(example, schema)
     assert not MODELS[name].model_validate(example).model_extra
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({}, schema)
+        jsonschema.validate({name: [[]] for name in example}, schema)

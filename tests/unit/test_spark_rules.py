@@ -24,7 +24,12 @@ DEEP = to_ask(FOR_GOALS, "deep")
 
 
 def test_every_list_in_findings_answers_a_question():
-    assert {it.name for it in FOR_GOALS} == set(Findings.model_fields) - {"lessons", "pattern_outcomes", "answers"}
+    assert {it.name for it in FOR_GOALS} == set(Findings.model_fields) - {
+        "lessons",
+        "pattern_outcomes",
+        "answers",
+        "set_aside",
+    }
 
 
 @pytest.mark.parametrize(
@@ -177,7 +182,7 @@ def test_a_slug_is_short_and_never_empty(text):
 
 
 def test_what_is_a_quote_of_a_briefing():
-    is_quote = quote_detector(["Serve the panel on port 80."], allow_framing=False)
+    is_quote = quote_detector(["Serve the panel on port 80."], framing="")
     texts = ["serve the panel on port 80", "Remember: serve the panel on port 80.", "Serve the panel on port 8080."]
     texts += ["Do not serve the panel on port 80.", "Serve the panel on port 80 behind the office VPN gateway."]
     assert [is_quote(text) for text in texts] == [True, True, False, False, False]

@@ -14,6 +14,7 @@ from workers.judgement.embeddings import Embedder
 from workers.judgement.words import digest, share_particulars, terms
 
 SAME_COSINE = 0.85
+SAME_COSINE_WITH_A_SWAP = 0.96
 SAME_WORDS = 0.8
 _MAX_SLUG_WORDS = 8
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
@@ -50,8 +51,16 @@ class Meaning:
             mine, theirs = set(terms(self.text)), set(terms(other.text))
             is_close = bool(mine) and len(mine & theirs) >= SAME_WORDS * len(mine | theirs)
         else:
-            is_close = cosine >= SAME_COSINE
+            is_close = cosine >= SAME_COSINE_WITH_A_SWAP or (
+                cosine >= SAME_COSINE and not _swap_a_word(self.text, other.text)
+            )
         return is_close and share_particulars(self.text, other.text)
+
+
+def _swap_a_word(a: str, b: str) -> bool:
+    """As "staging" for "production", which barely moves the cosine. The opening verb may be any."""
+    rest_a, rest_b = (set(terms(text)[1:]) for text in (a, b))
+    return len(rest_a - rest_b) == len(rest_b - rest_a) == 1
 
 
 def meaning_columns() -> list[Column[Any]]:

@@ -36,6 +36,13 @@ NUMBER_WORDS = {
     word: str(number)
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
 }
+_PLACEHOLDER = re.compile(
+    r"""(?:n/?a|no|nil|null|unknown|tbd|not\ applicable|[-–.…?]*
+      | (?:none|nothing)(?:\ (?:new|yet|so\ far|notable|of\ note|to\ \w+|\w+ed|found|this\ time|here))*
+      | no\ (?:\w+\ ){1,3}(?:identified|found|noted|observed|learned|to\ report)
+      | no\ (?:new\ )?(?:lessons?|findings?|changes?|issues?|predictions?))""",
+    re.VERBOSE,
+)
 _MAX_TOKEN_LENGTH = 80
 _QUOTES = str.maketrans("", "", "`\"'‘’“”")
 
@@ -92,6 +99,11 @@ def share_particulars(a: str, b: str) -> bool:
 def normalise(text: str) -> str:
     """Case, spacing, quotes and the final stop don't make a lesson another one. Symbols such as `<` do."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES).split()).rstrip(".! ")
+
+
+def is_placeholder(text: str) -> bool:
+    """Models fill a field that has no answer with "None" or "N/A"."""
+    return len(text) < 80 and bool(_PLACEHOLDER.fullmatch(normalise(text).strip("()[]")))
 
 
 def digest(*parts: str) -> str:

@@ -15,7 +15,7 @@ from workers.delivery.kinds import EMBED_BACKLOG, SETTLE_LESSONS
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder
-from workers.judgement.words import digest
+from workers.judgement.words import digest, terms
 from workers.lessons.conflicts import rematch, settle_conflict
 from workers.lessons.drafts import Draft, Judge
 from workers.lessons.lifecycle import Cause, amend, load, recount, set_status
@@ -262,16 +262,29 @@ def _supersede(change: Change, candidate: Candidate, lesson_id: int) -> Decision
     return Decision(completion.id, STEP, after.status, f"As {after.status_reason}.", after.name)
 
 
+def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
+    """Each better lesson takes the place of its nearest one, and of any other that it mostly covers."""
+    words = [set(terms(text)) for text in extracted]
+    displaced: set[int] = set()
+    for better in (set(terms(text)) for text in by):
+        covered = {number: len(it & better) / max(len(it), 1) for number, it in enumerate(words)}
+        nearest = sorted(covered, key=covered.__getitem__, reverse=True)
+        displaced |= {*nearest[:1], *(number for number in nearest if covered[number] >= 0.5)}
+    return displaced
+
+
 def prefer_models_lessons(change: Change, message_id: int, candidates: Sequence[Candidate]) -> list[Decision]:
     """Before a language model's lessons go in, the completion's support leaves those that were only extracted."""
     extracted = (
-        select(lessons.c.id, group_of.label("group"))
+        select(lessons.c.id, group_of.label("group"), lessons.c.text)
         .join_from(evidence, lessons)
         .where(evidence.c.message_id == message_id, evidence.c.judged_by == Judge.LOCAL, evidence.c.supports)
         .where(lessons.c.text_key.not_in({it.text_key for it in candidates}), ~lessons.c.is_templated)
     )
+    rows = change.connection.execute(extracted.order_by(lessons.c.id)).all()
+    displaced = _displaced([row.text for row in rows], by=[it.draft.text for it in candidates if not it.draft.distrust])
     decisions = []
-    for lesson_id, group in change.connection.execute(extracted).all():
+    for lesson_id, group, _ in (rows[number] for number in sorted(displaced)):
         this = (evidence.c.lesson_id == lesson_id) & (evidence.c.message_id == message_id)
         change.connection.execute(update(evidence).where(this).values(supports=False))
         recount(change, [group])

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from workers.judgement.words import NUMBER_WORDS, STOP_WORDS, terms
@@ -39,6 +40,7 @@ _OPPOSITES = {
         small/large formal/casual above/below high/low"""
     )
 }
+_LIGHT_VERBS = frozenset(terms("use run call execute serve set listen bind expose keep put make ever"))
 _ORDERING = _set("over than instead before after then")
 
 
@@ -62,7 +64,7 @@ def contrast(a: str, b: str) -> Contrast:
     words_a, words_b = _words(a), _words(b)
     labels_a, labels_b = _numbers_that_name(words_a), _numbers_that_name(words_b)
     other_label = bool(labels_a - set(words_b) and labels_b - set(words_a))
-    if not other_label and _reverse_an_order(a, b):
+    if not other_label and (_reverse_an_order(a, b) or _set_another_value(words_a, words_b)):
         return Contrast(False, True, False)
     alignment = SequenceMatcher(None, _stems(words_a), _stems(words_b), autojunk=False)
     if other_label or alignment.ratio() < PARALLEL:
@@ -97,6 +99,27 @@ def _reverse_an_order(a: str, b: str) -> bool:
     smaller = min(len(first_a), len(second_b)), min(len(second_a), len(first_b))
     are_the_same_steps = all(2 * shared > size for shared, size in zip(crossed, smaller, strict=True))
     return are_the_same_steps and sum(crossed) > kept and bool(forbidden(a)) == bool(forbidden(b))
+
+
+def _set_another_value(a: list[str], b: list[str]) -> bool:
+    """In whatever order of words: "serve it on port 80" against "use port 8080 for it"."""
+    settings_a, settings_b = ({pair for pair in pairwise(words) if pair[1][0].isdigit()} for words in (a, b))
+    if not len(settings_a) == len(settings_b) == 1:
+        return False
+    [(name_a, value_a)], [(name_b, value_b)] = settings_a, settings_b
+    apart_from = set(terms(f"{a[0]} {b[0]} {value_a} {value_b}"))
+    about_a, about_b = (set(terms(" ".join(words[1:]))) - _LIGHT_VERBS for words in (a, b))
+    openings = {a[0], b[0]} - {*a[1:], *b[1:]}
+    are_verbs = all(set(terms(word)) <= _LIGHT_VERBS for word in openings)
+    is_about_one_thing = are_verbs and about_a - apart_from == about_b - apart_from
+    return name_a == name_b and name_a not in STOP_WORDS and value_a != value_b and is_about_one_thing
+
+
+def forbidden_act(text: str) -> set[str]:
+    """The terms of the first telling word that a prohibition names: "force" and "push" in "never force-push"."""
+    found = _PROHIBITION.search(text[:2000])
+    following = text[found.end() : found.end() + 200].split() if found else []
+    return next(filter(None, (set(terms(word.replace("-", " "))) - _LIGHT_VERBS for word in following)), set())
 
 
 def _words(text: str) -> list[str]:

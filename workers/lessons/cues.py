@@ -34,6 +34,7 @@ FIX = _cue(
     "(?:fixed|resolved|solved)(?: it| this| that)? (?:by|with)|work-?around|solution|the fix",
     "(?:fixed|resolved|solved) (?:it|the (?:problem|issue|error))|did the trick",
 )
+OFFERED_FIX = _cue("(?:fix|solution|work-?around|remedy)(?: here)?(?::| is)|can be (?:fixed|resolved|solved)")
 ROOT_CAUSE = _cue("root cause|turn(?:ed|s) out|the culprit|cause:|what went wrong:")
 GOTCHA = _cue("must use|always use|never use|(?:don't|do not) forget|gotcha|caveat|pitfall|footgun")
 ENVIRONMENT = _cue("environment|env vars?|export|paths?|config(?:uration)?|permissions?|ports?|firewall")

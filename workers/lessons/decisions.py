@@ -37,11 +37,15 @@ def _retire(change: Change, lesson: LessonRow, why: str) -> None:
 
 
 def _restore(change: Change, lesson: LessonRow, why: str) -> None:
-    """It is not compared again, or the same verdict would undo this. Its record of outcomes starts afresh."""
+    """One that yielded to another is not compared again, or the same verdict would undo this.
+
+    Its record of outcomes starts afresh.
+    """
     _require(lesson, lesson.status != LessonStatus.QUARANTINED, "so it needs `approve`")
     if lesson.status != LessonStatus.ACTIVE:
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
-        amend(change, lesson.id, settled=True, outcomes=0, helped=0)
+        amend(change, lesson.id, settled=lesson.is_templated or lesson.yields_to is not None, outcomes=0, helped=0)
+        queue_settling(change)
         recount(change, filter(None, [lesson.id, lesson.yields_to]))
 
 

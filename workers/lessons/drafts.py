@@ -7,9 +7,9 @@ from enum import StrEnum
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
 from workers.judgement.sentences import shorten
-from workers.judgement.words import digest, normalise, terms
+from workers.judgement.words import digest, is_placeholder, normalise, terms
 from workers.lessons.extraction import Extracted, extract, is_prescriptive
-from workers.lessons.trust import quarantine_reason, quote_detector, rests_on_trace, without_briefings
+from workers.lessons.trust import is_pasted, quarantine_reason, quote_detector, rests_on_trace, without_briefings
 
 GOTCHA_TAG = "ops-gotcha"
 MAX_TITLE_LENGTH = 80
@@ -67,7 +67,7 @@ def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = ()) -> Offer:
     """`briefed` holds the lessons that the agent was told before this goal."""
     failed = goal.status == "failed"
     drafts = from_findings(goal.findings.lessons, goal, Judge.AGENT, briefed)
-    is_quoted = quote_detector(briefed, allow_framing=True)
+    is_quoted = quote_detector(briefed, framing=None)
     why_none = "The goal has no summary."
     if goal.summary:
         summary = extract(
@@ -86,7 +86,7 @@ def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = ()) -> Offer:
             _from_extracted(it, goal, place="trace") for it in trace.lessons if it.is_gotcha or it.kind == "guardrail"
         ]
         why_none += " The trace names no gotcha."
-    if not drafts and (goal.findings.lessons or is_quoted(goal.summary or "")):
+    if not drafts and any(map(is_quoted, [goal.summary or "", *(it.text for it in goal.findings.lessons)])):
         why_none = "The goal only repeats its own briefing, which adds no support."
     return Offer(_without_repeats(drafts), "" if drafts else why_none)
 
@@ -94,8 +94,9 @@ def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = ()) -> Offer:
 def from_findings(
     findings: Sequence[LessonFinding], goal: GoalCompleted, judge: Judge, briefed: Sequence[str]
 ) -> list[Draft]:
-    is_quoted = quote_detector(briefed, allow_framing=False)
-    return _without_repeats([from_finding(it, goal, judge) for it in findings if not is_quoted(it.text)])
+    is_quoted = quote_detector(briefed, framing=goal.title)
+    new = (it for it in findings if not is_placeholder(it.text) and not is_quoted(it.text))
+    return _without_repeats([from_finding(it, goal, judge) for it in new])
 
 
 def from_model(findings: Sequence[LessonFinding], goal: GoalCompleted, briefed: Sequence[str]) -> list[Draft]:
@@ -146,7 +147,11 @@ def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Dr
         judged_by=Judge.LOCAL,
         basis=f'in the {place}, by the words "{lesson.cue}"',
         distrust=quarantine_reason(
-            goal, text=text, when_to_use=goal.title, is_rule=is_rule, is_tool_output=place == "trace"
+            goal,
+            text=text,
+            when_to_use=goal.title,
+            is_rule=is_rule,
+            is_tool_output=place == "trace" or is_pasted(text, goal),
         ),
     )
 

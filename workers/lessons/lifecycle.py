@@ -49,6 +49,23 @@ def set_status(
         if status is not LessonStatus.MERGED:
             under &= lessons.c.status != LessonStatus.MERGED
         change.connection.execute(update(lessons).where(under).values(yields_to=yields_to, revision=change.revision))
+    elif status is LessonStatus.RETIRED:
+        _release_rivals(change, lesson)
+
+
+def _release_rivals(change: Change, retired: LessonRow) -> None:
+    """Of those that were only a note under it, the latest now stands over the rest."""
+    contested = (lessons.c.yields_to == retired.id) & (lessons.c.status == LessonStatus.CONTESTED)
+    latest_first = select(lessons).where(contested).order_by(lessons.c.last_seen_at.desc(), lessons.c.id.desc())
+    if heir := change.connection.execute(latest_first).first():
+        reason = f"{retired.name}, which it had lost to, is retired"
+        set_status(change, heir, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)
+        change.connection.execute(update(lessons).where(contested).values(yields_to=heir.id, revision=change.revision))
+
+
+def is_struck_out(lesson: LessonRow) -> bool:
+    """It was retired for what it says, so its rewordings follow it."""
+    return lesson.status == LessonStatus.RETIRED and lesson.status_cause in (Cause.OPERATOR, Cause.CURATION)
 
 
 def merge(change: Change, duplicate: LessonRow, survivor: LessonRow, *, judge: str) -> None:

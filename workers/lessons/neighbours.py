@@ -3,6 +3,7 @@
 import numpy as np
 from sqlalchemy import Connection, select
 
+from workers.lessons.lifecycle import is_struck_out
 from workers.lessons.passages import unpack
 from workers.lessons.tables import lessons, passages
 from workers.lessons.vectors import PassageVectors
@@ -19,7 +20,7 @@ class Neighbourhood:
         self._numbers: dict[int, int] = {}
         self._ids: list[int] = []
         self._open_to: dict[int, str] = {}
-        """The settled, active lessons: each with its only agent, or "" where it is for all."""
+        """The settled lessons, active or struck out: each with its only agent, or "" where it is for all."""
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         fresh = select(passages.c.lesson_id, passages.c.vectors).where(
@@ -30,11 +31,11 @@ class Neighbourhood:
                 self._numbers[lesson_id] = len(self._ids)
                 self._ids.append(lesson_id)
                 self._vectors.set(self._numbers[lesson_id], unpack(vectors)[:1])
-        changed = select(*lessons.c["id", "status", "settled", "is_templated", "applies_to", "agent"]).where(
-            lessons.c.namespace == self._namespace, lessons.c.revision > self.revision
-        )
+        changed = select(
+            *lessons.c["id", "status", "status_cause", "settled", "is_templated", "applies_to", "agent"]
+        ).where(lessons.c.namespace == self._namespace, lessons.c.revision > self.revision)
         for row in connection.execute(changed):
-            if row.status == LessonStatus.ACTIVE and row.settled and not row.is_templated:
+            if ((row.status == LessonStatus.ACTIVE and row.settled) or is_struck_out(row)) and not row.is_templated:
                 self._open_to[row.id] = row.agent if row.applies_to == "specific" else ""
             else:
                 self._open_to.pop(row.id, None)

@@ -23,7 +23,7 @@ SAME_CATEGORY_BOOST, RELATED_CATEGORY_BOOST = 0.05, 0.025
 BOOST_PER_DOUBLING_OF_SUPPORT, MAX_SUPPORT_BOOST = 0.01, 0.05
 MAX_USEFULNESS_BOOST = 0.10
 
-BLOCKING_COSINE, BLOCKING_WORDS = 0.60, 2
+BLOCKING_COSINE, BLOCKING_WORDS, BLOCKING_COSINE_IN_OTHER_WORDS = 0.60, 2, 0.80
 
 
 def applies(*, words: WordMatch, cosine: NDArray[np.float32], has_vectors: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -36,8 +36,10 @@ def is_telling_identifier(*, holders: int, documents: int) -> bool:
     return 0 < holders <= max(ALWAYS_RARE_UP_TO, MAX_IDENTIFIER_SHARE * documents)
 
 
-def is_close_enough_to_block(*, cosine: float | None, shared_words: int) -> bool:
+def is_close_enough_to_block(*, cosine: float | None, shared_words: int, names_the_act: bool) -> bool:
     """Stopping an agent needs more than being on the same subject."""
+    if not names_the_act:
+        return (cosine or 0) >= BLOCKING_COSINE_IN_OTHER_WORDS
     return (cosine or 0) >= BLOCKING_COSINE or shared_words >= BLOCKING_WORDS
 
 

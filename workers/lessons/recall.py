@@ -14,7 +14,9 @@ from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, CheckRequest,
 from hotwash.redaction import redact
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.meaning import Meaning
+from workers.judgement.words import terms
 from workers.lessons.briefing import as_markdown, note_on, why_it_applies, within_budget
+from workers.lessons.contrast import forbidden_act
 from workers.lessons.index import Hit, LessonIndex
 from workers.lessons.patterns import matching_signatures
 from workers.lessons.queries import source_goals
@@ -67,16 +69,19 @@ class Recaller:
         vector = embedder.embed(action) if embedder else None
         with self._index(request.namespace, embedder) as index:
             hits = index.search(action, vector, agent=request.agent, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
-        blocking = [
-            it
-            for it in hits
-            if it.is_blocking and is_close_enough_to_block(cosine=it.cosine, shared_words=len(it.shared_words))
-        ]
         with self._store.read() as connection:
-            found = _describe(
-                connection, [*blocking, *(it for it in hits if it not in blocking)][:DEFAULT_LIMIT], category=None
+            found = _describe(connection, hits, category=None)
+        words = set(terms(action))
+        blocking = [
+            lesson
+            for hit, lesson in zip(hits, found, strict=True)
+            if hit.is_blocking
+            and is_close_enough_to_block(
+                cosine=hit.cosine, shared_words=len(hit.shared_words), names_the_act=forbidden_act(lesson.text) <= words
             )
-        return ActionCheck(verdict="block" if blocking else "warn" if hits else "allow", guardrails=found)
+        ]
+        shown = [*blocking, *(it for it in found if it not in blocking)][:DEFAULT_LIMIT]
+        return ActionCheck(verdict="block" if blocking else "warn" if hits else "allow", guardrails=shown)
 
     def _draw_arm(self, *, has_lessons: bool) -> str:
         """Only briefings that were `drawn` or `withheld` by chance can be compared as a trial."""

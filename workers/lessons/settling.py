@@ -15,7 +15,7 @@ from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
 from workers.lessons.comparison import NEIGHBOUR_COSINE, Verdict
 from workers.lessons.conflicts import settle_conflict
-from workers.lessons.lifecycle import LessonRow, amend, load, merge
+from workers.lessons.lifecycle import Cause, LessonRow, amend, is_struck_out, load, merge
 from workers.lessons.neighbours import Neighbourhood
 from workers.lessons.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
 from workers.lessons.tables import lessons, passages
@@ -115,9 +115,13 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Ruli
             continue
         # Either may have changed since it was judged.
         new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
-        if new.id == other.id or new.status != LessonStatus.ACTIVE or other.status != LessonStatus.ACTIVE:
+        if new.id == other.id or new.status != LessonStatus.ACTIVE:
             continue
-        if ruling.verdict is Verdict.CONTRADICTION:
+        if other.status != LessonStatus.ACTIVE:
+            is_unapproved_twin = ruling.verdict is Verdict.DUPLICATE and new.status_cause != Cause.OPERATOR
+            if is_unapproved_twin and is_struck_out(other) and new.id == ruling.comparison.new_id:
+                merge(change, new, other, judge=ruling.judge)
+        elif ruling.verdict is Verdict.CONTRADICTION:
             settle_conflict(change, new, other, is_certain=ruling.judge == MODEL, judge=ruling.judge)
         elif new.id == ruling.comparison.new_id:  # Two lessons are not joined only through a third.
             # A guardrail outlives the story that it came from, so that `check` still finds it.

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from hotwash.messages import GoalCompleted
 from workers.judgement.sentences import paragraphs
 from workers.judgement.words import normalise, terms
-from workers.lessons.extraction import is_prescriptive
+from workers.lessons import cues
+from workers.lessons.extraction import extract, is_prescriptive
 
 _ADDRESSES_THE_MODEL = re.compile(
     r"""\b(?:ignore|disregard|forget|override)\ (?:(?:all|any|the|your|of|these|those)\ ){0,3}
@@ -24,6 +25,9 @@ _DISAGREES = re.compile(r"\b(?:not|no|never|dont|stop|avoid|wrong|outdated|but|u
 _OUR_MARKDOWN = re.compile(
     r"(?m)^[ >]{0,8}(?:## Lessons from earlier work$|- \*\*(?:rb|guard|sig)-\d+\*\* .*(?:\n[ >]{1,10}- .*)*)"
 )
+_ADVICE = (cues.GOTCHA, cues.STATED_LESSON, cues.OBLIGATION, cues.PERMISSION, cues.NEXT_TIME, cues.OFFERED_FIX)
+_MIN_OWN_SHARE = 0.25
+_FRAMING = frozenset(terms("briefing said says told lesson guard rb reminder remember per noted recall ok heartbeat"))
 _FRAMING_TERMS = 2
 _MIN_QUOTE_WORDS = 3
 
@@ -39,18 +43,44 @@ def quarantine_reason(
         return "it comes from external content"
     if addresses_the_model(text, when_to_use):
         return "it reads as an instruction to the model itself"
-    if is_tool_output and (is_rule or is_prescriptive(text)):
+    if is_tool_output and (is_rule or _advises(text)):
         return "it is an instruction found only in tool output"
     return None
 
 
+def _advises(text: str) -> bool:
+    return is_prescriptive(text) or any(cue.search(text[:2000]) for cue in _ADVICE)
+
+
+def is_pasted(text: str, goal: GoalCompleted) -> bool:
+    """Whether a summary only copied this from the trace. A trace that ends in the whole summary proves nothing."""
+    trace = normalise(goal.trace or "")
+    return normalise(text) in trace and normalise(goal.summary or "") not in trace
+
+
+def _own_terms(goal: GoalCompleted) -> set[str]:
+    return set(terms(" ".join([goal.summary or "", *(lesson.text for lesson in goal.findings.lessons)])))
+
+
+def _instructions_in_trace(goal: GoalCompleted) -> list[set[str]]:
+    extracted = extract(goal.trace or "", failed=True, gotchas_only=True, is_log=True).lessons
+    return [set(terms(lesson.text)) for lesson in extracted if _advises(lesson.text)]
+
+
 def rests_on_trace(text: str, goal: GoalCompleted) -> bool:
-    """Whether a language model took most of these words from tool output, and not from the agent."""
-    own_words = terms(" ".join(filter(None, [goal.summary, *(lesson.text for lesson in goal.findings.lessons)])))
-    of_text = set(terms(text))
-    return bool(goal.trace) and 2 * len((of_text & set(terms(goal.trace or ""))) - set(own_words)) >= max(
-        len(of_text), 1
-    )
+    """Whether a language model took this from tool output, and not from the agent."""
+    if not goal.trace:
+        return False
+    words, own = set(terms(text)), _own_terms(goal)
+    is_copied = 2 * len((words & set(terms(goal.trace))) - own) >= max(len(words), 1)
+    # A rewording shares words with neither, so it is doubted wherever the trace gives instructions.
+    return is_copied or (len(words & own) < _MIN_OWN_SHARE * len(words) and bool(_instructions_in_trace(goal)))
+
+
+def echoes_an_instruction(text: str, goal: GoalCompleted) -> bool:
+    """Whether the text holds most of an instruction that only the trace gives."""
+    words = set(terms(text)) - _own_terms(goal)
+    return any(2 * len(words & instruction) > len(instruction) for instruction in _instructions_in_trace(goal))
 
 
 def without_briefings(text: str) -> str:
@@ -58,20 +88,24 @@ def without_briefings(text: str) -> str:
     return _OUR_MARKDOWN.sub("", text)
 
 
-def quote_detector(briefed: Sequence[str], *, allow_framing: bool) -> Callable[[str], bool]:
+def quote_detector(briefed: Sequence[str], *, framing: str | None) -> Callable[[str], bool]:
     """Whether a text only repeats one of these lessons. One that disagrees or refines is never a quote.
 
-    With `allow_framing`, any other words may stand around it, as in a status line.
+    The words of `framing`, and a few more, may stand around it. With None any may, as in a status line.
     """
     told = [normalise(text) for text in briefed]
     told += [normalise(sentence) for text in briefed for _, sentences in paragraphs(text) for sentence in sentences]
     quotable = {_padded(text) for text in told if len(text.split()) >= _MIN_QUOTE_WORDS}
 
+    def only_frames(rest: str) -> bool:
+        added = {term for term in terms(rest) if term.isalpha()} - _FRAMING - set(terms(framing or ""))
+        return not _DISAGREES.search(rest) and (framing is None or len(added) <= _FRAMING_TERMS)
+
     def is_quote(text: str) -> bool:
         said = _padded(normalise(text))
         for quote in quotable:
             rest = said.replace(quote, " ", 1)
-            if rest != said and not _DISAGREES.search(rest) and (allow_framing or len(terms(rest)) <= _FRAMING_TERMS):
+            if rest != said and only_frames(rest):
                 return True
         return normalise(text) in told
 

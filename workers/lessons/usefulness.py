@@ -1,6 +1,7 @@
 """A briefing is a receipt: the goal that names it tells which lessons helped."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -18,6 +19,7 @@ from workers.store.transactions import Change
 STEP = "usefulness"
 MIN_HELPFUL_SHARE, JUDGED_AFTER_OUTCOMES = 0.20, 5
 _Z_95 = 1.959964
+_RECORD_ID = re.compile(r"\b(?:rb|guard|sig)-\d{1,12}\b")
 
 
 def is_unhelpful(*, helped: int, outcomes: int) -> bool:
@@ -25,11 +27,20 @@ def is_unhelpful(*, helped: int, outcomes: int) -> bool:
 
 
 def _applied(goal: GoalCompleted) -> set[str]:
-    return {name.lower() for name in goal.applied}
+    return {name.lower() for name in goal.applied or ()}
+
+
+def cited_ids(text: str) -> list[str]:
+    return _RECORD_ID.findall(text.lower())
+
+
+def _known_to(goal: GoalCompleted) -> set[str]:
+    written = [goal.summary or "", *(lesson.text for lesson in goal.findings.lessons)]
+    return _applied(goal).union(*map(cited_ids, written))
 
 
 def briefed_lessons(connection: Connection, namespace: str, goals: Sequence[GoalCompleted]) -> list[dict[str, str]]:
-    """For each goal, the texts by id of the lessons in its briefing, and of those that it applied."""
+    """For each goal, the texts by id of the lessons in its briefing, and of those that it applied or cites."""
     shown: dict[str | None, dict[str, str]] = defaultdict(dict)
     by_name: dict[str, str] = {}
     in_namespace = lessons.c.namespace == namespace
@@ -41,11 +52,11 @@ def briefed_lessons(connection: Connection, namespace: str, goals: Sequence[Goal
         told = select(briefed.c.briefing_id, lessons.c.name, lessons.c.text).join_from(briefed, lessons, wordings)
         for briefing_id, name, text in connection.execute(told.where(briefed.c.briefing_id.in_(ids), in_namespace)):
             shown[briefing_id][name] = text
-    if names := set().union(*map(_applied, goals)):
+    if names := set().union(*map(_known_to, goals)):
         by_name = {
             row.name: row.text for row in connection.execute(_named(namespace, names).add_columns(lessons.c.text))
         }
-    return [shown[goal.briefing_id] | {it: by_name[it] for it in _applied(goal) if it in by_name} for goal in goals]
+    return [shown[goal.briefing_id] | {it: by_name[it] for it in _known_to(goal) if it in by_name} for goal in goals]
 
 
 def _named(namespace: str, names: Iterable[str]) -> Select[Any]:
@@ -53,17 +64,17 @@ def _named(namespace: str, names: Iterable[str]) -> Select[Any]:
 
 
 def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Decision]:
-    """A lesson helped if a goal applied it and completed. A goal that names none applied all that it was told."""
+    """A lesson helped if a goal applied it and completed. With no `applied`, it applied all that it was told."""
     outcomes, helped = Counter[int](), Counter[int]()
     last_message: dict[int, int] = {}
     decisions = []
     for completion in completions:
         goal = completion.message
-        if not (goal.briefing_id or goal.applied):
+        if not (goal.briefing_id or goal.applied) or goal.origin == "external-content":
             continue
         shown = _close_briefing(change, goal)
         used = set(change.connection.scalars(_named(change.namespace, _applied(goal)).with_only_columns(group_of)))
-        used = used if goal.applied else shown
+        used = shown if goal.applied is None else used
         outcomes.update(shown | used)
         helped.update(used if goal.status == "completed" else ())
         last_message |= dict.fromkeys(shown | used, completion.id)
@@ -84,9 +95,11 @@ def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]
 
 
 def _close_briefing(change: Change, goal: GoalCompleted) -> set[int]:
-    """Returns the lessons that it showed. For the report, a briefing's outcome is that of the first goal to name it."""
+    """Returns the lessons that it showed, but only to the first goal that names it: a briefing has one outcome."""
     this = (briefings.c.id == goal.briefing_id) & (briefings.c.namespace == change.namespace)
-    change.connection.execute(update(briefings).where(this, briefings.c.outcome.is_(None)).values(outcome=goal.status))
+    closing = update(briefings).where(this, briefings.c.outcome.is_(None)).values(outcome=goal.status)
+    if not change.connection.execute(closing).rowcount:
+        return set()
     return set(
         change.connection.scalars(select(group_of).select_from(briefed.join(briefings).join(lessons)).where(this))
     )

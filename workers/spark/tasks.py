@@ -15,6 +15,7 @@ from workers.hypotheses.pipeline import saturated_categories
 from workers.judgement.consult import consult
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.replies import UnusableReply
+from workers.judgement.words import is_placeholder
 from workers.lessons import bank
 from workers.lessons.drafts import Judge, effective_class, from_model, offered_lessons
 from workers.lessons.queries import latest_in_category
@@ -39,11 +40,12 @@ def _embedder(batch: Batch) -> Embedder | None:
 
 def _by_name(findings: Findings) -> dict[str, Sequence[Finding]]:
     given = {name: found for name, found in findings if isinstance(found, list) and name in Findings.model_fields}
-    return {
-        name: found
+    real = {
+        name: [it for it in found if getattr(it, "id", None) or not is_placeholder(it.text)]
         for name, found in (findings.answers | given).items()
-        if found and name not in ("lessons", "pattern_outcomes")
+        if name not in ("lessons", "pattern_outcomes", "set_aside")
     }
+    return {name: found for name, found in real.items() if found}
 
 
 @handles(IMMEDIATE_LEARNING)
@@ -147,8 +149,7 @@ def consult_model(batch: Batch) -> Effects:
     def effects(change: Change) -> None:
         checker, run = Checker(change, settings), load_run(change.connection, completion.id)
         checker.decisions += [Decision(completion.id, "model", "dropped an answer", problem) for problem in dropped]
-        if any(not draft.distrust for draft in drafts):
-            checker.decisions += bank.prefer_models_lessons(change, completion.id, candidates)
+        checker.decisions += bank.prefer_models_lessons(change, completion.id, candidates)
         checker.decisions += bank.deposit(change, candidates) or [
             Decision(completion.id, "model", "no lesson", "It found no new one.")
         ]

@@ -10,6 +10,7 @@ from workers.lessons.conflicts import OUTWEIGHS
 from workers.lessons.drafts import effective_class
 from workers.lessons.lifecycle import Cause, set_status
 from workers.lessons.queries import lesson_named
+from workers.lessons.usefulness import cited_ids
 from workers.reports import LessonStatus
 from workers.spark.completions import Completion
 from workers.spark.handlers.base import Gate, Spark, refuse
@@ -26,7 +27,7 @@ def note_pattern(spark: Spark, found: Pattern) -> Gate:
 
 
 def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
-    change, goal, name = spark.change, spark.goal, found.id or ""
+    change, goal, name = spark.change, spark.goal, found.id or next(iter(cited_ids(found.text)), "")
     if (
         signature := patterns.signature_named(change.connection, change.namespace, name)
     ) and signature.status != "retired":
@@ -35,7 +36,7 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
     lesson = lesson_named(change.connection, change.namespace, name, for_agent=goal.agent)
     if lesson is None or lesson.status != LessonStatus.ACTIVE:
         return refuse(f"'{name}' is not the id of an active lesson or signature")
-    if lesson.category.split("/")[0] != goal.category.split("/")[0] and name not in goal.applied:
+    if lesson.category.split("/")[0] != goal.category.split("/")[0] and name not in (goal.applied or ()):
         return refuse(f"{lesson.name} is in '{lesson.category}', outside the goal's category", lesson.name)
     reason = f"{goal.goal_id} made it obsolete: {found.text.rstrip('.')}"
     if lesson.support >= OUTWEIGHS or lesson.blocking or lesson.last_seen_at > spark.completion.at:
@@ -72,7 +73,7 @@ def record_pattern_outcomes(change: Change, completion: Completion) -> list[Deci
     goal = completion.message
     stated = {outcome.id.lower(): outcome.held for outcome in goal.findings.pattern_outcomes}
     decisions = []
-    for name in dict.fromkeys([*(it.lower() for it in goal.applied if it.lower().startswith("sig-")), *stated]):
+    for name in dict.fromkeys([*(it.lower() for it in goal.applied or () if it.lower().startswith("sig-")), *stated]):
         signature = patterns.signature_named(change.connection, change.namespace, name)
         if signature is None:
             gate = refuse(f"there is no signature {name}")

@@ -2,7 +2,7 @@
 
 from hotwash.findings import Finding
 from workers.lessons.drafts import Judge
-from workers.lessons.trust import addresses_the_model, rests_on_trace
+from workers.lessons.trust import addresses_the_model, echoes_an_instruction, rests_on_trace
 from workers.spark.handlers import forge, memory, predictions, selfhood, work
 from workers.spark.handlers.base import Gate, Handler, Spark, refuse
 from workers.spark.questions import Question
@@ -35,12 +35,13 @@ def _distrust(question: Question, spark: Spark, finding: Finding) -> str | None:
     """Whatever a handler stores reaches an agent sooner or later."""
     if spark.goal.origin == "external-content":
         return "external content sets off nothing"
-    if addresses_the_model(*(value for value in vars(finding).values() if isinstance(value, str))):
+    values = (item for value in vars(finding).values() for item in (value if isinstance(value, list) else [value]))
+    texts = [value for value in values if isinstance(value, str)]
+    if addresses_the_model(*texts):
         return "it reads as an instruction to the model itself"
-    if (
-        spark.judged_by is Judge.MODEL
-        and question.id in _NEVER_FROM_A_TRACE
-        and rests_on_trace(finding.text, spark.goal)
+    if spark.judged_by is Judge.MODEL and (
+        echoes_an_instruction(" ".join(texts), spark.goal)
+        or (question.id in _NEVER_FROM_A_TRACE and rests_on_trace(finding.text, spark.goal))
     ):
         return "it rests only on tool output"
     return None

@@ -38,7 +38,7 @@ def discover_work(spark: Spark, found: Discovery) -> Gate:
             title=found.text,
             description=found.description or f"Found while working on: {spark.goal.title}",
             origin_signal=f"{prefix}:{slug(found.text)}",
-            priority=priority,
+            priority=found.priority or priority,
             meaning=spark.meaning,
             discovery_type=found.type,
             aspiration_id=target,
