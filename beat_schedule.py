@@ -5,7 +5,13 @@ A slot that was missed runs once, and a second beat changes nothing.
 
 from datetime import timedelta
 
+from celery.schedules import crontab
+
 beat_schedule = {
+    # Resolves the hypotheses that are due, expires the overdue, and learns from the outcomes.
+    "resolve-hypotheses": {"task": "hotwash.resolve_hypotheses", "schedule": timedelta(minutes=1)},
+    # Resolve, learn, report, patterns and replay, spark, strategy. The time is in HOTWASH_TIMEZONE.
+    "nightly-full-cycle": {"task": "hotwash.full_cycle", "schedule": crontab(hour=3, minute=0)},
     # Gives vectors to lessons that were stored with no embedding model, or with another one.
     "embed-backlog": {"task": "hotwash.embed_backlog", "schedule": timedelta(minutes=15)},
     # Compares the lessons that have not yet met their neighbours.

@@ -9,6 +9,9 @@ x-environment: &environment
   HOTWASH_LLM: ${HOTWASH_LLM:-}
   HOTWASH_LLM_BASE_URL: ${HOTWASH_LLM_BASE_URL:-}
   HOTWASH_LLM_API_KEY: ${HOTWASH_LLM_API_KEY:-}
+  HOTWASH_TIMEZONE: ${HOTWASH_TIMEZONE:-UTC}
+  HOTWASH_ALLOWED_HOSTS: ${HOTWASH_ALLOWED_HOSTS:-}
+  HOTWASH_SEARCH_URL: ${HOTWASH_SEARCH_URL:-}
   HOTWASH_NOTIFY_URLS: ${HOTWASH_NOTIFY_URLS:-}
 
 x-checks: &checks
@@ -89,7 +92,7 @@ services:
 
   worker-loops:
     <<: *hotwash
-    command: celery -A workers worker --hostname=loops@%h --queues=hypotheses,reflect,beliefs --pool=threads --concurrency=8 --without-gossip --without-mingle
+    command: celery -A workers worker --hostname=loops@%h --queues=hypotheses,reflect,beliefs --pool=threads --concurrency=32 --without-gossip --without-mingle
 
   beat:
     <<: *hotwash

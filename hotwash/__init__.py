@@ -8,7 +8,17 @@ from hotwash.client import AsyncClient, Client
 from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
 from hotwash.findings import Findings, LessonFinding
 from hotwash.goals import FiledGoal
-from hotwash.messages import AgentDescribed, AlignmentChecked, AspirationCompleted, GoalCompleted, SessionClosed
+from hotwash.hypotheses import Calibration, Hypothesis
+from hotwash.messages import (
+    AgentDescribed,
+    AlignmentChecked,
+    AspirationCompleted,
+    EvidenceObserved,
+    GoalCompleted,
+    HypothesisFormed,
+    MeasurementRecorded,
+    SessionClosed,
+)
 
 __version__ = "0.1.0"
 
@@ -19,13 +29,18 @@ __all__ = [
     "AspirationCompleted",
     "AsyncClient",
     "Briefing",
+    "Calibration",
     "Client",
+    "EvidenceObserved",
     "FiledGoal",
     "Findings",
     "GoalCompleted",
     "HotwashError",
+    "Hypothesis",
+    "HypothesisFormed",
     "InvalidMessage",
     "LessonFinding",
+    "MeasurementRecorded",
     "RecalledLesson",
     "ServiceUnavailable",
     "SessionClosed",

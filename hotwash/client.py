@@ -11,6 +11,7 @@ from hotwash.discovery import locate
 from hotwash.envelope import seal
 from hotwash.errors import ServiceUnavailable
 from hotwash.goals import FiledGoal
+from hotwash.hypotheses import Calibration
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
 from hotwash.messages import Message
 from hotwash.redaction import redact
@@ -62,6 +63,11 @@ class Client:
         """The guardrails that `action` runs into."""
         request = {"action": redact(action), **self._defaults}
         return ActionCheck.model_validate(self._call(lambda link: link.api.post("/v1/check", request)))
+
+    def calibrate(self, confidence: float) -> Calibration:
+        """What this confidence has been worth from this agent. Ask before committing to a number."""
+        asked = {"confidence": confidence, **self._defaults}
+        return Calibration.model_validate(self._call(lambda link: link.api.get("/v1/calibration", **asked)))
 
     def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
         """Take a filed goal, by default the most pressing. None when there is nothing to take."""
@@ -117,6 +123,9 @@ class AsyncClient:
 
     async def check(self, action: str) -> ActionCheck:
         return await _on_thread(partial(self._client.check, action))
+
+    async def calibrate(self, confidence: float) -> Calibration:
+        return await _on_thread(partial(self._client.calibrate, confidence))
 
     async def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
         return await _on_thread(partial(self._client.claim_goal, goal_id))

@@ -65,7 +65,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
         type=message.type,
         subject=subject[0] if subject else message.agent,
         at=message.at,
-        warnings=tuple(islice(_warnings(message), MAX_WARNINGS)),
+        warnings=tuple(islice(warnings_about(message), MAX_WARNINGS)),
     )
 
 
@@ -121,7 +121,7 @@ def _shown(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
-def _warnings(model: BaseModel, path: str = "") -> Iterator[str]:
+def warnings_about(model: BaseModel, path: str = "") -> Iterator[str]:
     for finding in model.set_aside if isinstance(model, Findings) else []:
         yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
     known = list(type(model).model_fields)
@@ -133,4 +133,4 @@ def _warnings(model: BaseModel, path: str = "") -> Iterator[str]:
         value = getattr(model, name)
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, BaseModel):
-                yield from _warnings(item, f"{path}{name}.")
+                yield from warnings_about(item, f"{path}{name}.")

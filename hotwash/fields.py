@@ -135,6 +135,8 @@ def _read_amount(value: Any) -> Any:
 def _read_chance(value: Any) -> Any:
     if isinstance(value, str) and (percent := re.fullmatch(r"\s*(\d{1,3}(?:\.\d+)?)\s*%\s*", value)):
         return float(Decimal(percent[1]) / 100)
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        value = float(value)
     if isinstance(value, bool) or (isinstance(value, int | float) and 1 < value <= 100):
         raise ValueError("must be from 0 to 1, or a percentage with its sign, as in 72%")
     return value
@@ -155,6 +157,7 @@ Category = Annotated[
 ]
 Time = Annotated[datetime, BeforeValidator(_read_time), PlainSerializer(_write_time, when_used="json")]
 Dollars = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False), BeforeValidator(_read_amount)]
+Number = Annotated[float, Field(ge=-1e100, le=1e100, allow_inf_nan=False), BeforeValidator(_read_amount)]
 Chance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_read_chance)]
 Names = Annotated[list[Name], ONE_OR_MANY]
 Texts = Annotated[list[Text], ONE_OR_MANY]

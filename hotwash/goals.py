@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 Priority = Literal["HIGH", "MEDIUM", "LOW"]
-FiledStatus = Literal["open", "claimed", "completed", "failed"]
+FiledStatus = Literal["open", "claimed", "completed", "failed", "dropped"]
 
 
 class FiledGoal(BaseModel):

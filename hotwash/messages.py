@@ -1,10 +1,11 @@
 """The messages that agents publish."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hotwash.fields import Category, Dollars, Lenient, LongText, Name, Names, Text, Texts, Time, choice
+from hotwash.checks import Check
+from hotwash.fields import Category, Chance, Dollars, Lenient, LongText, Name, Names, Number, Text, Texts, Time, choice
 from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
 
 DEFAULT_NAME = "default"
@@ -12,6 +13,12 @@ DEFAULT_NAME = "default"
 GoalStatus = Literal["completed", "failed"]
 OutcomeClass = Literal["deep", "routine_spark", "routine"]
 Origin = Literal["own-work", "external-content"]
+Verdict = Annotated[
+    Literal["YES", "NO", "UNCLEAR"],
+    choice("YES", "NO", "UNCLEAR"),
+    BeforeValidator(lambda value: ("YES" if value else "NO") if isinstance(value, bool) else value),
+]
+Label = Annotated[Name, AfterValidator(lambda label: "-".join(label.lower().replace("_", " ").split()))]
 
 
 class Message(Lenient):
@@ -85,7 +92,7 @@ class GoalCompleted(Message):
     """What a strategic scan noticed."""
     hypothesis_id: Name | None = None
     """The hypothesis that this goal was to settle."""
-    verdict: Annotated[Literal["YES", "NO", "UNCLEAR"], choice("YES", "NO", "UNCLEAR")] | None = None
+    verdict: Verdict | None = None
     """Whether that hypothesis came true."""
 
     @property
@@ -154,8 +161,106 @@ class SessionClosed(Message):
         return ("session_id",)
 
 
+class HypothesisFormed(Message):
+    """An agent predicts something."""
+
+    other_names: ClassVar = {"probability": "confidence", "criteria": "resolution_criteria"}
+
+    type: Annotated[Literal["hypothesis.formed"], choice("hypothesis.formed")] = "hypothesis.formed"
+    hypothesis_id: Name
+    """Unique in the namespace."""
+    claim: Text
+    confidence: Chance
+    """The chance that the claim comes true."""
+    horizon: Annotated[Literal["micro", "session", "short", "long"], choice("micro", "session", "short", "long")] = (
+        "short"
+    )
+    category: Category = "general"
+    resolves_no_earlier_than: Time | None = None
+    resolves_by: Annotated[Time | None, BeforeValidator(lambda value: None if value == "session_end" else value)] = None
+    """With no verdict by then, it expires."""
+    resolution_criteria: Text | None = None
+    check: Check | None = None
+    resolution_url: Annotated[Text, Field(max_length=2000)] | None = None
+    """A page for the language model to read."""
+    reasoning: LongText | None = None
+    hypothesis_type: Label | None = None
+    """Such as `high-conviction`, `calibration`, `exploration` or `contrarian`."""
+    evaluation_method: Label | None = None
+    """Such as `system-1` or `system-2`."""
+    research_depth: Label | None = None
+    """`quick`, `moderate` or `deep`."""
+    sources: Annotated[Names, Field(max_length=MAX_FINDINGS_OF_A_KIND)] = Field(default_factory=list)
+    """What the prediction drew on."""
+    impact: Chance | None = None
+    """How much the outcome matters, from 0 to 1."""
+    briefing_id: Name | None = None
+    """The context that was consulted."""
+    applied: Annotated[Names, Field(max_length=MAX_FINDINGS_OF_A_KIND)] | None = None
+    """The ids from that briefing that shaped the prediction. Left out, its lessons all did."""
+    resolves_when: Text | None = None
+    """For a micro-hypothesis: the moment at which it will be known."""
+    consumer: Text | None = None
+    """For a micro-hypothesis: what will use the answer."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("hypothesis_id",)
+
+    @model_validator(mode="after")
+    def _can_resolve(self) -> Self:
+        if self.horizon == "micro" and not (self.resolves_when and self.consumer):
+            raise ValueError("is a micro-hypothesis, so it needs 'resolves_when' and 'consumer'")
+        if self.resolves_by and self.resolves_no_earlier_than and self.resolves_by < self.resolves_no_earlier_than:
+            raise ValueError("has a 'resolves_by' before its 'resolves_no_earlier_than'")
+        return self
+
+
+class EvidenceObserved(Message):
+    """A source says whether a claim came true. Any agent may bring this."""
+
+    type: Annotated[Literal["evidence.observed"], choice("evidence.observed")] = "evidence.observed"
+    hypothesis_id: Name
+    source: Name
+    """Each source's latest verdict counts."""
+    verdict: Verdict
+    detail: LongText | None = None
+    """It needs a pointer: a URL, a goal or lesson id, a commit, `file:line` or a measurement."""
+    evidence_override: Text | None = None
+    """Why it needs no pointer."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("hypothesis_id", "source")
+
+
+class MeasurementRecorded(Message):
+    """A number that checks can read."""
+
+    type: Annotated[Literal["measurement.recorded"], choice("measurement.recorded")] = "measurement.recorded"
+    metric: Name
+    value: Number
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("metric",)
+
+    @property
+    def repeats(self) -> bool:
+        return True
+
+
 DEFAULT_TYPE = "goal.completed"
 MESSAGE_TYPES: dict[str, type[Message]] = {
     model.model_fields["type"].default: model
-    for model in (GoalCompleted, AspirationCompleted, AlignmentChecked, AgentDescribed, SessionClosed)
+    for model in (
+        GoalCompleted,
+        AspirationCompleted,
+        AlignmentChecked,
+        AgentDescribed,
+        SessionClosed,
+        HypothesisFormed,
+        EvidenceObserved,
+        MeasurementRecorded,
+    )
 }

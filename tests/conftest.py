@@ -7,6 +7,7 @@ from hotwash import HotwashError
 from tests.support.bench import Bench
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import PostgresServer, RedisServer, postgresql_folder
+from tests.support.site import Site
 from workers.delivery.backend import Backend
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
@@ -104,6 +105,14 @@ def model():
     server = ScriptedModel()
     yield server
     server.stop()
+
+
+@pytest.fixture
+def make_site():
+    sites = []
+    yield lambda **pages: sites.append(Site(pages)) or sites[-1]
+    for site in sites:
+        site.stop()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -11,7 +11,15 @@ from workers.delivery.worker_health import WorkerHealth
 from workers.logs import configure_logging
 from workers.settings import process_settings
 
-TASK_MODULES = ["workers.delivery.tasks", "workers.agents.tasks", "workers.lessons.tasks", "workers.spark.tasks"]
+TASK_MODULES = [
+    "workers.delivery.tasks",
+    "workers.activity.tasks",
+    "workers.agents.tasks",
+    "workers.hypotheses.tasks",
+    "workers.hypotheses.cycle",
+    "workers.lessons.tasks",
+    "workers.spark.tasks",
+]
 
 
 def _configuration() -> dict[str, Any]:

@@ -224,24 +224,6 @@ class SkillGapReport(BaseModel):
     status: str
 
 
-class HypothesisReport(BaseModel):
-    id: str
-    claim: str
-    stage: str
-    outcome: str | None
-    confidence: float
-    stated_confidence: float
-    horizon: str
-    category: str
-    agent: str
-    resolution_criteria: str | None
-    formed_at: datetime
-    resolves_no_earlier_than: datetime
-    resolves_by: datetime
-    source_goal: str | None
-    judged_by: str
-
-
 class AnswerReport(BaseModel):
     id: str
     question: str

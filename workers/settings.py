@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
+from datetime import tzinfo
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from tzlocal import get_localzone
 
 from hotwash import config
 from hotwash.discovery import read_service_file
@@ -40,7 +44,26 @@ def _split(value: object) -> object:
     return value
 
 
+def _known_zone(name: str) -> str:
+    try:
+        return str(ZoneInfo(name))
+    except (KeyError, ValueError, OSError):
+        raise ValueError("is not a time zone; use a name such as Europe/Berlin") from None
+
+
+def _hosts(entries: tuple[str, ...]) -> tuple[str, ...]:
+    hosts = tuple(host.lower() for entry in entries for host in entry.split(",") if host)
+    if not all(re.fullmatch(r"(?:(?:\*\.)?[\w.-]+|\[[0-9a-f:.]+\])(?::\d+)?", host) for host in hosts):
+        raise ValueError("takes host, host:port or *.domain, with no scheme or path")
+    return hosts
+
+
+def _absolute(paths: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(str(Path(path).expanduser().absolute()) for path in paths)
+
+
 Listed = Annotated[tuple[str, ...], BeforeValidator(_split)]
+Paths = Annotated[Listed, AfterValidator(_absolute)]
 ModelSource = Annotated[str, AfterValidator(_folder_or_name)]
 
 
@@ -73,6 +96,12 @@ class Settings(BaseModel, frozen=True):
     notify_urls: Listed = Field(default=(), repr=False)
     briefing_tokens: Annotated[int, Field(ge=500)] = 1000
 
+    timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    settle_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
+    allowed_hosts: Annotated[Listed, AfterValidator(_hosts)] = ()
+    allowed_roots: Paths = ()
+    search_url: Annotated[str, Field(pattern=r"^https?://[^/]")] | None = Field(default=None, repr=False)
+
     learn_processes: Annotated[int, Field(ge=1, le=64)] = min(os.cpu_count() or 1, 2)
     max_in_flight: Annotated[int, Field(ge=1)] = 8
     lease_seconds: Annotated[float, Field(ge=1, le=3600)] = 10
@@ -80,6 +109,10 @@ class Settings(BaseModel, frozen=True):
         "warning"
     )
     heartbeat_file: Path | None = None
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.timezone) if self.timezone else get_localzone()
 
     def find_redis_url(self) -> str:
         """A process started by hand beside `hotwash up` uses that service's Redis."""

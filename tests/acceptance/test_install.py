@@ -34,8 +34,9 @@ def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddin
 
     assert str(venv) in run(venv / "bin/python", "-c", "import workers; print(workers.__file__)", cwd=scratch)
     shown = json.loads(run(venv / "bin/hotwash", "demo", "--json", env=settings, cwd=scratch))
-    deploy, checkout, panel, picnic = (briefing["lessons"] for briefing in list(shown["briefings"].values()))
+    deploy, checkout, cache, panel, picnic = (briefing["lessons"] for briefing in list(shown["briefings"].values()))
     assert ("concurrently" in str(deploy), "idempotency" in str(checkout), picnic) == (True, True, [])
+    assert ("Do not count on" in str(cache), shown["cycle"]["report"]["overall"]["total"]) == (True, 2)
     assert ("8443" in panel[0]["text"], shown["check"]["verdict"], len(shown["goals"])) == (True, "warn", 2)
     assert {lesson["status"] for lesson in shown["lessons"]} == {"active", "merged", "contested", "quarantined"}
     assert shown["status"]["messages"]["duplicate"] == shown["status"]["messages"]["done"] > 0

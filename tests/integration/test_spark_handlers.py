@@ -1,7 +1,6 @@
 """Each handler, from a published message to its stored effect, and with its gate refusing."""
 
 import pytest
-from sqlalchemy import update
 
 from tests.support.bench import goal
 from workers.hypotheses.tables import hypotheses
@@ -43,12 +42,12 @@ def test_009_stores_a_hypothesis_and_files_its_goal(bench):
         "2026-01-01T12:00:00Z",
         "2026-01-08T00:00:00Z",
     )
-    assert (filed["hypothesis_id"], filed["not_before"]) == ("hyp-1", "2026-01-01T12:00:00Z")
+    assert (filed["hypothesis_id"], filed["not_before"]) == ("hw-hyp-1", "2026-01-01T12:00:00Z")
 
 
 def test_009_refuses_a_duplicate_a_claim_that_cannot_fail_and_a_saturated_category(bench):
     bench.spark("sq-009", predictions=[PREDICTION])
-    assert "hyp-1 already" in refusal(bench.spark("sq-009", predictions=[CLAIM])).lower()
+    assert "hw-hyp-1 already" in refusal(bench.spark("sq-009", predictions=[CLAIM])).lower()
     vacuous = {"claim": "The cache will reduce load.", "criteria": "The cache exists."}
     assert "could come out the other way" in refusal(bench.spark("sq-009", predictions=[vacuous]))
     bench.spark("sq-009", predictions=["The disk will fill by May.", "The vendor will drop v1."])
@@ -59,8 +58,8 @@ def test_009_refuses_a_duplicate_a_claim_that_cannot_fail_and_a_saturated_catego
 
 def test_009_caps_confidence_by_the_agents_record(bench):
     bench.spark("sq-009", predictions=[PREDICTION])
-    with bench.store.write() as connection:
-        connection.execute(update(hypotheses).values(stage="resolved", outcome="CORRECTED"))
+    bench.learn(goal(goal_id="hw-1", verdict="NO"))
+    bench.review("resolve")
     bold = {"claim": "The vendor will drop version one.", "confidence": 0.9, "external": True}
     assert "capped by the agent's record: 0.55" in bench.spark("sq-009", predictions=[bold])[0][1]
     bench.spark("sq-011", goal(agent="other"), breakages=[{**bold, "claim": "A rename will break the importer."}])

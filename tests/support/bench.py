@@ -6,10 +6,13 @@ from fastapi.testclient import TestClient
 from sqlalchemy import func, select, update
 
 from hotwash.envelope import seal
+from tests.support.waiting import until
+from workers.admin.tables import metadata
 from workers.celery import TASK_MODULES
 from workers.delivery import leases
 from workers.delivery.inbox import store_messages
-from workers.delivery.kinds import KINDS
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import KINDS, RESOLVE_HYPOTHESES
 from workers.delivery.runner import HANDLERS, run_batch
 from workers.delivery.tables import jobs
 from workers.interfaces.http.app import create_app
@@ -91,6 +94,25 @@ class Bench:
         message = {**(message or goal()), "findings": findings}
         self.learn(message)
         return [(it["outcome"], it["detail"]) for it in self.decisions(message["goal_id"], question)]
+
+    def review(self, mode="full-cycle", **options):
+        """Run a review to its end, and return its results."""
+        path = f"reviews/{self.post('reviews', mode=mode, **options)['id']}"
+        return until(lambda: self.work() or ((it := self.get(path))["state"] == "done" and it["results"]))
+
+    def sweep(self, *kinds):
+        """What beat does each minute."""
+        with self.store.write() as connection:
+            enqueue_once(connection, RESOLVE_HYPOTHESES, namespace="default", label="resolve-hypotheses")
+        self.work(*kinds)
+
+    def hypothesis(self, name="h"):
+        return self.get("hypothesis", id=name)
+
+    def snapshot(self, *apart_from):
+        """Every row of every table, but for those that only keep track of work."""
+        bookkeeping = {"jobs", "namespaces", *apart_from}
+        return {name: self.rows(table) for name, table in metadata.tables.items() if name not in bookkeeping}
 
     def statuses(self):
         return {lesson["text"]: lesson["status"] for lesson in self.get("lessons")}

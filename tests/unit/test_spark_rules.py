@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from hotwash import Findings, GoalCompleted
 from hotwash.findings import Prediction
 from workers.agents import stages
-from workers.hypotheses.formation import Record, cannot_discriminate, confidence_cap, first_stage, price
+from workers.hypotheses.formation import cannot_discriminate, confidence_cap, price
+from workers.hypotheses.life_cycle import first_stage
 from workers.judgement.meaning import slug
 from workers.judgement.replies import UnusableReply, find_object
+from workers.knowledge.tree import Record
 from workers.lessons.conflicts import Standing, decide
 from workers.lessons.patterns import status_of
 from workers.lessons.trust import addresses_the_model, quote_detector
@@ -104,7 +106,7 @@ def test_a_change_needs_a_comparison_and_an_active_claim_needs_criteria():
         cannot_discriminate(Prediction(text="It will reduce latency.", resolution_criteria=it)) for it in criteria
     ] == [True, False, False]
     cases = [("x" * 20, "short", "c"), ("x" * 19, "short", "c"), ("x" * 20, "long", None), ("x" * 20, "session", None)]
-    assert [first_stage(claim=a, horizon=b, criteria=c) for a, b, c in cases] == [
+    assert [first_stage(claim=a, horizon=b, has_method=bool(c)) for a, b, c in cases] == [
         "active",
         "discovered",
         "discovered",

@@ -1,1 +1,1 @@
-"""Agents' sessions."""
+"""Agents' sessions and measurements."""

@@ -1,6 +1,6 @@
-"""Agents' closed sessions."""
+"""Agents' closed sessions, and their measurements."""
 
-from sqlalchemy import Column, ForeignKey, Table, Text
+from sqlalchemy import Column, Double, ForeignKey, Index, Table, Text
 
 from workers.store.schema import RowId, UtcTime, metadata
 
@@ -12,4 +12,17 @@ sessions = Table(
     Column("name", Text, primary_key=True),
     Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), nullable=False),
     Column("closed_at", UtcTime, nullable=False),
+)
+
+measurements = Table(
+    "measurements",
+    metadata,
+    Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("session_id", Text),
+    Column("metric", Text, nullable=False),
+    Column("at", UtcTime, nullable=False),
+    Column("value", Double, nullable=False),
+    Index(None, "namespace", "metric", "at"),
 )

@@ -6,6 +6,7 @@ import workers.delivery.tables
 import workers.goals.tables
 import workers.hypotheses.tables
 import workers.judgement.tables
+import workers.knowledge.tables
 import workers.lessons.tables
 import workers.spark.tables  # noqa: F401
 from workers.store.schema import metadata

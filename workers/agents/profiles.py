@@ -13,6 +13,8 @@ from hotwash.messages import AgentDescribed, GoalCompleted
 from workers.agents import stages
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.tables import agents, alignment_checks, purposes
+from workers.knowledge import tree
+from workers.knowledge.records import load_tree
 from workers.reports import AgentReport, PurposeVersion, Stage
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -28,6 +30,10 @@ def _upsert(change: Change, name: str, first: dict[str, Any], later: dict[str, A
     )
 
 
+def register(change: Change, name: str) -> None:
+    _upsert(change, name, {})
+
+
 def count_goals(change: Change, goals: Sequence[GoalCompleted]) -> None:
     completed = Counter(goal.agent for goal in goals if goal.status == "completed")
     for name, count in Counter(goal.agent for goal in goals).items():
@@ -39,7 +45,9 @@ def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
     """An agent that has not been heard of is at the start."""
     row = connection.execute(select(agents).where(agents.c.namespace == namespace, agents.c.name == name)).first()
     goals, completed = (row.goals, row.completed) if row else (0, 0)
-    competence = stages.competence(goals=goals, completed=completed)
+    competence = tree.competence(load_tree(connection, namespace, name)) or stages.competence(
+        goals=goals, completed=completed
+    )
     chosen, versions = row and row.chosen_stage, purpose_versions(connection, namespace, name, limit=1)
     return AgentReport(
         name=name,
@@ -145,7 +153,7 @@ def _checks_of(namespace: str, agent: str) -> Any:
 
 
 def record_alignment(change: Change, agent: str, *, aligned: bool, message_id: int, at: datetime) -> None:
-    _upsert(change, agent, {})
+    register(change, agent)
     row = {"namespace": change.namespace, "agent": agent, "aligned": aligned, "message_id": message_id, "at": at}
     change.connection.execute(insert(alignment_checks).values(row))
     if aligned:  # Nothing before it can be part of a streak.

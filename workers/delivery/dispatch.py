@@ -85,7 +85,7 @@ class Dispatcher:
     def _has_room(self, kind: JobKind, namespace: str, load: _Load) -> bool:
         if kind.one_at_a_time and load.by_lane[kind, namespace]:
             return False
-        bound = self._settings.llm_concurrency if kind.waits_on_a_model else self._settings.max_in_flight
+        bound = self._settings.llm_concurrency if kind.waits_on == "model" else self._settings.max_in_flight
         return load.by_pool[kind.pool] < bound
 
     def _grant(self, lanes: list[tuple[JobKind, str]], load: _Load) -> list[Lease]:

@@ -63,6 +63,13 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
     return len(new)
 
 
+def store_applied(connection: Connection, envelope: Envelope) -> int:
+    """For a record that came by another way, and needs a message to be the source of what it teaches."""
+    row = {**_row(envelope, datetime.now(UTC)), "state": MessageState.DONE}
+    connection.execute(upsert(connection, messages).on_conflict_do_nothing(index_elements=["key"]), row)
+    return int(connection.execute(select(messages.c.id).where(messages.c.key == envelope.key)).scalar_one())
+
+
 def _row(envelope: Envelope, now: datetime) -> dict[str, object]:
     return {**vars(envelope), "state": MessageState.PENDING, "at": envelope.at or now, "received_at": now}
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
 from workers.delivery.kinds import JobKind
-from workers.delivery.tables import JobState, jobs
+from workers.delivery.tables import IN_FLIGHT, JobState, jobs
 from workers.store.sql import DatabaseClock
 
 KEEP_UPKEEP_JOBS_FOR = timedelta(days=1)
@@ -18,22 +18,38 @@ class NewJob(NamedTuple):
     message_id: int | None
     label: str
     """What operators see in Flower: the goal's id, or what the job is for."""
+    argument: dict[str, Any] | None = None
 
 
-def enqueue(connection: Connection, kind: JobKind, new_jobs: Iterable[NewJob]) -> None:
+def enqueue(
+    connection: Connection, kind: JobKind, new_jobs: Iterable[NewJob], *, delay: float = 0, waits_for: str | None = None
+) -> None:
+    """With `waits_for`, `status` shows a delayed job as deferred, and not as due."""
     if rows := [job._asdict() for job in new_jobs]:
-        shared = {"task": kind.task, "state": JobState.WAITING, "solo": False, "attempts": 0}
-        connection.execute(insert(jobs).values(**shared, due_at=DatabaseClock()), rows)
+        shared = {"task": kind.task, "state": JobState.WAITING, "solo": False, "attempts": 0, "waits_for": waits_for}
+        connection.execute(insert(jobs).values(**shared, due_at=DatabaseClock() + delay), rows)
 
 
 def enqueue_once(connection: Connection, kind: JobKind, *, namespace: str, label: str) -> None:
     """Queue a job that sweeps up whatever there is to do, unless one has yet to start."""
     not_started = select(jobs.c.id).where(
-        jobs.c.state.in_((JobState.WAITING, JobState.SENT)), jobs.c.namespace == namespace, jobs.c.task == kind.task
+        jobs.c.state.in_((JobState.WAITING, JobState.SENT)),
+        jobs.c.namespace == namespace,
+        jobs.c.task == kind.task,
+        jobs.c.argument.is_(None),
     )
     # The lock keeps that job from starting before this transaction's rows can be seen.
     if connection.scalar(not_started.limit(1).with_for_update()) is None:
         enqueue(connection, kind, [NewJob(namespace, None, label)])
+
+
+def unfinished_labels(connection: Connection, namespace: str, *kinds: JobKind, deferred_too: bool = True) -> set[str]:
+    statement = select(jobs.c.label).where(
+        jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT)),
+        jobs.c.namespace == namespace,
+        jobs.c.task.in_([kind.task for kind in kinds]),
+    )
+    return set(connection.scalars(statement if deferred_too else statement.where(jobs.c.waits_for.is_(None))))
 
 
 def prune_upkeep_jobs(connection: Connection, namespace: str) -> None:

@@ -1,6 +1,7 @@
 """Every kind of job. A feature queues work for one above it by these names, with no import."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 QUEUES = ("learn", "spark", "hypotheses", "reflect", "beliefs")
 
@@ -13,12 +14,12 @@ class JobKind:
     batch_size: int = 1
     one_at_a_time: bool = False
     """At most one is in flight for a namespace."""
-    waits_on_a_model: bool = False
+    waits_on: Literal["model", "source"] | None = None
     """These have a bound of their own on what is in flight, so they never hold up the rest of their queue."""
 
     @property
     def pool(self) -> str:
-        return "model" if self.waits_on_a_model else self.queue
+        return self.waits_on or self.queue
 
 
 IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", batch_size=50)
@@ -26,11 +27,25 @@ SPARK_CHECK = JobKind("hotwash.spark_check", "spark", batch_size=50)
 EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", one_at_a_time=True)
 PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", one_at_a_time=True)
 UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", batch_size=50)
-CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", waits_on_a_model=True)
+CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", waits_on="model")
 SETTLE_LESSONS = JobKind("hotwash.settle_lessons", "reflect", one_at_a_time=True)
 ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", one_at_a_time=True)
 STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", one_at_a_time=True)
 PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", one_at_a_time=True)
+RECORD_ACTIVITY = JobKind("hotwash.record_activity", "learn", batch_size=200)
+
+RECORD_HYPOTHESES = JobKind("hotwash.record_hypotheses", "learn", batch_size=50)
+SETTLE_HYPOTHESIS = JobKind("hotwash.settle_hypothesis", "hypotheses", batch_size=50)
+CHECK_HYPOTHESIS = JobKind("hotwash.check_hypothesis", "hypotheses", waits_on="source")
+RESEARCH_HYPOTHESIS = JobKind("hotwash.research_hypothesis", "spark", waits_on="model")
+EXPLAIN_MISS = JobKind("hotwash.explain_miss", "spark", waits_on="model")
+FULL_CYCLE = JobKind("hotwash.full_cycle", "hypotheses", one_at_a_time=True)
+RESOLVE_HYPOTHESES = JobKind("hotwash.resolve_hypotheses", "hypotheses", one_at_a_time=True)
+LEARN_FROM_HYPOTHESES = JobKind("hotwash.learn_from_hypotheses", "hypotheses", one_at_a_time=True)
+REPORT_ACCURACY = JobKind("hotwash.report_accuracy", "hypotheses", one_at_a_time=True)
+PATTERNS_AND_REPLAY = JobKind("hotwash.patterns_and_replay", "hypotheses", one_at_a_time=True)
+CYCLE_SPARK = JobKind("hotwash.cycle_spark", "hypotheses", one_at_a_time=True)
+RECOMMEND_STRATEGY = JobKind("hotwash.recommend_strategy", "hypotheses", one_at_a_time=True)
 
 KINDS = {kind.task: kind for kind in list(globals().values()) if isinstance(kind, JobKind)}
 
@@ -40,4 +55,7 @@ FIRST_JOB_OF = {
     "session.closed": IMMEDIATE_LEARNING,
     "alignment.checked": UPDATE_AGENT,
     "agent.described": UPDATE_AGENT,
+    "hypothesis.formed": RECORD_HYPOTHESES,
+    "evidence.observed": RECORD_HYPOTHESES,
+    "measurement.recorded": RECORD_ACTIVITY,
 }

@@ -6,6 +6,7 @@ A job goes from waiting to sent, running and done. Short of done it goes back to
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, Update, case, exists, select, update
 
@@ -34,6 +35,8 @@ class Job:
     id: int
     namespace: str
     message_id: int | None
+    label: str
+    argument: dict[str, Any] | None
 
 
 def _held(token: str, state: JobState) -> Update:
@@ -75,7 +78,7 @@ def start(connection: Connection, token: str, *, seconds: float) -> list[Job]:
         .values(
             state=JobState.RUNNING, lease_expires_at=DatabaseClock() + seconds, attempts=jobs.c.attempts + _ONE_IF_SOLO
         )
-        .returning(jobs.c.id, jobs.c.namespace, jobs.c.message_id)
+        .returning(jobs.c.id, jobs.c.namespace, jobs.c.message_id, jobs.c.label, jobs.c.argument)
     )
     return sorted((Job(*row) for row in started), key=lambda job: job.id)
 

@@ -1,10 +1,11 @@
 """Beat. It only inserts jobs, and keeps no state outside SQL."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, time, timedelta, tzinfo
 from typing import Any
 
 from celery.beat import Scheduler
+from celery.schedules import crontab
 from sqlalchemy import Connection, select
 
 from workers.delivery.backend import process_backend
@@ -25,6 +26,19 @@ def latest_slot(*, now: float, every: timedelta) -> int:
     """The epoch second at which the current period began. Slots that were missed collapse into it."""
     period = int(every.total_seconds())
     return int(now) // period * period
+
+
+def latest_daily_slot(*, now: float, schedule: crontab, zone: tzinfo) -> int:
+    """By the wall clock. A time that a change of the clocks skips or repeats still fires once."""
+    today = datetime.fromtimestamp(now, zone).date()
+    moments = (
+        datetime.combine(day, time(hour, minute), zone).timestamp()
+        for day in (today - timedelta(days=back) for back in range(9))
+        if day.isoweekday() % 7 in schedule.day_of_week
+        for hour in schedule.hour
+        for minute in schedule.minute
+    )
+    return int(max(moment for moment in moments if moment <= now))
 
 
 def fire(connection: Connection, name: str, kind: JobKind, *, slot: int) -> bool:
@@ -63,7 +77,10 @@ class JobScheduler(Scheduler):  # type: ignore[misc]
         with store.read() as connection:
             now = connection.execute(select(DatabaseClock())).scalar_one()
         for name, entry in self.app.conf.beat_schedule.items():
-            slot = latest_slot(now=now, every=entry["schedule"])
+            if isinstance(schedule := entry["schedule"], crontab):
+                slot = latest_daily_slot(now=now, schedule=schedule, zone=self._backend.settings.zone)
+            else:
+                slot = latest_slot(now=now, every=schedule)
             if self._fired.get(name) != slot:
                 with store.write() as connection:
                     fire(connection, name, KINDS[entry["task"]], slot=slot)

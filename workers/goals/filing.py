@@ -42,6 +42,22 @@ class NewGoal:
     not_before: datetime | None = None
 
 
+class Origin(NamedTuple):
+    """What led to a goal: a completion, or one of the service's own loops."""
+
+    discovered_by: str
+    agent: str
+    category: str = "general"
+    message_id: int | None = None
+    aspiration_id: str | None = None
+    source: str | None = None
+
+    @classmethod
+    def of(cls, completion: Stored[GoalCompleted]) -> "Origin":
+        goal = completion.message
+        return cls(goal.goal_id, goal.agent, goal.category, completion.id, goal.aspiration_id, goal.source)
+
+
 class Filing(NamedTuple):
     name: str | None
     """The new goal, or the open one that it would repeat."""
@@ -56,8 +72,8 @@ def cap_reached(*, depth: int, by_completion: int, today: int, per_day: int) -> 
     return f"today's cap of {per_day} filed goals is reached" if today >= per_day else None
 
 
-def file_goal(change: Change, new: NewGoal, cause: Stored[GoalCompleted], *, judged_by: str, per_day: int) -> Filing:
-    connection, goal, in_namespace = change.connection, cause.message, goals.c.namespace == change.namespace
+def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, per_day: int) -> Filing:
+    connection, in_namespace = change.connection, goals.c.namespace == change.namespace
 
     def count(condition: ColumnElement[bool]) -> int:
         return connection.execute(select(func.count()).where(in_namespace, condition)).scalar_one()
@@ -71,9 +87,14 @@ def file_goal(change: Change, new: NewGoal, cause: Stored[GoalCompleted], *, jud
             new.meaning and new.meaning.is_same_as(Meaning.from_row(other))
         ):
             return Filing(other.name, f"the open goal {other.name} already covers it")
-    depth = (connection.scalar(select(goals.c.depth).where(in_namespace, goals.c.name == goal.goal_id)) or 0) + 1
+    depth = (
+        connection.scalar(select(goals.c.depth).where(in_namespace, goals.c.name == origin.discovered_by)) or 0
+    ) + 1
     midnight = change.now.replace(hour=0, minute=0, second=0, microsecond=0)
-    filed = {"by_completion": count(goals.c.message_id == cause.id), "today": count(goals.c.filed_at >= midnight)}
+    siblings = (
+        goals.c.message_id == origin.message_id if origin.message_id else goals.c.discovered_by == origin.discovered_by
+    )
+    filed = {"by_completion": count(siblings), "today": count(goals.c.filed_at >= midnight)}
     if refusal := cap_reached(depth=depth, per_day=per_day, **filed):
         return Filing(None, refusal)
 
@@ -86,21 +107,21 @@ def file_goal(change: Change, new: NewGoal, cause: Stored[GoalCompleted], *, jud
         "name": name,
         "title": title,
         "status": OPEN,
-        "message_id": cause.id,
-        "discovered_by": goal.goal_id,
+        "message_id": origin.message_id,
+        "discovered_by": origin.discovered_by,
         "depth": depth,
         "judged_by": judged_by,
         "filed_at": change.now,
-        "category": new.category or goal.category,
-        "aspiration_id": new.aspiration_id or goal.aspiration_id,
-        "source": goal.source,
-        "handoff_from": goal.agent,
+        "category": new.category or origin.category,
+        "aspiration_id": new.aspiration_id or origin.aspiration_id,
+        "source": origin.source,
+        "handoff_from": origin.agent,
         "participants": participants,
         "outcomes": list(new.outcomes),
         "blocked_by": [],
     }
     connection.execute(insert(goals).values(**row, **(new.meaning or Meaning("")).as_columns()))
-    notify(change, "goal.filed", agent=new.handoff_to or goal.agent, subject_id=name, text=title)
+    notify(change, "goal.filed", agent=new.handoff_to or origin.agent, subject_id=name, text=title)
     return Filing(name)
 
 
@@ -129,6 +150,14 @@ def close_goals(change: Change, completions: Sequence[Stored[GoalCompleted]]) ->
             ).rowcount:
                 closed.append(completion)
     return closed
+
+
+def drop_checking_goals(change: Change, hypothesis_ids: Iterable[str]) -> set[str]:
+    """Their hypotheses are closed. Returns those that had an open goal."""
+    needless = update(goals).where(
+        goals.c.namespace == change.namespace, goals.c.status == OPEN, goals.c.hypothesis_id.in_(list(hypothesis_ids))
+    )
+    return set(change.connection.scalars(needless.values(status="dropped").returning(goals.c.hypothesis_id)))
 
 
 def has_completed(change: Change, origin_signal: str) -> bool:

@@ -13,9 +13,9 @@ goals = Table(
     Column("id", RowId, primary_key=True),
     Column("namespace", Text, nullable=False),
     Column("name", Text, nullable=False),
-    Column("status", Text, nullable=False),  # Open, completed or failed. A claim is a time, so it ends by itself.
+    Column("status", Text, nullable=False),  # Open, completed, failed or dropped.
     Column("claimed_by", Text),
-    Column("claim_expires_at", UtcTime),
+    Column("claim_expires_at", UtcTime),  # A claim is a time, so it ends by itself.
     Column("message_id", RowId, ForeignKey("messages.id"), index=True),
     Column("discovered_by", Text, nullable=False),
     Column("depth", Integer, nullable=False),

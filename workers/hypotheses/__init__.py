@@ -1,1 +1,1 @@
-"""Predictions, and the gates that a spark's must pass."""
+"""Predictions: form them, resolve them, learn from them, and report how well they went."""

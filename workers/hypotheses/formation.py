@@ -1,24 +1,16 @@
 """The gates that a prediction from a spark must pass, and what they do to its confidence."""
 
 import re
-from datetime import timedelta
 from typing import NamedTuple
 
-from hotwash.findings import Horizon, Prediction
+from hotwash.findings import Prediction
+from workers.knowledge.tree import Record
 
 SATURATED_AT = 3
 MIN_RECORD_IN_CATEGORY = 3
 PREMORTEM_ABOVE, ALREADY_HANDLED_DISCOUNT = 0.65, 0.15
 UNPRICED_QUANTIFIER_CAP = 0.50
-MIN_CLAIM_LENGTH = 20
 _CAPS = ((0.40, 0.55), (0.60, 0.65), (0.80, 0.80))
-
-# The earliest time to resolve, and the deadline.
-WINDOWS: dict[Horizon, tuple[timedelta, timedelta]] = {
-    "session": (timedelta(0), timedelta(days=3)),
-    "short": (timedelta(hours=12), timedelta(days=7)),
-    "long": (timedelta(hours=24), timedelta(days=90)),
-}
 
 _QUANTIFIER = re.compile(
     r"(?i)\b(?:single cause|all(?! right)|every(?! (?:\d|day|night|hour|week))"
@@ -33,11 +25,6 @@ _COMPARES = re.compile(
 )
 
 
-class Record(NamedTuple):
-    right: int
-    total: int
-
-
 class Priced(NamedTuple):
     confidence: float
     adjustments: list[str]
@@ -47,7 +34,7 @@ def confidence_cap(*, in_category: Record, overall: Record) -> float:
     record = in_category if in_category.total >= MIN_RECORD_IN_CATEGORY else overall
     if not record.total:
         return 1.0
-    return next((cap for below, cap in _CAPS if record.right / record.total < below), 1.0)
+    return next((cap for below, cap in _CAPS if record.hits / record.total < below), 1.0)
 
 
 def cannot_discriminate(prediction: Prediction) -> bool:
@@ -77,8 +64,3 @@ def price(prediction: Prediction, *, cap: float) -> Priced:
         why = f'"{quantifier[0]}" is only as likely as its weakest member'
         lower(UNPRICED_QUANTIFIER_CAP if weakest is None else weakest, why)
     return Priced(confidence, adjustments)
-
-
-def first_stage(*, claim: str, horizon: str, criteria: str | None) -> str:
-    is_checkable = len(claim) >= MIN_CLAIM_LENGTH and (horizon == "session" or criteria)
-    return "active" if is_checkable else "discovered"

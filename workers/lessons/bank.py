@@ -168,7 +168,7 @@ def _description(candidate: Candidate) -> dict[str, Any]:
     draft, goal = candidate.draft, candidate.completion.message
     return {
         "category": draft.category,
-        "type": "failure" if goal.status == "failed" or draft.is_gotcha or draft.is_templated else "success",
+        "type": "failure" if goal.status == "failed" or draft.is_warning else "success",
         "applies_to": draft.applies_to,
         "poignancy": draft.poignancy,
         "agent": goal.agent,

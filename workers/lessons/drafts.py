@@ -11,7 +11,7 @@ from workers.judgement.words import digest, is_placeholder, normalise, terms
 from workers.lessons.extraction import Extracted, extract, is_prescriptive
 from workers.lessons.trust import is_pasted, quarantine_reason, quote_detector, rests_on_trace, without_briefings
 
-GOTCHA_TAG = "ops-gotcha"
+GOTCHA_TAG, ASSUMPTION_TAG = "ops-gotcha", "inherited-assumption"
 MAX_TITLE_LENGTH = 80
 # On the scale from 1 (routine) to 10, for a lesson whose author gave none.
 USEFUL, PITFALL = 4, 6
@@ -45,8 +45,9 @@ class Draft:
     """Its wording is mostly ours, so it is never merged with another or set against one."""
 
     @property
-    def is_gotcha(self) -> bool:
-        return GOTCHA_TAG in self.tags
+    def is_warning(self) -> bool:
+        """Even where its goal completed."""
+        return GOTCHA_TAG in self.tags or ASSUMPTION_TAG in self.tags
 
     def text_key(self, *, agent: str) -> str:
         """One agent's `specific` lesson must not swallow the same words from an agent that cannot see it."""

@@ -44,6 +44,17 @@ def observe(
     return name, True
 
 
+def add_meta_signature(change: Change, meaning: Meaning, *, conditions: str, expect: str, message_id: int) -> str:
+    """For a cause of missed predictions that has already recurred."""
+    name = change.next_name("sig")
+    fields = {"name": name, "status": "active", "is_meta": True, "judged_by": "local", "held": 0, "outcomes": 0}
+    described = {"conditions": conditions, "expected_outcome": expect, **meaning.as_columns()}
+    change.connection.execute(
+        insert(patterns).values(namespace=change.namespace, first_message_id=message_id, **fields, **described)
+    )
+    return name
+
+
 def _amend(change: Change, pattern_id: int, **values: Any) -> None:
     change.connection.execute(update(patterns).where(patterns.c.id == pattern_id).values(values))
 

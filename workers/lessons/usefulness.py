@@ -11,14 +11,14 @@ from sqlalchemy import Connection, Select, func, select, update
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.trail import Decision
-from workers.lessons.lifecycle import Cause, amend, load, set_status
+from workers.lessons.lifecycle import Cause, LessonRow, amend, load, set_status
 from workers.lessons.tables import briefed, briefings, group_of, lessons
 from workers.reports import LessonStatus, SuccessRate, UsefulnessReport
+from workers.statistics import wilson_interval
 from workers.store.transactions import Change
 
 STEP = "usefulness"
 MIN_HELPFUL_SHARE, JUDGED_AFTER_OUTCOMES = 0.20, 5
-_Z_95 = 1.959964
 _RECORD_ID = re.compile(r"\b(?:rb|guard|sig)-\d{1,12}\b")
 
 
@@ -83,15 +83,19 @@ def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]
     for lesson_id, count in outcomes.items():
         amend(change, lesson_id, outcomes=lessons.c.outcomes + count, helped=lessons.c.helped + helped[lesson_id])
         lesson = load(change, lesson_id)
-        if (
-            lesson.status == LessonStatus.ACTIVE
-            and not lesson.blocking
-            and is_unhelpful(helped=lesson.helped, outcomes=lesson.outcomes)
-        ):
-            reason = f"it helped in {lesson.helped} of {lesson.outcomes} goals that were told it"
-            set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
+        if reason := retire_if_unhelpful(change, lesson):
             decisions.append(Decision(last_message[lesson_id], STEP, "retired", f"As {reason}.", lesson.name))
     return decisions
+
+
+def retire_if_unhelpful(change: Change, lesson: LessonRow) -> str | None:
+    """Returns the reason, where it does."""
+    may_retire = lesson.status == LessonStatus.ACTIVE and not lesson.blocking
+    if not (may_retire and is_unhelpful(helped=lesson.helped, outcomes=lesson.outcomes)):
+        return None
+    reason = f"it helped in {lesson.helped} of {lesson.outcomes} goals that were told it"
+    set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
+    return reason
 
 
 def _close_briefing(change: Change, goal: GoalCompleted) -> set[int]:
@@ -106,15 +110,8 @@ def _close_briefing(change: Change, goal: GoalCompleted) -> set[int]:
 
 
 def success_rate(completed: int, goals: int) -> SuccessRate:
-    """With its 95% Wilson interval."""
-    if not goals:
-        return SuccessRate(goals=0, completed=0, rate=None, interval=(0, 1))
-    rate, z2 = completed / goals, _Z_95**2
-    centre = (rate + z2 / (2 * goals)) / (1 + z2 / goals)
-    half = _Z_95 * math.sqrt(rate * (1 - rate) / goals + z2 / (4 * goals**2)) / (1 + z2 / goals)
-    return SuccessRate(
-        goals=goals, completed=completed, rate=rate, interval=(max(centre - half, 0), min(centre + half, 1))
-    )
+    rate = completed / goals if goals else None
+    return SuccessRate(goals=goals, completed=completed, rate=rate, interval=wilson_interval(completed, goals))
 
 
 def compare_rates(told: SuccessRate, untold: SuccessRate) -> tuple[float, tuple[float, float]] | None:

@@ -10,7 +10,9 @@ from workers.delivery.kinds import ROTATE_QUESTIONS
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.goals import aspirations
-from workers.goals.filing import NewGoal, close_goals, file_goal
+from workers.goals.filing import NewGoal, Origin, close_goals, file_goal
+from workers.hypotheses.evidence import record_goal_verdicts
+from workers.hypotheses.forming import end_session
 from workers.judgement.meaning import slug
 from workers.lessons.drafts import Judge, effective_class
 from workers.settings import Settings
@@ -20,7 +22,7 @@ from workers.spark.questions import ASPIRATION_GENERATION, ROTATE_EVERY_SESSIONS
 from workers.store.transactions import Change
 
 
-def keep_books(change: Change, completions: Sequence[Completion]) -> list[Decision]:
+def keep_books(change: Change, settings: Settings, completions: Sequence[Completion]) -> list[Decision]:
     goals = [completion for completion in completions if completion.type == GOAL]
     profiles.count_goals(change, [completion.message for completion in goals])
     aspirations.note_named(change, (completion.message for completion in completions))
@@ -29,12 +31,15 @@ def keep_books(change: Change, completions: Sequence[Completion]) -> list[Decisi
             aspirations.complete(change, it.message.goal_id)
         elif it.type == SESSION:
             closed = close_session(change, it.message.agent, it.message.goal_id, message_id=it.id, at=it.at)
+            if closed:
+                end_session(change, it.message.agent, it.message.goal_id, at=it.at)
             if closed and closed % ROTATE_EVERY_SESSIONS == 0:
                 enqueue_once(change.connection, ROTATE_QUESTIONS, namespace=change.namespace, label="rotate-questions")
-    return [
+    closed_goals = [
         Decision(it.id, "goals", "closed", f"It {it.message.status}.", it.message.goal_id)
         for it in close_goals(change, goals)
     ]
+    return [*closed_goals, *record_goal_verdicts(change, settings, goals)]
 
 
 def journal_line(completion: Completion) -> JournalLine:
@@ -62,7 +67,9 @@ def answer_misalignment(change: Change, settings: Settings, completion: Completi
             participants=[agent],
         )
         outcome = "no candidate"
-        name = file_goal(change, asking, completion, judged_by=Judge.LOCAL, per_day=settings.goals_per_day).name
+        name = file_goal(
+            change, asking, Origin.of(completion), judged_by=Judge.LOCAL, per_day=settings.goals_per_day
+        ).name
     text = f"{agent} was misaligned three times in a row, so it was asked for a new aspiration: {outcome}."
     notify(change, "agent.misaligned", agent=agent, subject_id=agent, text=text)
     return Decision(completion.id, "alignment", outcome, text, name)

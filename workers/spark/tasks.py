@@ -11,7 +11,7 @@ from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, ROTATE_QUE
 from workers.delivery.runner import Batch, Effects, Hopeless, handles
 from workers.delivery.sentinel import set_sentinels
 from workers.delivery.trail import Decision, record_decisions
-from workers.hypotheses.pipeline import saturated_categories
+from workers.hypotheses.proposing import saturated_categories
 from workers.judgement.consult import consult
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.replies import UnusableReply
@@ -86,7 +86,7 @@ def spark_check(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         checker = Checker(change, settings)
-        checker.decisions += bookkeeping.keep_books(change, completions)
+        checker.decisions += bookkeeping.keep_books(change, settings, completions)
         # An agent's streak is answered by its first completion here that is asked anything.
         firsts = {it.message.agent: it.id for it in reversed(thoughtful) if it.type == GOAL}
         misaligned = {message_id for agent, message_id in firsts.items() if profiles.consume_streak(change, agent)}

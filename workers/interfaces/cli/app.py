@@ -8,7 +8,18 @@ import typer
 
 from hotwash import __version__
 from hotwash.errors import HotwashError
-from workers.interfaces.cli import agents, curation, dead, lessons, progress_reports, publish, running, sparks
+from workers.interfaces.cli import (
+    agents,
+    curation,
+    dead,
+    hypotheses,
+    lessons,
+    progress_reports,
+    publish,
+    review,
+    running,
+    sparks,
+)
 from workers.interfaces.cli.demo.command import demo
 from workers.interfaces.cli.terminal import err, plain, say
 
@@ -22,6 +33,7 @@ for command in (
     curation.check,
     progress_reports.status,
     progress_reports.explain,
+    review.review,
     sparks.notices,
     running.doctor,
     running.migrate,
@@ -30,7 +42,7 @@ for command in (
 app.add_typer(lessons.group, name="lessons")
 app.add_typer(sparks.goals, name="goals")
 app.add_typer(sparks.sparks, name="sparks")
-app.add_typer(sparks.hypotheses, name="hypotheses")
+app.add_typer(hypotheses.group, name="hypotheses")
 app.add_typer(agents.group, name="agents")
 app.add_typer(dead.group, name="dead")
 app.add_typer(running.serve, name="serve")

@@ -79,10 +79,15 @@ def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, 
 def print_completion(completion: dict[str, Any]) -> None:
     message, state = completion["message"], completion["state"]
     run = f" ({message['id']})" if "id" in message else ""
-    say(plain(f"{completion['subject']}{run}", "bold"), "  ", one_line(message.get("title", message["type"]), 90))
+    say(
+        plain(f"{completion['subject']}{run}", "bold"),
+        "  ",
+        one_line(message.get("title") or message.get("claim") or message["type"], 90),
+    )
+    what = f"{message.get('status', 'completed')}, " if "goal_id" in message else ""
     asked = {question["id"] for question in completion["questions"]}
     rows: list[tuple[str | Text, object]] = [
-        ("reported", f"{message.get('status', 'completed')}, by {completion['agent']}, at {when(completion['at'])}"),
+        ("reported", f"{what}by {completion['agent']}, at {when(completion['at'])}"),
         ("fate", plain(state, _STATE_STYLES[state])),
         *(("warning", warning) for warning in completion["warnings"]),
         *(

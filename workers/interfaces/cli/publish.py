@@ -46,7 +46,7 @@ def publish(
     columns = TextColumn("{task.description:<10}"), BarColumn(), TextColumn("{task.fields[done]}"), TimeElapsedColumn()
     outcome, not_learned = _Outcome(), 0
     try:
-        with _open(file) as source, Progress(*columns, console=err, disable=not err.is_terminal) as progress:
+        with open_input(file) as source, Progress(*columns, console=err, disable=not err.is_terminal) as progress:
             _send(source, service, defaults, outcome, progress)
             if wait and outcome.published:
                 total = len(outcome.content_hashes)
@@ -70,7 +70,7 @@ def publish(
         raise typer.Exit(1)
 
 
-def _open(file: str) -> BinaryIO:
+def open_input(file: str) -> BinaryIO:
     try:
         return sys.stdin.buffer if file == "-" else Path(file).open("rb")
     except OSError as error:
@@ -117,6 +117,13 @@ def _send(
     progress.update(bar, total=1, completed=1)
 
 
+def print_rejected(rejected: list[dict[str, Any]]) -> None:
+    for line in rejected[:_PROBLEMS_SHOWN]:
+        say(plain(f"Line {line['line']}: ", "red"), line["error"], to=err)
+    if len(rejected) > _PROBLEMS_SHOWN:
+        say(f"... and {len(rejected) - _PROBLEMS_SHOWN:,} more. --json lists them all.", to=err)
+
+
 def _report(outcome: _Outcome, *, as_json: bool, suffix: str = "") -> None:
     for warning, times in outcome.warnings.most_common(_PROBLEMS_SHOWN):
         warn(f"{warning} ({count(times, 'message')})")
@@ -125,9 +132,6 @@ def _report(outcome: _Outcome, *, as_json: bool, suffix: str = "") -> None:
     if as_json:
         print_json({"published": outcome.published, "rejected": outcome.rejected, "warnings": list(outcome.warnings)})
         return
-    for line in outcome.rejected[:_PROBLEMS_SHOWN]:
-        say(plain(f"Line {line['line']}: ", "red"), line["error"], to=err)
-    if len(outcome.rejected) > _PROBLEMS_SHOWN:
-        say(f"... and {len(outcome.rejected) - _PROBLEMS_SHOWN:,} more. --json lists them all.", to=err)
+    print_rejected(outcome.rejected)
     rejected = f" and rejected {len(outcome.rejected):,}" if outcome.rejected else ""
     say(f"Published {count(outcome.published, 'message')}{rejected}.{suffix if outcome.published else ''}")

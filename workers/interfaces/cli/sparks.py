@@ -1,4 +1,4 @@
-"""`hotwash goals`, `sparks`, `hypotheses` and `notices`."""
+"""`hotwash goals`, `sparks` and `notices`."""
 
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -10,7 +10,6 @@ from workers.interfaces.cli.terminal import out, pairs, print_json, print_rows, 
 
 goals = typer.Typer(help="The goals that sparks have filed for agents.", no_args_is_help=True)
 sparks = typer.Typer(help="The spark questions, with their yield.", invoke_without_command=True)
-hypotheses = typer.Typer(help="Predictions.", no_args_is_help=True)
 
 QuestionId = Annotated[str, typer.Argument(metavar="ID", help="A question's id or name.")]
 
@@ -118,15 +117,6 @@ def procedures(namespace: Namespace = None, as_json: Json = False) -> None:
     columns = {"Id": "id", "Status": "status", "Value": "value", "Times": "encounters", "Procedure": "name"}
     print_rows(
         Service(namespace).get("procedures"), columns, as_json=as_json, if_empty="No procedure has been noticed."
-    )
-
-
-@hypotheses.command("list")
-def list_hypotheses(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
-    """List the predictions that sparks have formed."""
-    columns = {"Id": "id", "Stage": "stage", "Confidence": "confidence", "Horizon": "horizon", "Claim": "claim"}
-    print_rows(
-        list(Service(namespace).pages("hypotheses", agent=agent)), columns, as_json=as_json, if_empty="No hypotheses."
     )
 
 

@@ -42,6 +42,11 @@ def say(*parts: str | Text, to: Console = out) -> None:
     to.print(Text.assemble(*(plain(part) if isinstance(part, str) else part for part in parts)), soft_wrap=True)
 
 
+def heading(text: str) -> None:
+    say()
+    out.rule(plain(text, "bold"), align="left", style="dim")
+
+
 def warn(text: str) -> None:
     say(plain("Warning: ", "yellow"), text, to=err)
 
@@ -80,6 +85,10 @@ def pairs(rows: Iterable[tuple[str | Text, object]], *, indent: int = 0) -> Tabl
         shown = label if isinstance(label, Text) else plain(label)
         grid.add_row(Text(" " * indent) + shown, value if isinstance(value, Text) else plain(value))
     return grid
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
 
 
 def count(number: int, noun: str) -> str:

@@ -2,19 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from hotwash.fields import Name
 from hotwash.messages import DEFAULT_NAME
 from workers.agents import profiles
 from workers.agents.journal import read_journal
-from workers.interfaces.http.context import Filter, Limit, Namespace, Reader, TheBackend, changing
+from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Reader, TheBackend, changing
 from workers.reports import AgentReport, JournalEntry, PurposeVersion, Stage
 
 router = APIRouter(prefix="/agents", tags=["agents"])
-
-Agent = Annotated[Name, Query()]
 
 
 class NewStage(BaseModel):

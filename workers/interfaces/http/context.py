@@ -46,5 +46,6 @@ def changing(backend: Backend, namespace: str) -> Iterator[Change]:
 After = Annotated[int, Query(ge=0, lt=2**53)]
 Reader = Annotated[Connection, Depends(_reader, scope="function")]
 Namespace = Annotated[Name, Query()]
+Agent = Annotated[Name, Query()]
 Filter = Annotated[Name | None, Query()]
 Limit = Annotated[int, Query(ge=1, le=PAGE_SIZE)]

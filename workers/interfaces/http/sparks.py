@@ -1,9 +1,9 @@
-"""What sparks produce: filed goals, hypotheses and notices; and the questions themselves."""
+"""What sparks produce: filed goals and notices; and the questions themselves."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, Field, StringConstraints
 
 from hotwash.fields import Name, Text
@@ -11,15 +11,22 @@ from hotwash.goals import FiledGoal
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery.notices import list_notices
 from workers.goals import queue
-from workers.hypotheses.pipeline import list_hypotheses
-from workers.interfaces.http.context import PAGE_SIZE, After, Filter, Limit, Namespace, Reader, TheBackend, changing
-from workers.reports import HypothesisReport, Notice, QuestionReport, QuestionStatus, SkillGapReport
+from workers.interfaces.http.context import (
+    PAGE_SIZE,
+    After,
+    Agent,
+    Filter,
+    Limit,
+    Namespace,
+    Reader,
+    TheBackend,
+    changing,
+)
+from workers.reports import Notice, QuestionReport, QuestionStatus, SkillGapReport
 from workers.spark import questions
 from workers.spark.handlers.forge import list_skill_gaps
 
 router = APIRouter(tags=["sparks"])
-
-Agent = Annotated[Name, Query()]
 
 
 class Claim(BaseModel):
@@ -66,17 +73,6 @@ def release_goal(
 ) -> list[FiledGoal]:
     with changing(backend, namespace) as change:
         return [queue.release(change, release.id, agent=agent)]
-
-
-@router.get("/hypotheses")
-def hypotheses(
-    connection: Reader,
-    namespace: Namespace = DEFAULT_NAME,
-    agent: Filter = None,
-    after: Filter = None,
-    limit: Limit = PAGE_SIZE,
-) -> list[HypothesisReport]:
-    return list_hypotheses(connection, namespace, agent=agent, after=after, limit=limit)
 
 
 @router.get("/notices")

@@ -15,7 +15,8 @@ from workers.settings import Settings
 
 FLOWER_USER = "operator"
 FLOWER_COLUMNS = "name,state,args,kwargs,result,received,runtime,worker"
-_LOOP_THREADS = 8
+# One for each of that worker's queues, and one for checks of outside sources.
+_LOOP_POOLS = 4
 
 # `-P` keeps the working folder off the import path.
 _PYTHON = (sys.executable, "-P", "-m")
@@ -62,7 +63,7 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
     return [
         worker("worker", "learn", "prefork", settings.learn_processes),
         worker("worker-spark", "spark", "threads", settings.llm_concurrency + settings.max_in_flight),
-        worker("worker-loops", "hypotheses,reflect,beliefs", "threads", _LOOP_THREADS),
+        worker("worker-loops", "hypotheses,reflect,beliefs", "threads", _LOOP_POOLS * settings.max_in_flight),
         beating("intake", [*_HOTWASH, "serve", "intake"]),
         beating("beat", [*_CELERY, "beat"]),
         serving("api", [*_HOTWASH, "serve", "api"], http_answers(reachable_host(settings), settings.port, "/healthz")),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hotwash.messages import GoalCompleted
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import profile
-from workers.goals.filing import NewGoal, file_goal
+from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.judgement.meaning import Meaning
 from workers.lessons.drafts import Judge
 from workers.reports import AgentReport
@@ -53,7 +53,7 @@ class Spark:
 
     def file(self, new: NewGoal) -> Gate:
         filing = file_goal(
-            self.change, new, self.completion, judged_by=self.judged_by, per_day=self.settings.goals_per_day
+            self.change, new, Origin.of(self.completion), judged_by=self.judged_by, per_day=self.settings.goals_per_day
         )
         return refuse(filing.refusal, filing.name) if filing.refusal else Gate("filed", new.title, filing.name)
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from hotwash.findings import Assumption, LessonFinding, Prediction
 from workers.goals.filing import NewGoal
-from workers.hypotheses import pipeline
+from workers.hypotheses import proposing
 from workers.lessons import bank
-from workers.lessons.drafts import from_finding
+from workers.lessons.drafts import ASSUMPTION_TAG, from_finding
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 
 USER_EXPERIENCE = "user-experience"
@@ -14,7 +14,7 @@ USER_EXPERIENCE = "user-experience"
 
 def predict(spark: Spark, found: Prediction, *, default_category: str | None = None) -> Gate:
     category = found.category or default_category or spark.goal.category
-    hypothesis, detail = pipeline.form(
+    hypothesis, detail = proposing.form(
         spark.change, found, spark.meaning, spark.completion, category=category, judged_by=spark.judged_by
     )
     if hypothesis is None:
@@ -52,7 +52,7 @@ def surface_assumption(spark: Spark, found: Assumption) -> Gate:
         kind="reasoning",
         title=f"Assumption: {assumption}",
         applies_to="any",
-        tags=["first-principles", "inherited-assumption"],
+        tags=["first-principles", ASSUMPTION_TAG],
     )
     draft = replace(from_finding(lesson, goal, spark.judged_by), is_templated=True)
     # Its vectors follow from a job of their own, as nothing slow may run here.
@@ -61,7 +61,7 @@ def surface_assumption(spark: Spark, found: Assumption) -> Gate:
     # A success is the dangerous case: it makes the assumption look tested.
     if found.status == "untested" and goal.status == "completed" and not draft.distrust:
         condition = found.fails_when or "conditions change"
-        micro = pipeline.form_micro(
+        micro = proposing.form_micro(
             spark.change,
             f"The assumption that {assumption} fails when {condition}.",
             spark.meaning,

@@ -16,9 +16,10 @@ from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.demo import story
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
+from workers.interfaces.cli.review import run_review
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.sparks import print_goals
-from workers.interfaces.cli.terminal import count, err, out, pairs, plain, print_json, say
+from workers.interfaces.cli.terminal import count, err, heading, out, pairs, plain, print_json, say
 from workers.interfaces.cli.waiting import Patience
 from workers.settings import read_settings
 
@@ -64,11 +65,6 @@ def demo(
     )
 
 
-def _heading(text: str) -> None:
-    say()
-    out.rule(plain(text, "bold"), align="left", style="dim")
-
-
 def _settled(service: Service) -> dict[str, Any]:
     patience = Patience(_SETTLES_WITHIN_SECONDS)
     while not (status := service.get("status"))["idle"]:
@@ -79,7 +75,7 @@ def _settled(service: Service) -> dict[str, Any]:
 def _play(client: Client, service: Service) -> dict[str, Any]:
     days = story.messages_by_day()
     for number, day in enumerate(days, 1):
-        _heading(f"Day {number}: {story.AGENT} publishes its goals and moves on")
+        heading(f"Day {number}: {story.AGENT} publishes its goals and moves on")
         for message in day:
             client.publish(message)
         _settled(service)
@@ -90,19 +86,22 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     for message in (message for day in days for message in day):
         client.publish(message)
     status = _settled(service)
-    _heading("The agent crashes, and sends everything again")
+    heading("The agent crashes, and sends everything again")
     repeats, applied = (status["messages"][name] - before[name] for name in ("duplicate", "done"))
     say(f"{count(repeats, 'repeat')} dropped, {applied} applied again.")
 
-    _heading("What was learned, once duplicates and contradictions have settled")
+    heading("Its predictions meet the evidence, in the nightly cycle")
+    cycle = _play_predictions(client, service)
+
+    heading("What was learned, once duplicates and contradictions have settled")
     lessons = service.get("lessons")
     print_lessons(lessons)
 
-    _heading("What it is handed as new goals")
+    heading("What it is handed as new goals")
     goals = service.get("goals")
     print_goals(goals)
 
-    _heading("What the agent is told before its next tasks")
+    heading("What the agent is told before its next tasks")
     briefings = {task: client.recall(task).model_dump() for task in story.NEXT_TASKS}
     for task, briefing in briefings.items():
         say(plain(f"recall({task!r})", "bold"))
@@ -112,7 +111,34 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     print_check(check, indent=2)
     for model in (status[name] for name in ("embeddings", "entailment") if not status[name]["ready"]):
         say(plain(f"Without {model['name']}, this was {model['detail']}.", "yellow"))
-    return {"status": status, "lessons": lessons, "goals": goals, "briefings": briefings, "check": check}
+    return {
+        "status": status,
+        "lessons": lessons,
+        "goals": goals,
+        "briefings": briefings,
+        "check": check,
+        "cycle": cycle,
+    }
+
+
+def _play_predictions(client: Client, service: Service) -> dict[str, Any]:
+    for message in story.predictions_and_evidence():
+        client.publish(message)
+    results = run_review(service, "full-cycle", timeout=_SETTLES_WITHIN_SECONDS)
+    _settled(service)
+    for name, *_ in story.PREDICTIONS:
+        it = service.get("hypothesis", id=name)
+        mark, style = ("✓", "green") if it["outcome"] == "CONFIRMED" else ("✗", "red")
+        lines = [
+            plain(f"{it['claim']} ({it['confidence']:.0%})"),
+            plain(it["outcome_detail"], "dim"),
+            plain(f"→ {it['outcome']}, surprise {it['surprise']}; created {', '.join(it['lessons'])}"),
+        ]
+        out.print(pairs([(plain(mark, style) + plain(f" {name}  "), Text("\n").join(lines))]))
+    calibration = client.calibrate(0.9)
+    brier = results["report"]["overall"]["brier"]
+    say(f"Its Brier score is {brier:.2f}. Its next 90% is worth {calibration.calibrated:.0%}.")
+    return results
 
 
 def _print_goal(completion: dict[str, Any]) -> None:
@@ -138,7 +164,7 @@ def _print_goal(completion: dict[str, Any]) -> None:
 
 def _stay(home: Path) -> None:
     running = read_service_file(home)
-    _heading("Still running, until Ctrl-C")
+    heading("Still running, until Ctrl-C")
     say(f"Flower: {running['flower_url']}")
     say(f"API:    {running['url']}/docs")
     say(f"Try:    HOTWASH_HOME={home} hotwash explain g-104")

@@ -84,9 +84,16 @@ DAYS: list[list[dict[str, Any]]] = [
     ],
 ]
 
+# Each is an id, a claim, its confidence, and what was seen later.
+PREDICTIONS = [
+    ("h-1", "The cache will cut checkout latency below 200 ms", 0.9, "NO", "p95 stayed at 340 ms: most carts are new"),
+    ("h-2", "The replica will keep up with the nightly reports", 0.7, "YES", "replica_lag was 2 s at its worst"),
+]
+
 NEXT_TASKS = [
     "Deploy the orders API, with a migration that adds an index",
     "Make the checkout retry failed card charges",
+    "Speed up the checkout with a cache",
     "Link to the admin panel from the wiki",
     "Plan the team's summer picnic",
 ]
@@ -98,4 +105,18 @@ def messages_by_day() -> list[list[dict[str, Any]]]:
     return [
         [{**goal, "agent": AGENT, "at": start + timedelta(days=day, hours=hour)} for hour, goal in enumerate(goals)]
         for day, goals in enumerate(DAYS)
+    ]
+
+
+def predictions_and_evidence() -> list[dict[str, Any]]:
+    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    formed = {"type": "hypothesis.formed", "category": "performance", "at": today - timedelta(days=2)}
+    observed = {"type": "evidence.observed", "source": "grafana", "at": today}
+    return [
+        {"hypothesis_id": name, "agent": AGENT, **fields}
+        for name, claim, confidence, verdict, detail in PREDICTIONS
+        for fields in (
+            {**formed, "claim": claim, "confidence": confidence, "resolution_criteria": "A day of production metrics"},
+            {**observed, "verdict": verdict, "detail": detail},
+        )
     ]

@@ -35,6 +35,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_briefings_namespace_at"), "briefings", ["namespace", "at"], unique=False)
     op.create_table(
+        "category_records",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("hits", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.Column("recalibration", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "agent", "category", name=op.f("pk_category_records")),
+    )
+    op.create_table(
         "counters",
         sa.Column("namespace", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -133,6 +143,20 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_notices_namespace_id"), "notices", ["namespace", "id"], unique=False)
     op.create_table(
+        "reviews",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=True),
+        sa.Column("hypothesis", sa.Text(), nullable=True),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("results", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reviews")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_reviews_namespace_id"), "reviews", ["namespace", "id"], unique=False)
+    op.create_table(
         "schedules",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("last_slot", sa.BigInteger(), nullable=False),
@@ -165,6 +189,23 @@ def upgrade() -> None:
         sa.Column("ask", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("namespace", "id", name=op.f("pk_spark_questions")),
     )
+    op.create_table(
+        "triggered_reviews",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("has_sparked", sa.Boolean(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_triggered_reviews")),
+        sa.UniqueConstraint(
+            "namespace", "agent", "kind", "subject", name=op.f("uq_triggered_reviews_namespace_agent_kind_subject")
+        ),
+    )
+    op.create_index(op.f("ix_triggered_reviews_namespace_at"), "triggered_reviews", ["namespace", "at"], unique=False)
     op.create_table(
         "agent_purposes",
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -279,25 +320,57 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("stage", sa.Text(), nullable=False),
-        sa.Column("outcome", sa.Text(), nullable=True),
         sa.Column("horizon", sa.Text(), nullable=False),
         sa.Column("category", sa.Text(), nullable=False),
         sa.Column("confidence", sa.Double(), nullable=False),
         sa.Column("stated_confidence", sa.Double(), nullable=False),
+        sa.Column("calibrated_confidence", sa.Double(), nullable=False),
         sa.Column("formed_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("resolves_no_earlier_than", sa.DateTime(timezone=True), nullable=False),
         sa.Column("resolves_by", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("stored_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ends_with_session", sa.Boolean(), nullable=False),
         sa.Column("message_id", ROW_ID, nullable=True),
         sa.Column("source_goal", sa.Text(), nullable=True),
         sa.Column("session_id", sa.Text(), nullable=True),
         sa.Column("briefing_id", sa.Text(), nullable=True),
         sa.Column("judged_by", sa.Text(), nullable=False),
+        sa.Column("hypothesis_type", sa.Text(), nullable=True),
+        sa.Column("evaluation_method", sa.Text(), nullable=True),
+        sa.Column("research_depth", sa.Text(), nullable=True),
+        sa.Column("impact", sa.Double(), nullable=True),
+        sa.Column("waits_for", sa.Text(), nullable=True),
+        sa.Column("gap_type", sa.Text(), nullable=True),
+        sa.Column("shelved_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("outcome_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("surprise", sa.Integer(), nullable=True),
+        sa.Column("agreement", sa.Text(), nullable=True),
+        sa.Column("had_open_goal", sa.Boolean(), nullable=True),
+        sa.Column("dissent", sa.Text(), nullable=True),
+        sa.Column("awaits_learning", sa.Boolean(), nullable=False),
+        sa.Column("reflected_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("encoding_score", sa.Double(), nullable=True),
+        sa.Column("replayed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("replay_count", sa.Integer(), nullable=False),
+        sa.Column("sources", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("applied", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("check", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("claim", sa.Text(), nullable=False),
         sa.Column("resolution_criteria", sa.Text(), nullable=True),
+        sa.Column("resolution_url", sa.Text(), nullable=True),
+        sa.Column("reasoning", sa.Text(), nullable=True),
         sa.Column("premortem", sa.Text(), nullable=True),
-        sa.Column("adjustments", sa.JSON(), nullable=False),
+        sa.Column("adjustments", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("resolves_when", sa.Text(), nullable=True),
         sa.Column("consumer", sa.Text(), nullable=True),
+        sa.Column("outcome_detail", sa.Text(), nullable=True),
+        sa.Column("context", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("reconciliation", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("lessons", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("replay_note", sa.Text(), nullable=True),
         sa.Column("gist", sa.Text(), nullable=False),
         sa.Column("embedded_by", sa.Text(), nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=True),
@@ -308,7 +381,46 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_hypotheses_message_id"), "hypotheses", ["message_id"], unique=False)
     op.create_index(
-        op.f("ix_hypotheses_namespace_stage_category"), "hypotheses", ["namespace", "stage", "category"], unique=False
+        op.f("ix_hypotheses_namespace_agent_outcome_at"),
+        "hypotheses",
+        ["namespace", "agent", "outcome_at"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_hypotheses_namespace_awaits_learning_surprise"),
+        "hypotheses",
+        ["namespace", "awaits_learning", "surprise"],
+        unique=False,
+    )
+    op.create_index(op.f("ix_hypotheses_namespace_closed_at"), "hypotheses", ["namespace", "closed_at"], unique=False)
+    op.create_index(op.f("ix_hypotheses_namespace_id"), "hypotheses", ["namespace", "id"], unique=False)
+    op.create_index(op.f("ix_hypotheses_namespace_stage_id"), "hypotheses", ["namespace", "stage", "id"], unique=False)
+    op.create_table(
+        "hypothesis_evidence",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("hypothesis", sa.Text(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("source_type", sa.Text(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("stored_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("pointer", sa.Text(), nullable=True),
+        sa.Column("override", sa.Text(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_hypothesis_evidence_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_hypothesis_evidence")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_hypothesis_evidence_message_id"), "hypothesis_evidence", ["message_id"], unique=False)
+    op.create_index(
+        op.f("ix_hypothesis_evidence_namespace_hypothesis"),
+        "hypothesis_evidence",
+        ["namespace", "hypothesis"],
+        unique=False,
     )
     op.create_table(
         "jobs",
@@ -317,6 +429,7 @@ def upgrade() -> None:
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("message_id", ROW_ID, nullable=True),
         sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("argument", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
         sa.Column("lease", sa.Text(), nullable=True),
@@ -411,6 +524,23 @@ def upgrade() -> None:
         op.f("ix_lesson_passages_namespace_revision"), "lesson_passages", ["namespace", "revision"], unique=False
     )
     op.create_table(
+        "measurements",
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_measurements_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_measurements")),
+    )
+    op.create_index(
+        op.f("ix_measurements_namespace_metric_at"), "measurements", ["namespace", "metric", "at"], unique=False
+    )
+    op.create_table(
         "patterns",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -429,6 +559,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["first_message_id"], ["messages.id"], name=op.f("fk_patterns_first_message_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_patterns")),
         sa.UniqueConstraint("namespace", "name", name=op.f("uq_patterns_namespace_name")),
+    )
+    op.create_table(
+        "reflection_causes",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("reflections", sa.Integer(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("signature", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_reflection_causes_message_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("namespace", "agent", "category", "cause", name=op.f("pk_reflection_causes")),
     )
     op.create_table(
         "sessions",
@@ -494,6 +638,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_dead_letters_namespace_subject"), "dead_letters", ["namespace", "subject"], unique=False)
+    op.create_table(
+        "hypothesis_lookups",
+        sa.Column("hypothesis_id", ROW_ID, nullable=False),
+        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("researched_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["hypothesis_id"], ["hypotheses.id"], name=op.f("fk_hypothesis_lookups_hypothesis_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("hypothesis_id", name=op.f("pk_hypothesis_lookups")),
+    )
     op.create_table(
         "model_replies",
         sa.Column("job_id", ROW_ID, nullable=False),

@@ -1,0 +1,71 @@
+"""Read one forecast of an import."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
+
+from pydantic import BeforeValidator, ValidationError
+
+from hotwash.envelope import describe_errors
+from hotwash.errors import InvalidMessage
+from hotwash.fields import Name, Time, fold
+from hotwash.hypotheses import Outcome
+from hotwash.json_input import plain_json
+from hotwash.messages import HypothesisFormed
+from hotwash.redaction import redact_json
+from workers.hypotheses.life_cycle import CONFIRMED, CORRECTED, EXPIRED, UNRESOLVABLE
+from workers.judgement.words import digest
+
+_OUTCOMES = {
+    **dict.fromkeys(("confirmed", "yes", "y", "true", "1", "1.0", "1,0"), CONFIRMED),
+    **dict.fromkeys(("corrected", "no", "n", "false", "0", "0.0", "0,0"), CORRECTED),
+    **dict.fromkeys(("open", "pending", "active", "n/a", "na", "null", "none", "nan", ""), None),
+    "expired": EXPIRED,
+    "unresolvable": UNRESOLVABLE,
+}
+
+
+class Forecast(HypothesisFormed):
+    """A row of a file."""
+
+    other_names: ClassVar = {
+        **HypothesisFormed.other_names,
+        **{"id": "hypothesis_id", "question": "claim", "prediction": "claim", "result": "outcome"},
+        **dict.fromkeys(("date", "created_at"), "formed_at"),
+    }
+
+    hypothesis_id: Name = ""
+    outcome: Annotated[Outcome | None, BeforeValidator(lambda value: _OUTCOMES.get(fold(str(value)), value))] = None
+    formed_at: Time | None = None
+    resolved_at: Time | None = None
+
+
+def read_forecast(given: object, *, agent: str, namespace: str) -> Forecast:
+    """Raises `InvalidMessage`."""
+    if not isinstance(given, Mapping):
+        raise InvalidMessage("a forecast must be a JSON object")
+    fields = plain_json(given)
+    ids = {key: value for key, value in fields.items() if fold(key) in ("id", "hypothesisid", "agent")}
+    try:
+        forecast = Forecast.model_validate(redact_json(fields) | ids)
+    except ValidationError as error:
+        raise InvalidMessage(describe_errors(error.errors())) from None
+    if "namespace" in forecast.model_fields_set and forecast.namespace != namespace:
+        raise InvalidMessage(f"it names the namespace '{forecast.namespace}', but this import is into '{namespace}'")
+    forecast.agent = forecast.agent if "agent" in forecast.model_fields_set else agent
+    forecast.formed_at = forecast.formed_at or forecast.at
+    forecast.hypothesis_id = forecast.hypothesis_id or forecast.id or ""
+    return forecast
+
+
+def content_id(forecast: Forecast) -> str:
+    """The outcome is no part of it, so that a later file can bring that."""
+    formed_at = forecast.formed_at.isoformat() if forecast.formed_at else ""
+    parts = (forecast.agent, " ".join(forecast.claim.split()), repr(forecast.confidence), forecast.category, formed_at)
+    return f"imp-{digest(*parts)[:16]}"
+
+
+def names_of(*fields: str) -> list[str]:
+    """Folded, with all that they also go by."""
+    return [
+        fold(name) for name in (*fields, *(other for other, name in Forecast.other_names.items() if name in fields))
+    ]

@@ -1,0 +1,100 @@
+"""Take in forecasts that were made elsewhere. Resolved ones count in the report at once."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import insert, select
+
+from workers.agents.profiles import register
+from workers.hypotheses import scoring
+from workers.hypotheses.calibration import Moment, calibrate_in_turn
+from workers.hypotheses.forecast_rows import Forecast, content_id
+from workers.hypotheses.forecasts import as_outcome
+from workers.hypotheses.forming import new_row
+from workers.hypotheses.life_cycle import CONFIRMED, SCORED, Stage
+from workers.hypotheses.outcomes import Closer
+from workers.hypotheses.queries import by_name
+from workers.hypotheses.reports import Imported, Rejection
+from workers.hypotheses.tables import HypothesisRow, hypotheses
+from workers.hypotheses.tally import NO, YES, Observation, Tally
+from workers.hypotheses.triggers import note_first_confirmed
+from workers.judgement.meaning import Meaning
+from workers.knowledge.records import add_outcomes
+from workers.store.transactions import Change
+
+
+def import_forecasts(change: Change, forecasts: Mapping[int, Forecast], *, learn: bool) -> Imported:
+    """`forecasts` are by line."""
+    names = {line: it.hypothesis_id or content_id(it) for line, it in forecasts.items()}
+    known = by_name(change.connection, change.namespace, names.values())
+    result, closer, new, seen = Imported(), Closer(change), defaultdict(list), set()
+    for line, forecast in forecasts.items():
+        same = known.get(name := names[line])
+        if problem := "another line has the same id" if name in seen else same and _conflict(same, forecast):
+            result.rejected.append(Rejection(line=line, error=f"{name}: {problem}"))
+        elif same is None:
+            new[forecast.agent].append(
+                _as_row(change, forecast.model_copy(update={"hypothesis_id": name}), learn=learn)
+            )
+            result.imported += 1
+        elif forecast.outcome in SCORED and same.outcome is None:
+            verdict, at = YES if forecast.outcome == CONFIRMED else NO, forecast.resolved_at or change.now
+            closer.resolve(same, Tally([Observation("import", "import", verdict, "", at)], verdict), learn=learn)
+            result.resolved += 1
+        else:
+            result.unchanged += 1
+        seen.add(name)
+    closer.finish()
+    for agent, rows in new.items():
+        _store(change, agent, rows)
+    return result
+
+
+def _conflict(row: HypothesisRow, forecast: Forecast) -> str | None:
+    if (row.claim.split(), row.stated_confidence) != (forecast.claim.split(), forecast.confidence):
+        return "that id already has another claim or confidence, and a forecast is never rewritten"
+    if row.outcome and forecast.outcome and row.outcome != forecast.outcome:
+        return f"it is already {row.outcome}"
+    return None
+
+
+def _as_row(change: Change, forecast: Forecast, *, learn: bool) -> dict[str, Any]:
+    formed_at = forecast.formed_at or forecast.resolved_at or change.now
+    row = new_row(change, forecast, Meaning(forecast.claim), formed_at=formed_at)
+    row |= {"outcome": forecast.outcome, "outcome_at": None, "surprise": None, "outcome_detail": None}
+    if forecast.outcome:
+        closed = Stage.RESOLVED if forecast.outcome in SCORED else Stage.ARCHIVED
+        stage = Stage.MICRO if row["stage"] is Stage.MICRO else closed
+        row |= {"stage": stage, "waits_for": None, "outcome_detail": "It was imported with this outcome."}
+    if forecast.outcome in SCORED:
+        row["outcome_at"] = max(formed_at, forecast.resolved_at or formed_at)
+        row["surprise"] = scoring.surprise(confidence=forecast.confidence, outcome=str(forecast.outcome))
+        row["awaits_learning"] = learn and row["stage"] is Stage.RESOLVED
+    return row
+
+
+def _store(change: Change, agent: str, rows: Sequence[dict[str, Any]]) -> None:
+    earlier = select(*hypotheses.c["id", "outcome_at", "confidence", "outcome"]).filter_by(
+        namespace=change.namespace, agent=agent, stage=Stage.RESOLVED
+    )
+    outcomes = list(map(as_outcome, change.connection.execute(earlier)))
+    numbered = list(enumerate(rows, 1 + max((moment.id for moment, _, _ in outcomes), default=0)))
+    resolved = [(number, row) for number, row in numbered if row["stage"] is Stage.RESOLVED]
+    outcomes += [
+        (Moment(row["outcome_at"], number), row["confidence"], row["outcome"] == CONFIRMED) for number, row in resolved
+    ]
+    calibrated = calibrate_in_turn(
+        [(Moment(row["formed_at"], number), row["confidence"]) for number, row in numbered], outcomes
+    )
+    change.connection.execute(
+        insert(hypotheses),
+        [{**row, "calibrated_confidence": round(it, 4)} for row, it in zip(rows, calibrated.tolist(), strict=True)],
+    )
+    register(change, agent)
+    for category in sorted({row["category"] for _, row in resolved if row["outcome"] == CONFIRMED}):
+        note_first_confirmed(change, agent, category)
+    hits = [
+        (row["category"], scoring.is_hit(confidence=row["confidence"], outcome=row["outcome"])) for _, row in resolved
+    ]
+    add_outcomes(change, agent, hits)

@@ -1,0 +1,81 @@
+"""A hypothesis's stages and dates."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Stage(StrEnum):
+    DISCOVERED = "discovered"
+    ACTIVE = "active"
+    MEASUREMENT_PENDING = "measurement-pending"
+    RESOLVED = "resolved"
+    ARCHIVED = "archived"
+    MICRO = "micro"
+    """It stays out of the pipeline, before its outcome and after."""
+
+
+CONFIRMED, CORRECTED, EXPIRED, UNRESOLVABLE = "CONFIRMED", "CORRECTED", "EXPIRED", "UNRESOLVABLE"
+SCORED = (CONFIRMED, CORRECTED)
+OPEN_STAGES = (Stage.DISCOVERED, Stage.ACTIVE, Stage.MEASUREMENT_PENDING)
+MIN_CLAIM_LENGTH = 20
+RESOLVES_SOON = timedelta(hours=48)
+# A source that happens to be down at the deadline gets this long to come back.
+OUTAGE_GRACE = timedelta(days=1)
+
+_RESOLVING = {(Stage.RESOLVED, outcome) for outcome in SCORED}
+_MOVES: dict[str, set[tuple[Stage, str | None]]] = {
+    Stage.DISCOVERED: {(Stage.ACTIVE, None), (Stage.ARCHIVED, UNRESOLVABLE)},
+    Stage.ACTIVE: {
+        *_RESOLVING,
+        (Stage.MEASUREMENT_PENDING, None),
+        (Stage.ARCHIVED, EXPIRED),
+        (Stage.ARCHIVED, UNRESOLVABLE),
+    },
+    Stage.MEASUREMENT_PENDING: {*_RESOLVING, (Stage.ARCHIVED, EXPIRED)},
+    Stage.MICRO: {(Stage.MICRO, outcome) for outcome in (*SCORED, EXPIRED)},
+}
+
+
+class Window(NamedTuple):
+    earliest: timedelta
+    deadline: timedelta
+    unresolvable_after: timedelta
+
+
+WINDOWS = {
+    "micro": Window(timedelta(0), timedelta(days=30), timedelta(0)),
+    "session": Window(timedelta(0), timedelta(days=3), timedelta(days=30)),
+    "short": Window(timedelta(hours=12), timedelta(days=7), timedelta(days=30)),
+    "long": Window(timedelta(hours=24), timedelta(days=90), timedelta(days=90)),
+}
+
+
+def may_move(stage: str, to: Stage, outcome: str | None) -> bool:
+    return (to, outcome) in _MOVES.get(stage, ())
+
+
+def dates(
+    horizon: str, formed_at: datetime, *, earliest: datetime | None, deadline: datetime | None
+) -> tuple[datetime, datetime]:
+    """A date that is given moves the other's default where the two would cross."""
+    window = WINDOWS[horizon]
+    if deadline is None:
+        deadline = formed_at + window.deadline
+        if earliest and earliest >= deadline:
+            deadline = earliest + window.deadline
+    return earliest or min(formed_at + window.earliest, deadline), deadline
+
+
+def first_stage(*, claim: str, horizon: str, has_method: bool) -> Stage:
+    if horizon == "micro":
+        return Stage.MICRO
+    is_checkable = len(claim) >= MIN_CLAIM_LENGTH and (horizon == "session" or has_method)
+    return Stage.ACTIVE if is_checkable else Stage.DISCOVERED
+
+
+def lapses_at(stage: str, horizon: str, resolves_by: datetime, *, source_is_down: bool = False) -> datetime:
+    """When it is archived, if it has no verdict."""
+    if stage == Stage.DISCOVERED:
+        return resolves_by + WINDOWS[horizon].unresolvable_after
+    return resolves_by + OUTAGE_GRACE if source_is_down else resolves_by

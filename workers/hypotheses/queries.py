@@ -1,0 +1,98 @@
+"""Read hypotheses and their evidence."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from hotwash.errors import NotFound
+from hotwash.hypotheses import Hypothesis
+from workers.hypotheses import scoring, wording
+from workers.hypotheses.calibration import Fit, fit
+from workers.hypotheses.life_cycle import CONFIRMED, SCORED, Stage
+from workers.hypotheses.reports import EvidenceReport, HypothesisDetail, ProcessScore
+from workers.hypotheses.tables import HypothesisRow, evidence, hypotheses
+from workers.hypotheses.tally import Observation, count_up
+
+IS_HIT = (hypotheses.c.outcome == CONFIRMED) == (hypotheses.c.confidence >= 0.5)
+_OBSERVED = [field.name for field in fields(Observation)]
+
+
+def as_hypothesis(row: HypothesisRow) -> Hypothesis:
+    return Hypothesis.model_validate(_public(row))
+
+
+def _public(row: HypothesisRow) -> dict[str, Any]:
+    return {**row._mapping, "id": row.name, "reflected": row.reflected_at is not None}
+
+
+def by_name(connection: Connection, namespace: str, names: Iterable[str]) -> dict[str, HypothesisRow]:
+    these = select(hypotheses).where(hypotheses.c.namespace == namespace, hypotheses.c.name.in_(set(names)))
+    return {row.name: row for row in connection.execute(these)}
+
+
+def find_hypothesis(connection: Connection, namespace: str, name: str) -> HypothesisRow:
+    if (row := by_name(connection, namespace, [name]).get(name)) is None:
+        raise NotFound(f"Namespace '{namespace}' has no hypothesis '{name}'. `hotwash hypotheses list` shows them.")
+    return row
+
+
+def count_where(connection: Connection, namespace: str, *conditions: ColumnElement[bool]) -> int:
+    return connection.execute(select(func.count()).where(hypotheses.c.namespace == namespace, *conditions)).scalar_one()
+
+
+def observations(connection: Connection, namespace: str, names: Iterable[str]) -> dict[str, list[Observation]]:
+    """In the order in which they were published."""
+    about = select(evidence.c.hypothesis, *(evidence.c[name] for name in _OBSERVED)).where(
+        evidence.c.namespace == namespace, evidence.c.hypothesis.in_(set(names))
+    )
+    found = defaultdict(list)
+    for name, *columns in connection.execute(about.order_by(evidence.c.message_id.nulls_last(), evidence.c.id)):
+        found[name].append(Observation(*columns))
+    return found
+
+
+def current_fit(connection: Connection, namespace: str, agent: str) -> Fit:
+    came_true = func.count(case((hypotheses.c.outcome == CONFIRMED, 1)))
+    counts = select(hypotheses.c.confidence, came_true, func.count()).where(
+        hypotheses.c.namespace == namespace, hypotheses.c.agent == agent, hypotheses.c.stage == Stage.RESOLVED
+    )
+    rows = connection.execute(counts.group_by(hypotheses.c.confidence)).all()
+    return fit(*zip(*rows, strict=True)) if rows else Fit()
+
+
+def list_hypotheses(
+    connection: Connection, namespace: str, *, after: str | None, limit: int, **wanted: str | None
+) -> list[Hypothesis]:
+    """The oldest first. `wanted` filters by column."""
+    last = find_hypothesis(connection, namespace, after).id if after else 0
+    filters = (hypotheses.c[column] == value for column, value in wanted.items() if value is not None)
+    statement = select(hypotheses).where(hypotheses.c.namespace == namespace, hypotheses.c.id > last, *filters)
+    return list(map(as_hypothesis, connection.execute(statement.order_by(hypotheses.c.id).limit(limit))))
+
+
+def show_hypothesis(connection: Connection, namespace: str, name: str) -> HypothesisDetail:
+    row = find_hypothesis(connection, namespace, name)
+    about = select(evidence).where(evidence.c.namespace == namespace, evidence.c.hypothesis == name)
+    stored = connection.execute(about.order_by(evidence.c.message_id.nulls_last(), evidence.c.id)).all()
+    in_time = {
+        it.id: Observation(*(it._mapping[name] for name in _OBSERVED))
+        for it in stored
+        if row.outcome is None or (row.closed_at and it.stored_at <= row.closed_at)
+    }
+    counted = count_up(in_time.values()).counted
+    scored = {"confidence": row.confidence, "outcome": row.outcome}
+    has_process_score = row.outcome in SCORED and row.horizon in ("short", "long")
+    return HypothesisDetail(
+        **_public(row),
+        evidence=[EvidenceReport(**it._mapping, counted=in_time.get(it.id) in counted) for it in stored],
+        process_score=ProcessScore(
+            dual_classification=scoring.process_class(**scored), process_quality=scoring.process_quality(**scored)
+        )
+        if has_process_score
+        else None,
+        chain=wording.chain(row) if row.reflected_at else None,
+        violation_type=scoring.violation_type(row.confidence) if row.cause else None,
+    )

@@ -1,0 +1,132 @@
+"""The tasks that concern single hypotheses."""
+
+from datetime import UTC, datetime
+from typing import Any, cast
+
+from hotwash.messages import EvidenceObserved, HypothesisFormed
+from workers.delivery import kinds
+from workers.delivery.inbox import Stored
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import JobKind
+from workers.delivery.runner import Batch, Effects, Hopeless, handles
+from workers.delivery.trail import record_decisions
+from workers.hypotheses import explaining
+from workers.hypotheses.checks import Gap, Reading, run_check
+from workers.hypotheses.evidence import queue_settling, record_published
+from workers.hypotheses.forming import store_published
+from workers.hypotheses.learning import as_candidates, unreflected
+from workers.hypotheses.queries import by_name, observations
+from workers.hypotheses.queued_evidence import stream_is_read
+from workers.hypotheses.research import can_research, research
+from workers.hypotheses.resolvers import ask_resolver, resolver_for
+from workers.hypotheses.resolving import Resolver, Urgency
+from workers.hypotheses.tables import HypothesisRow
+from workers.judgement.consult import consult
+from workers.judgement.embeddings import embedding_model
+from workers.judgement.meaning import Meaning
+from workers.judgement.replies import UnusableReply
+from workers.lessons.drafts import Judge
+from workers.store.transactions import Change
+
+
+def queue_learning(change: Change) -> None:
+    if unreflected(change.connection, change.namespace, limit=1):
+        enqueue_once(change.connection, kinds.LEARN_FROM_HYPOTHESES, namespace=change.namespace, label="learn")
+
+
+def _its_hypothesis(batch: Batch) -> HypothesisRow | None:
+    with batch.backend.store.read() as connection:
+        return by_name(connection, batch.namespace, [batch.jobs[0].label]).get(batch.jobs[0].label)
+
+
+def _rows_now(change: Change, batch: Batch) -> list[HypothesisRow]:
+    return list(by_name(change.connection, change.namespace, (job.label for job in batch.jobs)).values())
+
+
+@handles(kinds.RECORD_HYPOTHESES)
+def record_hypotheses(batch: Batch) -> Effects:
+    settings, stored = batch.backend.settings, cast(list[Stored[Any]], batch.messages())
+    embedder = embedding_model(settings.embedding_model).get()
+    formed = [(it, Meaning.of(it.message.claim, embedder)) for it in stored if isinstance(it.message, HypothesisFormed)]
+    observed = [it for it in stored if isinstance(it.message, EvidenceObserved)]
+
+    def effects(change: Change) -> None:
+        decisions = store_published(change, formed)
+        # Evidence may have come first.
+        queue_settling(
+            change,
+            settings,
+            observations(change.connection, change.namespace, (it.message.hypothesis_id for it, _ in formed)),
+        )
+        record_decisions(change.connection, [*decisions, *record_published(change, settings, observed)])
+
+    return effects
+
+
+@handles(kinds.SETTLE_HYPOTHESIS)
+def settle_hypothesis(batch: Batch) -> Effects:
+    is_read = stream_is_read(batch.backend.redis)
+
+    def effects(change: Change) -> None:
+        resolver = Resolver(change, batch.backend.settings, Urgency(is_settled=True), stream_is_read=is_read)
+        resolver.look_at(_rows_now(change, batch))
+        resolver.finish()
+        queue_learning(change)
+
+    return effects
+
+
+def _hearing(batch: Batch, kind: JobKind, readings: list[Reading], *, asked_at: datetime) -> Effects:
+    urgency, is_read = Urgency(**batch.jobs[0].argument or {}), stream_is_read(batch.backend.redis)
+
+    def effects(change: Change) -> None:
+        resolver = Resolver(change, batch.backend.settings, urgency, stream_is_read=is_read)
+        for row in _rows_now(change, batch):
+            resolver.hear(kind, row, readings, asked_at=asked_at)
+        resolver.finish()
+        if not urgency.is_review:
+            queue_learning(change)
+
+    return effects
+
+
+@handles(kinds.CHECK_HYPOTHESIS)
+def check_hypothesis(batch: Batch) -> Effects:
+    """A job for each hypothesis, so that a source which is down holds up no other."""
+    now, row = datetime.now(UTC), _its_hypothesis(batch)
+    readings = []
+    if row and not row.outcome:
+        if row.check:
+            readings.append(run_check(batch.backend.store, batch.backend.settings, row, now=now))
+        if all(isinstance(it, Gap) for it in readings) and (resolver := resolver_for(row.category)):
+            readings.append(ask_resolver(resolver, row, now=now))
+    return _hearing(batch, kinds.CHECK_HYPOTHESIS, readings, asked_at=now)
+
+
+@handles(kinds.RESEARCH_HYPOTHESIS)
+def research_hypothesis(batch: Batch) -> Effects:
+    now, row = datetime.now(UTC), _its_hypothesis(batch)
+    readings = (
+        [research(batch, row, now=now)] if row and not row.outcome and can_research(batch.backend.settings, row) else []
+    )
+    return _hearing(batch, kinds.RESEARCH_HYPOTHESIS, readings, asked_at=now)
+
+
+@handles(kinds.EXPLAIN_MISS)
+def explain_miss(batch: Batch) -> Effects:
+    settings, row = batch.backend.settings, _its_hypothesis(batch)
+    if row is None or not settings.llm:
+        return lambda _: None
+    try:
+        cause, findings = consult(
+            batch, explaining.miss_prompt(row), lambda reply, _: explaining.read_explanation(reply, row), topic="miss"
+        )
+    except UnusableReply as error:
+        raise Hopeless(f"the language model's reply cannot be used: {error}") from None
+    candidates = as_candidates(row, findings, Judge.MODEL, embedding_model(settings.embedding_model).get())
+
+    def effects(change: Change) -> None:
+        for current in _rows_now(change, batch):
+            explaining.record_explanation(change, current, cause, candidates)
+
+    return effects

@@ -1,0 +1,34 @@
+"""The only way to change a stored hypothesis."""
+
+from typing import Any
+
+from sqlalchemy import update
+
+from workers.hypotheses.life_cycle import Stage, may_move
+from workers.hypotheses.tables import HypothesisRow, hypotheses
+from workers.store.transactions import Change
+
+
+class IllegalTransition(Exception):
+    pass
+
+
+def amend(change: Change, row: HypothesisRow, **values: Any) -> None:
+    """For what is not its stage or outcome. It writes only what differs."""
+    if changed := {name: value for name, value in values.items() if getattr(row, name) != value}:
+        change.connection.execute(update(hypotheses).where(hypotheses.c.id == row.id), changed)
+
+
+def move(change: Change, row: HypothesisRow, to: Stage, outcome: str | None = None, **values: Any) -> HypothesisRow:
+    """Returns the row as it now is."""
+    unmoved = update(hypotheses).where(
+        hypotheses.c.id == row.id, hypotheses.c.stage + "" == row.stage, hypotheses.c.outcome.is_(None)
+    )
+    closing = {"closed_at": change.now, "waits_for": None} if outcome else {}
+    values |= {"stage": to, "outcome": outcome, **closing}
+    moved = (
+        may_move(row.stage, to, outcome) and change.connection.execute(unmoved.returning(hypotheses), values).first()
+    )
+    if not moved:
+        raise IllegalTransition(f"{row.name} cannot go from {row.stage} to {to}, with the outcome {outcome}")
+    return moved

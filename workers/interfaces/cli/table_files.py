@@ -1,0 +1,118 @@
+"""Read rows from CSV as spreadsheets save it, or from JSON."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hotwash.errors import HotwashError, InvalidMessage
+from hotwash.fields import fold
+from hotwash.json_input import MAX_MESSAGE_BYTES, parse_json
+from workers.interfaces.cli.message_files import read_records
+
+_DELIMITERS = (",", ";", "\t", "|")
+_HEADER_WITHIN_LINES = 30
+_DECIMAL_COMMA = re.compile(r"\d*,\d+\s?%?")
+_YEAR_LAST = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b")
+
+
+class TableRow(NamedTuple):
+    line: int
+    fields: Any
+    error: str | None = None
+
+
+def read_rows(
+    data: bytes,
+    *,
+    required: Sequence[Collection[str]],
+    numbers: Collection[str],
+    dates: Collection[str],
+    warn: Callable[[str], None],
+) -> list[TableRow]:
+    """`required` holds the names that each needed column may go by. All names are folded."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise HotwashError("This is a spreadsheet's own format. Save it as CSV.")
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        warn("the file is not UTF-8, so it was read as Windows-1252")
+        text = data.decode("cp1252", errors="replace")
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    if re.match(r"\s*(?:\{|\[\s*[{\]]|$)", text):
+        rows = list(_json_rows(text))
+    else:
+        rows = list(_csv_rows(text, required, numbers))
+    _put_years_first([row.fields for row in rows if isinstance(row.fields, dict)], dates)
+    return rows
+
+
+def _json_rows(text: str) -> Iterator[TableRow]:
+    for record in read_records(io.BytesIO(text.encode(errors="replace"))):
+        try:
+            yield TableRow(record.line, None if record.error else parse_json(record.text), record.error)
+        except InvalidMessage as error:
+            yield TableRow(record.line, None, str(error))
+
+
+def _find_header(lines: Sequence[str], required: Sequence[Collection[str]]) -> tuple[int, str]:
+    """A title or notes may stand above it."""
+    for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+        for delimiter in _DELIMITERS:
+            names = {fold(cell.strip(" \t\r\n\"'")) for cell in line.split(delimiter)}
+            if all(names.intersection(spellings) for spellings in required):
+                return number, delimiter
+    wanted = " and ".join(repr(next(iter(spellings))) for spellings in required)
+    raise HotwashError(f"No header row names the columns {wanted}. The file must be CSV, JSON or JSON Lines.")
+
+
+def _csv_rows(text: str, required: Sequence[Collection[str]], numbers: Collection[str]) -> Iterator[TableRow]:
+    lines = io.StringIO(text, newline="").readlines()
+    start, delimiter = _find_header(lines, required)
+    csv.field_size_limit(MAX_MESSAGE_BYTES)
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    header: list[str] = []
+    line = start + 1
+    try:
+        for given in reader:
+            cells = [cell.strip() for cell in given]
+            if not header:
+                header = _checked(cells)
+            elif any(cells[len(header) :]):
+                yield TableRow(
+                    line, None, f"it has more cells than the header; put text that holds {delimiter!r} in quotes"
+                )
+            elif any(cells) and cells != header:
+                named = ((name, cell) for name, cell in zip(header, cells, strict=False) if name)
+                yield TableRow(line, {name: _number(cell) if fold(name) in numbers else cell for name, cell in named})
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        yield TableRow(line, None, f"{error}; the rest was not read")
+
+
+def _checked(header: list[str]) -> list[str]:
+    folded = [fold(name) for name in header if name]
+    if repeated := next((name for name in folded if folded.count(name) > 1), None):
+        raise HotwashError(f"The header has the column '{repeated}' twice.")
+    return header
+
+
+def _number(cell: str) -> str:
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+
+
+def _put_years_first(rows: Sequence[dict[str, Any]], dates: Collection[str]) -> None:
+    """Where a day past the 12th shows the file's order. Otherwise its dates stay, and are refused as ambiguous."""
+    found = [
+        (row, name, match)
+        for row in rows
+        for name, value in row.items()
+        if isinstance(value, str) and (match := _YEAR_LAST.match(value)) and fold(name) in dates
+    ]
+    day_places = {place for _, _, match in found for place in (1, 2) if int(match[place]) > 12}
+    if len(day_places) == 1:
+        [day] = day_places
+        for row, name, match in found:
+            row[name] = f"{match[3]}-{match[3 - day]}-{match[day]}{match.string[match.end() :]}"

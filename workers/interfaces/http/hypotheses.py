@@ -1,0 +1,129 @@
+"""Hypotheses, reviews and the accuracy report. An id goes in the query, as it may hold a slash."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel, Field
+
+from hotwash.envelope import warnings_about
+from hotwash.errors import InvalidMessage
+from hotwash.fields import Category, Chance, Name
+from hotwash.hypotheses import Calibration, Hypothesis
+from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
+from hotwash.messages import DEFAULT_NAME
+from workers.hypotheses import accuracy, queries, reviews
+from workers.hypotheses.accuracy_reports import AccuracyReport, CategoryComparison
+from workers.hypotheses.forecast_rows import read_forecast
+from workers.hypotheses.importing import import_forecasts
+from workers.hypotheses.life_cycle import Stage
+from workers.hypotheses.reports import HypothesisDetail, Imported, Mode, Rejection, Review
+from workers.hypotheses.tasks import queue_learning
+from workers.interfaces.http.context import PAGE_SIZE, Agent, Filter, Limit, Namespace, Reader, TheBackend, changing
+
+router = APIRouter(tags=["hypotheses"])
+
+
+class NewReview(BaseModel):
+    mode: Mode = "resolve"
+    hypothesis: Name | None = None
+    """Resolve only this one, due or not."""
+
+
+class Import(BaseModel):
+    forecasts: Annotated[list[Any], Field(max_length=MAX_MESSAGES_IN_A_REQUEST)]
+    learn: bool = False
+    """Make lessons of the resolved ones."""
+
+
+@router.get("/hypotheses")
+def list_hypotheses(
+    connection: Reader,
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Filter = None,
+    stage: Stage | None = None,
+    category: Annotated[Category | None, Query()] = None,
+    after: Filter = None,
+    limit: Limit = PAGE_SIZE,
+) -> list[Hypothesis]:
+    return queries.list_hypotheses(
+        connection, namespace, after=after, limit=limit, agent=agent, stage=stage, category=category
+    )
+
+
+@router.get("/hypothesis")
+def show_hypothesis(
+    connection: Reader, name: Annotated[Name, Query(alias="id")], namespace: Namespace = DEFAULT_NAME
+) -> HypothesisDetail:
+    return queries.show_hypothesis(connection, namespace, name)
+
+
+@router.post("/hypotheses/import")
+def import_hypotheses(
+    given: Import, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
+) -> Imported:
+    """Good forecasts go in though others are bad. A `line` counts from 1."""
+    forecasts, rejected = {}, []
+    for line, fields in enumerate(given.forecasts, 1):
+        try:
+            forecasts[line] = read_forecast(fields, agent=agent, namespace=namespace)
+        except InvalidMessage as error:
+            rejected.append(Rejection(line=line, error=str(error)))
+    with changing(backend, namespace) as change:
+        result = import_forecasts(change, forecasts, learn=given.learn)
+        if given.learn:
+            queue_learning(change)
+    result.rejected = sorted([*rejected, *result.rejected], key=lambda it: it.line)
+    result.warnings = list(dict.fromkeys(warning for it in forecasts.values() for warning in warnings_about(it)))
+    return result
+
+
+@router.get("/calibration")
+def calibrate(
+    connection: Reader,
+    confidence: Annotated[Chance, Query()],
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Agent = DEFAULT_NAME,
+) -> Calibration:
+    """What this confidence has been worth from this agent."""
+    fit = queries.current_fit(connection, namespace, agent)
+    return Calibration(stated=confidence, calibrated=fit.of(confidence), outcomes=fit.outcomes)
+
+
+@router.get("/accuracy")
+def accuracy_report(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> AccuracyReport:
+    return accuracy.accuracy_report(connection, namespace, agent, now=datetime.now(UTC))
+
+
+@router.get("/accuracy/comparison")
+def compare_categories(
+    connection: Reader,
+    a: Annotated[Category, Query()],
+    b: Annotated[Category, Query()],
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Filter = None,
+) -> CategoryComparison:
+    return accuracy.category_comparison(connection, namespace, agent, a, b)
+
+
+@router.post("/reviews", status_code=202)
+def start_review(
+    new: NewReview, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
+) -> Review:
+    """It covers the namespace. `agent` narrows only its report."""
+    with changing(backend, namespace) as change:
+        review_id = reviews.start_review(change, new.mode, agent=agent, hypothesis=new.hypothesis)
+        return reviews.as_review(change.connection, reviews.load_review(change.connection, namespace, review_id))
+
+
+@router.get("/reviews")
+def latest_reviews(connection: Reader, namespace: Namespace = DEFAULT_NAME, limit: Limit = 10) -> list[Review]:
+    """The latest first, the nightly ones among them."""
+    return reviews.latest_reviews(connection, namespace, limit=limit)
+
+
+@router.get("/reviews/{review_id}")
+def show_review(
+    connection: Reader, review_id: Annotated[int, Path(ge=0, lt=2**53)], namespace: Namespace = DEFAULT_NAME
+) -> Review:
+    return reviews.as_review(connection, reviews.load_review(connection, namespace, review_id))

@@ -1,0 +1,1 @@
+"""HTML pages. They fetch nothing, and run no script."""

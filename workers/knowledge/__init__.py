@@ -1,0 +1,1 @@
+"""The tree of categories, and how well each agent predicts in each."""

@@ -1,0 +1,55 @@
+"""Keep each agent's record by category, and announce a change of level."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, func, select
+
+from workers.delivery.notices import notify
+from workers.knowledge.tables import records
+from workers.knowledge.tree import COMPETENCE, MAX_RECALIBRATION, RECALIBRATION_STEP, Node, Record, grow
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+
+def load_records(connection: Connection, namespace: str, agent: str | None) -> dict[str, Record]:
+    """With no agent, those of all agents together."""
+    totals = func.sum(records.c.hits), func.sum(records.c.total), func.avg(records.c.recalibration)
+    statement = select(records.c.category, *totals).where(records.c.namespace == namespace)
+    if agent is not None:
+        statement = statement.where(records.c.agent == agent)
+    return {category: Record(*sums) for category, *sums in connection.execute(statement.group_by(records.c.category))}
+
+
+def load_tree(connection: Connection, namespace: str, agent: str | None) -> dict[str, Node]:
+    return grow(load_records(connection, namespace, agent))
+
+
+def add_outcomes(
+    change: Change, agent: str, outcomes: Iterable[tuple[str, bool]], *, recalibrate: Iterable[str] = ()
+) -> None:
+    """Each outcome is a category, and whether the favoured side happened."""
+    before = load_records(change.connection, change.namespace, agent)
+    after = dict(before)
+    for category, is_hit in outcomes:
+        hits, total, recalibration = after.get(category, Record())
+        after[category] = Record(hits + is_hit, total + 1, recalibration)
+    for category in filter(after.__contains__, recalibrate):
+        lowered = min(round(after[category].recalibration + RECALIBRATION_STEP, 2), MAX_RECALIBRATION)
+        after[category] = after[category]._replace(recalibration=lowered)
+    rows = [{"category": name, **record._asdict()} for name, record in after.items() if record != before.get(name)]
+    if rows:
+        statement = upsert(change.connection, records).values(namespace=change.namespace, agent=agent)
+        latest = {name: statement.excluded[name] for name in Record._fields}
+        change.connection.execute(
+            statement.on_conflict_do_update(index_elements=records.primary_key, set_=latest), rows
+        )
+        _announce(change, agent, grow(before), grow(after))
+
+
+def _announce(change: Change, agent: str, before: dict[str, Node], after: dict[str, Node]) -> None:
+    for category, node in after.items():
+        was = before[category].level if category in before else "EXPLORE"
+        if node.level != was:
+            moved = "rose" if COMPETENCE[node.level] > COMPETENCE[was] else "fell"
+            text = f"In '{category}', {agent} {moved} from {was} to {node.level}: confidence {node.confidence:.2f}."
+            notify(change, "knowledge.level", agent=agent, subject_id=category, text=text)

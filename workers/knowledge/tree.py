@@ -1,0 +1,62 @@
+"""The rules of the knowledge tree."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+Level = Literal["EXPLORE", "CALIBRATE", "EXPLOIT", "MASTER"]
+
+FULL_SAMPLE, SMALL_SAMPLE_DISCOUNT = 20, 0.30
+# A well calibrated agent is surprised now and then for ever, so with no limit every category would end at zero.
+RECALIBRATION_STEP, MAX_RECALIBRATION = 0.05, 0.30
+COMPETENCE: dict[Level, float] = {"EXPLORE": 0.15, "CALIBRATE": 0.45, "EXPLOIT": 0.70, "MASTER": 0.90}
+_LEVELS: tuple[tuple[float, Level], ...] = ((0.30, "EXPLORE"), (0.60, "CALIBRATE"), (0.80, "EXPLOIT"))
+
+
+class Record(NamedTuple):
+    hits: int = 0
+    total: int = 0
+    recalibration: float = 0.0
+
+
+class Node(BaseModel):
+    """Its counts include those of the categories under it."""
+
+    category: str
+    sample_size: int
+    accuracy: float
+    confidence: float
+    level: Level
+
+
+def leaf_confidence(record: Record) -> float:
+    discount = SMALL_SAMPLE_DISCOUNT * max(0, (FULL_SAMPLE - record.total) / FULL_SAMPLE)
+    return max(0.0, record.hits / record.total - discount - record.recalibration)
+
+
+def level_of(confidence: float) -> Level:
+    return next((level for below, level in _LEVELS if round(confidence, 9) < below), "MASTER")
+
+
+def grow(records: Mapping[str, Record]) -> dict[str, Node]:
+    """Parents come before their children. A parent's own outcomes count as one more child."""
+    parts: dict[str, list[tuple[Record, float]]] = defaultdict(list)
+    for category, record in records.items():
+        parts[category].append((record, leaf_confidence(record)))
+    paths = {tuple(it.split("/")[: depth + 1]) for it in records for depth in range(it.count("/") + 1)}
+    nodes = []
+    for path in sorted(paths, reverse=True):
+        counts, confidences = zip(*parts["/".join(path)], strict=True)
+        whole, confidence = Record(sum(it.hits for it in counts), sum(it.total for it in counts)), fmean(confidences)
+        parts["/".join(path[:-1])].append((whole, confidence))
+        figures = {"accuracy": round(whole.hits / whole.total, 4), "confidence": round(confidence, 4)}
+        nodes.append(Node(category="/".join(path), sample_size=whole.total, level=level_of(confidence), **figures))
+    return {node.category: node for node in reversed(nodes)}
+
+
+def competence(nodes: Mapping[str, Node]) -> float | None:
+    levels = [COMPETENCE[node.level] for category, node in nodes.items() if "/" not in category]
+    return round(fmean(levels), 9) if levels else None
