@@ -29,6 +29,10 @@ EARLIEST_YEAR, LATEST_YEAR = 1980, 2200
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _DAY_AND_MONTH_FIRST = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NAMED = re.compile(
+    r"(?:(?P<day>\d\d?)[ -])?(?P<month>[A-Za-z]{3,9})\.?(?(day)|(?: (?P<day_after>\d\d?)))[ ,-]{1,2}(?P<year>\d{4})"
+)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffd\ud800-\udfff]")
 _SEPARATORS = re.compile(r"[\s_-]+")
 
@@ -97,6 +101,9 @@ def _from_text(text: str) -> datetime:
     try:
         return datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$", "Z", iso))
     except ValueError:
+        if named := _MONTH_NAMED.fullmatch(text):
+            day, month = named["day"] or named["day_after"], _MONTHS.index(named["month"][:3].lower()) + 1
+            return datetime(int(named["year"]), month, int(day or ""), tzinfo=UTC)
         moment = parsedate_to_datetime(text)
         if moment.tzinfo is None:  # That parser drops a zone name which it doesn't know.
             raise

@@ -6,8 +6,10 @@ Every pattern starts at a word's edge or is bounded, which keeps the time linear
 """
 
 import re
+from functools import lru_cache
 from typing import Any
 
+_PLAIN_LENGTH = 40
 MASK = "[REDACTED]"
 
 _PRIVATE_KEY = re.compile(
@@ -118,6 +120,16 @@ def _mask_once(text: str) -> str:
 
 def redact(text: str) -> str:
     """Replace tokens, keys and passwords with `[REDACTED]`."""
+    return text if len(text) <= _PLAIN_LENGTH and _is_plain(text) else _mask_all(text)
+
+
+@lru_cache(maxsize=4096)
+def _is_plain(text: str) -> bool:
+    """Keys and short values come again in every message."""
+    return _mask_once(text) == text
+
+
+def _mask_all(text: str) -> str:
     for _ in range(4):  # One mask can put another secret at a word's edge.
         masked = _mask_once(text)
         if masked == text:

@@ -18,6 +18,7 @@ def read(data):
     [
         CLEAN.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("2026-04-03", "3-Apr-2026").replace("2026-04-13", '"April 13, 2026"'),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r"),
         "sep=;\nMy forecasts;;\n\nClaim;Confidence;Outcome;Formed At;\n"
