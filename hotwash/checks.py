@@ -7,9 +7,12 @@ from pydantic import Field, StrictBool, TypeAdapter, model_validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from hotwash.fields import Lenient, Name, Number, Text, choice
+from hotwash.redaction import MASK, redact
 
 Operator = Literal["<", "<=", ">", ">=", "==", "!="]
 Aggregate = Literal["last", "mean", "median", "min", "max", "sum", "count"]
+
+Timing = Literal["when_due", "by_deadline", "at_deadline"]
 
 _COMPARISON = re.compile(r"([^\s<>=!]+) ?([<>]=?|[=!]=) ?(\S+)")
 _NUMBER = TypeAdapter(Number)
@@ -18,6 +21,12 @@ _NUMBER = TypeAdapter(Number)
 def linear_matcher(pattern: str) -> SchemaValidator:
     """Pydantic's engine takes linear time on any pattern, which Python's does not."""
     return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+
+
+def without_secrets(text: str) -> str:
+    if MASK in redact(text):
+        raise ValueError("holds a secret, which would be masked and so ask another question; use a proxy that adds it")
+    return text
 
 
 class Check(Lenient):
@@ -40,8 +49,8 @@ class Check(Lenient):
     contains: Text | None = None
     pattern: Annotated[Text, Field(max_length=500)] | None = None
     """A regular expression, with no look-around or back-reference."""
-    by_deadline: bool = False
-    """The claim may come true at any time, so a NO counts only at the deadline."""
+    timing: Annotated[Timing, choice(*get_args(Timing))] = "when_due"
+    """Its first answer decides; or it may hold at any time until the deadline; or only the deadline counts."""
 
     @model_validator(mode="before")
     @classmethod
@@ -54,6 +63,10 @@ class Check(Lenient):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.model_extra:  # A misspelt one would change the verdict.
+            raise ValueError(f"has the unknown field {next(iter(self.model_extra))[:60]!r}")
+        for text in (self.url, self.path, self.contains, self.pattern, self.value):
+            without_secrets(str(text))
         tests = sum(it is not None for it in (self.json_path, self.contains, self.pattern))
         if sum(it is not None for it in (self.metric, self.url, self.path)) != 1:
             raise ValueError("needs exactly one of 'metric', 'url' and 'path'")
@@ -63,6 +76,8 @@ class Check(Lenient):
             )
         if (self.value is None) == bool(self.metric or self.json_path):
             raise ValueError("needs a 'value' with 'metric' or 'json_path', and with nothing else")
+        if (not self.exists and (tests or not self.path)) or (self.value is None and self.op not in ("==", "!=")):
+            raise ValueError("takes 'exists' only for a bare path, and with no 'value', no 'op' but '!='")
         if self.metric or self.op not in ("==", "!="):
             try:
                 self.value = _NUMBER.validate_python(self.value)

@@ -164,7 +164,7 @@ Category = Annotated[
 ]
 Time = Annotated[datetime, BeforeValidator(_read_time), PlainSerializer(_write_time, when_used="json")]
 Dollars = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False), BeforeValidator(_read_amount)]
-Number = Annotated[float, Field(ge=-1e100, le=1e100, allow_inf_nan=False), BeforeValidator(_read_amount)]
+Number = Annotated[float, Field(ge=-1e18, le=1e18, allow_inf_nan=False), BeforeValidator(_read_amount)]
 Chance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_read_chance)]
 Names = Annotated[list[Name], ONE_OR_MANY]
 Texts = Annotated[list[Text], ONE_OR_MANY]

@@ -1,10 +1,11 @@
 """The messages that agents publish."""
 
+import re
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hotwash.checks import Check
+from hotwash.checks import Check, without_secrets
 from hotwash.fields import Category, Chance, Dollars, Lenient, LongText, Name, Names, Number, Text, Texts, Time, choice
 from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
 
@@ -161,6 +162,12 @@ class SessionClosed(Message):
         return ("session_id",)
 
 
+def _read_deadline(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d?-\d\d?", value.strip()):
+        return f"{value.strip()}T23:59:59"
+    return None if isinstance(value, str) and fold(value) == "sessionend" else value
+
+
 class HypothesisFormed(Message):
     """An agent predicts something."""
 
@@ -177,11 +184,11 @@ class HypothesisFormed(Message):
     )
     category: Category = "general"
     resolves_no_earlier_than: Time | None = None
-    resolves_by: Annotated[Time | None, BeforeValidator(lambda value: None if value == "session_end" else value)] = None
-    """With no verdict by then, it expires."""
+    resolves_by: Annotated[Time | None, BeforeValidator(_read_deadline)] = None
+    """With no verdict by then, it expires. A bare date means the end of that day."""
     resolution_criteria: Text | None = None
     check: Check | None = None
-    resolution_url: Annotated[Text, Field(max_length=2000)] | None = None
+    resolution_url: Annotated[Text, Field(max_length=2000), AfterValidator(without_secrets)] | None = None
     """A page for the language model to read."""
     reasoning: LongText | None = None
     hypothesis_type: Label | None = None

@@ -56,7 +56,7 @@ def test_http(make_bench, make_site):
         absent={"url": api, "json_path": "nope", "value": 1},
         moved={"url": f"{site.url}/moved", "pattern": r"All \d+ pass"},
         lacks={"url": f"{site.url}/page", "contains": "fail"},
-        not_yet={"url": f"{site.url}/page", "contains": "fail", "by_deadline": True},
+        not_yet={"url": f"{site.url}/page", "contains": "fail", "timing": "by_deadline"},
         down={"url": f"{site.url}/down", "contains": "x"},
         gone={"url": f"{site.url}/gone", "contains": "x"},
     ) == {
@@ -141,7 +141,7 @@ def test_a_source_that_hangs_holds_up_no_other_and_is_no_no(make_bench, make_sit
 
 def test_at_the_deadline_an_empty_channel_expires_and_one_that_is_down_gets_a_day(make_bench, make_site):
     site = make_site(down=503, page="no")
-    down, slow = ({"url": f"{site.url}/{it}", "contains": "yes", "by_deadline": True} for it in ("down", "page"))
+    down, slow = ({"url": f"{site.url}/{it}", "contains": "yes", "timing": "by_deadline"} for it in ("down", "page"))
     bench = make_bench(allowed_hosts=site.host)
     bench.learn(formed("a", days_ago=7.1, check="x<1"), formed("b", days_ago=7.9, check=down))
     bench.learn(formed("c", days_ago=8.1, check=down), formed("d", days_ago=7.1, check=slow))
@@ -224,3 +224,36 @@ def test_the_scripted_model_reads_a_page_and_a_search_and_must_quote_them(make_b
     model.says({"verdicts": [{"source": 3, "verdict": "yes", "quote": "Latency fell"}]})
     bench.review("resolve", hypothesis="h")
     assert (bench.hypothesis()["outcome"], bench.hypothesis()["agreement"]) == ("CONFIRMED", "contested")
+
+
+def test_timing(make_bench, tmp_path):
+    (tmp_path / "late").write_text("Passed")
+    bench = make_bench(allowed_roots=str(tmp_path))
+    bench.learn(
+        measured(1200, "users", at=ago(hours=9)), measured(900, "users"), measured(1, "incident", at=ago(days=9))
+    )
+    users = {"metric": "users", "op": ">=", "value": 1000}
+    bench.learn(formed("quiet", days_ago=8, check={"metric": "incident", "aggregate": "count", "value": 0}))
+    bench.learn(
+        formed("late", days_ago=9, check={"path": "late", "timing": "by_deadline"}), seen("YES", "now", detail="Fine.")
+    )
+    assert results(
+        bench,
+        now=users,
+        once={**users, "timing": "by_deadline"},
+        then={**users, "timing": "at_deadline"},
+        negated={"path": "late", "contains": "Passed", "op": "!="},
+    ) == {"now": "CORRECTED", "once": "CONFIRMED", "then": None, "negated": "CORRECTED"}
+    assert [bench.hypothesis(it)["outcome"] for it in ("quiet", "late")] == ["CONFIRMED", "EXPIRED"]
+
+
+def test_a_page_that_keeps_hanging_does_not_starve_its_hosts_others(make_site, monkeypatch):
+    released = threading.Event()
+    site = make_site(hangs=lambda: released.wait() and 503, page="yes")
+    for shun_seconds in (0, 3600):
+        with monkeypatch.context() as brief, pytest.raises(fetching.SourceDown):  # noqa: PT012
+            brief.setattr(fetching, "TIMEOUT_SECONDS", 0.1)
+            brief.setattr(fetching, "_SHUN_SECONDS", shun_seconds)
+            fetching.fetch_url(f"{site.url}/hangs", [site.host])
+    assert fetching.fetch_url(f"{site.url}/page", [site.host]) == "yes"
+    released.set()

@@ -103,10 +103,11 @@ def test_the_overdue_sweep(bench):
 def test_a_vague_one_can_be_clarified_but_no_forecast_rewritten(bench):
     bench.learn(formed(claim="It will help"))
     bench.learn(formed(confidence=0.1))
+    bench.learn(formed())
     bench.learn(formed(confidence=0.2, claim="Something else will happen instead"))
     found = bench.hypothesis()
     assert (found["stage"], found["claim"], found["confidence"]) == ("active", CLAIM, 0.9)
-    assert bench.notices() == ["hypothesis.refused"]
+    assert bench.notices() == ["hypothesis.refused"] * 2
 
 
 @pytest.mark.parametrize("where", ["stream", "evidence job", "goal job"])
@@ -198,3 +199,11 @@ def test_an_illegal_transition_is_refused(bench):
         for row, to, outcome in ((resolved, Stage.ACTIVE, None), (active, Stage.RESOLVED, "CORRECTED")):
             with pytest.raises(IllegalTransition):
                 move(change, row, to, outcome)
+
+
+def test_a_goal_that_is_outvoted_does_not_make_it_due(bench):
+    bench.learn(
+        formed(days_ago=0), seen("YES", source="a"), seen("YES", source="b"), goal(hypothesis_id="h", verdict="NO")
+    )
+    bench.review("resolve")
+    assert fates(bench) == {"h": "active"}

@@ -70,6 +70,8 @@ def test_dates(horizon, given, hours):
         "p95_ms = 340",
         "took 12 s",
         "3 of 40 failed",
+        "PR #123",
+        "final score 101-99",
     ],
 )
 def test_a_pointer(text):
@@ -143,6 +145,9 @@ def test_allowed_hosts(url, is_allowed):
         ({"resolves_by": "2026-01-01", "resolves_no_earlier_than": "2026-02-01"}, "before"),
         ({"check": "__import__('os')"}, "comparison"),
         ({"check": "p95 < fast"}, "number"),
+        ({"check": {"metric": "m", "opp": "<", "value": 1}}, "'opp'"),
+        ({"check": {"path": "x", "contains": "a", "exists": False}}, "bare path"),
+        ({"check": {"url": "https://me:hunter2@x.example", "contains": "a"}}, "secret"),
         ({"check": {"url": "https://x.example"}}, "json_path"),
         ({"check": {"url": "https://x.example", "path": "x"}}, "exactly one"),
         ({"check": {"path": "x", "json_path": "a"}}, "'value'"),

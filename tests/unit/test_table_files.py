@@ -58,3 +58,7 @@ def test_the_same_forecast_made_twice_is_two():
 def test_a_file_with_no_header_says_so():
     with pytest.raises(HotwashError, match="'claim' and 'confidence'"):
         read("a,b\n1,2\n")
+
+
+def test_one_among_whole_percentages_is_not_taken_for_certainty():
+    assert read("claim,confidence\na,70\nb,1\n")[0] == []

@@ -15,8 +15,9 @@ from hotwash.checks import Check, linear_matcher
 from hotwash.json_input import storable
 from hotwash.redaction import redact
 from workers.activity.measurements import is_known_metric, values_between
+from workers.hypotheses.life_cycle import OUTAGE_GRACE
 from workers.hypotheses.tables import HypothesisRow
-from workers.hypotheses.tally import NO, YES, Observation, snippet
+from workers.hypotheses.tally import CHECK, NO, YES, Observation, snippet
 from workers.judgement.fetching import SourceDown, Unreadable, allowed_path, fetch_url, read_file
 from workers.settings import Settings
 from workers.store.transactions import Store
@@ -73,9 +74,11 @@ def clean(text: str) -> str:
 
 def run_check(store: Store, settings: Settings, row: HypothesisRow, *, now: datetime) -> Reading:
     check = Check.model_validate(row.check)
+    if check.timing == "at_deadline" and now < row.resolves_by:
+        return Gap(None, "the deadline")
     try:
         if check.metric:
-            answer = _measure(store, check, row)
+            answer = _measure(store, check, row, now=now)
         elif check.url:
             answer = judge_text(check, fetch_url(check.url, settings.allowed_hosts))
         else:
@@ -85,25 +88,34 @@ def run_check(store: Store, settings: Settings, row: HypothesisRow, *, now: date
     if isinstance(answer, Gap):
         return answer
     holds, detail = answer
-    if not holds and check.by_deadline and now < row.resolves_by:
+    holds ^= check.op == "!=" and check.value is None
+    if not holds and check.timing == "by_deadline" and now < row.resolves_by:
         return Gap(None, "the check to hold, or the deadline")
+    could_have_changed = check.timing == "at_deadline" or (holds and check.timing == "by_deadline")
+    if could_have_changed and not check.metric and now > row.resolves_by + OUTAGE_GRACE:
+        return Gap(OTHER, "it was read too long after the deadline to tell how things stood then")
     place = str(check.metric or check.url or check.path)
-    return [Observation(place, "check", YES if holds else NO, clean(detail), now, pointer=place)]
+    return [Observation(place, CHECK, YES if holds else NO, clean(detail), now, pointer=place)]
 
 
-def _measure(store: Store, check: Check, row: HypothesisRow) -> _Answer:
-    metric = str(check.metric)
+def _measure(store: Store, check: Check, row: HypothesisRow, *, now: datetime) -> _Answer:
+    metric, compare = str(check.metric), OPERATORS[check.op]
     with store.read() as connection:
         values = values_between(connection, row.namespace, metric, row.formed_at, row.resolves_by)
         if not values and not is_known_metric(connection, row.namespace, metric):
             return Gap(INFRA_MISSING, f"nothing has ever measured '{metric}'")
-    if len(values) < check.min_samples:
+    # "No incident this week" is shown by there being none, once the week is over.
+    adds_up_to_nothing = check.aggregate in ("count", "sum") and check.min_samples == 1 and now >= row.resolves_by
+    if len(values) < check.min_samples and not adds_up_to_nothing:
         return Gap(
             SESSION_EMPTY, f"'{metric}' has {len(values)} of {check.min_samples} measurements since it was formed"
         )
-    value = _AGGREGATES[check.aggregate](values)
-    detail = f"the {check.aggregate} of {len(values)} measured is {value:g}, against {check.op} {check.value:g}"
-    return OPERATORS[check.op](value, check.value), detail
+    value, what = _AGGREGATES[check.aggregate](values), f"the {check.aggregate}"
+    if check.timing == "by_deadline" and check.aggregate == "last" and not compare(value, check.value):
+        value, what = next(((it, "one") for it in values if compare(it, check.value)), (value, what))
+    return compare(
+        value, check.value
+    ), f"{what} of {len(values)} measured is {value:.12g}, against {check.op} {check.value:.12g}"
 
 
 def _look_at_file(check: Check, settings: Settings) -> _Answer:
@@ -140,6 +152,8 @@ def _comparable(value: Any, *, like: Any) -> Any:
     """A value of another kind, null included, is a missing measurement and no NO."""
     if value is None or isinstance(value, list | dict) or isinstance(value, bool) != isinstance(like, bool):
         raise TypeError
+    if isinstance(like, str) and not isinstance(value, str):
+        return like if float(like) == value else str(value)
     if isinstance(like, float) and not math.isfinite(float(value)):
         raise ValueError
     return type(like)(value)

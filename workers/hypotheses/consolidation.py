@@ -76,6 +76,7 @@ def replay(change: Change) -> tuple[list[str], list[str]]:
     for row in rows:
         since, recurred = _since(change, row)
         note = f"Since then, {since.hits} of {since.total} predictions in '{row.category}' went their way."
+        note = note if since.total else f"Nothing in '{row.category}' has been resolved since."
         note += f" {recurred} missed through {row.cause} too." if recurred else ""
         amend(change, row, replayed_at=change.now, replay_count=row.replay_count + 1, replay_note=note)
         if since.total >= JUDGED_AFTER and since.rate < UNSOUND_BELOW:

@@ -17,6 +17,7 @@ from workers.hypotheses.queries import by_name, current_fit
 from workers.hypotheses.tables import HypothesisRow, hypotheses
 from workers.hypotheses.transitions import move
 from workers.judgement.meaning import Meaning
+from workers.judgement.words import normalise
 from workers.store.transactions import Change
 
 STEP = "hypotheses"
@@ -80,7 +81,7 @@ def store_published(change: Change, published: Sequence[tuple[Stored[HypothesisF
             known[name] = store(change, {**row, "message_id": stored.id, "calibrated_confidence": calibrated})
             needs = f" It needs {TOO_VAGUE}." if row["waits_for"] else ""
             outcome, detail = "formed", f"It is {row['stage']}; calibrated, its confidence is {calibrated:.2f}.{needs}"
-        elif same.stage == Stage.DISCOVERED and row["stage"] is Stage.ACTIVE and same.agent == given.agent:
+        elif row["stage"] is Stage.ACTIVE and _only_clarifies(given, same):
             clarified = {key: row[key] for key in (*_METHOD, "waits_for")}
             known[name] = move(change, same, Stage.ACTIVE, **clarified, **meaning.as_columns())
             outcome, detail = "activated", "It can now be resolved. It keeps its first confidence and dates."
@@ -89,6 +90,12 @@ def store_published(change: Change, published: Sequence[tuple[Stored[HypothesisF
             notify(change, "hypothesis.refused", agent=given.agent, subject_id=name, text=f"{detail} Use a new id.")
         decisions.append(Decision(stored.id, STEP, outcome, detail, name))
     return decisions
+
+
+def _only_clarifies(given: HypothesisFormed, row: HypothesisRow) -> bool:
+    is_the_same_forecast = given.agent == row.agent and given.confidence in (row.confidence, row.stated_confidence)
+    keeps_its_claim = len(row.claim) < MIN_CLAIM_LENGTH or normalise(given.claim) == normalise(row.claim)
+    return row.stage == Stage.DISCOVERED and is_the_same_forecast and keeps_its_claim
 
 
 def end_session(change: Change, agent: str, session_id: str, *, at: datetime) -> None:

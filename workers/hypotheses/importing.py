@@ -18,6 +18,7 @@ from workers.hypotheses.queries import by_name
 from workers.hypotheses.reports import Imported, Rejection
 from workers.hypotheses.tables import HypothesisRow, hypotheses
 from workers.hypotheses.tally import NO, YES, Observation, Tally
+from workers.hypotheses.transitions import amend
 from workers.hypotheses.triggers import note_first_confirmed
 from workers.judgement.meaning import Meaning
 from workers.knowledge.records import add_outcomes
@@ -44,10 +45,14 @@ def import_forecasts(change: Change, forecasts: Mapping[int, Forecast], *, learn
             result.resolved += 1
         else:
             result.unchanged += 1
+            if learn and same.stage == Stage.RESOLVED and not same.reflected_at:
+                amend(change, same, awaits_learning=True)
         seen.add(name)
     closer.finish()
     for agent, rows in new.items():
         _store(change, agent, rows)
+    if any(row["resolves_by"] < change.now and not row["outcome"] for rows in new.values() for row in rows):
+        result.warnings.append("open rows that are past their deadline will be archived; give them a later resolves_by")
     return result
 
 
@@ -55,7 +60,9 @@ def _conflict(row: HypothesisRow, forecast: Forecast) -> str | None:
     if (row.claim.split(), row.stated_confidence) != (forecast.claim.split(), forecast.confidence):
         return "that id already has another claim or confidence, and a forecast is never rewritten"
     if row.outcome and forecast.outcome and row.outcome != forecast.outcome:
-        return f"it is already {row.outcome}"
+        return f"it is already {row.outcome}" + (
+            "" if row.outcome in SCORED else "; give the row an id, to count it anew"
+        )
     return None
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from workers.judgement.sentences import shorten
 
 YES, NO, UNCLEAR = "YES", "NO", "UNCLEAR"
-PUBLISHED, GOAL = "published", "goal"
+PUBLISHED, GOAL, CHECK = "published", "goal", "check"
 MAX_SNIPPET_LENGTH = 200
 _MAX_SOURCES_NAMED = 10
 
@@ -17,6 +17,7 @@ _POINTER = re.compile(
       | \b(?:g|goal|hw|rb|guard|sig|exp|msg|session)-\d[\w-]{0,40}
       | \b(?=[0-9a-f]{0,39}\d)(?=[0-9a-f]{0,39}[a-f])[0-9a-f]{7,40}\b | \bcommit\ [0-9a-f]{7,40}\b
       | \b[\w/-]{1,100}\.[a-z]{1,5}:\d{1,7}\b | \b\w{1,50}file:\d{1,7}\b | \b[\w-]{1,100}\.(?:sh|py)\b
+      | \b(?:pr|issue|ticket|build|run)\ ?\#\d{1,9} | \b(?:score|won|lost|beat)\b[^.\d]{1,30}\d{1,3}[-–:]\d{1,3}\b
       # A measurement: a number with its unit, a count, or a name with its value.
       | \b\d[\d.,]{0,20}\ ?(?:%|(?:percent|[mµn]?s|secs?|seconds?|min|minutes?|h|hours?|[kmgt]i?b|[rq]ps|usd|eur)\b)
       | [$€£]\d[\d.,]{0,20} | \b\d{1,12}\ (?:out\ )?of\ \d{1,12}\b
@@ -58,7 +59,7 @@ class Tally:
 
     @property
     def comes_from_a_goal(self) -> bool:
-        return any(it.source_type == GOAL and it.verdict != UNCLEAR for it in self.counted)
+        return any(it.source_type == GOAL for it in self.deciding)
 
     @property
     def detail(self) -> str:
@@ -82,7 +83,10 @@ def find_pointer(*texts: str) -> str | None:
 def count_up(observations: Iterable[Observation], *, is_gated: bool = True) -> Tally:
     """Of one source's verdicts with the same time, the one given last counts."""
     latest = list({it.source.casefold(): it for it in sorted(observations, key=lambda it: it.at)}.values())
-    yes, no = ([it for it in latest if it.verdict == verdict] for verdict in (YES, NO))
+    # Hearsay cannot decide, so it cannot outvote the hypothesis's own check either.
+    has_check = any(it.source_type == CHECK for it in latest)
+    voters = [it for it in latest if it.pointer or it.override or not has_check]
+    yes, no = ([it for it in voters if it.verdict == verdict] for verdict in (YES, NO))
     if len(yes) == len(no):
         problem = f"a source to break the tie of {len(yes)} to {len(no)}" if yes else "a source with a clear verdict"
         return Tally(latest, None, problem if latest else None)

@@ -4,6 +4,7 @@ import os
 import stat
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -22,6 +23,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 T = TypeVar("T")
 _shunned_until: dict[bytes, float] = {}
+_known_to_hang: deque[httpx2.URL] = deque(maxlen=10_000)
 
 
 class Unreadable(Exception):
@@ -65,7 +67,9 @@ def fetch_url(address: str, allowed: Sequence[str]) -> str:
         try:
             return within_time(lambda: _follow(url, allowed), seconds=TIMEOUT_SECONDS)
         except (TimeoutError, httpx2.TimeoutException):
-            _shunned_until[url.netloc] = time.monotonic() + _SHUN_SECONDS
+            if url not in _known_to_hang:  # Or one such page would keep the host's others from ever being asked.
+                _known_to_hang.append(url)
+                _shunned_until[url.netloc] = time.monotonic() + _SHUN_SECONDS
             raise SourceDown(f"{url.host} did not answer in time") from None
     except (httpx2.InvalidURL, ValueError) as error:
         raise Unreadable(f"the URL is not valid ({describe_error(error)})") from None

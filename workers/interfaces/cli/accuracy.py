@@ -26,5 +26,11 @@ def print_report(report: dict[str, Any]) -> None:
 
 
 def print_comparison(comparison: dict[str, Any]) -> None:
-    say(f"{comparison['question']}: ", plain(comparison["result"], "bold"), tables.p_value(comparison, form=" (p {})"))
+    say(
+        f"The claim that {comparison['question']}: ",
+        plain(comparison["result"], "bold"),
+        tables.p_value(comparison, form=" (p {})"),
+    )
+    for name in (name for name, group in comparison["categories"].items() if not group["total"]):
+        say(f"Nothing in '{name}' has been resolved.")
     _print_table(tables.group_table("Category", comparison["categories"]))

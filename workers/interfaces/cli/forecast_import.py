@@ -1,6 +1,7 @@
 """`hotwash hypotheses import`."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ import typer
 
 from hotwash.envelope import warnings_about
 from hotwash.errors import InvalidMessage
+from hotwash.fields import fold
 from hotwash.json_input import MAX_MESSAGE_BYTES, MAX_MESSAGES_IN_A_REQUEST
 from workers.hypotheses.forecast_rows import content_id, names_of, read_forecast
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
@@ -18,6 +20,8 @@ from workers.interfaces.cli.terminal import count, print_json, say, warn
 
 _ROOM = MAX_MESSAGE_BYTES - 4 * MAX_MESSAGES_IN_A_REQUEST
 _DATES = ("formed_at", "at", "resolved_at", "resolves_by", "resolves_no_earlier_than")
+_CONFIDENCE = names_of("confidence")
+_WHOLE_PERCENT = re.compile(r"[2-9]|\d\d|100")
 
 Numbered = tuple[int, dict[str, Any]]
 
@@ -38,6 +42,7 @@ def import_forecasts(
     for lines, fields in (zip(*request, strict=True) for request in _requests(forecasts)):
         result = service.post("hypotheses/import", forecasts=fields, learn=learn)
         totals.update({name: result[name] for name in totals})
+        warnings.update(result["warnings"])
         rejected += [{**it, "line": lines[it["line"] - 1]} for it in result["rejected"]]
     rejected.sort(key=lambda it: it["line"])
     for warning in [*warnings, *([] if forecasts or rejected else ["the input holds no forecasts"])][:20]:
@@ -64,11 +69,14 @@ def _read(
         dates=names_of(*_DATES),
         warn=lambda text: warnings.update([text]),
     )
+    has_percentages = any(_WHOLE_PERCENT.fullmatch(_confidence(row.fields)) for row in rows)
     dated, rejected, alike = [], [], Counter[str]()
     for row in rows:
         try:
             if row.error:
                 raise InvalidMessage(row.error)
+            if has_percentages and _confidence(row.fields) == "1":
+                raise InvalidMessage("confidence: 1 could mean 1% here, as other rows are over 1; write 100% or 1%")
             forecast = read_forecast(row.fields, agent=agent, namespace=namespace)
             if not forecast.hypothesis_id:  # The same forecast may truly have been made twice.
                 alike[name := content_id(forecast)] += 1
@@ -82,6 +90,11 @@ def _read(
         warnings.update(it.replace("was kept but has no effect", "was left out") for it in warnings_about(forecast))
         dated.append((forecast.formed_at.timestamp() if forecast.formed_at else float("inf"), row.line, fields))
     return [(line, fields) for _, line, fields in sorted(dated)], rejected
+
+
+def _confidence(fields: Any) -> str:
+    named = fields.items() if isinstance(fields, dict) else ()
+    return next((str(value) for name, value in named if fold(name) in _CONFIDENCE), "")
 
 
 def _requests(forecasts: list[Numbered]) -> Iterator[list[Numbered]]:

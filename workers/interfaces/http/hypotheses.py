@@ -74,7 +74,7 @@ def import_hypotheses(
         if given.learn:
             queue_learning(change)
     result.rejected = sorted([*rejected, *result.rejected], key=lambda it: it.line)
-    result.warnings = list(dict.fromkeys(warning for it in forecasts.values() for warning in warnings_about(it)))
+    result.warnings += list(dict.fromkeys(warning for it in forecasts.values() for warning in warnings_about(it)))
     return result
 
 
