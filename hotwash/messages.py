@@ -6,7 +6,21 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hotwash.checks import Check, without_secrets
-from hotwash.fields import Category, Chance, Dollars, Lenient, LongText, Name, Names, Number, Text, Texts, Time, choice
+from hotwash.fields import (
+    Category,
+    Chance,
+    Dollars,
+    Lenient,
+    LongText,
+    Name,
+    Names,
+    Number,
+    Text,
+    Texts,
+    Time,
+    choice,
+    fold,
+)
 from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
 
 DEFAULT_NAME = "default"

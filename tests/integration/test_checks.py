@@ -73,7 +73,7 @@ def test_a_host_that_is_not_allowed_gets_no_request_even_through_a_redirect(make
     other = make_site(page="yes")
     site = make_site(away=f"-> {other.url}/page", local=f"-> file://{tmp_path}/secret", loop="-> /loop")
     urls = {"direct": f"{other.url}/page", "away": f"{site.url}/away", "local": f"{site.url}/local"}
-    urls["disguised"] = f"http://{site.host}@{other.host}/page"
+    urls["disguised"] = f"http://127.0.0.1@{other.host}/page"
     bench = make_bench(allowed_hosts=site.host)
     found = results(
         bench, **{name: {"url": url, "contains": "yes"} for name, url in {**urls, "loop": f"{site.url}/loop"}.items()}
