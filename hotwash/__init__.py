@@ -4,8 +4,9 @@ The names in `__all__` are the public interface. The modules behind them are int
 """
 
 from hotwash.briefing import ActionCheck, Briefing, RecalledLesson
+from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim
 from hotwash.client import AsyncClient, Client
-from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
+from hotwash.errors import ClaimError, HotwashError, InvalidMessage, ServiceUnavailable
 from hotwash.findings import Findings, LessonFinding
 from hotwash.goals import FiledGoal
 from hotwash.hypotheses import Calibration, Hypothesis
@@ -13,6 +14,7 @@ from hotwash.messages import (
     AgentDescribed,
     AlignmentChecked,
     AspirationCompleted,
+    BeliefsObserved,
     EvidenceObserved,
     GoalCompleted,
     HypothesisFormed,
@@ -28,8 +30,10 @@ __all__ = [
     "AlignmentChecked",
     "AspirationCompleted",
     "AsyncClient",
+    "BeliefsObserved",
     "Briefing",
     "Calibration",
+    "ClaimError",
     "Client",
     "EvidenceObserved",
     "FiledGoal",
@@ -42,6 +46,9 @@ __all__ = [
     "LessonFinding",
     "MeasurementRecorded",
     "RecalledLesson",
+    "ResearchClaim",
+    "ResearchClaims",
+    "SavedClaim",
     "ServiceUnavailable",
     "SessionClosed",
 ]

@@ -8,7 +8,7 @@ import httpx2
 
 from hotwash.discovery import SERVICE_FILE, Address
 from hotwash.envelope import Envelope
-from hotwash.errors import HotwashError, InvalidMessage, NotFound, ServiceUnavailable
+from hotwash.errors import ClaimError, HotwashError, InvalidMessage, NotFound, ServiceUnavailable
 from hotwash.redaction import redact
 
 CONNECT_TIMEOUT_SECONDS = 2.0
@@ -66,5 +66,7 @@ class Api:
         if not isinstance(answer, dict) or "detail" not in answer:
             unexpected = ServiceUnavailable if status >= 500 else HotwashError
             raise unexpected(f"{self._url} answered {status}, and not as Hotwash does. Check HOTWASH_URL.")
+        if "error_type" in answer:
+            raise ClaimError(answer["detail"], answer["error_type"])
         known = {404: NotFound, 413: InvalidMessage, 422: InvalidMessage, 503: ServiceUnavailable}
         raise known.get(status, HotwashError)(answer["detail"])

@@ -34,6 +34,8 @@ class RecalledLesson(BaseModel):
     source_goals: list[str]
     contested: list[str] = []
     """Advice that conflicts with this lesson, and lost to it."""
+    flags: list[str] = []
+    """Beliefs that it rests on, and that have fallen."""
 
 
 class RecalledPattern(BaseModel):

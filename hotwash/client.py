@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Self, TypeVar
 
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
+from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.config import read_config
 from hotwash.discovery import locate
 from hotwash.envelope import seal
@@ -78,6 +79,37 @@ class Client:
         """Give a claimed goal back."""
         self._call(lambda link: link.api.post("/v1/goals/release", {"id": goal_id}, **self._defaults))
 
+    def get_claims(
+        self, subject: str, *, confidence: str | None = None, topic: str | None = None, include_expired: bool = False
+    ) -> ResearchClaims:
+        """What is known about a subject, such as a company."""
+        query = {"confidence": confidence, "topic": topic, "include_expired": include_expired, **self._defaults}
+        return ResearchClaims.model_validate(
+            self._call(lambda link: link.api.get("/v1/claims", subject=subject, **query))
+        )
+
+    def save_claim(
+        self,
+        subject: str,
+        claim_id: str,
+        *,
+        claim: str | None = None,
+        confidence: str | None = None,
+        evidence: str | None = None,
+        topic: str | None = None,
+    ) -> SavedClaim:
+        """Create a research claim, or add evidence to one. Raises `ClaimError`."""
+        texts = {"claim": claim and redact(claim), "evidence": evidence and redact(evidence)}
+        body = {"subject": subject, "id": claim_id, "confidence": confidence, "topic": topic, **texts}
+        return SavedClaim.model_validate(self._call(lambda link: link.api.post("/v1/claims", body, **self._defaults)))
+
+    def extend_claim(self, subject: str, claim_id: str, *, days: int | None = None) -> SavedClaim:
+        """Renew a research claim with no new evidence. Raises `ClaimError`."""
+        body = {"subject": subject, "id": claim_id, "days": days}
+        return SavedClaim.model_validate(
+            self._call(lambda link: link.api.post("/v1/claims/extend", body, **self._defaults))
+        )
+
     def close(self) -> None:
         self._link.close()
 
@@ -132,6 +164,31 @@ class AsyncClient:
 
     async def release_goal(self, goal_id: str) -> None:
         await _on_thread(partial(self._client.release_goal, goal_id))
+
+    async def get_claims(
+        self, subject: str, *, confidence: str | None = None, topic: str | None = None, include_expired: bool = False
+    ) -> ResearchClaims:
+        return await _on_thread(
+            partial(
+                self._client.get_claims, subject, confidence=confidence, topic=topic, include_expired=include_expired
+            )
+        )
+
+    async def save_claim(
+        self,
+        subject: str,
+        claim_id: str,
+        *,
+        claim: str | None = None,
+        confidence: str | None = None,
+        evidence: str | None = None,
+        topic: str | None = None,
+    ) -> SavedClaim:
+        fields = {"claim": claim, "confidence": confidence, "evidence": evidence, "topic": topic}
+        return await _on_thread(partial(self._client.save_claim, subject, claim_id, **fields))
+
+    async def extend_claim(self, subject: str, claim_id: str, *, days: int | None = None) -> SavedClaim:
+        return await _on_thread(partial(self._client.extend_claim, subject, claim_id, days=days))
 
     async def close(self) -> None:
         await _on_thread(self._client.close)

@@ -23,3 +23,14 @@ class NotFound(HotwashError, LookupError):
 
 class Refused(HotwashError):
     """A record's present state does not allow what was asked."""
+
+
+class ClaimError(HotwashError):
+    """`error_type` is `not_found`, `duplicate_id`, `missing_evidence` or `expired`."""
+
+    def __init__(self, message: str, error_type: str = "") -> None:
+        super().__init__(message)
+        self.error_type = error_type
+
+    def as_json(self) -> dict[str, object]:
+        return {"error": True, "error_type": self.error_type, "message": str(self)}

@@ -128,6 +128,12 @@ def _read_time(value: Any) -> datetime:
     return moment
 
 
+def end_of_a_bare_date(value: object) -> object:
+    """For a time that closes a span."""
+    is_bare = isinstance(value, str) and _YEAR_FIRST.fullmatch(value.strip())
+    return f"{str(value).strip()}T23:59:59.999999" if is_bare else value
+
+
 def _write_time(moment: datetime) -> str:
     # Message keys hold this form, so it must not follow a library's changes.
     return moment.isoformat().replace("+00:00", "Z")

@@ -51,6 +51,8 @@ class LessonFinding(Finding):
     """How much it matters, from 1 (routine) to 10."""
     supersedes: Name | None = None
     """The id of a lesson that this one replaces."""
+    cites: Texts = Field(default_factory=list)
+    """The claims that it rests on, by their words or their beliefs' ids."""
 
 
 class Prediction(Finding):
@@ -161,6 +163,13 @@ class AboutRecord(Finding):
     id: Name | None = None
 
 
+class Contradiction(AboutRecord):
+    """Its `id` is a lesson's or a belief's."""
+
+    claim: Text | None = None
+    """The statement that is now in doubt, where no `id` names it."""
+
+
 class Improvement(Finding):
     """A better way to go about improving."""
 
@@ -234,7 +243,7 @@ class Findings(Lenient):
     coverage: Many[Coverage] = []
     timings: Many[Finding] = []
     disagreements: Many[Finding] = []
-    contradictions: Many[AboutRecord] = []
+    contradictions: Many[Contradiction] = []
     data_sources: Many[DataSource] = []
     stepping_stones: Many[SteppingStone] = []
     pattern_outcomes: Many[PatternOutcome] = []

@@ -1,12 +1,12 @@
 """The messages that agents publish."""
 
-import re
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hotwash.checks import Check, without_secrets
 from hotwash.fields import (
+    ONE_OR_MANY,
     Category,
     Chance,
     Dollars,
@@ -19,11 +19,13 @@ from hotwash.fields import (
     Texts,
     Time,
     choice,
+    end_of_a_bare_date,
     fold,
 )
 from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
 
 DEFAULT_NAME = "default"
+DEFAULT_SOURCE = "deep-research"
 
 GoalStatus = Literal["completed", "failed"]
 OutcomeClass = Literal["deep", "routine_spark", "routine"]
@@ -33,6 +35,13 @@ Verdict = Annotated[
     choice("YES", "NO", "UNCLEAR"),
     BeforeValidator(lambda value: ("YES" if value else "NO") if isinstance(value, bool) else value),
 ]
+TruthValue = Literal["T", "P", "U", "D", "F", "C"]
+_TRUTH_VALUES = {
+    spelling: word[0].upper()
+    for word in ("true", "probable", "unknown", "doubtful", "false", "contradictory")
+    for spelling in (word, word[0])
+}
+AnyCaseTruthValue = Annotated[TruthValue, BeforeValidator(lambda value: _TRUTH_VALUES.get(fold(str(value)), value))]
 Label = Annotated[Name, AfterValidator(lambda label: "-".join(label.lower().replace("_", " ").split()))]
 
 
@@ -177,9 +186,7 @@ class SessionClosed(Message):
 
 
 def _read_deadline(value: object) -> object:
-    if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d?-\d\d?", value.strip()):
-        return f"{value.strip()}T23:59:59"
-    return None if isinstance(value, str) and fold(value) == "sessionend" else value
+    return None if isinstance(value, str) and fold(value) == "sessionend" else end_of_a_bare_date(value)
 
 
 class HypothesisFormed(Message):
@@ -271,6 +278,33 @@ class MeasurementRecorded(Message):
         return True
 
 
+class BeliefClaim(Lenient):
+    """One source's word on a claim."""
+
+    claim: Text
+    truth_value: AnyCaseTruthValue
+    """True, probable, unknown, doubtful, false or contradictory."""
+    confidence: Chance
+    source: Name = DEFAULT_SOURCE
+    """Its class of independence. Runs or judges that share their sources must share this."""
+    evidence: (
+        Annotated[Text, BeforeValidator(lambda it: "; ".join(map(str, it)) if isinstance(it, list) else it)] | None
+    ) = None
+
+
+class BeliefsObserved(Message):
+    """Evidence for the belief loop."""
+
+    type: Annotated[Literal["beliefs.observed"], choice("beliefs.observed")] = "beliefs.observed"
+    claims: Annotated[list[BeliefClaim], ONE_OR_MANY]
+    feed: Name | None = None
+    """The claims replace those that this feed had. With no feed, they only add."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("feed",) if self.feed else ()
+
+
 DEFAULT_TYPE = "goal.completed"
 MESSAGE_TYPES: dict[str, type[Message]] = {
     model.model_fields["type"].default: model
@@ -283,5 +317,6 @@ MESSAGE_TYPES: dict[str, type[Message]] = {
         HypothesisFormed,
         EvidenceObserved,
         MeasurementRecorded,
+        BeliefsObserved,
     )
 }

@@ -15,6 +15,7 @@ TASK_MODULES = [
     "workers.delivery.tasks",
     "workers.activity.tasks",
     "workers.agents.tasks",
+    "workers.beliefs.tasks",
     "workers.hypotheses.tasks",
     "workers.hypotheses.cycle",
     "workers.lessons.tasks",

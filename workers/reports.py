@@ -97,6 +97,8 @@ class Lesson(BaseModel):
     status_reason: str | None
     yields_to: str | None
     """The lesson that it was merged into, or lost to."""
+    flags: list[str]
+    """Beliefs that it rests on, and that have fallen."""
     blocking: bool
     outcomes: int
     """How many goals were told it, and have ended."""

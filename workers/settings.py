@@ -100,6 +100,8 @@ class Settings(BaseModel, frozen=True):
     settle_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
     allowed_hosts: Annotated[Listed, AfterValidator(_hosts)] = ()
     allowed_roots: Paths = ()
+    belief_workspaces: Paths = ()
+    belief_research: Paths = ()
     search_url: Annotated[str, Field(pattern=r"^https?://[^/]")] | None = Field(default=None, repr=False)
 
     learn_processes: Annotated[int, Field(ge=1, le=64)] = min(os.cpu_count() or 1, 2)

@@ -38,6 +38,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddin
     assert ("concurrently" in str(deploy), "idempotency" in str(checkout), picnic) == (True, True, [])
     assert ("Do not count on" in str(cache), shown["cycle"]["report"]["overall"]["total"]) == (True, 2)
     assert ("8443" in panel[0]["text"], shown["check"]["verdict"], len(shown["goals"])) == (True, "warn", 2)
+    assert sorted(belief["truth_value"] for belief in shown["beliefs"]) == ["C", "F", "T"]
     assert {lesson["status"] for lesson in shown["lessons"]} == {"active", "merged", "contested", "quarantined"}
     assert shown["status"]["messages"]["duplicate"] == shown["status"]["messages"]["done"] > 0
     assert (list(scratch.iterdir()), (tmp_path / "untouched").exists()) == ([], False)

@@ -10,6 +10,7 @@ from workers.hypotheses import cycle, queued_evidence
 from workers.hypotheses.life_cycle import Stage
 from workers.hypotheses.tables import hypotheses
 from workers.hypotheses.transitions import IllegalTransition, move
+from workers.judgement.words import belief_id
 
 
 def fates(bench):
@@ -186,7 +187,12 @@ def test_a_surprise_rates_its_context_and_lowers_the_confidence_of_what_it_consu
     bench.review()
     found = bench.hypothesis()
     assert (found["context"]["usefulness"], found["cause"]) == ("misleading", "misleading context")
-    assert found["reconciliation"] == {"lessons": ["rb-1"], "pattern_signatures": [], "tree_nodes": ["perf", "cache"]}
+    assert found["reconciliation"] == {
+        "beliefs": [belief_id(CLAIM)],
+        "lessons": ["rb-1"],
+        "pattern_signatures": [],
+        "tree_nodes": ["perf", "cache"],
+    }
     bench.learn(*settled("more", 0.7, "YES", category="cache"))
     assert bench.review()["report"]["knowledge"][0]["confidence"] == 0.95
 

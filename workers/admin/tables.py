@@ -2,6 +2,8 @@
 
 import workers.activity.tables
 import workers.agents.tables
+import workers.beliefs.tables
+import workers.claims.tables
 import workers.delivery.tables
 import workers.goals.tables
 import workers.hypotheses.tables

@@ -47,6 +47,12 @@ PATTERNS_AND_REPLAY = JobKind("hotwash.patterns_and_replay", "hypotheses", one_a
 CYCLE_SPARK = JobKind("hotwash.cycle_spark", "hypotheses", one_at_a_time=True)
 RECOMMEND_STRATEGY = JobKind("hotwash.recommend_strategy", "hypotheses", one_at_a_time=True)
 
+RECORD_BELIEFS = JobKind("hotwash.record_beliefs", "beliefs", batch_size=20, one_at_a_time=True)
+BELIEF_LOOP = JobKind("hotwash.belief_loop", "beliefs", one_at_a_time=True)
+REVISE_BELIEFS = JobKind("hotwash.revise_beliefs", "beliefs", one_at_a_time=True)
+LINK_BELIEFS = JobKind("hotwash.link_beliefs", "beliefs", one_at_a_time=True)
+VERIFY_CITATIONS = JobKind("hotwash.verify_citations", "beliefs", one_at_a_time=True)
+
 KINDS = {kind.task: kind for kind in list(globals().values()) if isinstance(kind, JobKind)}
 
 FIRST_JOB_OF = {
@@ -57,5 +63,6 @@ FIRST_JOB_OF = {
     "agent.described": UPDATE_AGENT,
     "hypothesis.formed": RECORD_HYPOTHESES,
     "evidence.observed": RECORD_HYPOTHESES,
+    "beliefs.observed": RECORD_BELIEFS,
     "measurement.recorded": RECORD_ACTIVITY,
 }

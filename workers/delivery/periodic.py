@@ -8,6 +8,7 @@ from celery.beat import Scheduler
 from celery.schedules import crontab
 from sqlalchemy import Connection, select
 
+from hotwash.messages import DEFAULT_NAME
 from workers.delivery.backend import process_backend
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import KINDS, JobKind
@@ -16,7 +17,7 @@ from workers.delivery.wake import wake_dispatch
 from workers.heartbeat import Heartbeat
 from workers.store.engine import describe_error, is_outage
 from workers.store.schema import namespaces
-from workers.store.sql import DatabaseClock, upsert
+from workers.store.sql import DatabaseClock, ensure_namespaces, upsert
 
 TICK_SECONDS = 2
 _log = logging.getLogger(__name__)
@@ -73,16 +74,18 @@ class JobScheduler(Scheduler):  # type: ignore[misc]
         return TICK_SECONDS
 
     def _fire_due(self) -> None:
-        store = self._backend.store
+        store, settings = self._backend.store, self._backend.settings
         with store.read() as connection:
             now = connection.execute(select(DatabaseClock())).scalar_one()
         for name, entry in self.app.conf.beat_schedule.items():
             if isinstance(schedule := entry["schedule"], crontab):
-                slot = latest_daily_slot(now=now, schedule=schedule, zone=self._backend.settings.zone)
+                slot = latest_daily_slot(now=now, schedule=schedule, zone=settings.zone)
             else:
                 slot = latest_slot(now=now, every=schedule)
             if self._fired.get(name) != slot:
                 with store.write() as connection:
+                    if settings.belief_workspaces or settings.belief_research:  # No message need ever name theirs.
+                        ensure_namespaces(connection, [settings.namespace or DEFAULT_NAME])
                     fire(connection, name, KINDS[entry["task"]], slot=slot)
                 self._fired[name] = slot
                 wake_dispatch(self._backend.redis)

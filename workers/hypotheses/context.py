@@ -8,7 +8,7 @@ from sqlalchemy import Row, select
 from workers.hypotheses.reports import ContextQuality, Reconciliation
 from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.meaning import Meaning
-from workers.judgement.words import terms
+from workers.judgement.words import belief_id, terms
 from workers.lessons.patterns import matching_signatures
 from workers.lessons.tables import briefed, briefings, lessons
 from workers.reports import LessonStatus
@@ -66,6 +66,7 @@ class Reconciler:
         applied = [name.lower() for name in row.applied or () if name.lower().startswith("sig-")]
         matching = [it.id for it in matching_signatures(connection, namespace, Meaning.from_row(row))]
         return Reconciliation(
+            beliefs=[belief_id(row.claim)],
             lessons=list(dict.fromkeys([*(it.name for it in consulted), *alike]))[:MAX_CANDIDATES],
             pattern_signatures=list(dict.fromkeys([*applied, *matching])),
             tree_nodes=list(dict.fromkeys([row.category, *(it.category for it in consulted)])),

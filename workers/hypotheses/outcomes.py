@@ -3,6 +3,8 @@
 from collections import defaultdict
 from datetime import datetime
 
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import REVISE_BELIEFS
 from workers.delivery.trail import Decision, record_decisions
 from workers.goals.filing import drop_checking_goals
 from workers.hypotheses import scoring, triggers
@@ -49,7 +51,7 @@ class Closer:
             values["reconciliation"] = self._reconciler.candidates(row, consulted).model_dump()
             self._recalibrate[row.agent] += {it.category for it in consulted} if outcome == CORRECTED else ()
         values |= {"awaits_learning": learn, "had_open_goal": any(it.source_type == GOAL for it in tally.counted)}
-        self._note(move(self._change, row, Stage.RESOLVED, outcome, **values), tally)
+        self._note(move(self._change, row, Stage.RESOLVED, outcome, **values, awaits_belief=True), tally)
 
     def archive(self, row: HypothesisRow, outcome: str, detail: str) -> None:
         stage = Stage.MICRO if row.stage == Stage.MICRO else Stage.ARCHIVED
@@ -70,6 +72,10 @@ class Closer:
             by_agent[row.agent].append(row)
             if row.name in had_goals:
                 amend(self._change, row, had_open_goal=True)
+        if by_agent:
+            enqueue_once(
+                self._change.connection, REVISE_BELIEFS, namespace=self._change.namespace, label="revise-beliefs"
+            )
         for agent, rows in by_agent.items():
             results = [(row.category, scoring.is_hit(confidence=row.confidence, outcome=row.outcome)) for row in rows]
             add_outcomes(self._change, agent, results, recalibrate=self._recalibrate[agent])

@@ -33,6 +33,7 @@ class ContextQuality(BaseModel):
 class Reconciliation(BaseModel):
     """What a surprising outcome casts doubt on."""
 
+    beliefs: list[str]
     lessons: list[str]
     pattern_signatures: list[str]
     tree_nodes: list[str]

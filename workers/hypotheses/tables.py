@@ -50,6 +50,7 @@ hypotheses = Table(
     Column("dissent", Text),  # Evidence against the outcome that came after it.
     # Learning.
     Column("awaits_learning", Boolean, nullable=False),
+    Column("awaits_belief", Boolean),  # The belief loop has yet to take its outcome in.
     Column("reflected_at", UtcTime),
     Column("cause", Text),  # Of a miss.
     Column("encoding_score", Double),
@@ -78,6 +79,7 @@ hypotheses = Table(
     Index(None, "namespace", "stage", "id"),
     Index(None, "namespace", "agent", "outcome_at"),
     Index(None, "namespace", "awaits_learning", "surprise"),
+    Index(None, "namespace", "awaits_belief"),
     Index(None, "namespace", "closed_at"),
     sqlite_autoincrement=True,
 )

@@ -31,6 +31,7 @@ def lessons_from(row: HypothesisRow) -> list[LessonFinding]:
     fate = "came true" if came_true else "proved false"
     story = f"{claim} was given {row.confidence:.0%}, and {fate}. {_sentence(row.outcome_detail)}"
     shared = {"when_to_use": row.claim, "poignancy": min(max(row.surprise, 1), 10), "tags": [TAG]}
+    shared["cites"] = [row.claim] if came_true else []
     if scoring.is_hit(confidence=row.confidence, outcome=row.outcome):
         if scoring.conviction(row.confidence) < scoring.FIRM_FROM:
             text = f"{story} That was near a toss-up, so this is tentative."

@@ -34,6 +34,10 @@ class SourceDown(Unreadable):
     """Asking again may."""
 
 
+class TooLarge(Unreadable):
+    pass
+
+
 def within_time(action: Callable[[], T], *, seconds: float) -> T:
     """Raises `TimeoutError`. The action's thread cannot be stopped, only left behind."""
     result: Future[T] = Future()
@@ -57,6 +61,13 @@ def is_allowed_host(url: httpx2.URL, allowed: Sequence[str]) -> bool:
     return any(
         name.endswith(entry[1:]) if entry.startswith("*.") else name == entry for entry in allowed for name in names
     )
+
+
+def may_fetch(address: str, allowed: Sequence[str]) -> bool:
+    try:
+        return is_allowed_host(httpx2.URL(address), allowed)
+    except (httpx2.InvalidURL, ValueError):
+        return False
 
 
 def fetch_url(address: str, allowed: Sequence[str]) -> str:
@@ -130,5 +141,5 @@ def read_file(path: Path) -> str:
 def _as_text(data: bytes, encoding: str) -> str:
     # What is missing from a part may be in the rest, so a part proves nothing.
     if len(data) > MAX_BYTES:
-        raise Unreadable(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
+        raise TooLarge(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
     return data.decode(encoding, errors="replace").removeprefix("\ufeff")

@@ -108,3 +108,13 @@ def is_placeholder(text: str) -> bool:
 
 def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def belief_id(claim: str) -> str:
+    """Other tools' logs hold these, so the form is fixed."""
+    return f"sha256:{digest('claim:' + ' '.join(claim.split()).lower())}"
+
+
+def cited_belief(text: str) -> str:
+    """The id of the belief that a text names, by that id or by its claim."""
+    return text.lower() if re.fullmatch(r"sha256:[0-9a-f]{64}", text.lower()) else belief_id(text)

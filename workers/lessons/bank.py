@@ -11,11 +11,12 @@ from sqlalchemy import bindparam, insert, select, update
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
-from workers.delivery.kinds import EMBED_BACKLOG, SETTLE_LESSONS
+from workers.delivery.kinds import EMBED_BACKLOG, REVISE_BELIEFS, SETTLE_LESSONS
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder
 from workers.judgement.words import digest, terms
+from workers.lessons.citations import cite
 from workers.lessons.conflicts import rematch, settle_conflict
 from workers.lessons.drafts import Draft, Judge
 from workers.lessons.lifecycle import Cause, amend, load, recount, set_status
@@ -100,6 +101,8 @@ def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
     for loser in {group.id for _, group in trusted if group.status != LessonStatus.ACTIVE}:
         rematch(change, loser)
     decisions += [_supersede(change, it, group.id) for it, group in trusted if it.draft.supersedes]
+    if cite(change, ((entries[it.text_key].id, node_id) for it, _ in trusted for node_id in it.draft.cites)):
+        enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace, label="revise-beliefs")
     if any(it.embedded.vectors is None for it in candidates):
         queue_embedding(change)
     elif founders:

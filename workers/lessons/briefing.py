@@ -63,12 +63,16 @@ def _pattern_item(pattern: RecalledPattern) -> str:
 
 def _item(lesson: RecalledLesson) -> str:
     sources = _line(", ".join(lesson.source_goals[:_SOURCES_NAMED]), _MAX_SOURCES_LENGTH)
+    notes = [
+        *(f"Conflicts with, and stands over, {note}" for note in lesson.contested),
+        *(f"Caution: {_line(flag, len(flag))}" for flag in lesson.flags),
+    ]
     seen = f", seen {lesson.support} times" if lesson.support > 1 else ""
     return (
         f"- **{lesson.id}** {_line(lesson.text, len(lesson.text))}\n"
         f"  - When: {lesson.when_to_use}\n"
         f"  - Why: {lesson.why}. From {sources}{seen}."
-    ) + "".join(f"\n  - Conflicts with, and stands over, {note}" for note in lesson.contested)
+    ) + "".join(f"\n  - {note}" for note in notes)
 
 
 def _line(text: str, length: int) -> str:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
 from workers.judgement.sentences import shorten
-from workers.judgement.words import digest, is_placeholder, normalise, terms
+from workers.judgement.words import cited_belief, digest, is_placeholder, normalise, terms
 from workers.lessons.extraction import Extracted, extract, is_prescriptive
 from workers.lessons.trust import is_pasted, quarantine_reason, quote_detector, rests_on_trace, without_briefings
 
@@ -41,6 +41,7 @@ class Draft:
     distrust: str | None
     """Why it has to wait for an operator."""
     supersedes: str | None = None
+    cites: tuple[str, ...] = ()
     is_templated: bool = False
     """Its wording is mostly ours, so it is never merged with another or set against one."""
 
@@ -131,6 +132,7 @@ def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> D
             goal, text=text, when_to_use=when_to_use, is_rule=kind == "guardrail", is_tool_output=is_tool_output
         ),
         supersedes=finding.supersedes,
+        cites=tuple(map(cited_belief, finding.cites)),
     )
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, func, select, union_all
 
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
+from workers.lessons.citations import flags_on
 from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
 from workers.reports import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
 
@@ -50,12 +51,18 @@ def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int,
 
 
 def _as_lessons(connection: Connection, rows: Sequence[Row[Any]]) -> list[Lesson]:
-    goals = source_goals(connection, (row.id for row in rows))
+    goals, flags = source_goals(connection, (row.id for row in rows)), flags_on(connection, [row.id for row in rows])
     others = select(lessons.c.id, lessons.c.name).where(lessons.c.id.in_({row.yields_to for row in rows} - {None}))
     names = {row.id: row.name for row in connection.execute(others)}
     return [
         Lesson.model_validate(
-            {**row._mapping, "id": row.name, "source_goals": goals[row.id], "yields_to": names.get(row.yields_to)}
+            {
+                **row._mapping,
+                "id": row.name,
+                "flags": flags[row.id],
+                "source_goals": goals[row.id],
+                "yields_to": names.get(row.yields_to),
+            }
         )
         for row in rows
     ]

@@ -16,6 +16,7 @@ from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
 from workers.lessons.briefing import as_markdown, note_on, why_it_applies, within_budget
+from workers.lessons.citations import flags_on
 from workers.lessons.contrast import forbidden_act
 from workers.lessons.index import Hit, LessonIndex
 from workers.lessons.patterns import matching_signatures
@@ -131,7 +132,7 @@ def _describe(connection: Connection, hits: Sequence[Hit], *, category: str | No
     is_contested = lessons.c.yields_to.in_(ids) & (lessons.c.status == LessonStatus.CONTESTED)
     wanted = select(lessons).where(lessons.c.id.in_({*ids, *(hit.wording_id for hit in hits)}) | is_contested)
     rows = {row.id: row for row in connection.execute(wanted.order_by(lessons.c.last_seen_at.desc()))}
-    goals = source_goals(connection, ids)
+    goals, flags = source_goals(connection, ids), flags_on(connection, ids)
     described = []
     for hit in hits:
         lesson, wording = rows[hit.lesson_id], rows[hit.wording_id]
@@ -145,6 +146,7 @@ def _describe(connection: Connection, hits: Sequence[Hit], *, category: str | No
                 why=why_it_applies(hit, in_category=category if lesson.category == category else None),
                 support=lesson.support,
                 source_goals=goals[lesson.id],
+                flags=flags[lesson.id][:_NOTES_PER_LESSON],
                 contested=[note_on(it.name, it.text) for it in losers[:_NOTES_PER_LESSON]],
             )
         )

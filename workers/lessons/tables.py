@@ -103,6 +103,16 @@ passages = Table(
     sqlite_autoincrement=True,
 )
 
+citations = Table(
+    "lesson_citations",
+    metadata,
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
+    Column("node_id", Text, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("doubt", Text),  # Set while that belief is false or contradicted.
+    Index(None, "namespace", "node_id"),
+)
+
 briefings = Table(
     "briefings",
     metadata,

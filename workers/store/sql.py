@@ -1,7 +1,8 @@
 """The few statements that SQLite and PostgreSQL spell differently, and the counters built on them."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Double, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -9,6 +10,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from workers.store.schema import counters, namespaces
+
+T = TypeVar("T")
 
 
 class DatabaseClock(FunctionElement[float]):
@@ -32,6 +35,13 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that can take an ON CONFLICT clause."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def in_pages(values: Iterable[T]) -> Iterator[list[T]]:
+    """For `IN` lists of any length. Both databases limit a statement's parameters."""
+    remaining = iter(values)
+    while page := list(islice(remaining, 5000)):
+        yield page
 
 
 def ensure_namespaces(connection: Connection, names: Iterable[str]) -> None:

@@ -10,6 +10,8 @@ from hotwash import __version__
 from hotwash.errors import HotwashError
 from workers.interfaces.cli import (
     agents,
+    beliefs,
+    claims,
     curation,
     dead,
     hypotheses,
@@ -43,6 +45,8 @@ app.add_typer(lessons.group, name="lessons")
 app.add_typer(sparks.goals, name="goals")
 app.add_typer(sparks.sparks, name="sparks")
 app.add_typer(hypotheses.group, name="hypotheses")
+app.add_typer(beliefs.group, name="beliefs")
+app.add_typer(claims.group, name="claims")
 app.add_typer(agents.group, name="agents")
 app.add_typer(dead.group, name="dead")
 app.add_typer(running.serve, name="serve")

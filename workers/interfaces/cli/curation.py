@@ -11,10 +11,10 @@ from hotwash.errors import HotwashError, InvalidMessage
 from hotwash.json_input import parse_json
 from hotwash.redaction import redact
 from workers.interfaces.cli.lessons import group, print_briefing, print_lessons
-from workers.interfaces.cli.message_files import read_records
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, print_rows, say
+from workers.json_files import read_records
 from workers.reports import LessonAction
 from workers.settings import read_settings
 

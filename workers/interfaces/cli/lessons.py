@@ -53,6 +53,7 @@ def print_briefing(briefing: dict[str, Any], *, indent: int = 0) -> None:
         sources = ", ".join(goals[:_SOURCES_SHOWN]) + (", ..." if len(goals) > _SOURCES_SHOWN else "")
         notes = f"When: {lesson['when_to_use']}\nWhy: {lesson['why']}. From {sources}."
         notes += "".join(f"\nStands over {note}" for note in lesson["contested"])
+        notes += "".join(f"\nFlagged: {note}" for note in lesson["flags"])
         rows.append((lesson_id(lesson), Text.assemble(plain(lesson["text"]), "\n", plain(notes, "dim"))))
     for it in briefing["patterns"]:
         record = f"It held in {it['held']} of {it['outcomes']} uses."
@@ -83,7 +84,7 @@ def list_lessons(
 
 def _status(lesson: dict[str, Any]) -> Text:
     if lesson["status"] == "active":
-        return plain("blocking" if lesson["blocking"] else "active")
+        return plain("flagged", "yellow") if lesson["flags"] else plain("blocking" if lesson["blocking"] else "active")
     link = {"merged": " into "}.get(lesson["status"], " by ") + lesson["yields_to"] if lesson["yields_to"] else ""
     return plain(lesson["status"] + link, "dim" if lesson["status"] == "merged" else "red")
 
@@ -118,6 +119,7 @@ def show(
         ("when", lesson["when_to_use"]),
         ("kind", f"{lesson['kind']}, from a {lesson['type']}"),
         ("status", f"{lesson['status']}{reason}"),
+        *(("flagged", note) for note in lesson["flags"]),
         ("support", lesson["support"]),
         ("helped", f"in {lesson['helped']} of {count(lesson['outcomes'], 'goal')} that were told it"),
         *(("also worded", f"{name}: {text}") for name, text in lesson["wordings"].items()),

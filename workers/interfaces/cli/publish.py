@@ -14,10 +14,10 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from hotwash.envelope import Envelope, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
 from hotwash.json_input import MAX_MESSAGE_BYTES
-from workers.interfaces.cli.message_files import read_records
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, Timeout, setting
 from workers.interfaces.cli.terminal import count, err, plain, print_json, say, warn
 from workers.interfaces.cli.waiting import Patience, wait_until_learned
+from workers.json_files import read_records
 
 _BATCH_MESSAGES, _BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
 _PROBLEMS_SHOWN = 20

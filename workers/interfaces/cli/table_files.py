@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hotwash.errors import HotwashError, InvalidMessage
 from hotwash.fields import fold
 from hotwash.json_input import MAX_MESSAGE_BYTES, parse_json
-from workers.interfaces.cli.message_files import read_records
+from workers.json_files import read_records
 
 _DELIMITERS = (",", ";", "\t", "|")
 _HEADER_WITHIN_LINES = 30

@@ -6,7 +6,7 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import SQLAlchemyError
 
 from hotwash.envelope import describe_errors
-from hotwash.errors import HotwashError, MessageTooLarge, NotFound, Refused, ServiceUnavailable
+from hotwash.errors import ClaimError, HotwashError, MessageTooLarge, NotFound, Refused, ServiceUnavailable
 from hotwash.json_input import storable
 from workers.store.engine import describe_error, is_outage
 
@@ -21,6 +21,11 @@ def install_error_handlers(app: FastAPI) -> None:
     @app.exception_handler(HotwashError)
     def known(_: Request, error: HotwashError) -> JSONResponse:
         return _refusal(_STATUS_CODES.get(type(error), 422), str(error))
+
+    @app.exception_handler(ClaimError)
+    def about_a_claim(_: Request, error: ClaimError) -> JSONResponse:
+        status_code = {"not_found": 404, "missing_evidence": 422}.get(error.error_type, 409)
+        return JSONResponse({"detail": str(error), **error.as_json()}, status_code)
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -31,7 +31,7 @@ class Guard:
             return
         # `curl -d` sends another type. Requiring this one guards against CSRF, which the token already does.
         MutableHeaders(scope=scope)["content-type"] = "application/json"
-        limit = MAX_EVENTS_BYTES if scope["path"] == "/v1/events" else MAX_MESSAGE_BYTES
+        limit = MAX_EVENTS_BYTES if scope["path"] in ("/v1/events", "/v1/beliefs/run") else MAX_MESSAGE_BYTES
         received = 0
 
         async def receive_within_limit() -> Message:

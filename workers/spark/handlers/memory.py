@@ -1,6 +1,7 @@
 """Answers about what is stored: patterns, and lessons that are obsolete or contradicted."""
 
-from hotwash.findings import AboutRecord, Pattern
+from hotwash.findings import AboutRecord, Contradiction, Pattern
+from workers.beliefs import own_evidence
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.goals.filing import NewGoal
@@ -13,7 +14,7 @@ from workers.lessons.queries import lesson_named
 from workers.lessons.usefulness import cited_ids
 from workers.reports import LessonStatus
 from workers.spark.completions import Completion
-from workers.spark.handlers.base import Gate, Spark, refuse
+from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.store.transactions import Change
 
 
@@ -49,23 +50,27 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
     return Gate("retired", found.text, lesson.name)
 
 
-def flag_contradiction(spark: Spark, found: AboutRecord) -> Gate:
-    change = spark.change
-    lesson = lesson_named(change.connection, change.namespace, found.id or "", for_agent=spark.goal.agent)
-    if found.id and (lesson is None or lesson.status != LessonStatus.ACTIVE):
-        return refuse(f"'{found.id}' is not the id of an active lesson")
-    subject = lesson.name if lesson else found.text
-    spark.log(
-        "knowledge_debt",
-        f"{spark.goal.goal_id} contradicts {lesson.name if lesson else 'what was known'}: {found.text}",
-    )
-    description = f"{spark.goal.goal_id} contradicts it: {found.text}" + (
+def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
+    change, goal = spark.change, spark.goal
+    lesson = lesson_named(change.connection, change.namespace, found.id or "", for_agent=goal.agent)
+    believed = own_evidence.known_claim(change, found.id or found.claim or found.text)
+    if found.id and not believed and (lesson is None or lesson.status != LessonStatus.ACTIVE):
+        return refuse(f"'{found.id}' is not the id of an active lesson or a belief")
+    subject = lesson.name if lesson else believed or found.claim or found.text
+    spark.log("knowledge_debt", f"{goal.goal_id} contradicts {subject}: {found.text}")
+    description = f"{goal.goal_id} contradicts it: {found.text}" + (
         f" The lesson says: {lesson.text}" if lesson else ""
     )
-    meaning = None if lesson else spark.meaning
-    return spark.file(
+    meaning = spark.meaning if subject == found.text else None
+    gate = spark.file(
         NewGoal(f"Investigate: recheck {subject}", description, f"investigate:recheck-{slug(subject)}", meaning=meaning)
     )
+    # A bare text may as well state the correction, so it is doubted only where it is a known claim.
+    if claim := believed or found.claim or (lesson and lesson.applies_to != "specific" and lesson.text):
+        cause = {"agent": goal.agent, "goal_id": goal.goal_id, "reason": found.text}
+        node_id = own_evidence.doubt(change, claim, **cause, message_id=spark.completion.id)
+        return Gate("doubted", gate.detail, node_id) if gate.outcome == REFUSED else gate
+    return gate
 
 
 def record_pattern_outcomes(change: Change, completion: Completion) -> list[Decision]:

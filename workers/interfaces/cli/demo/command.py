@@ -12,6 +12,7 @@ from rich.text import Text
 
 from hotwash import Client
 from hotwash.discovery import read_service_file
+from workers.interfaces.cli.belief_views import print_beliefs
 from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.demo import story
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
@@ -93,6 +94,13 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     heading("Its predictions meet the evidence, in the nightly cycle")
     cycle = _play_predictions(client, service)
 
+    heading("Two sources disagree, so the belief goes to an operator")
+    for said in story.BELIEFS:
+        client.publish({"type": "beliefs.observed", "claims": [{"claim": story.SAFE_TO_RETRY, **said}]})
+    _settled(service)
+    beliefs = service.get("beliefs")
+    print_beliefs([it for it in beliefs if it["escalated"]])
+
     heading("What was learned, once duplicates and contradictions have settled")
     lessons = service.get("lessons")
     print_lessons(lessons)
@@ -118,6 +126,7 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
         "briefings": briefings,
         "check": check,
         "cycle": cycle,
+        "beliefs": beliefs,
     }
 
 

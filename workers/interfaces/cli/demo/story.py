@@ -90,6 +90,13 @@ PREDICTIONS = [
     ("h-2", "The replica will keep up with the nightly reports", 0.7, "YES", "replica_lag was 2 s at its worst"),
 ]
 
+SAFE_TO_RETRY = "The payment gateway deduplicates retried charges"
+# Each is a source's word on that claim.
+BELIEFS = [
+    {"source": "vendor-docs", "truth_value": "T", "confidence": 0.9, "evidence": "API guide, section 4"},
+    {"source": "incident-review", "truth_value": "F", "confidence": 0.8, "evidence": "two double charges in g-104"},
+]
+
 NEXT_TASKS = [
     "Deploy the orders API, with a migration that adds an index",
     "Make the checkout retry failed card charges",

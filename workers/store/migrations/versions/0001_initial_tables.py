@@ -23,6 +23,69 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("namespace", "name", name=op.f("pk_agents")),
     )
     op.create_table(
+        "belief_citations",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("is_verified", sa.Boolean(), nullable=False),
+        sa.Column("tried_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("namespace", "url", name=op.f("pk_belief_citations")),
+    )
+    op.create_table(
+        "belief_events",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("node_id", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("from_truth_value", sa.Text(), nullable=True),
+        sa.Column("to_truth_value", sa.Text(), nullable=False),
+        sa.Column("to_opinion", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("evidence", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_belief_events")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_belief_events_namespace_id"), "belief_events", ["namespace", "id"], unique=False)
+    op.create_table(
+        "belief_feeds",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("namespace", "name", name=op.f("pk_belief_feeds")),
+    )
+    op.create_table(
+        "belief_links",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("first_id", sa.Text(), nullable=False),
+        sa.Column("second_id", sa.Text(), nullable=False),
+        sa.Column("relation", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_belief_links")),
+        sa.UniqueConstraint(
+            "namespace", "first_id", "second_id", name=op.f("uq_belief_links_namespace_first_id_second_id")
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "beliefs",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("node_id", sa.Text(), nullable=False),
+        sa.Column("is_stale", sa.Boolean(), nullable=False),
+        sa.Column("truth_value", sa.Text(), nullable=True),
+        sa.Column("opinion", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("is_escalated", sa.Boolean(), nullable=False),
+        sa.Column("event_id", ROW_ID, nullable=True),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("is_prediction", sa.Boolean(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.Column("claim", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "node_id", name=op.f("pk_beliefs")),
+    )
+    op.create_index(op.f("ix_beliefs_namespace_embedded_by"), "beliefs", ["namespace", "embedded_by"], unique=False)
+    op.create_index(op.f("ix_beliefs_namespace_is_stale"), "beliefs", ["namespace", "is_stale"], unique=False)
+    op.create_table(
         "briefings",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -143,6 +206,26 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_notices_namespace_id"), "notices", ["namespace", "id"], unique=False)
     op.create_table(
+        "research_claims",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("subject_key", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("renewed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("claim", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_research_claims")),
+        sa.UniqueConstraint(
+            "namespace", "subject_key", "name", name=op.f("uq_research_claims_namespace_subject_key_name")
+        ),
+    )
+    op.create_table(
         "reviews",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -249,6 +332,31 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("namespace", "name", name=op.f("pk_aspirations")),
     )
     op.create_table(
+        "belief_entries",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("feed", sa.Text(), nullable=False),
+        sa.Column("node_id", sa.Text(), nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("truth_value", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("is_annotation", sa.Boolean(), nullable=False),
+        sa.Column("place", sa.Text(), nullable=True),
+        sa.Column("claim", sa.Text(), nullable=False),
+        sa.Column("evidence", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_belief_entries_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_belief_entries")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_belief_entries_message_id"), "belief_entries", ["message_id"], unique=False)
+    op.create_index(op.f("ix_belief_entries_namespace_feed"), "belief_entries", ["namespace", "feed"], unique=False)
+    op.create_index(
+        op.f("ix_belief_entries_namespace_node_id"), "belief_entries", ["namespace", "node_id"], unique=False
+    )
+    op.create_table(
         "briefed_lessons",
         sa.Column("briefing_id", sa.Text(), nullable=False),
         sa.Column("lesson_id", ROW_ID, nullable=False),
@@ -350,6 +458,7 @@ def upgrade() -> None:
         sa.Column("had_open_goal", sa.Boolean(), nullable=True),
         sa.Column("dissent", sa.Text(), nullable=True),
         sa.Column("awaits_learning", sa.Boolean(), nullable=False),
+        sa.Column("awaits_belief", sa.Boolean(), nullable=True),
         sa.Column("reflected_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("cause", sa.Text(), nullable=True),
         sa.Column("encoding_score", sa.Double(), nullable=True),
@@ -385,6 +494,9 @@ def upgrade() -> None:
         "hypotheses",
         ["namespace", "agent", "outcome_at"],
         unique=False,
+    )
+    op.create_index(
+        op.f("ix_hypotheses_namespace_awaits_belief"), "hypotheses", ["namespace", "awaits_belief"], unique=False
     )
     op.create_index(
         op.f("ix_hypotheses_namespace_awaits_learning_surprise"),
@@ -484,6 +596,20 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_lesson_changes_lesson_id"), "lesson_changes", ["lesson_id"], unique=False)
     op.create_table(
+        "lesson_citations",
+        sa.Column("lesson_id", ROW_ID, nullable=False),
+        sa.Column("node_id", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("doubt", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["lesson_id"], ["lessons.id"], name=op.f("fk_lesson_citations_lesson_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("lesson_id", "node_id", name=op.f("pk_lesson_citations")),
+    )
+    op.create_index(
+        op.f("ix_lesson_citations_namespace_node_id"), "lesson_citations", ["namespace", "node_id"], unique=False
+    )
+    op.create_table(
         "lesson_evidence",
         sa.Column("lesson_id", ROW_ID, nullable=False),
         sa.Column("message_id", ROW_ID, nullable=False),
@@ -574,6 +700,20 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("namespace", "agent", "category", "cause", name=op.f("pk_reflection_causes")),
     )
+    op.create_table(
+        "research_claim_evidence",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("claim_id", ROW_ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Text(), nullable=False),
+        sa.Column("evidence", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["claim_id"], ["research_claims.id"], name=op.f("fk_research_claim_evidence_claim_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_research_claim_evidence")),
+    )
+    op.create_index(op.f("ix_research_claim_evidence_claim_id"), "research_claim_evidence", ["claim_id"], unique=False)
     op.create_table(
         "sessions",
         sa.Column("namespace", sa.Text(), nullable=False),

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workers.interfaces.cli.message_files import read_records
+from workers.json_files import read_records
 
 A, B = {"goal_id": "a", "title": "Café \u2028 ☕"}, {"goal_id": "b", "title": "t", "findings": {"lessons": []}}
 LINE_A, LINE_B = (json.dumps(it, ensure_ascii=False) for it in (A, B))

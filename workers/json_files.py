@@ -1,4 +1,4 @@
-"""Read messages from JSON, a JSON array or JSON Lines, in the encodings that people save them in."""
+"""Read records from JSON, a JSON array or JSON Lines, in the encodings that people save them in."""
 
 import codecs
 import io

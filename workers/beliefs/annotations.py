@@ -1,0 +1,68 @@
+"""Read `@ai:` annotations from a file's text."""
+
+import re
+from collections.abc import Iterator
+from typing import cast
+
+from hotwash.messages import TruthValue
+from workers.beliefs.entries import ANNOTATION_SOURCE, Entry
+
+MARKER = "@ai:"
+KINDS = ("invariant", "assumption", "hypothesis", "contract", "smell", "decision", "hint", "business-value", "hot-path")
+CERTAINTIES = (
+    "test",
+    "formal-proof",
+    "manually-reviewed",
+    "assumed",
+    "uncertain",
+    "inferred",
+    "dismissed",
+    "detected-by-sentrux",
+)
+DEFAULT_CONFIDENCE = 0.5
+MAX_LINE_LENGTH = 5000
+
+_COMMENTS = ("//", "#", "--", "/*", "<!--")
+_OPENING = re.compile(rf"{MARKER}({'|'.join(KINDS)})\s")
+_BRACKET = re.compile(
+    rf"\[(?P<value>[TPUDFC]):(?:{'|'.join(CERTAINTIES)})"
+    r"(?:\s++conf:(?P<confidence>\d++(?:\.\d*+)?|\.\d++))?(?:\s++src:(?P<evidence>[^\]]*+))?\s*+\]"
+)
+
+
+class Malformed(Exception):
+    pass
+
+
+def parse_annotation(line: str, *, place: str | None = None) -> Entry | None:
+    """None where the line is no annotation at all."""
+    if MARKER not in line or not line.lstrip().startswith(_COMMENTS):
+        return None
+    if len(line) > MAX_LINE_LENGTH:
+        raise Malformed(f"the line is over {MAX_LINE_LENGTH:,} characters")
+    if not (opening := _OPENING.search(line)):
+        raise Malformed(f"{MARKER} needs a kind, from {', '.join(KINDS)}, and then a claim")
+    rest = line[opening.end() :].lstrip()
+    if not (bracket := _BRACKET.search(rest, 1)):
+        raise Malformed("it needs a claim, and then a bracket such as [T:test conf:0.9 src:tests/test_lock.py]")
+    confidence = float(bracket["confidence"] or DEFAULT_CONFIDENCE)
+    if confidence > 1:
+        raise Malformed(f"conf:{bracket['confidence']} is not from 0 to 1")
+    claim, evidence = rest[: bracket.start()].strip(), (bracket["evidence"] or "").strip() or None
+    return Entry(
+        claim, cast(TruthValue, bracket["value"]), confidence, ANNOTATION_SOURCE, evidence, place, is_annotation=True
+    )
+
+
+def marked_lines(data: bytes) -> Iterator[tuple[int, str]]:
+    """Those with the marker, and their numbers. One that is not UTF-8 is read as Windows-1252."""
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        data = data.decode("utf-32" if data[2:4] == b"\0\0" else "utf-16", errors="replace").encode()
+    if MARKER.encode() not in data or b"\0" in data[:8192]:
+        return
+    for number, line in enumerate(data.splitlines(), 1):
+        if MARKER.encode() in line:
+            try:
+                yield number, line.decode("utf-8-sig")
+            except UnicodeDecodeError:
+                yield number, line.decode("cp1252", errors="replace")

@@ -1,0 +1,39 @@
+"""One source's word on one claim."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from hotwash.messages import BeliefClaim, TruthValue
+from workers.judgement.words import belief_id
+
+ANNOTATION_SOURCE = "auto"
+FOR: tuple[TruthValue, ...] = ("T", "P")
+AGAINST: tuple[TruthValue, ...] = ("D", "F")
+
+
+@dataclass(frozen=True)
+class Entry:
+    claim: str
+    truth_value: TruthValue
+    confidence: float
+    source: str
+    evidence: str | None = None
+    place: str | None = None
+    """Where it stands, such as `src/lock.py:12`."""
+    is_annotation: bool = False
+
+    @classmethod
+    def of(cls, given: BeliefClaim, *, place: str | None = None) -> "Entry":
+        return cls(given.claim, given.truth_value, given.confidence, given.source, given.evidence, place)
+
+    @property
+    def node_id(self) -> str:
+        return belief_id(self.claim)
+
+
+def by_node(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[entry.node_id].append(entry)
+    return dict(sorted(grouped.items()))

@@ -1,0 +1,82 @@
+"""The log's events, and what they say about any time."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from hotwash.fields import Time
+from hotwash.messages import TruthValue
+from hotwash.redaction import redact
+from workers.beliefs.entries import Entry
+from workers.beliefs.fusion import Opinion, Verdict
+from workers.judgement.sentences import shorten
+
+_MAX_ENTRIES_QUOTED, _MAX_CITATION_LENGTH = 10, 200
+
+
+class Event(BaseModel):
+    """The order of its fields is the log's."""
+
+    schema_version: Literal[1] = 1
+    record: Literal["belief_event"] = "belief_event"
+    node_id: Annotated[str, Field(min_length=1)]
+    at: Time
+    from_truth_value: TruthValue | None = None
+    to_truth_value: TruthValue
+    to_opinion: Opinion | None = None
+    trigger: str = ""
+    evidence: str | None = None
+
+    def as_line(self) -> str:
+        return json.dumps(self.model_dump(mode="json", exclude_none=True), separators=(",", ":"), ensure_ascii=False)
+
+    @property
+    def claim(self) -> str | None:
+        """Our evidence opens with it. Another tool's log has only the id."""
+        try:
+            claim = json.JSONDecoder().raw_decode(self.evidence or "")[0] if (self.evidence or "")[:1] == '"' else None
+        except ValueError:
+            return None
+        return claim
+
+
+def new_event(
+    node_id: str,
+    claim: str,
+    entries: Sequence[Entry],
+    verdict: Verdict,
+    *,
+    was: TruthValue | None,
+    at: datetime,
+    trigger: str,
+) -> Event:
+    said = [
+        f"{it.truth_value} {it.confidence:g} from {it.source}"
+        + (f" at {it.place}" if it.is_annotation else "")
+        + (f" (cites {shorten(it.evidence, _MAX_CITATION_LENGTH)})" if it.evidence else "")
+        for it in entries[:_MAX_ENTRIES_QUOTED]
+    ]
+    if len(entries) > _MAX_ENTRIES_QUOTED:
+        said.append(f"and {len(entries) - _MAX_ENTRIES_QUOTED} more")
+    evidence = redact("; ".join(said)) or "its evidence was withdrawn"
+    return Event(
+        node_id=node_id,
+        at=at,
+        from_truth_value=was,
+        to_truth_value=verdict.truth_value,
+        to_opinion=verdict.opinion,
+        trigger=trigger,
+        evidence=f"{json.dumps(redact(claim), ensure_ascii=False)}: {evidence}",
+    )
+
+
+def latest(events: Iterable[Event], *, at: datetime | None = None) -> dict[str, Event]:
+    return {event.node_id: event for event in events if at is None or event.at <= at}
+
+
+def between(events: Iterable[Event], start: datetime, end: datetime) -> list[Event]:
+    """Those that turn the beliefs at `start` into those at `end`, flips that were undone included."""
+    return [event for event in events if start < event.at <= end]

@@ -1,0 +1,130 @@
+"""Bring entries into the store. A feed's new entries replace its old ones, and that is how evidence is withdrawn."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from hotwash.errors import NotFound
+from hotwash.json_input import storable
+from hotwash.messages import DEFAULT_NAME
+from hotwash.redaction import redact
+from workers.beliefs.citations import cited_urls
+from workers.beliefs.entries import Entry, by_node
+from workers.beliefs.reports import Feed
+from workers.beliefs.tables import beliefs, citations, entries, feeds
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import REVISE_BELIEFS
+from workers.delivery.notices import notify
+from workers.store.sql import in_pages, upsert
+from workers.store.transactions import Change
+
+HYPOTHESES, CLAIMS, SPARKS, MESSAGES = "hypotheses", "research claims", "sparks", "messages"
+_ENTRY_FIELDS = [field.name for field in fields(Entry)]
+
+
+def as_entry(row: Row[Any]) -> Entry:
+    return Entry(*(getattr(row, name) for name in _ENTRY_FIELDS))
+
+
+def masked(entry: Entry) -> Entry:
+    texts: dict[str, Any] = {name: redact(storable(it)) for name, it in vars(entry).items() if isinstance(it, str)}
+    return replace(entry, **texts)
+
+
+def queue_revision(change: Change) -> None:
+    enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace, label="revise-beliefs")
+
+
+def mark_stale(change: Change, node_ids: Iterable[str]) -> None:
+    for page in in_pages(node_ids):
+        these = update(beliefs).where(beliefs.c.namespace == change.namespace, beliefs.c.node_id.in_(page))
+        change.connection.execute(these.values(is_stale=True))
+
+
+def add_entries(
+    change: Change,
+    feed: str,
+    new: Sequence[Entry],
+    *,
+    message_id: int | None = None,
+    subjects: Mapping[str, str] | None = None,
+) -> None:
+    """They are already masked. `subjects` are by node."""
+    if not new:
+        return
+    connection, namespace = change.connection, change.namespace
+    rows = [{**vars(it), "node_id": it.node_id} for it in new]
+    connection.execute(insert(entries).values(namespace=namespace, feed=feed, message_id=message_id), rows)
+    claims = {it.node_id: it.claim for it in reversed(new)}
+    unjudged = {"is_stale": True, "is_escalated": False, "embedded_by": "", "is_prediction": feed == HYPOTHESES}
+    connection.execute(
+        upsert(connection, beliefs)
+        .values(namespace=namespace, **unjudged)
+        .on_conflict_do_update(index_elements=beliefs.primary_key, set_={"is_stale": True}),
+        [{"node_id": it, "claim": claim, "subject": (subjects or {}).get(it, "")} for it, claim in claims.items()],
+    )
+    if urls := [{"url": url} for url in {url for it in new for url in cited_urls(it.evidence or "")}]:
+        noting = upsert(connection, citations).values(namespace=namespace, is_verified=False)
+        connection.execute(noting.on_conflict_do_nothing(), urls)
+
+
+def replace_feed(
+    change: Change, feed: str, new: Sequence[Entry], *, at: datetime | None, unread: Sequence[str] = (), **origin: Any
+) -> bool:
+    """Returns False where the feed already has a later state. With no time, it was read just now."""
+    connection = change.connection
+    if at and (connection.scalar(select(feeds.c.at).filter_by(namespace=change.namespace, name=feed)) or at) > at:
+        return False
+    _note(change, feed, at=at or change.now, problem=None)
+    rows = connection.execute(select(entries).filter_by(namespace=change.namespace, feed=feed).order_by("id")).all()
+    old = [row for row in rows if not (unread and (row.place or "").startswith(tuple(unread)))]
+    before, after = (by_node(it) for it in (map(as_entry, old), new))
+    # All of a claim's entries go together, as their order can matter.
+    changed = {node_id for node_id in before.keys() | after.keys() if before.get(node_id) != after.get(node_id)}
+    for page in in_pages(row.id for row in old if row.node_id in changed):
+        connection.execute(delete(entries).where(entries.c.id.in_(page)))
+    mark_stale(change, changed - after.keys())
+    add_entries(change, feed, [it for it in new if it.node_id in changed], **origin)
+    return True
+
+
+def _note(change: Change, feed: str, **state: Any) -> None:
+    noting = upsert(change.connection, feeds).values(
+        {"namespace": change.namespace, "name": feed, "at": change.now} | state
+    )
+    change.connection.execute(noting.on_conflict_do_update(index_elements=feeds.primary_key, set_=state))
+
+
+def note_unreadable(change: Change, feed: str, problem: str) -> None:
+    """Its entries stay."""
+    if change.connection.scalar(select(feeds.c.problem).filter_by(namespace=change.namespace, name=feed)) != problem:
+        _note(change, feed, problem=problem)
+        notify(
+            change,
+            "belief.feed_unreadable",
+            agent=DEFAULT_NAME,
+            subject_id=feed,
+            text=f"{problem} Nothing was withdrawn.",
+        )
+
+
+def withdraw_feed(change: Change, feed: str) -> None:
+    if feed not in {it.name for it in list_feeds(change.connection, change.namespace)}:
+        raise NotFound(f"Namespace '{change.namespace}' has no feed '{feed}'. `hotwash beliefs feeds` lists them.")
+    its_entries = delete(entries).filter_by(namespace=change.namespace, feed=feed)
+    mark_stale(change, set(change.connection.scalars(its_entries.returning(entries.c.node_id))))
+    change.connection.execute(delete(feeds).filter_by(namespace=change.namespace, name=feed))
+
+
+def list_feeds(connection: Connection, namespace: str) -> list[Feed]:
+    sizes = select(entries.c.feed, func.count()).filter_by(namespace=namespace).group_by(entries.c.feed)
+    counts = Counter({feed: size for feed, size in connection.execute(sizes)})  # noqa: C416
+    states = {row.name: row for row in connection.execute(select(feeds).filter_by(namespace=namespace))}
+    return [
+        Feed(name=name, entries=counts[name], at=it.at if (it := states.get(name)) else None, problem=it and it.problem)
+        for name in sorted(counts.keys() | states.keys() - {CLAIMS})
+    ]

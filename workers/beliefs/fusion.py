@@ -1,0 +1,108 @@
+"""What the entries about one claim add up to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import product
+from math import fsum
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from hotwash.messages import TruthValue
+from workers.beliefs.entries import Entry
+
+MIN_WEIGHT, ESCALATE_ABOVE, CREDIBLE_FROM, HEDGE = 1e-6, 0.3, 0.5, 0.6
+_OPPOSED: dict[tuple[TruthValue, TruthValue], float] = {
+    ("T", "F"): 1.0,
+    ("T", "D"): 0.8,
+    ("P", "F"): 0.8,
+    ("P", "D"): 0.5,
+}
+_TIES_GO: tuple[TruthValue, ...] = ("C", "U", "D", "P", "T", "F")
+
+
+class Fusion(StrEnum):
+    FAIL_CLOSED = "fail-closed"
+    WEIGHTED = "weighted"
+
+
+class Opinion(BaseModel):
+    """Belief, disbelief, uncertainty and the base rate."""
+
+    b: float
+    d: float
+    u: float
+    a: float = 0.5
+
+
+class Verdict(NamedTuple):
+    truth_value: TruthValue
+    confidence: float
+    is_escalated: bool = False
+
+    @property
+    def opinion(self) -> Opinion | None:
+        b, d = (self.confidence * {sure: 1, hedged: HEDGE}.get(self.truth_value, 0) for sure, hedged in ("TP", "FD"))
+        return None if self.truth_value == "C" else Opinion(b=b, d=d, u=1 - b - d)
+
+
+WITHDRAWN = Verdict("U", 0.0)
+
+
+class _Vote(NamedTuple):
+    source: str
+    value: TruthValue
+    weight: float
+
+
+def fuse(entries: Sequence[Entry], fusion: Fusion) -> Verdict:
+    if not entries:
+        return WITHDRAWN
+    if fusion is Fusion.WEIGHTED:
+        return _weigh(_first_of_each_research_source(entries))
+    votes = _one_for_each_source_and_value(entries)
+    verdict = _weigh(votes)
+    clashes = [(a, b) for a, b, _ in _opposed(votes) if min(a.weight, b.weight) >= CREDIBLE_FROM]
+    if verdict.truth_value == "C" or any(a.source != b.source for a, b in clashes):
+        masses = _masses(votes)
+        return Verdict("C", min(masses["C"] / fsum(masses.values()), max(it.weight for it in votes)), is_escalated=True)
+    if clashes:
+        return Verdict("U", 0.0)
+    best = max(it.weight for it in votes if it.value == verdict.truth_value)
+    return verdict._replace(confidence=min(verdict.confidence, best))
+
+
+def _first_of_each_research_source(entries: Iterable[Entry]) -> list[_Vote]:
+    counted: dict[str | int, Entry] = {}
+    for number, entry in enumerate(entries):
+        counted.setdefault(number if entry.is_annotation else entry.source, entry)
+    return [_Vote(it.source, it.truth_value, max(it.confidence, MIN_WEIGHT)) for it in counted.values()]
+
+
+def _one_for_each_source_and_value(entries: Iterable[Entry]) -> list[_Vote]:
+    # A set, or a source could raise its mean by repeating its best entry.
+    stated: dict[tuple[str, TruthValue], set[float]] = defaultdict(set)
+    for entry in entries:
+        stated[entry.source, entry.truth_value].add(entry.confidence)
+    return [_Vote(*key, max(round(fsum(it) / len(it), 12), MIN_WEIGHT)) for key, it in stated.items()]
+
+
+def _opposed(votes: Sequence[_Vote]) -> Iterator[tuple[_Vote, _Vote, float]]:
+    for values, strength in _OPPOSED.items():
+        for a, b in product(*([it for it in votes if it.value == value] for value in values)):
+            yield a, b, strength
+
+
+def _masses(votes: Sequence[_Vote]) -> dict[TruthValue, float]:
+    weights = {value: [it.weight for it in votes if it.value == value] for value in _TIES_GO}
+    weights["C"] += [min(a.weight, b.weight) * strength for a, b, strength in _opposed(votes) if a.source != b.source]
+    return {value: fsum(parts) for value, parts in weights.items()}  # Exact, so that order cannot matter.
+
+
+def _weigh(votes: Sequence[_Vote]) -> Verdict:
+    masses = _masses(votes)
+    informative = fsum(mass for value, mass in masses.items() if value != "U")
+    is_escalated = bool(informative) and round(masses["C"] / informative, 12) > ESCALATE_ABOVE
+    winner = "C" if is_escalated else max(_TIES_GO, key=lambda value: round(masses[value], 12))
+    return Verdict(winner, masses[winner] / fsum(masses.values()), is_escalated)

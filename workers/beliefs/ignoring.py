@@ -1,0 +1,69 @@
+"""Git's ignore rules, and those of `.ignore` files."""
+
+import os
+import re
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+GITIGNORE, IGNORE = ".gitignore", ".ignore"
+
+
+def read_lines(path: Path) -> list[str]:
+    with suppress(OSError):
+        if path.is_file():
+            data = path.read_bytes()
+            return data.decode("utf-16" if data[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace").splitlines()
+    return []
+
+
+def _is_valid(line: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):  # Git passes over these too.
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class Rules:
+    files: tuple[tuple[bool, str, GitIgnoreSpec], ...] = ()
+    """The strongest first: any `.ignore` before git's, and then the nearest. Each has its folder's prefix."""
+
+    def adding(self, file: Path, *, folder: str) -> "Rules":
+        if not (lines := list(filter(_is_valid, read_lines(file)))):
+            return self
+        added = (file.name != IGNORE, os.path.join(folder, ""), GitIgnoreSpec.from_lines(lines))  # noqa: PTH118
+        return Rules(tuple(sorted([added, *self.files], key=lambda it: it[0])))
+
+    def ignores(self, path: str) -> bool:
+        """A folder's path ends in a slash."""
+        for _, prefix, spec in self.files:
+            if (is_ignored := spec.check_file(path[len(prefix) :]).include) is not None:
+                return is_ignored
+        return False
+
+
+def rules_above(root: Path) -> Rules:
+    """Where the workspace is in a repository: the user's, the repository's, and those of the folders between."""
+    rules = Rules()
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    if top is None:
+        return rules
+    for file in (_users_excludes(), top / ".git" / "info" / "exclude"):
+        rules = rules.adding(file, folder=str(top))
+    for folder in (it for it in reversed(root.parents) if it.is_relative_to(top)):
+        for name in (GITIGNORE, IGNORE):
+            rules = rules.adding(folder / name, folder=str(folder))
+    return rules
+
+
+def _users_excludes() -> Path:
+    with suppress(OSError, subprocess.SubprocessError):
+        asking = ["git", "config", "--global", "--path", "core.excludesFile"]
+        if named := subprocess.run(asking, capture_output=True, text=True, timeout=5).stdout.strip():
+            return Path(named)
+    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore").expanduser()

@@ -1,0 +1,130 @@
+"""Claims that say the same, or the opposite, in different words. They fuse only once an operator confirms it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, Row, select, update
+
+from hotwash.errors import NotFound
+from hotwash.messages import DEFAULT_NAME
+from workers.beliefs.feeds import mark_stale
+from workers.beliefs.reports import Link, LinkStatus, Relation
+from workers.beliefs.tables import beliefs, links
+from workers.delivery.notices import notify
+from workers.judgement.embeddings import Embedder
+from workers.judgement.entailment import Entailer
+from workers.judgement.meaning import Meaning
+from workers.judgement.words import share_particulars
+from workers.lessons.contrast import contrast
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+CLAIMS_PER_JOB, NEIGHBOURS = 50, 3
+NEIGHBOUR_COSINE, CONFLICT_COSINE, SURE = 0.60, 0.70, 0.90
+
+
+class Found(NamedTuple):
+    first_id: str
+    second_id: str
+    relation: Relation
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    node_id: str
+    claim: str
+    subject: str
+    is_prediction: bool
+    vector: bytes
+
+    @property
+    def words(self) -> str:
+        """Without its subject, which would make all claims about one company alike."""
+        return self.claim.partition(": ")[2] if self.subject else self.claim
+
+
+def relate(a: Neighbour, b: Neighbour, *, cosine: float, entailer: Entailer) -> Found | None:
+    forward, backward = entailer.relate(a.words, b.words), entailer.relate(b.words, a.words)
+    if min(forward.contradiction, backward.contradiction) >= SURE:
+        # The model also calls any two statements about different things a contradiction.
+        is_one_matter = cosine >= CONFLICT_COSINE and not contrast(a.words, b.words).other_subject
+        return Found(a.node_id, b.node_id, "contradicts") if is_one_matter else None
+    if max(forward.entailment, backward.entailment) < SURE:
+        return None
+    if min(forward.entailment, backward.entailment) >= SURE and share_particulars(a.words, b.words):
+        return Found(a.node_id, b.node_id, "same")
+    first, second = (a, b) if forward.entailment > backward.entailment else (b, a)
+    return Found(first.node_id, second.node_id, "entails")
+
+
+def unlinked(connection: Connection, namespace: str, fingerprint: str) -> Sequence[Row[Any]]:
+    by = beliefs.c.embedded_by
+    waiting = select(beliefs).where(beliefs.c.namespace == namespace, (by < fingerprint) | (by > fingerprint))
+    return connection.execute(waiting.limit(CLAIMS_PER_JOB)).all()
+
+
+def met_before(connection: Connection, namespace: str, fingerprint: str, *, predictions_too: bool) -> list[Neighbour]:
+    known = select(*beliefs.c["node_id", "claim", "subject", "is_prediction", "vector"]).filter_by(
+        namespace=namespace, embedded_by=fingerprint, **({} if predictions_too else {"is_prediction": False})
+    )
+    return [Neighbour(*row) for row in connection.execute(known)]
+
+
+def as_neighbour(row: Row[Any], embedder: Embedder) -> Neighbour:
+    bare = Neighbour(row.node_id, row.claim, row.subject, row.is_prediction, b"")
+    return replace(bare, vector=Meaning.of(bare.words, embedder).vector or b"")
+
+
+def near_pairs(new: Sequence[Neighbour], known: Sequence[Neighbour]) -> list[tuple[Neighbour, Neighbour, float]]:
+    """Two predictions are about different occasions, and claims about two subjects never meet."""
+    everyone = [*known, *new]
+    vectors = np.frombuffer(b"".join(it.vector for it in everyone), "<f2").reshape(len(everyone), -1).astype(np.float32)
+    pairs = []
+    for number, claim in enumerate(new, len(known)):
+        cosines = vectors[:number] @ vectors[number]
+        close = sorted(np.flatnonzero(cosines >= NEIGHBOUR_COSINE), key=lambda other: -cosines[other])
+        others = ((everyone[other], float(cosines[other])) for other in close)
+        may_meet = (
+            it for it in others if it[0].subject == claim.subject and not (it[0].is_prediction and claim.is_prediction)
+        )
+        pairs += [(claim, *it) for it in islice(may_meet, NEIGHBOURS)]
+    return pairs
+
+
+def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found], *, fingerprint: str) -> None:
+    for claim in new:
+        this = update(beliefs).filter_by(namespace=change.namespace, node_id=claim.node_id)
+        change.connection.execute(this.values(embedded_by=fingerprint, vector=claim.vector))
+    adding = (
+        upsert(change.connection, links).values(namespace=change.namespace, status="likely").on_conflict_do_nothing()
+    )
+    added = [change.connection.scalar(adding.returning(links.c.id), link._asdict()) for link in found]
+    if added := list(filter(None, added)):
+        text = (
+            f"Likely links between claims: {len(added)} new. `hotwash beliefs links` shows them, to confirm or reject."
+        )
+        notify(change, "belief.link", agent=DEFAULT_NAME, subject_id=str(added[0]), text=text)
+
+
+def list_links(connection: Connection, namespace: str, **wanted: Any) -> list[Link]:
+    def claim(node_id: Any) -> Any:
+        return (
+            select(beliefs.c.claim)
+            .where(beliefs.c.namespace == namespace, beliefs.c.node_id == node_id)
+            .scalar_subquery()
+        )
+
+    described = select(links, claim(links.c.first_id).label("first"), claim(links.c.second_id).label("second"))
+    these = described.where(links.c.namespace == namespace, *(links.c[name] == value for name, value in wanted.items()))
+    return [Link(**row) for row in connection.execute(these.order_by(links.c.id)).mappings()]
+
+
+def decide_link(change: Change, link_id: int, status: LinkStatus) -> Link:
+    change.connection.execute(update(links).filter_by(namespace=change.namespace, id=link_id).values(status=status))
+    for link in list_links(change.connection, change.namespace, id=link_id):
+        mark_stale(change, (link.first_id, link.second_id))
+        return link
+    raise NotFound(f"Namespace '{change.namespace}' has no link {link_id}. `hotwash beliefs links` lists them.")

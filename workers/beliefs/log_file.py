@@ -1,0 +1,97 @@
+"""The belief loop on files alone."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from hotwash.envelope import describe_errors
+from hotwash.errors import HotwashError, InvalidMessage
+from hotwash.json_input import parse_json
+from workers.beliefs.entries import Entry, by_node
+from workers.beliefs.events import Event, latest, new_event
+from workers.beliefs.fusion import Fusion, fuse
+from workers.beliefs.reports import Belief, Flip, RunResult
+
+DEFAULT_LOG = Path("state/assumptions/belief-events.jsonl")
+
+
+def parse_log(data: bytes, path: Path) -> list[Event]:
+    events = []
+    for number, line in enumerate(data.split(b"\n"), 1):
+        try:
+            if line.strip(b"\xef\xbb\xbf \t\r"):
+                events.append(Event.model_validate(parse_json(line.decode())))
+        except (InvalidMessage, ValidationError, UnicodeDecodeError) as error:
+            problem = describe_errors(error.errors()) if isinstance(error, ValidationError) else error
+            raise HotwashError(
+                f"{path}, line {number}, is no belief event: {problem}. Mend or remove that line."
+            ) from None
+    return events
+
+
+def read_log(path: Path) -> list[Event]:
+    try:
+        return parse_log(path.read_bytes(), path)
+    except OSError as error:
+        raise HotwashError(f"Cannot read {path}: {error.strerror}. `hotwash beliefs run` makes a log.") from None
+
+
+def run_on_files(entries: Iterable[Entry], log: Path, *, fusion: Fusion, trigger: str) -> RunResult:
+    """A claim that is no longer among the entries keeps its last verdict, as this run may have read fewer files."""
+    nodes, real_log = by_node(entries), log.resolve()
+    verdicts = {node_id: fuse(said, fusion) for node_id, said in nodes.items()}
+    with _locked(real_log.parent) as folder:
+        data = real_log.read_bytes() if real_log.exists() else b""
+        events = parse_log(data, log)
+        was = {node_id: event.to_truth_value for node_id, event in latest(events).items()}
+        # Never before the last event, or `at` would put them out of order.
+        at = max([datetime.now(UTC), *(event.at + timedelta(microseconds=1) for event in events[-1:])])
+        new = [
+            new_event(node_id, said[0].claim, said, verdicts[node_id], was=was.get(node_id), at=at, trigger=trigger)
+            for node_id, said in nodes.items()
+            if verdicts[node_id].truth_value != was.get(node_id)
+        ]
+        if new or not real_log.exists():
+            _append(real_log, data, new, folder=folder)
+    now = latest([*events, *new])
+    return RunResult(
+        fusion=fusion,
+        nodes=len(nodes),
+        events=len(events) + len(new),
+        appended=len(new),
+        flips=[Flip.of(event) for event in new if event.from_truth_value],
+        escalated=[Belief.of(now[node_id], nodes[node_id]) for node_id, it in verdicts.items() if it.is_escalated],
+    )
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[int]:
+    """The folder, as the log itself is replaced. The kernel frees the lock of a run that is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _append(log: Path, data: bytes, events: Sequence[Event], *, folder: int) -> None:
+    """To a copy that then takes the log's place, as even a single write can be cut short. No old byte changes."""
+    draft = log.with_name(f".{log.name}.new")
+    draft.unlink(missing_ok=True)
+    with draft.open("xb") as file:
+        file.write(data + (b"\n" if data[-1:] not in (b"", b"\n") else b""))
+        file.writelines(f"{event.as_line()}\n".encode() for event in events)
+        file.flush()
+        os.fsync(file.fileno())
+    if log.exists():
+        shutil.copymode(log, draft)
+    draft.replace(log)
+    os.fsync(folder)

@@ -1,0 +1,75 @@
+"""What the service itself knows: resolved hypotheses, research claims, and the contradictions that sparks find."""
+
+from typing import cast
+
+from sqlalchemy import select, update
+
+from hotwash.claims import Level
+from hotwash.messages import TruthValue
+from workers.beliefs import feeds
+from workers.beliefs.entries import Entry
+from workers.beliefs.tables import beliefs
+from workers.claims.register import with_trails
+from workers.claims.tables import claims
+from workers.hypotheses.life_cycle import CONFIRMED
+from workers.hypotheses.queries import observations
+from workers.hypotheses.tables import hypotheses
+from workers.hypotheses.tally import NO, YES, count_up
+from workers.judgement.words import cited_belief
+from workers.store.transactions import Change
+
+OUTCOME_CONFIDENCE, SPARK_CONFIDENCE = 0.90, 0.70
+HYPOTHESES_PER_JOB = 1000
+_AS_BELIEF: dict[Level, tuple[TruthValue, float]] = {
+    "untested": ("U", 0.50),
+    "validated": ("P", 0.70),
+    "confirmed": ("T", 0.90),
+    "invalidated": ("F", 0.90),
+}
+
+
+def take_in_outcomes(change: Change) -> None:
+    connection = change.connection
+    waiting = select(hypotheses).filter_by(namespace=change.namespace, awaits_belief=True)
+    rows = connection.execute(waiting.limit(HYPOTHESES_PER_JOB)).all()
+    said = observations(connection, change.namespace, (row.name for row in rows))
+    for row in rows:
+        value, verdict = ("T", YES) if row.outcome == CONFIRMED else ("F", NO)
+        sources = {it.source: it.pointer for it in count_up(said[row.name]).counted if it.verdict == verdict}
+        new = [
+            Entry(row.claim, cast(TruthValue, value), OUTCOME_CONFIDENCE, source, pointer, f"hypothesis {row.name}")
+            for source, pointer in (sources or {"import": None}).items()
+        ]
+        feeds.add_entries(change, feeds.HYPOTHESES, new, message_id=row.message_id)
+    connection.execute(
+        update(hypotheses).where(hypotheses.c.id.in_([row.id for row in rows])).values(awaits_belief=False)
+    )
+    if len(rows) == HYPOTHESES_PER_JOB:
+        feeds.queue_revision(change)
+
+
+def take_in_research_claims(change: Change) -> None:
+    """Each is keyed with its subject. One that has expired is withdrawn."""
+    everything = select(claims).filter_by(namespace=change.namespace).order_by(claims.c.id)
+    new, subjects = [], {}
+    for row, it in (found := with_trails(change.connection, everything, now=change.now)):
+        if not it.expired:
+            evidence = it.evidence[-1] if it.evidence else None
+            new.append(Entry(f"{row.subject}: {it.claim}", *_AS_BELIEF[it.confidence], feeds.CLAIMS, evidence, it.id))
+            subjects[new[-1].node_id] = row.subject_key
+    if found:
+        feeds.replace_feed(change, feeds.CLAIMS, new, at=None, subjects=subjects)
+
+
+def known_claim(change: Change, text: str) -> str | None:
+    """The belief that a text names, by its id or its words."""
+    named = select(beliefs.c.claim).filter_by(namespace=change.namespace, node_id=cited_belief(text))
+    return cast(str | None, change.connection.scalar(named))
+
+
+def doubt(change: Change, claim: str, *, agent: str, reason: str, goal_id: str, message_id: int) -> str:
+    """Returns the belief's id."""
+    entry = Entry(claim, "D", SPARK_CONFIDENCE, agent, reason, f"goal {goal_id}")
+    feeds.add_entries(change, feeds.SPARKS, [entry], message_id=message_id)
+    feeds.queue_revision(change)
+    return entry.node_id

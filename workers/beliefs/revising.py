@@ -1,0 +1,86 @@
+"""One turn of the loop on the store."""
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from hotwash.messages import DEFAULT_NAME
+from workers.beliefs import own_evidence
+from workers.beliefs.events import Event, new_event
+from workers.beliefs.feeds import mark_stale
+from workers.beliefs.flags import flag_lessons
+from workers.beliefs.fusion import Fusion, fuse
+from workers.beliefs.queries import confirmed_links, entries_for, list_beliefs
+from workers.beliefs.reports import Flip, RunResult
+from workers.beliefs.tables import beliefs, events
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import LINK_BELIEFS, VERIFY_CITATIONS
+from workers.delivery.notices import notify
+from workers.store.sql import read_counter, set_counter
+from workers.store.transactions import Change
+
+_IS_WEIGHTED = "beliefs:weighted"
+
+
+def fusion_of(connection: Connection, namespace: str) -> Fusion:
+    return Fusion.WEIGHTED if read_counter(connection, namespace, _IS_WEIGHTED) else Fusion.FAIL_CLOSED
+
+
+def set_fusion(change: Change, fusion: Fusion) -> None:
+    """It lasts, or beat's next turn would flip back what this one did."""
+    if fusion is not fusion_of(change.connection, change.namespace):
+        set_counter(change.connection, change.namespace, _IS_WEIGHTED, int(fusion is Fusion.WEIGHTED))
+        change.connection.execute(update(beliefs).filter_by(namespace=change.namespace).values(is_stale=True))
+
+
+def revise(change: Change, *, trigger: str) -> list[Event]:
+    """Fuse again the claims whose entries have changed. Returns the new events."""
+    connection, namespace = change.connection, change.namespace
+    own_evidence.take_in_outcomes(change)
+    own_evidence.take_in_research_claims(change)
+    stale = select(beliefs).filter_by(namespace=namespace, is_stale=True)
+    changed = set(connection.scalars(stale.with_only_columns(beliefs.c.node_id)))
+    mark_stale(change, {target for source, target, _ in confirmed_links(connection, namespace) if source in changed})
+    rows = sorted(connection.execute(stale), key=lambda row: row.node_id)
+    said, fusion, new = (
+        entries_for(connection, namespace, {row.node_id for row in rows}),
+        fusion_of(connection, namespace),
+        [],
+    )
+    for row in rows:
+        verdict, event_id = fuse(said[row.node_id], fusion), row.event_id
+        event = new_event(
+            row.node_id, row.claim, said[row.node_id], verdict, was=row.truth_value, at=change.now, trigger=trigger
+        )
+        columns = event.model_dump(exclude={"schema_version", "record"})
+        if verdict.truth_value != row.truth_value:
+            event_id = connection.scalar(insert(events).returning(events.c.id), {**columns, "namespace": namespace})
+            new.append(event)
+        if verdict.is_escalated and not row.is_escalated:
+            text = f"Sources contradict each other on {event.evidence}"
+            notify(change, "belief.escalated", agent=DEFAULT_NAME, subject_id=row.node_id, text=text)
+        judged = {
+            "truth_value": verdict.truth_value,
+            "opinion": columns["to_opinion"],
+            "is_escalated": verdict.is_escalated,
+        }
+        this = update(beliefs).filter_by(namespace=namespace, node_id=row.node_id)
+        connection.execute(this, {**judged, "event_id": event_id, "is_stale": False})
+    flag_lessons(change, new)
+    for kind in (LINK_BELIEFS, VERIFY_CITATIONS) if rows else ():
+        enqueue_once(connection, kind, namespace=namespace, label="beliefs")
+    return new
+
+
+def run_on_the_store(change: Change, *, trigger: str) -> RunResult:
+    connection, namespace, new = change.connection, change.namespace, revise(change, trigger=trigger)
+    nodes, logged = (
+        connection.execute(select(func.count()).where(it.c.namespace == namespace)).scalar_one()
+        for it in (beliefs, events)
+    )
+    return RunResult(
+        fusion=fusion_of(connection, namespace),
+        nodes=nodes,
+        events=logged,
+        appended=len(new),
+        flips=[Flip.of(event) for event in new if event.from_truth_value],
+        escalated=list_beliefs(connection, namespace, beliefs.c.is_escalated),
+    )

@@ -1,0 +1,1 @@
+"""Research claims by subject, with levels, evidence trails and expiry."""

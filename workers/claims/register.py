@@ -1,0 +1,123 @@
+"""Get, save and extend research claims."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, insert, select, update
+
+from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim, TrailEntry
+from hotwash.errors import ClaimError
+from workers.claims.requests import ClaimQuery, ClaimUpdate, Extension
+from workers.claims.rules import expiry, has_expired, subject_key
+from workers.claims.tables import claims, trails
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import REVISE_BELIEFS
+from workers.judgement.words import normalise
+from workers.store.transactions import Change
+
+UNTESTED, NO_TOPIC = "untested", "general"
+
+
+def _about(namespace: str, subject: str) -> Select[Any]:
+    return select(claims).filter_by(namespace=namespace, subject_key=subject_key(subject)).order_by(claims.c.id)
+
+
+def _not_found(subject: str, name: str, cure: str = "") -> ClaimError:
+    return ClaimError(f"'{subject}' has no claim '{name}'. Check the subject and the id{cure}.", "not_found")
+
+
+def _expired(row: Row[Any], cure: str) -> ClaimError:
+    return ClaimError(f"'{row.name}' expired on {row.expires_at:%Y-%m-%d}. {cure}.", "expired")
+
+
+def with_trails(connection: Connection, which: Select[Any], *, now: datetime) -> list[tuple[Row[Any], ResearchClaim]]:
+    theirs = select(trails).where(trails.c.claim_id.in_(which.with_only_columns(claims.c.id).order_by(None)))
+    trail = defaultdict(list)
+    for entry in connection.execute(theirs.order_by(trails.c.at, trails.c.id)).mappings():
+        trail[entry["claim_id"]].append(TrailEntry(**entry))
+
+    def described(row: Row[Any]) -> ResearchClaim:
+        return ResearchClaim(
+            **{**row._mapping, "id": row.name},
+            confidence=row.level,
+            evidence=[it.evidence for it in trail[row.id]],
+            trail=trail[row.id],
+            expired=has_expired(row.expires_at, now=now),
+        )
+
+    return [(row, described(row)) for row in connection.execute(which)]
+
+
+def get_claims(connection: Connection, namespace: str, query: ClaimQuery, *, now: datetime) -> ResearchClaims:
+    found = with_trails(connection, _about(namespace, query.subject), now=now)
+    subject = found[0][0].subject if found else query.subject
+    if query.id is not None:
+        if not (found := [(row, it) for row, it in found if it.id == query.id]):
+            raise _not_found(query.subject, query.id)
+        if found[0][1].expired and not query.include_expired:
+            raise _expired(found[0][0], "Ask again with include_expired")
+    topic = (query.topic or "").casefold()
+    matching = [it for _, it in found if query.confidence in (None, it.confidence) and topic in it.topic.casefold()]
+    shown = [it for it in matching if query.include_expired or not it.expired]
+    return ResearchClaims(company=subject, count=len(shown), hypotheses=shown, hidden=len(matching) - len(shown))
+
+
+def save_claim(change: Change, given: ClaimUpdate, *, agent: str) -> SavedClaim:
+    connection, about = change.connection, _about(change.namespace, given.subject)
+    at, row = min(given.at or change.now, change.now), connection.execute(about.filter_by(name=given.id)).first()
+    if row is None and given.claim is None:
+        raise _not_found(given.subject, given.id, ", or give a claim to create it")
+    if row and given.claim and normalise(given.claim) != normalise(row.claim):
+        raise ClaimError(f"'{given.id}' is already the claim \"{row.claim[:200]}\". Use another id.", "duplicate_id")
+    was = row.level if row else UNTESTED
+    level = given.confidence or was
+    if level != was and not given.evidence:
+        raise ClaimError(f"Changing '{given.id}' from {was} to {level} needs evidence.", "missing_evidence")
+    if row and not given.evidence and has_expired(row.expires_at, now=change.now):
+        raise _expired(row, "Give new evidence, or extend it. include_expired shows it")
+
+    action = "updated" if row else "created"
+    row = row or _create(
+        change, given, subject=connection.scalar(about.with_only_columns(claims.c.subject)), agent=agent, at=at
+    )
+    values: dict[str, Any] = {"topic": given.topic or row.topic, "level": level, "renewed_at": row.renewed_at}
+    if given.evidence and _is_news(connection, row, level, given.evidence, now=change.now):
+        entry = {"claim_id": row.id, "at": at, "agent": agent, "confidence": level, "evidence": given.evidence}
+        connection.execute(insert(trails), entry)
+        values["renewed_at"] = max(at, row.renewed_at)
+    if (values["topic"], values["renewed_at"]) != (row.topic, row.renewed_at):
+        values["expires_at"] = expiry(values["topic"], renewed_at=values["renewed_at"])
+    return _write(change, row, action, **values, updated_at=max(at, row.updated_at))
+
+
+def _create(change: Change, given: ClaimUpdate, *, subject: str | None, agent: str, at: datetime) -> Row[Any]:
+    topic = given.topic or NO_TOPIC
+    names = {"subject": subject or given.subject, "subject_key": subject_key(given.subject), "name": given.id}
+    times = {
+        **dict.fromkeys(("created_at", "updated_at", "renewed_at"), at),
+        "expires_at": expiry(topic, renewed_at=at),
+    }
+    new = insert(claims).values(namespace=change.namespace, agent=agent, claim=given.claim, level=UNTESTED, topic=topic)
+    return change.connection.execute(new.values(**names, **times).returning(claims)).one()
+
+
+def _is_news(connection: Connection, row: Row[Any], level: str, evidence: str, *, now: datetime) -> bool:
+    """A call that is retried adds nothing. The same words for an expired claim mean that they were checked again."""
+    last = connection.scalar(select(trails.c.evidence).filter_by(claim_id=row.id).order_by(trails.c.id.desc()).limit(1))
+    return (last, row.level) != (evidence, level) or has_expired(row.expires_at, now=now)
+
+
+def extend_claim(change: Change, given: Extension) -> SavedClaim:
+    row = change.connection.execute(_about(change.namespace, given.subject).filter_by(name=given.id)).first()
+    if row is None:
+        raise _not_found(given.subject, given.id)
+    renewed = change.now + timedelta(days=given.days) if given.days else expiry(row.topic, renewed_at=change.now)
+    expires_at = row.expires_at and renewed and max(row.expires_at, renewed)  # It never brings the end closer.
+    return _write(change, row, "extended", expires_at=expires_at, renewed_at=change.now, updated_at=change.now)
+
+
+def _write(change: Change, row: Row[Any], action: Any, **values: Any) -> SavedClaim:
+    saved = change.connection.execute(update(claims).filter_by(id=row.id).values(values).returning(claims)).one()
+    enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace, label="revise-beliefs")
+    return SavedClaim(action=action, hypothesis_id=saved.name, confidence=saved.level, expires_at=saved.expires_at)

@@ -1,0 +1,23 @@
+"""When two names are one subject, and how long a claim lasts."""
+
+import unicodedata
+from datetime import datetime, timedelta
+
+# By how a topic starts, so that "finance" and "financials" are both financial.
+_DAYS = {"financ": 90, "tech": 180, "strateg": 365, "leader": None}
+OTHER_TOPICS_DAYS = 90
+
+
+def subject_key(subject: str) -> str:
+    """Case, spacing and punctuation don't matter."""
+    folded = unicodedata.normalize("NFKC", subject).casefold()
+    return "".join(it for it in folded if unicodedata.category(it)[0] not in "PZ") or folded
+
+
+def expiry(topic: str, *, renewed_at: datetime) -> datetime | None:
+    days = next((days for start, days in _DAYS.items() if topic.casefold().startswith(start)), OTHER_TOPICS_DAYS)
+    return None if days is None else renewed_at + timedelta(days=days)
+
+
+def has_expired(expires_at: datetime | None, *, now: datetime) -> bool:
+    return expires_at is not None and expires_at <= now

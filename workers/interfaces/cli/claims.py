@@ -1,0 +1,101 @@
+"""`hotwash claims`."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from hotwash.errors import ClaimError
+from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
+from workers.interfaces.cli.terminal import count, out, pairs, plain, print_json, say
+
+group = typer.Typer(help="Research claims about a subject, such as a company.", no_args_is_help=True)
+
+Subject = Annotated[str, typer.Argument(help="Case and punctuation don't matter.")]
+ClaimId = Annotated[str, typer.Argument(metavar="ID")]
+LevelOption = Annotated[
+    str | None,
+    typer.Option("--confidence", "--level", metavar="LEVEL", help="untested, validated, confirmed or invalidated."),
+]
+_STYLES = {"confirmed": "green", "validated": "cyan", "untested": "dim", "invalidated": "red"}
+
+
+def _answer(call: Callable[[], Any], show: Callable[[Any], None], *, as_json: bool) -> None:
+    try:
+        (print_json if as_json else show)(call())
+    except ClaimError as error:
+        if as_json:
+            print_json(error.as_json())
+        raise
+
+
+def _print_claims(found: dict[str, Any]) -> None:
+    say(plain(found["company"], "bold"), f": {count(found['count'], 'claim')}")
+    for it in found["hypotheses"]:
+        term = f"{'expired' if it['expired'] else 'until'} {it['expires_at'][:10]}" if it["expires_at"] else "no expiry"
+        level = plain(f"[{it['confidence'].upper()}] ", _STYLES[it["confidence"]])
+        say(level, it["claim"], plain(f"  ({it['id']}; {it['topic']}; {term})", "dim"))
+        out.print(pairs((("evidence", text) for text in it["evidence"] or ["none yet"]), indent=2))
+    if found["hidden"]:
+        say(f"{found['hidden']:,} more expired. --include-expired shows them.")
+
+
+def _print_saved(saved: dict[str, Any]) -> None:
+    term = f"It expires on {saved['expires_at'][:10]}." if saved["expires_at"] else "It does not expire."
+    say(f"{saved['action'].capitalize()} {saved['hypothesis_id']}: {saved['confidence']}. {term}")
+
+
+@group.command()
+def get(
+    subject: Subject,
+    claim_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    confidence: LevelOption = None,
+    topic: Annotated[str | None, typer.Option(help="Any part of it.")] = None,
+    include_expired: Annotated[bool, typer.Option("--include-expired")] = False,
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Show what is known about a subject."""
+    query = {
+        "subject": subject,
+        "id": claim_id,
+        "confidence": confidence,
+        "topic": topic,
+        "include_expired": include_expired,
+    }
+    _answer(lambda: Service(namespace).get("claims", **query), _print_claims, as_json=as_json)
+
+
+@group.command()
+def save(
+    subject: Subject,
+    claim_id: ClaimId,
+    claim: Annotated[str | None, typer.Option(help="Needed for a new one.")] = None,
+    confidence: LevelOption = None,
+    evidence: Annotated[str | None, typer.Option(help="Needed to change the level.")] = None,
+    topic: str | None = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was found. Expiry counts from it.")] = None,
+    namespace: Namespace = None,
+    agent: Agent = None,
+    as_json: Json = False,
+) -> None:
+    """Create a claim, or add evidence to one."""
+    fields = {"claim": claim, "confidence": confidence, "evidence": evidence, "topic": topic, "at": at}
+    service = Service(namespace, agent=setting("agent", agent))
+    _answer(lambda: service.post("claims", subject=subject, id=claim_id, **fields), _print_saved, as_json=as_json)
+
+
+@group.command()
+def extend(
+    subject: Subject,
+    claim_id: ClaimId,
+    days: Annotated[int | None, typer.Option(help="From now. By default, its topic's term.")] = None,
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Renew a claim with no new evidence."""
+    _answer(
+        lambda: Service(namespace).post("claims/extend", subject=subject, id=claim_id, days=days),
+        _print_saved,
+        as_json=as_json,
+    )

@@ -1,0 +1,134 @@
+"""Beliefs in the store."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel, Field
+
+from hotwash.fields import Name, Text, Time
+from hotwash.messages import DEFAULT_NAME, AnyCaseTruthValue, BeliefClaim
+from workers.beliefs import feeds, links, queries, revising
+from workers.beliefs.entries import Entry
+from workers.beliefs.events import Event
+from workers.beliefs.fusion import Fusion
+from workers.beliefs.reports import Belief, Feed, Flip, Link, RunResult
+from workers.beliefs.tables import beliefs
+from workers.interfaces.http.context import PAGE_SIZE, After, Filter, Limit, Namespace, Reader, TheBackend, changing
+
+router = APIRouter(prefix="/beliefs", tags=["beliefs"])
+
+FeedName = Annotated[Text, Field(max_length=1000)]
+
+
+class GivenEntry(BeliefClaim):
+    place: Text | None = None
+    is_annotation: bool = False
+
+
+class GivenFeed(BaseModel):
+    name: Annotated[FeedName, Field(pattern=r"^(workspace|research|feed):")]
+    entries: list[GivenEntry]
+    """They replace those that the feed had."""
+    unread: list[str] = []
+    """Prefixes of places that could not be read, whose entries stay."""
+
+
+class Run(BaseModel):
+    feeds: list[GivenFeed] = []
+    trigger: Name = "loop"
+    fusion: Fusion | None = None
+    """It stays the namespace's mode."""
+
+
+class Withdrawal(BaseModel):
+    feed: FeedName
+
+
+class LoggedEvent(BaseModel):
+    id: int
+    event: Event
+
+
+@router.post("/run")
+def run(given: Run, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
+    said = [
+        [feeds.masked(Entry(**it.model_dump(include=set(GivenEntry.model_fields)))) for it in feed.entries]
+        for feed in given.feeds
+    ]
+    with changing(backend, namespace) as change:
+        if given.fusion:
+            revising.set_fusion(change, given.fusion)
+        for feed, entries in zip(given.feeds, said, strict=True):
+            feeds.replace_feed(change, feed.name, entries, at=None, unread=feed.unread)
+        return revising.run_on_the_store(change, trigger=given.trigger)
+
+
+@router.get("")
+def list_beliefs(
+    connection: Reader,
+    namespace: Namespace = DEFAULT_NAME,
+    escalated: bool = False,
+    value: Annotated[AnyCaseTruthValue | None, Query()] = None,
+    after: Filter = None,
+    limit: Limit = PAGE_SIZE,
+) -> list[Belief]:
+    wanted: list[Any] = [
+        *([beliefs.c.is_escalated] if escalated else []),
+        *([beliefs.c.truth_value == value] if value else []),
+    ]
+    return queries.list_beliefs(connection, namespace, *wanted, after=after, limit=limit)
+
+
+@router.get("/at")
+def beliefs_at(connection: Reader, time: Annotated[Time, Query()], namespace: Namespace = DEFAULT_NAME) -> list[Belief]:
+    return queries.beliefs_at(connection, namespace, time)
+
+
+@router.get("/diff")
+def flips_between(
+    connection: Reader,
+    start: Annotated[Time, Query()],
+    end: Annotated[Time | None, Query()] = None,
+    namespace: Namespace = DEFAULT_NAME,
+) -> list[Flip]:
+    return list(map(Flip.of, queries.events_between(connection, namespace, start, end or datetime.now(UTC))))
+
+
+@router.get("/events")
+def read_log(
+    connection: Reader, namespace: Namespace = DEFAULT_NAME, after: After = 0, limit: Limit = PAGE_SIZE
+) -> list[LoggedEvent]:
+    return [
+        LoggedEvent(id=it, event=event)
+        for it, event in queries.read_events(connection, namespace, after=after, limit=limit)
+    ]
+
+
+@router.get("/feeds")
+def list_feeds(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[Feed]:
+    return feeds.list_feeds(connection, namespace)
+
+
+@router.post("/withdraw")
+def withdraw(given: Withdrawal, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
+    with changing(backend, namespace) as change:
+        feeds.withdraw_feed(change, given.feed)
+        return revising.run_on_the_store(change, trigger="withdrawal")
+
+
+@router.get("/links")
+def list_links(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[Link]:
+    return links.list_links(connection, namespace)
+
+
+@router.post("/links/{link_id}/{action}")
+def decide_link(
+    link_id: Annotated[int, Path(ge=0, lt=2**53)],
+    action: Literal["confirm", "reject"],
+    backend: TheBackend,
+    namespace: Namespace = DEFAULT_NAME,
+) -> RunResult:
+    with changing(backend, namespace) as change:
+        links.decide_link(change, link_id, "confirmed" if action == "confirm" else "rejected")
+        return revising.run_on_the_store(change, trigger="link")

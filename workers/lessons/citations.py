@@ -1,0 +1,31 @@
+"""The beliefs that lessons rest on. The belief loop notes a doubt on one that has fallen."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import Connection, select
+
+from workers.lessons.tables import citations, group_of, lessons
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+
+def cite(change: Change, cited: Iterable[tuple[int, str]]) -> bool:
+    """Each is a lesson's id and a belief's. Returns whether there were any."""
+    if rows := [{"lesson_id": lesson_id, "node_id": node_id} for lesson_id, node_id in cited]:
+        citing = upsert(change.connection, citations).values(namespace=change.namespace).on_conflict_do_nothing()
+        change.connection.execute(citing, rows)
+    return bool(rows)
+
+
+def flags_on(connection: Connection, lesson_ids: Collection[int]) -> dict[int, list[str]]:
+    """A survivor takes on those of the lessons that were merged into it."""
+    doubted = select(lessons.c.id, group_of, citations.c.doubt).join_from(citations, lessons)
+    theirs = lessons.c.id.in_(lesson_ids) | lessons.c.yields_to.in_(lesson_ids)
+    flags: dict[int, list[str]] = defaultdict(list)
+    for *owners, doubt in connection.execute(
+        doubted.where(theirs, citations.c.doubt.is_not(None)).order_by(citations.c.node_id)
+    ):
+        for owner in (it for it in owners if doubt not in flags[it]):
+            flags[owner].append(doubt)
+    return flags
