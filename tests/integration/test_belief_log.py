@@ -18,9 +18,9 @@ from workers.beliefs.log_file import DEFAULT_LOG, read_log, run_on_files
 
 # As another tool writes it: nine fractional digits, and no final newline.
 FOREIGN = (
-    '{"schema_version":1,"record":"belief_event","node_id":"%s","at":"2026-07-21T23:51:36.622520700Z",'
+    '{"schema_version":1,"record":"belief_event","node_id":"NODE","at":"2026-07-21T23:51:36.622520700Z",'
     '"to_truth_value":"T","to_opinion":{"b":1.0,"d":0.0,"u":0.0,"a":0.5},"trigger":"loop"}'
-) % Entry("the lock is held", "T", 1, "a").node_id
+).replace("NODE", Entry("the lock is held", "T", 1, "a").node_id)
 
 
 @pytest.fixture
