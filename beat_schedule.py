@@ -12,6 +12,8 @@ beat_schedule = {
     "resolve-hypotheses": {"task": "hotwash.resolve_hypotheses", "schedule": timedelta(minutes=1)},
     # Resolve, learn, report, patterns and replay, spark, strategy. The time is in HOTWASH_TIMEZONE.
     "nightly-full-cycle": {"task": "hotwash.full_cycle", "schedule": crontab(hour=3, minute=0)},
+    # Puts each agent whose turn has come (HOTWASH_REFLECT_DAYS and _HOUR) through the gate, and follows up questions.
+    "reflect-loop": {"task": "hotwash.reflect_loop", "schedule": timedelta(minutes=15)},
     # Reads the configured workspaces and research files, lets research claims expire, and revises beliefs.
     "belief-loop": {"task": "hotwash.belief_loop", "schedule": timedelta(minutes=10)},
     # Gives vectors to lessons that were stored with no embedding model, or with another one.

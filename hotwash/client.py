@@ -14,7 +14,7 @@ from hotwash.errors import ServiceUnavailable
 from hotwash.goals import FiledGoal
 from hotwash.hypotheses import Calibration
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
-from hotwash.messages import Message
+from hotwash.messages import Message, Routine
 from hotwash.redaction import redact
 
 T = TypeVar("T")
@@ -78,6 +78,11 @@ class Client:
     def release_goal(self, goal_id: str) -> None:
         """Give a claimed goal back."""
         self._call(lambda link: link.api.post("/v1/goals/release", {"id": goal_id}, **self._defaults))
+
+    def routines(self) -> list[Routine]:
+        """This agent's routines, with the changes that an operator has approved."""
+        found = self._call(lambda link: link.api.get("/v1/agents/routines", **self._defaults))
+        return [Routine.model_validate(it) for it in found]
 
     def get_claims(
         self, subject: str, *, confidence: str | None = None, topic: str | None = None, include_expired: bool = False
@@ -164,6 +169,9 @@ class AsyncClient:
 
     async def release_goal(self, goal_id: str) -> None:
         await _on_thread(partial(self._client.release_goal, goal_id))
+
+    async def routines(self) -> list[Routine]:
+        return await _on_thread(self._client.routines)
 
     async def get_claims(
         self, subject: str, *, confidence: str | None = None, topic: str | None = None, include_expired: bool = False

@@ -130,7 +130,7 @@ def _read_time(value: Any) -> datetime:
 
 def end_of_a_bare_date(value: object) -> object:
     """For a time that closes a span."""
-    is_bare = isinstance(value, str) and _YEAR_FIRST.fullmatch(value.strip())
+    is_bare = isinstance(value, str) and (_YEAR_FIRST.fullmatch(value.strip()) or re.fullmatch(r"\d{8}", value.strip()))
     return f"{str(value).strip()}T23:59:59.999999" if is_bare else value
 
 

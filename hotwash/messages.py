@@ -157,6 +157,21 @@ class AlignmentChecked(Message):
         return True
 
 
+class Routine(Lenient):
+    """Work that an agent starts by a schedule of its own."""
+
+    other_names: ClassVar = {"routine_id": "id", "name": "id"}
+
+    id: Name
+    schedule: Name | None = None
+    """A cron expression, in the service's time zone."""
+    skill: Text | None = None
+    """What it runs."""
+    enabled: bool = True
+    reflect_after: bool = False
+    """A quick reflection follows each `routine.fired`."""
+
+
 class AgentDescribed(Message):
     """An agent says what it is for. What it leaves out stays as it was."""
 
@@ -167,6 +182,8 @@ class AgentDescribed(Message):
     """What its work is meant to serve."""
     skills: Names | None = None
     """The skills that it has installed."""
+    routines: Annotated[list[Routine], Field(max_length=MAX_FINDINGS_OF_A_KIND), ONE_OR_MANY] | None = None
+    """All of its routines."""
 
 
 class SessionClosed(Message):
@@ -179,10 +196,62 @@ class SessionClosed(Message):
     lessons: Annotated[Texts, Field(max_length=MAX_FINDINGS_OF_A_KIND)] = Field(default_factory=list)
     tags: Names = Field(default_factory=list)
     cost_usd: Dollars | None = None
+    """The session's whole cost."""
+    origin: Annotated[Origin, choice("own-work", "external-content")] = "own-work"
+    """`external-content` marks text that came from outside, such as a web page or an email."""
 
     @property
     def subject(self) -> tuple[str, ...]:
         return ("session_id",)
+
+
+class CostRecorded(Message):
+    """An agent spent money."""
+
+    type: Annotated[Literal["cost.recorded"], choice("cost.recorded")] = "cost.recorded"
+    cost_usd: Dollars
+    source: Name | None = None
+    """What it went on. `routine:<id>` charges it to a routine."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("source",) if self.source else ()
+
+    @property
+    def repeats(self) -> bool:
+        return True
+
+
+class RoutineFired(Message):
+    """One of an agent's routines has run."""
+
+    type: Annotated[Literal["routine.fired"], choice("routine.fired")] = "routine.fired"
+    routine_id: Name
+    channel: Name | None = None
+    """Where it sent its output, if it sent any."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("routine_id",)
+
+    @property
+    def repeats(self) -> bool:
+        return True
+
+
+class OperatorReplied(Message):
+    """The operator wrote on a channel. The agent's own messages are never published as this."""
+
+    type: Annotated[Literal["operator.replied"], choice("operator.replied")] = "operator.replied"
+    channel: Name
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return ("channel",)
+
+    @property
+    def repeats(self) -> bool:
+        return True
 
 
 def _read_deadline(value: object) -> object:
@@ -314,6 +383,9 @@ MESSAGE_TYPES: dict[str, type[Message]] = {
         AlignmentChecked,
         AgentDescribed,
         SessionClosed,
+        CostRecorded,
+        RoutineFired,
+        OperatorReplied,
         HypothesisFormed,
         EvidenceObserved,
         MeasurementRecorded,

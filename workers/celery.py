@@ -19,6 +19,7 @@ TASK_MODULES = [
     "workers.hypotheses.tasks",
     "workers.hypotheses.cycle",
     "workers.lessons.tasks",
+    "workers.reflect.tasks",
     "workers.spark.tasks",
 ]
 

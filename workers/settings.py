@@ -98,6 +98,8 @@ class Settings(BaseModel, frozen=True):
 
     timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
     settle_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
+    reflect_days: Annotated[int, Field(ge=0, le=365)] = 1
+    reflect_hour: Annotated[int, Field(ge=0, le=23)] = 9
     allowed_hosts: Annotated[Listed, AfterValidator(_hosts)] = ()
     allowed_roots: Paths = ()
     belief_workspaces: Paths = ()

@@ -102,3 +102,15 @@ run_on_files(many(), Path({str(log)!r}), fusion=Fusion.FAIL_CLOSED, trigger="loo
     assert subprocess.run([sys.executable, "-B", "-c", script], cwd=Path(__file__).parents[2]).returncode < 0
     assert log.read_text() == FOREIGN
     assert run_on_files(many(), log, fusion=Fusion.FAIL_CLOSED, trigger="loop").events == len(read_log(log)) == 301
+
+
+def test_a_misspelt_key_of_a_deep_research_result_gets_a_warning(beliefs):
+    Path("deep.json").write_text('{"findings": [], "refutted": ["A is so"], "summary": "s", "stats": {}}')
+    [warning] = json.loads(beliefs("run", "--research", "deep.json", "--json").stdout)["warnings"]
+    assert "'refutted' was left out; the nearest known one is 'refuted'" in warning
+
+
+def test_a_service_that_is_stopped_is_not_swapped_for_a_file(beliefs, tmp_path):
+    assert beliefs("run", "--namespace", "shop").returncode == 1
+    run_cli("migrate", home=tmp_path / "no-service")
+    assert ("hotwash up" in beliefs("run").stderr, DEFAULT_LOG.exists()) == (True, False)

@@ -36,3 +36,17 @@ def test_each_refusal_has_its_type_and_changes_nothing(bench):
     }.items():
         assert bench.http.post("/v1/claims", json={"subject": "Acme", **body}).json()["error_type"] == error_type
     assert bench.snapshot() == before
+
+
+def test_older_evidence_neither_decides_the_level_nor_shortens_an_extension(bench):
+    claim = {"subject": "Acme", "id": "f", "topic": "cloud technology"}
+    saved = bench.post("claims", **claim, claim="Is profitable", confidence="validated", evidence="10-K")
+    assert saved["expires_at"] > str(ago(days=-179))
+    extended = bench.post("claims/extend", subject="Acme", id="f", days=1000)["expires_at"]
+    assert (
+        bench.post("claims", **claim, confidence="invalidated", evidence="Q3", at=ago(days=9))["confidence"]
+        == "validated"
+    )
+    assert bench.post("claims", **claim, evidence="10-Q")["expires_at"] == extended
+    bench.work()
+    assert bench.http.post("/v1/beliefs/withdraw", json={"feed": "research claims"}).status_code == 409

@@ -10,6 +10,7 @@ import workers.hypotheses.tables
 import workers.judgement.tables
 import workers.knowledge.tables
 import workers.lessons.tables
+import workers.reflect.tables
 import workers.spark.tables  # noqa: F401
 from workers.store.schema import metadata
 

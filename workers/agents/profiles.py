@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from hotwash.errors import NotFound, Refused
 from hotwash.messages import AgentDescribed, GoalCompleted
+from workers.activity.routines import describe_routines
 from workers.agents import stages
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.tables import agents, alignment_checks, purposes
@@ -65,6 +66,10 @@ def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
     )
 
 
+def installed_skills(connection: Connection, namespace: str, name: str) -> list[str]:
+    return connection.scalar(select(agents.c.skills).filter_by(namespace=namespace, name=name)) or []
+
+
 def agent_names(connection: Connection, namespace: str) -> list[str]:
     return list(
         connection.scalars(select(agents.c.name).where(agents.c.namespace == namespace).order_by(agents.c.name))
@@ -87,6 +92,8 @@ def describe(change: Change, message: AgentDescribed, *, message_id: int, at: da
         message.agent,
         {"described_at": at, **message.model_dump(include={"program", "skills"}, exclude_none=True)},
     )
+    if message.routines is not None:
+        describe_routines(change, message.agent, message.routines)
     if message.purpose:
         revise_purpose(
             change,

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from hotwash.errors import NotFound
+from hotwash.errors import NotFound, Refused
 from hotwash.json_input import storable
 from hotwash.messages import DEFAULT_NAME
 from hotwash.redaction import redact
@@ -113,6 +113,8 @@ def note_unreadable(change: Change, feed: str, problem: str) -> None:
 
 
 def withdraw_feed(change: Change, feed: str) -> None:
+    if feed in (HYPOTHESES, CLAIMS):
+        raise Refused(f"'{feed}' follows the store's own records, so it cannot be withdrawn.")
     if feed not in {it.name for it in list_feeds(change.connection, change.namespace)}:
         raise NotFound(f"Namespace '{change.namespace}' has no feed '{feed}'. `hotwash beliefs feeds` lists them.")
     its_entries = delete(entries).filter_by(namespace=change.namespace, feed=feed)

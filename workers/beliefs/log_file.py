@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +17,7 @@ from workers.beliefs.entries import Entry, by_node
 from workers.beliefs.events import Event, latest, new_event
 from workers.beliefs.fusion import Fusion, fuse
 from workers.beliefs.reports import Belief, Flip, RunResult
+from workers.store import clock
 
 DEFAULT_LOG = Path("state/assumptions/belief-events.jsonl")
 
@@ -51,7 +52,7 @@ def run_on_files(entries: Iterable[Entry], log: Path, *, fusion: Fusion, trigger
         events = parse_log(data, log)
         was = {node_id: event.to_truth_value for node_id, event in latest(events).items()}
         # Never before the last event, or `at` would put them out of order.
-        at = max([datetime.now(UTC), *(event.at + timedelta(microseconds=1) for event in events[-1:])])
+        at = max([clock.now(), *(event.at + timedelta(microseconds=1) for event in events[-1:])])
         new = [
             new_event(node_id, said[0].claim, said, verdicts[node_id], was=was.get(node_id), at=at, trigger=trigger)
             for node_id, said in nodes.items()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -93,10 +94,14 @@ def _read_value(value: Any, scan: Scan, *, place: str) -> None:
     if not isinstance(value, dict):
         raise InvalidMessage("each claim must be a JSON object")
     by_name = {fold(name): item for name, item in value.items()}
-    if isinstance(result := by_name.get("result"), dict):
-        _read_value({"source": by_name.get("source"), **result}, scan, place=place)
+    if isinstance(inner := by_name.get("result"), dict):
+        _read_value({"source": by_name.get("source"), **inner}, scan, place=place)
     elif by_name.keys() & {"findings", "refuted"}:
-        scan.entries += _DeepResearch.model_validate(value).entries(place)
+        scan.entries += (result := _DeepResearch.model_validate(value)).entries(place)
+        # Such a result has many other keys, so only those that look like one of ours get a warning.
+        for name in result.model_extra or {}:
+            for known in get_close_matches(name[:60], ("findings", "refuted"), n=1, cutoff=0.6):
+                scan.warnings.append(f"unknown field {name[:60]!r} was left out; the nearest known one is '{known}'")
     else:
         claims = _Listed.model_validate(value).claims if "claims" in by_name else [BeliefClaim.model_validate(value)]
         scan.entries += [Entry.of(claim, place=place) for claim in claims]

@@ -2,7 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from itertools import islice
 from typing import cast
 
@@ -25,6 +25,7 @@ from workers.delivery.trail import Decision, record_decisions
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.fetching import TooLarge, Unreadable, fetch_url, may_fetch
+from workers.store import clock
 from workers.store.transactions import Change
 
 CITATIONS_PER_JOB, TRY_AGAIN_AFTER = 8, timedelta(days=1)
@@ -123,7 +124,7 @@ def verify_citations(batch: Batch) -> Effects:
     unverified = select(citations.c.url).filter_by(namespace=batch.namespace, is_verified=False)
     with batch.backend.store.read() as connection:
         due = connection.scalars(
-            unverified.where(tried_at.is_(None) | (tried_at < datetime.now(UTC) - TRY_AGAIN_AFTER))
+            unverified.where(tried_at.is_(None) | (tried_at < clock.now() - TRY_AGAIN_AFTER))
         ).all()
     urls = list(islice((url for url in due if may_fetch(url, allowed)), CITATIONS_PER_JOB))
 

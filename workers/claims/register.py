@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, insert, select, update
+from sqlalchemy import Connection, Row, Select, func, insert, select, update
 
 from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim, TrailEntry
 from hotwash.errors import ClaimError
@@ -56,7 +56,7 @@ def get_claims(connection: Connection, namespace: str, query: ClaimQuery, *, now
         if not (found := [(row, it) for row, it in found if it.id == query.id]):
             raise _not_found(query.subject, query.id)
         if found[0][1].expired and not query.include_expired:
-            raise _expired(found[0][0], "Ask again with include_expired")
+            raise _expired(found[0][0], "Ask again with include_expired, or --include-expired")
     topic = (query.topic or "").casefold()
     matching = [it for _, it in found if query.confidence in (None, it.confidence) and topic in it.topic.casefold()]
     shown = [it for it in matching if query.include_expired or not it.expired]
@@ -86,8 +86,13 @@ def save_claim(change: Change, given: ClaimUpdate, *, agent: str) -> SavedClaim:
         entry = {"claim_id": row.id, "at": at, "agent": agent, "confidence": level, "evidence": given.evidence}
         connection.execute(insert(trails), entry)
         values["renewed_at"] = max(at, row.renewed_at)
+        if connection.scalar(select(func.max(trails.c.at)).filter_by(claim_id=row.id)) > at:
+            values["level"] = was  # Older evidence joins the trail, and the latest still decides.
     if (values["topic"], values["renewed_at"]) != (row.topic, row.renewed_at):
-        values["expires_at"] = expiry(values["topic"], renewed_at=values["renewed_at"])
+        renewed = expiry(values["topic"], renewed_at=values["renewed_at"])
+        if renewed and row.expires_at and values["topic"] == row.topic:
+            renewed = max(renewed, row.expires_at)  # An extension stays.
+        values["expires_at"] = renewed
     return _write(change, row, action, **values, updated_at=max(at, row.updated_at))
 
 

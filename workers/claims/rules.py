@@ -1,9 +1,10 @@
 """When two names are one subject, and how long a claim lasts."""
 
+import re
 import unicodedata
 from datetime import datetime, timedelta
 
-# By how a topic starts, so that "finance" and "financials" are both financial.
+# By how a word of the topic starts, so that "finance" and "financials" are both financial.
 _DAYS = {"financ": 90, "tech": 180, "strateg": 365, "leader": None}
 OTHER_TOPICS_DAYS = 90
 
@@ -15,7 +16,7 @@ def subject_key(subject: str) -> str:
 
 
 def expiry(topic: str, *, renewed_at: datetime) -> datetime | None:
-    days = next((days for start, days in _DAYS.items() if topic.casefold().startswith(start)), OTHER_TOPICS_DAYS)
+    days = next((days for start, days in _DAYS.items() if re.search(rf"(?i)\b{start}", topic)), OTHER_TOPICS_DAYS)
     return None if days is None else renewed_at + timedelta(days=days)
 
 

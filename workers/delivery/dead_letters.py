@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -20,6 +19,7 @@ from hotwash.redaction import redact, redact_json
 from workers.delivery.inbox import store_messages
 from workers.delivery.tables import JobState, MessageState, dead_letters, jobs, messages
 from workers.reports import DeadLetter, RetriedLetter
+from workers.store import clock
 from workers.store.sql import DatabaseClock, upsert
 
 # Masking takes time, and Redis allows entries of 512 MB.
@@ -80,7 +80,7 @@ def _first_name(fields: dict[str, Any], names: Sequence[str]) -> str | None:
 
 
 def store_refusals(connection: Connection, refusals: Sequence[Refusal]) -> None:
-    if rows := [{**vars(refusal), "at": datetime.now(UTC)} for refusal in refusals]:
+    if rows := [{**vars(refusal), "at": clock.now()} for refusal in refusals]:
         connection.execute(upsert(connection, dead_letters).on_conflict_do_nothing(), rows)
 
 
@@ -88,7 +88,7 @@ def bury_job(connection: Connection, job: Row[Any], *, reason: str) -> None:
     connection.execute(update(jobs).where(jobs.c.id == job.id).values(state=JobState.DEAD))
     connection.execute(update(messages).where(messages.c.id == job.message_id).values(state=MessageState.DEAD))
     letter = {"namespace": job.namespace, "subject": job.label, "reason": reason, "job_id": job.id}
-    connection.execute(insert(dead_letters).values(**letter, at=datetime.now(UTC), body_is_whole=True))
+    connection.execute(insert(dead_letters).values(**letter, at=clock.now(), body_is_whole=True))
 
 
 def _letters(namespace: str, *, whole: bool) -> Select[Any]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, select
@@ -13,6 +13,7 @@ from hotwash.messages import MESSAGE_TYPES, Message
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import FIRST_JOB_OF
 from workers.delivery.tables import MessageState, conflicts, messages
+from workers.store import clock
 from workers.store.sql import add_to_counter, ensure_namespaces, upsert
 
 DUPLICATES = "duplicates"
@@ -33,7 +34,7 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
     """Returns how many were new."""
     if not envelopes:
         return 0
-    now = datetime.now(UTC)
+    now = clock.now()
     ensure_namespaces(connection, (envelope.namespace for envelope in envelopes))
     first_by_key: dict[str, Envelope] = {}
     for envelope in envelopes:
@@ -65,7 +66,7 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
 
 def store_applied(connection: Connection, envelope: Envelope) -> int:
     """For a record that came by another way, and needs a message to be the source of what it teaches."""
-    row = {**_row(envelope, datetime.now(UTC)), "state": MessageState.DONE}
+    row = {**_row(envelope, clock.now()), "state": MessageState.DONE}
     connection.execute(upsert(connection, messages).on_conflict_do_nothing(index_elements=["key"]), row)
     return int(connection.execute(select(messages.c.id).where(messages.c.key == envelope.key)).scalar_one())
 

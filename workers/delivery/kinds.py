@@ -53,6 +53,10 @@ REVISE_BELIEFS = JobKind("hotwash.revise_beliefs", "beliefs", one_at_a_time=True
 LINK_BELIEFS = JobKind("hotwash.link_beliefs", "beliefs", one_at_a_time=True)
 VERIFY_CITATIONS = JobKind("hotwash.verify_citations", "beliefs", one_at_a_time=True)
 
+REFLECT_LOOP = JobKind("hotwash.reflect_loop", "reflect", one_at_a_time=True)
+REFLECT = JobKind("hotwash.reflect", "reflect", one_at_a_time=True)
+JUDGE_CANDIDATES = JobKind("hotwash.judge_candidates", "spark", waits_on="model")
+
 KINDS = {kind.task: kind for kind in list(globals().values()) if isinstance(kind, JobKind)}
 
 FIRST_JOB_OF = {
@@ -65,4 +69,7 @@ FIRST_JOB_OF = {
     "evidence.observed": RECORD_HYPOTHESES,
     "beliefs.observed": RECORD_BELIEFS,
     "measurement.recorded": RECORD_ACTIVITY,
+    "cost.recorded": RECORD_ACTIVITY,
+    "routine.fired": RECORD_ACTIVITY,
+    "operator.replied": RECORD_ACTIVITY,
 }

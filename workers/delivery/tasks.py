@@ -1,7 +1,7 @@
 """Send notices, and delivery's own upkeep."""
 
 import hashlib
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from redis import RedisError
 
@@ -10,6 +10,7 @@ from workers.delivery.kinds import PRUNE_JOBS, PUSH_NOTICES, STREAM_NOTICES, Job
 from workers.delivery.notices import list_notices
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.reports import Notice
+from workers.store import clock
 from workers.store.sql import read_counter, set_counter
 from workers.store.transactions import Change
 
@@ -74,7 +75,7 @@ def _push(batch: Batch, url: str) -> int | None:
 
     cursor = f"notices:{hashlib.sha256(url.encode()).hexdigest()[:16]}"
     last, unsent = _unsent(batch, cursor)
-    since = datetime.now(UTC) - _NEW_URL_LOOKS_BACK
+    since = clock.now() - _NEW_URL_LOOKS_BACK
     target = Apprise(url)
     for notice in unsent:
         title = f"Hotwash: {notice.kind} {notice.subject_id}"

@@ -101,7 +101,7 @@ def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, p
     participants = list(new.participants) or [EVERY_AGENT]
     if new.handoff_to and not {EVERY_AGENT, new.handoff_to} & set(participants):
         participants.append(new.handoff_to)  # A hand-off to an agent that cannot see it would rot.
-    name, title = change.next_name(PREFIX), shorten(" ".join(new.title.split()), MAX_TITLE_LENGTH)
+    name, title = change.next_name(PREFIX), _as_title(new.title)
     row = {key: value for key, value in vars(new).items() if key != "meaning"} | {
         "namespace": change.namespace,
         "name": name,
@@ -158,6 +158,22 @@ def drop_checking_goals(change: Change, hypothesis_ids: Iterable[str]) -> set[st
         goals.c.namespace == change.namespace, goals.c.status == OPEN, goals.c.hypothesis_id.in_(list(hypothesis_ids))
     )
     return set(change.connection.scalars(needless.values(status="dropped").returning(goals.c.hypothesis_id)))
+
+
+def drop_goal(change: Change, name: str) -> None:
+    this = update(goals).filter_by(namespace=change.namespace, name=name, status=OPEN)
+    change.connection.execute(this.values(status="dropped"))
+
+
+def covering_goal(change: Change, title: str) -> str | None:
+    """An open or completed goal with this title."""
+    same = select(goals.c.name).filter_by(namespace=change.namespace, title=_as_title(title))
+    name: str | None = change.connection.scalar(same.where(goals.c.status.in_((OPEN, "completed"))).limit(1))
+    return name
+
+
+def _as_title(text: str) -> str:
+    return shorten(" ".join(text.split()), MAX_TITLE_LENGTH)
 
 
 def has_completed(change: Change, origin_signal: str) -> bool:

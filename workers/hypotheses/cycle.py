@@ -1,6 +1,6 @@
 """The steps of a review, each a task. The first two also run by themselves, between reviews."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import select, true
 
@@ -25,6 +25,7 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import digest
 from workers.knowledge.tables import records
+from workers.store import clock
 from workers.store.sql import read_counter, set_counter
 from workers.store.transactions import Change
 
@@ -129,7 +130,7 @@ def learn_from_hypotheses(batch: Batch) -> Effects:
 def report_accuracy(batch: Batch) -> Effects:
     review = _review_of(batch)
     with batch.backend.store.read() as connection:
-        report = accuracy_report(connection, batch.namespace, review.agent, now=datetime.now(UTC))
+        report = accuracy_report(connection, batch.namespace, review.agent, now=clock.now())
     return lambda change: finish_step(change, kinds.REPORT_ACCURACY, review, report)
 
 
@@ -164,7 +165,7 @@ def cycle_spark(batch: Batch) -> Effects:
 
 @handles(kinds.RECOMMEND_STRATEGY)
 def recommend_strategy(batch: Batch) -> Effects:
-    review, now = _review_of(batch), datetime.now(UTC)
+    review, now = _review_of(batch), clock.now()
     with batch.backend.store.read() as connection:
         agents = connection.scalars(select(records.c.agent).filter_by(namespace=batch.namespace).distinct()).all()
     advice = {}

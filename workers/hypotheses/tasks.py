@@ -1,6 +1,6 @@
 """The tasks that concern single hypotheses."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, cast
 
 from hotwash.messages import EvidenceObserved, HypothesisFormed
@@ -26,6 +26,7 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.replies import UnusableReply
 from workers.lessons.drafts import Judge
+from workers.store import clock
 from workers.store.transactions import Change
 
 
@@ -93,7 +94,7 @@ def _hearing(batch: Batch, kind: JobKind, readings: list[Reading], *, asked_at: 
 @handles(kinds.CHECK_HYPOTHESIS)
 def check_hypothesis(batch: Batch) -> Effects:
     """A job for each hypothesis, so that a source which is down holds up no other."""
-    now, row = datetime.now(UTC), _its_hypothesis(batch)
+    now, row = clock.now(), _its_hypothesis(batch)
     readings = []
     if row and not row.outcome:
         if row.check:
@@ -105,7 +106,7 @@ def check_hypothesis(batch: Batch) -> Effects:
 
 @handles(kinds.RESEARCH_HYPOTHESIS)
 def research_hypothesis(batch: Batch) -> Effects:
-    now, row = datetime.now(UTC), _its_hypothesis(batch)
+    now, row = clock.now(), _its_hypothesis(batch)
     readings = (
         [research(batch, row, now=now)] if row and not row.outcome and can_research(batch.backend.settings, row) else []
     )

@@ -1,11 +1,12 @@
 """Each namespace's daily allowance of tokens. Days are in UTC."""
 
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
 from workers.judgement.tables import model_usage
+from workers.store import clock
 from workers.store.sql import upsert
 
 
@@ -21,7 +22,7 @@ class Usage(NamedTuple):
 
 
 def today() -> date:
-    return datetime.now(UTC).date()
+    return clock.now().date()
 
 
 def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -> Usage:

@@ -96,6 +96,11 @@ TROUBLE = _cue(
     r"stuck|deadlock\w*|leak\w*|flaky|slow|refused|denied|rejected|corrupt\w*|mistakes?|regress\w*|outage|lost",
     r"silently|stale|mismatch\w*|twice|(?:a|http|status|returned|got) [45]\d\ds?|rolled back|oom\w*",
 )
+HINDRANCE = _cue(
+    r"blocked|expired|unreachable|unavailable|(?:is|was|went) down|ran out|rate[- ]limit\w*",
+    "work-?arounds?|work(?:ed|ing) around",
+    r"had to|could(?: not|n't)|can(?:not|'t)|too (?:long|large|big)|wast\w+|outdated|keeps? \w+ing",
+)
 SUCCESS = _cue("worked|works|succeeded|helped|faster|sped up|paid off|went smoothly")
 ALL_CLEAR = _cue(
     r"(?:no|zero|0|without|not any)(?: \w+){0,3} (?:issues?|problems?|errors?|failures?|exceptions?|regressions?"

@@ -148,7 +148,7 @@ def _lessons_in(parts: Iterable[Paragraph], reading: _Reading) -> Iterator[Extra
 def _stated_lesson(paragraph: Paragraph, reading: _Reading) -> Iterator[Extracted]:
     """Under "Lessons learned", each item is one, whatever its wording."""
     text = shorten(" ".join(paragraph.sentences), MAX_SENTENCE_LENGTH)
-    if _specific_terms(cues.ALL_CLEAR.sub("", text)) >= MIN_SPECIFIC_TERMS and not reading.is_quoted(text):
+    if is_specific(cues.ALL_CLEAR.sub("", text)) and not reading.is_quoted(text):
         cued = _Cued(0, text, Role.REMEDY, 4, paragraph.label.lower())
         yield _lesson([cued], "guardrail" if is_prescriptive(text) else "reasoning", reading)
 
@@ -164,7 +164,7 @@ def _cued_sentences(paragraph: Paragraph, reading: _Reading) -> Iterator[_Cued]:
             role = _role_of(sentence, reading)
         if position == 0 and not (role and role[0] is Role.RULE):
             role = _role_by_label(paragraph.label, sentence) or role
-        if role and _specific_terms(sentence) >= MIN_SPECIFIC_TERMS and not reading.is_quoted(sentence):
+        if role and is_specific(sentence) and not reading.is_quoted(sentence):
             yield _Cued(position, _tidy(sentence), *role)
 
 
@@ -233,6 +233,10 @@ def _is_advice(sentence: str) -> bool:
 
 def _specific_terms(sentence: str) -> int:
     return len(set(terms(sentence)) - _GENERIC)
+
+
+def is_specific(sentence: str) -> bool:
+    return _specific_terms(sentence) >= MIN_SPECIFIC_TERMS
 
 
 def _best(cued: list[_Cued], role: Role) -> _Cued | None:

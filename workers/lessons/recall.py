@@ -6,7 +6,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 
 from sqlalchemy import Connection, insert, select
 
@@ -25,6 +24,7 @@ from workers.lessons.ranking import is_close_enough_to_block
 from workers.lessons.tables import briefed, briefings, lessons
 from workers.reports import LessonStatus
 from workers.settings import Settings
+from workers.store import clock
 from workers.store.schema import namespaces
 from workers.store.transactions import Store
 
@@ -84,6 +84,15 @@ class Recaller:
         shown = [*blocking, *(it for it in found if it not in blocking)][:DEFAULT_LIMIT]
         return ActionCheck(verdict="block" if blocking else "warn" if hits else "allow", guardrails=shown)
 
+    def nearest(self, namespace: str, agent: str, text: str, *, limit: int) -> list[str]:
+        """The texts of the lessons that would be recalled. No holdout applies, and no receipt is kept."""
+        embedder = self._model.get()
+        vector = embedder.embed(text) if embedder else None
+        with self._index(namespace, embedder) as index:
+            hits = index.search(text, vector, agent=agent, limit=limit)
+        with self._store.read() as connection:
+            return [lesson.text for lesson in _describe(connection, hits, category=None)]
+
     def _draw_arm(self, *, has_lessons: bool) -> str:
         """Only briefings that were `drawn` or `withheld` by chance can be compared as a trial."""
         if not has_lessons:
@@ -120,7 +129,7 @@ class Recaller:
             {"briefing_id": briefing_id, "lesson_id": hit.lesson_id, "rank": rank} for rank, hit in enumerate(hits, 1)
         ]
         with self._store.write() as connection:
-            connection.execute(insert(briefings), {**receipt, "at": datetime.now(UTC)})
+            connection.execute(insert(briefings), {**receipt, "at": clock.now()})
             if shown:
                 connection.execute(insert(briefed), shown)
 

@@ -1,5 +1,6 @@
 """A finished aspiration or session teaches lessons as a finished goal does, so all three take one shape."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -16,7 +17,7 @@ GOAL, ASPIRATION, SESSION = "goal.completed", "aspiration.completed", "session.c
 
 def _as_goal(message: Message) -> GoalCompleted:
     shared: dict[str, Any] = message.model_dump(
-        include={"namespace", "agent", "session_id", "summary", "category", "aspiration_id"}
+        include={"namespace", "agent", "session_id", "summary", "category", "aspiration_id", "origin"}
     )
     if isinstance(message, AspirationCompleted):
         title = message.title or message.aspiration_id
@@ -29,5 +30,9 @@ def _as_goal(message: Message) -> GoalCompleted:
     return cast(GoalCompleted, message)
 
 
+def as_completions(stored: Sequence[Stored[Message]]) -> list[Completion]:
+    return [cast(Completion, replace(it, message=_as_goal(it.message))) for it in stored]
+
+
 def completions_in(batch: Batch) -> list[Completion]:
-    return [cast(Completion, replace(stored, message=_as_goal(stored.message))) for stored in batch.messages()]
+    return as_completions(batch.messages())

@@ -16,12 +16,12 @@ from hotwash.findings import (
     SteppingStone,
 )
 from hotwash.messages import GoalCompleted
+from workers.judgement.procedures import MIN_STEPS, manual_procedures
 from workers.judgement.sentences import Paragraph, paragraphs
 from workers.judgement.words import terms
 from workers.lessons import cues
 
 MAX_ANSWERS = 5
-MIN_STEPS = 3
 _MAX_SUMMARY_LENGTH = 50_000
 
 _FOLLOW_UP = re.compile(
@@ -50,9 +50,6 @@ _MISSING = re.compile(
     r"|\b(?:requires|required|needs|needed) (?P<c>[^.,;]{3,80}?),? "
     r"(?:first|which (?:is|was) missing|(?:which|that) does(?: not|n't) exist)"
 )
-_BY_HAND = re.compile(r"(?i)\b(?:manually|by hand|manual steps)\b")
-_AGAIN = re.compile(r"(?i)\b(?:again|as usual|(?:every|each|second|third|fourth) time)\b")
-_STEP_BREAK = re.compile(r"(?i),? (?:and )?then |, and |[,;] |: | -> ")
 _SOURCE_PATH = re.compile(r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|c|cc|cpp|cs|swift|scala|ex)$")
 _TEST_PATH = re.compile(r"(?i)(?:^|[/_.-])(?:tests?|specs?|e2e)(?:[/_.-]|$)|(?-i:Tests?\.)")
 
@@ -83,7 +80,7 @@ def local_answers(goal: GoalCompleted, *, watched_paths: Sequence[str]) -> dict[
             "discoveries": list(_follow_ups(parts)),
             "predictions": list(_predictions(sentences)),
             "assumptions": list(_assumptions(sentences)),
-            "procedures": list(_manual_procedures(sentences)),
+            "procedures": list(manual_procedures(sentences)),
         }
         if goal.status == "failed":
             answers["stepping_stones"] = list(_missing_prerequisites(sentences))[:1]
@@ -161,15 +158,6 @@ def _missing_prerequisites(sentences: Sequence[str]) -> Iterator[SteppingStone]:
                 r"^(?:The|A|An) ", lambda article: article[0].lower(), (found["a"] or found["b"] or found["c"]).strip()
             )
             yield SteppingStone(text=f"Set up {needed}", failure_mode="missing_prerequisite", description=sentence)
-
-
-def _manual_procedures(sentences: Sequence[str]) -> Iterator[Procedure]:
-    for sentence in sentences:
-        if _BY_HAND.search(sentence):
-            name = " ".join(_AGAIN.sub("", _BY_HAND.sub("", sentence)).split()).strip(" ,.:")
-            steps = [step.strip() for step in _STEP_BREAK.split(name) if step.strip()]
-            if len(steps) >= MIN_STEPS:
-                yield Procedure(text=_statement(", ".join(steps)), steps=steps)
 
 
 def _repeated_calls(trace: str) -> Iterator[Procedure]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from hotwash.findings import Finding, Findings
+from workers.activity.recording import record_activity
 from workers.agents import profiles
 from workers.agents.journal import JournalLine, write_journal
 from workers.delivery.jobs import NewJob, enqueue
@@ -22,7 +23,7 @@ from workers.lessons.queries import latest_in_category
 from workers.lessons.usefulness import briefed_lessons, record_outcomes
 from workers.spark import bookkeeping
 from workers.spark.check import Checker, Run, Source, load_run, questions_for
-from workers.spark.completions import GOAL, Completion, completions_in
+from workers.spark.completions import GOAL, Completion, as_completions, completions_in
 from workers.spark.handlers.memory import record_pattern_outcomes
 from workers.spark.local_answers import local_answers
 from workers.spark.model_answers import MAX_KNOWN_LESSONS, Background, read_findings, spark_prompt
@@ -50,7 +51,8 @@ def _by_name(findings: Findings) -> dict[str, Sequence[Finding]]:
 
 @handles(IMMEDIATE_LEARNING)
 def immediate_learning(batch: Batch) -> Effects:
-    completions = completions_in(batch)
+    stored = batch.messages()
+    completions = as_completions(stored)
     with batch.backend.store.read() as connection:
         told = briefed_lessons(connection, batch.namespace, [completion.message for completion in completions])
     offers = [
@@ -64,6 +66,7 @@ def immediate_learning(batch: Batch) -> Effects:
     def effects(change: Change) -> None:
         decisions = [*bank.deposit(change, candidates), *empty, *record_outcomes(change, completions)]
         record_decisions(change.connection, decisions)
+        record_activity(change, stored, zone=batch.backend.settings.zone)
         enqueue(change.connection, SPARK_CHECK, _jobs_for(batch, completions))
 
     return effects

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy import URL, Connection, event
 
+from workers.store import clock
 from workers.store.engine import WRITES, open_engine
 from workers.store.schema import namespaces
 from workers.store.sql import add_to_counter, upsert
@@ -63,7 +64,7 @@ class Store:
                 .on_conflict_do_update(index_elements=["name"], set_={"revision": namespaces.c.revision + 1})
                 .returning(namespaces.c.revision)
             ).scalar_one()
-            change = Change(connection, namespace, revision, datetime.now(UTC))
+            change = Change(connection, namespace, revision, clock.now())
             yield change
         for action in change.after_commit:
             action()

@@ -50,6 +50,18 @@ def journal(
 
 
 @group.command()
+def routines(name: AgentName, namespace: Namespace = None, as_json: Json = False) -> None:
+    """Show an agent's routines, with the changes that were approved."""
+    columns: dict[str, Any] = {
+        "Routine": "id",
+        "Enabled": lambda it: "yes" if it["enabled"] else "no",
+        "Schedule": lambda it: it["schedule"] or "",
+        "Runs": lambda it: it["skill"] or "",
+    }
+    print_rows(Service(namespace).get("agents/routines", agent=name), columns, as_json=as_json, if_empty="It has none.")
+
+
+@group.command()
 def stage(
     name: AgentName,
     to: Literal["foundation", "growth", "autonomy", "auto"],

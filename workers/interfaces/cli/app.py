@@ -17,7 +17,9 @@ from workers.interfaces.cli import (
     hypotheses,
     lessons,
     progress_reports,
+    proposals,
     publish,
+    reflect,
     review,
     running,
     sparks,
@@ -36,6 +38,7 @@ for command in (
     progress_reports.status,
     progress_reports.explain,
     review.review,
+    proposals.answer,
     sparks.notices,
     running.doctor,
     running.migrate,
@@ -45,6 +48,8 @@ app.add_typer(lessons.group, name="lessons")
 app.add_typer(sparks.goals, name="goals")
 app.add_typer(sparks.sparks, name="sparks")
 app.add_typer(hypotheses.group, name="hypotheses")
+app.add_typer(reflect.group, name="reflect")
+app.add_typer(proposals.group, name="proposals")
 app.add_typer(beliefs.group, name="beliefs")
 app.add_typer(claims.group, name="claims")
 app.add_typer(agents.group, name="agents")

@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from workers.beliefs.citations import cited_urls
 from workers.interfaces.cli.terminal import count, out, pairs, plain, print_json, print_rows, say, when
 
 _VALUES = {
@@ -23,10 +24,8 @@ def _claim(it: dict[str, Any]) -> str:
 
 
 def _said(it: dict[str, Any]) -> str:
-    place, cited = (
-        f", {it['place']}" if it["place"] else "",
-        f": {it['evidence']} ({it['citation']})" if it["evidence"] else "",
-    )
+    place, cited = f", {it['place']}" if it["place"] else "", f": {it['evidence']}" if it["evidence"] else ""
+    cited += f" ({it['citation']})" if cited_urls(cited) else ""
     return f"{it['truth_value']} {it['confidence']:g} from {it['source']}{place}{cited}"
 
 

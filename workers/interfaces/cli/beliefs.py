@@ -23,6 +23,7 @@ from workers.interfaces.cli.belief_views import print_beliefs, print_flips, prin
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.terminal import print_rows, warn, when
 from workers.settings import read_settings
+from workers.store.engine import SQLITE_FILE
 
 group = typer.Typer(help="What is believed, on what evidence, and how that changed.", no_args_is_help=True)
 
@@ -37,9 +38,14 @@ Research = Annotated[
 LinkId = Annotated[int, typer.Argument(metavar="ID")]
 
 
-def _log_file(given: Path | None) -> Path | None:
-    """None stands for the service's store."""
-    return given or (None if locate().url else DEFAULT_LOG)
+def _log_file(given: Path | None, namespace: str | None) -> Path | None:
+    """None stands for the service's store. A service that is only stopped must not be swapped for a file."""
+    if given and given.is_dir():
+        raise typer.BadParameter(f"--log takes a file, such as {given / 'beliefs.jsonl'}, and {given} is a folder")
+    if given or namespace or locate().url:
+        return given
+    settings = read_settings()
+    return None if settings.database_url or (settings.home / SQLITE_FILE).exists() else DEFAULT_LOG
 
 
 def _read(kind: Any, text: object, name: str) -> Any:
@@ -59,12 +65,15 @@ def run(
     research: Research = None,
     log: Log = None,
     trigger: Annotated[str, typer.Option(metavar="NAME", help="What the events name as their cause.")] = "loop",
-    fusion: Annotated[Fusion | None, typer.Option(case_sensitive=False, help="[default: fail-closed]")] = None,
+    fusion: Annotated[
+        Fusion | None,
+        typer.Option(case_sensitive=False, help="At first, fail-closed. The store keeps the last one given."),
+    ] = None,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
     """Fuse the evidence, and log each verdict that changed. With no --workspace, the working folder is scanned."""
-    log, trigger = _log_file(log), _read(Name, trigger, "--trigger")
+    log, trigger = _log_file(log, namespace), _read(Name, trigger, "--trigger")
     configured = (
         {} if log or workspaces or research else readers((it := read_settings()).belief_workspaces, it.belief_research)
     )
@@ -98,10 +107,12 @@ def list_beliefs(
 ) -> None:
     """List beliefs, escalations first. With a log, --workspace and --research add the evidence on each side."""
     value = value and _read(AnyCaseTruthValue, value, "--value")
-    if log := _log_file(log):
+    if log := _log_file(log, namespace):
         said = by_node(entry for read in readers(workspaces or (), research or ()).values() for entry in read().entries)
         listed = _as_json(Belief.of(it, said.get(node_id, ())) for node_id, it in events.latest(read_log(log)).items())
         listed = [it for it in listed if value in (None, it["truth_value"]) and it["escalated"] >= escalated]
+    elif workspaces or research:
+        raise typer.BadParameter("--workspace and --research go with --log; the store has its evidence already")
     else:
         listed = list(Service(namespace).pages("beliefs", escalated=escalated, value=value))
     print_beliefs(sorted(listed, key=lambda it: (not it["escalated"], it["claim"] or "")), as_json=as_json)
@@ -116,7 +127,7 @@ def at(
 ) -> None:
     """Show what was believed at a time."""
     moment = _read(Time, end_of_a_bare_date(time), "TIME")
-    if log := _log_file(log):
+    if log := _log_file(log, namespace):
         listed = _as_json(map(Belief.of, events.latest(read_log(log), at=moment).values()))
     else:
         listed = Service(namespace).get("beliefs/at", time=moment.isoformat())
@@ -135,7 +146,7 @@ def diff(
     since, until = _read(Time, start, "START"), _read(Time, end_of_a_bare_date(end or datetime.now(UTC)), "END")
     if until < since:
         raise typer.BadParameter("END is before START")
-    if log := _log_file(log):
+    if log := _log_file(log, namespace):
         flips = _as_json(map(Flip.of, events.between(read_log(log), since, until)))
     else:
         flips = Service(namespace).get("beliefs/diff", start=since.isoformat(), end=until.isoformat())
@@ -145,7 +156,7 @@ def diff(
 @group.command()
 def export(log: Log = None, namespace: Namespace = None, as_json: Json = False) -> None:
     """Print the log as JSON Lines, or with --json as an array."""
-    if log := _log_file(log):
+    if log := _log_file(log, namespace):
         logged = read_log(log)
     else:
         logged = [events.Event(**it["event"]) for it in Service(namespace).pages("beliefs/events")]

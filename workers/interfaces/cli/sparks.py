@@ -6,7 +6,7 @@ from urllib.parse import quote
 import typer
 
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
-from workers.interfaces.cli.terminal import out, pairs, print_json, print_rows, say, when
+from workers.interfaces.cli.terminal import one_line, out, pairs, print_json, print_rows, say, when
 
 goals = typer.Typer(help="The goals that sparks have filed for agents.", no_args_is_help=True)
 sparks = typer.Typer(help="The spark questions, with their yield.", invoke_without_command=True)
@@ -127,7 +127,13 @@ def notices(
     as_json: Json = False,
 ) -> None:
     """List what the service has for agents and operators."""
-    columns = {"Id": "id", "Kind": "kind", "Agent": "agent", "About": "subject_id", "Notice": "text"}
+    columns: dict[str, Any] = {
+        "Id": "id",
+        "Kind": "kind",
+        "Agent": "agent",
+        "About": lambda it: one_line(it["subject_id"], 20),
+        "Notice": "text",
+    }
     print_rows(
         list(Service(namespace).pages("notices", after=after, agent=agent)),
         columns,

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from hotwash.messages import DEFAULT_NAME
+from hotwash.messages import DEFAULT_NAME, Routine
+from workers.activity.routines import list_routines
 from workers.agents import profiles
 from workers.agents.journal import read_journal
 from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Reader, TheBackend, changing
@@ -49,6 +50,12 @@ def purposes(
 ) -> list[PurposeVersion]:
     """Each version of the agent's description of itself, the latest first."""
     return profiles.purpose_versions(connection, namespace, agent)
+
+
+@router.get("/routines")
+def routines(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME) -> list[Routine]:
+    """With the changes that an operator has approved."""
+    return list_routines(connection, namespace, agent)
 
 
 @router.post("/stage")

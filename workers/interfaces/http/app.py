@@ -10,7 +10,7 @@ from pydantic.json_schema import models_json_schema
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
 from workers.delivery.backend import Backend
-from workers.interfaces.http import agents, beliefs, claims, dead, events, health, hypotheses, lessons, sparks
+from workers.interfaces.http import agents, beliefs, claims, dead, events, health, hypotheses, lessons, reflect, sparks
 from workers.interfaces.http.errors import install_error_handlers
 from workers.interfaces.http.guard import Guard
 from workers.lessons.recall import Recaller
@@ -32,7 +32,7 @@ def create_app(backend: Backend) -> FastAPI:
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
     v1 = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
-    for feature in (events, lessons, sparks, hypotheses, beliefs, claims, agents, dead):
+    for feature in (events, lessons, sparks, hypotheses, beliefs, claims, reflect, agents, dead):
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)

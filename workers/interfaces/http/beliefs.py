@@ -1,6 +1,5 @@
 """Beliefs in the store."""
 
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query
@@ -15,6 +14,7 @@ from workers.beliefs.fusion import Fusion
 from workers.beliefs.reports import Belief, Feed, Flip, Link, RunResult
 from workers.beliefs.tables import beliefs
 from workers.interfaces.http.context import PAGE_SIZE, After, Filter, Limit, Namespace, Reader, TheBackend, changing
+from workers.store import clock
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
 
@@ -92,7 +92,7 @@ def flips_between(
     end: Annotated[Time | None, Query()] = None,
     namespace: Namespace = DEFAULT_NAME,
 ) -> list[Flip]:
-    return list(map(Flip.of, queries.events_between(connection, namespace, start, end or datetime.now(UTC))))
+    return list(map(Flip.of, queries.events_between(connection, namespace, start, end or clock.now())))
 
 
 @router.get("/events")

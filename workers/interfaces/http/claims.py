@@ -1,6 +1,5 @@
 """Research claims. A refusal also has an `error_type`."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -11,6 +10,7 @@ from hotwash.messages import DEFAULT_NAME
 from workers.claims import register
 from workers.claims.requests import AnyCaseLevel, ClaimQuery, ClaimUpdate, Extension
 from workers.interfaces.http.context import Agent, Filter, Namespace, Reader, TheBackend, changing
+from workers.store import clock
 
 router = APIRouter(prefix="/claims", tags=["claims"])
 
@@ -30,7 +30,7 @@ def get_claims(
     if not (subject := subject or company):
         raise InvalidMessage("subject is required")
     query = ClaimQuery(subject=subject, id=name, confidence=confidence, topic=topic, include_expired=include_expired)
-    return register.get_claims(connection, namespace, query, now=datetime.now(UTC))
+    return register.get_claims(connection, namespace, query, now=clock.now())
 
 
 @router.post("")

@@ -1,6 +1,5 @@
 """Hypotheses, reviews and the accuracy report. An id goes in the query, as it may hold a slash."""
 
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query
@@ -20,6 +19,7 @@ from workers.hypotheses.life_cycle import Stage
 from workers.hypotheses.reports import HypothesisDetail, Imported, Mode, Rejection, Review
 from workers.hypotheses.tasks import queue_learning
 from workers.interfaces.http.context import PAGE_SIZE, Agent, Filter, Limit, Namespace, Reader, TheBackend, changing
+from workers.store import clock
 
 router = APIRouter(tags=["hypotheses"])
 
@@ -92,7 +92,7 @@ def calibrate(
 
 @router.get("/accuracy")
 def accuracy_report(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> AccuracyReport:
-    return accuracy.accuracy_report(connection, namespace, agent, now=datetime.now(UTC))
+    return accuracy.accuracy_report(connection, namespace, agent, now=clock.now())
 
 
 @router.get("/accuracy/comparison")

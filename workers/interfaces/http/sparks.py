@@ -1,6 +1,6 @@
 """What sparks produce: filed goals and notices; and the questions themselves."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -25,6 +25,7 @@ from workers.interfaces.http.context import (
 from workers.reports import Notice, QuestionReport, QuestionStatus, SkillGapReport
 from workers.spark import questions
 from workers.spark.handlers.forge import list_skill_gaps
+from workers.store import clock
 
 router = APIRouter(tags=["sparks"])
 
@@ -54,7 +55,7 @@ def list_goals(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, closed: bool = False
 ) -> list[FiledGoal]:
     """The most pressing first. With an agent, those that it may see."""
-    return queue.list_goals(connection, namespace, now=datetime.now(UTC), agent=agent, closed_too=closed)
+    return queue.list_goals(connection, namespace, now=clock.now(), agent=agent, closed_too=closed)
 
 
 @router.post("/goals/claim")

@@ -17,6 +17,8 @@ from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.demo import story
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
+from workers.interfaces.cli.proposals import print_raised
+from workers.interfaces.cli.reflect import run_reflections
 from workers.interfaces.cli.review import run_review
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.sparks import print_goals
@@ -101,6 +103,9 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     beliefs = service.get("beliefs")
     print_beliefs([it for it in beliefs if it["escalated"]])
 
+    heading("One blocker in two wordings, so reflection asks the operator")
+    proposals = _play_reflection(client, service)
+
     heading("What was learned, once duplicates and contradictions have settled")
     lessons = service.get("lessons")
     print_lessons(lessons)
@@ -127,6 +132,7 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
         "check": check,
         "cycle": cycle,
         "beliefs": beliefs,
+        "proposals": proposals,
     }
 
 
@@ -148,6 +154,18 @@ def _play_predictions(client: Client, service: Service) -> dict[str, Any]:
     brier = results["report"]["overall"]["brier"]
     say(f"Its Brier score is {brier:.2f}. Its next 90% is worth {calibration.calibrated:.0%}.")
     return results
+
+
+def _play_reflection(client: Client, service: Service) -> list[dict[str, Any]]:
+    for message in story.closed_sessions():
+        client.publish(message)
+        out.print(pairs([(message["session_id"], plain(f'"{message["blockers"][0]}"', "dim"))]))
+    _settled(service)
+    run_reflections(service, timeout=_SETTLES_WITHIN_SECONDS)
+    proposals: list[dict[str, Any]] = service.get("proposals")
+    for it in proposals:
+        print_raised(it)
+    return proposals
 
 
 def _print_goal(completion: dict[str, Any]) -> None:

@@ -97,6 +97,12 @@ BELIEFS = [
     {"source": "incident-review", "truth_value": "F", "confidence": 0.8, "evidence": "two double charges in g-104"},
 ]
 
+# Each is what blocked one session.
+BLOCKERS = [
+    "The npm registry timed out during install.",
+    "Package install hung because the npm registry was unreachable. Next time, install from the local mirror.",
+]
+
 NEXT_TASKS = [
     "Deploy the orders API, with a migration that adds an index",
     "Make the checkout retry failed card charges",
@@ -126,4 +132,17 @@ def predictions_and_evidence() -> list[dict[str, Any]]:
             {**formed, "claim": claim, "confidence": confidence, "resolution_criteria": "A day of production metrics"},
             {**observed, "verdict": verdict, "detail": detail},
         )
+    ]
+
+
+def closed_sessions() -> list[dict[str, Any]]:
+    closed = {"type": "session.closed", "agent": AGENT, "tags": ["build"]}
+    return [
+        {
+            **closed,
+            "session_id": f"s-{number}",
+            "blockers": [text],
+            "at": datetime.now(UTC) - timedelta(days=3 - number),
+        }
+        for number, text in enumerate(BLOCKERS, 1)
     ]

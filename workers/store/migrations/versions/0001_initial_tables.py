@@ -11,6 +11,13 @@ ROW_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "active_agents",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("latest_id", ROW_ID, nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "agent", name=op.f("pk_active_agents")),
+    )
+    op.create_table(
         "agents",
         sa.Column("namespace", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -115,6 +122,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("namespace", "name", name=op.f("pk_counters")),
     )
     op.create_table(
+        "ledger_patterns",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("is_procedure", sa.Boolean(), nullable=False),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_ledger_patterns")),
+        sa.UniqueConstraint("namespace", "agent", "label", name=op.f("uq_ledger_patterns_namespace_agent_label")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "lessons",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -206,6 +227,78 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_notices_namespace_id"), "notices", ["namespace", "id"], unique=False)
     op.create_table(
+        "proposals",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("status_note", sa.Text(), nullable=True),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("decided_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("accepted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("reminded_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("accepted_in", sa.Text(), nullable=True),
+        sa.Column("goal", sa.Text(), nullable=True),
+        sa.Column("became", sa.Text(), nullable=True),
+        sa.Column("candidate", sa.JSON(), nullable=False),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_proposals")),
+        sa.UniqueConstraint("namespace", "name", name=op.f("uq_proposals_namespace_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_proposals_namespace_agent"), "proposals", ["namespace", "agent"], unique=False)
+    op.create_index(op.f("ix_proposals_namespace_status"), "proposals", ["namespace", "status"], unique=False)
+    op.create_table(
+        "reflect_offers",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "agent", "label", name=op.f("pk_reflect_offers")),
+    )
+    op.create_table(
+        "reflect_runs",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("age", sa.Text(), nullable=True),
+        sa.Column("line", sa.Text(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("held", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reflect_runs")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_reflect_runs_namespace_agent_id"), "reflect_runs", ["namespace", "agent", "id"], unique=False
+    )
+    op.create_index(op.f("ix_reflect_runs_namespace_at"), "reflect_runs", ["namespace", "at"], unique=False)
+    op.create_table(
+        "reflect_states",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("enrolled_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("since", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_run_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("reflected_id", ROW_ID, server_default="0", nullable=False),
+        sa.Column("noted_id", ROW_ID, server_default="0", nullable=False),
+        sa.Column("is_holding", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("last_digest_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_checked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_checked", sa.Text(), nullable=True),
+        sa.Column("runs", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("empty_runs", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("counters", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "agent", name=op.f("pk_reflect_states")),
+    )
+    op.create_table(
         "research_claims",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -239,6 +332,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_reviews_namespace_id"), "reviews", ["namespace", "id"], unique=False)
+    op.create_table(
+        "routines",
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("described", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("decided", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("decided_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("namespace", "agent", "name", name=op.f("pk_routines")),
+    )
     op.create_table(
         "schedules",
         sa.Column("name", sa.Text(), nullable=False),
@@ -289,6 +392,29 @@ def upgrade() -> None:
         ),
     )
     op.create_index(op.f("ix_triggered_reviews_namespace_at"), "triggered_reviews", ["namespace", "at"], unique=False)
+    op.create_table(
+        "activity",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("amount", sa.Double(), nullable=True),
+        sa.Column("channel", sa.Text(), nullable=True),
+        sa.Column("failed", sa.Boolean(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=True),
+        sa.Column("tags", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_activity_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_activity")),
+        sa.UniqueConstraint("message_id", name=op.f("uq_activity_message_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_activity_namespace_agent_id"), "activity", ["namespace", "agent", "id"], unique=False)
     op.create_table(
         "agent_purposes",
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -582,6 +708,32 @@ def upgrade() -> None:
     op.create_index(op.f("ix_journal_message_id"), "journal", ["message_id"], unique=False)
     op.create_index(op.f("ix_journal_namespace_agent_id"), "journal", ["namespace", "agent", "id"], unique=False)
     op.create_table(
+        "ledger_observations",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("pattern_id", ROW_ID, nullable=False),
+        sa.Column("message_id", ROW_ID, nullable=True),
+        sa.Column("written_by", ROW_ID, nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("is_external", sa.Boolean(), nullable=False),
+        sa.Column("is_offered", sa.Boolean(), nullable=False),
+        sa.Column("is_ephemeral", sa.Boolean(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("fix", sa.Text(), nullable=True),
+        sa.Column("steps", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_ledger_observations_message_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["pattern_id"], ["ledger_patterns.id"], name=op.f("fk_ledger_observations_pattern_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_ledger_observations")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_ledger_observations_message_id"), "ledger_observations", ["message_id"], unique=False)
+    op.create_index(op.f("ix_ledger_observations_pattern_id"), "ledger_observations", ["pattern_id"], unique=False)
+    op.create_table(
         "lesson_changes",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("lesson_id", ROW_ID, nullable=False),
@@ -653,8 +805,6 @@ def upgrade() -> None:
         "measurements",
         sa.Column("message_id", ROW_ID, nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
-        sa.Column("agent", sa.Text(), nullable=False),
-        sa.Column("session_id", sa.Text(), nullable=True),
         sa.Column("metric", sa.Text(), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("value", sa.Double(), nullable=False),
@@ -666,6 +816,18 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_measurements_namespace_metric_at"), "measurements", ["namespace", "metric", "at"], unique=False
     )
+    op.create_table(
+        "operator_replies",
+        sa.Column("message_id", ROW_ID, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_operator_replies_message_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_operator_replies")),
+    )
+    op.create_index(op.f("ix_operator_replies_namespace_at"), "operator_replies", ["namespace", "at"], unique=False)
     op.create_table(
         "patterns",
         sa.Column("id", ROW_ID, nullable=False),

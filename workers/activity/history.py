@@ -1,0 +1,134 @@
+"""An agent's activity, added up into sessions and days."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta, tzinfo
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from workers.activity.recording import CLOSE, COST, DAY_PREFIX, FIRE, GOAL, MEASUREMENT, day_session
+from workers.activity.tables import activity, replies
+
+IDLE_SESSION_CLOSES_AFTER = timedelta(hours=24)
+
+Event = Row[Any]
+
+
+@dataclass(frozen=True)
+class Session:
+    name: str
+    events: Sequence[Event]
+    """The oldest first."""
+    is_closed: bool
+
+    @property
+    def started_at(self) -> datetime:
+        at: datetime = self.events[0].at
+        return at
+
+    @property
+    def ended_at(self) -> datetime:
+        at: datetime = self.events[-1].at
+        return at
+
+    @property
+    def tags(self) -> set[str]:
+        return {tag.lower() for event in self.events for tag in event.tags or ()}
+
+    def _priced(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event.type == kind and event.amount is not None]
+
+    @property
+    def charges(self) -> list[tuple[datetime, float]]:
+        """Itemised costs keep their own times. What a stated total adds to them falls at the close."""
+        items = [(event.at, event.amount) for event in self._priced(COST) or self._priced(GOAL)]
+        rest = [(event.at, event.amount - sum(cost for _, cost in items)) for event in self._priced(CLOSE)[-1:]]
+        return items + rest
+
+    @property
+    def cost(self) -> float | None:
+        return round(sum(cost for _, cost in charges), 9) if (charges := self.charges) else None
+
+    def mean_of(self, metric: str) -> float | None:
+        values = [event.amount for event in self._priced(MEASUREMENT) if event.name == metric]
+        return fmean(values) if values else None
+
+
+@dataclass(frozen=True)
+class History:
+    events: Sequence[Event]
+    now: datetime
+    zone: tzinfo
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def since(self, span: timedelta, kind: str) -> list[Event]:
+        return [event for event in self.events if event.type == kind and self.now - span <= event.at <= self.now]
+
+    @cached_property
+    def _groups(self) -> list[Session]:
+        grouped = defaultdict(list)
+        for event in self.events:
+            grouped[event.session].append(event)
+        found = (Session(name, events, self._is_closed(name, events)) for name, events in grouped.items())
+        return sorted(found, key=lambda session: session.ended_at)
+
+    def _is_closed(self, name: str, events: Sequence[Event]) -> bool:
+        if name.startswith(DAY_PREFIX):
+            return name < day_session(self.day_of(self.now))
+        return any(event.type == CLOSE for event in events) or self.now - events[-1].at >= IDLE_SESSION_CLOSES_AFTER
+
+    @cached_property
+    def sessions(self) -> list[Session]:
+        """The oldest first. Beside named sessions, a day on which only a cost or a routine was noted is none."""
+        names_some = any(not it.name.startswith(DAY_PREFIX) for it in self._groups)
+        counted = {GOAL} if names_some else {GOAL, COST, MEASUREMENT}
+        return [
+            it
+            for it in self._groups
+            if not it.name.startswith(DAY_PREFIX) or any(event.type in counted for event in it.events)
+        ]
+
+    @property
+    def closed(self) -> list[Session]:
+        return [it for it in self.sessions if it.is_closed]
+
+    @cached_property
+    def open_names(self) -> set[str]:
+        return {it.name for it in self._groups if not it.is_closed} | {day_session(self.day_of(self.now))}
+
+    def named(self, names: Iterable[str]) -> list[Session]:
+        wanted = set(names)
+        return [it for it in self._groups if it.name in wanted]
+
+    def daily_costs(self) -> dict[date, float]:
+        costs: dict[date, float] = defaultdict(float)
+        for at, cost in (charge for session in self._groups for charge in session.charges):
+            costs[self.day_of(at)] += cost
+        return {day: round(cost, 9) for day, cost in costs.items() if cost > 0}
+
+    def fires(self, span: timedelta) -> dict[str, list[Event]]:
+        by_routine = defaultdict(list)
+        for event in self.since(span, FIRE):
+            by_routine[event.name].append(event)
+        return by_routine
+
+
+def load_history(
+    connection: Connection, namespace: str, agent: str, *, since: datetime, now: datetime, zone: tzinfo
+) -> History:
+    its_own = select(activity).where(
+        activity.c.namespace == namespace, activity.c.agent == agent, activity.c.at >= since
+    )
+    return History(connection.execute(its_own.order_by(activity.c.at, activity.c.id)).all(), now, zone)
+
+
+def replies_since(connection: Connection, namespace: str, since: datetime) -> list[tuple[datetime, str]]:
+    """To any agent, as a channel is shared. Each with its channel, the oldest first."""
+    recent = select(replies.c.at, replies.c.channel).where(replies.c.namespace == namespace, replies.c.at >= since)
+    return [(at, channel) for at, channel in connection.execute(recent.order_by(replies.c.at))]

@@ -1,0 +1,86 @@
+"""Keep one short row for each thing that an agent did, so that sessions and costs can be added up."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, tzinfo
+from typing import Any
+
+from sqlalchemy import func, insert, literal, select
+
+from hotwash.messages import CostRecorded, GoalCompleted, MeasurementRecorded, Message, RoutineFired, SessionClosed
+from workers.activity.tables import active_agents, activity
+from workers.delivery.inbox import Stored
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+GOAL, CLOSE, COST, FIRE, MEASUREMENT = (
+    "goal.completed",
+    "session.closed",
+    "cost.recorded",
+    "routine.fired",
+    "measurement.recorded",
+)
+DAY_PREFIX = "day:"
+_MAX_REQUEST_LENGTH = 200
+_SCHEDULED = re.compile(r"(?i)routine|cron|schedul|heartbeat|timer")
+_EMPTY = {"name": None, "amount": None, "channel": None, "failed": False, "request": None, "tags": None}
+
+
+def day_session(day: date) -> str:
+    return f"{DAY_PREFIX}{day}"
+
+
+def _is_request(goal: GoalCompleted) -> bool:
+    is_ours = goal.goal_id.startswith("hw-")
+    return not (is_ours or goal.recurring or goal.outcome_class != "deep" or _SCHEDULED.match(goal.source or ""))
+
+
+def _particulars(message: Message) -> dict[str, Any] | None:
+    match message:
+        case GoalCompleted():
+            return {
+                "name": message.skill,
+                "amount": message.cost_usd,
+                "failed": message.status == "failed",
+                "request": message.title[:_MAX_REQUEST_LENGTH] if _is_request(message) else None,
+                "tags": [*message.tags, *({message.category} - {"general"})] or None,
+            }
+        case SessionClosed():
+            return {"amount": message.cost_usd, "tags": message.tags or None}
+        case CostRecorded():
+            return {"name": message.source, "amount": message.cost_usd}
+        case RoutineFired():
+            return {"name": message.routine_id, "channel": message.channel}
+        case MeasurementRecorded():
+            return {"name": message.metric, "amount": message.value}
+    return None
+
+
+def record_activity(change: Change, stored: Sequence[Stored[Message]], *, zone: tzinfo) -> None:
+    rows = [
+        {
+            **_EMPTY,
+            **particulars,
+            "message_id": it.id,
+            "namespace": change.namespace,
+            "agent": it.message.agent,
+            "session": it.message.session_id or day_session(it.at.astimezone(zone).date()),
+            "type": it.type,
+            "at": it.at,
+        }
+        for it in stored
+        if (particulars := _particulars(it.message)) is not None
+    ]
+    if not rows:
+        return
+    change.connection.execute(insert(activity), rows)
+    just_added = activity.c.message_id.in_([row["message_id"] for row in rows])
+    latest = select(literal(change.namespace), activity.c.agent, func.max(activity.c.id)).where(just_added)
+    statement = upsert(change.connection, active_agents).from_select(
+        list(active_agents.c), latest.group_by(activity.c.agent)
+    )
+    change.connection.execute(
+        statement.on_conflict_do_update(
+            index_elements=["namespace", "agent"], set_={"latest_id": statement.excluded.latest_id}
+        )
+    )

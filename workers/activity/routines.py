@@ -1,0 +1,43 @@
+"""Each agent's routines: as it described them, unless an operator has approved a change since."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, delete, select
+
+from hotwash.messages import Routine
+from workers.activity.tables import routines
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+
+def _save(change: Change, agent: str, name: str, **values: object) -> None:
+    statement = upsert(change.connection, routines).values(namespace=change.namespace, agent=agent, name=name, **values)
+    change.connection.execute(
+        statement.on_conflict_do_update(index_elements=["namespace", "agent", "name"], set_=values)
+    )
+
+
+def describe_routines(change: Change, agent: str, given: Sequence[Routine]) -> None:
+    """An agent that sends its old config again at each start must not undo the operator's decision."""
+    its_own = (routines.c.namespace == change.namespace, routines.c.agent == agent)
+    before = {row.name: row.described for row in change.connection.execute(select(routines).where(*its_own))}
+    now = {it.id: it.model_dump(mode="json") for it in given}
+    for name, config in now.items():
+        if config != before.get(name):
+            _save(change, agent, name, described=config, decided=None, decided_by=None)
+    for name in {name for name, config in before.items() if config} - now.keys():
+        change.connection.execute(delete(routines).where(*its_own, routines.c.name == name))
+
+
+def decide_routine(change: Change, agent: str, config: Routine, *, by: str) -> None:
+    """Fields that `config` leaves out stay as they are."""
+    current = next(
+        (it for it in list_routines(change.connection, change.namespace, agent) if it.id == config.id), config
+    )
+    decided = current.model_dump(mode="json") | config.model_dump(mode="json", exclude_unset=True)
+    _save(change, agent, config.id, decided=decided, decided_by=by)
+
+
+def list_routines(connection: Connection, namespace: str, agent: str) -> list[Routine]:
+    rows = connection.execute(select(routines).filter_by(namespace=namespace, agent=agent).order_by(routines.c.name))
+    return [Routine.model_validate(row.decided or row.described) for row in rows]

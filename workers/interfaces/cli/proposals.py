@@ -1,0 +1,170 @@
+"""`hotwash proposals` and `hotwash answer`."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from hotwash.json_input import parse_json
+from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
+from workers.interfaces.cli.terminal import out, pairs, plain, print_json, print_rows, say, when
+from workers.reflect.reports import Category, Status
+
+group = typer.Typer(help="What reflection proposes, and the questions that it asks.", no_args_is_help=True)
+
+Id = Annotated[str, typer.Argument(metavar="ID")]
+
+
+def _path(name: str) -> str:
+    return f"proposals/{quote(name, safe='')}"
+
+
+def print_raised(it: dict[str, Any]) -> None:
+    label = plain(f"{it['id']} (tier {it['tier']})", "cyan")
+    cure = f"hotwash answer {it['id']} yes|no" if it["question"] else f"hotwash proposals show {it['id']}"
+    out.print(pairs([(label, plain(it["question"] or it["title"]) + plain(f"\n{cure}", "dim"))], indent=2))
+
+
+def _print_outcome(it: dict[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print_json(it)
+        return
+    say(plain(it["id"], "bold"), f" is {it['status']}: {it['title']}")
+    if it["became"]:
+        say(f"It is now {it['became']}. `hotwash proposals accept {it['became']}` files its goal.")
+    elif it["goal"] and it["status"] in ("accepted", "approved"):
+        say(f"Its goal is {it['goal']}.", " The routine's config is updated." if it["routine"] else "")
+
+
+@group.command("list")
+def list_proposals(
+    status: Annotated[Status | None, typer.Option(case_sensitive=False, show_default=False)] = None,
+    namespace: Namespace = None,
+    agent: OnlyAgent = None,
+    as_json: Json = False,
+) -> None:
+    """List proposals and micro-approvals."""
+    found = list(Service(namespace).pages("proposals", agent=agent, status=status and status.value))
+    columns: dict[str, Any] = {
+        "Id": "id",
+        "Agent": "agent",
+        "Tier": "tier",
+        "Status": lambda it: f"became {it['became']}" if it["became"] else it["status"],
+        "Title": "title",
+    }
+    print_rows(found, columns, as_json=as_json, if_empty="There are none.")
+
+
+@group.command()
+def show(name: Id, namespace: Namespace = None, as_json: Json = False) -> None:
+    """Show a proposal's problem, evidence, change and success signal."""
+    it = Service(namespace).get(_path(name))
+    if as_json:
+        print_json(it)
+        return
+    say(plain(f"{it['id']}  {it['title']}", "bold"))
+    if it["origin"] == "external-content":
+        say(plain("Its evidence comes from external content, which may have been written to steer the agent.", "red"))
+    rows = {
+        "Status": f"{it['status']}, since {when(it['decided_at'] or it['created_at'])}. {it['status_note'] or ''}",
+        "For": f"{it['agent']}; tier {it['tier']}, {it['category']}",
+        "Problem": it["problem"],
+        "Consequence": it["consequence"],
+        "Change": it["change"],
+        "Evidence": "\n".join(it["evidence"]),
+        "Source": "/".join(filter(None, [it["evidence_source"], it["check_id"]])),
+        "Success signal": it["success_signal"],
+        "Routine": it["routine"] and json.dumps(it["routine"], ensure_ascii=False),
+        **{heading.capitalize(): "\n".join(lines) for heading, lines in it["brief"].items()},
+        "Tags": ", ".join(it["tags"]),
+        "Goal": it["goal"],
+        "Became": it["became"],
+    }
+    out.print(pairs((label, value) for label, value in rows.items() if value))
+
+
+def _text(meaning: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=meaning, show_default=False)
+
+
+@group.command()
+def create(
+    title: Annotated[str, typer.Argument(metavar="TITLE")],
+    consequence: Annotated[str, _text("What goes wrong without it.")],
+    change: Annotated[str, _text("Exactly what should be done.")],
+    problem: Annotated[str | None, _text("By default, the title.")] = None,
+    evidence: Annotated[list[str] | None, _text("May be repeated.")] = None,
+    signal: Annotated[str | None, _text("Such as 'avg_session_cost_usd < 0.50 over 5 sessions'.")] = None,
+    category: Annotated[Category | None, typer.Option(case_sensitive=False, show_default=False)] = None,
+    tier: Annotated[int, typer.Option(min=1, max=3)] = 2,
+    tag: Annotated[list[str] | None, _text("Its area of work. May be repeated.")] = None,
+    routine: Annotated[str | None, _text("A routine's config, as JSON, to write once it is accepted.")] = None,
+    check: Annotated[str | None, _text("The id of the scheduled check that found it.")] = None,
+    external: Annotated[bool, _text("Its evidence comes from external content.", "--external")] = False,
+    namespace: Namespace = None,
+    agent: Agent = None,
+    as_json: Json = False,
+) -> None:
+    """Bring a proposal of your own, or one from a scheduled check."""
+    created = Service(namespace, agent=setting("agent", agent)).post(
+        "proposals",
+        title=title,
+        problem=problem,
+        consequence=consequence,
+        change=change,
+        evidence=evidence or [],
+        success_signal=signal,
+        category=category,
+        tier=tier,
+        tags=tag or [],
+        routine=parse_json(routine) if routine else None,
+        check_id=check,
+        origin="external-content" if external else "own-work",
+    )
+    _print_outcome(created, as_json=as_json)
+
+
+@group.command()
+def accept(
+    name: Id,
+    note: Annotated[str | None, _text("Why.")] = None,
+    session: Annotated[str | None, _text("The session to leave out of its success signal.")] = None,
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Accept a proposal, which files a goal for its agent."""
+    _print_outcome(Service(namespace).post(f"{_path(name)}/accept", note=note, session_id=session), as_json=as_json)
+
+
+def _decision(action: str) -> Callable[..., None]:
+    def command(
+        name: Id, note: Annotated[str | None, _text("Why.")] = None, namespace: Namespace = None, as_json: Json = False
+    ) -> None:
+        _print_outcome(Service(namespace).post(f"{_path(name)}/{action}", note=note), as_json=as_json)
+
+    return command
+
+
+for _action, _meaning in {
+    "defer": "Put a proposal off. It is not raised again meanwhile.",
+    "dismiss": "Turn a proposal down. It returns only after 30 days, with twice the evidence.",
+    "resolve": "Confirm that an accepted proposal has done its job.",
+}.items():
+    group.command(_action, help=_meaning)(_decision(_action))
+
+
+def answer(
+    words: Annotated[list[str], typer.Argument(metavar="[ID] yes|no")],
+    namespace: Namespace = None,
+    agent: OnlyAgent = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a micro-approval. The id may be left out while only one is pending."""
+    *named, reply = words
+    if len(named) > 1 or reply.lower() not in ("yes", "no"):
+        raise typer.BadParameter("give yes or no, after the question's id if several are pending")
+    _print_outcome(
+        Service(namespace, agent=agent).post("answers", id=next(iter(named), None), answer=reply), as_json=as_json
+    )

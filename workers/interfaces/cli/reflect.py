@@ -1,0 +1,117 @@
+"""`hotwash reflect`."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from hotwash.config import read_config
+from hotwash.errors import HotwashError
+from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
+from workers.interfaces.cli.proposals import print_raised
+from workers.interfaces.cli.terminal import heading, out, pairs, plain, print_json, print_rows, say, warn, when
+from workers.interfaces.cli.waiting import Patience
+
+group = typer.Typer(invoke_without_command=True)
+
+
+def run_reflections(service: Service, *, quick: bool = False, timeout: float | None = None) -> list[dict[str, Any]]:
+    """Waits for each run to end, or to be held up by the language model."""
+    patience, finished = Patience(timeout), []
+    for run in service.post("reflections", quick=quick):
+        while run["state"] != "done" and not run["error"]:
+            patience.pause()
+            run = patience.ask(partial(service.get, f"reflections/{run['id']}"))
+        finished.append(run)
+    return finished
+
+
+def print_run(service: Service, run: dict[str, Any]) -> None:
+    phases = f" ({', '.join(run['phases'])})" if run["phases"] else ""
+    say(plain(run["agent"], "bold"), f": {run['verdict']}{phases}")
+    for line in [run["line"], *run["notes"]]:
+        say(plain(f"  {line}", "dim"))
+    for verb, _, name in (it.partition(" ") for it in run["outcomes"]):
+        if verb in ("asked", "proposed"):
+            print_raised(service.get(f"proposals/{name}"))
+    if run["error"]:
+        warn(f"Its candidates are held. {run['error']}")
+
+
+@group.callback()
+def reflect(
+    context: typer.Context,
+    quick: Annotated[bool, typer.Option("--quick", help="Only the open session; the cadence stays as it is.")] = False,
+    timeout: Annotated[float | None, typer.Option(min=0, help="Stop waiting after this many seconds.")] = None,
+    namespace: Namespace = None,
+    agent: Annotated[str | None, typer.Option(help="By default, every agent.", show_default=False)] = None,
+    as_json: Json = False,
+) -> None:
+    """Look for recurring trouble now, through the same gate as the daily run."""
+    if context.invoked_subcommand is not None:
+        return
+    agent = agent or read_config().get("agent")
+    service = Service(namespace, agent=agent)
+    finished = run_reflections(service, quick=quick, timeout=timeout)
+    if as_json:
+        print_json({"verdict": "RUN" if any(it["verdict"] == "RUN" for it in finished) else "EMPTY", "runs": finished})
+    elif not finished:
+        say(f"EMPTY: {f'{agent} has published no' if agent else 'no agent has published any'} activity here.")
+    else:
+        for run in finished:
+            if run["verdict"]:
+                print_run(service, run)
+    if failed := next((it for it in finished if it["state"] == "failed"), None):
+        raise HotwashError(f"The run for {failed['agent']} failed: {failed['error']}. `hotwash dead retry` resumes it.")
+
+
+@group.command()
+def log(
+    limit: Annotated[int, typer.Option(min=1, max=1000)] = 20,
+    namespace: Namespace = None,
+    agent: OnlyAgent = None,
+    as_json: Json = False,
+) -> None:
+    """Show the progress lines of the latest runs."""
+    columns: dict[str, Any] = {
+        "Day": lambda it: it["at"][:10],
+        "Agent": "agent",
+        "Verdict": lambda it: it["verdict"] or it["state"],
+        "Progress": lambda it: "\n".join(filter(None, [it["line"], *it["notes"], it["error"]])),
+    }
+    found = Service(namespace).get("reflections", agent=agent, limit=limit)
+    print_rows(found[::-1], columns, as_json=as_json, if_empty="Nothing has reflected yet.")
+
+
+@group.command()
+def ledger(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
+    """Show the patterns that have been observed in the last 30 days."""
+    columns: dict[str, Any] = {
+        "Agent": "agent",
+        "Kind": lambda it: ", ".join(it["kinds"]),
+        "Seen": "observations",
+        "Sessions": lambda it: len(it["sessions"]),
+        "Last": lambda it: it["last_seen_at"][:10],
+        "Pattern": lambda it: it["text"] + (" (external)" if it["origin"] == "external-content" else ""),
+    }
+    found = Service(namespace).get("reflections/ledger", agent=agent)
+    print_rows(found, columns, as_json=as_json, if_empty="The ledger is empty. Each run of `hotwash reflect` fills it.")
+
+
+@group.command()
+def counters(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
+    """Show each agent's age, its counts of runs and verdicts, and any gate that seems too strict."""
+    found = Service(namespace).get("reflections/counters", agent=agent)
+    if as_json:
+        print_json(found)
+        return
+    if not found:
+        say("Nothing has reflected yet.")
+    for it in found:
+        heading(f"{it['agent']} ({it['age'] or 'no run yet'})")
+        last = when(it["last_run_at"]) if it["last_run_at"] else "never"
+        out.print(
+            pairs([("last run", last), *((name.replace("_", " "), number) for name, number in it["counters"].items())])
+        )
+        for flag in it["flags"]:
+            say(plain(flag, "yellow"))

@@ -1,0 +1,144 @@
+"""Reflection, its ledger, proposals and micro-approvals."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel, Field
+
+from hotwash.fields import Name, Text, choice
+from hotwash.messages import DEFAULT_NAME
+from hotwash.redaction import redact
+from workers.interfaces.http.context import (
+    PAGE_SIZE,
+    Agent,
+    Filter,
+    Limit,
+    Namespace,
+    Reader,
+    TheBackend,
+    TheRecaller,
+    changing,
+)
+from workers.judgement.embeddings import embedding_model
+from workers.reflect import ledger, proposals, questions, requests, runs
+from workers.reflect.raising import prepare
+from workers.reflect.reports import LedgerPattern, Proposal, Run, Standing, Status
+from workers.store import clock
+
+router = APIRouter(tags=["reflect"])
+
+Action = Literal["accept", "defer", "dismiss", "resolve"]
+STATUS_AFTER = {
+    "accept": Status.ACCEPTED,
+    "defer": Status.DEFERRED,
+    "dismiss": Status.DISMISSED,
+    "resolve": Status.RESOLVED,
+}
+
+
+class NewRun(BaseModel):
+    quick: bool = False
+
+
+class Decision(BaseModel):
+    note: Annotated[Text, Field(max_length=4000)] | None = None
+    session_id: Name | None = None
+    """The session in which it is accepted, which its success signal leaves out."""
+
+
+class Answer(BaseModel):
+    id: Name | None = None
+    """It may be left out while only one question is pending."""
+    answer: Annotated[Literal["yes", "no"], choice("yes", "no")]
+
+
+@router.post("/reflections", status_code=202)
+def reflect(new: NewRun, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[Run]:
+    """Queue a run for the agent, or for each. One that has published no activity gets none."""
+    with changing(backend, namespace) as change:
+        return runs.request(change, agent, quick=new.quick)
+
+
+@router.get("/reflections")
+def list_runs(
+    connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, limit: Limit = 50
+) -> list[Run]:
+    """The latest first."""
+    return [runs.with_its_jobs(connection, it) for it in runs.latest(connection, namespace, agent=agent, limit=limit)]
+
+
+@router.get("/reflections/counters")
+def counters(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[Standing]:
+    return [
+        runs.standing(connection, it, now=clock.now()) for it in runs.load_states(connection, namespace, agent=agent)
+    ]
+
+
+@router.get("/reflections/ledger")
+def read_ledger(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[LedgerPattern]:
+    """The patterns that are alive, as of each agent's latest run."""
+    return [
+        ledger.report(pattern, state.agent)
+        for state in runs.load_states(connection, namespace, agent=agent)
+        for pattern in ledger.load_patterns(connection, namespace, state.agent, now=clock.now())
+    ]
+
+
+@router.get("/reflections/{run_id}")
+def show_run(
+    run_id: Annotated[int, Path(ge=0, lt=2**53)], connection: Reader, namespace: Namespace = DEFAULT_NAME
+) -> Run:
+    return runs.with_its_jobs(connection, runs.find(connection, namespace, run_id))
+
+
+@router.get("/proposals")
+def list_proposals(
+    connection: Reader,
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Filter = None,
+    status: Annotated[Status | None, Query()] = None,
+    after: Filter = None,
+    limit: Limit = PAGE_SIZE,
+) -> list[Proposal]:
+    """Micro-approvals included, the oldest first."""
+    found = proposals.load(connection, namespace, agent=agent, status=status, after=after, limit=limit)
+    return list(map(proposals.as_report, found))
+
+
+@router.post("/proposals", status_code=201)
+def create_proposal(
+    new: requests.NewProposal,
+    backend: TheBackend,
+    recaller: TheRecaller,
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Agent = DEFAULT_NAME,
+) -> Proposal:
+    embedder = embedding_model(backend.settings.embedding_model).get()
+    prepared = prepare(new.as_candidate(), namespace, agent, recaller, embedder)
+    with changing(backend, namespace) as change:
+        return proposals.as_report(requests.create(change, agent, prepared, zone=backend.settings.zone))
+
+
+@router.get("/proposals/{name}")
+def show_proposal(name: Name, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> Proposal:
+    return proposals.as_report(proposals.find(connection, namespace, name))
+
+
+@router.post("/proposals/{name}/{action}")
+def decide(
+    name: Name, action: Action, backend: TheBackend, given: Decision | None = None, namespace: Namespace = DEFAULT_NAME
+) -> Proposal:
+    note, session = (given.note and redact(given.note), given.session_id) if given else (None, None)
+    with changing(backend, namespace) as change:
+        return proposals.as_report(questions.act(change, name, STATUS_AFTER[action], note=note, session=session))
+
+
+@router.post("/answers")
+def answer(given: Answer, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> Proposal:
+    with changing(backend, namespace) as change:
+        row = (
+            proposals.find(change.connection, namespace, given.id)
+            if given.id
+            else questions.only_pending(change, agent)
+        )
+        return proposals.as_report(questions.answer(change, row, yes=given.answer == "yes"))

@@ -1,0 +1,29 @@
+"""Find procedures of several steps in an agent's words."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hotwash.findings import Procedure
+
+MIN_STEPS = 3
+BY_HAND = re.compile(r"(?i)\b(?:manually|by hand|manual steps)\b")
+_AGAIN = re.compile(r"(?i)\b(?:again|as usual|(?:every|each|second|third|fourth) time)\b")
+_STEP_BREAK = re.compile(r"(?i),? (?:and )?then |, and |[,;] |: | (?:->|→) |(?:^|[,;.:]? )\d[.)] ")
+_IN_ORDER = re.compile(r"(?i)\bthen\b| (?:->|→) |(?:^| )2[.)] ")
+
+
+def _procedure(text: str) -> Iterator[Procedure]:
+    name = " ".join(_AGAIN.sub("", BY_HAND.sub("", text)).split()).strip(" ,.:")
+    steps = [step.strip() for step in _STEP_BREAK.split(name) if step.strip()]
+    if len(steps) >= MIN_STEPS:
+        joined = ", ".join(steps)
+        yield Procedure(text=f"{joined[:1].upper()}{joined[1:]}".rstrip(". "), steps=steps)
+
+
+def manual_procedures(sentences: Sequence[str]) -> Iterator[Procedure]:
+    return (found for sentence in sentences if BY_HAND.search(sentence) for found in _procedure(sentence))
+
+
+def ordered_procedures(texts: Sequence[str]) -> Iterator[Procedure]:
+    """A list with no word of order is not taken for steps."""
+    return (found for text in texts if _IN_ORDER.search(text) or BY_HAND.search(text) for found in _procedure(text))

@@ -1,0 +1,1 @@
+"""The reflect loop: from recurring trouble to a proposal that is checked afterwards."""

@@ -1,0 +1,47 @@
+"""The gate: whose turn it is, how old an agent is, and which phases are due."""
+
+from datetime import datetime, time, timedelta, tzinfo
+
+from workers.reflect.reports import Age, Phase
+
+JUVENILE_FROM, ADULT_FROM = timedelta(days=3), timedelta(days=14)
+WEEK = timedelta(days=7)
+
+
+def age_of(*, since: datetime | None, now: datetime) -> Age:
+    if since is None or now - since >= ADULT_FROM:
+        return "adult"
+    return "juvenile" if now - since >= JUVENILE_FROM else "newborn"
+
+
+def turn_began(*, now: datetime, every_days: int, hour: int, zone: tzinfo) -> datetime:
+    """An agent that has not reflected since this moment is due."""
+    local = now.astimezone(zone)
+    day = local.date() - timedelta(days=every_days - (local.hour >= hour))
+    return datetime.combine(day, time(hour), zone)
+
+
+def is_over_a_week_old(moment: datetime | None, now: datetime) -> bool:
+    return moment is None or now - moment > WEEK
+
+
+def due_phases(
+    *,
+    now: datetime,
+    age: Age,
+    has_news: bool,
+    has_accepted: bool,
+    has_spike: bool,
+    last_run_at: datetime | None,
+    last_checked_at: datetime | None,
+    last_digest_at: datetime | None,
+) -> list[Phase]:
+    """With none, the verdict is EMPTY."""
+    is_due: dict[Phase, bool] = {
+        "compute": has_news or last_run_at is None,
+        "resolution_check": has_accepted and is_over_a_week_old(last_checked_at, now),
+        "cost_spike": has_spike,
+        "digest": age == "juvenile" and is_over_a_week_old(last_digest_at, now),
+        "newborn": age == "newborn",
+    }
+    return [phase for phase, due in is_due.items() if due]

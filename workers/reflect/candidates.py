@@ -1,0 +1,67 @@
+"""An idea on its way through the gates, with what it cites."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from workers.activity.history import Session
+from workers.reflect.reports import Idea
+
+MAX_CITED = 50
+MAX_TITLE_LENGTH = 100
+PROCEDURE_TAG = "procedure-capture"
+
+_CRITICAL = re.compile(
+    r"""(?ix)\b(?:data\ loss|los[te]\ (?:\w+\ )?data|irreversibl\w+|force[- ]push\w*|rm\ -rf|unsafe|safety
+      | (?:delet|wip|dropp?|truncat|overwr[io]t|corrupt|purg)\w*\ (?:\w+\ ){0,3}
+          (?:data|database|tables?|backups?|records|buckets?|volumes?)
+      | (?:leak|expos|logg|commit)\w*\ (?:\w+\ ){0,3}(?:secrets?|credentials?|passwords?|keys?|tokens?)
+      | (?:secrets?|credentials?|passwords?|keys?|tokens?)\ (?:\w+\ ){0,2}(?:leaked|exposed|logged|committed)
+      | (?:skip|disabl|bypass|turn\ off)\w*\ (?:\w+\ ){0,2}
+          (?:tests?|checks?|reviews?|auth\w*|verification|approvals?|tls|ssl)
+      | (?:charged|billed|paid|refunded)\ (?:\w+\ ){0,2}twice|double[- ]charg\w+
+      | actuators?|all\ agents|other\ agents)\b"""
+)
+_SHARED = re.compile(r"(?i)\b(?:prod|production|migrations?|schemas?|payments?|permissions?|customers?|firewall)\b")
+
+
+class Candidate(Idea):
+    label: str
+    gist: str
+    """The problem in a line, by which it is compared with others."""
+    artifact: Literal["ledger", "activity", "proposals"] | None = None
+    records: list[int] = []  # noqa: RUF012
+    """Rows of that artifact."""
+    weight: int = 0
+    """How much evidence there is, so that twice as much can be told."""
+    archived: int = 0
+    """How many of its sessions are closed."""
+    is_graduate: bool = False
+    is_ephemeral: bool = False
+    cadence_days: int | None = None
+    is_for_operator: bool = False
+    """Only the operator can make its change."""
+
+    @property
+    def is_procedure(self) -> bool:
+        return PROCEDURE_TAG in self.tags
+
+
+def is_critical(*texts: str) -> bool:
+    return any(_CRITICAL.search(text[:2000]) for text in texts)
+
+
+def touches_shared_systems(*texts: str) -> bool:
+    return any(_SHARED.search(text[:2000]) for text in texts)
+
+
+def tags_of(sessions: Sequence[Session]) -> list[str]:
+    return sorted({tag for session in sessions for tag in session.tags})[:MAX_CITED]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}{'' if text.endswith(('.', '!', '?', '…')) else '.'}"

@@ -1,0 +1,126 @@
+"""Write all that a run found, in one transaction, so that a run which is killed has raised nothing."""
+
+from collections.abc import Sequence
+from datetime import datetime, time
+
+from workers.activity.recording import day_session
+from workers.delivery.jobs import NewJob, enqueue
+from workers.delivery.kinds import JUDGE_CANDIDATES
+from workers.delivery.notices import notify
+from workers.judgement.meaning import Meaning
+from workers.reflect import gates, ledger, proposals, resolution, runs
+from workers.reflect.ledger import Entry
+from workers.reflect.notes import Kind, Note
+from workers.reflect.raising import Gatekeeper, Prepared
+from workers.reflect.refining import Opinion
+from workers.reflect.reports import QUICK_TRIGGERS, Ruling, RunDetails
+from workers.reflect.runs import RunRow, State
+from workers.reflect.survey import Survey
+from workers.reflect.tables import offers
+from workers.settings import Settings
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+# The rest keep their evidence, and wait for the next run.
+RAISED_PER_RUN = 3
+
+
+def conclude(
+    change: Change, settings: Settings, run: RunRow, state: State, found: Survey, prepared: Sequence[Prepared]
+) -> None:
+    details = RunDetails(phases=found.phases, notes=list(found.notes))
+    gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
+    passed: list[Prepared] = []
+    offered = 0
+    for it in prepared:
+        if len(passed) == RAISED_PER_RUN:
+            break
+        offered += 1
+        if (ruling := gatekeeper.triage(it)).triage != "CREATE":
+            _record(details, ruling)
+        else:
+            passed.append(it)
+            if not settings.llm:
+                _judge(details, gatekeeper, it, None)
+    _note_offers(change, run.agent, prepared[:offered])
+    details.outcomes += filter(None, [resolution.apply(change, it) for it in found.findings])
+    details.outcomes += _note_inferences(change, settings, run, found)
+    is_quick = run.trigger in QUICK_TRIGGERS
+    if not is_quick:
+        _advance(change, state, found, is_holding=found.is_waiting or offered < len(prepared) or bool(found.spikes))
+    held = [it.candidate.model_dump(mode="json") for it in passed] if settings.llm else []
+    if held:
+        enqueue(change.connection, JUDGE_CANDIDATES, [NewJob(change.namespace, None, run.agent, {"run": run.id})])
+    verdict = "RUN" if found.phases or is_quick else "EMPTY"
+    runs.save(change, run, details, held=held, zone=settings.zone, verdict=verdict, age=found.age, at=change.now)
+
+
+def conclude_held(
+    change: Change, settings: Settings, run: RunRow, held: Sequence[tuple[Prepared, Opinion | None]]
+) -> None:
+    """Triage runs again, as the operator or a later run may have got there first."""
+    details = RunDetails.model_validate(run.details)
+    gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
+    for it, opinion in held:
+        if (ruling := gatekeeper.triage(it)).triage == "CREATE":
+            _judge(details, gatekeeper, it, opinion)
+        else:
+            _record(details, ruling)
+    runs.save(change, run, details, zone=settings.zone)
+
+
+def _record(details: RunDetails, ruling: Ruling) -> None:
+    details.rulings.append(ruling)
+    if ruling.triage == "DUPLICATE":
+        details.notes.append(f"{ruling.label} repeats {ruling.reason}.")
+    elif ruling.reason == gates.COVERED_BY_SKILL:
+        details.notes.append(f"{ruling.label} was done by hand, though an installed skill covers it.")
+    elif ruling.reason == gates.NO_SESSIONS:
+        details.notes.append(f"{ruling.label} cites no session, and can be revisited.")
+
+
+def _judge(details: RunDetails, gatekeeper: Gatekeeper, it: Prepared, opinion: Opinion | None) -> None:
+    ruling, row = gatekeeper.judge(it, opinion)
+    _record(details, ruling)
+    if row is not None:
+        details.outcomes.append(f"{'asked' if proposals.is_question(row) else 'proposed'} {row.name}")
+
+
+def _note_offers(change: Change, agent: str, offered: Sequence[Prepared]) -> None:
+    """An open session's rows stay fresh, so that they can still graduate."""
+    ledger.mark_offered(change, agent, (it.candidate.label for it in offered if it.candidate.is_graduate))
+    owner = {"namespace": change.namespace, "agent": agent, "at": change.now}
+    if rows := [{**owner, "label": it.candidate.label} for it in offered]:
+        keys = ["namespace", "agent", "label"]
+        statement = upsert(change.connection, offers).on_conflict_do_update(
+            index_elements=keys, set_={"at": change.now}
+        )
+        change.connection.execute(statement, rows)
+
+
+def _note_inferences(change: Change, settings: Settings, run: RunRow, found: Survey) -> list[str]:
+    entries = [
+        Entry(
+            it.label, it.meaning, Note(Kind.QUICK_DEFERRAL, it.label), it.rows[-1].session, it.rows[-1].at, None, run.id
+        )
+        for it in found.deferred
+    ]
+    for spike in found.spikes:
+        at = min(datetime.combine(spike.day, time(12), settings.zone), change.now)
+        note, meaning = Note(Kind.COST_SPIKE, str(spike)), Meaning("The daily cost spiked")
+        entries.append(Entry(ledger.SPIKE_LABEL, meaning, note, day_session(spike.day), at, written_by=run.id))
+        notify(change, "cost.spike", agent=run.agent, subject_id=str(spike.day), text=f"{run.agent}: {spike}.")
+    ledger.append(change, run.agent, entries)
+    return [f"cost spike on {it.day}" for it in found.spikes]
+
+
+def _advance(change: Change, state: State, found: Survey, *, is_holding: bool) -> None:
+    values: dict[str, object] = {"since": found.since, "last_run_at": change.now}
+    if "compute" in found.phases:
+        values |= {"reflected_id": state.noted_id, "is_holding": is_holding}
+    if "digest" in found.phases:
+        values["last_digest_at"] = change.now
+    if found.checked:
+        values |= {"last_checked_at": change.now, "last_checked": found.checked[-1].name}
+    runs.amend_state(change, state.agent, **values)
+    ledger.prune(change, state.agent)

@@ -1,0 +1,97 @@
+"""Triage and the judge. Both are rules; what they need to know is passed in."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Row
+
+from workers.judgement.meaning import Meaning
+from workers.reflect.candidates import Candidate
+from workers.reflect.problems import is_same_problem
+from workers.reflect.reports import Ruling, Status, Tier
+
+DISMISSAL_LASTS = timedelta(days=30)
+RETURNS_WITH_EVIDENCE = 2
+MIN_ARCHIVED_SESSIONS = 2
+MIN_MEASUREMENTS = 2
+
+COVERED = "covered-by-memory"
+COVERED_BY_SKILL = "covered-by-skill"
+WEAK_RECURRENCE, WEAK_CONSEQUENCE, NOT_ACTIONABLE = "weak-recurrence", "weak-consequence", "not-actionable"
+NO_SESSIONS, NO_EVIDENCE = "no-sessions", "no-evidence"
+
+_OPEN = (Status.PROPOSED, Status.DEFERRED, Status.PENDING)
+_REFUSED = (Status.DISMISSED, Status.REJECTED)
+
+
+def skips_recurrence(candidate: Candidate) -> bool:
+    return candidate.evidence_source in ("operator-request", "scheduled-check")
+
+
+def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: Row[Any]) -> bool:
+    is_alike = bool(candidate.gist and earlier.gist) and candidate.is_procedure == earlier.label.startswith(
+        "procedure-"
+    )
+    return earlier.label == candidate.label or (is_alike and is_same_problem(meaning, Meaning.from_row(earlier)))
+
+
+def may_return(candidate: Candidate, dismissed: Row[Any], now: datetime) -> bool:
+    """What an operator asks for has no evidence to double, so time alone lifts their own dismissal."""
+    has_more = skips_recurrence(candidate) or candidate.weight >= RETURNS_WITH_EVIDENCE * dismissed.candidate["weight"]
+    return bool(now - dismissed.decided_at >= DISMISSAL_LASTS and has_more)
+
+
+def duplicate_of(candidate: Candidate, same: Sequence[Row[Any]], now: datetime) -> str | None:
+    """An accepted or resolved proposal is no bar: the trouble has come back in spite of it."""
+    bars = (it for it in same if it.status in _OPEN or (it.status in _REFUSED and not may_return(candidate, it, now)))
+    return next((str(it.name) for it in bars), None)
+
+
+def recurs(candidate: Candidate) -> bool:
+    if skips_recurrence(candidate):
+        return True
+    if candidate.evidence_source == "current-session":
+        return candidate.tier == 1 or candidate.origin == "external-content" or candidate.is_ephemeral
+    if not candidate.sessions:
+        return candidate.artifact is not None and len(candidate.records) >= MIN_MEASUREMENTS
+    return candidate.archived >= MIN_ARCHIVED_SESSIONS
+
+
+def triage(candidate: Candidate, *, duplicate: str | None, is_covered: bool, has_skill: bool = False) -> Ruling:
+    if duplicate:
+        return Ruling(label=candidate.label, triage="DUPLICATE", reason=duplicate)
+    faults = {
+        COVERED: is_covered and not candidate.is_graduate,
+        COVERED_BY_SKILL: has_skill,
+        WEAK_RECURRENCE: not recurs(candidate),
+        WEAK_CONSEQUENCE: not candidate.consequence,
+        NOT_ACTIONABLE: not candidate.change,
+    }
+    fault = next((code for code, applies in faults.items() if applies), None)
+    return Ruling(label=candidate.label, triage="SUPPRESS" if fault else "CREATE", reason=fault)
+
+
+def judge(
+    candidate: Candidate,
+    *,
+    is_borne_out: bool,
+    is_covered: bool,
+    tier: Tier | None = None,
+    objection: str | None = None,
+) -> tuple[Ruling, Tier]:
+    """`tier` and `objection` are a language model's. It can never lower tier 3."""
+    faults = {
+        NO_SESSIONS: not (candidate.sessions or candidate.artifact or skips_recurrence(candidate)),
+        NO_EVIDENCE: not (is_borne_out or skips_recurrence(candidate)),
+        COVERED: is_covered and not candidate.is_graduate,
+        objection: objection is not None,
+    }
+    if fault := next((code for code, applies in faults.items() if applies), None):
+        return Ruling(label=candidate.label, triage="CREATE", judge="SUPPRESS", reason=fault), candidate.tier
+    is_external = candidate.origin == "external-content"
+    final: Tier = 3 if is_external or candidate.tier == 3 else tier or candidate.tier
+    if final == candidate.tier:
+        return Ruling(label=candidate.label, triage="CREATE", judge="ACCEPT"), final
+    reason = "quarantine: external origin" if is_external else f"tier {final}"
+    return Ruling(label=candidate.label, triage="CREATE", judge="DOWNGRADE", reason=reason), final

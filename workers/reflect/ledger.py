@@ -1,0 +1,136 @@
+"""The observations ledger. It is kept apart from the lessons, so that a lesson never hides a problem that recurs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, exists, insert, select, update
+
+from workers.judgement.meaning import Meaning
+from workers.reflect.notes import Kind, Note
+from workers.reflect.reports import LedgerPattern, Status
+from workers.reflect.tables import observations, patterns, proposals
+from workers.store.sql import in_pages, upsert
+from workers.store.transactions import Change
+
+PATTERN_LIVES = timedelta(days=30)
+SPIKE_LABEL = "cost-spike"
+
+Observation = Row[Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    meaning: Meaning
+    note: Note
+    session: str
+    at: datetime
+    message_id: int | None = None
+    written_by: int | None = None
+
+
+@dataclass(frozen=True)
+class Pattern:
+    label: str
+    meaning: Meaning
+    is_procedure: bool
+    rows: Sequence[Observation]
+    """The oldest first."""
+
+    @property
+    def sessions(self) -> list[str]:
+        return list(dict.fromkeys(row.session for row in self.rows))
+
+    @property
+    def said(self) -> list[Observation]:
+        """A deferral only marks rows that are here already."""
+        return [row for row in self.rows if row.kind != Kind.QUICK_DEFERRAL]
+
+    @property
+    def is_external(self) -> bool:
+        return any(row.is_external for row in self.rows)
+
+
+def _patterns_of(namespace: str, agent: str) -> Any:
+    return (patterns.c.namespace == namespace) & (patterns.c.agent == agent)
+
+
+def append(change: Change, agent: str, entries: Sequence[Entry]) -> None:
+    if not entries:
+        return
+    connection, owner = change.connection, {"namespace": change.namespace, "agent": agent}
+    firsts = {entry.label: entry for entry in reversed(entries)}
+    connection.execute(
+        upsert(connection, patterns).on_conflict_do_nothing(),
+        [
+            {**owner, "label": label, "is_procedure": it.note.kind is Kind.PROCEDURE, **it.meaning.as_columns()}
+            for label, it in firsts.items()
+        ],
+    )
+    known = select(patterns.c.label, patterns.c.id).where(_patterns_of(change.namespace, agent))
+    ids = {label: number for label, number in connection.execute(known.where(patterns.c.label.in_(firsts)))}  # noqa: C416
+    rows = [
+        {
+            **vars(it.note),
+            "steps": list(it.note.steps),
+            "pattern_id": ids[it.label],
+            "is_offered": False,
+            **{name: getattr(it, name) for name in ("session", "at", "message_id", "written_by")},
+        }
+        for it in entries
+    ]
+    connection.execute(insert(observations), rows)
+
+
+def load_patterns(connection: Connection, namespace: str, agent: str, *, now: datetime | None = None) -> list[Pattern]:
+    """With `now`, only those that are still alive."""
+    rows = defaultdict(list)
+    its_own = select(observations).join(patterns).where(_patterns_of(namespace, agent))
+    for row in connection.execute(its_own.order_by(observations.c.at, observations.c.id)):
+        rows[row.pattern_id].append(row)
+    return [
+        Pattern(it.label, Meaning.from_row(it), it.is_procedure, rows[it.id])
+        for it in connection.execute(select(patterns).where(_patterns_of(namespace, agent)).order_by(patterns.c.id))
+        if rows[it.id] and (now is None or now - rows[it.id][-1].at <= PATTERN_LIVES)
+    ]
+
+
+def load_wordings(connection: Connection, namespace: str, agent: str) -> list[Row[Any]]:
+    return list(connection.execute(select(patterns).where(_patterns_of(namespace, agent)).order_by(patterns.c.id)))
+
+
+def prune(change: Change, agent: str | None = None) -> None:
+    """An accepted proposal keeps its pattern, as its absence has yet to be shown."""
+    is_alive = exists().where(
+        observations.c.pattern_id == patterns.c.id, observations.c.at >= change.now - PATTERN_LIVES
+    )
+    is_watched = exists().where(
+        *(proposals.c[name] == patterns.c[name] for name in ("namespace", "agent", "label")),
+        proposals.c.status == Status.ACCEPTED,
+    )
+    whose = patterns.c.namespace == change.namespace if agent is None else _patterns_of(change.namespace, agent)
+    change.connection.execute(delete(patterns).where(whose, ~is_alive, ~is_watched))
+
+
+def mark_offered(change: Change, agent: str, labels: Iterable[str]) -> None:
+    for page in in_pages(labels):
+        cited = select(patterns.c.id).where(_patterns_of(change.namespace, agent), patterns.c.label.in_(page))
+        change.connection.execute(
+            update(observations).where(observations.c.pattern_id.in_(cited)).values(is_offered=True)
+        )
+
+
+def report(pattern: Pattern, agent: str) -> LedgerPattern:
+    return LedgerPattern(
+        label=pattern.label,
+        agent=agent,
+        text=pattern.meaning.text,
+        kinds=sorted({row.kind for row in pattern.rows}),
+        sessions=pattern.sessions,
+        observations=len(pattern.said),
+        last_seen_at=pattern.rows[-1].at,
+        origin="external-content" if pattern.is_external else "own-work",
+    )

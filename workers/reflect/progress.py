@@ -1,0 +1,39 @@
+"""A run's progress line and counters."""
+
+from collections import Counter
+from datetime import datetime
+
+from workers.reflect.reports import QUICK_TRIGGERS, Age, RunDetails, Trigger
+
+MAX_SUPPRESSED_NAMED = 3
+
+
+def progress_line(details: RunDetails, *, local_time: datetime, age: Age, trigger: Trigger, held: int = 0) -> str:
+    mode = {"quick": "quick", "post-routine": "quick, post-routine"}[trigger] if trigger in QUICK_TRIGGERS else age
+    verdicts = Counter(it.judge for it in details.rulings)
+    suppressed = [f"{it.label}: {it.reason}" for it in details.rulings if "SUPPRESS" in (it.triage, it.judge)]
+    line = (
+        f"[{local_time:%H:%M}] reflect ({mode}) — {len(details.rulings) + held} candidates; "
+        f"verdicts: accept={verdicts['ACCEPT']} downgrade={verdicts['DOWNGRADE']} suppress={len(suppressed)}; "
+        f"outcomes: {', '.join(details.outcomes) or 'none'}"
+    )
+    if suppressed:
+        more = [f"+{len(suppressed) - MAX_SUPPRESSED_NAMED} more"] * (len(suppressed) > MAX_SUPPRESSED_NAMED)
+        line += f"; suppressed: [{', '.join([*suppressed[:MAX_SUPPRESSED_NAMED], *more])}]"
+    return f"{line}; held for the language model: {held}" if held else line
+
+
+def tally(details: RunDetails) -> Counter[str]:
+    counts = Counter({"runs_with_candidates": int(bool(details.rulings))})
+    for it in details.rulings:
+        counts[f"triage_{it.triage.lower()}"] += 1
+        if it.judge:
+            counts[f"judge_{it.judge.lower()}"] += 1
+        if it.judge == "SUPPRESS":
+            counts[f"judge_suppress:{it.reason}"] += 1
+        if it.label.startswith("procedure-"):
+            counts["procedures_offered"] += 1
+            counts["procedures_survived"] += it.triage == "CREATE"
+    for verb, name in (("proposed", "proposals_created"), ("asked", "questions_asked")):
+        counts[name] = sum(it.startswith(f"{verb} ") for it in details.outcomes)
+    return +counts

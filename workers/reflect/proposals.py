@@ -1,0 +1,127 @@
+"""Proposals: raising them, the operator's decisions, and what accepting one sets in motion."""
+
+import sys
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select, update
+
+from hotwash.errors import NotFound, Refused
+from workers.activity.routines import decide_routine
+from workers.agents.journal import JournalLine, write_journal
+from workers.delivery.notices import notify
+from workers.goals.filing import NewGoal, Origin, drop_goal, file_goal
+from workers.judgement.meaning import Meaning
+from workers.reflect import ledger
+from workers.reflect.candidates import Candidate
+from workers.reflect.reports import Proposal, Status
+from workers.reflect.tables import proposals
+from workers.store.sql import add_to_counter
+from workers.store.transactions import Change
+
+PREFIX, QUESTION_PREFIX = "PROP", "MP"
+TRANSITIONS = {
+    Status.PROPOSED: (Status.ACCEPTED, Status.DEFERRED, Status.DISMISSED),
+    Status.DEFERRED: (Status.ACCEPTED, Status.DISMISSED),
+    Status.ACCEPTED: (Status.RESOLVED, Status.DISMISSED),
+}
+
+ProposalRow = Row[Any]
+
+
+def is_question(row: ProposalRow) -> bool:
+    return bool(row.name.startswith(QUESTION_PREFIX))
+
+
+def candidate_of(row: ProposalRow) -> Candidate:
+    return Candidate.model_validate(row.candidate)
+
+
+def question_text(candidate: Candidate) -> str:
+    return f"{candidate.problem} {candidate.consequence} Proposed: {candidate.change} Yes / No"
+
+
+def as_report(row: ProposalRow) -> Proposal:
+    question = question_text(candidate_of(row)) if is_question(row) else None
+    return Proposal.model_validate({**row.candidate, **row._mapping, "id": row.name, "question": question})
+
+
+def find(connection: Connection, namespace: str, name: str) -> ProposalRow:
+    row = connection.execute(select(proposals).filter_by(namespace=namespace, name=name.upper())).first()
+    if row is None:
+        raise NotFound(f"Namespace '{namespace}' has no proposal or question '{name}'. See `hotwash proposals list`.")
+    return row
+
+
+def load(
+    connection: Connection,
+    namespace: str,
+    *,
+    agent: str | None = None,
+    status: Status | None = None,
+    after: str | None = None,
+    limit: int | None = None,
+) -> list[ProposalRow]:
+    """The oldest first."""
+    wanted = {name: value for name, value in {"agent": agent, "status": status}.items() if value is not None}
+    statement = select(proposals).filter_by(namespace=namespace, **wanted)
+    if after:
+        statement = statement.where(proposals.c.id > find(connection, namespace, after).id)
+    return list(connection.execute(statement.order_by(proposals.c.id).limit(limit)))
+
+
+def store(change: Change, agent: str, name: str, status: Status, candidate: Candidate, meaning: Meaning) -> ProposalRow:
+    row = {"namespace": change.namespace, "agent": agent, "name": name, "status": status, "created_at": change.now}
+    fields = {"label": candidate.label, "candidate": candidate.model_dump(mode="json"), **meaning.as_columns()}
+    return change.connection.execute(insert(proposals).values(**row, **fields).returning(proposals)).one()
+
+
+def amend(change: Change, row: ProposalRow, **values: object) -> ProposalRow:
+    this = update(proposals).where(proposals.c.id == row.id)
+    return change.connection.execute(this.values(values).returning(proposals)).one()
+
+
+def propose(change: Change, agent: str, candidate: Candidate, meaning: Meaning) -> ProposalRow:
+    name = f"{PREFIX}-{add_to_counter(change.connection, change.namespace, PREFIX):03}"
+    # Agents read notices too, so words from outside stay out of them.
+    is_external = candidate.origin == "external-content"
+    summary = "It rests on external content, so read it with care." if is_external else f"{candidate.title}."
+    text = f"{name} (tier {candidate.tier}): {summary} See `hotwash proposals show {name}`."
+    notify(change, "proposal.created", agent=agent, subject_id=name, text=text)
+    return store(change, agent, name, Status.PROPOSED, candidate, meaning)
+
+
+def decide(
+    change: Change, row: ProposalRow, status: Status, *, note: str | None = None, session: str | None = None
+) -> ProposalRow:
+    """Deciding the same again changes nothing. `session` is the one in which it was accepted."""
+    if row.status == status:
+        return row
+    if status not in (allowed := TRANSITIONS.get(row.status, ())):
+        cure = f"It can be {' or '.join(allowed)}." if allowed else "That is final."
+        raise Refused(f"{row.name} is {row.status}, so it cannot be {status}. {cure}")
+    if status is Status.ACCEPTED:
+        row = amend(change, row, accepted_at=change.now, accepted_in=session, goal=carry_out(change, row))
+    elif status is Status.DISMISSED and row.goal:
+        drop_goal(change, row.goal)
+    line = f"{row.name} is {status}. {note or ''}".strip()
+    write_journal(change, [JournalLine(row.agent, None, change.now, f"proposal_{status}", line, is_evolution=True)])
+    return amend(change, row, status=status, status_note=note, decided_at=change.now)
+
+
+def carry_out(change: Change, row: ProposalRow) -> str | None:
+    """Returns the goal that was filed. The agent's own files are never touched."""
+    candidate = candidate_of(row)
+    if candidate.routine:
+        decide_routine(change, row.agent, candidate.routine, by=row.name)
+    ledger.mark_offered(change, row.agent, [row.label])  # Only what comes after the fix can reopen it.
+    brief = [f"{heading.capitalize()}: {'; '.join(lines)}" for heading, lines in candidate.brief.items()]
+    goal = NewGoal(
+        candidate.title,
+        "\n".join([candidate.change, f"{candidate.problem} {candidate.consequence}", *brief]),
+        f"proposal:{row.name}",
+        "HIGH" if candidate.tier == 3 else "MEDIUM",
+        participants=["user" if candidate.is_for_operator else row.agent],
+        outcomes=[candidate.success_signal] if candidate.success_signal else [],
+    )
+    # The daily cap is for goals that no person has approved.
+    return file_goal(change, goal, Origin(row.name, row.agent), judged_by="operator", per_day=sys.maxsize).name

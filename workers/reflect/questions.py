@@ -1,0 +1,85 @@
+"""Micro-approvals: a yes or a no, one reminder, and then they expire."""
+
+from datetime import timedelta, tzinfo
+
+from hotwash.errors import NotFound, Refused
+from workers.delivery.notices import notify
+from workers.judgement.meaning import Meaning
+from workers.reflect import proposals
+from workers.reflect.candidates import Candidate
+from workers.reflect.proposals import ProposalRow
+from workers.reflect.reports import Status
+from workers.store.sql import add_to_counter
+from workers.store.transactions import Change
+
+REMIND_AFTER, EXPIRES_AFTER = timedelta(days=1), timedelta(days=3)
+
+
+def _tell(change: Change, kind: str, row: ProposalRow) -> None:
+    candidate = proposals.candidate_of(row)
+    cure = f"Reply with `hotwash answer {row.name} yes` or `no`."
+    text = f"{row.name} (tier {candidate.tier}): {proposals.question_text(candidate)}. {cure}"
+    notify(change, kind, agent=row.agent, subject_id=row.name, text=text)
+
+
+def ask(change: Change, agent: str, candidate: Candidate, meaning: Meaning, *, zone: tzinfo) -> ProposalRow:
+    day = f"{proposals.QUESTION_PREFIX}-{change.now.astimezone(zone):%Y%m%d}"
+    name = f"{day}-{add_to_counter(change.connection, change.namespace, day) - 1}"
+    row = proposals.store(change, agent, name, Status.PENDING, candidate, meaning)
+    _tell(change, "question.asked", row)
+    return row
+
+
+def follow_up(change: Change) -> None:
+    for row in proposals.load(change.connection, change.namespace, status=Status.PENDING):
+        if change.now - row.created_at >= EXPIRES_AFTER:
+            proposals.amend(change, row, status=Status.EXPIRED, decided_at=change.now)
+        elif change.now - row.created_at >= REMIND_AFTER and row.reminded_at is None:
+            _tell(change, "question.reminder", proposals.amend(change, row, reminded_at=change.now))
+
+
+def only_pending(change: Change, agent: str | None) -> ProposalRow:
+    pending = proposals.load(change.connection, change.namespace, agent=agent, status=Status.PENDING)
+    pending = [it for it in pending if change.now - it.created_at < EXPIRES_AFTER]
+    if not pending:
+        raise NotFound("No question is waiting for an answer.")
+    if len(pending) > 1:
+        names = ", ".join(it.name for it in pending[:10])
+        raise Refused(f"{len(pending)} questions are waiting, so name the one that you mean: {names}.")
+    return pending[0]
+
+
+def answer(change: Change, row: ProposalRow, *, yes: bool, note: str | None = None) -> ProposalRow:
+    """The first answer stands: giving it again changes nothing, and the other one is refused."""
+    status = Status.APPROVED if yes else Status.REJECTED
+    if not proposals.is_question(row):
+        raise Refused(f"{row.name} is a proposal, not a question. Use `hotwash proposals accept` or `dismiss`.")
+    if row.status == status:
+        return row
+    if row.status in (Status.APPROVED, Status.REJECTED):
+        raise Refused(f"{row.name} was already {row.status}, and that answer stands.")
+    if row.status == Status.EXPIRED or change.now - row.created_at >= EXPIRES_AFTER:
+        raise Refused(f"{row.name} expired after {EXPIRES_AFTER.days} days. `hotwash proposals create` raises it anew.")
+    candidate = proposals.candidate_of(row)
+    if yes and candidate.tier == 1:
+        row = proposals.amend(change, row, goal=proposals.carry_out(change, row))
+    elif yes:
+        created = proposals.propose(change, row.agent, candidate, Meaning.from_row(row))
+        row = proposals.amend(change, row, became=created.name)
+    return proposals.amend(change, row, status=status, status_note=note, decided_at=change.now)
+
+
+def act(change: Change, name: str, status: Status, *, note: str | None, session: str | None) -> ProposalRow:
+    """Accepting a question is a yes to it, and to the proposal that it creates. Dismissing one is a no."""
+    row = proposals.find(change.connection, change.namespace, name)
+    if proposals.is_question(row) and not row.became:
+        if status not in (Status.ACCEPTED, Status.DISMISSED):
+            raise Refused(
+                f"{row.name} is a question, so it cannot be {status}. Use `hotwash answer {row.name} yes` or `no`."
+            )
+        row = answer(change, row, yes=status is Status.ACCEPTED, note=note)
+        if not row.became:
+            return row
+    if row.became:
+        row = proposals.find(change.connection, change.namespace, row.became)
+    return proposals.decide(change, row, status, note=note, session=session)

@@ -1,0 +1,109 @@
+"""Take candidates through both gates, and raise those that pass. This runs under the namespace's lock."""
+
+from dataclasses import dataclass
+from datetime import timedelta, tzinfo
+
+from sqlalchemy import select
+
+from workers.activity.tables import activity
+from workers.agents.profiles import installed_skills
+from workers.goals.filing import covering_goal
+from workers.judgement.embeddings import Embedder
+from workers.judgement.meaning import Meaning
+from workers.judgement.words import terms
+from workers.lessons.recall import Recaller
+from workers.reflect import gates, proposals, questions, tables
+from workers.reflect.candidates import Candidate
+from workers.reflect.problems import is_same_problem
+from workers.reflect.proposals import ProposalRow
+from workers.reflect.refining import Opinion, reworded
+from workers.reflect.reports import Ruling, Status
+from workers.store.transactions import Change
+
+DECISION_IS_REMEMBERED = timedelta(days=30)
+_ARTIFACTS = {"ledger": tables.observations, "activity": activity, "proposals": tables.proposals}
+_LESSONS_COMPARED = 3
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A candidate with what is too slow to work out under the lock."""
+
+    candidate: Candidate
+    meaning: Meaning
+    has_lesson: bool
+
+
+def prepare(
+    candidate: Candidate, namespace: str, agent: str, recaller: Recaller, embedder: Embedder | None
+) -> Prepared:
+    if not candidate.gist:
+        return Prepared(candidate, Meaning(""), has_lesson=False)
+    meaning = Meaning.of(candidate.gist, embedder)
+    # A procedure's lesson is its evidence, and no cover for it.
+    is_exempt = candidate.is_graduate or candidate.is_procedure
+    nearest = [] if is_exempt else recaller.nearest(namespace, agent, candidate.gist, limit=_LESSONS_COMPARED)
+    own = [meaning, *([Meaning.of(candidate.change, embedder)] if nearest and candidate.change else [])]
+    has_lesson = any(is_same_problem(it, Meaning.of(text, embedder)) for text in nearest for it in own)
+    return Prepared(candidate, meaning, has_lesson)
+
+
+class Gatekeeper:
+    def __init__(self, change: Change, agent: str, *, zone: tzinfo, run_id: int | None = None) -> None:
+        self._change, self._agent, self._zone, self._run_id = change, agent, zone, run_id
+        self._earlier = proposals.load(change.connection, change.namespace, agent=agent)
+
+    def _same(self, it: Prepared) -> list[ProposalRow]:
+        return [row for row in self._earlier if gates.is_about_the_same(it.candidate, it.meaning, row)]
+
+    def _is_covered(self, it: Prepared) -> bool:
+        """Memory is the active lessons, and what the operator has lately said yes to."""
+        since = self._change.now - DECISION_IS_REMEMBERED
+        agreed = (row for row in self._same(it) if row.goal and row.status in (Status.APPROVED, Status.ACCEPTED))
+        is_agreed = not gates.skips_recurrence(it.candidate) and any(row.decided_at >= since for row in agreed)
+        return it.has_lesson or is_agreed
+
+    def _has_skill(self, candidate: Candidate) -> bool:
+        words = {it for it in terms(" ".join([candidate.gist, *candidate.brief.get("steps", [])])) if it[0] != "="}
+        installed = installed_skills(self._change.connection, self._change.namespace, self._agent)
+        names = ({it for it in terms(name.rpartition(":")[2]) if it[0] != "="} for name in installed)
+        return any(name and name <= words for name in names)
+
+    def triage(self, it: Prepared) -> Ruling:
+        duplicate = gates.duplicate_of(it.candidate, self._same(it), self._change.now)
+        if it.candidate.is_procedure:
+            duplicate = duplicate or covering_goal(self._change, f"Forge skill: {it.candidate.gist}")
+        has_skill = it.candidate.is_procedure and self._has_skill(it.candidate)
+        return gates.triage(it.candidate, duplicate=duplicate, is_covered=self._is_covered(it), has_skill=has_skill)
+
+    def _is_borne_out(self, candidate: Candidate) -> bool:
+        """The cited records exist, hold the cited sessions, and were not written by this run."""
+        if candidate.artifact is None or not candidate.records:
+            return False
+        table = _ARTIFACTS[candidate.artifact]
+        rows = self._change.connection.execute(select(table).where(table.c.id.in_(candidate.records))).mappings().all()
+        is_self_made = any(self._run_id and row.get("written_by") == self._run_id for row in rows)
+        is_whole = len(rows) == len(set(candidate.records))
+        return is_whole and not is_self_made and set(candidate.sessions) <= {row.get("session") for row in rows}
+
+    def judge(self, it: Prepared, opinion: Opinion | None = None) -> tuple[Ruling, ProposalRow | None]:
+        candidate = reworded(it.candidate, opinion) if opinion else it.candidate
+        ruling, tier = gates.judge(
+            candidate,
+            is_borne_out=self._is_borne_out(candidate),
+            is_covered=self._is_covered(it),
+            tier=opinion.tier if opinion else None,
+            objection=opinion.objection if opinion else None,
+        )
+        if ruling.judge == "SUPPRESS":
+            return ruling, None
+        tried = [row.name for row in self._same(it) if row.status in (Status.ACCEPTED, Status.RESOLVED)]
+        problem = f"{candidate.problem} It is back in spite of {tried[-1]}." if tried else candidate.problem
+        candidate = candidate.model_copy(update={"tier": tier, "problem": problem})
+        # An operator need not be asked what they asked for.
+        if tier == 3 or candidate.evidence_source == "operator-request":
+            row = proposals.propose(self._change, self._agent, candidate, it.meaning)
+        else:
+            row = questions.ask(self._change, self._agent, candidate, it.meaning, zone=self._zone)
+        self._earlier.append(row)
+        return ruling, row

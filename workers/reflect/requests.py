@@ -1,0 +1,83 @@
+"""Candidates that an operator or a scheduled check brings. They skip recurrence, and nothing else."""
+
+from datetime import tzinfo
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from hotwash.errors import Refused
+from hotwash.fields import Name, Names, Text, choice
+from hotwash.messages import Origin, Routine
+from hotwash.redaction import redact_json
+from workers.reflect import gates, runs
+from workers.reflect.candidates import MAX_CITED, Candidate, is_critical, sentence
+from workers.reflect.problems import label_for
+from workers.reflect.proposals import ProposalRow
+from workers.reflect.raising import Gatekeeper, Prepared
+from workers.reflect.reports import Category, Tier
+from workers.reflect.signals import parse_signal
+from workers.store.transactions import Change
+
+Prose = Annotated[Text, Field(max_length=4000)]
+_CURES = {
+    gates.COVERED: "An active lesson already covers it; `hotwash recall` shows which.",
+    gates.WEAK_CONSEQUENCE: "Say what goes wrong without it, as its consequence.",
+    gates.NOT_ACTIONABLE: "Say exactly what should be done, as its change.",
+}
+
+
+def _parses(signal: str) -> str:
+    parse_signal(signal)
+    return signal
+
+
+class NewProposal(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    title: Annotated[Text, Field(max_length=200)]
+    problem: Prose | None = None
+    """By default, the title."""
+    consequence: Prose | None = None
+    change: Prose | None = None
+    evidence: Annotated[list[Prose], Field(max_length=MAX_CITED)] = []
+    success_signal: Annotated[Prose, AfterValidator(_parses)] | None = None
+    category: Annotated[Category, choice(*Category.__args__)] | None = None
+    tier: Tier = 2
+    tags: Annotated[Names, Field(max_length=MAX_CITED)] = []
+    routine: Routine | None = None
+    origin: Origin = "own-work"
+    check_id: Name | None = None
+    """The scheduled check that found it. With none, it is the operator's request."""
+
+    def as_candidate(self) -> Candidate:
+        fields = redact_json(self.model_dump(mode="json", exclude_none=True, exclude={"routine"}))
+        problem, change = fields.get("problem", fields["title"]), fields.get("change", "")
+        routine = self.routine and Routine.model_validate(redact_json(self.routine.model_dump(exclude_unset=True)))
+        return Candidate(
+            **fields
+            | {
+                "label": f"routine:{routine.id}" if routine else f"asked:{label_for(fields['title'])}",
+                "gist": "" if routine else problem,
+                "problem": sentence(problem),
+                "consequence": sentence(fields["consequence"]) if self.consequence else "",
+                "change": change and sentence(change),
+                "tier": 3 if is_critical(problem, change) else self.tier,
+                "category": self.category or ("routine" if routine else "improvement"),
+                "evidence_source": "scheduled-check" if self.check_id else "operator-request",
+                "judged_by": "operator",
+                "routine": routine,
+            }
+        )
+
+
+def create(change: Change, agent: str, prepared: Prepared, *, zone: tzinfo) -> ProposalRow:
+    runs.enrol(change, [agent])
+    gatekeeper = Gatekeeper(change, agent, zone=zone)
+    ruling, row = gatekeeper.triage(prepared), None
+    if ruling.triage == "DUPLICATE":
+        raise Refused(f"It repeats {ruling.reason}. See `hotwash proposals show {ruling.reason}`.")
+    if ruling.triage == "CREATE":
+        ruling, row = gatekeeper.judge(prepared)
+    if row is None:
+        raise Refused(f"It was not raised: {ruling.reason}. {_CURES.get(ruling.reason or '', '')}".strip())
+    return row

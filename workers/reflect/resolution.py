@@ -1,0 +1,124 @@
+"""Whether an accepted proposal has done its job."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from hotwash.messages import Message
+from workers.activity.history import History, Session
+from workers.activity.recording import FIRE, GOAL, day_session
+from workers.delivery.notices import notify
+from workers.judgement.meaning import Meaning
+from workers.judgement.words import terms
+from workers.reflect import proposals
+from workers.reflect.candidates import PROCEDURE_TAG, Candidate
+from workers.reflect.ledger import SPIKE_LABEL, Pattern
+from workers.reflect.problems import is_same_problem
+from workers.reflect.proposals import ProposalRow
+from workers.reflect.reports import Status
+from workers.reflect.signals import parse_signal
+from workers.store.transactions import Change
+
+CHECKED_PER_RUN = 5
+SESSIONS_CHECKED = 3
+FREQUENT_UP_TO_DAYS = 14
+RESOLVES_AFTER = timedelta(days=14)
+SPARSE_FACTOR = 2
+NUDGE_EVERY = timedelta(days=7)
+_TITLE_FILLER = frozenset(terms("fix make skill routine improve find failed"))
+
+Reader = Callable[[Sequence[Session]], Sequence[Message]]
+
+
+class Finding(NamedTuple):
+    row: ProposalRow
+    is_resolved: bool
+    """If not, it is for the operator to judge."""
+    text: str
+
+
+def next_in_turn(accepted: Sequence[ProposalRow], *, after: ProposalRow | None) -> list[ProposalRow]:
+    """The cursor may name a proposal that has been resolved since."""
+    ordered = sorted(accepted, key=lambda it: (it.accepted_at, it.id))
+    start = sum((it.accepted_at, it.id) <= (after.accepted_at, after.id) for it in ordered) if after else 0
+    return [*ordered[start:], *ordered[:start]][:CHECKED_PER_RUN]
+
+
+def check(row: ProposalRow, history: History, patterns: Sequence[Pattern], read: Reader) -> Finding | None:
+    """None where it is too early to say."""
+    candidate, left_out = proposals.candidate_of(row), (row.accepted_in, day_session(history.day_of(row.accepted_at)))
+    later = [it for it in history.closed if it.started_at > row.accepted_at and it.name not in left_out]
+    if candidate.success_signal:
+        signal = parse_signal(candidate.success_signal)
+        if (observed := signal.observed(sorted(later, key=lambda it: it.started_at))) is None:
+            return None
+        if signal.is_met_by(observed):
+            return Finding(row, True, f"Its success signal is met: {signal.report(observed)}.")
+        return Finding(row, False, f"Its success signal is not met: {signal.report(observed)}.")
+    checked = later[-SESSIONS_CHECKED:]
+    if len(checked) < SESSIONS_CHECKED or _is_present(row, checked, history, patterns):
+        return None
+    if not _is_same_area(candidate, checked, history, read):
+        return None
+    return absence(row, cadence_days=candidate.cadence_days, now=history.now)
+
+
+def absence(row: ProposalRow, *, cadence_days: int | None, now: datetime) -> Finding | None:
+    """Three quiet sessions prove little of what was always rare, or whose cadence is unknown."""
+    elapsed, absent = now - row.accepted_at, f"absent from the last {SESSIONS_CHECKED} sessions"
+    if cadence_days is not None and cadence_days <= FREQUENT_UP_TO_DAYS:
+        return Finding(row, True, f"Its pattern is {absent}.") if elapsed >= RESOLVES_AFTER else None
+    if elapsed < (RESOLVES_AFTER if cadence_days is None else timedelta(days=SPARSE_FACTOR * cadence_days)):
+        return None
+    cadence = "unknown" if cadence_days is None else f"{cadence_days} days"
+    return Finding(row, False, f"It appears resolved: {absent}, {elapsed.days} days on. Its cadence was {cadence}.")
+
+
+def _is_present(row: ProposalRow, checked: Sequence[Session], history: History, patterns: Sequence[Pattern]) -> bool:
+    """Since the first of these sessions began, in an open one too."""
+    since, meaning = min(it.started_at for it in checked), Meaning.from_row(row)
+    if row.label.startswith("skill:"):
+        skill = row.label.removeprefix("skill:")
+        return any(it.type == GOAL and it.failed and it.name == skill and it.at >= since for it in history.events)
+    return any(
+        it.label == row.label or (bool(row.gist) and is_same_problem(meaning, it.meaning))
+        for it in patterns
+        if it.rows[-1].at >= since
+    )
+
+
+def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: History, read: Reader) -> bool:
+    """Absence means nothing where the work has moved elsewhere."""
+    since = min(it.started_at for it in checked)
+    if (routine := candidate.routine) and routine.enabled:
+        return any(it.type == FIRE and it.name == routine.id and it.at >= since for it in history.events)
+    if candidate.label.startswith("skill:"):
+        return any(f"skill:{event.name}" == candidate.label for it in checked for event in it.events)
+    if candidate.routine or candidate.label == SPIKE_LABEL:
+        return True
+    if pool := {tag.lower() for tag in candidate.tags} - {PROCEDURE_TAG}:
+        return any(pool & it.tags for it in checked)
+    keywords, said = (
+        set(terms(candidate.title)) - _TITLE_FILLER,
+        {"title", "summary", "observations", "blockers", "lessons"},
+    )
+    bodies = (" ".join(map(str, filter(None, it.model_dump(include=said).values()))) for it in read(checked))
+    return any(keywords.intersection(terms(body[:5000])) for body in bodies)
+
+
+def apply(change: Change, finding: Finding) -> str | None:
+    """Returns the outcome, if there was one."""
+    row = proposals.find(change.connection, change.namespace, finding.row.name)
+    if row.status != Status.ACCEPTED:
+        return None
+    if finding.is_resolved:
+        proposals.decide(change, row, Status.RESOLVED, note=finding.text)
+        text = f"{row.name} is resolved. {finding.text}"
+        notify(change, "proposal.resolved", agent=row.agent, subject_id=row.name, text=text)
+        return f"resolved {row.name}"
+    if row.reminded_at and change.now - row.reminded_at < NUDGE_EVERY:
+        return None
+    proposals.amend(change, row, reminded_at=change.now, status_note=finding.text)
+    text = f"{row.name}: {finding.text} Decide with `hotwash proposals resolve {row.name}` or `dismiss`."
+    notify(change, "proposal.nudge", agent=row.agent, subject_id=row.name, text=text)
+    return f"nudged {row.name}"

@@ -1,0 +1,199 @@
+"""Each agent's cadence, and the record of its runs."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta, tzinfo
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
+
+from hotwash.errors import NotFound
+from workers.activity.tables import active_agents
+from workers.agents.journal import JournalLine, write_journal
+from workers.delivery.jobs import NewJob, enqueue
+from workers.delivery.kinds import REFLECT
+from workers.delivery.tables import JobState, jobs
+from workers.reflect import health, proposals
+from workers.reflect.cadence import age_of, due_phases
+from workers.reflect.progress import progress_line, tally
+from workers.reflect.reports import QUICK_TRIGGERS, Phase, Run, RunDetails, Standing, Status, Trigger
+from workers.reflect.tables import proposals as proposals_table
+from workers.reflect.tables import runs, states
+from workers.store.sql import in_pages, upsert
+from workers.store.transactions import Change
+
+KEPT_FOR = timedelta(days=90)
+JOURNAL_EVENT = "reflect"
+
+State = Row[Any]
+RunRow = Row[Any]
+
+
+def _same_agent(table: Any, other: Any) -> Any:
+    return (table.c.namespace == other.c.namespace) & (table.c.agent == other.c.agent)
+
+
+def enrol(change: Change, agents: Iterable[str] = ()) -> None:
+    """Give a cadence to these agents, and to all that have been active."""
+    unknown = select(active_agents.c.agent).where(
+        active_agents.c.namespace == change.namespace, ~exists().where(_same_agent(states, active_agents))
+    )
+    shared = {"namespace": change.namespace, "enrolled_at": change.now, "counters": {}}
+    if rows := [{**shared, "agent": agent} for agent in [*agents, *change.connection.scalars(unknown)]]:
+        change.connection.execute(upsert(change.connection, states).on_conflict_do_nothing(), rows)
+
+
+def load_states(
+    connection: Connection, namespace: str, *, agent: str | None = None, not_run_since: datetime | None = None
+) -> list[State]:
+    accepted = select(proposals_table.c.agent).filter_by(namespace=namespace, status=Status.ACCEPTED)
+    latest_id = func.coalesce(active_agents.c.latest_id, 0).label("latest_id")
+    statement = (
+        select(states, latest_id, states.c.agent.in_(accepted).label("has_accepted"))
+        .outerjoin_from(states, active_agents, _same_agent(states, active_agents))
+        .where(states.c.namespace == namespace)
+    )
+    if agent is not None:
+        statement = statement.where(states.c.agent == agent)
+    if not_run_since is not None:
+        statement = statement.where(func.coalesce(states.c.last_run_at, states.c.enrolled_at) < not_run_since)
+    return list(connection.execute(statement.order_by(states.c.agent)))
+
+
+def phases_due(state: State, *, now: datetime, since: datetime | None, has_spike: bool = False) -> list[Phase]:
+    return due_phases(
+        now=now,
+        age=age_of(since=since, now=now),
+        has_news=state.latest_id > state.reflected_id or state.is_holding,
+        has_accepted=state.has_accepted,
+        has_spike=has_spike,
+        last_run_at=state.last_run_at,
+        last_checked_at=state.last_checked_at,
+        last_digest_at=state.last_digest_at,
+    )
+
+
+def amend_state(change: Change, agent: str, **values: object) -> None:
+    change.connection.execute(update(states).filter_by(namespace=change.namespace, agent=agent).values(values))
+
+
+def record_empty(change: Change, idle: Sequence[State], *, zone: tzinfo) -> None:
+    """All at once, and with no job for any of them."""
+    if not idle:
+        return
+    shared = {
+        "namespace": change.namespace,
+        "trigger": "schedule",
+        "state": "done",
+        "at": change.now,
+        "verdict": "EMPTY",
+    }
+    rows = []
+    for state in idle:
+        age = age_of(since=state.since, now=change.now)
+        line = progress_line(RunDetails(), local_time=change.now.astimezone(zone), age=age, trigger="schedule")
+        rows.append({**shared, "agent": state.agent, "age": age, "line": line, "details": {}})
+    change.connection.execute(insert(runs), rows)
+    write_journal(
+        change, (JournalLine(str(it["agent"]), None, change.now, JOURNAL_EVENT, str(it["line"])) for it in rows)
+    )
+    advanced = {"last_run_at": change.now, "runs": states.c.runs + 1, "empty_runs": states.c.empty_runs + 1}
+    for page in in_pages(state.agent for state in idle):
+        these = update(states).where(states.c.namespace == change.namespace, states.c.agent.in_(page))
+        change.connection.execute(these.values(advanced))
+
+
+def start(change: Change, agent: str, trigger: Trigger) -> RunRow:
+    row = {"namespace": change.namespace, "agent": agent, "trigger": trigger, "at": change.now, "details": {}}
+    run = change.connection.execute(insert(runs).values(**row, state="queued").returning(runs)).one()
+    queue(change, run)
+    return run
+
+
+def queue(change: Change, run: RunRow, **position: int) -> None:
+    enqueue(change.connection, REFLECT, [NewJob(change.namespace, None, run.agent, {"run": run.id, **position})])
+
+
+def request(change: Change, agent: str | None, *, quick: bool) -> list[Run]:
+    """With no agent, for each of them."""
+    enrol(change)
+    known = load_states(change.connection, change.namespace, agent=agent)
+    return [as_report(start(change, it.agent, "quick" if quick else "request")) for it in known]
+
+
+def save(
+    change: Change, run: RunRow, details: RunDetails, *, held: Sequence[Any] = (), zone: tzinfo, **values: Any
+) -> None:
+    """With nothing held the run is over: it gets its journal line, and unless it was quick it is counted."""
+    age, local_time = values.get("age", run.age), values.get("at", run.at).astimezone(zone)
+    line = progress_line(details, local_time=local_time, age=age, trigger=run.trigger, held=len(held))
+    result = {"details": details.model_dump(), "line": line, "held": list(held) or None, **values}
+    this = update(runs).where(runs.c.id == run.id)
+    change.connection.execute(this.values(**result, state="holding" if held else "done"))
+    if held:
+        return
+    write_journal(
+        change, (JournalLine(run.agent, None, change.now, JOURNAL_EVENT, it) for it in [*details.notes, line])
+    )
+    if run.trigger not in QUICK_TRIGGERS:
+        [state] = load_states(change.connection, change.namespace, agent=run.agent)
+        amend_state(
+            change,
+            run.agent,
+            runs=state.runs + 1,
+            empty_runs=state.empty_runs + (not details.phases),
+            counters=dict(Counter(state.counters) + tally(details)),
+        )
+
+
+def prune(change: Change) -> None:
+    old = delete(runs).where(runs.c.namespace == change.namespace, runs.c.at < change.now - KEPT_FOR)
+    change.connection.execute(old.where(runs.c.state == "done"))
+
+
+def find(connection: Connection, namespace: str, run_id: int) -> RunRow:
+    run = connection.execute(select(runs).filter_by(namespace=namespace, id=run_id)).first()
+    if run is None:
+        raise NotFound(f"Namespace '{namespace}' has no reflection {run_id}.")
+    return run
+
+
+def latest(connection: Connection, namespace: str, *, agent: str | None, limit: int) -> list[RunRow]:
+    """The latest first."""
+    statement = select(runs).filter_by(namespace=namespace, **({"agent": agent} if agent else {}))
+    return list(connection.execute(statement.order_by(runs.c.id.desc()).limit(limit)))
+
+
+def as_report(run: RunRow) -> Run:
+    return Run.model_validate({**run._mapping, **run.details})
+
+
+def with_its_jobs(connection: Connection, run: RunRow) -> Run:
+    """An unfinished run says what it waits for, or why it died."""
+    if run.state == "done":
+        return as_report(run)
+    unfinished = select(jobs).where(
+        jobs.c.state.in_((JobState.DEAD, JobState.WAITING)),
+        jobs.c.namespace == run.namespace,
+        jobs.c.label == run.agent,
+    )
+    job = next((it for it in connection.execute(unfinished) if (it.argument or {}).get("run") == run.id), None)
+    if job and job.state == JobState.DEAD:
+        return as_report(run).model_copy(update={"state": "failed", "error": job.last_error})
+    return as_report(run).model_copy(update={"error": job and job.waits_for and f"It waits for {job.waits_for}."})
+
+
+def flags(connection: Connection, state: State) -> list[str]:
+    recent = latest(connection, state.namespace, agent=state.agent, limit=health.TAIL)
+    tail = [it["triage"] for run in reversed(recent) for it in run.details.get("rulings", [])]
+    capture = health.why_capture_is_off(state.counters, proposals.load(connection, state.namespace, agent=state.agent))
+    return [*health.gate_flags(state.counters, tail), *filter(None, [capture])]
+
+
+def standing(connection: Connection, state: State, *, now: datetime) -> Standing:
+    return Standing(
+        **{name: getattr(state, name) for name in ("agent", "since", "last_run_at")},
+        age=state.since and age_of(since=state.since, now=now),
+        counters={"runs": state.runs, "empty_runs": state.empty_runs, **state.counters},
+        flags=flags(connection, state),
+    )

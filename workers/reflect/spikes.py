@@ -1,0 +1,34 @@
+"""Days that cost far more than those before them."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+from statistics import median
+from typing import NamedTuple
+
+SPIKE_FACTOR = 2
+BASELINE_DAYS = 7
+MIN_BASELINE_DAYS = 3
+
+
+class Spike(NamedTuple):
+    day: date
+    cost: float
+    median: float
+
+    def __str__(self) -> str:
+        return f"{self.day} cost {dollars(self.cost)}, against a 7-day median of {dollars(self.median)}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.2g}"
+
+
+def find_spikes(costs: Mapping[date, float], *, first: date, last: date) -> list[Spike]:
+    """`costs` has only the days that had any."""
+    found = []
+    for day in sorted(day for day in costs if first <= day <= last):
+        before = (day - timedelta(days=back) for back in range(1, BASELINE_DAYS + 1))
+        baseline = [costs[it] for it in before if it in costs]
+        if len(baseline) >= MIN_BASELINE_DAYS and costs[day] > SPIKE_FACTOR * median(baseline):
+            found.append(Spike(day, costs[day], median(baseline)))
+    return found

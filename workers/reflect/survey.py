@@ -1,0 +1,138 @@
+"""All that one run finds, read outside any transaction and before it writes anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cache, partial
+
+from sqlalchemy import Connection, func, select
+
+from hotwash.messages import Message
+from workers.activity.history import History, Session, load_history, replies_since
+from workers.activity.recording import CLOSE, GOAL, day_session
+from workers.activity.routines import list_routines
+from workers.activity.tables import activity
+from workers.delivery.inbox import load_messages
+from workers.reflect import graduates, health, ledger, proposals, resolution, routine_checks, runs
+from workers.reflect.cadence import WEEK, age_of
+from workers.reflect.candidates import Candidate
+from workers.reflect.ledger import Pattern
+from workers.reflect.notes import Kind
+from workers.reflect.proposals import ProposalRow
+from workers.reflect.reports import Age, Phase, Status
+from workers.reflect.runs import State
+from workers.reflect.spikes import BASELINE_DAYS, Spike, find_spikes
+from workers.reflect.tables import offers
+from workers.settings import Settings
+
+OFFERED_AGAIN_AFTER = timedelta(days=14)
+_DIGEST_LABELS = 3
+_MAX_NOTICED = 10
+_MESSAGES_READ = 2000
+
+
+@dataclass
+class Survey:
+    age: Age
+    since: datetime | None
+    phases: list[Phase] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
+    deferred: list[Pattern] = field(default_factory=list)
+    spikes: list[Spike] = field(default_factory=list)
+    checked: list[ProposalRow] = field(default_factory=list)
+    findings: list[resolution.Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    is_waiting: bool = False
+
+
+class Surveyor:
+    def __init__(self, connection: Connection, state: State, settings: Settings, now: datetime) -> None:
+        self._connection, self._state, self._settings, self._now = connection, state, settings, now
+        self._owner = {"namespace": state.namespace, "agent": state.agent}
+        self._proposals = proposals.load(connection, state.namespace, agent=state.agent)
+        self._accepted = [it for it in self._proposals if it.status == Status.ACCEPTED]
+        self._patterns = ledger.load_patterns(connection, **self._owner)
+        self._alive = [it for it in self._patterns if now - it.rows[-1].at <= ledger.PATTERN_LIVES]
+        earliest = min([now - 2 * ledger.PATTERN_LIVES, *(it.accepted_at - WEEK for it in self._accepted)])
+        self._history: History = load_history(connection, **self._owner, since=earliest, now=now, zone=settings.zone)
+
+    def quick(self) -> Survey:
+        live = [it for it in self._not_offered_lately(self._live()) if not it.is_procedure]
+        eligible = [it for it in live if it.tier == 1 or it.origin == "external-content"]
+        later = {it.label for it in live if it not in eligible}
+        deferred = [it for it in self._alive if it.label in later and not _was_deferred(it)]
+        return Survey("adult", self._state.since, candidates=eligible, deferred=deferred)
+
+    def full(self) -> Survey:
+        state, now = self._state, self._now
+        since = state.since or self._connection.scalar(select(func.min(activity.c.at)).filter_by(**self._owner))
+        found = Survey(age_of(since=since, now=now), since, spikes=self._spikes())
+        found.phases = runs.phases_due(state, now=now, since=since, has_spike=bool(found.spikes))
+        if "compute" in found.phases:
+            found.candidates = self._candidates()
+            found.is_waiting = any(graduates.is_waiting(it, self._history) for it in self._alive)
+            found.notes += runs.flags(self._connection, state)
+        if "resolution_check" in found.phases:
+            cursor = next((it for it in self._proposals if it.name == state.last_checked), None)
+            found.checked = resolution.next_in_turn(self._accepted, after=cursor)
+            findings = (resolution.check(it, self._history, self._patterns, self._read) for it in found.checked)
+            found.findings = [it for it in findings if it]
+        found.notes += self._noticed(found)
+        return found
+
+    def _spikes(self) -> list[Spike]:
+        history, last_run_at = self._history, self._state.last_run_at
+        first = history.day_of(last_run_at or self._now - timedelta(days=BASELINE_DAYS))
+        noted = {name for it in self._patterns if it.label == ledger.SPIKE_LABEL for name in it.sessions}
+        spikes = find_spikes(history.daily_costs(), first=first, last=history.day_of(self._now))
+        return [it for it in spikes if day_session(it.day) not in noted]
+
+    def _live(self) -> list[Candidate]:
+        return list(graduates.live_candidates(self._alive, self._history))
+
+    def _candidates(self) -> list[Candidate]:
+        history, namespace = self._history, self._state.namespace
+        graduated = sorted(graduates.graduates(self._alive, history), key=lambda it: -it.weight)
+        configured = list_routines(self._connection, **self._owner)
+        replies = replies_since(self._connection, namespace, self._now - routine_checks.WINDOW)
+        latest = [
+            *history.closed[-routine_checks.SESSIONS_READ :],
+            *(it for it in history.sessions if not it.is_closed),
+        ]
+        reply_hours = [at.astimezone(history.zone).hour for at, _ in replies]
+        others = [
+            *(it for it in self._live() if it.label not in {graduate.label for graduate in graduated}),
+            *routine_checks.unused_routines(history, configured, replies, cache(partial(self._read, latest))),
+            *routine_checks.repeated_requests(history, configured),
+            *health.failing_skills(history, self._alive),
+            *health.operator_value(self._proposals, reply_hours, hour=self._settings.reflect_hour),
+        ]
+        may_capture = health.why_capture_is_off(self._state.counters, self._proposals) is None
+        return [it for it in [*graduated, *self._not_offered_lately(others)] if may_capture or not it.is_procedure]
+
+    def _not_offered_lately(self, found: Sequence[Candidate]) -> list[Candidate]:
+        lately = select(offers.c.label).filter_by(**self._owner).where(offers.c.at > self._now - OFFERED_AGAIN_AFTER)
+        offered = set(self._connection.scalars(lately))
+        return [it for it in found if it.label not in offered]
+
+    def _read(self, sessions: Sequence[Session]) -> list[Message]:
+        ids = [event.message_id for it in sessions for event in it.events if event.type in (GOAL, CLOSE)]
+        return [it.message for it in load_messages(self._connection, ids[-_MESSAGES_READ:])]
+
+    def _noticed(self, found: Survey) -> list[str]:
+        """A young agent's operator sees that it is being watched. These go in the log, and send no notice."""
+        raised = {it.label for it in found.candidates}
+        minor = [it for it in self._alive if it.label not in raised and not all(row.is_offered for row in it.rows)]
+        if "newborn" in found.phases:
+            is_new = {event.message_id for event in self._history.events if event.id > self._state.reflected_id}
+            return [f"Noticed: {it.label}" for it in minor if any(row.message_id in is_new for row in it.rows)][
+                :_MAX_NOTICED
+            ]
+        if "digest" in found.phases and minor:
+            top = ", ".join(it.label for it in sorted(minor, key=lambda it: -len(it.said))[:_DIGEST_LABELS])
+            return [f"Noticed (digest): {sum(len(it.said) for it in minor)} observations — {top}"]
+        return []
+
+
+def _was_deferred(pattern: Pattern) -> bool:
+    return any(row.kind == Kind.QUICK_DEFERRAL and row.session == pattern.rows[-1].session for row in pattern.rows)

@@ -1,0 +1,125 @@
+"""Beat's tick, one agent's run, and the language model's part in it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from workers.delivery.backend import Backend
+from workers.delivery.jobs import unfinished_labels
+from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT, REFLECT_LOOP
+from workers.delivery.runner import Batch, Effects, Hopeless, handles
+from workers.judgement.consult import consult
+from workers.judgement.embeddings import embedding_model
+from workers.judgement.replies import UnusableReply
+from workers.lessons.recall import Recaller
+from workers.reflect import ledger, noting, questions, runs
+from workers.reflect.cadence import turn_began
+from workers.reflect.candidates import Candidate
+from workers.reflect.concluding import conclude, conclude_held
+from workers.reflect.raising import Prepared, prepare
+from workers.reflect.refining import Opinion, judge_prompt, read_opinions
+from workers.reflect.reports import QUICK_TRIGGERS
+from workers.reflect.runs import RunRow, State
+from workers.reflect.survey import Surveyor
+from workers.store import clock
+from workers.store.transactions import Change
+
+
+@handles(REFLECT_LOOP)
+def reflect_loop(batch: Batch) -> Effects:
+    settings = batch.backend.settings
+
+    def effects(change: Change) -> None:
+        questions.follow_up(change)
+        if not settings.reflect_days:
+            return
+        runs.enrol(change)
+        turn = turn_began(
+            now=change.now, every_days=settings.reflect_days, hour=settings.reflect_hour, zone=settings.zone
+        )
+        busy = unfinished_labels(change.connection, change.namespace, REFLECT)
+        due = [
+            it
+            for it in runs.load_states(change.connection, change.namespace, not_run_since=turn)
+            if it.agent not in busy
+        ]
+        idle = []
+        for state in due:
+            # A spike needs new costs, and those make the compute phase due.
+            if runs.phases_due(state, now=change.now, since=state.since):
+                runs.start(change, state.agent, "schedule")
+            else:
+                idle.append(state)
+        runs.record_empty(change, idle, zone=settings.zone)
+        if due:
+            runs.prune(change)
+            ledger.prune(change)
+
+    return effects
+
+
+@lru_cache(maxsize=1)
+def _recaller(backend: Backend) -> Recaller:
+    return Recaller(backend.store, backend.settings)
+
+
+def _prepare(batch: Batch, agent: str, found: Sequence[Candidate]) -> list[Prepared]:
+    embedder = embedding_model(batch.backend.settings.embedding_model).get() if found else None
+    return [prepare(it, batch.namespace, agent, _recaller(batch.backend), embedder) for it in found]
+
+
+def _its_run(batch: Batch) -> RunRow:
+    with batch.backend.store.read() as connection:
+        return runs.find(connection, batch.namespace, (batch.jobs[0].argument or {})["run"])
+
+
+@handles(REFLECT)
+def reflect(batch: Batch) -> Effects:
+    """First the ledger catches up, in as many jobs as that takes. Then one job reflects."""
+    argument, settings, now = batch.jobs[0].argument or {}, batch.backend.settings, clock.now()
+    if "run" not in argument:
+        return lambda change: _start_after_routine(change, argument["agent"])
+    run = _its_run(batch)
+    with batch.backend.store.read() as connection:
+        [state] = runs.load_states(connection, batch.namespace, agent=run.agent)
+    # Fixed at the start, or a busy agent's run would never catch up.
+    up_to = argument.get("up_to", state.latest_id)
+    if state.noted_id < up_to:
+        return _note_a_page(batch, run, state, up_to)
+    with batch.backend.store.read() as connection:
+        surveyor = Surveyor(connection, state, settings, now)
+        found = surveyor.quick() if run.trigger in QUICK_TRIGGERS else surveyor.full()
+    prepared = _prepare(batch, run.agent, found.candidates)
+    return lambda change: conclude(change, settings, run, state, found, prepared)
+
+
+def _start_after_routine(change: Change, agent: str) -> None:
+    runs.enrol(change)
+    runs.start(change, agent, "post-routine")
+
+
+def _note_a_page(batch: Batch, run: RunRow, state: State, up_to: int) -> Effects:
+    page = noting.next_page(batch, run.agent, after=state.noted_id, up_to=up_to, now=clock.now())
+
+    def effects(change: Change) -> None:
+        ledger.append(change, run.agent, page.entries)
+        runs.amend_state(change, run.agent, noted_id=page.last_id)
+        runs.queue(change, run, up_to=up_to)
+
+    return effects
+
+
+@handles(JUDGE_CANDIDATES)
+def judge_candidates(batch: Batch) -> Effects:
+    """While the model is down, or its reply a dead letter, the run holds its candidates."""
+    run, settings = _its_run(batch), batch.backend.settings
+    held = [Candidate.model_validate(it) for it in run.held]
+    opinions: Sequence[Opinion | None] = [None] * len(held)
+    if settings.llm:
+        try:
+            opinions = consult(
+                batch, judge_prompt(held), lambda reply, _: read_opinions(reply, len(held)), topic="judge"
+            )
+        except UnusableReply as error:
+            raise Hopeless(f"the language model's reply cannot be used: {error}") from None
+    judged = list(zip(_prepare(batch, run.agent, held), opinions, strict=True))
+    return lambda change: conclude_held(change, settings, run, judged)
