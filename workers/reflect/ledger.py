@@ -62,7 +62,9 @@ def append(change: Change, agent: str, entries: Sequence[Entry]) -> None:
     if not entries:
         return
     connection, owner = change.connection, {"namespace": change.namespace, "agent": agent}
-    firsts = {entry.label: entry for entry in reversed(entries)}
+    firsts: dict[str, Entry] = {}
+    for entry in entries:
+        firsts.setdefault(entry.label, entry)
     connection.execute(
         upsert(connection, patterns).on_conflict_do_nothing(),
         [
@@ -87,9 +89,11 @@ def append(change: Change, agent: str, entries: Sequence[Entry]) -> None:
 
 def load_patterns(connection: Connection, namespace: str, agent: str, *, now: datetime | None = None) -> list[Pattern]:
     """With `now`, only those that are still alive."""
-    rows = defaultdict(list)
+    rows: dict[int, list[Observation]] = defaultdict(list)
     its_own = select(observations).join(patterns).where(_patterns_of(namespace, agent))
     for row in connection.execute(its_own.order_by(observations.c.at, observations.c.id)):
+        if rows[row.pattern_id] and row.at - rows[row.pattern_id][-1].at > PATTERN_LIVES:
+            rows[row.pattern_id].clear()  # It had died by then, whether or not a run came by to prune it.
         rows[row.pattern_id].append(row)
     return [
         Pattern(it.label, Meaning.from_row(it), it.is_procedure, rows[it.id])

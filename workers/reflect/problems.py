@@ -21,7 +21,7 @@ _DATE_WORD = re.compile(r"(?i)\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to|yes
 _STATUS = re.compile(
     r"(?i)\b(?:returns?|returned|got|gives?|gave|with|an?|http|status) ([45]\d\d)\b(?! ?(?:ms|s|[kmg]b)\b)"
 )
-_RUN_ID = re.compile(r"(?i)\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,40}\b")
+_RUN_ID = re.compile(r"(?i)\b(?=[a-f-]{0,40}\d)(?=\d{0,40}[a-f])[0-9a-f][0-9a-f-]{6,40}\b")
 
 
 def without_amounts(text: str) -> str:
