@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from hotwash import HotwashError
 from tests.support.bench import Bench
+from tests.support.database import ReusedDatabase
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import PostgresServer, RedisServer, postgresql_folder
 from tests.support.site import Site
@@ -12,7 +13,6 @@ from workers.delivery.backend import Backend
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.settings import Settings
-from workers.store.migrate import migrate
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
@@ -74,24 +74,40 @@ def database_url(request):
     return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
 
 
+@pytest.fixture(scope="session")
+def _databases():
+    return {}
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, _databases, tmp_path_factory):
+    """A migrated, empty database of each kind."""
+    if (kind := request.param) not in _databases:
+        is_sqlite = kind == "sqlite"
+        file = tmp_path_factory.mktemp("database") / "hotwash.db"
+        url = f"sqlite:///{file}" if is_sqlite else request.getfixturevalue("postgres").new_database()
+        _databases[kind] = ReusedDatabase(url)
+    _databases[kind].empty()
+    return _databases[kind]
+
+
 @pytest.fixture
-def make_bench(database_url, redis_server, tmp_path):
+def make_bench(database, redis_server, tmp_path, monkeypatch):
     """Benches that share one database. They have no models unless the test names them."""
     opened = []
     redis_server.client.flushall()
+    monkeypatch.setattr("workers.store.transactions.open_engine", lambda _: database.store.engine)
 
     def make(**overrides):
-        where = {"home": tmp_path, "database_url": database_url, "redis_url": redis_server.url}
+        where = {"home": tmp_path, "database_url": database.url, "redis_url": redis_server.url}
         backend = Backend.open(
             Settings(**{"token": "t" * 20, "embedding_model": "off", "entailment_model": "off", **where, **overrides})
         )
         opened.append(backend)
-        migrate(backend.store)
         return Bench(backend)
 
     yield make
     for backend in opened:
-        backend.store.engine.dispose()
         backend.redis.close()
 
 

@@ -21,6 +21,7 @@ from hotwash.fields import Chance, Name, choice
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 MIN_TOKEN_LENGTH = 16
+SQLITE_FILE = "hotwash.db"
 LLM_PROVIDERS = ("openai", "anthropic", "ollama", "vllm", "llamacpp")
 
 

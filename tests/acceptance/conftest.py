@@ -3,8 +3,8 @@ import pytest
 from tests.support.up import Up
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def up(tmp_path_factory, embeddings, entailment):
-    """One service for a module. Its tests keep apart by namespace."""
+    """One service for all the tests that need none of their own. They keep apart by namespace."""
     with Up(tmp_path_factory.mktemp("service") / "home") as service:
         yield service

@@ -177,7 +177,7 @@ def test_the_report_says_correlation_until_there_is_a_holdout(make_bench):
     assert plain.get("usefulness")["basis"] == "correlation"
 
     trial = make_bench(holdout="50%")
-    trial.http.app.state.recaller.chance.seed(1)
+    trial.state.recaller.chance.seed(1)
     briefings = [trial.post("recall", query="warm cache") for _ in range(30)]
     trial.learn(
         *(goal(briefing_id=it["briefing_id"], status="completed" if it["lessons"] else "failed") for it in briefings)

@@ -210,18 +210,22 @@ def random_messages(chance):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_no_order_of_evidence_sweeps_repeats_and_cycles_moves_illegally_or_resolves_or_learns_twice(make_bench, seed):
+def test_no_order_of_evidence_sweeps_repeats_and_cycles_moves_illegally_or_resolves_or_learns_twice(
+    make_bench, seed, request
+):
     bench, chance = make_bench(settle_seconds=0), random.Random(seed)
     messages = list(random_messages(chance))
     stages = {}
 
-    @event.listens_for(bench.store.engine, "after_execute")
     def watch(connection, statement, *_):
         if getattr(statement, "is_dml", False) and statement.table is hypotheses:
             for name, *now in connection.execute(select(*hypotheses.c["name", "stage", "outcome"])).all():
                 before = stages.get(name, now)
                 assert now == before or (before[1] is None and (before[0], now[0]) in LEGAL)
                 stages[name] = now
+
+    event.listen(bench.store.engine, "after_execute", watch)
+    request.addfinalizer(lambda: event.remove(bench.store.engine, "after_execute", watch))
 
     def run_some():
         """Leases are taken without dispatch's limits, so cycles run truly at once."""

@@ -127,7 +127,7 @@ def test_waiting_for_a_dependency_is_never_a_failure(bench):
     assert supports(bench) == [1]
 
 
-@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_a_task_outlasts_a_database_restart(bench, postgres):
     bench.accept(goal("Use UTC."))
     comeback = threading.Timer(0.7, postgres.start)

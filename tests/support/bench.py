@@ -15,12 +15,12 @@ from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import KINDS, RESOLVE_HYPOTHESES
 from workers.delivery.runner import HANDLERS, run_batch
 from workers.delivery.tables import jobs
-from workers.interfaces.http.app import create_app
-from workers.store.schema import namespaces
+from workers.interfaces.http.app import app_state, create_app
 
 for module in TASK_MODULES:
     __import__(module)
 
+_APPS = []
 _goal_numbers = itertools.count(1)
 
 
@@ -33,7 +33,15 @@ def goal(*lessons, **fields):
 class Bench:
     def __init__(self, backend):
         self.backend, self.store, self.redis = backend, backend.store, backend.redis
-        self.http = TestClient(create_app(backend), headers={"Authorization": f"Bearer {backend.settings.token}"})
+        self.state = app_state(backend)
+        if not _APPS:
+            _APPS.append(create_app(backend))
+        self.http = TestClient(self._serve, headers={"Authorization": f"Bearer {backend.settings.token}"})
+
+    async def _serve(self, scope, receive, send):
+        """Building an app takes longer than most tests, so benches take turns with one."""
+        _APPS[0].state = self.state
+        await _APPS[0](scope, receive, send)
 
     def accept(self, *messages):
         with self.store.write() as connection:
@@ -51,10 +59,16 @@ class Bench:
         has_run = True
         while has_run:
             has_run = False
-            for kind, row in itertools.product(kinds or KINDS.values(), self.rows(namespaces)):
-                while lease := self.lease(kind, row.name):
-                    self.run(lease)
-                    has_run = True
+            waiting = self._waiting()
+            for kind in kinds or KINDS.values():
+                for namespace in sorted(namespace for task, namespace in waiting if task == kind.task):
+                    while lease := self.lease(kind, namespace):
+                        self.run(lease)
+                        has_run, waiting = True, self._waiting()
+
+    def _waiting(self):
+        with self.store.read() as connection:
+            return connection.execute(select(jobs.c.task, jobs.c.namespace).filter_by(state="waiting").distinct()).all()
 
     def learn(self, *messages):
         self.accept(*messages)

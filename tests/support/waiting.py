@@ -6,5 +6,5 @@ def until(condition, *, seconds=90, what="the condition"):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
+        time.sleep(0.04)
     return result

@@ -8,9 +8,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 
 from hotwash.errors import HotwashError
 from hotwash.redaction import redact
-from workers.settings import Settings
+from workers.settings import SQLITE_FILE, Settings
 
-SQLITE_FILE = "hotwash.db"
 WRITES = "hotwash_writes"
 _POOL_SIZE, _POOL_OVERFLOW = 4, 6
 _SQLITE_BUSY_SECONDS = 5

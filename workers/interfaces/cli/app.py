@@ -2,59 +2,42 @@
 
 import io
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from hotwash import __version__
 from hotwash.errors import HotwashError
-from workers.interfaces.cli import (
-    agents,
-    beliefs,
-    claims,
-    curation,
-    dead,
-    hypotheses,
-    lessons,
-    progress_reports,
-    proposals,
-    publish,
-    reflect,
-    review,
-    running,
-    sparks,
-)
-from workers.interfaces.cli.demo.command import demo
 from workers.interfaces.cli.terminal import err, plain, say
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-for command in (
-    demo,
-    running.up,
-    publish.publish,
-    lessons.recall,
-    curation.check,
-    progress_reports.status,
-    progress_reports.explain,
-    review.review,
-    proposals.answer,
-    sparks.notices,
-    running.doctor,
-    running.migrate,
-):
-    app.command()(command)
-app.add_typer(lessons.group, name="lessons")
-app.add_typer(sparks.goals, name="goals")
-app.add_typer(sparks.sparks, name="sparks")
-app.add_typer(hypotheses.group, name="hypotheses")
-app.add_typer(reflect.group, name="reflect")
-app.add_typer(proposals.group, name="proposals")
-app.add_typer(beliefs.group, name="beliefs")
-app.add_typer(claims.group, name="claims")
-app.add_typer(agents.group, name="agents")
-app.add_typer(dead.group, name="dead")
-app.add_typer(running.serve, name="serve")
+# Only the command that runs is imported, as all of them together take a second.
+COMMANDS = {
+    "demo": "demo.command:demo",
+    "up": "running:up",
+    "publish": "publish:publish",
+    "recall": "lessons:recall",
+    "check": "curation:check",
+    "status": "progress_reports:status",
+    "explain": "progress_reports:explain",
+    "review": "review:review",
+    "answer": "proposals:answer",
+    "notices": "sparks:notices",
+    "doctor": "running:doctor",
+    "migrate": "running:migrate",
+    "lessons": "curation:group",
+    "goals": "sparks:goals",
+    "sparks": "sparks:sparks",
+    "hypotheses": "hypotheses:group",
+    "reflect": "reflect:group",
+    "proposals": "proposals:group",
+    "beliefs": "beliefs:group",
+    "claims": "claims:group",
+    "agents": "agents:group",
+    "dead": "dead:group",
+    "serve": "running:serve",
+}
 
 
 def _print_version(asked: bool) -> None:
@@ -63,7 +46,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
@@ -72,11 +54,26 @@ def _root(
     """The learning loop behind AI agents: completed goals in, the lessons that apply out."""
 
 
+def _build(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in names:
+        module, _, attribute = COMMANDS[name].partition(":")
+        command = getattr(import_module(f"{__package__}.{module}"), attribute)
+        app.add_typer(command, name=name) if isinstance(command, typer.Typer) else app.command(name)(command)
+    return app
+
+
 def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that is not UTF-8 gets a "?", not a crash.
     try:
-        app(prog_name="hotwash")
+        _build([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="hotwash")
     except (HotwashError, OSError) as error:
         say(plain("Error: ", "red"), str(error), to=err)
         sys.exit(1)

@@ -22,8 +22,7 @@ from workers.beliefs.sources import readers
 from workers.interfaces.cli.belief_views import print_beliefs, print_flips, print_links, print_run
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.terminal import print_rows, warn, when
-from workers.settings import read_settings
-from workers.store.engine import SQLITE_FILE
+from workers.settings import SQLITE_FILE, read_settings
 
 group = typer.Typer(help="What is believed, on what evidence, and how that changed.", no_args_is_help=True)
 

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from pydantic.json_schema import models_json_schema
+from starlette.datastructures import State
 
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
@@ -18,6 +19,10 @@ from workers.lessons.recall import Recaller
 _REFERENCE = "#/components/schemas/{model}"
 
 
+def app_state(backend: Backend) -> State:
+    return State({"backend": backend, "recaller": Recaller(backend.store, backend.settings)})
+
+
 def create_app(backend: Backend) -> FastAPI:
     app = FastAPI(
         title="Hotwash",
@@ -25,8 +30,7 @@ def create_app(backend: Backend) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.backend = backend
-    app.state.recaller = Recaller(backend.store, backend.settings)
+    app.state = app_state(backend)
     app.add_middleware(Guard, token=backend.settings.operator_token())
     install_error_handlers(app)
 
