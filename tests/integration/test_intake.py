@@ -105,7 +105,11 @@ def test_an_entry_refused_by_a_fault_of_ours_can_be_retried_once_that_is_mended(
 def test_a_row_that_the_database_refuses_does_not_take_its_batch_with_it(bench, take_in):
     with bench.store.write() as connection:
         connection.execute(text("CREATE UNIQUE INDEX one_per_agent ON messages (agent)"))
-    assert take_in(goal(), goal(), goal(agent="b")) == {"done": 0, "pending": 2, "dead": 1, "duplicate": 0}
+    try:
+        assert take_in(goal(), goal(), goal(agent="b")) == {"done": 0, "pending": 2, "dead": 1, "duplicate": 0}
+    finally:  # The next test gets this database.
+        with bench.store.write() as connection:
+            connection.execute(text("DROP INDEX one_per_agent"))
 
 
 def test_no_secret_reaches_any_table(bench, take_in):
