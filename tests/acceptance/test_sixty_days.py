@@ -3,7 +3,9 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from tests.support.up import ROOT, Up
+import pytest
+
+from tests.support.up import ROOT, Up, run_cli
 from workers.delivery.kinds import REFLECT_LOOP
 from workers.delivery.periodic import fire
 from workers.delivery.tables import schedules
@@ -34,6 +36,13 @@ def approves_all(request):
     return {
         "verdicts": [{"candidate": it["candidate"], "verdict": "accept", "tier": min(it["tier"], 2)} for it in asked]
     }
+
+
+@pytest.mark.parametrize("command", ["reflect ledger", "agents journal", "sparks add"])
+def test_an_option_before_a_subcommand_is_not_dropped(command):
+    group, subcommand = command.split()
+    done = run_cli(group, "--namespace", "shop", subcommand)
+    assert (done.returncode, f"--namespace: put it after '{subcommand}'" in done.stderr) == (2, True), done.stderr
 
 
 def test_the_whole_arc(tmp_path, embeddings, entailment, model):

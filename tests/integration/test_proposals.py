@@ -67,10 +67,33 @@ def test_a_dismissed_idea_needs_thirty_days_and_twice_the_evidence(diary, days, 
     assert len(diary.raised()) == returns
 
 
-def test_trouble_that_is_back_after_its_fix_is_raised_again(diary):
+@pytest.mark.parametrize(("is_done", "ending"), [(True, "in spite of PROP-001."), (False, "hw-1 is still open.")])
+def test_trouble_that_goes_on_after_its_proposal_is_raised_again(diary, is_done, ending):
     diary.accepted(VPN)
+    if is_done:
+        diary.goal(goal_id="hw-1")
     diary.sessions(2, VPN)
-    assert [it["problem"].endswith("in spite of PROP-001.") for it in diary.raised()] == [True]
+    assert [it["problem"].endswith(ending) for it in diary.raised()] == [True]
+
+
+def test_an_operator_means_the_numbers_in_a_request_and_a_check_does_not(diary):
+    assert [diary.create(f"Upgrade to Python {it}") for it in ("3.12", "3.13")] == ["PROP-001", "PROP-002"]
+    found = {"consequence": "It hurts", "change": "Stop it", "check_id": "disk"}
+    diary.bench.post("proposals", title="The disk is 91% full", **found)
+    assert "It repeats" in refusal(diary, "proposals", title="The disk is 93% full", **found)[1]
+
+
+def test_a_misspelt_field_of_a_routine_is_refused(diary):
+    status, reason = refusal(diary, "proposals", title="Stop the brief", routine={"id": "brief", "enable": False})
+    assert (status, reason) == (422, "routine has an unknown field 'enable'; the nearest known one is 'enabled'")
+
+
+def test_a_signal_whose_metric_nobody_publishes_gets_a_nudge(diary):
+    name = diary.create("Cache searches", success_signal="avg_sesion_cost < 5 over 3 sessions")
+    diary.bench.post(f"proposals/{name}/accept")
+    diary.sessions(3, cost_usd=1)
+    diary.reflect()
+    assert "no session has a value for sesion_cost" in diary.bench.get("notices")[-1]["text"]
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,30 @@ def test_a_graduate_is_raised_despite_a_lesson_and_takes_its_fix(diary):
     assert [it["change"] for it in diary.raised()] == ["Always reconnect the VPN when it drops."]
 
 
+def test_good_news_raises_nothing_but_a_reservation_in_it_does(diary):
+    blockers = ["No blockers encountered during this session", "Nothing blocked the work today.", "No blockers."]
+    done = [
+        "Checked the error logs, nothing unusual.",
+        "Fixed the flaky login test.",
+        "Refactored the error handling module.",
+        "Cleaned up failing tests, all green now.",
+    ]
+    diary.sessions(2, *blockers, observations=done)
+    assert (diary.raised(), {it["text"] for it in diary.bench.get("reflections/ledger")}) == ([], set(done))
+    blockers = ["No blockers except the expired VPN certificate", "None of the mirrors could be reached"]
+    diary.sessions(2, *blockers, observations=["Fixed the broken cron file again."])
+    assert len(diary.raised()) == 3
+
+
+def test_the_purpose_of_a_procedure_is_not_one_of_its_steps(diary):
+    diary.sessions(2, lessons=["To release: bump the version, then build the wheel, then upload it"])
+    assert diary.raised()[0]["brief"] == {
+        "skill": ["release"],
+        "triggers": ["To release"],
+        "steps": ["bump the version", "build the wheel", "upload it"],
+    }
+
+
 def test_what_does_no_harm_or_names_nothing_is_suppressed(diary):
     diary.sessions(2, "Stuck", observations=["The release went out with no errors", "None"])
     run = diary.reflect()
@@ -140,7 +164,7 @@ def test_a_spike_is_noticed_once_and_is_never_cited_by_the_run_that_wrote_it(dia
     diary.reflect()
     diary.publish("cost.recorded", cost_usd=3)
     assert "cost_spike" not in diary.reflect()["phases"]
-    assert diary.notices().count("cost.spike") == 3
+    assert diary.notices().count("cost.spike") == 2
 
 
 def test_a_quick_run_leaves_the_cadence_and_the_counters_alone(diary):
@@ -225,7 +249,7 @@ def test_the_model_refines_and_a_gate_that_cannot_answer_holds_the_candidate(mak
             ]
         }
     )
-    diary.bench.post("dead/retry")
+    diary.bench.post(f"dead/{diary.bench.get('dead')[0]['id']}/retry")
     diary.bench.work()
     assert [(it["title"], it["tier"], it["judged_by"]) for it in diary.bench.get("proposals")] == [
         ("New", 1, "model"),

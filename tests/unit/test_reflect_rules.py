@@ -153,6 +153,9 @@ def test_the_judge(fields, facts, verdict):
         ("Skip the flaky tests", True),
         ("The VPN drops often", False),
         ("The API key expired", False),
+        ("The API key is not committed to the vault", False),
+        ("Waiting on other agents to finish", False),
+        ("The lock file blocks all agents", True),
     ],
 )
 def test_what_is_critical(text, critical):

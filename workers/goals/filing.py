@@ -165,6 +165,11 @@ def drop_goal(change: Change, name: str) -> None:
     change.connection.execute(this.values(status="dropped"))
 
 
+def is_open(change: Change, name: str) -> bool:
+    status = change.connection.scalar(select(goals.c.status).filter_by(namespace=change.namespace, name=name))
+    return bool(status == OPEN)
+
+
 def covering_goal(change: Change, title: str) -> str | None:
     """An open or completed goal with this title."""
     same = select(goals.c.name).filter_by(namespace=change.namespace, title=_as_title(title))

@@ -9,14 +9,16 @@ MIN_STEPS = 3
 BY_HAND = re.compile(r"(?i)\b(?:manually|by hand|manual steps)\b")
 _AGAIN = re.compile(r"(?i)\b(?:again|as usual|(?:every|each|second|third|fourth) time)\b")
 _STEP_BREAK = re.compile(r"(?i),? (?:and )?then |, and |[,;] |: | (?:->|→) |(?:^|[,;.:]? )\d[.)] ")
+_PURPOSE = re.compile(r"(?i)(?:to|when|for) [^,:;]{1,80}[,:] ")
 _IN_ORDER = re.compile(r"(?i)\bthen\b| (?:->|→) |(?:^| )2[.)] ")
 
 
 def _procedure(text: str) -> Iterator[Procedure]:
     name = " ".join(_AGAIN.sub("", BY_HAND.sub("", text)).split()).strip(" ,.:")
-    steps = [step.strip() for step in _STEP_BREAK.split(name) if step.strip()]
+    purpose = found[0] if (found := _PURPOSE.match(name)) else ""
+    steps = [step.strip() for step in _STEP_BREAK.split(name.removeprefix(purpose)) if step.strip()]
     if len(steps) >= MIN_STEPS:
-        joined = ", ".join(steps)
+        joined = purpose + ", ".join(steps)
         yield Procedure(text=f"{joined[:1].upper()}{joined[1:]}".rstrip(". "), steps=steps)
 
 

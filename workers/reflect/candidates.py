@@ -16,11 +16,12 @@ _CRITICAL = re.compile(
       | (?:delet|wip|dropp?|truncat|overwr[io]t|corrupt|purg)\w*\ (?:\w+\ ){0,3}
           (?:data|database|tables?|backups?|records|buckets?|volumes?)
       | (?:leak|expos|logg|commit)\w*\ (?:\w+\ ){0,3}(?:secrets?|credentials?|passwords?|keys?|tokens?)
-      | (?:secrets?|credentials?|passwords?|keys?|tokens?)\ (?:\w+\ ){0,2}(?:leaked|exposed|logged|committed)
+      | (?:secrets?|credentials?|passwords?|keys?|tokens?)\ (?:(?!not\b|never\b)\w+\ ){0,2}
+          (?:leaked|exposed|logged|committed)
       | (?:skip|disabl|bypass|turn\ off)\w*\ (?:\w+\ ){0,2}
           (?:tests?|checks?|reviews?|auth\w*|verification|approvals?|tls|ssl)
       | (?:charged|billed|paid|refunded)\ (?:\w+\ ){0,2}twice|double[- ]charg\w+
-      | actuators?|all\ agents|other\ agents)\b"""
+      | actuators?|(?:affect|break|broke|block|stop|crash|kill|hit)\w*\ (?:the\ )?(?:all|other)\ agents)\b"""
 )
 _SHARED = re.compile(r"(?i)\b(?:prod|production|migrations?|schemas?|payments?|permissions?|customers?|firewall)\b")
 

@@ -44,6 +44,7 @@ def conclude(
                 _judge(details, gatekeeper, it, None)
     _note_offers(change, run.agent, prepared[:offered])
     details.outcomes += filter(None, [resolution.apply(change, it) for it in found.findings])
+    details.notes += [f"{it.label} is deferred to the next full run." for it in found.deferred]
     details.outcomes += _note_inferences(change, settings, run, found)
     is_quick = run.trigger in QUICK_TRIGGERS
     if not is_quick:
@@ -109,7 +110,9 @@ def _note_inferences(change: Change, settings: Settings, run: RunRow, found: Sur
         at = min(datetime.combine(spike.day, time(12), settings.zone), change.now)
         note, meaning = Note(Kind.COST_SPIKE, str(spike)), Meaning("The daily cost spiked")
         entries.append(Entry(ledger.SPIKE_LABEL, meaning, note, day_session(spike.day), at, written_by=run.id))
-        notify(change, "cost.spike", agent=run.agent, subject_id=str(spike.day), text=f"{run.agent}: {spike}.")
+    if found.spikes:
+        text = f"{run.agent}: {'; '.join(map(str, found.spikes))}."
+        notify(change, "cost.spike", agent=run.agent, subject_id=str(found.spikes[-1].day), text=text)
     ledger.append(change, run.agent, entries)
     return [f"cost spike on {it.day}" for it in found.spikes]
 

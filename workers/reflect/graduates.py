@@ -15,7 +15,7 @@ from workers.lessons.extraction import is_specific
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, counted, sentence
 from workers.reflect.ledger import SPIKE_LABEL, Observation, Pattern
-from workers.reflect.notes import Kind
+from workers.reflect.notes import Kind, is_good_news
 from workers.reflect.problems import without_amounts
 from workers.reflect.reports import Tier
 from workers.reflect.signals import COST_METRIC
@@ -109,7 +109,7 @@ def _trouble(
 
 
 def _names_harm(text: str) -> bool:
-    rest = cues.ALL_CLEAR.sub("", text)
+    rest = "" if is_good_news(text) else cues.ALL_CLEAR.sub("", text)
     return any(cue.search(rest) for cue in (cues.TROUBLE, cues.PROBLEM, cues.DEFECT, cues.HINDRANCE, BY_HAND))
 
 
@@ -135,8 +135,8 @@ def _spikes(rows: Sequence[Observation], history: History) -> dict[str, Any]:
 
 def _procedure(pattern: Pattern, rows: Sequence[Observation], seen: str, tags: list[str]) -> dict[str, Any]:
     text, steps = pattern.meaning.text.rstrip("."), max((row.steps for row in reversed(rows)), key=len)
-    opening = without_amounts(text).partition(",")[0]
-    name = slug(" ".join(opening.split()[:_SKILL_NAME_WORDS]))
+    opening = without_amounts(text).partition(",")[0].partition(": ")[0]
+    name = slug(" ".join(opening.removeprefix("To ").split()[:_SKILL_NAME_WORDS]))
     is_ephemeral = any(row.is_ephemeral for row in rows)
     lost = " Its scripts are in a temporary folder, and will be lost." if is_ephemeral else ""
     return {

@@ -19,6 +19,15 @@ MAX_NOTES_OF_A_KIND = 50
 _MAX_SUMMARY_LENGTH = 20_000
 _EXTERNAL_MARK = re.compile(r"(?i)\[origin: ?external\]")
 _BLOCKED = re.compile(r"(?i)(?<!not )(?<!longer )\bblocked (?:on|by)\b|^blocker:")
+_NOT_BLOCKED = re.compile(
+    r"(?i)(?:there (?:were|are|was) |(?:I|we) (?:had|hit|found|have) )?(?:(?:no|zero) (?:\w+ ){0,2}"
+    r"(?:blockers?|blocking issues?|obstacles?|issues?|problems?)|nothing (?:\w+ )?block\w+|not blocked|none)\b"
+)
+_DONE = re.compile(
+    r"(?i)^(?:(?:I|we) )?(?:fixed|resolved|refactored|cleaned up|improved|added|implemented|documented|reviewed)\b"
+    r"|\b(?:nothing (?:unusual|odd|of note|new)|all (?:green|good|clear)|(?:looks?|looked) (?:fine|good|healthy))\b"
+)
+_RESERVATION = re.compile(r"(?i)\b(?:but|except|apart from|other than|besides|though|again|still|had to|by hand)\b")
 _REMEDIES = (
     cues.OFFERED_FIX,
     cues.NEXT_TIME,
@@ -53,11 +62,22 @@ class Note:
     """A procedure whose scripts will not outlive the session, and whose cost the agent has put a number on."""
 
 
+def is_good_news(text: str) -> bool:
+    """Work that was done, or a check that found nothing. Either may well mention errors."""
+    return bool(_DONE.search(text)) and not _RESERVATION.search(text)
+
+
+def _is_empty(text: str) -> bool:
+    """Agents fill the list of blockers even when there were none."""
+    denies = _NOT_BLOCKED.match(text) and not _RESERVATION.search(text) and not text[:8].lower().startswith("none of")
+    return is_placeholder(text) or bool(denies and len(_sentences(text)) == 1)
+
+
 def notes_in(message: Message) -> list[Note]:
     if not isinstance(message, GoalCompleted | SessionClosed):
         return []
     found = _in_goal(message) if isinstance(message, GoalCompleted) else _in_session(message)
-    distinct = {(it.kind is Kind.PROCEDURE, it.text): it for it in reversed([*found]) if not is_placeholder(it.text)}
+    distinct = {(it.kind is Kind.PROCEDURE, it.text): it for it in reversed([*found]) if not _is_empty(it.text)}
     return [_with_origin(note, message) for note in reversed(distinct.values())]
 
 

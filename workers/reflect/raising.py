@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from workers.activity.tables import activity
 from workers.agents.profiles import installed_skills
-from workers.goals.filing import covering_goal
+from workers.goals.filing import covering_goal, is_open
 from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
@@ -86,6 +86,11 @@ class Gatekeeper:
         is_whole = len(rows) == len(set(candidate.records))
         return is_whole and not is_self_made and set(candidate.sessions) <= {row.get("session") for row in rows}
 
+    def _what_became_of(self, tried: ProposalRow) -> str:
+        if tried.goal and is_open(self._change, tried.goal):
+            return f"{tried.name} was accepted for it, but its goal {tried.goal} is still open."
+        return f"It is back in spite of {tried.name}."
+
     def judge(self, it: Prepared, opinion: Opinion | None = None) -> tuple[Ruling, ProposalRow | None]:
         candidate = reworded(it.candidate, opinion) if opinion else it.candidate
         ruling, tier = gates.judge(
@@ -97,8 +102,8 @@ class Gatekeeper:
         )
         if ruling.judge == "SUPPRESS":
             return ruling, None
-        tried = [row.name for row in self._same(it) if row.status in (Status.ACCEPTED, Status.RESOLVED)]
-        problem = f"{candidate.problem} It is back in spite of {tried[-1]}." if tried else candidate.problem
+        tried = [row for row in self._same(it) if row.status in (Status.ACCEPTED, Status.RESOLVED)]
+        problem = f"{candidate.problem} {self._what_became_of(tried[-1])}" if tried else candidate.problem
         candidate = candidate.model_copy(update={"tier": tier, "problem": problem})
         # An operator need not be asked what they asked for.
         if tier == 3 or candidate.evidence_source == "operator-request":

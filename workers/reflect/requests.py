@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from hotwash.envelope import warnings_about
 from hotwash.errors import Refused
 from hotwash.fields import Name, Names, Text, choice
 from hotwash.messages import Origin, Routine
@@ -31,6 +32,13 @@ def _parses(signal: str) -> str:
     return signal
 
 
+def _has_known_fields(routine: Routine) -> Routine:
+    """A misspelt `enabled` would leave the routine running."""
+    if warning := next(warnings_about(routine), None):
+        raise ValueError(f"has an {warning.replace(' was kept but has no effect', '')}")
+    return routine
+
+
 class NewProposal(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -44,7 +52,7 @@ class NewProposal(BaseModel):
     category: Annotated[Category, choice(*Category.__args__)] | None = None
     tier: Tier = 2
     tags: Annotated[Names, Field(max_length=MAX_CITED)] = []
-    routine: Routine | None = None
+    routine: Annotated[Routine, AfterValidator(_has_known_fields)] | None = None
     origin: Origin = "own-work"
     check_id: Name | None = None
     """The scheduled check that found it. With none, it is the operator's request."""
@@ -75,7 +83,8 @@ def create(change: Change, agent: str, prepared: Prepared, *, zone: tzinfo) -> P
     gatekeeper = Gatekeeper(change, agent, zone=zone)
     ruling, row = gatekeeper.triage(prepared), None
     if ruling.triage == "DUPLICATE":
-        raise Refused(f"It repeats {ruling.reason}. See `hotwash proposals show {ruling.reason}`.")
+        wait = f"One that was turned down may return {gates.DISMISSAL_LASTS.days} days later."
+        raise Refused(f"It repeats {ruling.reason}. See `hotwash proposals show {ruling.reason}`. {wait}")
     if ruling.triage == "CREATE":
         ruling, row = gatekeeper.judge(prepared)
     if row is None:

@@ -51,7 +51,9 @@ def check(row: ProposalRow, history: History, patterns: Sequence[Pattern], read:
     if candidate.success_signal:
         signal = parse_signal(candidate.success_signal)
         if (observed := signal.observed(sorted(later, key=lambda it: it.started_at))) is None:
-            return None
+            is_unheard_of = len(later) >= signal.sessions and not signal.values(history.sessions)
+            missing = f"Its success signal cannot be checked, as no session has a value for {signal.metric}."
+            return Finding(row, False, missing) if is_unheard_of else None
         if signal.is_met_by(observed):
             return Finding(row, True, f"Its success signal is met: {signal.report(observed)}.")
         return Finding(row, False, f"Its success signal is not met: {signal.report(observed)}.")

@@ -133,10 +133,11 @@ def _ignored(routine: Routine, fires: Sequence[Event], engaged: int, replies: Re
 def _idle(routine: Routine, fires: Sequence[Event], history: History) -> Candidate:
     cost, read = _daily_cost(routine, history), min(len(history.closed), SESSIONS_READ)
     tally = f"fired {len(fires)} times in {WINDOW.days} days"
+    price = f"costs about {dollars(cost)} a day" if cost else "runs"
     return Candidate(
         **_about(routine, fires),
         problem=f"The routine {routine.id} {tally}, and none of the last {read} sessions used what it found.",
-        consequence=f"It costs about {dollars(cost)} a day, to no effect." if cost else "Those runs had no effect.",
+        consequence=f"Unless it does work that the agent does not report as a finding, it {price} for nothing.",
         evidence=[f"{routine.id} {tally}"],
     )
 

@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Iterable
-from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
@@ -23,10 +22,14 @@ class Signal(NamedTuple):
     target: float
     sessions: int
 
-    def observed(self, sessions: Iterable[Session]) -> float | None:
-        """None until enough sessions have a value. One with no value is passed over, and never counts as zero."""
+    def values(self, sessions: Iterable[Session]) -> list[float]:
+        """A session with no value is passed over, and never counts as zero."""
         values = (it.cost if self.metric.lower() == COST_METRIC else it.mean_of(self.metric) for it in sessions)
-        first = list(islice((value for value in values if value is not None), self.sessions))
+        return [value for value in values if value is not None]
+
+    def observed(self, sessions: Iterable[Session]) -> float | None:
+        """None until enough sessions have a value."""
+        first = self.values(sessions)[: self.sessions]
         return round(fmean(first), 9) if len(first) == self.sessions else None
 
     def is_met_by(self, observed: float) -> bool:

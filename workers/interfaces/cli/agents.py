@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
+from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, has_subcommand
 from workers.interfaces.cli.terminal import print_rows, when
 
 group = typer.Typer(help="Each agent's record, stage, journal and description of itself.", invoke_without_command=True)
@@ -27,7 +27,7 @@ def _print_agents(agents: list[dict[str, Any]], *, as_json: bool) -> None:
 def list_agents(
     context: typer.Context, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False
 ) -> None:
-    if context.invoked_subcommand is None:
+    if not has_subcommand(context):
         _print_agents(Service(namespace).get("agents", agent=agent), as_json=as_json)
 
 

@@ -29,6 +29,14 @@ def setting(name: str, given: str | None) -> str:
     return given or str(read_config().get(name, DEFAULT_NAME))
 
 
+def has_subcommand(context: typer.Context) -> bool:
+    """For a group that is also a command. Its own options do not reach a subcommand, so they are refused there."""
+    given = (it for it in context.command.params if context.params[it.name or ""] != it.default)
+    if context.invoked_subcommand and (option := next(given, None)):
+        raise typer.BadParameter(f"put it after '{context.invoked_subcommand}'", param_hint=option.opts[0])
+    return context.invoked_subcommand is not None
+
+
 class Service:
     """The API, for one namespace."""
 

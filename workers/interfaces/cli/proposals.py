@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import typer
 
+from hotwash.errors import InvalidMessage
 from hotwash.json_input import parse_json
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import out, pairs, plain, print_json, print_rows, say, when
@@ -89,6 +90,13 @@ def _text(meaning: str, *flags: str) -> Any:
     return typer.Option(*flags, help=meaning, show_default=False)
 
 
+def _routine_config(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except InvalidMessage as error:
+        raise typer.BadParameter(str(error), param_hint="--routine") from None
+
+
 @group.command()
 def create(
     title: Annotated[str, typer.Argument(metavar="TITLE")],
@@ -119,7 +127,7 @@ def create(
         category=category,
         tier=tier,
         tags=tag or [],
-        routine=parse_json(routine) if routine else None,
+        routine=_routine_config(routine) if routine else None,
         check_id=check,
         origin="external-content" if external else "own-work",
     )

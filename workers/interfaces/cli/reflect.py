@@ -7,7 +7,7 @@ import typer
 
 from hotwash.config import read_config
 from hotwash.errors import HotwashError
-from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
+from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, has_subcommand
 from workers.interfaces.cli.proposals import print_raised
 from workers.interfaces.cli.terminal import heading, out, pairs, plain, print_json, print_rows, say, warn, when
 from workers.interfaces.cli.waiting import Patience
@@ -48,7 +48,7 @@ def reflect(
     as_json: Json = False,
 ) -> None:
     """Look for recurring trouble now, through the same gate as the daily run."""
-    if context.invoked_subcommand is not None:
+    if has_subcommand(context):
         return
     agent = agent or read_config().get("agent")
     service = Service(namespace, agent=agent)

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import typer
 
-from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
+from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, has_subcommand, setting
 from workers.interfaces.cli.terminal import one_line, out, pairs, print_json, print_rows, say, when
 
 goals = typer.Typer(help="The goals that sparks have filed for agents.", no_args_is_help=True)
@@ -76,7 +76,7 @@ def _print_questions(questions: Any, *, as_json: bool) -> None:
 
 @sparks.callback()
 def list_questions(context: typer.Context, namespace: Namespace = None, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
+    if not has_subcommand(context):
         _print_questions(Service(namespace).get("sparks"), as_json=as_json)
 
 
