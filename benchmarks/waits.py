@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.common import service, show
@@ -37,8 +38,9 @@ def expect_exit(status: int, *arguments: str, **options: object) -> None:
 
 
 if __name__ == "__main__":
-    importing = [sys.executable, "-c", "import hotwash"]
-    show("python -c 'import hotwash'", median_seconds(lambda: subprocess.run(importing, check=True), runs=5))
+    for code in ("import hotwash", "from hotwash import Client"):
+        importing = partial(subprocess.run, [sys.executable, "-c", code], check=True)
+        show(f"python -c '{code}'", median_seconds(importing, runs=5))
     show("hotwash up, until ready", f"{statistics.median(seconds_until_ready() for _ in range(3)):.2f}")
     show("hotwash demo", median_seconds(lambda: expect_exit(0, "demo")))
     with tempfile.TemporaryDirectory() as folder:

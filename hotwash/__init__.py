@@ -3,28 +3,32 @@
 The names in `__all__` are the public interface. The modules behind them are internal.
 """
 
-from hotwash.briefing import ActionCheck, Briefing, RecalledLesson
-from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim
-from hotwash.client import AsyncClient, Client
-from hotwash.errors import ClaimError, HotwashError, InvalidMessage, ServiceUnavailable
-from hotwash.findings import Findings, LessonFinding
-from hotwash.goals import FiledGoal
-from hotwash.hypotheses import Calibration, Hypothesis
-from hotwash.messages import (
-    AgentDescribed,
-    AlignmentChecked,
-    AspirationCompleted,
-    BeliefsObserved,
-    CostRecorded,
-    EvidenceObserved,
-    GoalCompleted,
-    HypothesisFormed,
-    MeasurementRecorded,
-    OperatorReplied,
-    Routine,
-    RoutineFired,
-    SessionClosed,
-)
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hotwash.briefing import ActionCheck, Briefing, RecalledLesson
+    from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim
+    from hotwash.client import AsyncClient, Client
+    from hotwash.errors import ClaimError, HotwashError, InvalidMessage, ServiceUnavailable
+    from hotwash.findings import Findings, LessonFinding
+    from hotwash.goals import FiledGoal
+    from hotwash.hypotheses import Calibration, Hypothesis
+    from hotwash.messages import (
+        AgentDescribed,
+        AlignmentChecked,
+        AspirationCompleted,
+        BeliefsObserved,
+        CostRecorded,
+        EvidenceObserved,
+        GoalCompleted,
+        HypothesisFormed,
+        MeasurementRecorded,
+        OperatorReplied,
+        Routine,
+        RoutineFired,
+        SessionClosed,
+    )
 
 __version__ = "0.1.0"
 
@@ -60,3 +64,18 @@ __all__ = [
     "ServiceUnavailable",
     "SessionClosed",
 ]
+
+
+_MODULES = ("errors", "findings", "messages", "briefing", "client", "claims", "goals", "hypotheses")
+
+
+def __getattr__(name: str) -> object:
+    """Pydantic loads with the first name that needs it, so that a short-lived process pays only for what it uses."""
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+            return globals().setdefault(name, found)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

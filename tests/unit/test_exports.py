@@ -1,0 +1,15 @@
+import subprocess
+import sys
+
+import hotwash
+
+
+def test_every_public_name_loads_and_no_other_does():
+    assert [getattr(hotwash, name).__name__ for name in hotwash.__all__] == hotwash.__all__
+    assert set(hotwash.__all__) <= set(dir(hotwash))
+    assert not hasattr(hotwash, "Lenient")
+
+
+def test_the_bare_import_loads_no_dependency():
+    code = "import sys, hotwash; sys.exit(bool({'pydantic', 'redis', 'workers'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
