@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-if "worker" in sys.orig_argv:
+if {"up", "worker"} & set(sys.orig_argv):
     from workers.lessons import drafts
 
     offered_lessons = drafts.offered_lessons

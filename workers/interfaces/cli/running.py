@@ -1,5 +1,6 @@
 """The commands that run or prepare the service: `up`, `serve`, `migrate` and `doctor`."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -56,6 +57,7 @@ def fetch_models(settings: Settings) -> None:
 
 def up(as_json: Json = False) -> None:
     """Run everything in the foreground: Redis, intake, workers, beat, the HTTP API and Flower."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Before NumPy loads. The service's processes already fill the cores.
     from workers.interfaces.local.service import run_service
 
     settings = read_settings()

@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 from hotwash.redaction import redact
+from workers.interfaces.local.forking import Forked, can_fork
 from workers.interfaces.local.probes import Probe
 
 MAX_LOG_BYTES = 10_000_000
@@ -37,11 +38,27 @@ class Program:
     starts_within_seconds: float = 90
 
 
+def _launch(program: Program, log: int) -> subprocess.Popen[bytes] | Forked:
+    """In a session of its own, so that Ctrl-C reaches only the supervisor, which stops things in order."""
+    if can_fork(program.command):
+        return Forked(program.command, cwd=program.folder, env=program.environment, log=log, first=STOP_WITH_PARENT)
+    return subprocess.Popen(
+        program.command,
+        cwd=program.folder,
+        env=program.environment,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        preexec_fn=STOP_WITH_PARENT,
+    )
+
+
 class Child:
     def __init__(self, program: Program, log: Path) -> None:
         self.program, self.log = program, log
         self.is_ready = False
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[bytes] | Forked | None = None
         self._silent_seconds = 0.0
         self._log_start = 0
         self.started_at = float("-inf")
@@ -53,16 +70,7 @@ class Child:
     def start(self) -> None:
         with self.log.open("ab") as log:
             self._log_start = log.tell()
-            self._process = subprocess.Popen(
-                self.program.command,
-                cwd=self.program.folder,
-                env=self.program.environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,  # Ctrl-C reaches only the supervisor, which stops things in order.
-                preexec_fn=STOP_WITH_PARENT,
-            )
+            self._process = _launch(self.program, log.fileno())
         self.is_ready, self._silent_seconds, self.started_at = False, 0.0, time.monotonic()
 
     def exit_reason(self) -> str | None:
@@ -95,6 +103,7 @@ class Child:
     def kill(self) -> None:
         if self._process:
             kill_group(self._process.pid)
+            self._process.kill()  # It may be too young to have its group.
             self._process.wait()
             self._process, self.is_ready = None, False
 

@@ -2,11 +2,11 @@
 
 import math
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from workers.interfaces.local.child import Program
+from workers.interfaces.local.forking import PYTHON
 from workers.interfaces.local.home import LOOPBACK, Access
 from workers.interfaces.local.probes import Probe, file_is_touched, http_answers, redis_answers
 from workers.interfaces.local.redis_server import find_redis_program, write_redis_config
@@ -18,10 +18,8 @@ FLOWER_COLUMNS = "name,state,args,kwargs,result,received,runtime,worker"
 # One for each of that worker's queues, and one for checks of outside sources.
 _LOOP_POOLS = 4
 
-# `-P` keeps the working folder off the import path.
-_PYTHON = (sys.executable, "-P", "-m")
-_HOTWASH = (*_PYTHON, "hotwash_launcher")
-_CELERY = (*_PYTHON, "celery", "--quiet", "-A", "workers")
+_HOTWASH = (*PYTHON, "hotwash_launcher")
+_CELERY = (*PYTHON, "celery", "--quiet", "-A", "workers")
 
 
 def reachable_host(settings: Settings) -> str:
@@ -43,7 +41,7 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
     # Celery and Flower import from their working folder, so it is one that holds no code.
     folder = settings.home / "run"
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("CELERY_", "FLOWER_"))}
-    environment = {**inherited, **settings.as_environment(), "OPENBLAS_NUM_THREADS": "1", "C_FORCE_ROOT": "1"}
+    environment = {**inherited, **settings.as_environment(), "C_FORCE_ROOT": "1"}
 
     def beating(name: str, command: Sequence[str]) -> Program:
         file = folder / f"{name}.alive"
