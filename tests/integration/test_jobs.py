@@ -10,6 +10,7 @@ from tests.support.waiting import until
 from workers.delivery import dispatch, leases
 from workers.delivery.broker import celery_config
 from workers.delivery.dispatch import Dispatcher
+from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import IMMEDIATE_LEARNING, PRUNE_JOBS
 from workers.delivery.periodic import fire
 from workers.delivery.runner import HANDLERS, Deferred, JobFailed
@@ -203,6 +204,17 @@ def test_a_flood_in_one_namespace_leaves_room_for_another(bench, dispatcher):
     bench.accept(*(goal(namespace="flood") for _ in range(600)), goal(namespace="quiet"))
     dispatcher.step()
     assert [job.state for job in bench.rows(jobs, jobs.c.namespace == "quiet")] == ["sent"]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_looking_for_due_jobs_neither_scans_a_backlog_nor_compiles(bench):
+    with bench.store.write() as connection:
+        enqueue(connection, IMMEDIATE_LEARNING, [NewJob("default", None, str(number)) for number in range(2000)])
+        connection.exec_driver_sql("ANALYZE jobs")
+        statement = dispatch._DUE_BY_NAMESPACE.compile(connection, compile_kwargs={"literal_binds": True})
+        plan = "\n".join(connection.exec_driver_sql(f"EXPLAIN {statement}").scalars())
+        assert "Seq Scan on jobs" not in plan
+        assert connection.exec_driver_sql("SHOW jit").scalar() == "off"
 
 
 def test_a_reported_death_frees_the_jobs_at_once(bench, dispatcher):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from celery import Celery
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, func, select
 
 from workers.delivery import leases
 from workers.delivery.backend import Backend
@@ -141,12 +141,11 @@ def _in_flight(connection: Connection) -> list[Any]:
 
 
 def _has_due_jobs(kind: JobKind) -> Any:
-    return exists().where(
-        jobs.c.state == JobState.WAITING,
-        jobs.c.namespace == namespaces.c.name,
-        jobs.c.task == kind.task,
-        jobs.c.due_at <= DatabaseClock(),
+    """For EXISTS, PostgreSQL may read the whole table in the hope of an early hit. The order keeps it on the index."""
+    waiting = select(jobs.c.due_at).where(
+        jobs.c.state == JobState.WAITING, jobs.c.namespace == namespaces.c.name, jobs.c.task == kind.task
     )
+    return waiting.order_by(jobs.c.due_at).limit(1).scalar_subquery() <= DatabaseClock()
 
 
 # One index probe for each namespace and kind, however long the backlog is.

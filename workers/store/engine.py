@@ -81,6 +81,8 @@ def _begin_sqlite(connection: Connection) -> None:
 def _prepare_postgresql(connection: Any, _: object) -> None:
     # A frozen process must not hold a namespace's lock for ever.
     connection.execute("SET idle_in_transaction_session_timeout = '20s'")
+    # Statements here are short. With no statistics yet, the planner would spend far longer compiling one.
+    connection.execute("SET jit = off")
     connection.commit()
 
 
