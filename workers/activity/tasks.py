@@ -42,5 +42,5 @@ def _reflect_after_routines(change: Change, stored: list[Stored[Message]]) -> No
     for agent in sorted({agent for agent, _ in fired}):
         configured = list_routines(change.connection, change.namespace, agent)
         if any(it.reflect_after and (agent, it.id) in fired for it in configured):
-            job = NewJob(change.namespace, None, agent, {"agent": agent, "trigger": "post-routine"})
+            job = NewJob(change.namespace, None, agent, {"agent": agent})
             enqueue(change.connection, REFLECT, [job], delay=_QUICK_RUN_DELAY_SECONDS)

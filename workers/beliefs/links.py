@@ -16,7 +16,7 @@ from workers.beliefs.tables import beliefs, links
 from workers.delivery.notices import notify
 from workers.judgement.embeddings import Embedder
 from workers.judgement.entailment import Entailer
-from workers.judgement.meaning import Meaning
+from workers.judgement.meaning import Meaning, as_matrix
 from workers.judgement.words import share_particulars
 from workers.lessons.contrast import contrast
 from workers.store.sql import upsert
@@ -81,7 +81,7 @@ def as_neighbour(row: Row[Any], embedder: Embedder) -> Neighbour:
 def near_pairs(new: Sequence[Neighbour], known: Sequence[Neighbour]) -> list[tuple[Neighbour, Neighbour, float]]:
     """Two predictions are about different occasions, and claims about two subjects never meet."""
     everyone = [*known, *new]
-    vectors = np.frombuffer(b"".join(it.vector for it in everyone), "<f2").reshape(len(everyone), -1).astype(np.float32)
+    vectors = as_matrix([it.vector for it in everyone])
     pairs = []
     for number, claim in enumerate(new, len(known)):
         cosines = vectors[:number] @ vectors[number]

@@ -4,10 +4,12 @@ Here a wrong "same" only holds back a second filing, so the cosine is enough. Le
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Column, LargeBinary, Row, Text
 
 from workers.judgement.embeddings import Embedder
@@ -17,6 +19,7 @@ SAME_COSINE = 0.85
 SAME_COSINE_WITH_A_SWAP = 0.96
 SAME_WORDS = 0.8
 _MAX_SLUG_WORDS = 8
+_STORED_AS = "<f2"
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
@@ -30,7 +33,7 @@ class Meaning:
     def of(cls, text: str, embedder: Embedder | None) -> "Meaning":
         if embedder is None:
             return cls(text)
-        return cls(text, embedder.fingerprint, embedder.embed(text).astype("<f2").tobytes())
+        return cls(text, embedder.fingerprint, embedder.embed(text).astype(_STORED_AS).tobytes())
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> "Meaning":
@@ -42,7 +45,7 @@ class Meaning:
     def cosine(self, other: "Meaning") -> float | None:
         if self.vector is None or other.vector is None or self.embedded_by != other.embedded_by:
             return None
-        mine, theirs = (np.frombuffer(it, "<f2").astype(np.float32) for it in (self.vector, other.vector))
+        mine, theirs = as_matrix([self.vector, other.vector])
         return float(mine @ theirs)
 
     def is_same_as(self, other: "Meaning") -> bool:
@@ -55,6 +58,11 @@ class Meaning:
                 cosine >= SAME_COSINE and not _swap_a_word(self.text, other.text)
             )
         return is_close and share_particulars(self.text, other.text)
+
+
+def as_matrix(vectors: Sequence[bytes]) -> NDArray[np.float32]:
+    """Stored vectors, one to a row."""
+    return np.frombuffer(b"".join(vectors), _STORED_AS).reshape(len(vectors), -1).astype(np.float32)
 
 
 def _swap_a_word(a: str, b: str) -> bool:

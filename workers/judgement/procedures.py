@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hotwash.findings import Procedure
+from workers.wording import statement
 
 MIN_STEPS = 3
 BY_HAND = re.compile(r"(?i)\b(?:manually|by hand|manual steps)\b")
@@ -18,8 +19,7 @@ def _procedure(text: str) -> Iterator[Procedure]:
     purpose = found[0] if (found := _PURPOSE.match(name)) else ""
     steps = [step.strip() for step in _STEP_BREAK.split(name.removeprefix(purpose)) if step.strip()]
     if len(steps) >= MIN_STEPS:
-        joined = purpose + ", ".join(steps)
-        yield Procedure(text=f"{joined[:1].upper()}{joined[1:]}".rstrip(". "), steps=steps)
+        yield Procedure(text=statement(purpose + ", ".join(steps)), steps=steps)
 
 
 def manual_procedures(sentences: Sequence[str]) -> Iterator[Procedure]:

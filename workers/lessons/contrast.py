@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from workers.judgement.words import NUMBER_WORDS, STOP_WORDS, terms
+from workers.wording import capitalized
 
 
 def _set(words: str) -> frozenset[str]:
@@ -57,7 +58,7 @@ def forbidden(text: str) -> str:
     """The first clause with its prohibition taken out, or nothing if it has none."""
     clause = re.split(r"[;:.] | - | — ", text)[0]
     permitted, count = _PROHIBITION.subn("", clause, count=1)
-    return f"{permitted[:1].upper()}{permitted[1:].rstrip('.')}." if count else ""
+    return f"{capitalized(permitted).rstrip('.')}." if count else ""
 
 
 def contrast(a: str, b: str) -> Contrast:

@@ -6,10 +6,13 @@ from typing import Literal
 
 from workers.activity.history import Session
 from workers.reflect.reports import Idea
+from workers.wording import capitalized
 
 MAX_CITED = 50
 MAX_TITLE_LENGTH = 100
 PROCEDURE_TAG = "procedure-capture"
+# How the labels of these two kinds begin.
+PROCEDURE_PREFIX, SKILL_PREFIX = "procedure-", "skill:"
 
 _CRITICAL = re.compile(
     r"""(?ix)\b(?:data\ loss|los[te]\ (?:\w+\ )?data|irreversibl\w+|force[- ]push\w*|rm\ -rf|unsafe|safety
@@ -60,9 +63,5 @@ def tags_of(sessions: Sequence[Session]) -> list[str]:
     return sorted({tag for session in sessions for tag in session.tags})[:MAX_CITED]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}{'' if text.endswith(('.', '!', '?', '…')) else '.'}"
+    return f"{capitalized(text)}{'' if text.endswith(('.', '!', '?', '…')) else '.'}"

@@ -8,7 +8,7 @@ from sqlalchemy import Row
 
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import share_particulars
-from workers.reflect.candidates import Candidate
+from workers.reflect.candidates import PROCEDURE_PREFIX, Candidate
 from workers.reflect.problems import is_same_problem
 from workers.reflect.reports import Ruling, Status, Tier
 
@@ -33,9 +33,8 @@ def skips_recurrence(candidate: Candidate) -> bool:
 def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: Row[Any]) -> bool:
     if candidate.evidence_source == "operator-request" and not share_particulars(candidate.gist, earlier.gist):
         return False  # Amounts vary between reports of one trouble, but an operator means the number that they give.
-    is_alike = bool(candidate.gist and earlier.gist) and candidate.is_procedure == earlier.label.startswith(
-        "procedure-"
-    )
+    was_procedure = earlier.label.startswith(PROCEDURE_PREFIX)
+    is_alike = bool(candidate.gist and earlier.gist) and candidate.is_procedure == was_procedure
     return earlier.label == candidate.label or (is_alike and is_same_problem(meaning, Meaning.from_row(earlier)))
 
 

@@ -13,13 +13,14 @@ from workers.judgement.sentences import shorten
 from workers.lessons import cues
 from workers.lessons.extraction import is_specific
 from workers.reflect import candidates
-from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, counted, sentence
+from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
 from workers.reflect.ledger import SPIKE_LABEL, Observation, Pattern
 from workers.reflect.notes import Kind, is_good_news
 from workers.reflect.problems import without_amounts
 from workers.reflect.reports import Tier
 from workers.reflect.signals import COST_METRIC
 from workers.reflect.spikes import dollars
+from workers.wording import counted
 
 GRADUATES_AT_SESSIONS = 2
 REPEATS_IN_A_SESSION = 2

@@ -11,7 +11,7 @@ from sqlalchemy import Row
 from workers.activity.history import Event, History
 from workers.activity.recording import GOAL
 from workers.reflect import candidates
-from workers.reflect.candidates import MAX_CITED, PROCEDURE_TAG, Candidate
+from workers.reflect.candidates import MAX_CITED, PROCEDURE_TAG, SKILL_PREFIX, Candidate
 from workers.reflect.ledger import Pattern
 from workers.reflect.reports import Status
 from workers.reflect.spikes import dollars
@@ -63,7 +63,7 @@ def _skill(
     per_use = fmean([it.amount for it in uses if it.amount] or [0])
     is_costly = 0 < _COSTLY_FACTOR * usual_cost < per_use
     return Candidate(
-        label=f"skill:{skill}",
+        label=f"{SKILL_PREFIX}{skill}",
         gist="",
         title=f"Improve the skill {skill}",
         tier=3,  # A skill loads into every later session.

@@ -53,6 +53,9 @@ class Pattern:
     def is_external(self) -> bool:
         return any(row.is_external for row in self.rows)
 
+    def is_alive(self, now: datetime) -> bool:
+        return bool(now - self.rows[-1].at <= PATTERN_LIVES)
+
 
 def _patterns_of(namespace: str, agent: str) -> Any:
     return (patterns.c.namespace == namespace) & (patterns.c.agent == agent)
@@ -87,8 +90,7 @@ def append(change: Change, agent: str, entries: Sequence[Entry]) -> None:
     connection.execute(insert(observations), rows)
 
 
-def load_patterns(connection: Connection, namespace: str, agent: str, *, now: datetime | None = None) -> list[Pattern]:
-    """With `now`, only those that are still alive."""
+def load_patterns(connection: Connection, namespace: str, agent: str) -> list[Pattern]:
     rows: dict[int, list[Observation]] = defaultdict(list)
     its_own = select(observations).join(patterns).where(_patterns_of(namespace, agent))
     for row in connection.execute(its_own.order_by(observations.c.at, observations.c.id)):
@@ -97,8 +99,8 @@ def load_patterns(connection: Connection, namespace: str, agent: str, *, now: da
         rows[row.pattern_id].append(row)
     return [
         Pattern(it.label, Meaning.from_row(it), it.is_procedure, rows[it.id])
-        for it in connection.execute(select(patterns).where(_patterns_of(namespace, agent)).order_by(patterns.c.id))
-        if rows[it.id] and (now is None or now - rows[it.id][-1].at <= PATTERN_LIVES)
+        for it in load_wordings(connection, namespace, agent)
+        if rows[it.id]
     ]
 
 

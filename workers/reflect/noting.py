@@ -14,6 +14,7 @@ from workers.judgement.entailment import entailment_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import digest
 from workers.reflect import ledger
+from workers.reflect.candidates import PROCEDURE_PREFIX
 from workers.reflect.ledger import Entry
 from workers.reflect.notes import Kind, notes_in
 from workers.reflect.problems import KnownProblems, label_for
@@ -21,7 +22,6 @@ from workers.reflect.problems import KnownProblems, label_for
 MESSAGES_PER_JOB = 1000
 # Each may cost two passes through the entailment model.
 NOTES_PER_JOB = 100
-_PROCEDURE_PREFIX = "procedure-"
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def next_page(batch: Batch, agent: str, *, after: int, up_to: int, now: datetime
     embedder = embedding_model(settings.embedding_model).get()
     entailer = entailment_model(settings.entailment_model).get() if embedder else None
     taken = {ledger.SPIKE_LABEL, *(it.label for it in wordings)}
-    known = {is_procedure: KnownProblems([], entailer) for is_procedure in (False, True)}
+    known = {is_procedure: KnownProblems(entailer) for is_procedure in (False, True)}
     for it in wordings:
         if it.label != ledger.SPIKE_LABEL:
             is_current = embedder is None or it.embedded_by == embedder.fingerprint
@@ -64,7 +64,7 @@ def next_page(batch: Batch, agent: str, *, after: int, up_to: int, now: datetime
     for row, note in noted:
         meaning, is_procedure = Meaning.of(note.text, embedder), note.kind is Kind.PROCEDURE
         if (label := known[is_procedure].find(meaning)) is None:
-            label = f"{_PROCEDURE_PREFIX * is_procedure}{label_for(note.text)}"
+            label = f"{PROCEDURE_PREFIX * is_procedure}{label_for(note.text)}"
             label += f"-{digest(note.text)[:6]}" * (label in taken)
             taken.add(label)
             known[is_procedure].add(label, meaning)

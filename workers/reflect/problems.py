@@ -1,12 +1,11 @@
 """Whether two wordings are one problem, and the label that they share."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from workers.judgement.entailment import Entailer
-from workers.judgement.meaning import Meaning, slug
+from workers.judgement.meaning import Meaning, as_matrix, slug
 from workers.judgement.words import identifiers, terms
 
 NEAR_COSINE = 0.6
@@ -66,13 +65,11 @@ def is_same_problem(a: Meaning, b: Meaning, entailer: Entailer | None = None) ->
 class KnownProblems:
     """Labels with their first wordings. Later ones are not compared, so a label cannot drift."""
 
-    def __init__(self, known: Sequence[tuple[str, Meaning]], entailer: Entailer | None = None) -> None:
+    def __init__(self, entailer: Entailer | None) -> None:
         self._entailer = entailer
         self._meanings: dict[str, Meaning] = {}
         self._words: dict[str, set[str]] = {}
         self._vectors: dict[str, tuple[list[str], list[bytes]]] = {}
-        for label, meaning in known:
-            self.add(label, meaning)
 
     def __contains__(self, label: str) -> bool:
         return label in self._meanings
@@ -97,6 +94,5 @@ class KnownProblems:
         if meaning.vector is None or meaning.embedded_by not in self._vectors:
             return []
         labels, vectors = self._vectors[meaning.embedded_by]
-        matrix = np.frombuffer(b"".join(vectors), "<f2").reshape(len(labels), -1).astype(np.float32)
-        cosines = matrix @ np.frombuffer(meaning.vector, "<f2").astype(np.float32)
+        cosines = as_matrix(vectors) @ as_matrix([meaning.vector])[0]
         return [labels[number] for number in np.argsort(-cosines, kind="stable")[:_NEIGHBOURS]]

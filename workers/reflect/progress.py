@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
+from workers.reflect.candidates import PROCEDURE_PREFIX
 from workers.reflect.reports import QUICK_TRIGGERS, Age, RunDetails, Trigger
 
 MAX_SUPPRESSED_NAMED = 3
@@ -31,7 +32,7 @@ def tally(details: RunDetails) -> Counter[str]:
             counts[f"judge_{it.judge.lower()}"] += 1
         if it.judge == "SUPPRESS":
             counts[f"judge_suppress:{it.reason}"] += 1
-        if it.label.startswith("procedure-"):
+        if it.label.startswith(PROCEDURE_PREFIX):
             counts["procedures_offered"] += 1
             counts["procedures_survived"] += it.triage == "CREATE"
     for verb, name in (("proposed", "proposals_created"), ("asked", "questions_asked")):

@@ -1,5 +1,6 @@
 """Take candidates through both gates, and raise those that pass. This runs under the namespace's lock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 
@@ -56,10 +57,10 @@ class Gatekeeper:
     def _same(self, it: Prepared) -> list[ProposalRow]:
         return [row for row in self._earlier if gates.is_about_the_same(it.candidate, it.meaning, row)]
 
-    def _is_covered(self, it: Prepared) -> bool:
+    def _is_covered(self, it: Prepared, same: Sequence[ProposalRow]) -> bool:
         """Memory is the active lessons, and what the operator has lately said yes to."""
         since = self._change.now - DECISION_IS_REMEMBERED
-        agreed = (row for row in self._same(it) if row.goal and row.status in (Status.APPROVED, Status.ACCEPTED))
+        agreed = (row for row in same if row.goal and row.status in (Status.APPROVED, Status.ACCEPTED))
         is_agreed = not gates.skips_recurrence(it.candidate) and any(row.decided_at >= since for row in agreed)
         return it.has_lesson or is_agreed
 
@@ -70,11 +71,14 @@ class Gatekeeper:
         return any(name and name <= words for name in names)
 
     def triage(self, it: Prepared) -> Ruling:
-        duplicate = gates.duplicate_of(it.candidate, self._same(it), self._change.now)
+        same = self._same(it)
+        duplicate = gates.duplicate_of(it.candidate, same, self._change.now)
         if it.candidate.is_procedure:
             duplicate = duplicate or covering_goal(self._change, f"Forge skill: {it.candidate.gist}")
         has_skill = it.candidate.is_procedure and self._has_skill(it.candidate)
-        return gates.triage(it.candidate, duplicate=duplicate, is_covered=self._is_covered(it), has_skill=has_skill)
+        return gates.triage(
+            it.candidate, duplicate=duplicate, is_covered=self._is_covered(it, same), has_skill=has_skill
+        )
 
     def _is_borne_out(self, candidate: Candidate) -> bool:
         """The cited records exist, hold the cited sessions, and were not written by this run."""
@@ -93,16 +97,17 @@ class Gatekeeper:
 
     def judge(self, it: Prepared, opinion: Opinion | None = None) -> tuple[Ruling, ProposalRow | None]:
         candidate = reworded(it.candidate, opinion) if opinion else it.candidate
+        same = self._same(it)
         ruling, tier = gates.judge(
             candidate,
             is_borne_out=self._is_borne_out(candidate),
-            is_covered=self._is_covered(it),
+            is_covered=self._is_covered(it, same),
             tier=opinion.tier if opinion else None,
             objection=opinion.objection if opinion else None,
         )
         if ruling.judge == "SUPPRESS":
             return ruling, None
-        tried = [row for row in self._same(it) if row.status in (Status.ACCEPTED, Status.RESOLVED)]
+        tried = [row for row in same if row.status in (Status.ACCEPTED, Status.RESOLVED)]
         problem = f"{candidate.problem} {self._what_became_of(tried[-1])}" if tried else candidate.problem
         candidate = candidate.model_copy(update={"tier": tier, "problem": problem})
         # An operator need not be asked what they asked for.

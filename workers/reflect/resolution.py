@@ -11,7 +11,7 @@ from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
 from workers.reflect import proposals
-from workers.reflect.candidates import PROCEDURE_TAG, Candidate
+from workers.reflect.candidates import PROCEDURE_TAG, SKILL_PREFIX, Candidate
 from workers.reflect.ledger import SPIKE_LABEL, Pattern
 from workers.reflect.problems import is_same_problem
 from workers.reflect.proposals import ProposalRow
@@ -79,8 +79,8 @@ def absence(row: ProposalRow, *, cadence_days: int | None, now: datetime) -> Fin
 def _is_present(row: ProposalRow, checked: Sequence[Session], history: History, patterns: Sequence[Pattern]) -> bool:
     """Since the first of these sessions began, in an open one too."""
     since, meaning = min(it.started_at for it in checked), Meaning.from_row(row)
-    if row.label.startswith("skill:"):
-        skill = row.label.removeprefix("skill:")
+    if row.label.startswith(SKILL_PREFIX):
+        skill = row.label.removeprefix(SKILL_PREFIX)
         return any(it.type == GOAL and it.failed and it.name == skill and it.at >= since for it in history.events)
     return any(
         it.label == row.label or (bool(row.gist) and is_same_problem(meaning, it.meaning))
@@ -94,8 +94,8 @@ def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: His
     since = min(it.started_at for it in checked)
     if (routine := candidate.routine) and routine.enabled:
         return any(it.type == FIRE and it.name == routine.id and it.at >= since for it in history.events)
-    if candidate.label.startswith("skill:"):
-        return any(f"skill:{event.name}" == candidate.label for it in checked for event in it.events)
+    if candidate.label.startswith(SKILL_PREFIX):
+        return any(f"{SKILL_PREFIX}{event.name}" == candidate.label for it in checked for event in it.events)
     if candidate.routine or candidate.label == SPIKE_LABEL:
         return True
     if pool := {tag.lower() for tag in candidate.tags} - {PROCEDURE_TAG}:

@@ -14,9 +14,10 @@ from workers.activity.recording import COST, GOAL
 from workers.judgement.sentences import shorten
 from workers.judgement.words import terms
 from workers.lessons import cues
-from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, Candidate, counted
+from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, Candidate
 from workers.reflect.problems import label_for, without_amounts
 from workers.reflect.spikes import dollars
+from workers.wording import counted
 
 WINDOW = timedelta(days=14)
 IDLE_AT_FIRES = 5

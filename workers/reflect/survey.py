@@ -52,7 +52,7 @@ class Surveyor:
         self._proposals = proposals.load(connection, state.namespace, agent=state.agent)
         self._accepted = [it for it in self._proposals if it.status == Status.ACCEPTED]
         self._patterns = ledger.load_patterns(connection, **self._owner)
-        self._alive = [it for it in self._patterns if now - it.rows[-1].at <= ledger.PATTERN_LIVES]
+        self._alive = [it for it in self._patterns if it.is_alive(now)]
         earliest = min([now - 2 * ledger.PATTERN_LIVES, *(it.accepted_at - WEEK for it in self._accepted)])
         self._history: History = load_history(connection, **self._owner, since=earliest, now=now, zone=settings.zone)
 

@@ -20,6 +20,7 @@ from workers.judgement.procedures import MIN_STEPS, manual_procedures
 from workers.judgement.sentences import Paragraph, paragraphs
 from workers.judgement.words import terms
 from workers.lessons import cues
+from workers.wording import statement
 
 MAX_ANSWERS = 5
 _MAX_SUMMARY_LENGTH = 50_000
@@ -97,10 +98,6 @@ def local_answers(goal: GoalCompleted, *, watched_paths: Sequence[str]) -> dict[
     return {name: found[:MAX_ANSWERS] for name, found in answers.items()}
 
 
-def _statement(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}".rstrip(". ")
-
-
 def _is_substantial(text: str) -> bool:
     return len(terms(text)) >= 2
 
@@ -112,7 +109,7 @@ def _is_work(text: str) -> bool:
 def _follow_ups(parts: Sequence[Paragraph]) -> Iterator[Discovery]:
     for label, sentences in parts:
         if _FOLLOW_UP_LABEL.fullmatch(label) and _is_work(sentences[0]):
-            yield Discovery(text=_statement(sentences[0].removeprefix("[ ] ")), description=" ".join(sentences))
+            yield Discovery(text=statement(sentences[0].removeprefix("[ ] ")), description=" ".join(sentences))
             continue
         for sentence in sentences:
             if (found := _FOLLOW_UP.search(sentence)) and _is_work(found["work"]):
@@ -123,7 +120,7 @@ def _follow_ups(parts: Sequence[Paragraph]) -> Iterator[Discovery]:
                     )
                 else:
                     yield Discovery(
-                        text=_statement(found["work"]),
+                        text=statement(found["work"]),
                         type="fix" if mark == "fixme" else "follow-up",
                         description=sentence,
                     )
@@ -135,7 +132,7 @@ def _predictions(sentences: Sequence[str]) -> Iterator[Prediction]:
             stated = _STATED_CHANCE.search(sentence)
             confidence = stated and (stated[2] or f"{stated[1]}%")
             horizon = "long" if _LONG_HORIZON.search(claim) else "short"
-            yield Prediction.model_validate({"text": _statement(claim), "confidence": confidence, "horizon": horizon})
+            yield Prediction.model_validate({"text": statement(claim), "confidence": confidence, "horizon": horizon})
 
 
 def _assumptions(sentences: Sequence[str]) -> Iterator[Assumption]:

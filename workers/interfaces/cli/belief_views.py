@@ -6,7 +6,8 @@ from typing import Any
 from rich.text import Text
 
 from workers.beliefs.citations import cited_urls
-from workers.interfaces.cli.terminal import count, out, pairs, plain, print_json, print_rows, say, when
+from workers.interfaces.cli.terminal import out, pairs, plain, print_json, print_rows, say, when
+from workers.wording import counted
 
 _VALUES = {
     "T": ("true", "green"),
@@ -58,8 +59,8 @@ def print_run(result: dict[str, Any], *, where: str, as_json: bool) -> None:
     if as_json:
         print_json(result)
         return
-    appended = f"{count(result['appended'], 'event')} appended to {where}, which now has {result['events']:,}"
-    say(f"{count(result['nodes'], 'claim')}, fused {result['fusion']}. {appended}.")
+    appended = f"{counted(result['appended'], 'event')} appended to {where}, which now has {result['events']:,}"
+    say(f"{counted(result['nodes'], 'claim')}, fused {result['fusion']}. {appended}.")
     for flip in result["flips"]:
         say(plain(f"{flip['from_truth_value']} -> {flip['to_truth_value']}  ", "bold"), _claim(flip))
     if result["escalated"]:

@@ -7,7 +7,8 @@ import typer
 
 from hotwash.errors import ClaimError
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
-from workers.interfaces.cli.terminal import count, out, pairs, plain, print_json, say
+from workers.interfaces.cli.terminal import out, pairs, plain, print_json, say
+from workers.wording import counted
 
 group = typer.Typer(help="Research claims about a subject, such as a company.", no_args_is_help=True)
 
@@ -30,7 +31,7 @@ def _answer(call: Callable[[], Any], show: Callable[[Any], None], *, as_json: bo
 
 
 def _print_claims(found: dict[str, Any]) -> None:
-    say(plain(found["company"], "bold"), f": {count(found['count'], 'claim')}")
+    say(plain(found["company"], "bold"), f": {counted(found['count'], 'claim')}")
     for it in found["hypotheses"]:
         term = f"{'expired' if it['expired'] else 'until'} {it['expires_at'][:10]}" if it["expires_at"] else "no expiry"
         level = plain(f"[{it['confidence'].upper()}] ", _STYLES[it["confidence"]])

@@ -16,7 +16,8 @@ from workers.hypotheses.forecast_rows import content_id, names_of, read_forecast
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.publish import open_input, print_rejected
 from workers.interfaces.cli.table_files import read_rows
-from workers.interfaces.cli.terminal import count, print_json, say, warn
+from workers.interfaces.cli.terminal import print_json, say, warn
+from workers.wording import counted
 
 _ROOM = MAX_MESSAGE_BYTES - 4 * MAX_MESSAGES_IN_A_REQUEST
 _DATES = ("formed_at", "at", "resolved_at", "resolves_by", "resolves_no_earlier_than")
@@ -53,7 +54,7 @@ def import_forecasts(
         print_rejected(rejected)
         others = {"resolved": totals["resolved"], "already here": totals["unchanged"], "rejected": len(rejected)}
         rest = "".join(f"; {number:,} {what}" for what, number in others.items() if number)
-        say(f"Imported {count(totals['imported'], 'forecast')}{rest}.")
+        say(f"Imported {counted(totals['imported'], 'forecast')}{rest}.")
     if rejected:
         raise typer.Exit(1)
 

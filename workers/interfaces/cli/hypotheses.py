@@ -9,7 +9,8 @@ import typer
 from workers.hypotheses.life_cycle import Stage
 from workers.interfaces.cli.forecast_import import import_forecasts
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
-from workers.interfaces.cli.terminal import count, out, pairs, percent, plain, print_json, print_rows, say, when
+from workers.interfaces.cli.terminal import out, pairs, percent, plain, print_json, print_rows, say, when
+from workers.wording import counted
 
 group = typer.Typer(help="Predictions, and what became of them.", no_args_is_help=True)
 group.command("import")(import_forecasts)
@@ -90,5 +91,5 @@ def calibrate(
     if as_json:
         print_json(answer)
     else:
-        basis = count(answer["outcomes"], "outcome")
+        basis = counted(answer["outcomes"], "outcome")
         say(f"From {agent}, {answer['stated']:.0%} is worth {answer['calibrated']:.0%}, by {basis}.")

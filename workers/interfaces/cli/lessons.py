@@ -10,8 +10,9 @@ from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT
 from hotwash.findings import LessonKind
 from hotwash.redaction import redact
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
-from workers.interfaces.cli.terminal import count, one_line, out, pairs, plain, print_json, say, table, when
+from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, table, when
 from workers.reports import LessonStatus
+from workers.wording import counted
 
 group = typer.Typer(help="Look through the lesson bank.", no_args_is_help=True)
 
@@ -77,7 +78,7 @@ def list_lessons(
         print_json(lessons)
     elif lessons:
         print_lessons(lessons)
-        say(plain(count(len(lessons), "lesson"), "dim"))
+        say(plain(counted(len(lessons), "lesson"), "dim"))
     else:
         say("No lessons here. `hotwash explain GOAL_ID` says why a goal gave none.")
 
@@ -121,7 +122,7 @@ def show(
         ("status", f"{lesson['status']}{reason}"),
         *(("flagged", note) for note in lesson["flags"]),
         ("support", lesson["support"]),
-        ("helped", f"in {lesson['helped']} of {count(lesson['outcomes'], 'goal')} that were told it"),
+        ("helped", f"in {lesson['helped']} of {counted(lesson['outcomes'], 'goal')} that were told it"),
         *(("also worded", f"{name}: {text}") for name, text in lesson["wordings"].items()),
         *(("history", f"{when(it['at'])}: {it['status']}, as {it['reason']}") for it in lesson["history"]),
         ("category", lesson["category"]),

@@ -8,8 +8,9 @@ import typer
 from rich.text import Text
 
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, Timeout
-from workers.interfaces.cli.terminal import count, one_line, out, pairs, plain, print_json, say, when
+from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, when
 from workers.interfaces.cli.waiting import Patience
+from workers.wording import counted
 
 _STATE_STYLES = {"done": "green", "pending": "yellow", "dead": "red"}
 
@@ -42,7 +43,7 @@ def _print_status(report: dict[str, Any]) -> None:
         ("Stream", unread),
         ("Jobs", f"{report['jobs_due']:,} due, {report['jobs_running']:,} running"),
         *(
-            ("Deferred", f"{count(it['jobs'], 'job')} of {it['task']}, waiting for {it['reason']}")
+            ("Deferred", f"{counted(it['jobs'], 'job')} of {it['task']}, waiting for {it['reason']}")
             for it in report["deferred"]
         ),
         ("Lessons", listed(report["lessons"])),
@@ -59,7 +60,7 @@ def _usage_line(llm: dict[str, Any]) -> str:
         return "none; HOTWASH_LLM names one"
     unusable = f", {llm['unusable_replies']} of them unusable" if llm["unusable_replies"] else ""
     tokens = f"{llm['input_tokens']:,} tokens in and {llm['output_tokens']:,} out, of {llm['daily_budget']:,}"
-    return f"{llm['model']}; today {count(llm['calls'], 'call')}{unusable}, {tokens}"
+    return f"{llm['model']}; today {counted(llm['calls'], 'call')}{unusable}, {tokens}"
 
 
 def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:

@@ -15,9 +15,10 @@ from hotwash.envelope import Envelope, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
 from hotwash.json_input import MAX_MESSAGE_BYTES
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, Timeout, setting
-from workers.interfaces.cli.terminal import count, err, plain, print_json, say, warn
+from workers.interfaces.cli.terminal import err, plain, print_json, say, warn
 from workers.interfaces.cli.waiting import Patience, wait_until_learned
 from workers.json_files import read_records
+from workers.wording import counted
 
 _BATCH_MESSAGES, _BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
 _PROBLEMS_SHOWN = 20
@@ -65,7 +66,7 @@ def publish(
         raise
     _report(outcome, as_json=as_json, suffix=" Any lessons can now be recalled." if wait and not not_learned else "")
     if not_learned:
-        raise HotwashError(f"{count(not_learned, 'message')} could not be learned from. See `hotwash dead list`.")
+        raise HotwashError(f"{counted(not_learned, 'message')} could not be learned from. See `hotwash dead list`.")
     if outcome.rejected:
         raise typer.Exit(1)
 
@@ -94,7 +95,7 @@ def _send(
         outcome.published += len(batch)
         outcome.content_hashes |= {envelope.key: envelope.content_hash for envelope in batch}
         batch.clear()
-        progress.update(bar, completed=position, done=count(outcome.published, "message"))
+        progress.update(bar, completed=position, done=counted(outcome.published, "message"))
 
     for record in read_records(source):
         position = source.tell() if is_file else 0
@@ -126,7 +127,7 @@ def print_rejected(rejected: list[dict[str, Any]]) -> None:
 
 def _report(outcome: _Outcome, *, as_json: bool, suffix: str = "") -> None:
     for warning, times in outcome.warnings.most_common(_PROBLEMS_SHOWN):
-        warn(f"{warning} ({count(times, 'message')})")
+        warn(f"{warning} ({counted(times, 'message')})")
     if not outcome.published and not outcome.rejected:
         warn("the input holds no messages")
     if as_json:
@@ -134,4 +135,4 @@ def _report(outcome: _Outcome, *, as_json: bool, suffix: str = "") -> None:
         return
     print_rejected(outcome.rejected)
     rejected = f" and rejected {len(outcome.rejected):,}" if outcome.rejected else ""
-    say(f"Published {count(outcome.published, 'message')}{rejected}.{suffix if outcome.published else ''}")
+    say(f"Published {counted(outcome.published, 'message')}{rejected}.{suffix if outcome.published else ''}")

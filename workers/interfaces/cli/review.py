@@ -11,8 +11,9 @@ from hotwash.errors import HotwashError
 from workers.interfaces.cli.accuracy import print_comparison, print_report
 from workers.interfaces.cli.hypotheses import print_hypotheses, print_hypothesis
 from workers.interfaces.cli.options import Json, Namespace, Service
-from workers.interfaces.cli.terminal import count, err, heading, out, pairs, plain, print_json, say
+from workers.interfaces.cli.terminal import err, heading, out, pairs, plain, print_json, say
 from workers.interfaces.cli.waiting import Patience
+from workers.wording import counted
 
 _MAX_ROWS = 20
 
@@ -119,8 +120,8 @@ def _print_resolved(result: dict[str, Any]) -> None:
 
 
 def _print_learned(result: dict[str, Any]) -> None:
-    violations = count(result["violations_recorded"], "violation")
-    say(f"Learned from {count(result['hypotheses_learned'], 'outcome')}, with {violations}.")
+    violations = counted(result["violations_recorded"], "violation")
+    say(f"Learned from {counted(result['hypotheses_learned'], 'outcome')}, with {violations}.")
     rows = [
         (it["id"], f"{it['violation_type'] or 'it went its way'}: {', '.join(it['lessons']) or 'no lesson'}")
         for it in result["learned_hypotheses"][:_MAX_ROWS]

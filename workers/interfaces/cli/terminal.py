@@ -91,9 +91,5 @@ def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.0%}"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def when(iso_time: str) -> str:
     return f"{datetime.fromisoformat(iso_time):%Y-%m-%d %H:%M:%S} UTC"

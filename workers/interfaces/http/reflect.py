@@ -80,7 +80,8 @@ def read_ledger(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: 
     return [
         ledger.report(pattern, state.agent)
         for state in runs.load_states(connection, namespace, agent=agent)
-        for pattern in ledger.load_patterns(connection, namespace, state.agent, now=clock.now())
+        for pattern in ledger.load_patterns(connection, namespace, state.agent)
+        if pattern.is_alive(clock.now())
     ]
 
 

@@ -15,6 +15,7 @@ from workers.reports import AgentReport
 from workers.settings import Settings
 from workers.spark.completions import Completion
 from workers.store.transactions import Change
+from workers.wording import capitalized
 
 REFUSED = "refused"
 
@@ -28,7 +29,7 @@ class Gate(NamedTuple):
 
 
 def refuse(reason: str, record_id: str | None = None) -> Gate:
-    return Gate(REFUSED, f"{reason[:1].upper()}{reason[1:]}.", record_id)
+    return Gate(REFUSED, f"{capitalized(reason)}.", record_id)
 
 
 @dataclass

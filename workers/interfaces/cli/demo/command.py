@@ -22,9 +22,10 @@ from workers.interfaces.cli.reflect import run_reflections
 from workers.interfaces.cli.review import run_review
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.sparks import print_goals
-from workers.interfaces.cli.terminal import count, err, heading, out, pairs, plain, print_json, say
+from workers.interfaces.cli.terminal import err, heading, out, pairs, plain, print_json, say
 from workers.interfaces.cli.waiting import Patience
 from workers.settings import read_settings
+from workers.wording import counted
 
 _MAX_WIDTH = 110
 _SETTLES_WITHIN_SECONDS = 120
@@ -91,7 +92,7 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     status = _settled(service)
     heading("The agent crashes, and sends everything again")
     repeats, applied = (status["messages"][name] - before[name] for name in ("duplicate", "done"))
-    say(f"{count(repeats, 'repeat')} dropped, {applied} applied again.")
+    say(f"{counted(repeats, 'repeat')} dropped, {applied} applied again.")
 
     heading("Its predictions meet the evidence, in the nightly cycle")
     cycle = _play_predictions(client, service)
