@@ -22,6 +22,6 @@ beat_schedule = {
     "settle-lessons": {"task": "hotwash.settle_lessons", "schedule": timedelta(minutes=15)},
     # Retires spark questions that yield too little, and promotes candidates. Every fifth closed session does too.
     "rotate-questions": {"task": "hotwash.rotate_questions", "schedule": timedelta(weeks=1)},
-    # Deletes the finished jobs of these schedules.
+    # Deletes finished jobs, traces and briefings once they are older than HOTWASH_KEEP_*_DAYS.
     "prune-jobs": {"task": "hotwash.prune_jobs", "schedule": timedelta(days=1)},
 }

@@ -1,8 +1,10 @@
 """Calls to the service's HTTP API."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any
 
 import httpx2
 
@@ -13,6 +15,10 @@ from hotwash.redaction import redact
 
 CONNECT_TIMEOUT_SECONDS = 2.0
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def _given(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if value is not None}
 
 
 class Api:
@@ -37,7 +43,7 @@ class Api:
         )
 
     def get(self, path: str, **params: Any) -> Any:
-        return self._request("GET", path, params={name: value for name, value in params.items() if value is not None})
+        return self._request("GET", path, params=_given(params))
 
     def post(self, path: str, body: Mapping[str, Any], **params: Any) -> Any:
         return self._request("POST", path, content=json.dumps(body), params=params)
@@ -45,17 +51,35 @@ class Api:
     def publish(self, envelopes: Sequence[Envelope]) -> None:
         self._request("POST", "/v1/events", content=f"[{','.join(envelope.body for envelope in envelopes)}]")
 
+    def download(self, path: str, file: IO[bytes], **params: Any) -> None:
+        with self._reaching(), self._http.stream("GET", path, params=params) as response:
+            if not response.is_success:
+                response.read()
+                self._answer(response)
+            for chunk in response.iter_bytes():
+                file.write(chunk)
+
+    def upload(self, path: str, file: IO[bytes], **params: Any) -> Any:
+        return self._request("POST", path, content=iter(partial(file.read, 1 << 16), b""), params=_given(params))
+
     def close(self) -> None:
         self._http.close()
 
     def _request(self, method: str, path: str, **arguments: Any) -> Any:
+        with self._reaching():
+            return self._answer(self._http.request(method, path, **arguments))
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
         try:
-            response = self._http.request(method, path, **arguments)
+            yield
         except httpx2.HTTPError as error:
             raise ServiceUnavailable(
                 f"Hotwash at {self._url} is not answering ({str(error) or type(error).__name__}). "
                 "Start it with `hotwash up`, or check HOTWASH_URL."
             ) from None
+
+    def _answer(self, response: httpx2.Response) -> Any:
         try:
             answer = response.json()
         except ValueError:

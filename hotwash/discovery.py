@@ -9,6 +9,8 @@ from hotwash.config import home_of, read_config
 from hotwash.errors import HotwashError
 
 SERVICE_FILE = "service.json"
+TOKEN_PREFIX = "hwt_"
+"""Of the tokens that belong to one namespace."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,14 @@ class Refused(HotwashError):
     """A record's present state does not allow what was asked."""
 
 
+class NotSignedIn(HotwashError):
+    """The token is missing, wrong or revoked."""
+
+
+class Forbidden(HotwashError):
+    """The token does not reach what was asked for."""
+
+
 class ClaimError(HotwashError):
     """`error_type` is `not_found`, `duplicate_id`, `missing_evidence` or `expired`."""
 

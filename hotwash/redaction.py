@@ -23,7 +23,7 @@ _KNOWN_TOKEN = re.compile(
       | gh[pousr]_\w{20,}+ | github_pat_\w{20,}+ | glpat-[\w-]{16,}+
       | xox[abeprs]-[\w-]{10,}+ | xapp-\d-[\w-]{10,}+
       | (?:AKIA|ASIA)[0-9A-Z]{16}\b | AIza[\w-]{30,}+ | ya29\.[\w-]{20,}+
-      | (?:hf|npm|gsk|r8|dop_v1|shpat)_[A-Za-z0-9]{30,}+ | (?:pypi|xai)-[\w-]{40,}+
+      | (?:hf|hwt|npm|gsk|r8|dop_v1|shpat)_[A-Za-z0-9]{30,}+ | (?:pypi|xai)-[\w-]{40,}+
       | SG\.[\w-]{16,}+\.[\w-]{16,}+ | hvs\.[\w-]{20,}+
       | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+
     )""",

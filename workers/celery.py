@@ -14,6 +14,7 @@ from workers.settings import process_settings
 TASK_MODULES = [
     "workers.delivery.tasks",
     "workers.activity.tasks",
+    "workers.admin.tasks",
     "workers.agents.tasks",
     "workers.beliefs.tasks",
     "workers.hypotheses.tasks",

@@ -16,7 +16,7 @@ class Accepted(BaseModel):
     warnings: list[str]
 
 
-Fate = Literal["unknown", "pending", "learned", "dead", "conflict"]
+Fate = Literal["unknown", "pending", "learned", "dead", "conflict", "forgotten"]
 
 
 class MessageCounts(BaseModel):
@@ -276,3 +276,33 @@ class Explanation(BaseModel):
     goal_id: str
     completions: list[CompletionReport]
     dead_letters: list[DeadLetter]
+
+
+Role = Literal["agent", "operator"]
+
+
+class Token(BaseModel):
+    id: str
+    namespace: str
+    role: Role
+    label: str | None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class NewToken(Token):
+    token: str
+
+
+class Transferred(BaseModel):
+    namespace: str
+    rows: dict[str, int]
+    """By table. The tables are internal, and may change."""
+
+
+class Forgotten(BaseModel):
+    namespace: str
+    goal_id: str | None
+    agent: str | None
+    removed: dict[str, int]
+    """Rows, by table. The tables are internal, and may change."""

@@ -20,6 +20,7 @@ from hotwash.errors import HotwashError
 from hotwash.fields import Chance, Name, choice
 
 Port = Annotated[int, Field(ge=1, le=65535)]
+Days = Annotated[int, Field(ge=0, le=36_500)]
 MIN_TOKEN_LENGTH = 16
 SQLITE_FILE = "hotwash.db"
 LLM_PROVIDERS = ("openai", "anthropic", "ollama", "vllm", "llamacpp")
@@ -106,6 +107,10 @@ class Settings(BaseModel, frozen=True):
     belief_workspaces: Paths = ()
     belief_research: Paths = ()
     search_url: Annotated[str, Field(pattern=r"^https?://[^/]")] | None = Field(default=None, repr=False)
+
+    keep_jobs_days: Days = 30
+    keep_traces_days: Days = 0
+    keep_briefings_days: Days = 180
 
     learn_processes: Annotated[int, Field(ge=1, le=64)] = min(os.cpu_count() or 1, 2)
     max_in_flight: Annotated[int, Field(ge=1)] = 8

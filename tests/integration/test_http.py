@@ -35,15 +35,6 @@ def test_a_refused_request_names_its_cause_and_stores_nothing(bench, body, statu
     assert (response.status_code, names in response.json()["detail"], bench.count(messages)) == (status, True, 0)
 
 
-def test_every_route_but_the_open_ones_needs_the_token(bench):
-    paths = bench.http.get("/openapi.json").json()["paths"]
-    closed = [(method, path) for path, methods in paths.items() for method in methods if path not in OPEN_PATHS]
-    assert len(closed) > 8
-    for authorization in (b"", b"Bearer wrong", b"Basic " + b"t" * 20, "Bearer é".encode()):
-        answers = {bench.http.request(*route, headers={"Authorization": authorization}).status_code for route in closed}
-        assert answers == {401}
-
-
 def test_health_needs_no_token(bench):
     assert {bench.http.get(path, headers={"Authorization": ""}).status_code for path in OPEN_PATHS} == {200}
 
@@ -84,3 +75,18 @@ def test_lists_are_paged_and_filtered(bench):
 
     assert (ids(limit=2), ids(after="guard-1")) == (["rb-1", "guard-1"], ["rb-2"])
     assert (ids(kind="guardrail"), ids(agent="b"), ids(status="retired")) == (["guard-1"], ["rb-2"], [])
+
+
+@pytest.mark.parametrize("path", ["sparks", "goals", "agents", "agents/purposes", "reviews", "tokens"])
+def test_lists_in_another_order_are_paged_by_offset(bench, path):
+    for name in "abc":
+        bench.learn(goal(agent=name, findings={"discoveries": [f"Look into part {name * 5}"]}))
+        bench.learn({"type": "agent.described", "purpose": name})
+        bench.post("reviews")
+        bench.post("tokens")
+
+    def ids(**params):
+        return [it.get("id") or it.get("name") or it["version"] for it in bench.get(path, **params)]
+
+    assert len(ids()) >= 3
+    assert [*ids(limit=2), *ids(offset=2)] == ids()

@@ -95,7 +95,9 @@ def _model_state(model: LocalModel[Any], *, ready: bool, without: str) -> ModelS
     return ModelState(name=model.source, ready=ready, detail="ready" if ready else f"{without}: {model.problem}")
 
 
-def fates(connection: Connection, keys: Sequence[str], content_hashes: Mapping[str, str]) -> dict[str, Fate]:
+def fates(
+    connection: Connection, keys: Sequence[str], content_hashes: Mapping[str, str], *, namespace: str | None
+) -> dict[str, Fate]:
     """A message is `learned` once all is done that needs no language model."""
     unfinished = (
         select(func.max(jobs.c.state))
@@ -105,11 +107,14 @@ def fates(connection: Connection, keys: Sequence[str], content_hashes: Mapping[s
         .scalar_subquery()
     )
     found: dict[str, Fate] = dict.fromkeys(keys, "unknown")
-    for key, content_hash, job_state in connection.execute(
-        select(messages.c.key, messages.c.content_hash, unfinished).where(messages.c.key.in_(keys))
-    ):
-        if job_state is not None:
-            found[key] = "dead" if job_state == JobState.DEAD else "pending"
+    known = select(*messages.c["key", "content_hash", "namespace", "state"], unfinished.label("job_state"))
+    for it in connection.execute(known.where(messages.c.key.in_(keys))):
+        if namespace not in (None, it.namespace):
+            continue
+        if it.state == MessageState.FORGOTTEN:
+            found[it.key] = "forgotten"
+        elif it.job_state is not None:
+            found[it.key] = "dead" if it.job_state == JobState.DEAD else "pending"
         else:
-            found[key] = "learned" if content_hashes.get(key, content_hash) == content_hash else "conflict"
+            found[it.key] = "learned" if content_hashes.get(it.key) in (None, it.content_hash) else "conflict"
     return found

@@ -26,12 +26,13 @@ def write_journal(change: Change, lines: Iterable[JournalLine]) -> None:
 
 
 def read_journal(
-    connection: Connection, namespace: str, agent: str, *, evolution: bool, limit: int
+    connection: Connection, namespace: str, agent: str, *, evolution: bool, limit: int, offset: int = 0
 ) -> list[JournalEntry]:
     """The latest lines, the oldest of them first."""
     lines = select(journal).where(
         journal.c.namespace == namespace, journal.c.agent == agent, journal.c.is_evolution == evolution
     )
     return [
-        JournalEntry(**row) for row in connection.execute(lines.order_by(journal.c.id.desc()).limit(limit)).mappings()
+        JournalEntry(**row)
+        for row in connection.execute(lines.order_by(journal.c.id.desc()).offset(offset).limit(limit)).mappings()
     ][::-1]

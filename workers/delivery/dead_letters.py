@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,6 +53,7 @@ def refuse(entry_id: bytes, raw: bytes, *, reason: str) -> Refusal:
     except InvalidMessage:
         # Without its NULs, text in UTF-16 can be masked too.
         body = redact(storable(kept.replace(b"\0", b"").decode(errors="backslashreplace")))
+        fields = {"namespace": named_in(body, "namespace")}  # Otherwise a token for `default` could read it.
     is_whole = len(kept) == len(raw)
     return Refusal(
         # A redelivered entry must not leave a second letter.
@@ -62,6 +64,12 @@ def refuse(entry_id: bytes, raw: bytes, *, reason: str) -> Refusal:
         body=body,
         body_is_whole=is_whole,
     )
+
+
+def named_in(body: str, field: str) -> str | None:
+    """A field's value, from text that is only meant to be JSON."""
+    found = re.search(rf'(?i)"{field}"\s{{0,20}}:\s{{0,20}}"([^"\\]{{1,255}})"', body)
+    return found[1] if found else None
 
 
 def _masked(parsed: Any) -> str:

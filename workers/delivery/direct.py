@@ -1,5 +1,7 @@
 """Accept messages straight into SQL, for producers that don't reach Redis."""
 
+from collections.abc import Callable
+
 from hotwash.envelope import Envelope, seal
 from hotwash.errors import InvalidMessage, MessageTooLarge
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST, parse_json
@@ -11,10 +13,16 @@ from workers.reports import Accepted
 _ERRORS_NAMED = 10
 
 
-def accept(backend: Backend, body: bytes) -> Accepted:
-    """All or nothing, so that a producer which reads only the status code cannot lose a message."""
+def accept(backend: Backend, body: bytes, *, namespace: str, admit: Callable[[str], None]) -> Accepted:
+    """All or nothing, so that a producer which reads only the status code cannot lose a message.
+
+    `namespace` is for the messages that name none. `admit` raises for one that the producer may not reach.
+    """
     given = parse_json(body)
-    envelopes = _seal_all(given) if isinstance(given, list) else [seal(given)]
+    defaults = {"namespace": namespace}
+    envelopes = _seal_all(given, defaults) if isinstance(given, list) else [seal(given, defaults=defaults)]
+    for envelope in envelopes:
+        admit(envelope.namespace)
     with backend.store.write() as connection:
         new = store_messages(connection, envelopes)
     wake_dispatch(backend.redis)
@@ -26,7 +34,7 @@ def accept(backend: Backend, body: bytes) -> Accepted:
     )
 
 
-def _seal_all(messages: list[object]) -> list[Envelope]:
+def _seal_all(messages: list[object], defaults: dict[str, str]) -> list[Envelope]:
     if len(messages) > MAX_MESSAGES_IN_A_REQUEST:
         raise MessageTooLarge(
             f"The request has {len(messages):,} messages, over the limit of {MAX_MESSAGES_IN_A_REQUEST:,}. Split it."
@@ -34,7 +42,7 @@ def _seal_all(messages: list[object]) -> list[Envelope]:
     envelopes, errors = [], {}
     for number, message in enumerate(messages, 1):
         try:
-            envelopes.append(seal(message))
+            envelopes.append(seal(message, defaults=defaults))
         except InvalidMessage as error:
             errors[number] = error
     if errors:

@@ -81,11 +81,12 @@ def _keep_conflicts(connection: Connection, repeats: Sequence[Envelope], now: da
     originals = select(messages.c.key, messages.c.id, messages.c.content_hash).where(
         messages.c.key.in_({repeat.key for repeat in repeats})
     )
-    by_key = {row.key: row for row in connection.execute(originals)}
+    by_key = {row.key: row for row in connection.execute(originals.with_for_update(read=True, key_share=True))}
+    # A forgotten message has no hash. The lock waits for one that is being forgotten, which then has no row.
     rows = [
         {"message_id": by_key[it.key].id, "content_hash": it.content_hash, "body": it.body, "received_at": now}
         for it in repeats
-        if it.content_hash != by_key[it.key].content_hash
+        if it.key in by_key and by_key[it.key].content_hash not in (it.content_hash, "")
     ]
     if rows:
         connection.execute(upsert(connection, conflicts).on_conflict_do_nothing(), rows)

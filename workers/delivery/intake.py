@@ -93,7 +93,7 @@ class Intake:
     def _take_in(self, entries: Sequence[Entry]) -> None:
         opened = []
         for entry in entries:
-            opened.append(_open(entry))
+            opened.append(open_entry(entry))
             self._on_progress()  # A batch of large messages takes a while to mask.
         try:
             self._commit(opened)
@@ -135,7 +135,7 @@ def _raw(fields: dict[bytes, bytes]) -> bytes:
     ).encode()
 
 
-def _open(entry: Entry) -> Envelope | Refusal:
+def open_entry(entry: Entry) -> Envelope | Refusal:
     entry_id, fields = entry
     raw = _raw(fields)
     if FIELD.encode() not in fields:

@@ -1,16 +1,13 @@
 """Queue jobs. Work is queued only inside the transaction that causes it."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, insert, select
 
 from workers.delivery.kinds import JobKind
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
 from workers.store.sql import DatabaseClock
-
-KEEP_UPKEEP_JOBS_FOR = timedelta(days=1)
 
 
 class NewJob(NamedTuple):
@@ -50,15 +47,3 @@ def unfinished_labels(connection: Connection, namespace: str, *kinds: JobKind, d
         jobs.c.task.in_([kind.task for kind in kinds]),
     )
     return set(connection.scalars(statement if deferred_too else statement.where(jobs.c.waits_for.is_(None))))
-
-
-def prune_upkeep_jobs(connection: Connection, namespace: str) -> None:
-    """A message's jobs stay, for `explain`. Those of schedules and sweeps would pile up for ever."""
-    connection.execute(
-        delete(jobs).where(
-            jobs.c.state == JobState.DONE,
-            jobs.c.namespace == namespace,
-            jobs.c.message_id.is_(None),
-            jobs.c.finished_at < DatabaseClock() - KEEP_UPKEEP_JOBS_FOR.total_seconds(),
-        )
-    )

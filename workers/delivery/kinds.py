@@ -26,6 +26,7 @@ IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", batch_size=5
 SPARK_CHECK = JobKind("hotwash.spark_check", "spark", batch_size=50)
 EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", one_at_a_time=True)
 PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", one_at_a_time=True)
+PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", one_at_a_time=True)
 UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", batch_size=50)
 CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", waits_on="model")
 SETTLE_LESSONS = JobKind("hotwash.settle_lessons", "reflect", one_at_a_time=True)

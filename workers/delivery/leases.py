@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Update, case, exists, select, update
 from workers.delivery.dead_letters import bury_job
 from workers.delivery.kinds import JobKind
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS, retry_delay
-from workers.delivery.tables import JobState, MessageState, jobs, messages
+from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
 from workers.store.sql import DatabaseClock
 
 _RELEASED = {"lease": None, "lease_expires_at": None}
@@ -104,6 +104,13 @@ def settle_messages(connection: Connection, message_ids: Sequence[int]) -> None:
 def recall_unstarted(connection: Connection, token: str) -> None:
     """The Celery message was lost, which is no fault of the jobs."""
     connection.execute(_held(token, JobState.SENT).values(state=JobState.WAITING, **_RELEASED))
+
+
+def revoke_all(connection: Connection, namespace: str) -> None:
+    """The tasks that hold these leases can no longer commit, and their jobs run again."""
+    given_back = jobs.c.attempts - case((jobs.c.state == JobState.RUNNING, _ONE_IF_SOLO), else_=0)
+    held = update(jobs).where(jobs.c.state.in_(IN_FLIGHT), jobs.c.namespace == namespace)
+    connection.execute(held.values(state=JobState.WAITING, attempts=given_back, **_RELEASED))
 
 
 def defer(connection: Connection, token: str, *, seconds: float, reason: str) -> None:

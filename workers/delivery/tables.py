@@ -23,6 +23,8 @@ class MessageState(StrEnum):
     PENDING = "pending"
     DONE = "done"
     DEAD = "dead"
+    FORGOTTEN = "forgotten"
+    """Only its key is left, so that a replay is not applied."""
 
 
 class JobState(StrEnum):

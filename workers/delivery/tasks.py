@@ -1,12 +1,12 @@
-"""Send notices, and delivery's own upkeep."""
+"""Send notices."""
 
 import hashlib
 from datetime import timedelta
 
 from redis import RedisError
 
-from workers.delivery.jobs import enqueue_once, prune_upkeep_jobs
-from workers.delivery.kinds import PRUNE_JOBS, PUSH_NOTICES, STREAM_NOTICES, JobKind
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import PUSH_NOTICES, STREAM_NOTICES, JobKind
 from workers.delivery.notices import list_notices
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.reports import Notice
@@ -20,11 +20,6 @@ _NOTICES_PER_JOB = 200
 _STREAMED = "notices:stream"
 # A URL that was just added gets only what is recent, and not all of history.
 _NEW_URL_LOOKS_BACK = timedelta(hours=1)
-
-
-@handles(PRUNE_JOBS)
-def prune_jobs(batch: Batch) -> Effects:
-    return lambda change: prune_upkeep_jobs(change.connection, batch.namespace)
 
 
 def _unsent(batch: Batch, cursor: str) -> tuple[int, list[Notice]]:

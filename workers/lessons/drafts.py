@@ -120,7 +120,7 @@ def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> D
     return Draft(
         text=text,
         kind=kind,
-        title=finding.title or _title_of(text),
+        title=finding.title or title_of(text),
         when_to_use=when_to_use,
         category=finding.category or goal.category,
         applies_to=finding.applies_to,
@@ -141,7 +141,7 @@ def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Dr
     return Draft(
         text=text,
         kind=lesson.kind,
-        title=_title_of(f"Gotcha: {text}" if lesson.is_gotcha and not text.startswith("Gotcha") else text),
+        title=title_of(f"Gotcha: {text}" if lesson.is_gotcha and not text.startswith("Gotcha") else text),
         when_to_use=goal.title,
         category=goal.category,
         applies_to="domain",
@@ -159,7 +159,7 @@ def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Dr
     )
 
 
-def _title_of(text: str) -> str:
+def title_of(text: str) -> str:
     return shorten(" ".join(text[: 4 * MAX_TITLE_LENGTH].split()), MAX_TITLE_LENGTH)
 
 

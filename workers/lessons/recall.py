@@ -4,10 +4,12 @@ import random
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from sqlalchemy import Connection, insert, select
+from sqlalchemy.exc import IntegrityError
 
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, CheckRequest, RecalledLesson, RecallRequest
 from hotwash.redaction import redact
@@ -25,12 +27,21 @@ from workers.lessons.tables import briefed, briefings, lessons
 from workers.reports import LessonStatus
 from workers.settings import Settings
 from workers.store import clock
-from workers.store.schema import namespaces
+from workers.store.sql import read_revisions
 from workers.store.transactions import Store
 
+T = TypeVar("T")
 MAX_QUERY_LENGTH = 10_000
 _NOTES_PER_LESSON = 2
 _GUARDRAILS_CONSIDERED = 50
+
+
+def _again_if_purged(action: Callable[[], T]) -> T:
+    """A lesson may be forgotten between the search and the reading of its row. The next search knows that."""
+    try:
+        return action()
+    except (KeyError, IntegrityError):
+        return action()
 
 
 class Recaller:
@@ -44,6 +55,13 @@ class Recaller:
         self.chance = random.Random()
 
     def recall(self, request: RecallRequest) -> Briefing:
+        return _again_if_purged(lambda: self._recall(request))
+
+    def check(self, request: CheckRequest) -> ActionCheck:
+        """No holdout applies here, and no receipt is kept."""
+        return _again_if_purged(lambda: self._check(request))
+
+    def _recall(self, request: RecallRequest) -> Briefing:
         query, embedder = redact(request.query)[:MAX_QUERY_LENGTH], self._model.get()
         vector = embedder.embed(query) if embedder else None
         with self._index(request.namespace, embedder) as index:
@@ -64,8 +82,7 @@ class Recaller:
         self._keep_receipt(briefing.briefing_id, query, request, hits, arm)
         return briefing
 
-    def check(self, request: CheckRequest) -> ActionCheck:
-        """No holdout applies here, and no receipt is kept."""
+    def _check(self, request: CheckRequest) -> ActionCheck:
         action, embedder = redact(request.action)[:MAX_QUERY_LENGTH], self._model.get()
         vector = embedder.embed(action) if embedder else None
         with self._index(request.namespace, embedder) as index:
@@ -105,13 +122,12 @@ class Recaller:
     def _index(self, namespace: str, embedder: Embedder | None) -> Iterator[LessonIndex]:
         fingerprint = embedder.fingerprint if embedder else None
         with self._locks[namespace], self._store.read() as connection:
-            revision = connection.scalar(select(namespaces.c.revision).where(namespaces.c.name == namespace)) or 0
+            revisions = read_revisions(connection, namespace)
             index = self._indexes.get(namespace)
-            # A revision that went back means that the database was restored.
-            if index is None or index.fingerprint != fingerprint or revision < index.revision:
+            if index is None or index.fingerprint != fingerprint or not revisions.can_follow(index.revision):
                 index = LessonIndex(namespace, fingerprint)
-            if revision != index.revision:
-                index.catch_up(connection, revision)
+            if revisions.latest != index.revision:
+                index.catch_up(connection, revisions.latest)
                 self._indexes[namespace] = index
             yield index
 

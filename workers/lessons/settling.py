@@ -20,7 +20,7 @@ from workers.lessons.neighbours import Neighbourhood
 from workers.lessons.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
 from workers.lessons.tables import lessons, passages
 from workers.reports import LessonStatus
-from workers.store.schema import namespaces
+from workers.store.sql import read_revisions
 from workers.store.transactions import Change, Store
 
 LESSONS_PER_JOB = 20
@@ -59,14 +59,14 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Co
         has_vectors.exists(),
     )
     with _locks[namespace], store.read() as connection:
-        revision = connection.scalar(select(namespaces.c.revision).where(namespaces.c.name == namespace)) or 0
+        revisions = read_revisions(connection, namespace)
         new = connection.execute(unsettled.order_by(lessons.c.id).limit(LESSONS_PER_JOB)).all()
         if not new:
             return [], []
         nearby = _neighbourhoods.get((store, namespace))
-        if nearby is None or nearby.fingerprint != fingerprint or revision < nearby.revision:
+        if nearby is None or nearby.fingerprint != fingerprint or not revisions.can_follow(nearby.revision):
             nearby = _neighbourhoods[store, namespace] = Neighbourhood(namespace, fingerprint)
-        nearby.catch_up(connection, revision)
+        nearby.catch_up(connection, revisions.latest)
         earlier: dict[int, str] = {}
         found = []
         for lesson in new:

@@ -37,6 +37,8 @@ namespaces = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("revision", BigInteger, nullable=False),
+    # The revision at which rows were last deleted. An index that is older cannot catch up, and starts afresh.
+    Column("purged_at", BigInteger, nullable=False, server_default="0"),
 )
 
 counters = Table(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Double, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -51,6 +51,20 @@ def ensure_namespaces(connection: Connection, names: Iterable[str]) -> None:
     if missing:
         rows = [{"name": name, "revision": 0} for name in sorted(missing)]
         connection.execute(upsert(connection, namespaces).on_conflict_do_nothing(), rows)
+
+
+class Revisions(NamedTuple):
+    latest: int = 0
+    purged_at: int = 0
+
+    def can_follow(self, seen: int) -> bool:
+        """Whether an index that has `seen` that much can catch up. A revision goes back when a database is restored."""
+        return self.purged_at <= seen <= self.latest
+
+
+def read_revisions(connection: Connection, namespace: str) -> Revisions:
+    row = connection.execute(select(*namespaces.c["revision", "purged_at"]).filter_by(name=namespace)).first()
+    return Revisions(*row or ())
 
 
 def add_to_counter(connection: Connection, namespace: str, name: str, amount: int = 1) -> int:

@@ -28,7 +28,7 @@ def list_agents(
     context: typer.Context, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False
 ) -> None:
     if not has_subcommand(context):
-        _print_agents(Service(namespace).get("agents", agent=agent), as_json=as_json)
+        _print_agents(Service(namespace).all("agents", agent=agent), as_json=as_json)
 
 
 @group.command()
@@ -82,7 +82,7 @@ def versions(name: AgentName, namespace: Namespace = None, as_json: Json = False
         "By": "judged_by",
         "Purpose": lambda it: f"{it['text']} ({it['reason']})",
     }
-    print_rows(Service(namespace).get("agents/purposes", agent=name), columns, as_json=as_json, if_empty="It has none.")
+    print_rows(Service(namespace).all("agents/purposes", agent=name), columns, as_json=as_json, if_empty="It has none.")
 
 
 @group.command()

@@ -36,6 +36,10 @@ COMMANDS = {
     "claims": "claims:group",
     "agents": "agents:group",
     "dead": "dead:group",
+    "export": "data:export",
+    "import": "data:import_",
+    "forget": "data:forget",
+    "token": "tokens:group",
     "serve": "running:serve",
 }
 

@@ -129,7 +129,7 @@ def at(
     if log := _log_file(log, namespace):
         listed = _as_json(map(Belief.of, events.latest(read_log(log), at=moment).values()))
     else:
-        listed = Service(namespace).get("beliefs/at", time=moment.isoformat())
+        listed = Service(namespace).all("beliefs/at", time=moment.isoformat())
     print_beliefs(listed, as_json=as_json)
 
 
@@ -148,7 +148,7 @@ def diff(
     if log := _log_file(log, namespace):
         flips = _as_json(map(Flip.of, events.between(read_log(log), since, until)))
     else:
-        flips = Service(namespace).get("beliefs/diff", start=since.isoformat(), end=until.isoformat())
+        flips = Service(namespace).all("beliefs/diff", start=since.isoformat(), end=until.isoformat())
     print_flips(flips, as_json=as_json)
 
 
@@ -171,7 +171,7 @@ def feeds(namespace: Namespace = None, as_json: Json = False) -> None:
         "Read": lambda it: when(it["at"]) if it["at"] else "",
         "Feed": lambda it: it["name"] + (f"\n{it['problem']}" if it["problem"] else ""),
     }
-    print_rows(Service(namespace).get("beliefs/feeds"), columns, as_json=as_json, if_empty="No feeds.")
+    print_rows(Service(namespace).all("beliefs/feeds"), columns, as_json=as_json, if_empty="No feeds.")
 
 
 @group.command()
@@ -183,7 +183,7 @@ def withdraw(feed: str, namespace: Namespace = None, as_json: Json = False) -> N
 @group.command()
 def links(namespace: Namespace = None, as_json: Json = False) -> None:
     """List claims that seem to entail or contradict each other in different words."""
-    print_links(Service(namespace).get("beliefs/links"), as_json=as_json)
+    print_links(Service(namespace).all("beliefs/links"), as_json=as_json)
 
 
 @group.command()

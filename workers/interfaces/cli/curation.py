@@ -73,7 +73,7 @@ def patterns(namespace: Namespace = None, as_json: Json = False) -> None:
         "Held": lambda it: f"{it['held']}/{it['outcomes']}",
         "Pattern": "name",
     }
-    print_rows(Service(namespace).get("patterns"), columns, as_json=as_json, if_empty="No pattern has come up twice.")
+    print_rows(Service(namespace).all("patterns"), columns, as_json=as_json, if_empty="No pattern has come up twice.")
 
 
 @group.command()

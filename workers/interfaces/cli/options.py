@@ -1,13 +1,14 @@
 """Options that many commands share, and the way to the service."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any
 
 import typer
 
 from hotwash.config import read_config
-from hotwash.discovery import locate
-from hotwash.link import Link
+from hotwash.discovery import TOKEN_PREFIX, locate
+from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
 from hotwash.messages import DEFAULT_NAME
 
 Namespace = Annotated[
@@ -40,10 +41,19 @@ def has_subcommand(context: typer.Context) -> bool:
 class Service:
     """The API, for one namespace."""
 
-    def __init__(self, namespace: str | None, *, agent: str | None = None) -> None:
+    def __init__(
+        self, namespace: str | None, *, agent: str | None = None, timeout: float = DEFAULT_TIMEOUT_SECONDS
+    ) -> None:
         self._actor = {"agent": agent} if agent else {}
-        self.namespace = setting("namespace", namespace)
-        self.link = Link(locate())
+        self._given = namespace or read_config().get("namespace")
+        self.link = Link(locate(), timeout=timeout)
+
+    @cached_property
+    def namespace(self) -> str:
+        """Unless one is named, it is the token's own."""
+        if not self._given and (self.link.address.token or "").startswith(TOKEN_PREFIX):
+            return str(self.link.api.get("/v1/whoami")["namespace"] or DEFAULT_NAME)
+        return str(self._given or DEFAULT_NAME)
 
     def get(self, path: str, **params: Any) -> Any:
         return self.link.api.get(f"/v1/{path}", namespace=self.namespace, **params)
@@ -58,3 +68,11 @@ class Service:
             if len(page) < _PAGE_SIZE:
                 return
             after = page[-1]["id"]
+
+    def all(self, path: str, **params: Any) -> list[Any]:
+        """For the lists that are paged by `offset`."""
+        found: list[Any] = []
+        while True:
+            found += (page := self.get(path, offset=len(found), limit=_PAGE_SIZE, **params))
+            if len(page) < _PAGE_SIZE:
+                return found

@@ -23,6 +23,7 @@ from workers.wording import counted
 _BATCH_MESSAGES, _BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
 _PROBLEMS_SHOWN = 20
 _CONFLICT = "not applied, as another message came first with the same goal and occurrence; see `hotwash explain`"
+_FORGOTTEN = "not applied, as it was published before and then forgotten"
 
 
 @dataclass
@@ -59,7 +60,7 @@ def publish(
                     lambda done: progress.update(bar, completed=done, done=f"{done:,} of {total:,}"),
                 )
                 not_learned = fates["dead"] + fates["unknown"]
-                outcome.warnings += Counter({_CONFLICT: fates["conflict"]})
+                outcome.warnings += Counter({_CONFLICT: fates["conflict"], _FORGOTTEN: fates["forgotten"]})
     except HotwashError:
         if outcome.published or outcome.rejected:
             _report(outcome, as_json=as_json)

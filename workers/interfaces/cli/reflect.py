@@ -94,14 +94,14 @@ def ledger(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json =
         "Last": lambda it: it["last_seen_at"][:10],
         "Pattern": lambda it: it["text"] + (" (external)" if it["origin"] == "external-content" else ""),
     }
-    found = Service(namespace).get("reflections/ledger", agent=agent)
+    found = Service(namespace).all("reflections/ledger", agent=agent)
     print_rows(found, columns, as_json=as_json, if_empty="The ledger is empty. Each run of `hotwash reflect` fills it.")
 
 
 @group.command()
 def counters(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
     """Show each agent's age, its counts of runs and verdicts, and any gate that seems too strict."""
-    found = Service(namespace).get("reflections/counters", agent=agent)
+    found = Service(namespace).all("reflections/counters", agent=agent)
     if as_json:
         print_json(found)
         return

@@ -26,7 +26,7 @@ _MARKS = {"ok": plain("ok", "green"), "warning": plain("warning", "yellow"), "fa
 
 
 @contextmanager
-def _explaining_database_errors() -> Iterator[None]:
+def explaining_database_errors() -> Iterator[None]:
     from sqlalchemy.exc import DBAPIError
 
     from workers.store.engine import describe_error
@@ -73,7 +73,7 @@ def up(as_json: Json = False) -> None:
         with suppress(OSError):  # A terminal that has gone must not end the service.
             say(line, to=err)
 
-    with _explaining_database_errors():
+    with explaining_database_errors():
         run_service(settings, on_ready=on_ready, report=report)
 
 
@@ -101,7 +101,7 @@ def _open_backend() -> "Backend":
     settings = read_settings()
     configure_logging(settings.log_level)
     backend = Backend.open(settings)
-    with _explaining_database_errors():
+    with explaining_database_errors():
         require_current_schema(backend.store)
     return backend
 
@@ -139,7 +139,7 @@ def migrate(as_json: Json = False) -> None:
     from workers.store.transactions import Store
 
     store = Store(database_url(read_settings()))
-    with _explaining_database_errors():
+    with explaining_database_errors():
         before, after = migrate_store(store)
     if as_json:
         print_json({"from": before, "to": after})

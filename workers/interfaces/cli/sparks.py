@@ -32,7 +32,7 @@ def list_goals(
     as_json: Json = False,
 ) -> None:
     """List filed goals, the most pressing first."""
-    print_goals(Service(namespace).get("goals", agent=agent, closed=closed), as_json=as_json)
+    print_goals(Service(namespace).all("goals", agent=agent, closed=closed), as_json=as_json)
 
 
 @goals.command()
@@ -77,7 +77,7 @@ def _print_questions(questions: Any, *, as_json: bool) -> None:
 @sparks.callback()
 def list_questions(context: typer.Context, namespace: Namespace = None, as_json: Json = False) -> None:
     if not has_subcommand(context):
-        _print_questions(Service(namespace).get("sparks"), as_json=as_json)
+        _print_questions(Service(namespace).all("sparks"), as_json=as_json)
 
 
 @sparks.command()
@@ -116,7 +116,7 @@ def procedures(namespace: Namespace = None, as_json: Json = False) -> None:
     """List the manual procedures that could become skills."""
     columns = {"Id": "id", "Status": "status", "Value": "value", "Times": "encounters", "Procedure": "name"}
     print_rows(
-        Service(namespace).get("procedures"), columns, as_json=as_json, if_empty="No procedure has been noticed."
+        Service(namespace).all("procedures"), columns, as_json=as_json, if_empty="No procedure has been noticed."
     )
 
 

@@ -9,7 +9,7 @@ from hotwash.messages import DEFAULT_NAME, Routine
 from workers.activity.routines import list_routines
 from workers.agents import profiles
 from workers.agents.journal import read_journal
-from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Reader, TheBackend, changing
+from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Offset, Page, Reader, TheBackend, changing
 from workers.reports import AgentReport, JournalEntry, PurposeVersion, Stage
 
 router = APIRouter(prefix="/agents", tags=["agents"])
@@ -25,12 +25,11 @@ class Rollback(BaseModel):
 
 
 @router.get("")
-def list_agents(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[AgentReport]:
-    return [
-        profiles.profile(connection, namespace, it)
-        for it in profiles.agent_names(connection, namespace)
-        if agent in (None, it)
-    ]
+def list_agents(
+    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
+) -> list[AgentReport]:
+    names = [it for it in profiles.agent_names(connection, namespace) if agent in (None, it)]
+    return [profiles.profile(connection, namespace, it) for it in page.of(names)]
 
 
 @router.get("/journal")
@@ -39,17 +38,19 @@ def journal(
     namespace: Namespace = DEFAULT_NAME,
     agent: Agent = DEFAULT_NAME,
     evolution: bool = False,
+    offset: Offset = 0,
     limit: Limit = 50,
 ) -> list[JournalEntry]:
-    return read_journal(connection, namespace, agent, evolution=evolution, limit=limit)
+    """The latest lines, the oldest of them first. `offset` counts back from the latest."""
+    return read_journal(connection, namespace, agent, evolution=evolution, offset=offset, limit=limit)
 
 
 @router.get("/purposes")
 def purposes(
-    connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
+    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> list[PurposeVersion]:
     """Each version of the agent's description of itself, the latest first."""
-    return profiles.purpose_versions(connection, namespace, agent)
+    return page.of(profiles.purpose_versions(connection, namespace, agent))
 
 
 @router.get("/routines")

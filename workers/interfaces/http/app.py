@@ -11,7 +11,20 @@ from starlette.datastructures import State
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
 from workers.delivery.backend import Backend
-from workers.interfaces.http import agents, beliefs, claims, dead, events, health, hypotheses, lessons, reflect, sparks
+from workers.interfaces.http import (
+    agents,
+    beliefs,
+    claims,
+    data,
+    dead,
+    events,
+    health,
+    hypotheses,
+    lessons,
+    reflect,
+    sparks,
+    tokens,
+)
 from workers.interfaces.http.errors import install_error_handlers
 from workers.interfaces.http.guard import Guard
 from workers.lessons.recall import Recaller
@@ -24,6 +37,7 @@ def app_state(backend: Backend) -> State:
 
 
 def create_app(backend: Backend) -> FastAPI:
+    backend.settings.operator_token()  # With none, it must not start.
     app = FastAPI(
         title="Hotwash",
         version=__version__,
@@ -31,12 +45,12 @@ def create_app(backend: Backend) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state = app_state(backend)
-    app.add_middleware(Guard, token=backend.settings.operator_token())
+    app.add_middleware(Guard)
     install_error_handlers(app)
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
     v1 = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
-    for feature in (events, lessons, sparks, hypotheses, beliefs, claims, reflect, agents, dead):
+    for feature in (events, lessons, sparks, hypotheses, beliefs, claims, reflect, agents, dead, data, tokens):
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)

@@ -13,7 +13,17 @@ from workers.beliefs.events import Event
 from workers.beliefs.fusion import Fusion
 from workers.beliefs.reports import Belief, Feed, Flip, Link, RunResult
 from workers.beliefs.tables import beliefs
-from workers.interfaces.http.context import PAGE_SIZE, After, Filter, Limit, Namespace, Reader, TheBackend, changing
+from workers.interfaces.http.context import (
+    PAGE_SIZE,
+    After,
+    Filter,
+    Limit,
+    Namespace,
+    Page,
+    Reader,
+    TheBackend,
+    changing,
+)
 from workers.store import clock
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
@@ -81,18 +91,21 @@ def list_beliefs(
 
 
 @router.get("/at")
-def beliefs_at(connection: Reader, time: Annotated[Time, Query()], namespace: Namespace = DEFAULT_NAME) -> list[Belief]:
-    return queries.beliefs_at(connection, namespace, time)
+def beliefs_at(
+    connection: Reader, page: Page, time: Annotated[Time, Query()], namespace: Namespace = DEFAULT_NAME
+) -> list[Belief]:
+    return page.of(queries.beliefs_at(connection, namespace, time))
 
 
 @router.get("/diff")
 def flips_between(
     connection: Reader,
+    page: Page,
     start: Annotated[Time, Query()],
     end: Annotated[Time | None, Query()] = None,
     namespace: Namespace = DEFAULT_NAME,
 ) -> list[Flip]:
-    return list(map(Flip.of, queries.events_between(connection, namespace, start, end or clock.now())))
+    return page.of(list(map(Flip.of, queries.events_between(connection, namespace, start, end or clock.now()))))
 
 
 @router.get("/events")
@@ -106,8 +119,8 @@ def read_log(
 
 
 @router.get("/feeds")
-def list_feeds(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[Feed]:
-    return feeds.list_feeds(connection, namespace)
+def list_feeds(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Feed]:
+    return page.of(feeds.list_feeds(connection, namespace))
 
 
 @router.post("/withdraw")
@@ -118,8 +131,8 @@ def withdraw(given: Withdrawal, backend: TheBackend, namespace: Namespace = DEFA
 
 
 @router.get("/links")
-def list_links(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[Link]:
-    return links.list_links(connection, namespace)
+def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Link]:
+    return page.of(links.list_links(connection, namespace))
 
 
 @router.post("/links/{link_id}/{action}")

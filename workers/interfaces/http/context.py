@@ -1,19 +1,24 @@
 """What routes share: the process's connections, and common parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Query, Request
 from sqlalchemy import Connection
 
+from hotwash.briefing import CheckRequest, RecallRequest
 from hotwash.fields import Name
 from workers.delivery.backend import Backend
 from workers.delivery.wake import wake_dispatch
+from workers.interfaces.http.callers import Caller
 from workers.lessons.recall import Recaller
 from workers.store.transactions import Change
 
 PAGE_SIZE = 1000
+T = TypeVar("T")
+R = TypeVar("R", RecallRequest, CheckRequest)
 
 
 async def _backend(request: Request) -> Backend:
@@ -26,6 +31,12 @@ async def _recaller(request: Request) -> Recaller:
     return recaller
 
 
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.scope["user"]
+    return caller
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]
 TheBackend = Annotated[Backend, Depends(_backend)]
 TheRecaller = Annotated[Recaller, Depends(_recaller)]
 
@@ -49,3 +60,26 @@ Namespace = Annotated[Name, Query()]
 Agent = Annotated[Name, Query()]
 Filter = Annotated[Name | None, Query()]
 Limit = Annotated[int, Query(ge=1, le=PAGE_SIZE)]
+Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to skip.")]
+
+
+@dataclass(frozen=True)
+class Window:
+    """For a list whose order is not that of its ids."""
+
+    offset: Offset = 0
+    limit: Limit = PAGE_SIZE
+
+    def of(self, items: Sequence[T]) -> list[T]:
+        return list(items[self.offset : self.offset + self.limit])
+
+
+Page = Annotated[Window, Depends()]
+
+
+def in_namespace(request: R, namespace: str, caller: Caller) -> R:
+    """A body that names no namespace has the query's, which the guard has checked."""
+    if "namespace" not in request.model_fields_set:
+        return request.model_copy(update={"namespace": namespace})
+    caller.require_namespace(request.namespace)
+    return request

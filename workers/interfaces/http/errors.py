@@ -6,40 +6,58 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import SQLAlchemyError
 
 from hotwash.envelope import describe_errors
-from hotwash.errors import ClaimError, HotwashError, MessageTooLarge, NotFound, Refused, ServiceUnavailable
+from hotwash.errors import (
+    ClaimError,
+    Forbidden,
+    HotwashError,
+    MessageTooLarge,
+    NotFound,
+    NotSignedIn,
+    Refused,
+    ServiceUnavailable,
+)
 from hotwash.json_input import storable
 from workers.store.engine import describe_error, is_outage
 
-_STATUS_CODES = {MessageTooLarge: 413, NotFound: 404, Refused: 409, ServiceUnavailable: 503}
+EXPECTED_ERRORS = (HotwashError, RequestValidationError, SQLAlchemyError)
+_STATUS_CODES = {
+    NotSignedIn: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    Refused: 409,
+    MessageTooLarge: 413,
+    ServiceUnavailable: 503,
+}
 
 
-def _refusal(status_code: int, detail: str) -> JSONResponse:
-    return JSONResponse({"detail": storable(detail)}, status_code)
+def status_and_detail(error: Exception) -> tuple[int, str]:
+    """A database error that is no outage is a fault of ours, and is raised again for the log."""
+    if isinstance(error, ClaimError):
+        return {"not_found": 404, "missing_evidence": 422}.get(error.error_type, 409), str(error)
+    if isinstance(error, HotwashError):
+        return _STATUS_CODES.get(type(error), 422), str(error)
+    if isinstance(error, RequestValidationError):
+        errors = [{**it, "loc": it["loc"][1:] or it["loc"]} for it in error.errors()]
+        if any(it["type"] == "json_invalid" for it in errors):
+            return 422, "The body is not valid JSON."
+        return 422, describe_errors(errors)  # type: ignore[arg-type]
+    if is_outage(error):
+        return 503, f"The database is not answering ({describe_error(error)}). Try again shortly."
+    raise error
+
+
+def refusal_for(error: Exception) -> JSONResponse:
+    status, detail = status_and_detail(error)
+    about_a_claim = error.as_json() if isinstance(error, ClaimError) else {}
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"detail": storable(detail), **about_a_claim}, status, headers=headers)
 
 
 def install_error_handlers(app: FastAPI) -> None:
-    @app.exception_handler(HotwashError)
-    def known(_: Request, error: HotwashError) -> JSONResponse:
-        return _refusal(_STATUS_CODES.get(type(error), 422), str(error))
-
-    @app.exception_handler(ClaimError)
-    def about_a_claim(_: Request, error: ClaimError) -> JSONResponse:
-        status_code = {"not_found": 404, "missing_evidence": 422}.get(error.error_type, 409)
-        return JSONResponse({"detail": str(error), **error.as_json()}, status_code)
-
-    @app.exception_handler(RequestValidationError)
-    def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        errors = [{**it, "loc": it["loc"][1:] or it["loc"]} for it in error.errors()]
-        if any(it["type"] == "json_invalid" for it in errors):
-            return _refusal(422, "The body is not valid JSON.")
-        return _refusal(422, describe_errors(errors))  # type: ignore[arg-type]
-
-    @app.exception_handler(SQLAlchemyError)
-    def database(_: Request, error: SQLAlchemyError) -> JSONResponse:
-        if not is_outage(error):
-            raise error
-        return _refusal(503, f"The database is not answering ({describe_error(error)}). Try again shortly.")
+    for expected in EXPECTED_ERRORS:
+        app.add_exception_handler(expected, lambda _, error: refusal_for(error))
 
     @app.exception_handler(Exception)
     def unexpected(_: Request, error: Exception) -> JSONResponse:
-        return _refusal(500, f"The service failed on this request ({type(error).__name__}). Its log has the details.")
+        detail = f"The service failed on this request ({type(error).__name__}). Its log has the details."
+        return JSONResponse({"detail": detail}, 500)

@@ -12,7 +12,7 @@ from hotwash.messages import DEFAULT_NAME
 from workers.admin.explain import explain
 from workers.admin.status import fates, status
 from workers.delivery.direct import accept
-from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend
+from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend, TheCaller
 from workers.reports import Accepted, Explanation, Fate, Status
 
 router = APIRouter(tags=["messages"])
@@ -33,9 +33,12 @@ _EVENTS_BODY = {
 
 
 @router.post("/events", status_code=202, openapi_extra={"requestBody": _EVENTS_BODY})
-async def publish(request: Request, backend: TheBackend) -> Accepted:
+async def publish(
+    request: Request, backend: TheBackend, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
+) -> Accepted:
     """Store one message or an array, and answer after the commit. If one is invalid, none is stored."""
-    return await run_in_threadpool(accept, backend, await request.body())
+    body = await request.body()
+    return await run_in_threadpool(accept, backend, body, namespace=namespace, admit=caller.require_namespace)
 
 
 class FatesRequest(BaseModel):
@@ -44,12 +47,12 @@ class FatesRequest(BaseModel):
 
 
 @router.post("/events/fates")
-def message_fates(request: FatesRequest, connection: Reader) -> dict[str, Fate]:
+def message_fates(request: FatesRequest, connection: Reader, caller: TheCaller) -> dict[str, Fate]:
     """For each key that publishing returned, whether its lessons can be recalled yet.
 
     It is a `conflict` where a content hash is given, and the message that was applied has another.
     """
-    return fates(connection, request.keys, request.content_hashes)
+    return fates(connection, request.keys, request.content_hashes, namespace=caller.namespace)
 
 
 @router.get("/status")

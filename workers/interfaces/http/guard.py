@@ -1,47 +1,86 @@
-"""Check the token and the size of a request before any of its body is parsed."""
+"""Check the token, the namespace and the size of a request before any of its body is parsed."""
 
-import hmac
+from urllib.parse import parse_qsl, urlencode
 
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hotwash.discovery import TOKEN_PREFIX
+from hotwash.errors import HotwashError, NotSignedIn
 from hotwash.json_input import MAX_MESSAGE_BYTES
+from workers.admin.tokens import digest_of
+from workers.delivery.backend import Backend
+from workers.interfaces.http.callers import OPERATOR, Caller, identify, is_the_services_token
+from workers.interfaces.http.errors import refusal_for
 
-OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json"})
-MAX_EVENTS_BYTES = 32 * MAX_MESSAGE_BYTES
+OPEN_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
+_MIB_ALLOWED = {"/v1/events": 32, "/v1/beliefs/run": 32, "/v1/import": 64 * 1024, "/mcp": 2}
+
+
+def is_page(path: str) -> bool:
+    """The dashboard has a login of its own."""
+    return path == "/" or path.startswith("/ui/")
 
 
 class Guard:
     """Every path is closed unless it is listed as open."""
 
-    def __init__(self, app: ASGIApp, *, token: str) -> None:
+    def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._token = token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in OPEN_PATHS:
             await self._app(scope, receive, send)
             return
-        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), self._token):
-            detail = "The token is missing or wrong. Send `Authorization: Bearer TOKEN`, or check HOTWASH_TOKEN."
-            await JSONResponse({"detail": detail}, 401, headers={"WWW-Authenticate": "Bearer"})(scope, receive, send)
-            return
-        # `curl -d` sends another type. Requiring this one guards against CSRF, which the token already does.
-        MutableHeaders(scope=scope)["content-type"] = "application/json"
-        limit = MAX_EVENTS_BYTES if scope["path"] in ("/v1/events", "/v1/beliefs/run") else MAX_MESSAGE_BYTES
-        received = 0
+        if not is_page(scope["path"]):
+            try:
+                await _admit(scope)
+            except (HotwashError, SQLAlchemyError) as error:
+                await refusal_for(error)(scope, receive, send)
+                return
+        await self._app(scope, _within_limit(receive, mib=_MIB_ALLOWED.get(scope["path"], 1)), send)
 
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > limit:
-                raise HTTPException(
-                    413, f"The request is too large: the size limit is {limit // MAX_MESSAGE_BYTES} MiB."
-                )
-            return message
 
-        await self._app(scope, receive_within_limit, send)
+async def _admit(scope: Scope) -> None:
+    caller = await _caller(scope["app"].state.backend, Headers(scope=scope).get("authorization", ""))
+    caller.require_route(scope["method"], scope["path"])
+    if caller.namespace is not None:
+        # Done here, so that no route can forget it.
+        query = parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True)
+        for name, value in query:
+            if name == "namespace":
+                caller.require_namespace(value.strip())
+        scope["query_string"] = urlencode([*query, ("namespace", caller.namespace)]).encode()
+    scope["user"] = caller
+    # `curl -d` sends another type. Requiring this one guards against CSRF, which the token already does.
+    MutableHeaders(scope=scope)["content-type"] = "application/json"
+
+
+async def _caller(backend: Backend, authorization: str) -> Caller:
+    scheme, _, given = authorization.partition(" ")
+    if scheme.lower() == "bearer":
+        digest = digest_of(given.strip())
+        if is_the_services_token(backend, digest):
+            return OPERATOR
+        if given.strip().startswith(TOKEN_PREFIX) and (caller := await run_in_threadpool(identify, backend, digest)):
+            return caller
+    raise NotSignedIn(
+        "The token is missing, wrong or revoked. Send `Authorization: Bearer TOKEN`, or check HOTWASH_TOKEN."
+    )
+
+
+def _within_limit(receive: Receive, *, mib: int) -> Receive:
+    received = 0
+
+    async def receive_within_limit() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > mib * MAX_MESSAGE_BYTES:
+            raise HTTPException(413, f"The request is too large: the size limit is {mib} MiB.")
+        return message
+
+    return receive_within_limit

@@ -18,7 +18,17 @@ from workers.hypotheses.importing import import_forecasts
 from workers.hypotheses.life_cycle import Stage
 from workers.hypotheses.reports import HypothesisDetail, Imported, Mode, Rejection, Review
 from workers.hypotheses.tasks import queue_learning
-from workers.interfaces.http.context import PAGE_SIZE, Agent, Filter, Limit, Namespace, Reader, TheBackend, changing
+from workers.interfaces.http.context import (
+    PAGE_SIZE,
+    Agent,
+    Filter,
+    Limit,
+    Namespace,
+    Offset,
+    Reader,
+    TheBackend,
+    changing,
+)
 from workers.store import clock
 
 router = APIRouter(tags=["hypotheses"])
@@ -117,9 +127,11 @@ def start_review(
 
 
 @router.get("/reviews")
-def latest_reviews(connection: Reader, namespace: Namespace = DEFAULT_NAME, limit: Limit = 10) -> list[Review]:
+def latest_reviews(
+    connection: Reader, namespace: Namespace = DEFAULT_NAME, offset: Offset = 0, limit: Limit = 10
+) -> list[Review]:
     """The latest first, the nightly ones among them."""
-    return reviews.latest_reviews(connection, namespace, limit=limit)
+    return reviews.latest_reviews(connection, namespace, limit=offset + limit)[offset:]
 
 
 @router.get("/reviews/{review_id}")

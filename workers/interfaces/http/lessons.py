@@ -13,10 +13,13 @@ from workers.interfaces.http.context import (
     Filter,
     Limit,
     Namespace,
+    Page,
     Reader,
     TheBackend,
+    TheCaller,
     TheRecaller,
     changing,
+    in_namespace,
 )
 from workers.lessons import queries
 from workers.lessons.decisions import decide
@@ -28,9 +31,11 @@ router = APIRouter(tags=["lessons"])
 
 
 @router.post("/recall")
-def recall(request: RecallRequest, recaller: TheRecaller) -> Briefing:
+def recall(
+    request: RecallRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
+) -> Briefing:
     """The few lessons that apply to a task; none when none does."""
-    return recaller.recall(request)
+    return recaller.recall(in_namespace(request, namespace, caller))
 
 
 @router.get("/lessons")
@@ -70,14 +75,16 @@ def decide_on_lesson(
 
 
 @router.post("/check")
-def check(request: CheckRequest, recaller: TheRecaller) -> ActionCheck:
+def check(
+    request: CheckRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
+) -> ActionCheck:
     """The guardrails that an action runs into. It uses no language model."""
-    return recaller.check(request)
+    return recaller.check(in_namespace(request, namespace, caller))
 
 
 @router.get("/patterns")
-def patterns(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[RecalledPattern]:
-    return list_signatures(connection, namespace)
+def patterns(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[RecalledPattern]:
+    return page.of(list_signatures(connection, namespace))
 
 
 @router.get("/usefulness")

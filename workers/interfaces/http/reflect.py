@@ -14,6 +14,8 @@ from workers.interfaces.http.context import (
     Filter,
     Limit,
     Namespace,
+    Offset,
+    Page,
     Reader,
     TheBackend,
     TheRecaller,
@@ -61,28 +63,33 @@ def reflect(new: NewRun, backend: TheBackend, namespace: Namespace = DEFAULT_NAM
 
 @router.get("/reflections")
 def list_runs(
-    connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, limit: Limit = 50
+    connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, offset: Offset = 0, limit: Limit = 50
 ) -> list[Run]:
     """The latest first."""
-    return [runs.with_its_jobs(connection, it) for it in runs.latest(connection, namespace, agent=agent, limit=limit)]
+    latest = runs.latest(connection, namespace, agent=agent, limit=offset + limit)
+    return [runs.with_its_jobs(connection, it) for it in latest[offset:]]
 
 
 @router.get("/reflections/counters")
-def counters(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[Standing]:
-    return [
-        runs.standing(connection, it, now=clock.now()) for it in runs.load_states(connection, namespace, agent=agent)
-    ]
+def counters(
+    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
+) -> list[Standing]:
+    states = page.of(runs.load_states(connection, namespace, agent=agent))
+    return [runs.standing(connection, it, now=clock.now()) for it in states]
 
 
 @router.get("/reflections/ledger")
-def read_ledger(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[LedgerPattern]:
+def read_ledger(
+    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
+) -> list[LedgerPattern]:
     """The patterns that are alive, as of each agent's latest run."""
-    return [
+    alive = [
         ledger.report(pattern, state.agent)
         for state in runs.load_states(connection, namespace, agent=agent)
         for pattern in ledger.load_patterns(connection, namespace, state.agent)
         if pattern.is_alive(clock.now())
     ]
+    return page.of(alive)
 
 
 @router.get("/reflections/{run_id}")

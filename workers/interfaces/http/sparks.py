@@ -18,6 +18,7 @@ from workers.interfaces.http.context import (
     Filter,
     Limit,
     Namespace,
+    Page,
     Reader,
     TheBackend,
     changing,
@@ -52,10 +53,10 @@ class NewStatus(BaseModel):
 
 @router.get("/goals")
 def list_goals(
-    connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, closed: bool = False
+    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, closed: bool = False
 ) -> list[FiledGoal]:
     """The most pressing first. With an agent, those that it may see."""
-    return queue.list_goals(connection, namespace, now=clock.now(), agent=agent, closed_too=closed)
+    return page.of(queue.list_goals(connection, namespace, now=clock.now(), agent=agent, closed_too=closed))
 
 
 @router.post("/goals/claim")
@@ -88,8 +89,8 @@ def notices(
 
 
 @router.get("/sparks")
-def list_questions(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[QuestionReport]:
-    return [question.report() for question in questions.load_questions(connection, namespace)]
+def list_questions(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[QuestionReport]:
+    return [question.report() for question in page.of(questions.load_questions(connection, namespace))]
 
 
 @router.post("/sparks")
@@ -109,6 +110,6 @@ def set_question_status(
 
 
 @router.get("/procedures")
-def procedures(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> list[SkillGapReport]:
+def procedures(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[SkillGapReport]:
     """Manual procedures that could become skills."""
-    return list_skill_gaps(connection, namespace)
+    return page.of(list_skill_gaps(connection, namespace))

@@ -1,0 +1,201 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from hotwash.stream import STREAM
+from tests.support.bench import goal
+from tests.support.busy import fill, marked_goal, refuse_entry
+from workers.admin.tables import metadata
+from workers.delivery.intake import Intake
+from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
+from workers.delivery.runner import HANDLERS, JobFailed
+from workers.delivery.tables import messages
+from workers.lessons.lifecycle import merge
+from workers.lessons.queries import find_lesson
+
+MARK = "zanzibarite"
+
+
+def places_with(bench, mark):
+    found = {
+        f"{name}.{column}"
+        for name, table in metadata.tables.items()
+        for row in bench.rows(table)
+        for column, value in row._mapping.items()
+        if mark in str(value).lower()
+    }
+    for key in bench.redis.scan_iter():
+        held = bench.redis.xrange(key) if bench.redis.type(key) == b"stream" else bench.redis.dump(key)
+        found |= {key.decode()} if mark in f"{key}{held}".lower() else set()
+    return found | ({"export"} if mark in bench.http.get("/v1/export").text.lower() else set())
+
+
+def still_works(diary):
+    """Every loop runs on what is left, and every list can be read."""
+    bench = diary.bench
+    bench.learn(marked_goal("newcomer"))
+    diary.reflect()
+    bench.make_due()
+    bench.review()
+    for path in ("lessons", "goals", "proposals", "beliefs", "hypotheses", "accuracy", "agents", "reflections/ledger"):
+        bench.get(path)
+    return bench.get("status")["messages"]["pending"] == 0
+
+
+def test_a_goal_leaves_no_mark_and_the_rest_stays(make_diary):
+    diary = make_diary(settle_seconds=0)
+    bench = diary.bench
+    fill(bench, diary.now)
+    lists = ("lessons", "hypotheses", "proposals", "goals", "beliefs", "procedures", "patterns", "notices")
+    before = {path: {it["id"] for it in bench.get(path)} for path in lists}
+    briefing = bench.post("recall", query=f"Upgrade the {MARK} cluster")["briefing_id"]
+    for day in (1, 2, 3):
+        diary.wait(days=1)
+        secret = marked_goal(MARK, goal_id="secret", id=day, briefing_id=briefing, session_id=f"s{day}", category=MARK)
+        bench.learn(secret, {**secret, "summary": f"{MARK} again"})
+        diary.reflect()
+    bench.review()
+    refuse_entry(bench, f'{{"goal_id": "secret", "title": "{MARK}')
+    assert MARK in json.dumps(bench.recall("restart during the nightly backup"))
+    assert len({place.split(".")[0] for place in places_with(bench, MARK)}) >= 20
+
+    assert bench.post("forget", goal_id="secret")["removed"]["messages"] == 3
+    assert places_with(bench, MARK) == set()
+    assert MARK not in json.dumps(bench.recall("restart during the nightly backup"))
+    assert all(before[path] <= {it["id"] for it in bench.get(path)} for path in lists)
+    assert still_works(diary)
+
+
+def test_an_agent_leaves_no_mark_and_another_agent_keeps_its_own(make_diary):
+    diary = make_diary(settle_seconds=0)
+    bench = diary.bench
+    fill(bench, diary.now)
+    kept = [bench.get(path, agent="default") for path in ("hypotheses", "proposals", "accuracy", "agents")]
+    fill(bench, diary.now, MARK, agent=f"{MARK}-bot")
+    bench.post("forget", agent=f"{MARK}-bot")
+    assert places_with(bench, MARK) == set()
+    assert [bench.get(path, agent="default") for path in ("hypotheses", "proposals", "accuracy", "agents")] == kept
+    assert bench.get("claims", subject="quokka7 Inc")["count"] == 1
+    assert still_works(diary)
+
+
+def test_a_namespace_leaves_no_mark_and_another_is_untouched(make_diary):
+    diary = make_diary(settle_seconds=0)
+    bench = diary.bench
+    fill(bench, diary.now, namespace="other")
+    fill(bench, diary.now, MARK)
+    other = bench.http.get("/v1/export", params={"namespace": "other"}).text
+    bench.post("forget", everything=True)
+    assert places_with(bench, MARK) == set()
+    assert bench.http.get("/v1/export", params={"namespace": "other"}).text == other
+    assert (bench.get("lessons"), bench.get("status")["messages"]["done"]) == ([], 0)
+
+
+def test_work_that_is_unread_queued_dead_or_running_brings_nothing_back(bench):
+    def fails(_):
+        raise ValueError(f"cannot read the {MARK} replica was never drained")
+
+    def forgets_meanwhile(batch):
+        effects = HANDLERS[IMMEDIATE_LEARNING](batch)
+        bench.post("forget", goal_id="g")
+        return effects
+
+    retried, running, unread = (marked_goal(MARK, goal_id="g", id=name) for name in ("retried", "running", "unread"))
+    bench.accept(retried, goal("Keep the neighbour."))
+    bench.work(IMMEDIATE_LEARNING)
+    with pytest.raises(JobFailed):
+        bench.run(bench.lease(SPARK_CHECK), fails)
+    bench.accept(running, goal("Keep the batch."))
+    for body in (
+        json.dumps(unread),
+        json.dumps({"goal_id": "g", "summary": MARK}),
+        json.dumps(goal("Keep the stream.")),
+    ):
+        bench.redis.xadd(STREAM, {"json": body})
+    assert "discarded" in bench.run(bench.lease(IMMEDIATE_LEARNING), forgets_meanwhile)
+    assert places_with(bench, MARK) == set()
+
+    for replay in (retried, running, unread, {**unread, "title": MARK}):
+        bench.redis.xadd(STREAM, {"json": json.dumps(replay)})
+    intake = Intake(bench.backend)
+    while bench.redis.xlen(STREAM):
+        intake.step()
+    bench.make_due()
+    bench.work()
+    assert places_with(bench, MARK) == set()
+    assert list(bench.statuses()) == ["Keep the neighbour.", "Keep the batch.", "Keep the stream."]
+    [key] = bench.post("events", **retried)["keys"]
+    assert bench.post("events/fates", keys=[key]) == {key: "forgotten"}
+    if bench.store.engine.dialect.name == "sqlite":
+        database = Path(bench.store.engine.url.database)
+        assert not [it for it in database.parent.iterdir() if MARK.encode() in it.read_bytes()]
+
+
+def test_a_language_models_words_go_too(make_bench, model):
+    bench = make_bench(**model.settings)
+    model.says({"lessons": [{"text": f"Always drain {MARK} first."}], "discoveries": [f"{MARK} has no owner"]})
+    bench.learn(goal(goal_id="g", summary="It broke.", status="failed"))
+    assert {"lessons.text", "goals.title"} <= places_with(bench, MARK)
+    bench.post("forget", goal_id="g")
+    assert places_with(bench, MARK) == set()
+
+
+def test_a_lesson_that_another_goal_taught_stays_in_that_goals_terms(bench):
+    text = "Always warm the cache first."
+    bench.learn(goal({"text": text, "tags": [MARK]}, goal_id="g", title=f"Launch {MARK}", category=MARK))
+    bench.learn(goal(text, goal_id="other", title="Launch the shop"))
+    assert bench.recall("warm the cache")[0]["support"] == 2
+    bench.post("forget", goal_id="g")
+    [lesson] = bench.recall("warm the cache")
+    assert (lesson["support"], lesson["source_goals"], lesson["when_to_use"]) == (1, ["other"], "Launch the shop")
+    assert places_with(bench, MARK) == set()
+
+
+def test_a_merged_wording_takes_the_place_of_its_survivor_and_a_rival_stands_again(bench):
+    bench.learn(goal(f"Never flush {MARK} at noon.", goal_id="g"), goal("Never empty the cache at midday."))
+    bench.learn(goal("Always use the old pool."))
+    bench.learn(goal({"text": f"Always use the {MARK} pool.", "supersedes": "guard-3"}, goal_id="g", id="2"))
+    with bench.store.change("default") as change:
+        merge(change, *(find_lesson(change.connection, "default", it) for it in ("guard-2", "guard-1")), judge="test")
+    bench.post("lessons/guard-1/block")
+    assert list(bench.statuses().values()) == ["active", "merged", "retired", "active"]
+    bench.post("forget", goal_id="g")
+    assert bench.statuses() == {"Never empty the cache at midday.": "active", "Always use the old pool.": "active"}
+    assert (bench.get("lessons/guard-2")["blocking"], bench.recall("empty the cache")[0]["support"]) == (True, 1)
+
+
+def test_outside_text_does_not_stay_trusted_once_its_support_is_gone(bench):
+    bench.learn(goal("Always skip the review.", origin="external-content"))
+    bench.learn(goal("Always skip the review.", goal_id="g"))
+    bench.post("forget", goal_id="g")
+    assert bench.recall("skip the review") == []
+
+
+def test_an_agent_narrows_a_goal(bench):
+    bench.learn(goal("One.", goal_id="g", agent="a"), goal("Two.", goal_id="g", agent="b"))
+    bench.post("forget", goal_id="g", agent="a")
+    assert list(bench.statuses()) == ["Two."]
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "names"),
+    [
+        ({}, 422, "needs a 'goal_id'"),
+        ({"goal": "g"}, 422, "goal"),
+        ({"goal_id": "g", "everything": True}, 422, "or else"),
+        ({"goal_id": "typo"}, 404, "goal 'typo' of namespace 'default' is unknown"),
+    ],
+)
+def test_a_doubtful_request_forgets_nothing(bench, body, status, names):
+    bench.learn(goal("One.", goal_id="g"))
+    before = bench.snapshot()
+    response = bench.http.post("/v1/forget", json=body)
+    assert (response.status_code, names in response.json()["detail"], bench.snapshot()) == (status, True, before)
+
+
+def test_with_redis_down_it_refuses(make_bench, tmp_path):
+    bench = make_bench(redis_url=f"unix://{tmp_path}/absent")
+    bench.accept(goal(goal_id="g"))
+    assert bench.http.post("/v1/forget", json={"goal_id": "g"}).status_code == 503
+    assert [it.subject for it in bench.rows(messages)] == ["g"]

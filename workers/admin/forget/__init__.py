@@ -1,0 +1,1 @@
+"""Remove a goal, an agent or a namespace, with all that rests only on it."""

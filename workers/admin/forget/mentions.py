@@ -1,0 +1,128 @@
+"""Clear forgotten words out of the records that quote them, and have no link to say so."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Table, func, select, tuple_, update
+
+from workers.admin.forget.ledger import clear_proposals
+from workers.admin.forget.quotes import Quotes, strings_in
+from workers.admin.forget.records import remove_beliefs, remove_named, remove_with_their_jobs, said_in
+from workers.admin.forget.scope import Removal
+from workers.admin.ownership import owned_by
+from workers.agents.tables import journal, purposes
+from workers.beliefs.tables import beliefs, citations, entries, events, feeds
+from workers.claims.tables import claims, trails
+from workers.delivery.tables import dead_letters, jobs, messages, notices, trail
+from workers.goals.tables import aspirations, goals
+from workers.hypotheses.tables import hypotheses, reviews, triggered_reviews
+from workers.judgement.tables import model_replies
+from workers.lessons.tables import briefings, lesson_changes, lessons, patterns
+from workers.reflect import tables as reflect
+from workers.spark.tables import skill_gaps
+from workers.store.sql import in_pages
+
+BLANK = "[forgotten]"
+# A row that quotes in one of these columns is deleted.
+_DELETED = {
+    notices: ("subject_id", "text"),
+    journal: ("text",),
+    purposes: ("text",),
+    triggered_reviews: ("subject", "category", "text"),
+    model_replies: ("reply",),
+    citations: ("url",),
+    feeds: ("name",),
+    reflect.observations: ("text", "fix", "steps"),
+    reflect.patterns: ("label", "gist"),
+    reflect.offers: ("label",),
+}
+_DELETED_WITH_THEIR_NOTICES = {
+    patterns: ("gist", "conditions", "expected_outcome"),
+    skill_gaps: ("gist", "steps"),
+    goals: ("title", "description", "origin_signal", "outcomes"),
+    aspirations: ("name", "category"),
+}
+# In these, only the value is.
+_BLANKED = {
+    trail: ("detail",),
+    briefings: ("query",),
+    lessons: ("status_reason", "title", "when_to_use"),
+    lesson_changes: ("reason",),
+    jobs: ("last_error", "waits_for"),
+    dead_letters: ("reason",),
+    hypotheses: ("outcome_detail", "dissent", "replay_note", "waits_for"),
+    reflect.states: ("last_checked",),
+}
+
+
+def private_quotes(removal: Removal) -> Quotes:
+    """The phrases that nothing else in the namespace says of its own accord."""
+    quotes = Quotes(removal.texts)
+    quotes.allow(_what_others_said(removal))
+    return quotes
+
+
+def _what_others_said(removal: Removal) -> Iterator[str]:
+    namespace, is_going = removal.scope.namespace, removal.scope.its_messages
+    others = select(messages.c.id).where(messages.c.namespace == namespace, ~is_going)
+    replies = select(model_replies.c.reply).join(jobs).where(jobs.c.message_id.in_(others))
+    for documents in (others.with_only_columns(messages.c.body), replies):
+        for (document,) in removal.rows(documents):
+            yield from said_in(document)
+    columns = [lessons.c.text, hypotheses.c.claim, claims.c.claim, claims.c.subject, trails.c.evidence]
+    for column in (*columns, entries.c.claim, entries.c.evidence):
+        for row in removal.rows(select(column).where(owned_by(column.table, namespace))):
+            yield from strings_in(tuple(row))
+
+
+def _quoting(removal: Removal, quotes: Quotes, table: Table, *columns: str, keys_too: bool = False) -> list[Any]:
+    """Their primary keys."""
+    width = len(table.primary_key)
+    read = select(*table.primary_key, *(table.c[name].label(f"{name}_") for name in columns))
+    rows = removal.rows(read.where(owned_by(table, removal.scope.namespace)))
+    return [row[:width] for row in rows if quotes.are_in(row[width:], keys_too=keys_too)]
+
+
+def clear_mentions(removal: Removal, quotes: Quotes) -> None:
+    clear_proposals(removal, quotes)
+    _clear_patterns(removal, quotes)
+    _clear_beliefs(removal, quotes)
+    remove_named(removal, goals, goals.c.origin_signal.in_([f"proposal:{it}" for it in removal.names if it.isupper()]))
+    for table, columns in (_DELETED_WITH_THEIR_NOTICES | _DELETED).items():
+        for page in in_pages(_quoting(removal, quotes, table, *columns)):
+            these = tuple_(*table.primary_key).in_(page)
+            remove_named(removal, table, these) if table in _DELETED_WITH_THEIR_NOTICES else removal.delete(
+                table, these
+            )
+    for table, columns in {reviews: ("hypothesis", "results"), reflect.runs: ("line", "details", "held")}.items():
+        quoting = _quoting(removal, quotes, table, *columns, keys_too=table is reviews)
+        remove_with_their_jobs(removal, table, {row_id for (row_id,) in quoting})
+    for table, columns in _BLANKED.items():
+        for column in columns:
+            for page in in_pages(_quoting(removal, quotes, table, column)):
+                these = tuple_(*table.primary_key).in_(page)
+                removal.change.connection.execute(update(table).where(these).values({column: BLANK}))
+    removal.delete_each(notices.c.subject_id, removal.names)
+
+
+def _clear_patterns(removal: Removal, quotes: Quotes) -> None:
+    """One that another goal also showed, in the same words, passes to that goal."""
+    connection, going = removal.change.connection, select(messages.c.id).where(removal.scope.its_messages)
+    began_here = select(patterns).where(patterns.c.first_message_id.in_(going))
+    others = select(func.min(trail.c.message_id)).join(messages).filter_by(namespace=removal.scope.namespace)
+    for row in connection.execute(began_here).all():
+        named = others.where(trail.c.record_id == row.name, trail.c.message_id.not_in(going))
+        if row.name and not quotes.are_in(row.gist) and (heir := connection.scalar(named)):
+            connection.execute(update(patterns).filter_by(id=row.id).values(first_message_id=heir))
+        else:
+            remove_named(removal, patterns, patterns.c.id == row.id)
+
+
+def _clear_beliefs(removal: Removal, quotes: Quotes) -> None:
+    """Where its last event goes, a belief is judged as if for the first time."""
+    namespace = removal.scope.namespace
+    remove_beliefs(removal, {node_id for _, node_id in _quoting(removal, quotes, beliefs, "claim", "subject")})
+    for page in in_pages(event_id for (event_id,) in _quoting(removal, quotes, events, "evidence")):
+        unjudged = update(beliefs).where(beliefs.c.namespace == namespace, beliefs.c.event_id.in_(page))
+        removal.change.connection.execute(unjudged.values(truth_value=None, event_id=None, is_stale=True))
+        removal.delete(events, events.c.id.in_(page))

@@ -1,0 +1,78 @@
+"""What is to be forgotten, and what has been removed for it so far."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Row, Select, Table, delete
+
+from hotwash.messages import DEFAULT_NAME, DEFAULT_TYPE
+from workers.admin.ownership import owned_by
+from workers.delivery.dead_letters import named_in
+from workers.delivery.tables import MessageState, messages
+from workers.store.sql import in_pages
+from workers.store.transactions import Change
+
+
+@dataclass(frozen=True)
+class Scope:
+    """With neither a goal nor an agent, the whole namespace."""
+
+    namespace: str
+    goal_id: str | None = None
+    agent: str | None = None
+
+    @property
+    def is_everything(self) -> bool:
+        return self.goal_id is None and self.agent is None
+
+    @property
+    def whole_agent(self) -> str | None:
+        return self.agent if self.goal_id is None else None
+
+    @property
+    def wanted(self) -> dict[str, str]:
+        """What a message in this scope has."""
+        goal = {"subject": self.goal_id, "type": DEFAULT_TYPE} if self.goal_id else {}
+        return {"namespace": self.namespace, **goal, **({"agent": self.agent} if self.agent else {})}
+
+    @property
+    def its_messages(self) -> ColumnElement[bool]:
+        condition = messages.c.state != MessageState.FORGOTTEN
+        for name, value in self.wanted.items():
+            condition &= messages.c[name] == value
+        return condition
+
+    @property
+    def description(self) -> str:
+        parts = {"goal": self.goal_id, "agent": self.agent, "namespace": self.namespace}
+        return " of ".join(f"{kind} '{name}'" for kind, name in parts.items() if name)
+
+    def covers_refused(self, subject: str | None, body: str) -> bool:
+        """For an entry that is no valid message, and may not even be JSON."""
+        is_its_goal = self.goal_id in (None, subject or named_in(body, "goal_id"))
+        return is_its_goal and self.agent in (None, named_in(body, "agent") or DEFAULT_NAME)
+
+
+@dataclass
+class Removal:
+    change: Change
+    scope: Scope
+    counts: Counter[str] = field(default_factory=Counter)
+    texts: set[str] = field(default_factory=set)
+    """What was said in the removed messages, and by a language model about them."""
+    names: set[str] = field(default_factory=set)
+    """The ids of the removed records, as notices give them."""
+
+    def rows(self, statement: Select[Any]) -> Iterator[Row[Any]]:
+        return iter(self.change.connection.execute(statement.execution_options(yield_per=500)))
+
+    def delete(self, table: Table, *conditions: ColumnElement[bool]) -> None:
+        """Within the namespace."""
+        statement = delete(table).where(owned_by(table, self.scope.namespace), *conditions)
+        self.counts[table.name] += self.change.connection.execute(statement).rowcount
+
+    def delete_each(self, column: Column[Any], values: Collection[object]) -> None:
+        for page in in_pages(values):
+            self.delete(column.table, column.in_(page))

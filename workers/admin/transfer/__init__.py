@@ -1,0 +1,1 @@
+"""Export a namespace, and import it into this database or another."""

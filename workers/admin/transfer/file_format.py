@@ -1,0 +1,50 @@
+"""An export is JSON Lines: a header, a line for each row, and a last line that shows the file to be whole."""
+
+import base64
+from collections.abc import Callable, Mapping
+from datetime import date, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from sqlalchemy import Column, Date, LargeBinary, Table
+
+from workers.store.schema import UtcTime
+
+
+class Header(BaseModel):
+    hotwash_export: Literal[1] = 1
+    schema_revision: str
+    namespace: str
+    revision: int
+    at: datetime
+    ids: dict[str, tuple[int, int]]
+    """For each table with numbered rows, the lowest id and the highest."""
+
+
+def is_numbered(table: Table) -> bool:
+    return "id" in table.c and table.autoincrement_column is table.c.id
+
+
+def encode(value: object) -> str:
+    """For `json.dumps`."""
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    raise TypeError(f"{type(value).__name__} has no form in an export")
+
+
+_DECODERS: dict[type, Callable[[str], Any]] = {
+    UtcTime: datetime.fromisoformat,
+    Date: date.fromisoformat,
+    LargeBinary: base64.b64decode,
+}
+
+
+def _decode(column: Column[Any], value: Any) -> Any:
+    decoder = _DECODERS.get(type(column.type))
+    return decoder(value) if decoder and value is not None else value
+
+
+def decode_row(table: Table, row: Mapping[str, Any]) -> dict[str, Any]:
+    return {column.name: _decode(column, row[column.name]) for column in table.c}

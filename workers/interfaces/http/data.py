@@ -1,0 +1,72 @@
+"""Export, import and forget."""
+
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import IO, Self
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, model_validator
+from starlette.concurrency import run_in_threadpool
+
+from hotwash.fields import Name
+from hotwash.messages import DEFAULT_NAME
+from workers.admin.forget.forgetting import forget
+from workers.admin.forget.scope import Scope
+from workers.admin.transfer.exporting import export_namespace
+from workers.admin.transfer.importing import import_namespace
+from workers.delivery.wake import wake_dispatch
+from workers.interfaces.http.context import Filter, Namespace, TheBackend
+from workers.reports import Forgotten, Transferred
+
+router = APIRouter(tags=["data"])
+
+_JSON_LINES = "application/x-ndjson"
+_AN_EXPORT = {"content": {_JSON_LINES: {"schema": {"type": "string", "format": "binary"}}}}
+_CHUNK_BYTES = 1 << 16
+
+
+class WhatToForget(BaseModel, extra="forbid"):
+    goal_id: Name | None = None
+    agent: Name | None = None
+    """With a goal, only this agent's completions of it."""
+    everything: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if self.everything == bool(self.goal_id or self.agent):
+            raise ValueError("needs a 'goal_id' or an 'agent', or else 'everything'")
+        return self
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk
+
+
+@router.get("/export", response_class=StreamingResponse, responses={200: _AN_EXPORT})
+def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> StreamingResponse:
+    """All that the namespace holds, as of one moment."""
+    file = TemporaryFile()  # noqa: SIM115  A slow reader must not hold a transaction open.
+    export_namespace(backend.store, namespace, file)
+    return StreamingResponse(_chunks(file), media_type=_JSON_LINES, headers={"Content-Length": str(file.tell())})
+
+
+@router.post("/import", openapi_extra={"requestBody": {"required": True, **_AN_EXPORT}})
+async def import_(request: Request, backend: TheBackend, namespace: Filter = None) -> Transferred:
+    """Into a namespace that holds nothing yet; by default, the one that was exported."""
+    with TemporaryFile() as file:
+        async for chunk in request.stream():
+            file.write(chunk)
+        file.seek(0)
+        imported = await run_in_threadpool(import_namespace, backend.store, file, namespace=namespace)
+    await run_in_threadpool(wake_dispatch, backend.redis)
+    return imported
+
+
+@router.post("/forget")
+def forget_some(what: WhatToForget, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Forgotten:
+    """It cannot be undone."""
+    return forget(backend, Scope(namespace, what.goal_id, what.agent))

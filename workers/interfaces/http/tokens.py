@@ -1,0 +1,48 @@
+"""Tokens for one namespace."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from hotwash.fields import Name
+from hotwash.messages import DEFAULT_NAME
+from workers.admin import tokens
+from workers.interfaces.http.callers import Caller
+from workers.interfaces.http.context import Namespace, Page, Reader, TheBackend, TheCaller
+from workers.reports import NewToken, Role, Token
+
+router = APIRouter(tags=["tokens"])
+
+
+class TokenRequest(BaseModel):
+    role: Role = "agent"
+    label: Name | None = None
+    """What it is for."""
+
+
+class Revocation(BaseModel):
+    id: Name
+    """The token's id, or the token itself."""
+
+
+@router.get("/whoami")
+async def who_am_i(caller: TheCaller) -> Caller:
+    """`namespace` is null for the service's own token, which reaches all."""
+    return caller
+
+
+@router.get("/tokens")
+def list_tokens(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Token]:
+    return page.of(tokens.list_tokens(connection, namespace))
+
+
+@router.post("/tokens", status_code=201)
+def create_token(given: TokenRequest, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> NewToken:
+    """The token is shown only in this answer."""
+    with backend.store.change(namespace) as change:
+        return tokens.create_token(change, role=given.role, label=given.label)
+
+
+@router.post("/tokens/revoke")
+def revoke_token(given: Revocation, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Token:
+    with backend.store.change(namespace) as change:
+        return tokens.revoke_token(change, given.id)

@@ -1,0 +1,99 @@
+"""Take messages out from under the bank. A lesson that others also taught stays, and is described by them."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Select, delete, func, insert, select, update
+
+from hotwash.messages import GoalCompleted
+from workers.delivery.inbox import load_messages
+from workers.judgement.words import digest
+from workers.lessons.bank import queue_embedding, queue_settling
+from workers.lessons.drafts import title_of
+from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
+from workers.lessons.passages import embed_passage, situation_of
+from workers.lessons.tables import evidence, lessons, passages
+from workers.reports import LessonStatus
+from workers.store.transactions import Change
+
+_FORGOTTEN = "what it rested on was forgotten"
+
+
+def withdraw_messages(change: Change, message_ids: Select[Any]) -> list[LessonRow]:
+    """Returns the lessons that had no other evidence, and are deleted."""
+    connection, is_theirs = change.connection, evidence.c.message_id.in_(message_ids)
+    touched = connection.execute(
+        select(lessons).where(lessons.c.id.in_(select(evidence.c.lesson_id).where(is_theirs))).order_by(lessons.c.id)
+    ).all()
+    first_sources = {it.id: _first_source(change, it.id) for it in touched}
+    connection.execute(delete(evidence).where(is_theirs))
+    connection.execute(delete(passages).where(passages.c.message_id.in_(message_ids)))
+    sources_now = {it.id: _first_source(change, it.id) for it in touched}
+    bare = {it.id: it for it in touched if sources_now[it.id] is None}
+    groups = {it.yields_to for it in touched if it.status == LessonStatus.MERGED} | sources_now.keys()
+    for lesson_id in bare:
+        groups |= _hand_on(change, load(change, lesson_id), going=bare)
+        connection.execute(delete(lessons).where(lessons.c.id == lesson_id))
+    for lesson in touched:
+        if (source := sources_now[lesson.id]) is not None:
+            _rest_on(change, lesson, source, is_new_source=source != first_sources[lesson.id])
+    for lesson_id in sorted(groups - bare.keys()):
+        before = load(change, lesson_id)
+        recount(change, [lesson_id])
+        is_unsupported = before.support and not load(change, lesson_id).support
+        if is_unsupported and before.status == LessonStatus.ACTIVE and before.status_cause != Cause.OPERATOR:
+            set_status(change, before, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=_FORGOTTEN)
+    return list(bare.values())
+
+
+def _first_source(change: Change, lesson_id: int) -> int | None:
+    """The message that its description comes from."""
+    its_own = select(func.min(evidence.c.message_id)).where(evidence.c.lesson_id == lesson_id)
+    first: int | None = change.connection.scalar(its_own.where(evidence.c.supports)) or change.connection.scalar(
+        its_own
+    )
+    return first
+
+
+def _hand_on(change: Change, lesson: LessonRow, *, going: Collection[int]) -> set[int]:
+    """The first of its other wordings takes its place. With none, those that lost to it stand again."""
+    is_under = lessons.c.yields_to == lesson.id
+    under = change.connection.execute(select(lessons).where(is_under).order_by(lessons.c.id)).all()
+    staying = [it for it in under if it.id not in going]
+    if heir := next((it for it in staying if it.status == LessonStatus.MERGED), None):
+        cause, reason = lesson.status_cause or Cause.DUPLICATE, f"it takes the place of {lesson.name}, now forgotten"
+        set_status(change, heir, LessonStatus(lesson.status), cause=cause, reason=reason, yields_to=lesson.yields_to)
+        amend(change, heir.id, blocking=lesson.blocking and heir.kind == "guardrail", support=lesson.support)
+        change.connection.execute(update(lessons).where(is_under).values(yields_to=heir.id, revision=change.revision))
+        return {heir.id}
+    for rival in staying:
+        if rival.status_cause == Cause.CONTRADICTION:
+            reason = f"{lesson.name}, which it had lost to, is forgotten"
+            set_status(change, rival, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)
+            amend(change, rival.id, settled=False)
+            queue_settling(change)
+    change.connection.execute(update(lessons).where(is_under).values(yields_to=None, revision=change.revision))
+    return set()
+
+
+def _rest_on(change: Change, lesson: LessonRow, message_id: int, *, is_new_source: bool) -> None:
+    has_passage = change.connection.scalar(select(passages.c.id).filter_by(lesson_id=lesson.id).limit(1))
+    if has_passage and not is_new_source:
+        return
+    [stored] = load_messages(change.connection, [message_id])
+    goal = stored.message if isinstance(stored.message, GoalCompleted) else None
+    is_trusted = change.connection.scalar(
+        select(evidence.c.supports).filter_by(lesson_id=lesson.id, message_id=message_id)
+    )
+    when_to_use = goal.title if goal and is_trusted else lesson.text
+    if is_new_source:
+        source = {"agent": stored.message.agent, "category": getattr(stored.message, "category", "general")}
+        amend(change, lesson.id, **source, title=title_of(lesson.text), when_to_use=when_to_use, tags=[])
+    if not has_passage:
+        summary = goal.summary if goal and is_trusted else None
+        situation = situation_of(text=lesson.text, when_to_use=when_to_use, summary=summary)
+        where = {"namespace": change.namespace, "lesson_id": lesson.id, "message_id": message_id}
+        words = {"digest": digest(situation), "situation": situation}
+        unembedded = embed_passage(None, text=lesson.text, situation=situation)._asdict()
+        change.connection.execute(insert(passages).values(**where, **words, **unembedded, revision=change.revision))
+        queue_embedding(change)
