@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hotwash.client import AsyncClient, Client
     from hotwash.errors import ClaimError, HotwashError, InvalidMessage, ServiceUnavailable
     from hotwash.findings import Findings, LessonFinding
+    from hotwash.goal_run import GoalRun
     from hotwash.goals import FiledGoal
     from hotwash.hypotheses import Calibration, Hypothesis
     from hotwash.messages import (
@@ -48,6 +49,7 @@ __all__ = [
     "FiledGoal",
     "Findings",
     "GoalCompleted",
+    "GoalRun",
     "HotwashError",
     "Hypothesis",
     "HypothesisFormed",
@@ -66,7 +68,7 @@ __all__ = [
 ]
 
 
-_MODULES = ("errors", "findings", "messages", "briefing", "client", "claims", "goals", "hypotheses")
+_MODULES = ("errors", "findings", "messages", "briefing", "client", "claims", "goals", "goal_run", "hypotheses")
 
 
 def __getattr__(name: str) -> object:

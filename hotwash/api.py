@@ -43,31 +43,31 @@ class Api:
         )
 
     def get(self, path: str, **params: Any) -> Any:
-        return self._request("GET", path, params=_given(params))
+        return self.request("GET", path, params=_given(params))
 
     def post(self, path: str, body: Mapping[str, Any], **params: Any) -> Any:
-        return self._request("POST", path, content=json.dumps(body), params=params)
+        return self.request("POST", path, content=json.dumps(body), params=params)
 
     def publish(self, envelopes: Sequence[Envelope]) -> None:
-        self._request("POST", "/v1/events", content=f"[{','.join(envelope.body for envelope in envelopes)}]")
+        self.request("POST", "/v1/events", content=f"[{','.join(envelope.body for envelope in envelopes)}]")
 
     def download(self, path: str, file: IO[bytes], **params: Any) -> None:
         with self._reaching(), self._http.stream("GET", path, params=params) as response:
             if not response.is_success:
                 response.read()
-                self._answer(response)
+                read_answer(response, self._url)
             for chunk in response.iter_bytes():
                 file.write(chunk)
 
     def upload(self, path: str, file: IO[bytes], **params: Any) -> Any:
-        return self._request("POST", path, content=iter(partial(file.read, 1 << 16), b""), params=_given(params))
+        return self.request("POST", path, content=iter(partial(file.read, 1 << 16), b""), params=_given(params))
 
     def close(self) -> None:
         self._http.close()
 
-    def _request(self, method: str, path: str, **arguments: Any) -> Any:
+    def request(self, method: str, path: str, **arguments: Any) -> Any:
         with self._reaching():
-            return self._answer(self._http.request(method, path, **arguments))
+            return read_answer(self._http.request(method, path, **arguments), self._url)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -79,18 +79,20 @@ class Api:
                 "Start it with `hotwash up`, or check HOTWASH_URL."
             ) from None
 
-    def _answer(self, response: httpx2.Response) -> Any:
-        try:
-            answer = response.json()
-        except ValueError:
-            answer = None
-        if response.is_success and answer is not None:
-            return answer
-        status = response.status_code
-        if not isinstance(answer, dict) or "detail" not in answer:
-            unexpected = ServiceUnavailable if status >= 500 else HotwashError
-            raise unexpected(f"{self._url} answered {status}, and not as Hotwash does. Check HOTWASH_URL.")
-        if "error_type" in answer:
-            raise ClaimError(answer["detail"], answer["error_type"])
-        known = {404: NotFound, 413: InvalidMessage, 422: InvalidMessage, 503: ServiceUnavailable}
-        raise known.get(status, HotwashError)(answer["detail"])
+
+def read_answer(response: httpx2.Response, sender: str) -> Any:
+    """Raises the error that a refusal stands for."""
+    try:
+        answer = response.json()
+    except ValueError:
+        answer = None
+    if response.is_success and answer is not None:
+        return answer
+    status = response.status_code
+    if not isinstance(answer, dict) or "detail" not in answer:
+        unexpected = ServiceUnavailable if status >= 500 else HotwashError
+        raise unexpected(f"{sender} answered {status}, and not as Hotwash does. Check HOTWASH_URL.")
+    if "error_type" in answer:
+        raise ClaimError(answer["detail"], answer["error_type"])
+    known = {404: NotFound, 413: InvalidMessage, 422: InvalidMessage, 503: ServiceUnavailable}
+    raise known.get(status, HotwashError)(answer["detail"])

@@ -1,7 +1,8 @@
 """The clients that agents use."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -9,12 +10,14 @@ from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
 from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.config import read_config
 from hotwash.discovery import locate
-from hotwash.envelope import seal
-from hotwash.errors import ServiceUnavailable
+from hotwash.envelope import Envelope, seal, seal_json
+from hotwash.errors import HotwashError, ServiceUnavailable
+from hotwash.goal_run import GoalRun, completion_of
 from hotwash.goals import FiledGoal
 from hotwash.hypotheses import Calibration
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
 from hotwash.messages import Message, Routine
+from hotwash.outbox import Outbox
 from hotwash.redaction import redact
 
 T = TypeVar("T")
@@ -50,15 +53,65 @@ class Client:
 
         Raises `InvalidMessage` or `ServiceUnavailable`.
         """
+        envelope = self._seal(message)
+        self._call(lambda link: link.publish([envelope]))
+
+    def _seal(self, message: Message | Mapping[str, Any]) -> Envelope:
         envelope = seal(message, defaults=self._defaults)
         for warning in envelope.warnings:
             _log.warning("%s: %s", envelope.subject, warning)
-        self._call(lambda link: link.publish([envelope]))
+        return envelope
 
     def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
         """The lessons that apply to the task that `query` describes."""
-        request = {"query": redact(query), "limit": limit, "category": category, **self._defaults}
+        return self._recall({"query": redact(query), "limit": limit, "category": category, **self._defaults})
+
+    def _recall(self, request: dict[str, Any]) -> Briefing:
         return Briefing.model_validate(self._call(lambda link: link.api.post("/v1/recall", request)))
+
+    @contextmanager
+    def goal(self, title: str, *, goal_id: str | None = None, **fields: Any) -> Iterator[GoalRun]:
+        """Recall on entry, and publish the outcome on exit. An exception makes it a failure, and is raised again.
+
+        `fields` are those of `goal.completed`. With the service down, the briefing is empty, and the outcome waits
+        on disk for the next goal to send it.
+        """
+        run = self._begin(title, goal_id, fields)
+        try:
+            yield run
+        except BaseException as error:
+            self._end(run, error)
+            raise
+        self._end(run, None)
+
+    def _begin(self, title: str, goal_id: str | None, fields: dict[str, Any]) -> GoalRun:
+        run = GoalRun(title, goal_id, fields)
+        checked = seal(completion_of(run), defaults=self._defaults)  # A wrong field shows now, and not after the work.
+        asked = {name: fields[name] for name in ("category", "namespace", "agent") if fields.get(name)}
+        try:
+            run.briefing = self._recall({"query": redact(str(title)), **self._defaults, **asked})
+        except ServiceUnavailable as error:
+            _log.warning("%s starts with no briefing: %s", checked.subject, error)
+        return run
+
+    def _end(self, run: GoalRun, error: BaseException | None) -> None:
+        try:
+            self._publish_or_keep(self._seal(completion_of(run, error)))
+        except (HotwashError, OSError):
+            if error is None:
+                raise
+            _log.exception("The failure of %s could not be published", run.goal_id)  # The agent's own error goes on.
+
+    def _publish_or_keep(self, envelope: Envelope) -> None:
+        outbox = Outbox(self._link.address)
+        try:
+            self._call(lambda link: link.publish([envelope]))
+        except ServiceUnavailable as error:
+            outbox.keep(envelope.body)
+            _log.warning("%s is kept on disk, to go out with a later goal: %s", envelope.subject, error)
+            return
+        with suppress(ServiceUnavailable):
+            outbox.flush(lambda body: self._link.publish([seal_json(body)]))
 
     def check(self, action: str) -> ActionCheck:
         """The guardrails that `action` runs into."""
@@ -157,6 +210,16 @@ class AsyncClient:
 
     async def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
         return await _on_thread(partial(self._client.recall, query, limit=limit, category=category))
+
+    @asynccontextmanager
+    async def goal(self, title: str, *, goal_id: str | None = None, **fields: Any) -> AsyncIterator[GoalRun]:
+        run = await _on_thread(partial(self._client._begin, title, goal_id, fields))
+        try:
+            yield run
+        except BaseException as error:
+            await _on_thread(partial(self._client._end, run, error))
+            raise
+        await _on_thread(partial(self._client._end, run, None))
 
     async def check(self, action: str) -> ActionCheck:
         return await _on_thread(partial(self._client.check, action))

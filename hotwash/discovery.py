@@ -20,6 +20,8 @@ class Address:
     token: str | None = field(default=None, repr=False)
     redis_url: str | None = field(default=None, repr=False)
     """Set when messages go over Redis; otherwise they go over HTTP."""
+    named_as: str = field(default="", repr=False)
+    """What was given to find it by. Unlike the rest, it is the same whether or not the service runs."""
 
 
 def read_service_file(home: Path) -> dict[str, Any]:
@@ -36,11 +38,12 @@ def locate(*, url: str | None = None, token: str | None = None, redis_url: str |
     config = read_config()
     home = home_of(config)
     url, token = url or config.get("url"), token or config.get("token")
+    named_as = f"{url} {token} {redis_url or config.get('redis_url')}"
     if url and token:
-        return Address(home, url, token, redis_url)
+        return Address(home, url, token, redis_url, named_as)
     local = read_service_file(home)
     if url and url.rstrip("/") != local.get("url"):
         local = {}  # The local token and Redis belong to another service than the one asked for.
     if not token:
         redis_url = redis_url or config.get("redis_url") or local.get("redis_url")
-    return Address(home, url or local.get("url"), token or local.get("token"), redis_url)
+    return Address(home, url or local.get("url"), token or local.get("token"), redis_url, named_as)

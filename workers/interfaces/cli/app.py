@@ -36,6 +36,8 @@ COMMANDS = {
     "claims": "claims:group",
     "agents": "agents:group",
     "dead": "dead:group",
+    "mcp": "connecting:mcp",
+    "hook": "connecting:hook",
     "export": "data:export",
     "import": "data:import_",
     "forget": "data:forget",

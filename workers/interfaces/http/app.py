@@ -21,6 +21,7 @@ from workers.interfaces.http import (
     health,
     hypotheses,
     lessons,
+    mcp,
     reflect,
     sparks,
     tokens,
@@ -54,6 +55,7 @@ def create_app(backend: Backend) -> FastAPI:
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)
+    app.router.routes.append(mcp.route)
     app.openapi = _with_message_schemas(app.openapi)  # type: ignore[method-assign]
     return app
 

@@ -13,19 +13,11 @@ from typing import Any
 
 from hotwash.discovery import SERVICE_FILE
 from hotwash.errors import HotwashError
+from hotwash.private_files import write_private
 from workers.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 _ACCESS_FILE = "access.json"
-
-
-def write_private(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, and only the owner can read either."""
-    draft = path.with_name(f".{path.name}.new")
-    draft.unlink(missing_ok=True)
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
-        file.write(text)
-    draft.replace(path)
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

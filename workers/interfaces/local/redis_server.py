@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hotwash.errors import HotwashError
-from workers.interfaces.local.home import LOOPBACK, write_private
+from hotwash.private_files import write_private
+from workers.interfaces.local.home import LOOPBACK
 
 OLDEST_VERSION = (6, 2)  # The first with XAUTOCLAIM.
 HOW_TO_INSTALL = """Install Redis 6.2 or newer, or Valkey, in one of these ways:

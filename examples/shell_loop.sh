@@ -1,0 +1,18 @@
+#!/bin/sh
+# Run each argument as a goal, and report how it went. It needs redis-cli and jq, and `hotwash` only to recall.
+#   REDIS_URL=$(jq -r .redis_url "$HOTWASH_HOME/service.json") ./shell_loop.sh 'make test'
+set -u
+
+# redis-cli needs the user's name before a password.
+url=$(printf %s "$REDIS_URL" | sed 's|://:|://default:|')
+
+for command in "$@"; do
+    hotwash recall --markdown -- "$command"
+    if output=$(sh -c "$command" 2>&1); then status=completed; else status=failed; fi
+    # jq quotes the text, and the id makes each run an occurrence of its own.
+    printf %s "$output" | tail -c 10000 |
+        jq -cjRs --arg title "$command" --arg status "$status" --arg id "$(date +%s)-$$" \
+            '{agent: "shell-bot", goal_id: ($title | @base64)[:200], $id, $title, $status, summary: .}' |
+        redis-cli -e -u "$url" --no-auth-warning -x XADD hotwash:events '*' json >/dev/null || exit
+    echo "$status: $command"
+done

@@ -1,0 +1,75 @@
+"""`hotwash mcp`, and installing `hotwash hook`. The hook itself starts from the launcher, to be quick."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hotwash.config import home_of, read_config
+from workers.interfaces.cli.options import Agent, Json, Namespace
+from workers.interfaces.cli.terminal import print_json, say
+from workers.interfaces.hook.installing import set_hook
+from workers.interfaces.hook.main import DEFAULT_AGENT
+
+hook = typer.Typer(
+    help="The hook for Claude Code. With no command, it handles the event on standard input, and takes --home, "
+    "--namespace, --agent and --timeout.",
+    no_args_is_help=True,
+)
+
+ForUser = Annotated[bool, typer.Option("--user", help="For all projects: ~/.claude/settings.json.")]
+File = Annotated[
+    Path | None, typer.Option("--settings", help="[default: .claude/settings.local.json]", show_default=False)
+]
+
+
+def mcp(namespace: Namespace = None, agent: Agent = None) -> None:
+    """Serve the MCP tools over standard input and output. The API serves them too, at /mcp."""
+    from workers.interfaces.mcp.stdio import serve
+
+    serve(_who(namespace, agent))
+
+
+def _who(namespace: str | None, agent: str | None) -> dict[str, str]:
+    config = read_config()
+    given = {"namespace": namespace or config.get("namespace"), "agent": agent or config.get("agent")}
+    return {name: str(value) for name, value in given.items() if value}
+
+
+def _settings_file(file: Path | None, *, for_user: bool) -> Path:
+    if file and for_user:
+        raise typer.BadParameter("give --settings or --user, not both")
+    return file or (Path.home() / ".claude/settings.json" if for_user else Path(".claude/settings.local.json"))
+
+
+@hook.command()
+def install(
+    for_user: ForUser = False,
+    file: File = None,
+    namespace: Namespace = None,
+    agent: Annotated[str | None, typer.Option(help=f"[default: {DEFAULT_AGENT}]", show_default=False)] = None,
+    as_json: Json = False,
+) -> None:
+    """Add the hook to Claude Code's settings. All else in them stays."""
+    path, config = _settings_file(file, for_user=for_user), read_config()
+    options = ({"home": str(home_of(config))} if "home" in config else {}) | _who(namespace, agent)
+    command = shlex.join(
+        [str(Path(sys.argv[0]).absolute()), "hook", *(f"--{name}={it}" for name, it in options.items())]
+    )
+    changed = set_hook(path, command)
+    if as_json:
+        print_json({"settings": str(path.absolute()), "command": command, "changed": changed})
+    else:
+        say(f"The hook is {'now' if changed else 'already'} in {path}. It takes effect in a new Claude Code session.")
+
+
+@hook.command()
+def uninstall(for_user: ForUser = False, file: File = None, as_json: Json = False) -> None:
+    """Take the hook out of Claude Code's settings."""
+    changed = set_hook(path := _settings_file(file, for_user=for_user), None)
+    if as_json:
+        print_json({"settings": str(path.absolute()), "changed": changed})
+    else:
+        say(f"The hook is {'no longer' if changed else 'not'} in {path}.")

@@ -1,0 +1,1 @@
+"""The hook for Claude Code. It runs before every command, so it imports only the standard library."""

@@ -1,0 +1,55 @@
+"""Calls to the API, within one deadline. After a call that ran into it, there are none for a while."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import urlsplit
+
+from hotwash.discovery import Address
+from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
+
+REST_SECONDS = 10
+
+
+class Connection:
+    def __init__(self, address: Address, *, seconds: float) -> None:
+        self._address, self._deadline = address, time.monotonic() + seconds
+        self._stalled = address.home / "hooks" / "stalled"
+
+    def post(self, path: str, body: str) -> Any:
+        with suppress(FileNotFoundError):
+            if 0 <= time.time() - self._stalled.stat().st_mtime < REST_SECONDS:
+                raise ServiceUnavailable("The service stalled a moment ago.")
+        if not self._address.url:
+            raise ServiceUnavailable("Hotwash is not running.")
+        answers: list[tuple[int, bytes] | Exception] = []
+        # On a thread, as no socket timeout bounds the lookup of a name, or an answer that trickles in.
+        call = threading.Thread(target=lambda: answers.append(self._exchange(path, body)), daemon=True)
+        call.start()
+        call.join(max(0, self._deadline - time.monotonic()))
+        if not answers:
+            self._stalled.touch()
+            raise ServiceUnavailable("The service did not answer in time.")
+        if isinstance(answers[0], Exception):
+            raise ServiceUnavailable(f"The service is not answering ({answers[0]}).")
+        status, content = answers[0]
+        if status >= 300:
+            error = InvalidMessage if status in (413, 422) else HotwashError
+            raise error(f"The service answered {status}: {content[:300].decode(errors='replace')}")
+        return json.loads(content)
+
+    def _exchange(self, path: str, body: str) -> tuple[int, bytes] | Exception:
+        try:
+            url = urlsplit(str(self._address.url))
+            connection = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
+            headers = {"Authorization": f"Bearer {self._address.token}", "Content-Type": "application/json"}
+            connection.request("POST", f"{url.path.rstrip('/')}{path}", body.encode(), headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+        except (OSError, HTTPException) as error:
+            return error
+        except ValueError:  # Its text would show the token.
+            return ValueError("HOTWASH_URL or HOTWASH_TOKEN is not valid")

@@ -1,0 +1,60 @@
+"""Add the hook to a Claude Code settings file, or take it out, and leave all else in the file as it is."""
+
+import json
+import re
+import stat
+from pathlib import Path
+from typing import Any
+
+from hotwash.errors import HotwashError, InvalidMessage
+from hotwash.json_input import parse_json
+from hotwash.private_files import write_private
+from workers.interfaces.hook.events import HANDLERS
+
+_IS_OURS = re.compile(r"""(?:^|/)hotwash['"]? hook(?: --[^;&|]*)?$""")
+_MATCHERS = {"PreToolUse": {"matcher": "Bash"}}
+_TIMEOUT_SECONDS = 10
+
+
+def set_hook(path: Path, command: str | None) -> bool:
+    """None takes it out. Returns whether the file changed."""
+    path = path.resolve()  # A link to a dotfiles folder stays a link.
+    settings = _read(path)
+    hooks = dict(settings.get("hooks", {}))
+    for event in HANDLERS:
+        handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+        ours = {**_MATCHERS.get(event, {}), "hooks": [handler]}
+        groups = hooks.get(event, [])
+        if command is None or ours not in groups:
+            others = [rest for group in groups if (rest := _without_ours(group)) is not None]
+            hooks[event] = [*others, *([ours] if command else [])]
+            if not hooks[event] and (groups or event not in settings.get("hooks", {})):
+                del hooks[event]
+    if hooks == settings.get("hooks", {}):
+        return False
+    changed = settings | {"hooks": hooks} if hooks else {name: it for name, it in settings.items() if name != "hooks"}
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_private(path, json.dumps(changed, indent=2, ensure_ascii=False) + "\n")
+    path.chmod(mode)
+    return True
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes() if path.exists() else b""
+        settings = parse_json(raw) if raw.strip() else {}
+    except InvalidMessage as error:
+        raise HotwashError(f"{path} was left as it is, as it cannot be read: {error}.") from None
+    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
+    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in HANDLERS):
+        raise HotwashError(f"{path} was left as it is: it must be an object, with a list for each event in 'hooks'.")
+    return dict(settings)
+
+
+def _without_ours(group: Any) -> Any:
+    """None where nothing else is left of it."""
+    if not isinstance(group, dict) or not isinstance(handlers := group.get("hooks"), list):
+        return group
+    others = [it for it in handlers if not (isinstance(it, dict) and _IS_OURS.search(str(it.get("command"))))]
+    return group if others == handlers else group | {"hooks": others} if others else None

@@ -1,0 +1,17 @@
+"""The route to the MCP server."""
+
+from importlib import import_module
+
+from starlette.concurrency import run_in_threadpool
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+
+class _Endpoint:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The SDK takes over a second to import, so it is loaded on first use, and off the event loop.
+        server = await run_in_threadpool(import_module, "workers.interfaces.mcp.over_http")
+        await server.answer(scope, receive, send)
+
+
+route = Route("/mcp", _Endpoint(), methods=["POST"])

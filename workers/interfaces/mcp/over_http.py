@@ -1,0 +1,35 @@
+"""The tools at `/mcp`. No session is kept, so any API process can answer any request."""
+
+from typing import Any
+
+import httpx2
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from hotwash.api import read_answer
+from workers.interfaces.mcp import tools
+from workers.interfaces.mcp.calls import as_http
+
+# That check protects a server with no login, and would refuse every host but loopback. Ours has the token.
+_ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+
+
+async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+    asked = Request(scope)
+    who = {name: value for name, value in asked.query_params.items() if name in ("namespace", "agent")}
+    transport = httpx2.ASGITransport(scope["app"], raise_app_exceptions=False)
+    headers = {"Authorization": asked.headers["authorization"]}
+    async with httpx2.AsyncClient(
+        transport=transport, base_url="http://hotwash", headers=headers, trust_env=False
+    ) as api:
+
+        async def request(method: str, path: str, fields: dict[str, Any]) -> Any:
+            return read_answer(await api.request(method, path, **as_http(method, path, fields, who)), "The API")
+
+        # A manager for each request: its tasks then see this caller, and end with the request.
+        tools.request.set(request)
+        tools.server.streamable_http_app(json_response=True, stateless_http=True, transport_security=_ANY_HOST)
+        manager = tools.server.session_manager
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)

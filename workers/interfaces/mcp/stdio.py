@@ -1,0 +1,28 @@
+"""The tools over standard input and output, for a client that starts its own server."""
+
+from functools import lru_cache
+from typing import Any
+
+from anyio import to_thread
+
+from hotwash.api import Api
+from hotwash.discovery import Address, locate
+from hotwash.link import DEFAULT_TIMEOUT_SECONDS
+from workers.interfaces.mcp import tools
+from workers.interfaces.mcp.calls import as_http
+
+
+@lru_cache(maxsize=1)
+def _api(address: Address) -> Api:
+    return Api(address, timeout=DEFAULT_TIMEOUT_SECONDS)
+
+
+def serve(who: dict[str, str]) -> None:
+    async def request(method: str, path: str, fields: dict[str, Any]) -> Any:
+        # The service is looked for at each call, so it may start, stop or move while the client runs.
+        return await to_thread.run_sync(
+            lambda: _api(locate()).request(method, path, **as_http(method, path, fields, who))
+        )
+
+    tools.request.set(request)
+    tools.server.run("stdio")
