@@ -41,7 +41,7 @@ def _on_worker_init(**_: Any) -> None:
 
 
 def _on_setup_logging(**_: Any) -> None:
-    configure_logging(process_settings().log_level)
+    configure_logging(process_settings().log_level, process_settings().log_format)
 
 
 signals.worker_init.connect(_on_worker_init)

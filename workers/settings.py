@@ -81,6 +81,7 @@ class Settings(BaseModel, frozen=True):
     host: str = "127.0.0.1"
     port: Port = 8470
     flower_port: Port = 5555
+    flower_url: Annotated[str, Field(pattern=r"^https?://[^/]")] | None = Field(default=None, repr=False)
     redis_port: Port = 8479
 
     embedding_model: ModelSource = "Xenova/all-MiniLM-L6-v2"
@@ -118,6 +119,7 @@ class Settings(BaseModel, frozen=True):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], choice("debug", "info", "warning", "error")] = (
         "warning"
     )
+    log_format: Annotated[Literal["text", "json"], choice("text", "json")] = "text"
     heartbeat_file: Path | None = None
 
     @property

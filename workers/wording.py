@@ -1,4 +1,15 @@
-"""Small turns of phrase that records and the terminal share."""
+"""Small turns of phrase that records, pages and the terminal share."""
+
+import re
+
+from hotwash.json_input import storable
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """Terminal escapes, and marks that turn text around, are spelled out."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], storable(text))
 
 
 def counted(number: int, noun: str) -> str:

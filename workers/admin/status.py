@@ -25,15 +25,8 @@ def status(backend: Backend, namespace: str) -> Status:
     unread = _unread(backend)
     with backend.store.read() as connection:
         due, running, deferred = _open_jobs(connection, namespace)
-        states = select(messages.c.state, func.count().label("total")).where(messages.c.namespace == namespace)
-        by_state = {row.state: row.total for row in connection.execute(states.group_by(messages.c.state))}
-        dead = connection.execute(select(func.count()).where(dead_letters.c.namespace == namespace)).scalar_one()
-        counts = MessageCounts(
-            done=by_state.get(MessageState.DONE, 0),
-            pending=by_state.get(MessageState.PENDING, 0) + (unread or 0),
-            dead=dead,
-            duplicate=read_counter(connection, namespace, DUPLICATES),
-        )
+        counts = message_counts(connection, namespace)
+        counts.pending += unread or 0
         usage = usage_on(connection, namespace, today())
         lessons = count_by_status(connection, namespace)
     settings = backend.settings
@@ -60,6 +53,17 @@ def status(backend: Backend, namespace: str) -> Status:
             model=settings.llm,
             daily_budget=settings.llm_daily_tokens,
         ),
+    )
+
+
+def message_counts(connection: Connection, namespace: str) -> MessageCounts:
+    states = select(messages.c.state, func.count().label("total")).where(messages.c.namespace == namespace)
+    by_state = {row.state: row.total for row in connection.execute(states.group_by(messages.c.state))}
+    return MessageCounts(
+        done=by_state.get(MessageState.DONE, 0),
+        pending=by_state.get(MessageState.PENDING, 0),
+        dead=connection.execute(select(func.count()).where(dead_letters.c.namespace == namespace)).scalar_one(),
+        duplicate=read_counter(connection, namespace, DUPLICATES),
     )
 
 

@@ -19,6 +19,7 @@ from workers.delivery.dead_letters import Refusal, refuse, store_refusals
 from workers.delivery.inbox import count_duplicates, store_messages
 from workers.delivery.sentinel import clear_sentinels, split_sparked
 from workers.delivery.wake import wake_dispatch
+from workers.logs import logging_about
 from workers.store.engine import describe_error, is_outage
 
 GROUP = "hotwash"
@@ -116,7 +117,8 @@ class Intake:
             count_duplicates(connection, sparked)
             store_refusals(connection, refusals)
         for refusal in refusals:
-            _log.warning("A stream entry became a dead letter: %s", refusal.reason)
+            with logging_about(namespace=refusal.namespace, goal_ids=[refusal.subject] if refusal.subject else []):
+                _log.warning("A stream entry became a dead letter: %s", refusal.reason)
 
     def _clear_sentinels_if_reconnected(self) -> None:
         """The database may have been restored, and then the sentinels would drop messages that it no longer has."""

@@ -34,6 +34,7 @@ class Lease:
 class Job:
     id: int
     namespace: str
+    task: str
     message_id: int | None
     label: str
     argument: dict[str, Any] | None
@@ -78,7 +79,7 @@ def start(connection: Connection, token: str, *, seconds: float) -> list[Job]:
         .values(
             state=JobState.RUNNING, lease_expires_at=DatabaseClock() + seconds, attempts=jobs.c.attempts + _ONE_IF_SOLO
         )
-        .returning(jobs.c.id, jobs.c.namespace, jobs.c.message_id, jobs.c.label, jobs.c.argument)
+        .returning(jobs.c.id, jobs.c.namespace, jobs.c.task, jobs.c.message_id, jobs.c.label, jobs.c.argument)
     )
     return sorted((Job(*row) for row in started), key=lambda job: job.id)
 

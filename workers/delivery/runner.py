@@ -21,6 +21,7 @@ from workers.delivery.kinds import JobKind
 from workers.delivery.leases import Job
 from workers.delivery.tables import JobState
 from workers.delivery.wake import wake_dispatch
+from workers.logs import logging_about
 from workers.store.engine import describe_error, is_outage
 from workers.store.transactions import Change
 
@@ -93,16 +94,23 @@ def handles(kind: JobKind) -> Callable[[Handler], Handler]:
 
 def run_batch(backend: Backend, token: str, handler: Handler) -> str:
     """Returns a line for Flower."""
-    store = backend.store
 
     def start() -> list[Job]:
-        with store.write() as connection:
+        with backend.store.write() as connection:
             return leases.start(connection, token, seconds=backend.settings.lease_seconds)
 
     jobs = _outlasting_outages(start)
     if not jobs:
         return "skipped: these jobs were sent again"
-    batch = Batch(backend, jobs[0].namespace, jobs)
+    goal_ids = list(dict.fromkeys(job.label for job in jobs if job.message_id))
+    with logging_about(namespace=jobs[0].namespace, task=jobs[0].task, task_id=token, goal_ids=goal_ids):
+        outcome = _run(Batch(backend, jobs[0].namespace, jobs), token, handler)
+        _log.info("%s: %s", jobs[0].task, outcome)
+        return outcome
+
+
+def _run(batch: Batch, token: str, handler: Handler) -> str:
+    backend = batch.backend
     try:
         with _renewing(backend, token):
             effects = _outlasting_outages(lambda: handler(batch))
@@ -117,7 +125,7 @@ def run_batch(backend: Backend, token: str, handler: Handler) -> str:
         raise JobFailed(describe_error(error)) from None
     finally:
         wake_dispatch(backend.redis)
-    return f"{len(jobs)} done"
+    return f"{len(batch.jobs)} done"
 
 
 def _commit(batch: Batch, token: str, effects: Effects) -> None:

@@ -50,7 +50,7 @@ def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int,
     return goals
 
 
-def _as_lessons(connection: Connection, rows: Sequence[Row[Any]]) -> list[Lesson]:
+def as_lessons(connection: Connection, rows: Sequence[Row[Any]]) -> list[Lesson]:
     goals, flags = source_goals(connection, (row.id for row in rows)), flags_on(connection, [row.id for row in rows])
     others = select(lessons.c.id, lessons.c.name).where(lessons.c.id.in_({row.yields_to for row in rows} - {None}))
     names = {row.id: row.name for row in connection.execute(others)}
@@ -114,7 +114,7 @@ def list_lessons(
             statement = statement.where(column == wanted)
     if after is not None:
         statement = statement.where(lessons.c.id > find_lesson(connection, namespace, after).id)
-    return _as_lessons(connection, connection.execute(statement).all())
+    return as_lessons(connection, connection.execute(statement).all())
 
 
 def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDetail:
@@ -133,7 +133,7 @@ def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDeta
     )
     found = [Evidence(**it) for it in connection.execute(behind).mappings()]
     return LessonDetail(
-        **vars(_as_lessons(connection, [row])[0]),
+        **vars(as_lessons(connection, [row])[0]),
         evidence=found,
         wordings={member.name: member.text for member in merged},
         history=[StatusChange(**it) for it in connection.execute(changes).mappings()],

@@ -35,7 +35,7 @@ _NOUNS = {
 }
 
 
-def _summary(rows: dict[str, int]) -> str:
+def summary_of(rows: dict[str, int]) -> str:
     named = [counted(rows[table], noun) for table, noun in _NOUNS.items() if rows.get(table)]
     return ", ".join(named) or counted(sum(rows.values()), "row")
 
@@ -80,7 +80,7 @@ def export(
     if as_json and file != "-":
         print_json(exported)
     else:
-        say(f"Exported namespace '{exported['namespace']}': {_summary(exported['rows'])}.", to=err)
+        say(f"Exported namespace '{exported['namespace']}': {summary_of(exported['rows'])}.", to=err)
 
 
 def _export_to(path: Path, service: Service) -> dict[str, Any]:
@@ -118,7 +118,7 @@ def import_(
     if as_json:
         print_json(imported)
     else:
-        say(f"Imported namespace '{imported['namespace']}' into {place}: {_summary(imported['rows'])}.")
+        say(f"Imported namespace '{imported['namespace']}' into {place}: {summary_of(imported['rows'])}.")
 
 
 def _import_into(store: "Store", source: IO[bytes], namespace: str | None) -> dict[str, Any]:
@@ -154,4 +154,4 @@ def forget(
     if as_json:
         print_json(forgotten)
     else:
-        say(f"Forgot {what}: {_summary(forgotten['removed'])}. Back-ups and earlier exports still hold it.")
+        say(f"Forgot {what}: {summary_of(forgotten['removed'])}. Back-ups and earlier exports still hold it.")

@@ -80,8 +80,10 @@ def up(as_json: Json = False) -> None:
 def _print_banner(settings: Settings, running: "Running", database: str) -> None:
     say(plain("Hotwash is ready.", "bold green"), " Ctrl-C stops it.")
     lines = {
-        "API": f"{running.url}  (reference at /docs)",
+        "Dashboard": running.url,
         # Output that is not a terminal is probably a log.
+        "Token": running.token if out.is_terminal else "token in the secrets",
+        "API": f"{running.url}/v1  (reference at /docs, MCP at /mcp)",
         "Flower": running.flower_url
         if out.is_terminal
         else f"{redact(running.flower_url)}  (flower_url in the secrets)",
@@ -91,7 +93,7 @@ def _print_banner(settings: Settings, running: "Running", database: str) -> None
         "Logs": str(settings.home / "logs"),
     }
     for label, text in lines.items():
-        say(plain(f"  {label:<9}", "dim"), text)
+        say(plain(f"  {label:<11}", "dim"), text)
 
 
 def _open_backend() -> "Backend":
@@ -99,7 +101,7 @@ def _open_backend() -> "Backend":
     from workers.store.migrate import require_current_schema
 
     settings = read_settings()
-    configure_logging(settings.log_level)
+    configure_logging(settings.log_level, settings.log_format)
     backend = Backend.open(settings)
     with explaining_database_errors():
         require_current_schema(backend.store)

@@ -1,7 +1,6 @@
 """Print for people and for scripts. Text from agents is shown as text: never as markup or terminal escapes."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -12,9 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hotwash.json_input import storable
+from workers.wording import visible
 
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 120
 
 
@@ -29,7 +27,7 @@ out, err = _console(stderr=False), _console(stderr=True)
 
 
 def plain(text: object, style: str = "") -> Text:
-    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], storable(str(text))), style=style)
+    return Text(visible(str(text)), style=style)
 
 
 def one_line(text: str, length: int, style: str = "") -> Text:

@@ -11,6 +11,7 @@ from starlette.datastructures import State
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
 from workers.delivery.backend import Backend
+from workers.interfaces.dashboard import decisions, login, views
 from workers.interfaces.http import (
     agents,
     beliefs,
@@ -55,6 +56,8 @@ def create_app(backend: Backend) -> FastAPI:
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)
+    for pages in (login, views, decisions):
+        app.include_router(pages.router)
     app.router.routes.append(mcp.route)
     app.openapi = _with_message_schemas(app.openapi)  # type: ignore[method-assign]
     return app

@@ -1,20 +1,16 @@
-"""For supervisors and load balancers. These need no token, and reveal no data."""
+"""For supervisors, load balancers and Prometheus. Only the metrics need a token."""
 
 from fastapi import APIRouter
-from fastapi.responses import RedirectResponse
+from fastapi.responses import PlainTextResponse
 from redis import RedisError
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from hotwash.errors import ServiceUnavailable
-from workers.interfaces.http.context import TheBackend
+from workers.admin.metrics import render_metrics
+from workers.interfaces.http.context import Filter, TheBackend
 
 router = APIRouter(tags=["health"])
-
-
-@router.get("/", include_in_schema=False)
-async def front_page() -> RedirectResponse:
-    return RedirectResponse("docs")
 
 
 @router.get("/healthz")
@@ -35,3 +31,9 @@ def ready(backend: TheBackend) -> dict[str, str]:
     except RedisError:
         raise ServiceUnavailable("Redis is not answering.") from None
     return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(backend: TheBackend, namespace: Filter = None) -> PlainTextResponse:
+    """For Prometheus. With the service's own token, they cover every namespace."""
+    return PlainTextResponse(render_metrics(backend, namespace), media_type="text/plain; version=0.0.4")

@@ -68,6 +68,7 @@ def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None],
             "redis_url": redis_url,
             "token": settings.token or access.token,
             "port": access.port,
+            "flower_port": access.flower_port,
             "database_url": store.engine.url.render_as_string(hide_password=False),
         }
         settings = settings.model_copy(update=complete)

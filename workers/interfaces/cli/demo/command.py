@@ -14,6 +14,7 @@ from hotwash import Client
 from hotwash.discovery import read_service_file
 from workers.interfaces.cli.belief_views import print_beliefs
 from workers.interfaces.cli.curation import print_check
+from workers.interfaces.cli.data import summary_of
 from workers.interfaces.cli.demo import story
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
@@ -65,7 +66,7 @@ def demo(
         plain("hotwash up", "bold"),
         " runs it for your own agents. ",
         plain("hotwash demo --stay", "bold"),
-        " lets you look around.",
+        " lets you look around in the dashboard.",
     )
 
 
@@ -123,6 +124,9 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     check = client.check(story.NEXT_ACTION).model_dump()
     say(plain(f"check({story.NEXT_ACTION!r})", "bold"))
     print_check(check, indent=2)
+    heading("A customer asks to be forgotten")
+    forgotten = service.post("forget", goal_id=story.ABOUT_A_CUSTOMER)
+    say(f"hotwash forget --goal {story.ABOUT_A_CUSTOMER} removed {summary_of(forgotten['removed'])}.")
     for model in (status[name] for name in ("embeddings", "entailment") if not status[name]["ready"]):
         say(plain(f"Without {model['name']}, this was {model['detail']}.", "yellow"))
     return {
@@ -134,6 +138,7 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
         "cycle": cycle,
         "beliefs": beliefs,
         "proposals": proposals,
+        "forgotten": forgotten,
     }
 
 
@@ -193,9 +198,10 @@ def _print_goal(completion: dict[str, Any]) -> None:
 def _stay(home: Path) -> None:
     running = read_service_file(home)
     heading("Still running, until Ctrl-C")
-    say(f"Flower: {running['flower_url']}")
-    say(f"API:    {running['url']}/docs")
-    say(f"Try:    HOTWASH_HOME={home} hotwash explain g-104")
+    say(f"Dashboard: {running['url']}  (token {running['token']})")
+    say(f"Flower:    {running['flower_url']}")
+    say(f"API:       {running['url']}/docs")
+    say(f"Try:       HOTWASH_HOME={home} hotwash explain g-104")
     with suppress(KeyboardInterrupt):
         while True:
             time.sleep(3600)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 AGENT = "deploy-bot"
+ABOUT_A_CUSTOMER = "g-105"
 NO_FORCE_PUSH = "Never force-push to a shared branch."
 
 DAYS: list[list[dict[str, Any]]] = [
@@ -45,7 +46,7 @@ DAYS: list[list[dict[str, Any]]] = [
             "TODO: audit the other payment calls for missing keys.",
         },
         {
-            "goal_id": "g-105",
+            "goal_id": ABOUT_A_CUSTOMER,
             "title": "Answer a customer about a double charge",
             "category": "support",
             "summary": "I'm sorry for the trouble. You were charged twice because of an error on our side, and your "

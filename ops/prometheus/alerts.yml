@@ -1,0 +1,51 @@
+# docs/runbook.md has a row for each alert.
+groups:
+  - name: hotwash
+    rules:
+      - alert: HotwashDown
+        expr: up{job="hotwash"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The API or its database is not answering.
+      - alert: HotwashRedisDown
+        expr: hotwash_redis_up == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis is not answering, so agents cannot publish to it and no job runs.
+      - alert: HotwashIntakeStalled
+        expr: hotwash_stream_oldest_seconds > 120
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "A message has been unread for {{ $value | humanizeDuration }}."
+      - alert: HotwashBacklogOld
+        expr: hotwash_jobs_oldest_due_seconds > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A job of {{ $labels.namespace }} has waited on {{ $labels.queue }} for {{ $value | humanizeDuration }}."
+      - alert: HotwashLearningSlow
+        expr: hotwash_learning_latency_seconds{percentile="95"} > 60
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Lessons of {{ $labels.namespace }} take {{ $value | humanizeDuration }} to become recallable."
+      - alert: HotwashDeadLetters
+        expr: hotwash_dead_letters > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }} has dead letters: {{ $value }}."
+      - alert: HotwashScheduleLate
+        expr: time() - hotwash_schedule_last_success_timestamp_seconds > 1.5 * hotwash_schedule_period_seconds + 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.schedule }} last succeeded in {{ $labels.namespace }} {{ $value | humanizeDuration }} ago."
+      - alert: HotwashTokenBudget
+        expr: hotwash_llm_budget_used_ratio > 0.9
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }} has spent {{ $value | humanizePercentage }} of today's tokens."

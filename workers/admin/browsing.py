@@ -1,0 +1,125 @@
+"""Look through completions, lessons and beliefs, the latest first, as a person does."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta, tzinfo
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
+
+from hotwash.messages import DEFAULT_TYPE
+from workers.activity.tables import activity
+from workers.beliefs.events import Event
+from workers.beliefs.queries import as_event
+from workers.beliefs.tables import beliefs, events, links
+from workers.delivery.tables import dead_letters, messages, notices
+from workers.hypotheses.tables import hypotheses
+from workers.lessons.queries import as_lessons
+from workers.lessons.tables import evidence, lessons
+from workers.reflect.reports import Status
+from workers.reflect.tables import proposals
+from workers.reports import Lesson, LessonStatus, Notice
+
+_MAX_WORDS = 10
+LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)
+PROPOSALS_IN_THE_INBOX = (Status.PENDING, Status.PROPOSED)
+
+
+class Completion(NamedTuple):
+    goal_id: str
+    title: str
+    status: str
+    agent: str
+    at: datetime
+    state: str
+    lessons: int
+
+
+class Day(NamedTuple):
+    day: date
+    completed: int
+    failed: int
+
+
+def has_words(search: str, *columns: ColumnElement[str]) -> list[ColumnElement[bool]]:
+    """Each word must be in one of the columns."""
+    return [or_(*(it.icontains(word, autoescape=True) for it in columns)) for word in search.split()[:_MAX_WORDS]]
+
+
+def find_completions(
+    connection: Connection, namespace: str, search: str, *, offset: int, limit: int
+) -> list[Completion]:
+    taught = select(func.count()).where(evidence.c.message_id == messages.c.id).scalar_subquery().label("lessons")
+    matching = select(*messages.c["subject", "body", "agent", "at", "state"], taught).where(
+        messages.c.namespace + "" == namespace,  # Off the namespace's indexes, whose rows would all have to be sorted.
+        messages.c.type == DEFAULT_TYPE,
+        *has_words(search, messages.c.body),
+    )
+    found = []
+    for row in connection.execute(matching.order_by(messages.c.id.desc()).offset(offset).limit(limit)):
+        body = json.loads(row.body)
+        status = body.get("status", "completed")
+        found.append(Completion(row.subject, body["title"], status, row.agent, row.at, row.state, row.lessons))
+    return found
+
+
+def find_lessons(
+    connection: Connection, namespace: str, search: str = "", *, status: str | None, offset: int = 0, limit: int
+) -> list[Lesson]:
+    matching = select(lessons).filter_by(namespace=namespace, **{"status": status} if status else {})
+    matching = matching.where(*has_words(search, *lessons.c["name", "text", "when_to_use", "category"]))
+    return as_lessons(
+        connection, connection.execute(matching.order_by(lessons.c.id.desc()).offset(offset).limit(limit)).all()
+    )
+
+
+def find_beliefs(connection: Connection, namespace: str, search: str, *, offset: int, limit: int) -> list[list[Event]]:
+    judged = select(beliefs.c.node_id).where(beliefs.c.namespace == namespace, beliefs.c.event_id.is_not(None))
+    latest = judged.where(*has_words(search, beliefs.c.claim)).order_by(beliefs.c.event_id.desc())
+    return histories(connection, namespace, connection.scalars(latest.offset(offset).limit(limit)).all())
+
+
+def histories(connection: Connection, namespace: str, node_ids: Sequence[str]) -> list[list[Event]]:
+    """For each of these beliefs, its events."""
+    found: dict[str, list[Event]] = {node_id: [] for node_id in node_ids}
+    theirs = select(events).where(events.c.namespace == namespace, events.c.node_id.in_(node_ids))
+    for row in connection.execute(theirs.order_by(events.c.id)):
+        found[row.node_id].append(as_event(row))
+    return list(found.values())
+
+
+def forecasters(connection: Connection, namespace: str) -> list[str]:
+    return sorted(connection.scalars(select(hypotheses.c.agent).filter_by(namespace=namespace).distinct()))
+
+
+def latest_notices(connection: Connection, namespace: str, *, limit: int) -> list[Notice]:
+    latest = select(notices).filter_by(namespace=namespace).order_by(notices.c.id.desc()).limit(limit)
+    return [Notice(**row) for row in connection.execute(latest).mappings()]
+
+
+def goals_by_day(connection: Connection, namespace: str, *, today: date, days: int, zone: tzinfo) -> list[Day]:
+    first = today - timedelta(days=days - 1)
+    since = datetime.combine(first, datetime.min.time(), zone)
+    ended = select(activity.c.at, activity.c.failed).filter_by(namespace=namespace, type=DEFAULT_TYPE)
+    counts = Counter(
+        (at.astimezone(zone).date(), failed) for at, failed in connection.execute(ended.where(activity.c.at >= since))
+    )
+    return [
+        Day(day, counts[day, False], counts[day, True]) for day in (first + timedelta(days=it) for it in range(days))
+    ]
+
+
+def count_waiting(connection: Connection, namespace: str) -> dict[str, int]:
+    """What waits for an operator: in the `inbox`, and `dead`."""
+    inbox = {
+        proposals: proposals.c.status.in_(PROPOSALS_IN_THE_INBOX),
+        lessons: lessons.c.status.in_(LESSONS_IN_THE_INBOX),
+        links: links.c.status == "likely",
+        beliefs: beliefs.c.is_escalated,
+    }
+
+    def count(table: Table, *conditions: ColumnElement[bool]) -> int:
+        return connection.execute(select(func.count()).where(table.c.namespace == namespace, *conditions)).scalar_one()
+
+    return {"inbox": sum(count(table, waits) for table, waits in inbox.items()), "dead": count(dead_letters)}

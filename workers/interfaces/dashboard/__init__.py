@@ -1,0 +1,1 @@
+"""The dashboard: pages that are rendered here, with no script, and nothing from outside."""

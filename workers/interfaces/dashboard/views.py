@@ -1,0 +1,150 @@
+"""The pages."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import AfterValidator
+
+from hotwash.errors import NotFound
+from hotwash.fields import Name
+from hotwash.json_input import storable
+from workers.admin import browsing, flow
+from workers.admin.explain import explain
+from workers.admin.status import status
+from workers.beliefs import links
+from workers.beliefs import queries as belief_queries
+from workers.beliefs.tables import beliefs
+from workers.delivery import dead_letters
+from workers.goals.queue import list_goals
+from workers.hypotheses.accuracy import accuracy_report
+from workers.hypotheses.life_cycle import Stage
+from workers.hypotheses.queries import list_hypotheses
+from workers.interfaces.dashboard.visit import PageRoute, TheVisit
+from workers.interfaces.http.context import After, Offset, Reader
+from workers.interfaces.http.dead import LetterId
+from workers.interfaces.pages.accuracy import accuracy_context
+from workers.lessons import queries as lesson_queries
+from workers.lessons.usefulness import usefulness_report
+from workers.reflect import proposals
+from workers.reflect.reports import Proposal, Status
+from workers.reports import LessonStatus
+from workers.store import clock
+
+router = APIRouter(route_class=PageRoute, include_in_schema=False)
+
+PER_PAGE = 30
+_ONE_MORE = PER_PAGE + 1  # To know whether there is a next page.
+_DAYS_SHOWN, _LATEST_SHOWN = 30, 5
+Search = Annotated[str, Query(max_length=300), AfterValidator(storable)]
+
+
+@router.get("/")
+def overview(visit: TheVisit) -> Response:
+    namespace, zone = visit.namespace, visit.backend.settings.zone
+    state, today = status(visit.backend, namespace), clock.now().astimezone(zone).date()
+    with visit.backend.store.read() as connection:
+        latencies = flow.latencies(connection, namespace)
+        shown = {
+            "backlog": flow.backlog(connection, namespace),
+            "latency": flow.quantile(latencies, 0.5) if latencies else None,
+            "schedules": list(flow.schedule_states(connection, namespace)),
+            "days": browsing.goals_by_day(connection, namespace, today=today, days=_DAYS_SHOWN, zone=zone),
+            "lessons": browsing.find_lessons(connection, namespace, status=LessonStatus.ACTIVE, limit=_LATEST_SHOWN),
+            "notices": browsing.latest_notices(connection, namespace, limit=_LATEST_SHOWN),
+        }
+    return visit.page("overview", status=state, **shown)
+
+
+@router.get("/ui/goals")
+def goals(visit: TheVisit, connection: Reader, q: Search = "", offset: Offset = 0) -> Response:
+    found = browsing.find_completions(connection, visit.namespace, q, offset=offset, limit=_ONE_MORE)
+    filed = (
+        [] if q or offset else list_goals(connection, visit.namespace, now=clock.now(), agent=None, closed_too=False)
+    )
+    return visit.page("goals", found=found, filed=filed, q=q, offset=offset, per_page=PER_PAGE)
+
+
+@router.get("/ui/goal")
+def goal(visit: TheVisit, connection: Reader, name: Annotated[Name, Query(alias="id")]) -> Response:
+    return visit.page("goal", trail=explain(connection, visit.namespace, name))
+
+
+@router.get("/ui/lessons")
+def lessons(
+    visit: TheVisit, connection: Reader, q: Search = "", status: LessonStatus | Literal[""] = "", offset: Offset = 0
+) -> Response:
+    return visit.page(
+        "lessons",
+        found=browsing.find_lessons(connection, visit.namespace, q, status=status, offset=offset, limit=_ONE_MORE),
+        counts=lesson_queries.count_by_status(connection, visit.namespace),
+        usefulness=usefulness_report(connection, visit.namespace),
+        **{"q": q, "status": status, "offset": offset, "per_page": PER_PAGE},
+    )
+
+
+@router.get("/ui/lessons/{name}")
+def lesson(visit: TheVisit, connection: Reader, name: Name) -> Response:
+    return visit.page("lesson", lesson=lesson_queries.show_lesson(connection, visit.namespace, name))
+
+
+@router.get("/ui/inbox")
+def inbox(visit: TheVisit, connection: Reader) -> Response:
+    namespace = visit.namespace
+
+    def with_status(*statuses: Status) -> list[Proposal]:
+        rows = (row for it in statuses for row in proposals.load(connection, namespace, status=it, limit=PER_PAGE))
+        return list(map(proposals.as_report, rows))
+
+    contested, quarantined = (
+        browsing.find_lessons(connection, namespace, status=it, limit=PER_PAGE) for it in browsing.LESSONS_IN_THE_INBOX
+    )
+    return visit.page(
+        "inbox",
+        approvals=with_status(*browsing.PROPOSALS_IN_THE_INBOX),
+        decided=with_status(Status.DEFERRED, Status.ACCEPTED),
+        conflicts=[(it, lesson_queries.find_lesson(connection, namespace, str(it.yields_to))) for it in contested],
+        quarantined=quarantined,
+        links=links.list_links(connection, namespace, status="likely")[:PER_PAGE],
+        escalated=belief_queries.list_beliefs(connection, namespace, beliefs.c.is_escalated, limit=PER_PAGE),
+    )
+
+
+@router.get("/ui/calibration")
+def calibration(visit: TheVisit, connection: Reader, agent: Search = "") -> Response:
+    namespace, whose = visit.namespace, agent or None
+    report = accuracy_report(connection, namespace, whose, now=clock.now()).model_dump(mode="json")
+    return visit.page(
+        "calibration",
+        **accuracy_context(report),
+        agent=agent,
+        agents=browsing.forecasters(connection, namespace),
+        open=list_hypotheses(connection, namespace, after=None, limit=PER_PAGE, agent=whose, stage=Stage.ACTIVE),
+    )
+
+
+@router.get("/ui/beliefs")
+def belief_list(visit: TheVisit, connection: Reader, q: Search = "", offset: Offset = 0) -> Response:
+    found = browsing.find_beliefs(connection, visit.namespace, q, offset=offset, limit=_ONE_MORE)
+    start = min((history[0].at for history in found), default=None)
+    return visit.page("beliefs", found=found, start=start, now=clock.now(), q=q, offset=offset, per_page=PER_PAGE)
+
+
+@router.get("/ui/beliefs/{node_id}")
+def belief(visit: TheVisit, connection: Reader, node_id: Name) -> Response:
+    found = belief_queries.list_beliefs(connection, visit.namespace, beliefs.c.node_id == node_id)
+    if not found:
+        raise NotFound(f"Namespace '{visit.namespace}' has no belief '{node_id}'.")
+    [history] = browsing.histories(connection, visit.namespace, [node_id])
+    return visit.page("belief", belief=found[0], history=history, now=clock.now())
+
+
+@router.get("/ui/dead")
+def dead(visit: TheVisit, connection: Reader, after: After = 0) -> Response:
+    letters = dead_letters.list_letters(connection, visit.namespace, after=after, limit=_ONE_MORE)
+    return visit.page("dead", letters=letters, per_page=PER_PAGE, is_whole=False)
+
+
+@router.get("/ui/dead/{letter_id}")
+def dead_letter(visit: TheVisit, connection: Reader, letter_id: LetterId) -> Response:
+    letter = dead_letters.show_letter(connection, visit.namespace, letter_id)
+    return visit.page("dead", letters=[letter], per_page=PER_PAGE, is_whole=True)

@@ -1,0 +1,145 @@
+"""What every page shares: who is looking, at which namespace, and the frame around it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import quote, unquote, urlencode
+
+from fastapi import Depends, Form, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+
+from hotwash.errors import Forbidden, NotSignedIn
+from hotwash.messages import DEFAULT_NAME
+from workers.admin.browsing import count_waiting
+from workers.admin.flow import namespace_names
+from workers.delivery.backend import Backend
+from workers.interfaces.dashboard.sessions import Cookies, is_same
+from workers.interfaces.http.callers import Caller, identify
+from workers.interfaces.http.context import Filter, TheBackend
+from workers.interfaces.http.errors import EXPECTED_ERRORS, status_and_detail
+from workers.interfaces.pages.rendering import templates
+
+LOGIN = "/ui/login"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_MAX_FLASH_LENGTH = 300
+
+
+def render(template: str, *, status_code: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(templates.get_template(f"dashboard/{template}.html").render(values), status_code, _HEADERS)
+
+
+def local_path(given: str) -> str:
+    """A form's way back must not lead to another site."""
+    return given if given.startswith(("/ui/", "/?")) and given.isprintable() else "/"
+
+
+def cookies_of(request: Request, backend: TheBackend) -> Cookies:
+    return Cookies(request, backend.settings.operator_token())
+
+
+TheCookies = Annotated[Cookies, Depends(cookies_of)]
+
+
+@dataclass(frozen=True)
+class Visit:
+    backend: Backend
+    cookies: Cookies
+    caller: Caller
+    namespace: str
+
+    def url(self, path: str, **params: Any) -> str:
+        given = {"namespace": self.namespace, **{name: value for name, value in params.items() if value}}
+        return f"{f'/ui/{path}' if path else '/'}?{urlencode(given)}"
+
+    @property
+    def here(self) -> str:
+        return _path_and_query(self.cookies.request)
+
+    @property
+    def csrf(self) -> str:
+        return self.cookies.csrf_token(self.cookies.read("session") or "")
+
+    @property
+    def flower_url(self) -> str | None:
+        """Flower shows the tasks of every namespace."""
+        settings, host = self.backend.settings, self.cookies.request.url.hostname or ""
+        beside_us = f"http://{f'[{host}]' if ':' in host else host}:{settings.flower_port}"
+        return None if self.caller.namespace else settings.flower_url or beside_us
+
+    def page(self, template: str, **values: Any) -> HTMLResponse:
+        with self.backend.store.read() as connection:
+            waiting = count_waiting(connection, self.namespace)
+            names = [] if self.caller.namespace else namespace_names(connection)
+        frame: dict[str, Any] = {
+            "visit": self,
+            "url": self.url,
+            "waiting": waiting,
+            "namespaces": sorted({*names, self.namespace}),
+        }
+        flash = self.cookies.read("flash")
+        response = render(template, **frame, flash=flash and unquote(flash), **values)
+        if flash:
+            self.cookies.clear(response, "flash")
+        return response
+
+    def go_back(self, back: str, saying: str) -> RedirectResponse:
+        response = RedirectResponse(local_path(back), 303)
+        self.cookies.write(response, "flash", quote(saying[:_MAX_FLASH_LENGTH], safe=""))
+        return response
+
+
+def _visit(backend: TheBackend, cookies: TheCookies, namespace: Filter = None) -> Visit:
+    if not (digest := cookies.token_digest) or not (caller := identify(backend, digest)):
+        raise NotSignedIn
+    if namespace is None and caller.namespace is None:
+        with backend.store.read() as connection:
+            names = namespace_names(connection)
+        namespace = DEFAULT_NAME if DEFAULT_NAME in names or not names else names[0]
+    namespace = namespace or str(caller.namespace)
+    caller.require_namespace(namespace)
+    return Visit(backend, cookies, caller, namespace)
+
+
+TheVisit = Annotated[Visit, Depends(_visit)]
+
+
+def _checked_visit(visit: TheVisit, csrf: Annotated[str, Form()] = "") -> Visit:
+    if not is_same(csrf, visit.csrf):
+        raise Forbidden("That form is out of date, or came from another site. Load the page again, and retry.")
+    return visit
+
+
+CheckedVisit = Annotated[Visit, Depends(_checked_visit)]
+
+
+def _path_and_query(request: Request) -> str:
+    return f"{quote(request.scope['path'])}?{request.url.query}"
+
+
+class PageRoute(APIRoute):
+    """A refusal is a page too, and not JSON."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+
+        async def handler(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except NotSignedIn:
+                back = _path_and_query(request) if request.method == "GET" else "/"
+                return RedirectResponse(f"{LOGIN}?{urlencode({'back': back})}" if back != "/?" else LOGIN, 303)
+            except EXPECTED_ERRORS as error:
+                status_code, detail = status_and_detail(error)
+                home = f"/?{urlencode({'namespace': it})}" if (it := request.query_params.get("namespace")) else "/"
+                return render(
+                    "refusal", status_code=status_code, detail=detail, home="/" if status_code == 403 else home
+                )
+
+        return handler
