@@ -9,10 +9,11 @@ url=$(printf %s "$REDIS_URL" | sed 's|://:|://default:|')
 for command in "$@"; do
     hotwash recall --markdown -- "$command"
     if output=$(sh -c "$command" 2>&1); then status=completed; else status=failed; fi
+    goal_id=shell-$(printf %s "$command" | cksum | cut -d ' ' -f 1)
     # jq quotes the text, and the id makes each run an occurrence of its own.
     printf %s "$output" | tail -c 10000 |
-        jq -cjRs --arg title "$command" --arg status "$status" --arg id "$(date +%s)-$$" \
-            '{agent: "shell-bot", goal_id: ($title | @base64)[:200], $id, $title, $status, summary: .}' |
+        jq -cjRs --arg goal_id "$goal_id" --arg title "$command" --arg status "$status" --arg id "$(date +%s)-$$" \
+            '{agent: "shell-bot", $goal_id, $id, $title, $status, summary: .}' |
         redis-cli -e -u "$url" --no-auth-warning -x XADD hotwash:events '*' json >/dev/null || exit
     echo "$status: $command"
 done

@@ -11,8 +11,8 @@ from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.config import read_config
 from hotwash.discovery import locate
 from hotwash.envelope import Envelope, seal, seal_json
-from hotwash.errors import HotwashError, ServiceUnavailable
-from hotwash.goal_run import GoalRun, completion_of
+from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
+from hotwash.goal_run import GoalRun, completion_of, strip
 from hotwash.goals import FiledGoal
 from hotwash.hypotheses import Calibration
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
@@ -96,11 +96,18 @@ class Client:
 
     def _end(self, run: GoalRun, error: BaseException | None) -> None:
         try:
-            self._publish_or_keep(self._seal(completion_of(run, error)))
+            try:
+                self._publish_or_keep(self._seal(completion_of(run, error)))
+            except InvalidMessage:
+                strip(run)
+                self._publish_or_keep(self._seal(completion_of(run, error)))
+                raise
         except (HotwashError, OSError):
             if error is None:
                 raise
-            _log.exception("The failure of %s could not be published", run.goal_id)  # The agent's own error goes on.
+            _log.exception(
+                "The failure of %s could not be published in full", run.goal_id
+            )  # The agent's own error goes on.
 
     def _publish_or_keep(self, envelope: Envelope) -> None:
         outbox = Outbox(self._link.address)

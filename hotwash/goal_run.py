@@ -7,7 +7,7 @@ from typing import Any
 
 from hotwash.briefing import Briefing
 
-_MAX_ERROR_LENGTH, _MAX_TRACEBACK_LENGTH = 2000, 50_000
+_MAX_ERROR_LENGTH, _MAX_TRACEBACK_LENGTH, _MAX_SUMMARY_LENGTH = 2000, 50_000, 50_000
 
 
 class GoalRun:
@@ -22,7 +22,8 @@ class GoalRun:
         """Empty where no lesson applies, or the service is down."""
         self.summary: str | None = None
         """What happened and why, in the agent's words."""
-        self.fields: dict[str, Any] = {"title": title, **fields}
+        self._given = {"title": title, **fields}
+        self.fields: dict[str, Any] = dict(self._given)
         """Any other field of `goal.completed`, such as `trace`, `applied` or `findings`."""
 
     def learn(self, lesson: str) -> None:
@@ -46,9 +47,15 @@ def completion_of(run: GoalRun, error: BaseException | None = None) -> dict[str,
     if error is not None:
         cause = "".join(traceback.format_exception_only(error)).strip()[:_MAX_ERROR_LENGTH]
         message["summary"] = _joined(message["summary"], f"It failed with {cause}")
-        stack = "".join(traceback.format_exception(error))[-_MAX_TRACEBACK_LENGTH:]
+        stack = "".join(it[:_MAX_ERROR_LENGTH] for it in traceback.format_exception(error))[-_MAX_TRACEBACK_LENGTH:]
         message["trace"] = [message["trace"], stack] if message.get("trace") else stack
     return message | ({"status": "failed"} if run._failed or error is not None else {})
+
+
+def strip(run: GoalRun) -> None:
+    """Back to what was checked on entry, so that the outcome itself can still be published."""
+    run.fields, run._lessons = dict(run._given), []
+    run.summary = str(run.summary or "")[:_MAX_SUMMARY_LENGTH]
 
 
 def _joined(*texts: object) -> str | None:

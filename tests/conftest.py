@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,7 +8,7 @@ from hotwash import HotwashError
 from tests.support.bench import Bench
 from tests.support.database import ReusedDatabase
 from tests.support.scripted_model import ScriptedModel
-from tests.support.servers import PostgresServer, RedisServer, postgresql_folder
+from tests.support.servers import PostgresServer, RedisServer, postgresql_folder, serving
 from tests.support.site import Site
 from workers.delivery.backend import Backend
 from workers.judgement.embeddings import embedding_model
@@ -31,6 +32,11 @@ def _own_home(monkeypatch, tmp_path):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOTWASH_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def program():
+    return lambda name: shutil.which(name) or unavailable(f"{name} is not installed")
 
 
 def downloaded(model):
@@ -114,6 +120,13 @@ def make_bench(database, redis_server, tmp_path, monkeypatch):
 @pytest.fixture
 def bench(make_bench):
     return make_bench()
+
+
+@pytest.fixture
+def served(bench):
+    """The URL of the bench's API, on a real socket."""
+    with serving(bench.serve) as url:
+        yield url
 
 
 @pytest.fixture

@@ -42,4 +42,5 @@ def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddin
     assert sorted(belief["truth_value"] for belief in shown["beliefs"]) == ["C", "F", "T"]
     assert {lesson["status"] for lesson in shown["lessons"]} == {"active", "merged", "contested", "quarantined"}
     assert shown["status"]["messages"]["duplicate"] == shown["status"]["messages"]["done"] > 0
+    assert shown["forgotten"]["removed"]["messages"] == 1
     assert (list(scratch.iterdir()), (tmp_path / "untouched").exists()) == ([], False)

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.bench import goal
 from tests.support.busy import fill, refuse_entry
+from tests.support.database import on_sqlite
 from tests.support.predictions import formed
 from workers.admin.tables import tokens
 from workers.delivery.tables import messages
@@ -58,6 +59,7 @@ def bearer(bench, namespace, role="agent"):
     return {"Authorization": f"Bearer {token}"}
 
 
+@on_sqlite
 def test_no_token_gets_nothing(bench):
     revoked = bearer(bench, "default")
     bench.post("tokens/revoke", id="token-1")
@@ -68,6 +70,7 @@ def test_no_token_gets_nothing(bench):
         assert answers == {401}
 
 
+@on_sqlite
 def test_a_token_neither_reads_nor_changes_another_namespace(make_diary):
     diary = make_diary(settle_seconds=0)
     bench = diary.bench
@@ -109,6 +112,7 @@ def test_a_token_neither_reads_nor_changes_another_namespace(make_diary):
             assert bench.http.get(concrete(path), params=QUERY, headers=owner).status_code == 200, path
 
 
+@on_sqlite
 def test_an_agents_token_works_in_its_namespace_and_makes_no_decisions(bench):
     agent = bearer(bench, "shop")
     assert bench.http.post("/v1/events", json=goal("Warm the cache."), headers=agent).status_code == 202

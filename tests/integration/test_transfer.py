@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.bench import Bench, goal
 from tests.support.busy import fill, marked_goal
-from tests.support.database import ReusedDatabase
+from tests.support.database import ReusedDatabase, on_sqlite
 from workers.admin.ownership import OWNED_TABLES
 from workers.admin.transfer.renumbering import LOOSE_REFERENCES
 from workers.delivery import leases
@@ -39,7 +39,7 @@ def views(bench, namespace="default"):
     return {"recall": recalled, **shown}
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@on_sqlite
 def test_from_sqlite_into_a_postgresql_that_is_in_use(make_diary, embeddings, postgres, monkeypatch):
     diary = make_diary(settle_seconds=0, embedding_model=embeddings)
     source = diary.bench

@@ -36,9 +36,9 @@ class Bench:
         self.state = app_state(backend)
         if not _APPS:
             _APPS.append(create_app(backend))
-        self.http = TestClient(self._serve, headers={"Authorization": f"Bearer {backend.settings.token}"})
+        self.http = TestClient(self.serve, headers={"Authorization": f"Bearer {backend.settings.token}"})
 
-    async def _serve(self, scope, receive, send):
+    async def serve(self, scope, receive, send):
         """Building an app takes longer than most tests, so benches take turns with one."""
         _APPS[0].state = self.state
         await _APPS[0](scope, receive, send)

@@ -1,5 +1,6 @@
 """One migrated database for a test process. Emptying it is far quicker than making one, and keeps compiled queries."""
 
+import pytest
 from sqlalchemy import text
 
 from workers.admin.tables import metadata
@@ -23,3 +24,7 @@ class ReusedDatabase:
                 connection.execute(text("DELETE FROM sqlite_sequence"))
             else:
                 connection.execute(text("SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'"))
+
+
+on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+"""For a test whose subject is not the database."""

@@ -7,8 +7,12 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
+
+import uvicorn
 
 from hotwash.stream import connect
 from tests.support.waiting import until
@@ -84,3 +88,19 @@ class PostgresServer:
     def stop(self):
         self.crash()
         shutil.rmtree(self._folder)
+
+
+@contextmanager
+def serving(app):
+    port = free_port()
+    server = uvicorn.Server(
+        uvicorn.Config(app, port=port, log_config=None, lifespan="off", interface="asgi3", ws="none")
+    )
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    until(lambda: server.started, what="the API")
+    try:
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.should_exit = server.force_exit = True
+        thread.join()

@@ -279,3 +279,9 @@ def test_one_problem_in_other_words_is_joined_and_its_neighbours_are_not(embeddi
         for name, listed in pairs.items()
     }
     assert (joined["same"] >= 19, joined["different"] <= 1) == (True, True), joined
+
+
+def test_a_reply_to_a_customer_is_not_what_went_wrong():
+    reply = "The two bags have been added to your booking. Let me know if you need anything else!"
+    [note] = notes_in(GoalCompleted(goal_id="g", title="Add bags", summary=reply, status="failed"))
+    assert note.text == "Add bags failed"

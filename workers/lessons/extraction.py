@@ -93,7 +93,7 @@ def extract(
     Sentences for which `is_quoted` holds are passed over.
     """
     troubles = cues.ALL_CLEAR.sub("", text)
-    is_reply = not is_log and is_reply(cues.QUOTATION.sub("", text))
+    is_reply = not is_log and reads_as_a_reply(cues.QUOTATION.sub("", text))
     names_trouble = bool(cues.ERROR.search(troubles) or cues.TROUBLE.search(troubles))
     reading = _Reading(
         failed=failed,
@@ -114,7 +114,7 @@ def extract(
     return Extraction([], "reads as a status line: it states no specific cause, counterfactual, plan or rule")
 
 
-def is_reply(text: str) -> bool:
+def reads_as_a_reply(text: str) -> bool:
     return bool(cues.REPLY.search(text) or (cues.SIGN_OFF.search(text) and " your " in text))
 
 

@@ -11,7 +11,7 @@ from workers.judgement.procedures import MIN_STEPS, manual_procedures, ordered_p
 from workers.judgement.sentences import paragraphs, shorten
 from workers.judgement.words import is_placeholder, terms
 from workers.lessons import cues
-from workers.lessons.extraction import is_prescriptive, is_reply, is_specific
+from workers.lessons.extraction import is_prescriptive, is_specific, reads_as_a_reply
 from workers.lessons.trust import addresses_the_model, is_pasted, without_briefings
 
 MAX_TEXT_LENGTH = 300
@@ -155,5 +155,5 @@ def _what_went_wrong(goal: GoalCompleted, sentences: Sequence[str]) -> str:
         if sentence := next((it for it in told if cue.search(it)), None):
             return sentence
     # With no cue, a sentence of a reply to a customer says nothing about the failure.
-    uncued = [] if any(map(is_reply, sentences)) else told
+    uncued = [] if reads_as_a_reply(goal.summary or "") else told
     return next((it for it in uncued if not _is_remedy(it)), f"{shorten(goal.title, 200)} failed")

@@ -13,7 +13,7 @@ from hotwash.errors import HotwashError, ServiceUnavailable
 from hotwash.outbox import Outbox
 from hotwash.private_files import write_private
 from workers.interfaces.hook.connection import Connection
-from workers.interfaces.hook.transcript import Turn, cut, prompt_in, read_entries
+from workers.interfaces.hook.transcript import BLOCKED, Turn, cut, prompt_in, read_entries
 
 # Past this, Claude Code gives the model only a preview.
 MAX_CONTEXT_LENGTH = 10_000
@@ -58,7 +58,7 @@ class Hook:
             f"- [{it['id']}] {' '.join(it['text'].split())[:_MAX_RULE_LENGTH]}" for it in checked["guardrails"]
         )
         if checked["verdict"] == "block":
-            reason = f"An operator has made a Hotwash guardrail block this command:\n{rules}"
+            reason = f"{BLOCKED}:\n{rules}"
             return {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return (
             {"additionalContext": f"Guardrails from earlier work that may bear on this command:\n{rules}"}

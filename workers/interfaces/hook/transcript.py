@@ -9,6 +9,7 @@ from typing import Any
 
 from hotwash.redaction import redact
 
+BLOCKED = "An operator has made a Hotwash guardrail block this command"
 MAX_READ_BYTES = 4_000_000
 _MAX_TITLE, _MAX_TEXT, _MAX_STEP, _MAX_TRACE, _MAX_FILES = 200, 10_000, 1000, 30_000, 100
 # A secret that a cut goes through would no longer look like one, so masking sees this much more.
@@ -78,8 +79,10 @@ class Turn:
             if block.get("type") == "tool_use":
                 self._add_call(str(block.get("name")), block["input"] if isinstance(block.get("input"), dict) else {})
             elif block.get("type") == "tool_result":
-                self.ended_in_error = bool(block.get("is_error"))
-                self.steps += [f"Error: {_text_of(block.get('content'))}"] if self.ended_in_error else []
+                error = _text_of(block.get("content")) if block.get("is_error") else None
+                # Our own refusal quotes a guardrail, which must not come back as news.
+                self.ended_in_error = error is not None and BLOCKED not in error
+                self.steps += [f"Error: {error}"] if self.ended_in_error else []
 
     def _add_call(self, tool: str, given: dict[str, Any]) -> None:
         self.tools.add(tool)

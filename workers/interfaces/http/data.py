@@ -22,7 +22,7 @@ from workers.reports import Forgotten, Transferred
 router = APIRouter(tags=["data"])
 
 _JSON_LINES = "application/x-ndjson"
-_AN_EXPORT = {"content": {_JSON_LINES: {"schema": {"type": "string", "format": "binary"}}}}
+_FILE = {"schema": {"type": "string", "format": "binary"}}
 _CHUNK_BYTES = 1 << 16
 
 
@@ -46,7 +46,7 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
             yield chunk
 
 
-@router.get("/export", response_class=StreamingResponse, responses={200: _AN_EXPORT})
+@router.get("/export", response_class=StreamingResponse, responses={200: {"content": {_JSON_LINES: _FILE}}})
 def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> StreamingResponse:
     """All that the namespace holds, as of one moment."""
     file = TemporaryFile()  # noqa: SIM115  A slow reader must not hold a transaction open.
@@ -54,7 +54,9 @@ def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Streamin
     return StreamingResponse(_chunks(file), media_type=_JSON_LINES, headers={"Content-Length": str(file.tell())})
 
 
-@router.post("/import", openapi_extra={"requestBody": {"required": True, **_AN_EXPORT}})
+@router.post(
+    "/import", openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
+)
 async def import_(request: Request, backend: TheBackend, namespace: Filter = None) -> Transferred:
     """Into a namespace that holds nothing yet; by default, the one that was exported."""
     with TemporaryFile() as file:

@@ -1,0 +1,111 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from hotwash import AsyncClient, Client, InvalidMessage
+from tests.support.bench import goal
+from tests.support.database import on_sqlite
+from tests.support.up import ROOT, environment
+from workers.delivery.intake import Intake
+from workers.delivery.tables import messages
+
+pytestmark = on_sqlite
+TOKEN = "t" * 20
+
+
+def published(bench):
+    return [json.loads(row.body) for row in bench.rows(messages)]
+
+
+def test_it_recalls_on_entry_and_publishes_each_run(bench, served):
+    bench.learn(goal("Warm the cache first."))
+    for _ in range(2):
+        with Client(served, TOKEN).goal("Warm the cache", goal_id="warm", category="ops") as run:
+            run.summary = "It went well."
+            run.learn("Warm the index too.")
+            run.fields["cost_usd"] = 0.5
+    assert "Warm the cache first." in run.briefing.markdown
+    _, first, second = published(bench)
+    assert (first["id"] != second["id"], second["briefing_id"]) == (True, run.briefing.briefing_id)
+    assert (second["summary"], second["cost_usd"], "status" in second) == ("It went well.", 0.5, False)
+    bench.work()
+    assert [(it["support"], it["helped"]) for it in bench.get("lessons")] == [(1, 2), (2, 0)]
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [(ValueError("x" * 2**21), "failed"), (KeyboardInterrupt(), "failed"), (SystemExit(0), None)],
+    ids=["error", "interrupt", "exit"],
+)
+def test_an_exception_is_published_and_goes_on(bench, served, error, status):
+    with pytest.raises(type(error)), Client(served, TOKEN).goal("Deploy", trace="$ deploy"):
+        raise error
+    [message] = published(bench)
+    assert (message.get("status"), "raise error" in message["trace"]) == (status, bool(status))
+
+
+def test_a_wrong_field_shows_before_the_work_and_never_hides_the_agents_error(bench, served):
+    with pytest.raises(InvalidMessage, match="cost_usd"), Client(served, TOKEN).goal("Deploy", cost_usd="a lot"):
+        pytest.fail("The work began.")
+
+    def work(run):
+        run.fields["cost_usd"] = "a lot"
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError), Client(served, TOKEN).goal("Deploy") as run:
+        work(run)
+    assert [it["status"] for it in published(bench)] == ["failed"]
+
+
+def test_with_the_service_down_the_agent_goes_on_and_the_outcome_waits(bench, served, tmp_path):
+    client = Client()
+    with client.goal("While it was down") as run:
+        run.fail("It broke.")
+    assert (run.briefing.markdown, published(bench)) == ("", [])
+    (tmp_path / "home" / "service.json").write_text(json.dumps({"url": served, "token": TOKEN}))
+    with client.goal("Once it was back"):
+        pass
+    assert [(it["title"], it.get("status")) for it in published(bench)] == [
+        ("Once it was back", None),
+        ("While it was down", "failed"),
+    ]
+
+
+def test_a_cancelled_task_is_published_too(bench, served):
+    async def agent():
+        async with AsyncClient(served, TOKEN).goal("Wait"):
+            asyncio.current_task().cancel()
+            await asyncio.sleep(60)
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(agent())
+    assert "CancelledError" in published(bench)[0]["summary"]
+
+
+@pytest.mark.parametrize(("name", "then"), [("plain_loop.py", "Done: Renewed"), ("langgraph_agent.py", "Backfilled")])
+def test_an_example_does_better_the_second_time(bench, served, name, then):
+    def run():
+        command, env = [sys.executable, ROOT / "examples" / name], environment(url=served, token=TOKEN, home="home")
+        return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+
+    assert then not in run()
+    bench.work()
+    assert then in run()
+
+
+def test_the_shell_example_publishes_over_redis(bench, served, program):
+    path = os.pathsep.join(
+        os.path.dirname(it) for it in (sys.executable, program("jq"), program("redis-cli"), "/bin/sh")
+    )
+    env = environment(url=served, token=TOKEN, home="home", REDIS_URL=bench.backend.settings.redis_url, PATH=path)
+    command = [ROOT / "examples/shell_loop.sh", "echo 'The \"build\" failed because the lockfile was stale.'; false"]
+    assert subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout.startswith("failed: ")
+    intake = Intake(bench.backend)
+    while bench.redis.xlen("hotwash:events"):
+        intake.step()
+    bench.work()
+    assert "**rb-1**" in subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout

@@ -1,0 +1,92 @@
+import asyncio
+import json
+
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from tests.support.bench import goal
+from tests.support.database import on_sqlite
+from tests.support.up import HOTWASH, environment
+
+pytestmark = on_sqlite
+
+
+def over_stdio(url, token):
+    env = environment(url=url, token=token, home="home")
+    return Client(StdioServerParameters(command=HOTWASH, args=["mcp", "--agent", "scout"], env=env))
+
+
+def over_http(url, token, **options):
+    http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False)
+    return Client(streamable_http_client(f"{url}/mcp?agent=scout", http_client=http), **options)
+
+
+def over_http_with_a_handshake(url, token):
+    return over_http(url, token, mode="legacy")
+
+
+@pytest.mark.parametrize("connect", [over_stdio, over_http, over_http_with_a_handshake])
+def test_the_official_client_drives_every_tool(bench, served, connect):
+    token = bench.http.post("/v1/tokens?namespace=shop", json={}).json()["token"]
+    bench.learn(goal("Never warm the cache of another tenant."))
+    bench.learn(goal(namespace="shop", findings={"discoveries": ["Audit the payment calls"]}))
+    called = set()
+
+    async def drive(client):
+        async def call(tool, **arguments):
+            called.add(tool)
+            result = await client.call_tool(tool, arguments)
+            bench.work()
+            return result.content[0].text if result.is_error else json.loads(result.content[0].text)
+
+        empty = await call("recall", query="warm the cache")
+        assert empty["lessons"] == []
+        claimed = (await call("claim_goal"))["goal"]
+        assert (claimed["title"], claimed["claimed_by"]) == ("Audit the payment calls", "scout")
+        report = {"goal_id": claimed["id"], "briefing_id": empty["briefing_id"], "summary": "password=hunter22"}
+        await call("report_goal", title="Audit", lessons=["Never flush the cache at noon."], **report)
+        assert await call("claim_goal") == {"goal": None}
+        assert (await call("recall", query="flush the cache"))["lessons"][0]["source_goals"] == [claimed["id"]]
+        assert (await call("check", action="flush the cache at noon"))["verdict"] == "warn"
+        formed = await call("predict", claim="The cache will halve latency", confidence=0.8, resolution_criteria="p95")
+        await call("add_evidence", hypothesis_id=formed["hypothesis_id"], verdict="NO", source="ci", detail="340 ms")
+        assert "is not a time" in await call("predict", claim="It rains", confidence=0.5, resolves_by="soon")
+
+        claim = {"company": "Acme", "hypothesis_id": "h_001"}
+        saved = await call("save_hypothesis", **claim, claim="Acme runs on Postgres", topic="technology")
+        assert (saved["success"], saved["action"], saved["confidence"]) == (True, "created", "untested")
+        refused = await call("save_hypothesis", **claim, confidence="confirmed")
+        assert (refused["error"], refused["error_type"]) == (True, "missing_evidence")
+        known = await call("get_hypotheses", company="acme", topic="tech")
+        assert (known["count"], known["hypotheses"][0]["claim"]) == (1, "Acme runs on Postgres")
+
+        tools = (await client.list_tools()).tools
+        assert {tool.name for tool in tools} == called
+        assert all(it["description"] for tool in tools for it in tool.input_schema["properties"].values())
+        return formed["hypothesis_id"]
+
+    async def session():
+        async with connect(served, token) as client:
+            return await drive(client)
+
+    hypothesis = bench.get("hypothesis", id=asyncio.run(session()), namespace="shop")
+    assert (hypothesis["agent"], [it["verdict"] for it in hypothesis["evidence"]]) == ("scout", ["NO"])
+    assert "hunter22" not in bench.http.get("/v1/export?namespace=shop").text
+
+
+def test_callers_at_the_same_time_each_reach_only_their_own(bench, served):
+    names = ["a", "b", "c"]
+    bench.learn(*(goal(f"Warm the cache of {name}.", namespace=name) for name in names))
+
+    async def recall_as(name):
+        token = bench.http.post("/v1/tokens", params={"namespace": name}, json={}).json()["token"]
+        async with over_http(served, token) as client:
+            results = await asyncio.gather(*(client.call_tool("recall", {"query": "warm the cache"}) for _ in range(3)))
+        return {it["text"] for result in results for it in result.structured_content["lessons"]}
+
+    async def all_at_once():
+        return await asyncio.gather(*map(recall_as, names))
+
+    assert asyncio.run(all_at_once()) == [{f"Warm the cache of {name}."} for name in names]
