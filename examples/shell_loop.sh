@@ -3,9 +3,6 @@
 #   REDIS_URL=$(jq -r .redis_url "$HOTWASH_HOME/service.json") ./shell_loop.sh 'make test'
 set -u
 
-# redis-cli needs the user's name before a password.
-url=$(printf %s "$REDIS_URL" | sed 's|://:|://default:|')
-
 for command in "$@"; do
     hotwash recall --markdown -- "$command"
     if output=$(sh -c "$command" 2>&1); then status=completed; else status=failed; fi
@@ -14,6 +11,6 @@ for command in "$@"; do
     printf %s "$output" | tail -c 10000 |
         jq -cjRs --arg goal_id "$goal_id" --arg title "$command" --arg status "$status" --arg id "$(date +%s)-$$" \
             '{agent: "shell-bot", $goal_id, $id, $title, $status, summary: .}' |
-        redis-cli -e -u "$url" --no-auth-warning -x XADD hotwash:events '*' json >/dev/null || exit
+        redis-cli -e -u "$REDIS_URL" --no-auth-warning -x XADD hotwash:events '*' json >/dev/null || exit
     echo "$status: $command"
 done

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -98,9 +99,8 @@ def test_an_example_does_better_the_second_time(bench, served, name, then):
 
 
 def test_the_shell_example_publishes_over_redis(bench, served, program):
-    path = os.pathsep.join(
-        os.path.dirname(it) for it in (sys.executable, program("jq"), program("redis-cli"), "/bin/sh")
-    )
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    assert all(map(program, ["jq", "redis-cli"]))
     env = environment(url=served, token=TOKEN, home="home", REDIS_URL=bench.backend.settings.redis_url, PATH=path)
     command = [ROOT / "examples/shell_loop.sh", "echo 'The \"build\" failed because the lockfile was stale.'; false"]
     assert subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout.startswith("failed: ")

@@ -28,7 +28,8 @@ def reachable_host(settings: Settings) -> str:
 
 def private_redis(home: Path, access: Access) -> tuple[Program, str]:
     """The program and its URL."""
-    url = f"redis://:{access.redis_password}@{LOOPBACK}:{access.redis_port}/0"
+    # With no user's name, `redis-cli -u` would send an empty one.
+    url = f"redis://default:{access.redis_password}@{LOOPBACK}:{access.redis_port}/0"
     program = find_redis_program()
     config = write_redis_config(home / "redis", port=access.redis_port, password=access.redis_password)
     # Reading a long append-only file takes as long as it takes, and a restart would only begin it again.
