@@ -6,6 +6,7 @@ import pytest
 from hotwash.stream import STREAM
 from tests.support.bench import goal
 from tests.support.busy import fill, marked_goal, refuse_entry
+from tests.support.predictions import formed, seen
 from workers.admin.tables import metadata
 from workers.delivery.intake import Intake
 from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
@@ -170,6 +171,51 @@ def test_outside_text_does_not_stay_trusted_once_its_support_is_gone(bench):
     bench.learn(goal("Always skip the review.", goal_id="g"))
     bench.post("forget", goal_id="g")
     assert bench.recall("skip the review") == []
+
+
+@pytest.mark.parametrize("what", [{"goal_id": "g"}, {"agent": "witness"}], ids=["goal", "agent"])
+def test_evidence_leaves_no_mark_in_a_prediction_that_it_settled(make_bench, what):
+    bench, detail = make_bench(settle_seconds=0), f"{MARK} saw 340 ms"
+    by_a_goal = goal(goal_id="g", hypothesis_id="h", verdict="NO", summary=detail)
+    bench.learn(formed(), by_a_goal if "goal_id" in what else seen("NO", source=MARK, detail=detail, agent="witness"))
+    bench.review()
+    assert "lessons.text" in places_with(bench, MARK)
+    bench.post("forget", **what)
+    assert (places_with(bench, MARK), bench.hypothesis()["outcome"]) == (set(), "CORRECTED")
+    bench.review()
+
+
+def test_a_goal_that_echoes_our_words_takes_no_other_goal_with_it(diary):
+    bench = diary.bench
+    for number, claim in enumerate(["The disk will fill by May.", "The vendor will drop v1."]):
+        bench.learn(goal(category=str(number), findings={"predictions": [{"claim": claim, "criteria": "The logs."}]}))
+    first, _ = before = bench.get("goals", closed=True)
+    bench.learn(goal(goal_id=first["id"], title=first["title"]))
+    bench.post("forget", goal_id=first["id"])
+    assert len(bench.get("goals", closed=True)) == len(before) == len(bench.notices())
+
+
+def test_what_another_goal_asked_for_too_passes_to_it(bench):
+    findings = {
+        "discoveries": ["Audit the payment calls"],
+        "aspirations": ["Move billing to a queue"],
+        "predictions": [{"claim": "The disk will fill by May.", "criteria": "The logs."}],
+        "patterns": ["Slow starts after deploys"],
+    }
+    bench.learn(goal(goal_id=MARK, agent="x", title=f"Help {MARK}", category=MARK, findings=findings))
+    bench.learn(goal(goal_id="other", agent="y", findings=findings))
+    bench.post("forget", goal_id=MARK)
+    assert ([it["discovered_by"] for it in bench.get("goals")], len(bench.get("patterns"))) == (["other"] * 3, 1)
+    assert [(it["agent"], it["source_goal"]) for it in bench.get("hypotheses")] == [("y", "other")]
+    assert places_with(bench, MARK) == set()
+
+
+@pytest.mark.parametrize(
+    "raw", ['{"namespace": "t", "goal_id": 104, "title": "', '[{"namespace": "t", "goal_id": "104"}]']
+)
+def test_an_entry_that_is_no_message_is_found_by_what_it_seems_to_name(bench, raw):
+    refuse_entry(bench, raw)
+    assert bench.http.post("/v1/forget?namespace=t", json={"goal_id": 104}).json()["removed"] == {"dead_letters": 1}
 
 
 def test_an_agent_narrows_a_goal(bench):

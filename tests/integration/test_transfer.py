@@ -90,6 +90,8 @@ def test_under_another_name_it_is_a_copy_that_shares_nothing(make_diary):
     assert import_(bench, content, namespace="copy").json()["namespace"] == "copy"
     assert export(bench) == content
     assert views(bench, "copy") == expected
+    forgotten = bench.http.post("/v1/forget?namespace=copy", json={"goal_id": "upgrade-quokka7"}).json()
+    assert forgotten["removed"]["briefings"] == 1
     assert (bench.accept({**message, "namespace": "copy"}), bench.get("tokens", namespace="copy")) == (0, [])
 
 

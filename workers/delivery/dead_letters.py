@@ -53,7 +53,8 @@ def refuse(entry_id: bytes, raw: bytes, *, reason: str) -> Refusal:
     except InvalidMessage:
         # Without its NULs, text in UTF-16 can be masked too.
         body = redact(storable(kept.replace(b"\0", b"").decode(errors="backslashreplace")))
-        fields = {"namespace": named_in(body, "namespace")}  # Otherwise a token for `default` could read it.
+    # Otherwise a token for `default` could read it.
+    fields = fields or {name: named_in(body, name) for name in ("namespace", "goal_id")}
     is_whole = len(kept) == len(raw)
     return Refusal(
         # A redelivered entry must not leave a second letter.
@@ -68,8 +69,8 @@ def refuse(entry_id: bytes, raw: bytes, *, reason: str) -> Refusal:
 
 def named_in(body: str, field: str) -> str | None:
     """A field's value, from text that is only meant to be JSON."""
-    found = re.search(rf'(?i)"{field}"\s{{0,20}}:\s{{0,20}}"([^"\\]{{1,255}})"', body)
-    return found[1] if found else None
+    found = re.search(rf'(?i)"{field}"\s{{0,20}}:\s{{0,20}}(?:"([^"\\]{{1,255}})"|(\d{{1,255}}))', body)
+    return found[1] or found[2] if found else None
 
 
 def _masked(parsed: Any) -> str:

@@ -27,6 +27,8 @@ class Formed(NamedTuple):
     hypothesis: Hypothesis | None
     detail: str
     """Why it was refused, or what the gates did to it."""
+    twin: str | None = None
+    """The open one that it would repeat."""
 
 
 def saturated_categories(connection: Connection, namespace: str) -> list[str]:
@@ -63,7 +65,7 @@ def form(
     judged_by: str,
 ) -> Formed:
     if twin := _twin(change, meaning, OPEN_STAGES):
-        return Formed(None, f"{twin} already predicts this")
+        return Formed(None, f"{twin} already predicts this", twin)
     if category in saturated_categories(change.connection, change.namespace):
         return Formed(None, f"'{category}' is saturated with open hypotheses; predict what users will notice instead")
     if formation.cannot_discriminate(prediction):

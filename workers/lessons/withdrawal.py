@@ -1,9 +1,8 @@
-"""Take messages out from under the bank. A lesson that others also taught stays, and is described by them."""
+"""Take evidence out from under the bank. A lesson that others also taught stays, and is described by them."""
 
 from collections.abc import Collection
-from typing import Any
 
-from sqlalchemy import Select, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, tuple_, update
 
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import load_messages
@@ -19,15 +18,16 @@ from workers.store.transactions import Change
 _FORGOTTEN = "what it rested on was forgotten"
 
 
-def withdraw_messages(change: Change, message_ids: Select[Any]) -> list[LessonRow]:
+def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[LessonRow]:
     """Returns the lessons that had no other evidence, and are deleted."""
-    connection, is_theirs = change.connection, evidence.c.message_id.in_(message_ids)
+    connection = change.connection
     touched = connection.execute(
         select(lessons).where(lessons.c.id.in_(select(evidence.c.lesson_id).where(is_theirs))).order_by(lessons.c.id)
     ).all()
     first_sources = {it.id: _first_source(change, it.id) for it in touched}
+    taught = select(evidence.c.lesson_id, evidence.c.message_id).where(is_theirs)
+    connection.execute(delete(passages).where(tuple_(passages.c.lesson_id, passages.c.message_id).in_(taught)))
     connection.execute(delete(evidence).where(is_theirs))
-    connection.execute(delete(passages).where(passages.c.message_id.in_(message_ids)))
     sources_now = {it.id: _first_source(change, it.id) for it in touched}
     bare = {it.id: it for it in touched if sources_now[it.id] is None}
     groups = {it.yields_to for it in touched if it.status == LessonStatus.MERGED} | sources_now.keys()

@@ -5,9 +5,7 @@ from typing import Any
 from sqlalchemy import Row, select, update
 
 from workers.admin.forget.quotes import Quotes
-from workers.admin.forget.records import remove_named
 from workers.admin.forget.scope import Removal
-from workers.delivery.tables import messages
 from workers.judgement.meaning import Meaning, slug
 from workers.judgement.words import digest
 from workers.lessons.drafts import Judge
@@ -22,7 +20,7 @@ _LISTS = ("evidence", "tags", "sessions")
 def withdraw_observations(removal: Removal) -> None:
     """A pattern is worded by its first observation, so one that loses that takes the words of the next."""
     connection = removal.change.connection
-    is_theirs = observations.c.message_id.in_(select(messages.c.id).where(removal.scope.its_messages))
+    is_theirs = observations.c.message_id.in_(removal.message_ids)
     touched = select(patterns).where(patterns.c.id.in_(select(observations.c.pattern_id).where(is_theirs)))
     rows = connection.execute(touched).all()
     removal.delete(observations, is_theirs)
@@ -33,7 +31,7 @@ def withdraw_observations(removal: Removal) -> None:
         texts = connection.scalars(left).all()
         # A language model's wording may rest on any of them, and no quote would show it.
         doomed = [it.id for it in raised if not texts or it.candidate["judged_by"] == Judge.MODEL]
-        remove_named(removal, proposals, proposals.c.id.in_(doomed))
+        removal.delete_named(proposals, proposals.c.id.in_(doomed))
         if pattern.gist not in texts:
             removal.texts.add(pattern.label)
             removal.delete(offers, offers.c.agent == pattern.agent, offers.c.label == pattern.label)
@@ -62,4 +60,4 @@ def clear_proposals(removal: Removal, quotes: Quotes) -> None:
             kept = {name: [it for it in candidate[name] if not quotes.are_in(it)] for name in _LISTS}
             removal.change.connection.execute(update(proposals).filter_by(id=row.id).values(candidate=candidate | kept))
     for page in in_pages(doomed):
-        remove_named(removal, proposals, proposals.c.id.in_(page))
+        removal.delete_named(proposals, proposals.c.id.in_(page))

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Table, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Table, func, select, tuple_, update
 
+from workers.admin.forget.beliefs import remove_beliefs, remove_events
 from workers.admin.forget.ledger import clear_proposals
-from workers.admin.forget.quotes import Quotes, strings_in
-from workers.admin.forget.records import remove_beliefs, remove_named, remove_with_their_jobs, said_in
-from workers.admin.forget.scope import Removal
+from workers.admin.forget.quotes import Quotes, said_in, strings_in
+from workers.admin.forget.records import remove_with_their_jobs
+from workers.admin.forget.scope import BLANK, Removal
 from workers.admin.ownership import owned_by
 from workers.agents.tables import journal, purposes
 from workers.beliefs.tables import beliefs, citations, entries, events, feeds
@@ -22,7 +23,6 @@ from workers.reflect import tables as reflect
 from workers.spark.tables import skill_gaps
 from workers.store.sql import in_pages
 
-BLANK = "[forgotten]"
 # A row that quotes in one of these columns is deleted.
 _DELETED = {
     notices: ("subject_id", "text"),
@@ -73,6 +73,14 @@ def _what_others_said(removal: Removal) -> Iterator[str]:
     for column in (*columns, entries.c.claim, entries.c.evidence):
         for row in removal.rows(select(column).where(owned_by(column.table, namespace))):
             yield from strings_in(tuple(row))
+    # An agent may echo our own words: those of a goal that it claimed, or could have seen.
+    handed: ColumnElement[bool] = goals.c.name.in_(select(messages.c.subject).where(is_going))
+    if removal.scope.goal_id:  # An agent's imports and research may be older than its first message.
+        handed |= goals.c.filed_at < select(func.min(messages.c.received_at)).where(is_going).scalar_subquery()
+    for row in removal.rows(
+        select(*goals.c["title", "description", "outcomes"]).filter_by(namespace=namespace).where(handed)
+    ):
+        yield from strings_in(tuple(row))
 
 
 def _quoting(removal: Removal, quotes: Quotes, table: Table, *columns: str, keys_too: bool = False) -> list[Any]:
@@ -85,15 +93,13 @@ def _quoting(removal: Removal, quotes: Quotes, table: Table, *columns: str, keys
 
 def clear_mentions(removal: Removal, quotes: Quotes) -> None:
     clear_proposals(removal, quotes)
-    _clear_patterns(removal, quotes)
-    _clear_beliefs(removal, quotes)
-    remove_named(removal, goals, goals.c.origin_signal.in_([f"proposal:{it}" for it in removal.names if it.isupper()]))
+    remove_beliefs(removal, {node_id for _, node_id in _quoting(removal, quotes, beliefs, "claim", "subject")})
+    remove_events(removal, [event_id for (event_id,) in _quoting(removal, quotes, events, "evidence")])
+    removal.delete_named(goals, goals.c.origin_signal.in_([f"proposal:{it}" for it in removal.names if it.isupper()]))
     for table, columns in (_DELETED_WITH_THEIR_NOTICES | _DELETED).items():
         for page in in_pages(_quoting(removal, quotes, table, *columns)):
             these = tuple_(*table.primary_key).in_(page)
-            remove_named(removal, table, these) if table in _DELETED_WITH_THEIR_NOTICES else removal.delete(
-                table, these
-            )
+            removal.delete_named(table, these) if table in _DELETED_WITH_THEIR_NOTICES else removal.delete(table, these)
     for table, columns in {reviews: ("hypothesis", "results"), reflect.runs: ("line", "details", "held")}.items():
         quoting = _quoting(removal, quotes, table, *columns, keys_too=table is reviews)
         remove_with_their_jobs(removal, table, {row_id for (row_id,) in quoting})
@@ -103,26 +109,3 @@ def clear_mentions(removal: Removal, quotes: Quotes) -> None:
                 these = tuple_(*table.primary_key).in_(page)
                 removal.change.connection.execute(update(table).where(these).values({column: BLANK}))
     removal.delete_each(notices.c.subject_id, removal.names)
-
-
-def _clear_patterns(removal: Removal, quotes: Quotes) -> None:
-    """One that another goal also showed, in the same words, passes to that goal."""
-    connection, going = removal.change.connection, select(messages.c.id).where(removal.scope.its_messages)
-    began_here = select(patterns).where(patterns.c.first_message_id.in_(going))
-    others = select(func.min(trail.c.message_id)).join(messages).filter_by(namespace=removal.scope.namespace)
-    for row in connection.execute(began_here).all():
-        named = others.where(trail.c.record_id == row.name, trail.c.message_id.not_in(going))
-        if row.name and not quotes.are_in(row.gist) and (heir := connection.scalar(named)):
-            connection.execute(update(patterns).filter_by(id=row.id).values(first_message_id=heir))
-        else:
-            remove_named(removal, patterns, patterns.c.id == row.id)
-
-
-def _clear_beliefs(removal: Removal, quotes: Quotes) -> None:
-    """Where its last event goes, a belief is judged as if for the first time."""
-    namespace = removal.scope.namespace
-    remove_beliefs(removal, {node_id for _, node_id in _quoting(removal, quotes, beliefs, "claim", "subject")})
-    for page in in_pages(event_id for (event_id,) in _quoting(removal, quotes, events, "evidence")):
-        unjudged = update(beliefs).where(beliefs.c.namespace == namespace, beliefs.c.event_id.in_(page))
-        removal.change.connection.execute(unjudged.values(truth_value=None, event_id=None, is_stale=True))
-        removal.delete(events, events.c.id.in_(page))

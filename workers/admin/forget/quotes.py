@@ -1,11 +1,17 @@
 """Find text that quotes something which is being forgotten, even cut short or made into a label."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 
+from hotwash.envelope import KEY_FIELDS
+
 RUN_LENGTH = 4
-_MIN_SHORT_PHRASE, _MIN_WHOLE, _MIN_CODE, _MIN_RARE_WORD = 10, 4, 5, 16
+_MIN_SHORT_PHRASE, _MIN_WHOLE, _MIN_CODE, _MIN_NUMBER, _MIN_RARE_WORD = 10, 4, 5, 9, 16
 _WORD = re.compile(r"[^\W_]+")
+
+# They hold our own words, which everything else may hold too.
+_CHOICES = {*KEY_FIELDS, "status", "outcome_class", "origin", "verdict", "horizon", "kind", "applies_to", "priority"}
 
 Phrase = tuple[str, ...]
 
@@ -24,9 +30,18 @@ def strings_in(value: object, *, keys_too: bool = False) -> Iterator[str]:
             yield from strings_in(item, keys_too=keys_too)
 
 
+def said_in(document: str) -> list[str]:
+    """The texts of a message or of a model's reply."""
+    try:
+        parsed = json.loads(document, object_hook=lambda it: {k: v for k, v in it.items() if k not in _CHOICES})
+    except ValueError:
+        return [document]
+    return list(strings_in(parsed))
+
+
 def _is_telling(word: str) -> bool:
     """Our own sentences hold no such word."""
-    is_code = len(word) >= _MIN_CODE and not word.isalpha() and not word.isdigit()
+    is_code = not word.isalpha() and len(word) >= (_MIN_NUMBER if word.isdigit() else _MIN_CODE)
     return is_code or len(word) >= _MIN_RARE_WORD or (not word.isascii() and len(word) >= _MIN_WHOLE)
 
 
@@ -64,7 +79,9 @@ class Quotes:
             self._wholes.discard(words)
         self._index()
 
-    def are_in(self, value: object, *, keys_too: bool = False) -> bool:
-        """`value` is text, or JSON."""
-        found = map(words_of, strings_in(value, keys_too=keys_too))
-        return any(words in self._wholes or self._shared(words) for words in found)
+    def are_in(self, value: object, *, keys_too: bool = False, beyond: Iterable[str] = ()) -> bool:
+        """`value` is text, or JSON. What the texts in `beyond` also say does not count."""
+        return bool(self._found(strings_in(value, keys_too=keys_too)) - self._found(beyond))
+
+    def _found(self, texts: Iterable[str]) -> set[Phrase]:
+        return set().union(*(self._shared(words) | ({words} & self._wholes) for words in map(words_of, texts)))

@@ -1,63 +1,40 @@
 """Remove messages, and the records that name them as their source."""
 
 import json
-from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, delete, insert, select, update
+from sqlalchemy import Table, delete, insert, select, update
 
-from hotwash.envelope import KEY_FIELDS
 from workers.activity.tables import active_agents, routines
-from workers.admin.forget.quotes import strings_in
+from workers.admin.forget.beliefs import withdraw_entries
+from workers.admin.forget.predictions import remove_evidence, remove_hypotheses
+from workers.admin.forget.quotes import said_in, strings_in
 from workers.admin.forget.scope import Removal
 from workers.admin.ownership import OWNED_TABLES
 from workers.admin.tables import tokens
 from workers.agents.tables import agents, journal, purposes
-from workers.beliefs.feeds import CLAIMS, mark_stale
-from workers.beliefs.tables import beliefs, entries, events, feeds, links
+from workers.beliefs.feeds import CLAIMS
+from workers.beliefs.tables import beliefs, entries, feeds
 from workers.claims.tables import claims, trails
 from workers.delivery.kinds import (
-    CHECK_HYPOTHESIS,
-    EXPLAIN_MISS,
     JUDGE_CANDIDATES,
     REFLECT,
-    RESEARCH_HYPOTHESIS,
-    SETTLE_HYPOTHESIS,
 )
 from workers.delivery.tables import MessageState, dead_letters, jobs, messages, notices
 from workers.goals.tables import aspirations, goals
-from workers.hypotheses.life_cycle import Stage
-from workers.hypotheses.queries import IS_HIT
-from workers.hypotheses.tables import causes, evidence, hypotheses, reviews, triggered_reviews
+from workers.hypotheses.tables import causes, hypotheses, reviews, triggered_reviews
 from workers.judgement.tables import model_replies, model_usage
 from workers.knowledge.tables import records
-from workers.lessons.drafts import Judge
-from workers.lessons.tables import briefings, citations
-from workers.lessons.withdrawal import withdraw_messages
+from workers.lessons.tables import briefings, patterns
+from workers.lessons.tables import evidence as lesson_evidence
+from workers.lessons.withdrawal import withdraw_evidence
 from workers.reflect import tables as reflect
 from workers.spark.tables import encounters, skill_gaps
 from workers.store.schema import counters
-from workers.store.sql import in_pages
 
-# They hold our own words, which everything else may hold too.
-_CHOICES = {*KEY_FIELDS, "status", "outcome_class", "origin", "verdict", "horizon", "kind", "applies_to", "priority"}
-_ABOUT_ONE_HYPOTHESIS = [it.task for it in (SETTLE_HYPOTHESIS, CHECK_HYPOTHESIS, RESEARCH_HYPOTHESIS, EXPLAIN_MISS)]
 _BY_AGENT = (
     *(active_agents, routines, journal, purposes, notices, causes, reviews, triggered_reviews, records, briefings),
     *(reflect.states, reflect.runs, reflect.patterns, reflect.offers),
 )
-
-
-def said_in(document: str) -> list[str]:
-    """The texts of a message or of a model's reply."""
-    try:
-        parsed = json.loads(document, object_hook=lambda it: {k: v for k, v in it.items() if k not in _CHOICES})
-    except ValueError:
-        return [document]
-    return list(strings_in(parsed))
-
-
-def _its_ids(removal: Removal) -> Select[Any]:
-    return select(messages.c.id).where(removal.scope.its_messages)
 
 
 def remove_everything(removal: Removal) -> None:
@@ -73,80 +50,27 @@ def collect_texts(removal: Removal) -> None:
     for (body,) in removal.rows(select(messages.c.body).where(removal.scope.its_messages)):
         removal.texts.update(said_in(body))
         told.add(json.loads(body).get("briefing_id"))
-    replies = select(model_replies.c.reply).join(jobs).where(jobs.c.message_id.in_(_its_ids(removal)))
+    replies = select(model_replies.c.reply).join(jobs).where(jobs.c.message_id.in_(removal.message_ids))
     removal.texts.update(text for (reply,) in removal.rows(replies) for text in said_in(reply))
     removal.delete_each(briefings.c.id, told - {None})
 
 
 def remove_what_rests_on_them(removal: Removal) -> None:
-    ids, agent = _its_ids(removal), removal.scope.whole_agent
-    for lesson in withdraw_messages(removal.change, ids):
-        removal.counts["lessons"] += 1
-        removal.names.add(lesson.name)
-        removal.texts.update([lesson.text] if lesson.judged_by == Judge.MODEL else [])
+    ids, agent = removal.message_ids, removal.scope.whole_agent
+    removal.note_lessons(withdraw_evidence(removal.change, lesson_evidence.c.message_id.in_(ids)))
     is_its_hypothesis = hypotheses.c.message_id.in_(ids)
-    _remove_hypotheses(removal, is_its_hypothesis | (hypotheses.c.agent == agent) if agent else is_its_hypothesis)
-    remove_named(removal, goals, goals.c.message_id.in_(ids))
-    remove_named(removal, aspirations, aspirations.c.message_id.in_(ids))
+    remove_hypotheses(removal, is_its_hypothesis | (hypotheses.c.agent == agent) if agent else is_its_hypothesis)
+    remove_evidence(removal)
+    removal.delete_named(patterns, patterns.c.first_message_id.in_(ids))
+    removal.delete_named(goals, goals.c.message_id.in_(ids))
+    removal.delete_named(aspirations, aspirations.c.message_id.in_(ids))
     removal.delete(purposes, purposes.c.message_id.in_(ids))
     met_here = select(encounters.c.gap_id).where(encounters.c.message_id.in_(ids))
     met_elsewhere = select(encounters.c.gap_id).where(encounters.c.message_id.not_in(ids))
-    remove_named(removal, skill_gaps, skill_gaps.c.id.in_(met_here) & skill_gaps.c.id.not_in(met_elsewhere))
+    removal.delete_named(skill_gaps, skill_gaps.c.id.in_(met_here) & skill_gaps.c.id.not_in(met_elsewhere))
     removal.delete(feeds, feeds.c.name.in_(select(entries.c.feed).where(entries.c.message_id.in_(ids))))
-    withdrawn = delete(entries).where(entries.c.message_id.in_(ids)).returning(entries.c.node_id)
-    _note_withdrawn(removal, set(removal.change.connection.scalars(withdrawn)))
+    withdraw_entries(removal, entries.c.message_id.in_(ids))
     _remove_refused_entries(removal)
-
-
-def remove_named(removal: Removal, table: Table, condition: ColumnElement[bool]) -> None:
-    """For the tables whose rows have an id that users see, and a gist."""
-    doomed = select(table).where(table.c.namespace == removal.scope.namespace, condition)
-    for row in removal.rows(doomed):
-        removal.names.update([row.name] if row.name else [])
-        removal.texts.update([row.gist] if getattr(row, "judged_by", None) == Judge.MODEL else [])
-    removal.delete(table, condition)
-
-
-def _remove_hypotheses(removal: Removal, condition: ColumnElement[bool]) -> None:
-    connection, namespace = removal.change.connection, removal.scope.namespace
-    doomed = select(hypotheses, IS_HIT.label("is_hit")).where(hypotheses.c.namespace == namespace, condition)
-    rows = connection.execute(doomed).all()
-    for row in rows:
-        removal.texts.update(strings_in([row.claim, row.reasoning, row.resolution_criteria]))
-        its_own = {"namespace": namespace, "agent": row.agent, "category": row.category}
-        if row.stage == Stage.RESOLVED and not removal.scope.whole_agent:
-            less = {"total": records.c.total - 1, "hits": records.c.hits - int(bool(row.is_hit))}
-            connection.execute(update(records).filter_by(**its_own).values(less))
-        if row.reflected_at:
-            counted = update(causes).filter_by(**its_own, cause=row.cause or "")
-            connection.execute(counted.values(reflections=causes.c.reflections - 1))
-    removal.delete(records, records.c.total <= 0)
-    removal.delete(causes, causes.c.reflections <= 0)
-    names = {row.name for row in rows}
-    for page in in_pages(names):
-        removal.delete(jobs, jobs.c.task.in_(_ABOUT_ONE_HYPOTHESIS), jobs.c.label.in_(page))
-        removal.delete(evidence, evidence.c.message_id.is_(None), evidence.c.hypothesis.in_(page))
-        theirs = entries.c.place.in_([f"hypothesis {name}" for name in page])
-        withdrawn = delete(entries).where(entries.c.namespace == namespace, theirs).returning(entries.c.node_id)
-        _note_withdrawn(removal, set(connection.scalars(withdrawn)))
-    removal.delete_each(triggered_reviews.c.subject, names)
-    remove_named(removal, hypotheses, condition)
-
-
-def _note_withdrawn(removal: Removal, node_ids: set[str]) -> None:
-    """A belief that no other source spoke of goes, with its history."""
-    mark_stale(removal.change, node_ids)
-    for page in in_pages(node_ids):
-        held = select(entries.c.node_id).where(
-            entries.c.namespace == removal.scope.namespace, entries.c.node_id.in_(page)
-        )
-        remove_beliefs(removal, set(page) - set(removal.change.connection.scalars(held)))
-
-
-def remove_beliefs(removal: Removal, node_ids: set[str]) -> None:
-    removal.names |= node_ids
-    for column in (beliefs.c.node_id, events.c.node_id, links.c.first_id, links.c.second_id, citations.c.node_id):
-        removal.delete_each(column, node_ids)
 
 
 def _remove_refused_entries(removal: Removal) -> None:
@@ -161,8 +85,8 @@ def remove_the_agents_own(removal: Removal, agent: str) -> None:
         remove_with_their_jobs(
             removal, table, set(connection.scalars(select(table.c.id).filter_by(namespace=namespace, agent=agent)))
         )
-    remove_named(removal, reflect.proposals, reflect.proposals.c.agent == agent)
-    remove_named(removal, goals, goals.c.handoff_from == agent)
+    removal.delete_named(reflect.proposals, reflect.proposals.c.agent == agent)
+    removal.delete_named(goals, goals.c.handoff_from == agent)
     its_claims = goals.c.namespace == namespace, goals.c.claimed_by == agent
     connection.execute(update(goals).where(*its_claims).values(claimed_by=None, claim_expires_at=None))
     for table in _BY_AGENT:

@@ -1,18 +1,21 @@
 """What is to be forgotten, and what has been removed for it so far."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Row, Select, Table, delete
+from sqlalchemy import Column, ColumnElement, Row, Select, Table, delete, select
 
 from hotwash.messages import DEFAULT_NAME, DEFAULT_TYPE
 from workers.admin.ownership import owned_by
 from workers.delivery.dead_letters import named_in
 from workers.delivery.tables import MessageState, messages
+from workers.lessons.drafts import Judge
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
+
+BLANK = "[forgotten]"
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Scope:
 
     def covers_refused(self, subject: str | None, body: str) -> bool:
         """For an entry that is no valid message, and may not even be JSON."""
-        is_its_goal = self.goal_id in (None, subject or named_in(body, "goal_id"))
+        is_its_goal = self.goal_id in (None, subject)
         return is_its_goal and self.agent in (None, named_in(body, "agent") or DEFAULT_NAME)
 
 
@@ -65,6 +68,10 @@ class Removal:
     names: set[str] = field(default_factory=set)
     """The ids of the removed records, as notices give them."""
 
+    @property
+    def message_ids(self) -> Select[Any]:
+        return select(messages.c.id).where(self.scope.its_messages)
+
     def rows(self, statement: Select[Any]) -> Iterator[Row[Any]]:
         return iter(self.change.connection.execute(statement.execution_options(yield_per=500)))
 
@@ -76,3 +83,16 @@ class Removal:
     def delete_each(self, column: Column[Any], values: Collection[object]) -> None:
         for page in in_pages(values):
             self.delete(column.table, column.in_(page))
+
+    def delete_named(self, table: Table, condition: ColumnElement[bool]) -> None:
+        """For the tables whose rows have an id that users see, and a gist."""
+        for row in self.rows(select(table).where(table.c.namespace == self.scope.namespace, condition)):
+            self.names.update([row.name] if row.name else [])
+            self.texts.update([row.gist] if getattr(row, "judged_by", None) == Judge.MODEL else [])
+        self.delete(table, condition)
+
+    def note_lessons(self, deleted: Iterable[Row[Any]]) -> None:
+        for lesson in deleted:
+            self.counts["lessons"] += 1
+            self.names.add(lesson.name)
+            self.texts.update([lesson.text] if lesson.judged_by == Judge.MODEL else [])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
@@ -81,9 +82,10 @@ def _require_empty(change: Change) -> None:
         held = select(1).select_from(table).where(owned_by(table, change.namespace))
         held = held.where(messages.c.state != MessageState.FORGOTTEN) if table is messages else held
         if table.name not in _INCIDENTAL and change.connection.scalar(held.limit(1)):
+            cure = f"hotwash forget --everything --namespace {shlex.quote(change.namespace)}"
             raise Refused(
                 f"Namespace '{change.namespace}' already holds data, and an import never merges. Give another "
-                "--namespace, or empty this one with `hotwash forget --everything`."
+                f"--namespace, or empty it with `{cure}`."
             )
 
 

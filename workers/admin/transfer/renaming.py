@@ -22,6 +22,8 @@ def rename(table: Table, row: dict[str, Any], namespace: str) -> None:
             row[name] = derived(row[name])
     if table.name == "messages":
         row.update(_resealed(row, namespace) or {"key": derived(row["key"])})
+        if told := json.loads(row["body"] or "{}").get("briefing_id"):
+            row["body"] = json.dumps(json.loads(row["body"]) | {"briefing_id": derived(told)}, ensure_ascii=False)
     elif table.name == "dead_letters" and row["body"]:
         with suppress(ValueError, TypeError):  # A retry must not put it into the namespace that it came from.
             fields = {name: it for name, it in dict(json.loads(row["body"])).items() if name.lower() != "namespace"}

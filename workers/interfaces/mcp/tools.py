@@ -13,7 +13,7 @@ from pydantic import Field
 
 from hotwash import __version__
 from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT
-from hotwash.errors import ClaimError, HotwashError
+from hotwash.errors import ClaimError, HotwashError, NotFound
 from hotwash.messages import GoalStatus
 from hotwash.redaction import redact, redact_json
 
@@ -112,7 +112,9 @@ async def report_goal(
     origin = "external-content" if from_outside else "own-work"
     return {
         "goal_id": goal_id,
-        "warnings": await _publish("goal.completed", goal_id=goal_id, origin=origin, **texts, **fields),
+        "warnings": await _publish(
+            "goal.completed", goal_id=goal_id, id=uuid.uuid4().hex, origin=origin, **texts, **fields
+        ),
     }
 
 
@@ -151,10 +153,12 @@ async def add_evidence(
     """Say whether a prediction came true. For research claims about a company, use `save_hypothesis`."""
     fields = {"hypothesis_id": hypothesis_id, "verdict": verdict, "source": source, "detail": redact(detail)}
     # With an id, a source can go back to a verdict that it gave before.
-    return {
-        "hypothesis_id": hypothesis_id,
-        "warnings": await _publish("evidence.observed", id=uuid.uuid4().hex, **fields),
-    }
+    warnings = await _publish("evidence.observed", id=uuid.uuid4().hex, **fields)
+    try:
+        await _call("GET", "hypothesis", id=hypothesis_id)
+    except NotFound:
+        warnings.append("No prediction has this id yet. The evidence is kept for one that is on its way; check the id.")
+    return {"hypothesis_id": hypothesis_id, "warnings": warnings}
 
 
 @_tool()

@@ -14,11 +14,11 @@ USER_EXPERIENCE = "user-experience"
 
 def predict(spark: Spark, found: Prediction, *, default_category: str | None = None) -> Gate:
     category = found.category or default_category or spark.goal.category
-    hypothesis, detail = proposing.form(
+    hypothesis, detail, twin = proposing.form(
         spark.change, found, spark.meaning, spark.completion, category=category, judged_by=spark.judged_by
     )
     if hypothesis is None:
-        return refuse(detail)
+        return refuse(detail, twin)
     criteria = hypothesis.resolution_criteria or "Decide what would show it true or false, and check that."
     checking = spark.file(
         NewGoal(

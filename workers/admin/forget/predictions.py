@@ -1,0 +1,73 @@
+"""Remove forgotten predictions, and forgotten evidence from those that stay."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, select, update
+
+from workers.admin.forget.beliefs import withdraw_entries
+from workers.admin.forget.quotes import strings_in
+from workers.admin.forget.scope import BLANK, Removal
+from workers.beliefs.tables import entries
+from workers.delivery.kinds import CHECK_HYPOTHESIS, EXPLAIN_MISS, RESEARCH_HYPOTHESIS, SETTLE_HYPOTHESIS
+from workers.delivery.tables import jobs
+from workers.hypotheses.life_cycle import Stage
+from workers.hypotheses.queries import IS_HIT, by_name
+from workers.hypotheses.tables import causes, evidence, hypotheses, triggered_reviews
+from workers.knowledge.tables import records
+from workers.lessons.tables import evidence as lesson_evidence
+from workers.lessons.tables import lessons
+from workers.lessons.withdrawal import withdraw_evidence
+from workers.store.sql import in_pages
+
+_ABOUT_ONE = [it.task for it in (SETTLE_HYPOTHESIS, CHECK_HYPOTHESIS, RESEARCH_HYPOTHESIS, EXPLAIN_MISS)]
+
+
+def remove_hypotheses(removal: Removal, condition: ColumnElement[bool]) -> None:
+    connection, namespace = removal.change.connection, removal.scope.namespace
+    doomed = select(hypotheses, IS_HIT.label("is_hit")).where(hypotheses.c.namespace == namespace, condition)
+    rows = connection.execute(doomed).all()
+    for row in rows:
+        removal.texts.update(strings_in([row.claim, row.reasoning, row.resolution_criteria]))
+        its_own = {"namespace": namespace, "agent": row.agent, "category": row.category}
+        if row.stage == Stage.RESOLVED and not removal.scope.whole_agent:
+            less = {"total": records.c.total - 1, "hits": records.c.hits - int(bool(row.is_hit))}
+            connection.execute(update(records).filter_by(**its_own).values(less))
+        if row.reflected_at:
+            counted = update(causes).filter_by(**its_own, cause=row.cause or "")
+            connection.execute(counted.values(reflections=causes.c.reflections - 1))
+    removal.delete(records, records.c.total <= 0)
+    removal.delete(causes, causes.c.reflections <= 0)
+    names = {row.name for row in rows}
+    for page in in_pages(names):
+        removal.delete(jobs, jobs.c.task.in_(_ABOUT_ONE), jobs.c.label.in_(page))
+        removal.delete(evidence, evidence.c.message_id.is_(None), evidence.c.hypothesis.in_(page))
+        withdraw_entries(removal, _from_outcomes(page))
+    removal.delete_each(triggered_reviews.c.subject, names)
+    removal.delete_named(hypotheses, condition)
+
+
+def _from_outcomes(names: Iterable[str]) -> ColumnElement[bool]:
+    return entries.c.place.in_([f"hypothesis {name}" for name in names])
+
+
+def remove_evidence(removal: Removal) -> None:
+    """An outcome stands. What was made of it goes, as that retells the evidence."""
+    connection, is_theirs = removal.change.connection, evidence.c.message_id.in_(removal.message_ids)
+    theirs = connection.execute(select(*evidence.c["hypothesis", "source"]).where(is_theirs)).all()
+    removal.delete(evidence, is_theirs)
+    for row in by_name(connection, removal.scope.namespace, {it.hypothesis for it in theirs}).values():
+        sources = {it.source for it in theirs if it.hypothesis == row.name}
+        withdraw_entries(removal, _from_outcomes([row.name]) & entries.c.source.in_(sources))
+        retold = {
+            name: BLANK
+            for name in ("outcome_detail", "dissent")
+            if any(it in (row._mapping[name] or "") for it in sources)
+        }
+        if "outcome_detail" in retold and row.lessons:
+            learned = select(lessons.c.id).where(lessons.c.namespace == row.namespace, lessons.c.name.in_(row.lessons))
+            from_it = lesson_evidence.c.lesson_id.in_(learned) & (lesson_evidence.c.message_id == row.message_id)
+            removal.note_lessons(withdraw_evidence(removal.change, from_it))
+            removal.delete(jobs, jobs.c.task == EXPLAIN_MISS.task, jobs.c.label == row.name)
+            connection.execute(update(hypotheses).filter_by(id=row.id).values(lessons=[]))
+        if retold:
+            connection.execute(update(hypotheses).filter_by(id=row.id).values(retold))
