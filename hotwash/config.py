@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +40,11 @@ def home_of(config: dict[str, Any]) -> Path:
 def _read_file(path: Path) -> dict[str, Any]:
     try:
         raw = path.read_bytes()
+        import tomllib  # Most have no file, and the hook must start quickly.
+
         values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+    except (OSError, ValueError) as error:
         raise HotwashError(f"Cannot read the settings in {path}: {error}") from None
     return {name.lower().replace("-", "_").removeprefix(PREFIX.lower()): value for name, value in values.items()}

@@ -1,7 +1,9 @@
+import gc
 import os
 import shutil
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck, settings
 
 from hotwash import HotwashError
@@ -19,6 +21,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000, 20, 100)  # With this many modules loaded, collections take a tenth of the time.
 
 
 def unavailable(reason):
@@ -69,7 +72,7 @@ def redis_server(tmp_path_factory):
 def postgres():
     if not postgresql_folder():
         unavailable("PostgreSQL is not installed")
-    server = PostgresServer()
+    server = PostgresServer(durable=False)
     yield server
     server.stop()
 
@@ -97,8 +100,15 @@ def database(request, _databases, tmp_path_factory):
     return _databases[kind]
 
 
+@pytest.fixture(scope="session")
+def _event_loop():
+    """Otherwise each request starts a loop and threads of its own."""
+    with start_blocking_portal() as portal:
+        yield portal
+
+
 @pytest.fixture
-def make_bench(database, redis_server, tmp_path, monkeypatch):
+def make_bench(database, redis_server, tmp_path, monkeypatch, _event_loop):
     """Benches that share one database. They have no models unless the test names them."""
     opened = []
     redis_server.client.flushall()
@@ -110,7 +120,9 @@ def make_bench(database, redis_server, tmp_path, monkeypatch):
             Settings(**{"token": "t" * 20, "embedding_model": "off", "entailment_model": "off", **where, **overrides})
         )
         opened.append(backend)
-        return Bench(backend)
+        bench = Bench(backend)
+        bench.http.portal = _event_loop
+        return bench
 
     yield make
     for backend in opened:

@@ -37,7 +37,7 @@ def free_port():
 class RedisServer:
     def __init__(self, folder, *options):
         self.port = free_port()
-        self.url = f"redis://:pw-{secrets.token_hex(8)}@127.0.0.1:{self.port}/0"
+        self.url = f"redis://default:pw-{secrets.token_hex(8)}@127.0.0.1:{self.port}/0"
         password = self.url.split(":")[2].split("@")[0]
         where = ["--bind", "127.0.0.1", "--port", str(self.port), "--requirepass", password, "--save", ""]
         self.process = subprocess.Popen(
@@ -58,8 +58,9 @@ def postgresql_folder():
 
 
 class PostgresServer:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *, durable=True):
+        """One that is not durable survives its own crash, but would not survive the machine's."""
+        self.port, self._fsync = free_port(), "on" if durable else "off"
         self._folder = Path(tempfile.mkdtemp(prefix="hotwash-pg-"))
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         if self._user:
@@ -74,7 +75,9 @@ class PostgresServer:
 
     def start(self):
         # A zone that is not UTC shows up any time that is read without one.
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c timezone=Asia/Kolkata -c max_connections=200"
+        options = (
+            f"-p {self.port} -h 127.0.0.1 -k '' -c timezone=Asia/Kolkata -c max_connections=200 -c fsync={self._fsync}"
+        )
         self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
 
     def crash(self):
