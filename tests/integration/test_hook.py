@@ -58,7 +58,7 @@ def published(bench):
 
 @on_sqlite
 def test_a_session_is_briefed_checked_and_reported_turn_by_turn(bench, served, tmp_path):
-    bench.learn(goal("Never force-push to a shared branch.", "Always build indexes concurrently."))
+    bench.learn(goal("Never force-push to a shared branch.\x1b", "Always build indexes concurrently."))
     bench.post("lessons/guard-1/block")
     session = Session(tmp_path, served)
     session.writes(line("user", "A turn from before the hook"), line("assistant", "Old news."))
@@ -67,6 +67,7 @@ def test_a_session_is_briefed_checked_and_reported_turn_by_turn(bench, served, t
     assert (told["hookEventName"], "concurrently" in told["additionalContext"]) == ("UserPromptSubmit", True)
     denied = session.runs("git force-push shared branch")
     assert (denied["permissionDecision"], "guard-1" in denied["permissionDecisionReason"]) == ("deny", True)
+    assert "\x1b" not in denied["permissionDecisionReason"]
     assert (session.runs("build indexes").keys(), session.runs("ls")) == ({"hookEventName", "additionalContext"}, None)
 
     last = line("assistant", "It hung because the lock was held.")

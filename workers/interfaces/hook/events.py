@@ -54,9 +54,7 @@ class Hook:
         if not isinstance(command, str) or not command.strip():
             return None
         checked = self._post("/v1/check", action=cut(command, _MAX_QUERY_LENGTH))
-        rules = "\n".join(
-            f"- [{it['id']}] {' '.join(it['text'].split())[:_MAX_RULE_LENGTH]}" for it in checked["guardrails"]
-        )
+        rules = "\n".join(f"- [{it['id']}] {_one_line(it['text'])}" for it in checked["guardrails"])
         if checked["verdict"] == "block":
             reason = f"{BLOCKED}:\n{rules}"
             return {"permissionDecision": "deny", "permissionDecisionReason": reason}
@@ -120,6 +118,11 @@ class Hook:
             with suppress(FileNotFoundError):
                 if time.time() - path.stat().st_mtime > _FORGET_SESSIONS_AFTER_SECONDS:
                     path.unlink()
+
+
+def _one_line(rule: str) -> str:
+    """Claude Code shows it in a terminal."""
+    return " ".join("".join(it if it.isprintable() else " " for it in rule[:_MAX_RULE_LENGTH]).split())
 
 
 def _digest(text: str) -> str:
