@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
 from hotwash.claims import ResearchClaims, SavedClaim
-from hotwash.config import read_config
+from hotwash.config import read_identity
 from hotwash.discovery import locate
 from hotwash.envelope import Envelope, seal, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
@@ -41,9 +41,7 @@ class Client:
         agent: str | None = None,
         timeout: float = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
-        config = read_config()
-        given = {"namespace": namespace or config.get("namespace"), "agent": agent or config.get("agent")}
-        self._defaults = {name: value for name, value in given.items() if value}
+        self._defaults = read_identity(namespace, agent)
         self._locate = partial(locate, url=url, token=token, redis_url=redis_url)
         self._timeout = timeout
         self._link = Link(self._locate(), timeout=timeout)
@@ -105,9 +103,8 @@ class Client:
         except (HotwashError, OSError):
             if error is None:
                 raise
-            _log.exception(
-                "The failure of %s could not be published in full", run.goal_id
-            )  # The agent's own error goes on.
+            # The agent's own error goes on.
+            _log.exception("The failure of %s could not be published in full", run.goal_id)
 
     def _publish_or_keep(self, envelope: Envelope) -> None:
         outbox = Outbox(self._link.address)

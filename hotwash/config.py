@@ -29,6 +29,13 @@ def read_config() -> dict[str, Any]:
     return from_files() | from_environment()
 
 
+def read_identity(namespace: str | None, agent: str | None) -> dict[str, str]:
+    """Each as it is given, else as it is set, else left out."""
+    config = read_config()
+    given = {"namespace": namespace or config.get("namespace"), "agent": agent or config.get("agent")}
+    return {name: str(value) for name, value in given.items() if value}
+
+
 def home_of(config: dict[str, Any]) -> Path:
     if "home" in config:
         return Path(str(config["home"])).expanduser().absolute()

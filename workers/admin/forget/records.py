@@ -15,10 +15,7 @@ from workers.agents.tables import agents, journal, purposes
 from workers.beliefs.feeds import CLAIMS
 from workers.beliefs.tables import beliefs, entries, feeds
 from workers.claims.tables import claims, trails
-from workers.delivery.kinds import (
-    JUDGE_CANDIDATES,
-    REFLECT,
-)
+from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
 from workers.delivery.tables import MessageState, dead_letters, jobs, messages, notices
 from workers.goals.tables import aspirations, goals
 from workers.hypotheses.tables import causes, hypotheses, reviews, triggered_reviews

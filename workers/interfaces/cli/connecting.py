@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hotwash.config import home_of, read_config
+from hotwash.config import home_of, read_config, read_identity
 from workers.interfaces.cli.options import Agent, Json, Namespace
 from workers.interfaces.cli.terminal import print_json, say
 from workers.interfaces.hook.installing import set_hook
@@ -29,13 +29,7 @@ def mcp(namespace: Namespace = None, agent: Agent = None) -> None:
     """Serve the MCP tools over standard input and output. The API serves them too, at /mcp."""
     from workers.interfaces.mcp.stdio import serve
 
-    serve(_who(namespace, agent))
-
-
-def _who(namespace: str | None, agent: str | None) -> dict[str, str]:
-    config = read_config()
-    given = {"namespace": namespace or config.get("namespace"), "agent": agent or config.get("agent")}
-    return {name: str(value) for name, value in given.items() if value}
+    serve(read_identity(namespace, agent))
 
 
 def _settings_file(file: Path | None, *, for_user: bool) -> Path:
@@ -54,7 +48,7 @@ def install(
 ) -> None:
     """Add the hook to Claude Code's settings. All else in them stays."""
     path, config = _settings_file(file, for_user=for_user), read_config()
-    options = ({"home": str(home_of(config))} if "home" in config else {}) | _who(namespace, agent)
+    options = ({"home": str(home_of(config))} if "home" in config else {}) | read_identity(namespace, agent)
     command = shlex.join(
         [str(Path(sys.argv[0]).absolute()), "hook", *(f"--{name}={it}" for name, it in options.items())]
     )
