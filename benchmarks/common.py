@@ -11,6 +11,9 @@ from typing import Any
 
 from tests.support.up import Up
 
+ROUNDS = int(os.environ.get("HOTWASH_BENCHMARK_ROUNDS", "3"))
+"""The sides of a comparison take turns this often."""
+
 
 def evaluation_file(name: str) -> Path:
     folder = os.environ.get("HOTWASH_EVAL_DATA")

@@ -24,12 +24,15 @@ class _Server(ThreadingHTTPServer):
 class ScriptedModel:
     """`script` gets a request's body, and returns text, data to send as JSON text, or a `Failure`."""
 
-    def __init__(self):
+    def __init__(self, *, keep_alive=False):
         self.script = lambda _: {"lessons": []}
         self.requests, self.headers = [], []
         model = self
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1" if keep_alive else "HTTP/1.0"
+            disable_nagle_algorithm = True
+
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 model.requests.append(request)
@@ -37,14 +40,16 @@ class ScriptedModel:
                 reply = model.script(request)
                 is_failure = isinstance(reply, Failure)
                 body = {"error": {"message": "scripted"}} if is_failure else _wrap(reply, self.path)
+                sent = json.dumps(body).encode()
                 self.send_response(reply.status if is_failure else 200)
                 for name, value in {
                     "Content-Type": "application/json",
+                    "Content-Length": len(sent),
                     **(reply.headers if is_failure else {}),
                 }.items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(json.dumps(body).encode())
+                self.wfile.write(sent)
 
             def log_message(self, *_):
                 pass

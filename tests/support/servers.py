@@ -58,9 +58,10 @@ def postgresql_folder():
 
 
 class PostgresServer:
-    def __init__(self, *, durable=True):
+    def __init__(self, *, durable=True, programs=None):
         """One that is not durable survives its own crash, but would not survive the machine's."""
         self.port, self._fsync = free_port(), "on" if durable else "off"
+        self._programs = programs or postgresql_folder()
         self._folder = Path(tempfile.mkdtemp(prefix="hotwash-pg-"))
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         if self._user:
@@ -69,7 +70,7 @@ class PostgresServer:
         self.start()
 
     def _run(self, program, *arguments):
-        command = [postgresql_folder() / program, *arguments]
+        command = [self._programs / program, *arguments]
         done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
 
@@ -79,6 +80,10 @@ class PostgresServer:
             f"-p {self.port} -h 127.0.0.1 -k '' -c timezone=Asia/Kolkata -c max_connections=200 -c fsync={self._fsync}"
         )
         self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
+
+    @property
+    def pid(self):
+        return int((self._folder / "data/postmaster.pid").read_text().split()[0])
 
     def crash(self):
         self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")

@@ -1,0 +1,1 @@
+"""What Hotwash is compared with."""
