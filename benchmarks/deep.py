@@ -8,6 +8,7 @@ from benchmarks.peers.bare_embedding import bare_embedding
 from benchmarks.rig import DATABASES, Rig, rig
 from benchmarks.workload import incident
 from workers.delivery.kinds import EMBED_BACKLOG, IMMEDIATE_LEARNING, SETTLE_LESSONS, SPARK_CHECK
+from workers.lessons.passages import without_the_lesson
 from workers.lessons.tables import lessons, passages
 
 COMPLETIONS, WARM_UP = 1000, 200
@@ -18,7 +19,8 @@ def last_embedded(ours: Rig) -> list[tuple[str, str]]:
     """The two texts that each of the last round's lessons has a vector for."""
     texts = select(lessons.c.text, passages.c.situation).join_from(passages, lessons).order_by(passages.c.id.desc())
     with ours.store.read() as connection:
-        return list(map(tuple, connection.execute(texts.limit(COMPLETIONS))))
+        rows = connection.execute(texts.limit(COMPLETIONS))
+        return [(text, without_the_lesson(situation, text)) for text, situation in rows]
 
 
 def compare(database: str) -> None:

@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import select
@@ -16,6 +15,7 @@ from tests.support.servers import PostgresServer
 from tests.support.up import Up
 from workers.delivery.kinds import JobKind
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
+from workers.store.sql import in_pages
 
 DATABASES = ("SQLite", "PostgreSQL")
 _LOOK_EVERY_SECONDS = 0.05
@@ -28,8 +28,7 @@ class Rig:
 
     def publish(self, bodies: Iterable[str]) -> None:
         """With XADD, as a producer in any language does."""
-        remaining = iter(bodies)
-        while some := list(islice(remaining, 500)):
+        for some in in_pages(bodies, size=500):
             pipeline = self.up.redis.pipeline(transaction=False)
             for body in some:
                 pipeline.xadd(STREAM, {FIELD: body})

@@ -57,7 +57,11 @@ class Incident:
 
     @property
     def summary(self) -> str:
-        return f"{self.symptom} {self.cause} {self.remedy}"
+        return f"{self.symptom} {self.lesson}"
+
+    @property
+    def lesson(self) -> str:
+        return f"{self.cause} {self.remedy}"
 
     def message(self, **fields: Any) -> dict[str, Any]:
         return {

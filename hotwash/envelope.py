@@ -129,8 +129,8 @@ def warnings_about(model: BaseModel, path: str = "") -> Iterator[str]:
         is_misplaced = "findings" in known and name in Findings.model_fields
         nearest = f"findings.{name}" if is_misplaced else get_close_matches(name[:60], known, n=1, cutoff=0)[0]
         yield f"unknown field {_shown(path + name)} was kept but has no effect; the nearest known one is '{nearest}'"
-    for name in known:
-        value = getattr(model, name)
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, BaseModel):
+    given = model.model_fields_set
+    for name, value in vars(model).items():
+        for item in () if name not in given else value if isinstance(value, list) else [value]:
+            if not isinstance(item, str) and isinstance(item, BaseModel):
                 yield from warnings_about(item, f"{path}{name}.")

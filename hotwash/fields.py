@@ -39,7 +39,8 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 
 def fold(name: str) -> str:
     """`Goal ID`, `goalId` and `goal_id` are one name."""
-    return _SEPARATORS.sub("", name).lower()
+    plain = name.replace("_", "")
+    return (plain if plain.isalnum() else _SEPARATORS.sub("", plain)).lower()
 
 
 def choice(*allowed: str) -> BeforeValidator:
@@ -178,7 +179,9 @@ Texts = Annotated[list[Text], ONE_OR_MANY]
 
 @cache
 def _names_by_folded(model: type["Lenient"]) -> dict[str, str]:
-    return {fold(given): name for given, name in [*model.other_names.items(), *((it, it) for it in model.model_fields)]}
+    """Exact names too, as most keys need no folding."""
+    exact = {name: name for name in model.model_fields}
+    return {fold(given): name for given, name in [*model.other_names.items(), *exact.items()]} | exact
 
 
 class Lenient(BaseModel):
@@ -200,8 +203,8 @@ class Lenient(BaseModel):
         for key, value in given.items():
             if value is None or (isinstance(value, str) and not value.strip()):
                 continue
-            name = known.get(fold(str(key)), str(key).lower())
-            if fold(name) != fold(str(key)) and name in given:
+            name = key if known.get(key) == key else known.get(fold(str(key)), str(key).lower())
+            if name != key and fold(name) != fold(str(key)) and name in given:
                 name = str(key).lower()  # Beside the field itself, its other name is just an unknown field.
             if name in tidied and tidied[name] != value:
                 raise ValueError(f"has the field '{name}' twice, with different values")

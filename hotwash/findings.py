@@ -216,40 +216,42 @@ class SteppingStone(Finding):
 
 T = TypeVar("T")
 Many = Annotated[list[T], Field(max_length=MAX_FINDINGS_OF_A_KIND), ONE_OR_MANY]
+# Pydantic would deep-copy a default of `[]`, which for so many fields took most of the time to read a message.
+_NONE: Any = Field(default_factory=list)
 
 
 class Findings(Lenient):
     """The conclusions from a goal. Each list answers one spark question."""
 
-    lessons: Many[LessonFinding] = []
-    sources: Many[Finding] = []
-    gaps: Many[Finding] = []
-    transfers: Many[Finding] = []
-    surprises: Many[Finding] = []
-    patterns: Many[Pattern] = []
-    calibrations: Many[Finding] = []
-    aspirations: Many[Aspiration] = []
-    procedures: Many[Procedure] = []
-    predictions: Many[Prediction] = []
-    competence: Many[Finding] = []
-    breakages: Many[Prediction] = []
-    purpose: Many[Purpose] = []
-    discoveries: Many[Discovery] = []
-    obsolete: Many[AboutRecord] = []
-    improvements: Many[Improvement] = []
-    assumptions: Many[Assumption] = []
-    user_effects: Many[Prediction] = []
-    checks: Many[RegressionCheck] = []
-    coverage: Many[Coverage] = []
-    timings: Many[Finding] = []
-    disagreements: Many[Finding] = []
-    contradictions: Many[Contradiction] = []
-    data_sources: Many[DataSource] = []
-    stepping_stones: Many[SteppingStone] = []
-    pattern_outcomes: Many[PatternOutcome] = []
+    lessons: Many[LessonFinding] = _NONE
+    sources: Many[Finding] = _NONE
+    gaps: Many[Finding] = _NONE
+    transfers: Many[Finding] = _NONE
+    surprises: Many[Finding] = _NONE
+    patterns: Many[Pattern] = _NONE
+    calibrations: Many[Finding] = _NONE
+    aspirations: Many[Aspiration] = _NONE
+    procedures: Many[Procedure] = _NONE
+    predictions: Many[Prediction] = _NONE
+    competence: Many[Finding] = _NONE
+    breakages: Many[Prediction] = _NONE
+    purpose: Many[Purpose] = _NONE
+    discoveries: Many[Discovery] = _NONE
+    obsolete: Many[AboutRecord] = _NONE
+    improvements: Many[Improvement] = _NONE
+    assumptions: Many[Assumption] = _NONE
+    user_effects: Many[Prediction] = _NONE
+    checks: Many[RegressionCheck] = _NONE
+    coverage: Many[Coverage] = _NONE
+    timings: Many[Finding] = _NONE
+    disagreements: Many[Finding] = _NONE
+    contradictions: Many[Contradiction] = _NONE
+    data_sources: Many[DataSource] = _NONE
+    stepping_stones: Many[SteppingStone] = _NONE
+    pattern_outcomes: Many[PatternOutcome] = _NONE
     answers: dict[Name, Many[Finding]] = Field(default_factory=dict)
     """Answers to the questions that an operator added, by their names."""
-    set_aside: SkipJsonSchema[list[dict[str, Any]]] = []
+    set_aside: SkipJsonSchema[list[dict[str, Any]]] = _NONE
     """What a message gave that cannot be read, as it was given."""
 
 

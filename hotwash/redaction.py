@@ -65,6 +65,11 @@ _AFTER_PREFIX = [
     ),
     re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]++"),
 ]
+# Each match of `_ASSIGNMENT` or `_AFTER_PREFIX` holds one of these. Most text has none, and is spared those patterns.
+_HINTS = (
+    *("pass", "secret", "token", "credential", "authorization", "pwd", "key", "://", "bearer", "cookie", "sig"),
+    *("curl", "redis-cli", "mysql", "docker login", "hooks"),
+)
 _PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Z_]+$|[<{]|\*+$|(?i:none|null|true|false|undefined)\W*$|[\w.]*(?:environ|getenv|env\.)"
 )
@@ -113,6 +118,9 @@ def _mask_assignments(text: str) -> str:
 
 def _mask_once(text: str) -> str:
     text = _KNOWN_TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
+    # Beyond ASCII, a letter can match another in a way that `lower` does not show.
+    if text.isascii() and not any(map(text.lower().__contains__, _HINTS)):
+        return text
     for pattern in _AFTER_PREFIX:
         text = pattern.sub(rf"\1{MASK}", text)
     return _mask_assignments(text)

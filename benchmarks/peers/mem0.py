@@ -38,7 +38,7 @@ def _install() -> None:
 
 class Mem0:
     def __init__(self, workers: Sequence[subprocess.Popen[str]], postgres: PostgresServer) -> None:
-        self._workers, self.postgres = workers, postgres
+        self._workers, self._postgres = workers, postgres
 
     def ask(self, name: str, *shares: dict[str, Any]) -> list[Any]:
         """One share for each worker that is to take part."""
@@ -46,10 +46,14 @@ class Mem0:
             print(json.dumps([name, arguments]), file=worker.stdin, flush=True)
         return [json.loads(worker.stdout.readline()) for worker in self._workers[: len(shares)]]
 
+    def analyse(self) -> None:
+        """What autovacuum would get round to."""
+        self._postgres.run("vacuumdb", "-h", "127.0.0.1", "-p", str(self._postgres.port), "-U", "hotwash", "-az")
+
     def time(self, incidents: Sequence[Incident], *, threads: int) -> Run:
         texts, count = [f"{it.title}\n{it.summary}" for it in incidents], len(self._workers)
         shares = [{"texts": texts[first::count], "threads": threads} for first in range(count)]
-        with metered(len(texts), [self.postgres.pid, *(worker.pid for worker in self._workers)]) as run:
+        with metered(len(texts), [self._postgres.pid, *(worker.pid for worker in self._workers)]) as run:
             stored = sum(self.ask("add", *shares))
         if stored != len(texts):
             raise SystemExit(f"mem0 stored {stored} memories for {len(texts)} events.")

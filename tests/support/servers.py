@@ -66,10 +66,10 @@ class PostgresServer:
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "-D", "data", "-U", "hotwash", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        self.run("initdb", "-D", "data", "-U", "hotwash", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         self.start()
 
-    def _run(self, program, *arguments):
+    def run(self, program, *arguments):
         command = [self._programs / program, *arguments]
         done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -79,18 +79,18 @@ class PostgresServer:
         options = (
             f"-p {self.port} -h 127.0.0.1 -k '' -c timezone=Asia/Kolkata -c max_connections=200 -c fsync={self._fsync}"
         )
-        self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
+        self.run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
 
     @property
     def pid(self):
         return int((self._folder / "data/postmaster.pid").read_text().split()[0])
 
     def crash(self):
-        self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
+        self.run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
 
     def new_database(self, name=None):
         name = name or f"test_{uuid.uuid4().hex}"
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "hotwash", name)
+        self.run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "hotwash", name)
         return f"postgresql://hotwash@127.0.0.1:{self.port}/{name}"
 
     def stop(self):

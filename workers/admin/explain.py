@@ -11,7 +11,7 @@ from workers.delivery.dead_letters import list_letters
 from workers.delivery.tables import conflicts, jobs, messages, trail
 from workers.lessons.tables import lessons
 from workers.reports import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
-from workers.spark.check import answer_reports, load_run
+from workers.spark.check import answer_reports, load_runs
 from workers.spark.questions import load_questions
 
 MAX_COMPLETIONS = 200
@@ -48,7 +48,7 @@ def explain(connection: Connection, namespace: str, goal_id: str, *, agent: str 
         CompletionReport(
             **row._mapping,
             message=json.loads(row.body),
-            questions=answer_reports(load_run(connection, row.id), questions),
+            questions=answer_reports(load_runs(connection, [row.id])[row.id], questions),
             jobs=[JobReport(**job) for job in ran[row.id]],
             decisions=[DecisionReport(**decision) for decision in decided[row.id]],
             conflicts=[ConflictReport(**it, message=json.loads(it["body"])) for it in repeated[row.id]],

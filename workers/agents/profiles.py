@@ -24,10 +24,10 @@ MISALIGNED_STREAK = 3
 OPERATOR = "operator"
 
 
-def _upsert(change: Change, name: str, first: dict[str, Any], later: dict[str, Any] | None = None) -> None:
-    statement = upsert(change.connection, agents).values(namespace=change.namespace, name=name, **first)
+def _upsert(change: Change, name: str, fields: dict[str, Any]) -> None:
+    statement = upsert(change.connection, agents).values(namespace=change.namespace, name=name, **fields)
     change.connection.execute(
-        statement.on_conflict_do_update(index_elements=["namespace", "name"], set_=later or first or {"name": name})
+        statement.on_conflict_do_update(index_elements=["namespace", "name"], set_=fields or {"name": name})
     )
 
 
@@ -37,9 +37,16 @@ def register(change: Change, name: str) -> None:
 
 def count_goals(change: Change, goals: Sequence[GoalCompleted]) -> None:
     completed = Counter(goal.agent for goal in goals if goal.status == "completed")
-    for name, count in Counter(goal.agent for goal in goals).items():
-        added = {"goals": count, "completed": completed[name]}
-        _upsert(change, name, added, {key: agents.c[key] + amount for key, amount in added.items()})
+    rows = [
+        {"namespace": change.namespace, "name": name, "goals": count, "completed": completed[name]}
+        for name, count in Counter(goal.agent for goal in goals).items()
+    ]
+    if rows:
+        statement = upsert(change.connection, agents)
+        added = {key: agents.c[key] + statement.excluded[key] for key in ("goals", "completed")}
+        change.connection.execute(
+            statement.on_conflict_do_update(index_elements=["namespace", "name"], set_=added), rows
+        )
 
 
 def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
@@ -64,6 +71,14 @@ def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
         skills=(row and row.skills) or [],
         misaligned_streak=misaligned_streak(connection, namespace, name),
     )
+
+
+def self_description(connection: Connection, namespace: str, name: str) -> tuple[str | None, str | None]:
+    """Its purpose and its program."""
+    purpose = select(purposes.c.text).filter_by(namespace=namespace, agent=name).order_by(purposes.c.version.desc())
+    program = select(agents.c.program).filter_by(namespace=namespace, name=name)
+    found = connection.execute(select(purpose.limit(1).scalar_subquery(), program.scalar_subquery())).one()
+    return found[0], found[1]
 
 
 def installed_skills(connection: Connection, namespace: str, name: str) -> list[str]:

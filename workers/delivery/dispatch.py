@@ -19,19 +19,20 @@ from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock
 
 POLL_SECONDS = 0.5
+MAX_GIVING_WAY_SECONDS = 30
 WORKER_DIED = "its worker died or stopped answering"
 
 
 @dataclass
 class _Load:
-    """What is in flight, in leases."""
+    """What is in flight, in leases. For the language model it is in jobs, as each is a request of its own."""
 
     by_pool: Counter[str] = field(default_factory=Counter)
     by_lane: Counter[tuple[JobKind, str]] = field(default_factory=Counter)
     queues_with_a_suspect: set[str] = field(default_factory=set)
 
-    def add(self, kind: JobKind, namespace: str, *, is_suspect: bool) -> None:
-        self.by_pool[kind.pool] += 1
+    def add(self, kind: JobKind, namespace: str, *, size: int, is_suspect: bool) -> None:
+        self.by_pool[kind.pool] += size if kind.waits_on == "model" else 1
         self.by_lane[kind, namespace] += 1
         if is_suspect:
             self.queues_with_a_suspect.add(kind.queue)
@@ -42,6 +43,7 @@ class Dispatcher:
         self._store, self._redis, self._settings = backend.store, backend.redis, backend.settings
         self._app = app
         self._last_served: dict[tuple[JobKind, str], float] = {}
+        self._giving_way_since: dict[tuple[JobKind, str], float] = {}
         self._database_back_at: float | None = None
 
     def step(self) -> None:
@@ -49,7 +51,7 @@ class Dispatcher:
         # Stays unset if this pass fails.
         back_at, self._database_back_at = self._database_back_at or time.monotonic(), None
         with self._store.read() as connection:
-            in_flight = _in_flight(connection)
+            in_flight = connection.execute(_IN_FLIGHT).all()
             lanes = _lanes_with_due_jobs(connection)
         self._database_back_at = back_at
 
@@ -58,7 +60,8 @@ class Dispatcher:
             # After an outage, live tasks get the time to renew before they are taken for dead.
             in_grace = lease.state == JobState.RUNNING and time.monotonic() - back_at < self._settings.lease_seconds / 2
             if not lease.expired or in_grace or not self._take_back(lease):
-                load.add(KINDS[lease.task], lease.namespace, is_suspect=lease.attempts >= SUSPECT_AFTER_ATTEMPTS)
+                is_suspect = lease.attempts >= SUSPECT_AFTER_ATTEMPTS
+                load.add(KINDS[lease.task], lease.namespace, size=lease.size, is_suspect=is_suspect)
         for granted in self._grant(lanes, load):
             self._send(granted)
         if lost := wait_for_wake(self._redis, seconds=POLL_SECONDS):
@@ -82,32 +85,41 @@ class Dispatcher:
                 leases.fail(connection, lease.lease, reason=WORKER_DIED)
         return not is_queued
 
-    def _has_room(self, kind: JobKind, namespace: str, load: _Load) -> bool:
+    def _room(self, kind: JobKind, namespace: str, load: _Load) -> int:
+        """How many jobs the next lease may hold."""
         if kind.one_at_a_time and load.by_lane[kind, namespace]:
-            return False
-        bound = self._settings.llm_concurrency if kind.waits_on == "model" else self._settings.max_in_flight
-        return load.by_pool[kind.pool] < bound
+            return 0
+        if kind.waits_on == "model":
+            return max(0, min(kind.batch_size, self._settings.llm_concurrency - load.by_pool[kind.pool]))
+        return kind.batch_size if load.by_pool[kind.pool] < self._settings.max_in_flight else 0
+
+    def _gives_way(self, kind: JobKind, namespace: str, lanes: list[tuple[JobKind, str]], load: _Load) -> bool:
+        lane, now = (kind, namespace), time.monotonic()
+        is_behind = any((it, namespace) in lanes or load.by_lane[it, namespace] > 1 for it in kind.gives_way_to)
+        if is_behind and now - self._giving_way_since.setdefault(lane, now) < MAX_GIVING_WAY_SECONDS:
+            return True
+        self._giving_way_since.pop(lane, None)
+        return False
 
     def _grant(self, lanes: list[tuple[JobKind, str]], load: _Load) -> list[Lease]:
         """Namespaces take turns, so that a flood in one does not starve another."""
-        turns = sorted(
-            (lane for lane in lanes if self._has_room(*lane, load)), key=lambda it: self._last_served.get(it, 0)
-        )
+        ready = [lane for lane in lanes if self._room(*lane, load) and not self._gives_way(*lane, lanes, load)]
+        turns = sorted(ready, key=lambda lane: self._last_served.get(lane, 0))
         granted: list[Lease] = []
         if not turns:
             return granted
         with self._store.write() as connection:
             while turns:
                 kind, namespace = lane = turns.pop(0)
-                if not self._has_room(kind, namespace, load):
+                if not (room := self._room(kind, namespace, load)):
                     continue
                 allow_suspect = kind.queue not in load.queues_with_a_suspect
                 seconds = self._settings.lease_seconds
                 if lease := leases.grant(
-                    connection, kind, namespace=namespace, seconds=seconds, allow_suspect=allow_suspect
+                    connection, kind, namespace=namespace, seconds=seconds, allow_suspect=allow_suspect, at_most=room
                 ):
                     granted.append(lease)
-                    load.add(kind, namespace, is_suspect=lease.is_suspect)
+                    load.add(kind, namespace, size=len(lease.labels), is_suspect=lease.is_suspect)
                     self._last_served[lane] = time.monotonic()
                     turns.append(lane)
         return granted
@@ -125,19 +137,17 @@ class Dispatcher:
         )
 
 
-def _in_flight(connection: Connection) -> list[Any]:
-    lease = jobs.c["lease", "state", "task", "namespace"]
-    return list(
-        connection.execute(
-            select(
-                *lease,
-                func.max(jobs.c.attempts).label("attempts"),
-                (func.max(jobs.c.lease_expires_at) < DatabaseClock()).label("expired"),
-            )
-            .where(jobs.c.state.in_(IN_FLIGHT), jobs.c.task.in_(KINDS))
-            .group_by(*lease)
-        )
+_LEASE = jobs.c["lease", "state", "task", "namespace"]
+_IN_FLIGHT = (
+    select(
+        *_LEASE,
+        func.count().label("size"),
+        func.max(jobs.c.attempts).label("attempts"),
+        (func.max(jobs.c.lease_expires_at) < DatabaseClock()).label("expired"),
     )
+    .where(jobs.c.state.in_(IN_FLIGHT), jobs.c.task.in_(KINDS))
+    .group_by(*_LEASE)
+)
 
 
 def _has_due_jobs(kind: JobKind) -> Any:

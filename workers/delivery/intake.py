@@ -94,6 +94,7 @@ class Intake:
     def _take_in(self, entries: Sequence[Entry]) -> None:
         opened = []
         for entry in entries:
+            self._store.let_writers_finish()
             opened.append(open_entry(entry))
             self._on_progress()  # A batch of large messages takes a while to mask.
         try:

@@ -6,7 +6,7 @@ from typing import Literal
 QUEUES = ("learn", "spark", "hypotheses", "reflect", "beliefs")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class JobKind:
     task: str
     """The Celery task's name, which operators see in Flower and may rely on."""
@@ -16,6 +16,8 @@ class JobKind:
     """At most one is in flight for a namespace."""
     waits_on: Literal["model", "source"] | None = None
     """These have a bound of their own on what is in flight, so they never hold up the rest of their queue."""
+    gives_way_to: tuple["JobKind", ...] = ()
+    """It is held back, for a while, as long as its namespace has a backlog of these."""
 
     @property
     def pool(self) -> str:
@@ -28,8 +30,10 @@ EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", one_at_a_time=True)
 PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", one_at_a_time=True)
 PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", one_at_a_time=True)
 UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", batch_size=50)
-CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", waits_on="model")
-SETTLE_LESSONS = JobKind("hotwash.settle_lessons", "reflect", one_at_a_time=True)
+CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", batch_size=8, waits_on="model")
+SETTLE_LESSONS = JobKind(
+    "hotwash.settle_lessons", "reflect", one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
+)
 ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", one_at_a_time=True)
 STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", one_at_a_time=True)
 PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", one_at_a_time=True)

@@ -46,7 +46,13 @@ def _held(token: str, state: JobState) -> Update:
 
 
 def grant(
-    connection: Connection, kind: JobKind, *, namespace: str, seconds: float, allow_suspect: bool
+    connection: Connection,
+    kind: JobKind,
+    *,
+    namespace: str,
+    seconds: float,
+    allow_suspect: bool,
+    at_most: int | None = None,
 ) -> Lease | None:
     """Lease the next batch that is due. A job that has failed before is a batch by itself."""
     due = select(jobs.c.id, jobs.c.label, jobs.c.solo, jobs.c.attempts).where(
@@ -58,7 +64,7 @@ def grant(
     if not allow_suspect:
         due = due.where(jobs.c.attempts < SUSPECT_AFTER_ATTEMPTS)
     rows = connection.execute(
-        due.order_by(jobs.c.due_at, jobs.c.id).limit(kind.batch_size).with_for_update(skip_locked=True)
+        due.order_by(jobs.c.due_at, jobs.c.id).limit(at_most or kind.batch_size).with_for_update(skip_locked=True)
     ).all()
     if not rows:
         return None
@@ -105,6 +111,10 @@ def settle_messages(connection: Connection, message_ids: Sequence[int]) -> None:
 def recall_unstarted(connection: Connection, token: str) -> None:
     """The Celery message was lost, which is no fault of the jobs."""
     connection.execute(_held(token, JobState.SENT).values(state=JobState.WAITING, **_RELEASED))
+
+
+def split(connection: Connection, token: str) -> None:
+    connection.execute(_held(token, JobState.RUNNING).values(state=JobState.WAITING, solo=True, **_RELEASED))
 
 
 def revoke_all(connection: Connection, namespace: str) -> None:

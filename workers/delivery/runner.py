@@ -45,6 +45,10 @@ class Hopeless(Exception):
     """Raised by a handler whose job would only fail again, at a cost. It becomes a dead letter at once."""
 
 
+class OneByOne(Exception):
+    """Raised by a handler whose batch has jobs that fare differently. It is no failure: each runs again alone."""
+
+
 class JobFailed(Exception):
     """What Flower shows of a handler's error. Unlike the original, it is masked."""
 
@@ -121,6 +125,8 @@ def _run(batch: Batch, token: str, handler: Handler) -> str:
         _outlasting_outages(partial(_release, backend, token, error))
         if isinstance(error, Deferred):
             return redact(f"deferred: {error}")
+        if isinstance(error, OneByOne):
+            return "split: these jobs run again one by one"
         _log.exception("A batch in namespace %r failed", batch.namespace)
         raise JobFailed(describe_error(error)) from None
     finally:
@@ -140,6 +146,8 @@ def _release(backend: Backend, token: str, error: Exception) -> None:
     with backend.store.write() as connection:
         if isinstance(error, Deferred):
             leases.defer(connection, token, seconds=error.seconds, reason=storable(redact(str(error))))
+        elif isinstance(error, OneByOne):
+            leases.split(connection, token)
         elif isinstance(error, Hopeless):
             leases.fail(connection, token, reason=storable(redact(str(error))), is_final=True)
         else:

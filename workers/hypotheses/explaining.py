@@ -10,7 +10,7 @@ from workers.hypotheses import scoring, wording
 from workers.hypotheses.learning import count_cause
 from workers.hypotheses.tables import HypothesisRow
 from workers.hypotheses.transitions import amend
-from workers.judgement.consult import Prompt, as_json, prompt_file
+from workers.judgement.prompting import Prompt, as_json, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder

@@ -12,8 +12,9 @@ from workers.delivery.runner import Batch
 from workers.hypotheses.checks import OTHER, SESSION_EMPTY, Gap, Reading, clean
 from workers.hypotheses.tables import HypothesisRow
 from workers.hypotheses.tally import NO, UNCLEAR, YES, Observation
-from workers.judgement.consult import Prompt, as_json, consult, prompt_file
+from workers.judgement.consult import consult
 from workers.judgement.fetching import SourceDown, Unreadable, fetch_url
+from workers.judgement.prompting import Prompt, as_json, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import digest, normalise, terms

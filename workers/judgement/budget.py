@@ -1,5 +1,6 @@
 """Each namespace's daily allowance of tokens. Days are in UTC."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -37,12 +38,15 @@ def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -
     return Usage(*connection.execute(statement).one())
 
 
-def reserve(connection: Connection, namespace: str, day: date, *, tokens: int, budget: int) -> bool:
-    """Charge an estimate before a call, so that many in flight cannot all spend the same remainder."""
-    if add_usage(connection, namespace, day, Usage()).tokens >= budget:
-        return False
-    add_usage(connection, namespace, day, Usage(input_tokens=tokens))
-    return True
+def reserve(connection: Connection, namespace: str, day: date, estimates: Sequence[int], *, budget: int) -> bool:
+    """Charge for calls before they are made, so that many in flight cannot all spend the same remainder.
+
+    Either all may be made or none. The last may overdraw the budget.
+    """
+    if add_usage(connection, namespace, day, Usage(input_tokens=sum(estimates))).tokens - estimates[-1] < budget:
+        return True
+    add_usage(connection, namespace, day, Usage(input_tokens=-sum(estimates)))
+    return False
 
 
 def usage_on(connection: Connection, namespace: str, day: date) -> Usage:

@@ -1,21 +1,19 @@
 """Ask the language model on behalf of a job: within the budget, validated, and paid for only once."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar
+from datetime import date, timedelta
+from typing import Generic, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from hotwash.json_input import storable
 from hotwash.redaction import redact
-from workers.delivery.runner import Batch, Deferred
+from workers.delivery.runner import Batch, Deferred, OneByOne
 from workers.judgement import budget
 from workers.judgement.budget import Usage
-from workers.judgement.llm import ModelDown, Reply, RequestRejected, language_model
+from workers.judgement.llm import ModelDown, Reply, Request, RequestRejected, language_model
+from workers.judgement.prompting import Prompt, prompt_file
 from workers.judgement.replies import UnusableReply
 from workers.judgement.tables import model_replies
 from workers.store.sql import upsert
@@ -29,93 +27,129 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Prompt:
-    instructions: str
-    data: str
-    """JSON, so that no text of an event can pose as instructions."""
-    schema: dict[str, Any]
-
-    @property
-    def size(self) -> int:
-        return len(self.instructions) + len(self.data) + len(as_json(self.schema))
-
-
-def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-@cache
-def prompt_file(name: str) -> str:
-    return (Path(__file__).with_name("prompts") / name).read_text(encoding="utf-8").strip()
+class Inquiry(Generic[T]):
+    prompt: Prompt
+    read: Callable[[str, bool], T]
+    """It takes a reply, and whether that is the last chance. It raises `UnusableReply`."""
 
 
 def consult(batch: Batch, prompt: Prompt, read: Callable[[str, bool], T], *, topic: str) -> T:
-    """`read` takes a reply, and whether it is the last chance. `topic` tells one job's questions apart.
+    """For a batch of one job."""
+    return consult_for_each(batch, {batch.jobs[0].id: Inquiry(prompt, read)}, topic=topic)[batch.jobs[0].id]
+
+
+def consult_for_each(batch: Batch, inquiries: Mapping[int, Inquiry[T]], *, topic: str) -> dict[int, T]:
+    """Both are by job id. `topic` tells one job's questions apart.
 
     Raises `Deferred` while the model is down or the budget spent, and `UnusableReply` after a second bad reply.
+    Where that may hold for only some of the jobs it raises `OneByOne`, and the others' replies are kept.
     """
-    kept = select(model_replies.c.reply).where(
-        model_replies.c.job_id == batch.jobs[0].id, model_replies.c.topic == topic
-    )
-    with batch.backend.store.read() as connection:
-        paid_for = connection.scalar(kept)
-    if paid_for is not None:
-        return read(paid_for, True)
-    first = _request(batch, prompt, [prompt.data])
+    consultation = _Consultation(batch, inquiries, topic)
     try:
-        return _read_and_keep(batch, topic, first, lambda reply: read(reply, False))
-    except UnusableReply as error:
-        correction = prompt_file("correction.md").format(problem=error)
-    second = _request(batch, prompt, [prompt.data, first[:_MAX_REPLY_QUOTED] or "(nothing)", correction])
+        if consultation.take_kept_replies():
+            language_model(batch.backend.settings).check_is_up()
+    except ModelDown as error:
+        raise _deferral(error) from None
     try:
-        return _read_and_keep(batch, topic, second, lambda reply: read(reply, True))
-    except UnusableReply as error:
-        raise UnusableReply(f"{error}. It began: {redact(second[:1000])[:200]!r}") from None
-
-
-def _read_and_keep(batch: Batch, topic: str, reply: str, read: Callable[[str], T]) -> T:
-    store = batch.backend.store
-    try:
-        result = read(reply)
-    except UnusableReply:
-        with store.write() as connection:
-            budget.add_usage(connection, batch.namespace, budget.today(), Usage(unusable=1))
+        return consultation.finish()
+    except (Deferred, UnusableReply):
+        if len(inquiries) > 1:
+            raise OneByOne from None
         raise
-    with store.write() as connection:
-        row = {"job_id": batch.jobs[0].id, "topic": topic, "reply": reply}
-        connection.execute(upsert(connection, model_replies).on_conflict_do_nothing(), row)
-    return result
 
 
-def _request(batch: Batch, prompt: Prompt, turns: list[str]) -> str:
-    store, settings, day = batch.backend.store, batch.backend.settings, budget.today()
-    model = language_model(settings)
-    estimate = (prompt.size + sum(map(len, turns[1:]))) // _CHARACTERS_PER_TOKEN
-    try:
-        model.check_is_up()
-        with store.write() as connection:
-            may_spend = budget.reserve(
-                connection, batch.namespace, day, tokens=estimate, budget=settings.llm_daily_tokens
-            )
+def _deferral(error: ModelDown) -> Deferred:
+    return Deferred(f"the language model ({error})", seconds=error.seconds)
+
+
+class _Consultation(Generic[T]):
+    def __init__(self, batch: Batch, inquiries: Mapping[int, Inquiry[T]], topic: str) -> None:
+        self._batch, self._inquiries, self._topic = batch, inquiries, topic
+        self._store, self._settings = batch.backend.store, batch.backend.settings
+        self._turns = {job_id: [it.prompt.data] for job_id, it in inquiries.items()}
+        """Those that still have to be sent."""
+        self._results: dict[int, T] = {}
+        self._troubles: list[Exception] = []
+
+    def take_kept_replies(self) -> bool:
+        """Returns whether any question is left."""
+        theirs = model_replies.c.job_id.in_(self._inquiries) & (model_replies.c.topic == self._topic)
+        with self._store.read() as connection:
+            kept = connection.execute(select(*model_replies.c["job_id", "reply"]).where(theirs)).all()
+        for job_id, reply in kept:
+            del self._turns[job_id]
+            self._read_for_good(job_id, reply)
+        if self._troubles and len(self._inquiries) == 1:  # It becomes a dead letter, whose retry has to ask anew.
+            with self._store.write() as connection:
+                connection.execute(delete(model_replies).where(theirs))
+        return bool(self._turns)
+
+    def finish(self) -> dict[int, T]:
+        while self._turns:
+            self._send_turns()
+        if self._troubles:
+            raise self._troubles[0]
+        return self._results
+
+    def _send_turns(self) -> None:
+        turns, self._turns, day = self._turns, {}, budget.today()
+        prompts = [self._inquiries[job_id].prompt for job_id in turns]
+        requests = [Request(it.instructions, said, it.schema) for it, said in zip(prompts, turns.values(), strict=True)]
+        estimates = [
+            (prompt.size + sum(map(len, request.turns[1:]))) // _CHARACTERS_PER_TOKEN
+            for prompt, request in zip(prompts, requests, strict=True)
+        ]
+        self._reserve(day, estimates)
+        replies = language_model(self._settings).request_all(requests)
+        usages, kept = [], []
+        for (job_id, said), reply, estimate in zip(turns.items(), replies, estimates, strict=True):
+            if isinstance(reply, Reply):
+                text = redact(storable(reply.text))
+                self._read(job_id, said, text)
+                usages.append(_correction(reply, estimate)._replace(unusable=job_id not in self._results))
+                # A second bad reply is kept only until its job runs alone, which then need not pay again.
+                if job_id in self._results or (job_id not in self._turns and len(self._inquiries) > 1):
+                    kept.append({"job_id": job_id, "topic": self._topic, "reply": text})
+            else:
+                usages.append(Usage(input_tokens=-estimate))
+                self._troubles.append(_as_trouble(reply))
+        with self._store.write() as connection:
+            budget.add_usage(connection, self._batch.namespace, day, Usage(*map(sum, zip(*usages, strict=True))))
+            if kept:
+                connection.execute(upsert(connection, model_replies).on_conflict_do_nothing(), kept)
+
+    def _reserve(self, day: date, estimates: Sequence[int]) -> None:
+        with self._store.write() as connection:
+            daily = self._settings.llm_daily_tokens
+            may_spend = budget.reserve(connection, self._batch.namespace, day, estimates, budget=daily)
         if not may_spend:
             reason = f"the token budget of {day + timedelta(days=1)} (UTC), as today's is spent"
             raise Deferred(reason, seconds=_LOOK_AT_BUDGET_AGAIN_SECONDS)
-        reply: Reply | None = None
+
+    def _read(self, job_id: int, turns: list[str], reply: str) -> None:
+        if len(turns) > 1:
+            self._read_for_good(job_id, reply)
+            return
         try:
-            reply = model.request(prompt.instructions, turns, prompt.schema)
-        finally:
-            with store.write() as connection:
-                budget.add_usage(connection, batch.namespace, day, _correction(reply, estimate))
-    except ModelDown as error:
-        raise Deferred(f"the language model ({error})", seconds=error.seconds) from None
-    except RequestRejected as error:
-        raise UnusableReply(str(error)) from None
-    return redact(storable(reply.text))
+            self._results[job_id] = self._inquiries[job_id].read(reply, False)
+        except UnusableReply as error:
+            correction = prompt_file("correction.md").format(problem=error)
+            self._turns[job_id] = [*turns, reply[:_MAX_REPLY_QUOTED] or "(nothing)", correction]
+
+    def _read_for_good(self, job_id: int, reply: str) -> None:
+        try:
+            self._results[job_id] = self._inquiries[job_id].read(reply, True)
+        except UnusableReply as error:
+            self._troubles.append(UnusableReply(f"{error}. It began: {reply[:200]!r}"))
 
 
-def _correction(reply: Reply | None, estimate: int) -> Usage:
+def _as_trouble(error: Exception) -> Exception:
+    if isinstance(error, ModelDown):
+        return _deferral(error)
+    return UnusableReply(str(error)) if isinstance(error, RequestRejected) else error
+
+
+def _correction(reply: Reply, estimate: int) -> Usage:
     """Where a server reports no usage, the estimate stands."""
-    if reply is None:
-        return Usage(input_tokens=-estimate)
     output_tokens = reply.output_tokens or len(reply.text) // _CHARACTERS_PER_TOKEN
     return Usage(calls=1, input_tokens=(reply.input_tokens or estimate) - estimate, output_tokens=output_tokens)

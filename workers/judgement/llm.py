@@ -1,4 +1,4 @@
-"""One request to the language model, through pydantic-ai. Threads share one client, on one event loop."""
+"""Requests to the language model, through pydantic-ai. Threads share one client, on one event loop."""
 
 import asyncio
 import importlib.util
@@ -6,9 +6,10 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from hotwash.errors import HotwashError
 from workers.settings import Settings
@@ -36,6 +37,13 @@ class RequestRejected(Exception):
     pass
 
 
+class Request(NamedTuple):
+    instructions: str
+    turns: Sequence[str]
+    """They alternate between us and the model."""
+    schema: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str
@@ -59,22 +67,35 @@ class LanguageModel:
 
     def check_is_up(self) -> None:
         """After an outage, nothing is sent until its pause is over."""
+        self._connect()
         if (seconds := self._paused_until - time.monotonic()) > 0:
             raise ModelDown(self._problem, seconds=seconds)
 
     def request(self, instructions: str, turns: Sequence[str], schema: dict[str, Any]) -> Reply:
-        """`turns` alternate between us and the model. The schema binds servers that can be bound."""
-        try:
-            return self._send(instructions, turns, schema if self._takes_a_schema else None)
-        except RequestRejected:
-            if not self._takes_a_schema:
-                raise
-        reply = self._send(instructions, turns, None)
+        [reply] = self.request_all([Request(instructions, turns, schema)])
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def request_all(self, requests: Sequence[Request]) -> list[Reply | ModelDown | RequestRejected]:
+        """All at once."""
+        model, loop = self._connect()
+
+        async def gather() -> list[Any]:
+            return await asyncio.gather(*(self._request(model, it) for it in requests), return_exceptions=True)
+
+        return asyncio.run_coroutine_threadsafe(gather(), loop).result()
+
+    async def _request(self, model: Any, request: Request) -> Reply:
+        """The schema binds servers that can be bound."""
+        if self._takes_a_schema:
+            with suppress(RequestRejected):
+                return await self._send(model, *request)
+        reply = await self._send(model, request.instructions, request.turns, None)
         self._takes_a_schema = False
         return reply
 
-    def _send(self, instructions: str, turns: Sequence[str], schema: dict[str, Any] | None) -> Reply:
-        model, loop = self._connect()
+    async def _send(self, model: Any, instructions: str, turns: Sequence[str], schema: dict[str, Any] | None) -> Reply:
         from pydantic_ai import messages
         from pydantic_ai.direct import model_request
         from pydantic_ai.exceptions import ModelHTTPError
@@ -91,10 +112,10 @@ class LanguageModel:
         if schema:
             bound = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
             options["extra_body"] = {"response_format": bound}
-        # The client's own time-out is for each read, which a server that trickles never reaches.
-        call = asyncio.wait_for(model_request(model, conversation, model_settings=options, instrument=False), timeout)
         try:
-            response = asyncio.run_coroutine_threadsafe(call, loop).result()
+            # The client's own time-out is for each read, which a server that trickles never reaches.
+            async with asyncio.timeout(timeout):
+                response = await model_request(model, conversation, model_settings=options, instrument=False)
         except ModelHTTPError as error:
             problem = f"it answered {error.status_code}: {str(error.body)[:200]}"
             if error.status_code in _REJECTED:

@@ -1,7 +1,7 @@
 """Add lessons to the bank. The same normalised text strengthens the lesson that already has it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -14,12 +14,12 @@ from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import EMBED_BACKLOG, REVISE_BELIEFS, SETTLE_LESSONS
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
-from workers.judgement.embeddings import Embedder
-from workers.judgement.words import digest, terms
+from workers.judgement.embeddings import Embedder, Vector
+from workers.judgement.words import digest
 from workers.lessons.citations import cite
 from workers.lessons.conflicts import rematch, settle_conflict
-from workers.lessons.drafts import Draft, Judge
-from workers.lessons.lifecycle import Cause, amend, load, recount, set_status
+from workers.lessons.drafts import Draft
+from workers.lessons.lifecycle import Cause, amend, load, set_status
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, Embedded, embed_passage, situation_of
 from workers.lessons.queries import lesson_named
 from workers.lessons.tables import evidence, group_of, lessons, passages
@@ -63,12 +63,20 @@ _ENTRY = (
 )
 
 
-def prepare(completion: Stored[GoalCompleted], draft: Draft, embedder: Embedder | None) -> Candidate:
+def prepare(
+    completion: Stored[GoalCompleted],
+    draft: Draft,
+    embedder: Embedder | None,
+    known: Mapping[str, Vector] | None = None,
+) -> Candidate:
+    """`known` has the vectors of situations that are embedded already."""
     goal = completion.message
     # Distrusted text must not steer where a lesson is recalled, should that lesson come to be trusted.
     when_to_use, summary = (draft.text, None) if draft.distrust else (draft.when_to_use, goal.summary)
     situation = situation_of(text=draft.text, when_to_use=when_to_use, summary=summary)
-    embedded = embed_passage(embedder, text=draft.text, situation=situation)
+    embedded = embed_passage(
+        embedder, text=draft.text, situation=situation, situation_vector=(known or {}).get(situation)
+    )
     return Candidate(completion, draft, draft.text_key(agent=goal.agent), situation, embedded)
 
 
@@ -263,40 +271,3 @@ def _supersede(change: Change, candidate: Candidate, lesson_id: int) -> Decision
     _, loser = settle_conflict(change, new, old, is_certain=True, judge="the word of `supersedes`")
     after = load(change, loser.id)
     return Decision(completion.id, STEP, after.status, f"As {after.status_reason}.", after.name)
-
-
-def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
-    """Each better lesson takes the place of its nearest one, and of any other that it mostly covers."""
-    words = [set(terms(text)) for text in extracted]
-    displaced: set[int] = set()
-    for better in (set(terms(text)) for text in by):
-        covered = {number: len(it & better) / max(len(it), 1) for number, it in enumerate(words)}
-        nearest = sorted(covered, key=covered.__getitem__, reverse=True)
-        displaced |= {*nearest[:1], *(number for number in nearest if covered[number] >= 0.5)}
-    return displaced
-
-
-def prefer_models_lessons(change: Change, message_id: int, candidates: Sequence[Candidate]) -> list[Decision]:
-    """Before a language model's lessons go in, the completion's support leaves those that were only extracted."""
-    extracted = (
-        select(lessons.c.id, group_of.label("group"), lessons.c.text)
-        .join_from(evidence, lessons)
-        .where(evidence.c.message_id == message_id, evidence.c.judged_by == Judge.LOCAL, evidence.c.supports)
-        .where(lessons.c.text_key.not_in({it.text_key for it in candidates}), ~lessons.c.is_templated)
-    )
-    rows = change.connection.execute(extracted.order_by(lessons.c.id)).all()
-    displaced = _displaced([row.text for row in rows], by=[it.draft.text for it in candidates if not it.draft.distrust])
-    decisions = []
-    for lesson_id, group, _ in (rows[number] for number in sorted(displaced)):
-        this = (evidence.c.lesson_id == lesson_id) & (evidence.c.message_id == message_id)
-        change.connection.execute(update(evidence).where(this).values(supports=False))
-        recount(change, [group])
-        lesson, reason = load(change, group), "a language model gave a better lesson for each goal behind it"
-        is_left_bare = (
-            lesson.support == 0 and lesson.status == LessonStatus.ACTIVE and lesson.status_cause != Cause.OPERATOR
-        )
-        if is_left_bare:
-            set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=reason)
-        outcome = "retired" if is_left_bare else "support moved from"
-        decisions.append(Decision(message_id, STEP, outcome, "The language model gave a better lesson.", lesson.name))
-    return decisions

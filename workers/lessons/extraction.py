@@ -197,14 +197,13 @@ def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
     sentence = cues.ALL_CLEAR.sub("", sentence)
     weak = not reading.strong_cues_only
     trouble = weak and reading.has_trouble
-    explains = cues.CAUSE.search(sentence) or cues.ROOT_CAUSE.search(sentence)
-    is_fix = cues.FIX.search(sentence)
+    is_fix = reading.has_error and cues.FIX.search(sentence)
     # "Solution" is also just a name for an answer, as in "my solution is wrong because ...".
-    names_a_fix = reading.has_error and is_fix and not (explains and is_fix[0].lower() == "solution")
+    names_a_fix = is_fix and not (is_fix[0].lower() == "solution" and _explains(sentence))
     candidates = (
         (Role.RULE, 3, cues.RULE, not reading.is_reply or cues.RULE.match(sentence)),
         (Role.CAUSE, 4, cues.ROOT_CAUSE, reading.has_trouble or "cause" in sentence.lower()),
-        (Role.RULE, 3, cues.STANDING_RULE, not explains and (weak or cues.GOTCHA.search(sentence))),
+        (Role.RULE, 3, cues.STANDING_RULE, (weak or cues.GOTCHA.search(sentence)) and not _explains(sentence)),
         (Role.REMEDY, 4, cues.STATED_LESSON, True),
         (Role.CAUSE, 4, cues.GOTCHA, True),
         (Role.REMEDY, 4, cues.FIX, names_a_fix),
@@ -218,11 +217,22 @@ def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
         (Role.REMEDY, 1, cues.OBLIGATION, weak and reading.failed),
         (Role.CAUSE, 1, cues.CONSEQUENCE, trouble),
     )
-    is_to_do = cues.ONE_OFF.search(sentence) or cues.DONE_WORK.match(sentence)
     for role, strength, cue, counts in candidates:
-        if counts and (match := cue.search(sentence)) and not (is_to_do and role is not Role.CAUSE and strength < 4):
+        if (
+            counts
+            and (match := cue.search(sentence))
+            and (role is Role.CAUSE or strength == 4 or not _is_to_do(sentence))
+        ):
             return role, strength, match[0].strip(", ").lower()
     return None
+
+
+def _explains(sentence: str) -> bool:
+    return bool(cues.CAUSE.search(sentence) or cues.ROOT_CAUSE.search(sentence))
+
+
+def _is_to_do(sentence: str) -> bool:
+    return bool(cues.ONE_OFF.search(sentence) or cues.DONE_WORK.match(sentence))
 
 
 def _is_advice(sentence: str) -> bool:

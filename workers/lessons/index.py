@@ -14,13 +14,14 @@ from workers.lessons import ranking
 from workers.lessons.bm25 import Bm25
 from workers.lessons.passages import unpack
 from workers.lessons.tables import lessons, passages
-from workers.lessons.vectors import PassageVectors
+from workers.lessons.vectors import PassageVectors, best
 from workers.reports import LessonStatus
 
 # How far down each ranking is read. Below that, a place adds too little to reach a briefing.
 _DEPTH = 500
 _MAX_INDEXED_LENGTH = 10_000
 _WORDS_NAMED = 4
+_ROWS_AT_A_TIME = 1000
 _EVERYONE, _NO_ONE = 0, -1
 _LESSON_COLUMNS = lessons.c[
     "id", "kind", "status", "yields_to", "applies_to", "agent", "category", "support", "helped", "outcomes", "blocking"
@@ -91,13 +92,14 @@ class LessonIndex:
             .where(passages.c.namespace == self._namespace, passages.c.revision.between(self.revision + 1, revision))
             .order_by(passages.c.revision, passages.c.id)
         )
-        for row in connection.execute(added):
-            if row.id not in self._passage_numbers:
+        for rows in connection.execute(added).yield_per(_ROWS_AT_A_TIME).partitions():
+            for row in (it for it in rows if it.id not in self._passage_numbers):
                 self._passage_numbers[row.id] = len(self._lesson_of_passage)
                 self._lesson_of_passage.append(self._lesson_number(row.lesson_id))
                 self._words.add(terms(f"{row.text}\n{row.situation}"))
-            if row.embedded_by == self.fingerprint:
-                self._vectors.set(self._passage_numbers[row.id], unpack(row.vectors))
+            if embedded := [row for row in rows if row.embedded_by == self.fingerprint]:
+                numbers = [self._passage_numbers[row.id] for row in embedded]
+                self._vectors.set(numbers, np.stack([unpack(row.vectors) for row in embedded]))
         self.revision = revision
 
     def _lesson_number(self, lesson_id: int) -> int:
@@ -135,18 +137,19 @@ class LessonIndex:
         has_vectors = self._vectors.present(count) & (vector is not None)
         # An action has to resemble the rule itself, not only the work in which it was learned.
         cosine = np.zeros(count, dtype=np.float32)
-        if vector is not None:
-            cosine = self._vectors.cosines(vector, count, first_only=guardrails_only)
         exact, telling = self._match_identifiers(query, count)
+        if vector is not None:
+            by_words = np.concatenate([best(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
+            cosine = self._vectors.cosines(vector, is_visible, also=by_words, first_only=guardrails_only)
         eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
 
         fused: dict[int, float] = defaultdict(float)
         best_passage: dict[int, int] = {}
         for scores in (exact, cosine, words.score):
             top = _top(scores, eligible & (scores > 0))
-            for passage in top.tolist():
-                best_passage.setdefault(int(lesson_of[passage]), passage)
-            ranked = zip(lesson_of[top].tolist(), scores[top].tolist(), strict=True)
+            numbers = lesson_of[top].tolist()
+            best_passage = dict(zip(numbers[::-1], top[::-1].tolist(), strict=True)) | best_passage
+            ranked = zip(numbers, scores[top].tolist(), strict=True)
             for number, share in ranking.reciprocal_ranks(ranked).items():
                 fused[number] += share
 
@@ -164,7 +167,7 @@ class LessonIndex:
         spelled = spellings(query)
         holders = {term: self._words.holding(term) for term in sorted(spelled, key=self._words.rarity, reverse=True)}
         hits = []
-        for number in sorted(fused, key=standing, reverse=True)[:limit]:
+        for number in sorted(ranking.contenders(fused, limit), key=standing, reverse=True)[:limit]:
             passage = best_passage[number]
             shared = [term for term, holding in holders.items() if _holds(holding, passage)]
             lesson, wording = self._lessons[number], int(wording_of[passage])
@@ -192,9 +195,7 @@ class LessonIndex:
 
 
 def _top(scores: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.intp]:
-    candidates = np.flatnonzero(among)
-    if len(candidates) > _DEPTH:
-        candidates = candidates[np.argpartition(-scores[candidates], _DEPTH)[:_DEPTH]]
+    candidates = np.sort(best(scores, among, _DEPTH))
     return candidates[np.argsort(-scores[candidates], kind="stable")]
 
 

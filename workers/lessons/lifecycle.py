@@ -1,17 +1,31 @@
 """Change a lesson's status. Each change keeps its reason, and an operator can undo it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Row, distinct, func, insert, select, update
+from sqlalchemy import Integer, Row, bindparam, distinct, func, insert, select, update
 
 from workers.delivery.tables import messages
 from workers.lessons.tables import briefed, evidence, group_of, lesson_changes, lessons
 from workers.reports import LessonStatus
+from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
 LessonRow = Row[Any]
+
+_IDS = bindparam("ids", type_=Integer, expanding=True)
+_SUPPORT = (
+    select(
+        group_of.label("lesson"),
+        func.count(distinct(messages.c.id)).label("support"),
+        func.min(messages.c.at).label("first_seen_at"),
+        func.max(messages.c.at).label("last_seen_at"),
+    )
+    .select_from(evidence.join(lessons).join(messages))
+    .where(lessons.c.id.in_(_IDS) | lessons.c.yields_to.in_(_IDS), group_of.in_(_IDS), evidence.c.supports)
+    .group_by(group_of)
+)
 
 
 class Cause(StrEnum):
@@ -53,6 +67,20 @@ def set_status(
         _release_rivals(change, lesson)
 
 
+def retire(change: Change, retired: Sequence[LessonRow], *, cause: Cause, reason: str) -> None:
+    """As `set_status` does for one."""
+    if not retired:
+        return
+    ids, status = [it.id for it in retired], LessonStatus.RETIRED
+    standing = {"status": status, "status_cause": cause, "status_reason": reason, "yields_to": None}
+    change.connection.execute(update(lessons).where(lessons.c.id.in_(ids)).values(**standing, revision=change.revision))
+    history = {"at": change.now, "status": status, "cause": cause, "reason": reason}
+    change.connection.execute(insert(lesson_changes), [{**history, "lesson_id": it} for it in ids])
+    followed = set(change.connection.scalars(select(lessons.c.yields_to).where(lessons.c.yields_to.in_(ids))))
+    for lesson in (it for it in retired if it.id in followed):
+        _release_rivals(change, lesson)
+
+
 def _release_rivals(change: Change, retired: LessonRow) -> None:
     """Of those that were only a note under it, the latest now stands over the rest."""
     contested = (lessons.c.yields_to == retired.id) & (lessons.c.status == LessonStatus.CONTESTED)
@@ -85,14 +113,12 @@ def merge(change: Change, duplicate: LessonRow, survivor: LessonRow, *, judge: s
 
 def recount(change: Change, lesson_ids: Iterable[int]) -> None:
     """Work out support anew: the distinct completions behind a lesson and those merged into it."""
-    for lesson_id in lesson_ids:
-        support, first, last = change.connection.execute(
-            select(func.count(distinct(messages.c.id)), func.min(messages.c.at), func.max(messages.c.at))
-            .select_from(evidence.join(lessons).join(messages))
-            .where(
-                (lessons.c.id == lesson_id) | (lessons.c.yields_to == lesson_id),
-                group_of == lesson_id,
-                evidence.c.supports,
+    for some in in_pages(lesson_ids):
+        counted = {row.lesson: row._asdict() for row in change.connection.execute(_SUPPORT, {"ids": some})}
+        if counted:
+            amending = update(lessons).where(lessons.c.id == bindparam("lesson")).values(revision=change.revision)
+            change.connection.execute(amending, list(counted.values()))
+        if bare := set(some) - counted.keys():
+            change.connection.execute(
+                update(lessons).where(lessons.c.id.in_(bare)).values(support=0, revision=change.revision)
             )
-        ).one()
-        amend(change, lesson_id, support=support, **({"first_seen_at": first, "last_seen_at": last} if support else {}))

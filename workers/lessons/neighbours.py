@@ -1,13 +1,18 @@
 """Each lesson's own vector, in memory, to find the lessons nearest to a new one."""
 
+from array import array
+
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, union
 
 from workers.lessons.lifecycle import is_struck_out
 from workers.lessons.passages import unpack
 from workers.lessons.tables import lessons, passages
 from workers.lessons.vectors import PassageVectors
 from workers.reports import LessonStatus
+
+_CLOSED = -1
+_ROWS_AT_A_TIME = 1000
 
 
 class Neighbourhood:
@@ -19,42 +24,48 @@ class Neighbourhood:
         self._vectors = PassageVectors()
         self._numbers: dict[int, int] = {}
         self._ids: list[int] = []
-        self._open_to: dict[int, str] = {}
-        """The settled lessons, active or struck out: each with its only agent, or "" where it is for all."""
+        self._audiences: dict[str, int] = {}
+        """A number for each agent, and for "", which stands for all."""
+        self._open_to = array("i")
+        """The audience of each lesson that is settled and active, or struck out."""
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         fresh = select(passages.c.lesson_id, passages.c.vectors).where(
             passages.c.namespace == self._namespace, passages.c.revision > self.revision
         )
-        for lesson_id, vectors in connection.execute(fresh.where(passages.c.embedded_by + "" == self.fingerprint)):
-            if lesson_id not in self._numbers:
-                self._numbers[lesson_id] = len(self._ids)
-                self._ids.append(lesson_id)
-                self._vectors.set(self._numbers[lesson_id], unpack(vectors)[:1])
-        changed = select(
-            *lessons.c["id", "status", "status_cause", "settled", "is_templated", "applies_to", "agent"]
-        ).where(lessons.c.namespace == self._namespace, lessons.c.revision > self.revision)
-        for row in connection.execute(changed):
-            if ((row.status == LessonStatus.ACTIVE and row.settled) or is_struck_out(row)) and not row.is_templated:
-                self._open_to[row.id] = row.agent if row.applies_to == "specific" else ""
-            else:
-                self._open_to.pop(row.id, None)
+        embedded = connection.execute(fresh.where(passages.c.embedded_by + "" == self.fingerprint))
+        for rows in embedded.yield_per(_ROWS_AT_A_TIME).partitions():
+            if new := {lesson_id: vectors for lesson_id, vectors in rows if lesson_id not in self._numbers}:
+                numbers = list(range(len(self._ids), len(self._ids) + len(new)))
+                self._numbers.update(zip(new, numbers, strict=True))
+                self._ids += new
+                self._vectors.set(numbers, np.stack([unpack(vectors)[:1] for vectors in new.values()]))
+                self._open_to.extend([_CLOSED] * len(new))
+        # A lesson can get its vectors after its last change, so those of new passages are read too.
+        has_changed = select(lessons.c.id).where(
+            lessons.c.namespace == self._namespace, lessons.c.revision > self.revision
+        )
+        standing = select(*lessons.c["id", "status", "status_cause", "settled", "is_templated", "applies_to", "agent"])
+        changed = standing.where(lessons.c.id.in_(union(has_changed, fresh.with_only_columns(passages.c.lesson_id))))
+        for row in (it for it in connection.execute(changed) if it.id in self._numbers):
+            is_open = (
+                (row.status == LessonStatus.ACTIVE and row.settled) or is_struck_out(row)
+            ) and not row.is_templated
+            audience = self._audience(row.agent if row.applies_to == "specific" else "")
+            self._open_to[self._numbers[row.id]] = audience if is_open else _CLOSED
         self.revision = revision
 
-    def __contains__(self, lesson_id: int) -> bool:
-        return lesson_id in self._numbers
+    def _audience(self, agent: str) -> int:
+        return self._audiences.setdefault(agent, len(self._audiences))
 
     def nearest(
         self, lesson_id: int, *, audience: str, also: dict[int, str], floor: float, count: int
     ) -> list[tuple[int, float]]:
         """Among the settled lessons and those in `also`, with the same audience."""
-        cosines = self._vectors.cosines(self._vectors.get(self._numbers[lesson_id])[0], len(self._ids))
-        close = np.flatnonzero(cosines >= floor)
-        found = []
-        for number in close[np.argsort(-cosines[close], kind="stable")].tolist():
-            other = self._ids[number]
-            if other != lesson_id and also.get(other, self._open_to.get(other)) == audience:
-                found.append((other, float(cosines[number])))
-                if len(found) == count:
-                    break
-        return found
+        among = np.array(self._open_to) == self._audience(audience)
+        among[[self._numbers[other] for other, its in also.items() if its == audience]] = True
+        among[self._numbers[lesson_id]] = False
+        cosines = self._vectors.cosines(self._vectors.first_of(self._numbers[lesson_id]), among)
+        close = np.flatnonzero(among & (cosines >= floor))
+        nearest = close[np.argsort(-cosines[close], kind="stable")][:count].tolist()
+        return [(self._ids[number], float(cosines[number])) for number in nearest]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workers.judgement.consult import Prompt, as_json, prompt_file
 from workers.judgement.entailment import Entailer, Relation
+from workers.judgement.prompting import Prompt, as_json, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import share_particulars

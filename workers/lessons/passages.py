@@ -1,5 +1,6 @@
 """What recall searches for a lesson: its own words, and the situations that it was learned in."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, or_, select, update
 
-from workers.judgement.embeddings import Embedder
+from workers.judgement.embeddings import Embedder, Vector
 from workers.judgement.sentences import shorten
 from workers.lessons.tables import lessons, passages
 from workers.store.transactions import Change
@@ -18,6 +19,7 @@ VECTORS_PER_PASSAGE = 2
 NOT_EMBEDDED = ""
 _MAX_WHEN_LENGTH = 300
 _MAX_SUMMARY_LENGTH = 2000
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _STORED_AS = np.dtype("<f2")
 
 
@@ -33,12 +35,34 @@ def situation_of(*, text: str, when_to_use: str, summary: str | None) -> str:
     return f"{shorten(when_to_use, _MAX_WHEN_LENGTH)}\n{summary[start : start + _MAX_SUMMARY_LENGTH]}".strip()
 
 
-def embed_passage(embedder: Embedder | None, *, text: str, situation: str) -> Embedded:
+def embed_passage(
+    embedder: Embedder | None, *, text: str, situation: str, situation_vector: Vector | None = None
+) -> Embedded:
     """Two vectors, as one over both texts is too diluted to match a short query on either."""
     if embedder is None:
         return Embedded(NOT_EMBEDDED, None)
-    vectors = np.stack([embedder.embed(text), embedder.embed(situation)])
+    if situation_vector is None:
+        situation_vector = embedder.embed(without_the_lesson(situation, text))
+    vectors = np.stack([embedder.embed(text), situation_vector])
     return Embedded(embedder.fingerprint, vectors.astype(_STORED_AS).tobytes())
+
+
+def without_the_lesson(situation: str, text: str) -> str:
+    """The lesson has a vector of its own, and embedding takes most of the time that learning does."""
+    for sentence in _SENTENCE_END.split(text[:_MAX_SUMMARY_LENGTH]):
+        situation = situation.replace(sentence, "", 1)
+    return " ".join(situation.split()) or text
+
+
+def embedded_situations(
+    connection: Connection, message_ids: Sequence[int], embedder: Embedder | None
+) -> dict[str, Vector]:
+    if embedder is None:
+        return {}
+    theirs = select(passages.c.situation, passages.c.vectors).where(
+        passages.c.message_id.in_(message_ids), passages.c.embedded_by + "" == embedder.fingerprint
+    )
+    return {situation: unpack(vectors)[1] for situation, vectors in connection.execute(theirs)}
 
 
 def unpack(vectors: bytes) -> NDArray[np.float32]:

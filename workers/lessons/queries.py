@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select, union_all
+from sqlalchemy import Connection, Integer, Row, Select, bindparam, func, select, union_all
 
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
@@ -17,9 +17,8 @@ MAX_SOURCE_GOALS = 100
 MAX_EVIDENCE_SHOWN = 1000
 
 
-def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int, list[str]]:
-    """The latest first. Goals that add no support are named only where there are no others."""
-    ids = list(lesson_ids)
+def _source_goals_statement() -> Select[Any]:
+    ids = bindparam("ids", type_=Integer, expanding=True)
     # A merged lesson still names its own goals, and its survivor names them too.
     behind = union_all(
         *(
@@ -40,9 +39,18 @@ def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int,
         .group_by(behind.c.lesson_id, messages.c.subject, behind.c.supports)
         .subquery()
     )
+    return select(ranked).where(ranked.c.place <= MAX_SOURCE_GOALS).order_by(ranked.c.place)
+
+
+# Building it takes longer than running it, and each recall needs it.
+_SOURCE_GOALS = _source_goals_statement()
+
+
+def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int, list[str]]:
+    """The latest first. Goals that add no support are named only where there are no others."""
     goals: dict[int, list[str]] = defaultdict(list)
     supported = set()
-    for row in connection.execute(select(ranked).where(ranked.c.place <= MAX_SOURCE_GOALS).order_by(ranked.c.place)):
+    for row in connection.execute(_SOURCE_GOALS, {"ids": list(lesson_ids)}):
         if row.supports:
             supported.add(row.lesson_id)
         if row.supports or row.lesson_id not in supported:

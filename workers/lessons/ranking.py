@@ -1,7 +1,8 @@
 """The rules of recall: what applies at all, and what comes first."""
 
+import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,8 @@ MAX_IDENTIFIER_SHARE, ALWAYS_RARE_UP_TO = 0.05, 20
 SAME_CATEGORY_BOOST, RELATED_CATEGORY_BOOST = 0.05, 0.025
 BOOST_PER_DOUBLING_OF_SUPPORT, MAX_SUPPORT_BOOST = 0.01, 0.05
 MAX_USEFULNESS_BOOST = 0.10
+_MIN_WEIGHT = 1 - MAX_USEFULNESS_BOOST
+_MAX_WEIGHT = 1 + MAX_USEFULNESS_BOOST + MAX_SUPPORT_BOOST + SAME_CATEGORY_BOOST
 
 BLOCKING_COSINE, BLOCKING_WORDS, BLOCKING_COSINE_IN_OTHER_WORDS = 0.60, 2, 0.80
 
@@ -52,6 +55,12 @@ def reciprocal_ranks(ranked: Iterable[tuple[int, float]]) -> dict[int, float]:
             rank = rank if score == last_score else len(shares) + 1
             shares[item], last_score = 1 / (RRF_K + rank), score
     return shares
+
+
+def contenders(shares: Mapping[int, float], limit: int) -> list[int]:
+    """The items that some `weight` could bring into the first `limit`."""
+    last = heapq.nlargest(limit, shares.values())[-1] if shares else 0
+    return [item for item, share in shares.items() if share * _MAX_WEIGHT >= last * _MIN_WEIGHT]
 
 
 def weight(*, category: str, asked_category: str | None, support: int, helped: int = 0, outcomes: int = 0) -> float:

@@ -1,40 +1,87 @@
-"""The vectors of a namespace's passages, in memory."""
+"""The vectors of a namespace's passages, in memory, at one byte for each number.
+
+Reading all of a large bank's takes most of a recall's time. So their signs alone, an eighth of that, pick a
+shortlist, and only its cosines are worked out.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workers.judgement.embeddings import Vector
 
-# Blocks spare the copy, and the doubled memory, of growing one array.
-_BLOCK_SIZE = 2048
+SHORTLIST = 2000
+_FIRST_CAPACITY = 64
+_LARGEST_BYTE = 127
+_WORD_BITS = 64
+
+
+def _signs(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
+    padding = np.zeros((*vectors.shape[:-1], -vectors.shape[-1] % _WORD_BITS), dtype=np.bool_)
+    return np.packbits(np.concatenate([vectors > 0, padding], axis=-1), axis=-1).view(np.uint64)
+
+
+def best(scores: NDArray[np.number], among: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
+    """In no order."""
+    places = np.flatnonzero(among)
+    return places[np.argpartition(scores[places], -count)[-count:]] if len(places) > count else places
 
 
 class PassageVectors:
+    """Each passage has the same number of vectors. Passages are numbered from 0."""
+
     def __init__(self) -> None:
-        self._blocks: dict[int, NDArray[np.float32]] = {}
-        self._present = bytearray()
+        self._bytes: NDArray[np.int8] = np.zeros((0, 0, 0), dtype=np.int8)
+        self._scales: NDArray[np.float32] = np.zeros((0, 0), dtype=np.float32)
+        # By vector, word and passage, as NumPy is quick only along long rows.
+        self._signs: NDArray[np.uint64] = np.zeros((0, 0, 0), dtype=np.uint64)
 
-    def set(self, passage: int, vectors: NDArray[np.float32]) -> None:
-        block, row = divmod(passage, _BLOCK_SIZE)
-        if block not in self._blocks:
-            self._blocks[block] = np.zeros((_BLOCK_SIZE, *vectors.shape), dtype=np.float32)
-        self._blocks[block][row] = vectors
-        self._present.extend(bytes(max(0, passage + 1 - len(self._present))))
-        self._present[passage] = True
+    def set(self, passages: list[int], vectors: NDArray[np.float32]) -> None:
+        """`vectors` is by passage, vector and number."""
+        signs = np.moveaxis(_signs(vectors), 0, -1)
+        if max(passages) >= len(self._bytes):
+            self._grow(max(_FIRST_CAPACITY, 2 * max(passages)), vectors.shape[1:], signs.shape[:-1])
+        scales = np.maximum(np.abs(vectors).max(axis=-1), np.finfo(np.float32).eps) / _LARGEST_BYTE
+        self._bytes[passages] = np.rint(vectors / scales[..., None])
+        self._scales[passages], self._signs[..., passages] = scales, signs
 
-    def get(self, passage: int) -> NDArray[np.float32]:
-        block, row = divmod(passage, _BLOCK_SIZE)
-        vectors: NDArray[np.float32] = self._blocks[block][row]
-        return vectors
+    def _grow(self, capacity: int, of_bytes: tuple[int, ...], of_signs: tuple[int, ...]) -> None:
+        held, before = len(self._bytes), (self._bytes, self._scales, self._signs)
+        self._bytes = np.zeros((capacity, *of_bytes), dtype=np.int8)
+        self._scales = np.zeros((capacity, of_bytes[0]), dtype=np.float32)
+        self._signs = np.zeros((*of_signs, capacity), dtype=np.uint64)
+        if held:
+            self._bytes[:held], self._scales[:held], self._signs[..., :held] = before
+
+    def first_of(self, passage: int) -> Vector:
+        vector: Vector = self._bytes[passage, 0] * self._scales[passage, 0]
+        return vector
 
     def present(self, count: int) -> NDArray[np.bool_]:
-        return np.frombuffer(self._present.ljust(count, b"\0"), dtype=np.bool_)
+        present = np.zeros(count, dtype=np.bool_)
+        if len(self._scales):
+            present[: len(self._scales)] = self._scales[:count, 0] > 0
+        return present
 
-    def cosines(self, query: Vector, count: int, *, first_only: bool = False) -> NDArray[np.float32]:
-        """For each of `count` passages, that of its closest vector; 0 where it has none."""
-        best = np.zeros(count, dtype=np.float32)
-        for block, vectors in self._blocks.items():
-            start = block * _BLOCK_SIZE
-            used = vectors[: count - start, :1] if first_only else vectors[: count - start]
-            best[start : start + len(used)] = (used.reshape(-1, len(query)) @ query).reshape(len(used), -1).max(axis=1)
-        return best
+    def cosines(
+        self, query: Vector, among: NDArray[np.bool_], *, also: NDArray[np.intp] | None = None, first_only: bool = False
+    ) -> NDArray[np.float32]:
+        """For each passage, that of its closest vector. It is 0 but for the likeliest of `among`, and for `also`."""
+        cosines, present = np.zeros(len(among), dtype=np.float32), self.present(len(among))
+        compared = slice(1 if first_only else None)
+        chosen = np.flatnonzero(among & present)
+        if len(chosen) > SHORTLIST:
+            chosen = best(-self._differing_signs(query, compared, len(among)), among & present, SHORTLIST)
+            chosen = chosen if also is None else np.union1d(chosen, also[present[also]])
+        if len(chosen):
+            vectors = self._bytes[chosen, compared].astype(np.float32)
+            products = (vectors.reshape(-1, len(query)) @ query).reshape(len(chosen), -1)
+            cosines[chosen] = (products * self._scales[chosen, compared]).max(axis=1)
+        return cosines
+
+    def _differing_signs(self, query: Vector, compared: slice, count: int) -> NDArray[np.int32]:
+        signs = self._signs[compared, :, :count]
+        differing = np.zeros((len(signs), signs.shape[-1]), dtype=np.int32)
+        for word, wanted in enumerate(_signs(query)):
+            differing += np.bitwise_count(signs[:, word] ^ wanted)
+        fewest: NDArray[np.int32] = differing.min(axis=0)
+        return fewest

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from hotwash.fields import choice
-from workers.judgement.consult import Prompt, as_json, prompt_file
+from workers.judgement.prompting import Prompt, as_json, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder

@@ -10,12 +10,13 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from hotwash.findings import Finding
+from hotwash.findings import Finding, Findings
 from workers.agents.journal import JournalLine, write_journal
 from workers.delivery.trail import Decision, record_decisions
 from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
+from workers.judgement.words import is_placeholder
 from workers.lessons.drafts import Judge, effective_class
 from workers.reports import AnswerReport
 from workers.settings import Settings
@@ -43,6 +44,16 @@ class Source:
         )
 
 
+def answers_by_name(findings: Findings) -> dict[str, Sequence[Finding]]:
+    given = {name: found for name, found in vars(findings).items() if found and isinstance(found, list)}
+    real = {
+        name: [it for it in found if getattr(it, "id", None) or not is_placeholder(it.text)]
+        for name, found in (findings.answers | given).items()
+        if name not in ("lessons", "pattern_outcomes", "set_aside")
+    }
+    return {name: found for name, found in real.items() if found}
+
+
 @dataclass
 class Run:
     """What one completion has been asked. For each question: who was consulted, what they found, whether it sparked."""
@@ -55,16 +66,16 @@ class Run:
         return any(entry.get("sparked") for entry in self.asked.values())
 
 
-def load_run(connection: Connection, message_id: int) -> Run:
-    row = connection.execute(select(spark_runs).where(spark_runs.c.message_id == message_id)).first()
-    return Run(row.is_misaligned, row.asked) if row else Run()
+def load_runs(connection: Connection, message_ids: Sequence[int]) -> dict[int, Run]:
+    rows = connection.execute(select(spark_runs).where(spark_runs.c.message_id.in_(message_ids)))
+    return {it: Run() for it in message_ids} | {row.message_id: Run(row.is_misaligned, row.asked) for row in rows}
 
 
 def questions_for(completion: Completion, known: Sequence[Question], run: Run, *, escalated: bool) -> list[Question]:
     if completion.type == ASPIRATION:
         return FOR_ASPIRATIONS
-    chosen = to_ask(known, effective_class(completion.message), escalated=escalated)
-    return [it for it in known if it in chosen or (run.is_misaligned and it.id == ASPIRATION_GENERATION)]
+    chosen = {it.id for it in to_ask(known, effective_class(completion.message), escalated=escalated)}
+    return [it for it in known if it.id in chosen or (run.is_misaligned and it.id == ASPIRATION_GENERATION)]
 
 
 class Checker:

@@ -10,7 +10,7 @@ from hotwash.envelope import describe_errors
 from hotwash.fields import fold
 from hotwash.findings import DiscoveryType, FailureMode, Findings, Horizon
 from hotwash.messages import GoalCompleted
-from workers.judgement.consult import Prompt, as_json, prompt_file
+from workers.judgement.prompting import Prompt, as_json, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.spark.questions import Question

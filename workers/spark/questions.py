@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from hotwash.errors import NotFound, Refused
 from hotwash.findings import Finding, Findings
 from hotwash.messages import OutcomeClass
-from workers.judgement.consult import prompt_file
+from workers.judgement.prompting import prompt_file
 from workers.reports import QuestionReport, QuestionStatus
 from workers.spark.tables import questions
 from workers.store.sql import upsert

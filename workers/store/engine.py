@@ -1,8 +1,10 @@
 """Open SQLite or PostgreSQL with the settings that the delivery promise rests on."""
 
 import sqlite3
+import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
@@ -13,6 +15,7 @@ from workers.settings import SQLITE_FILE, Settings
 WRITES = "hotwash_writes"
 _POOL_SIZE, _POOL_OVERFLOW = 4, 6
 _SQLITE_BUSY_SECONDS = 5
+_SQLITE_EAGER_SECONDS, _SQLITE_RETRY_SECONDS = 0.5, 0.002
 _SQLITE_OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -75,7 +78,25 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     # A reader that turns into a writer fails at once if another wrote meanwhile, so writers lock first.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get(WRITES) else "BEGIN")
+    if not connection.get_execution_options().get(WRITES):
+        connection.exec_driver_sql("BEGIN")
+    elif not _lock_eagerly(cast(sqlite3.Connection, connection.connection.driver_connection)):
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def _lock_eagerly(connection: sqlite3.Connection) -> bool:
+    """SQLite's own waiting backs off to 100 ms, which leaves the cores idle while the lock is free."""
+    deadline = time.monotonic() + _SQLITE_EAGER_SECONDS
+    connection.execute("PRAGMA busy_timeout=0")
+    try:
+        while time.monotonic() < deadline:
+            with suppress(sqlite3.Error):  # The plain attempt that follows reports one that stays.
+                connection.execute("BEGIN IMMEDIATE")
+                return True
+            time.sleep(_SQLITE_RETRY_SECONDS)
+        return False
+    finally:
+        connection.execute(f"PRAGMA busy_timeout={_SQLITE_BUSY_SECONDS * 1000}")
 
 
 def _prepare_postgresql(connection: Any, _: object) -> None:

@@ -37,10 +37,10 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
-def in_pages(values: Iterable[T]) -> Iterator[list[T]]:
+def in_pages(values: Iterable[T], *, size: int = 5000) -> Iterator[list[T]]:
     """For `IN` lists of any length. Both databases limit a statement's parameters."""
     remaining = iter(values)
-    while page := list(islice(remaining, 5000)):
+    while page := list(islice(remaining, size)):
         yield page
 
 

@@ -1,5 +1,6 @@
 """The three ways to use the database: read, write, and change a namespace."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from workers.store import clock
 from workers.store.engine import WRITES, open_engine
 from workers.store.schema import namespaces
 from workers.store.sql import add_to_counter, upsert
+
+_WAIT_FOR_TURN_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Store:
     def __init__(self, url: URL) -> None:
         self.engine = open_engine(url)
         self._writer = self.engine.execution_options(**{WRITES: True})
+        self._is_sqlite, self._writing = url.get_backend_name() == "sqlite", threading.Lock()
         self.connections_opened = 0
         event.listen(self.engine, "connect", self._count_connection)
 
@@ -60,14 +64,30 @@ class Store:
 
     def drop_old_pages(self) -> None:
         """SQLite's log holds deleted rows until it is written over. While a reader needs it, it stays."""
-        if self.engine.dialect.name == "sqlite":
+        if self._is_sqlite:
             with closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._writer.begin() as connection:
+        with self._turn(), self._writer.begin() as connection:
             yield connection
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """On SQLite, this process's writers queue here, so that only one of them polls the file's lock."""
+        has_turn = self._is_sqlite and self._writing.acquire(timeout=_WAIT_FOR_TURN_SECONDS)
+        try:
+            yield
+        finally:
+            if has_turn:
+                self._writing.release()
+
+    def let_writers_finish(self) -> None:
+        """For a busy thread. A writer needs Python's lock back after each row, and holds SQLite's meanwhile."""
+        if self._writing.locked():
+            with self._turn():
+                pass
 
     @contextmanager
     def change(self, namespace: str) -> Iterator[Change]:

@@ -1,0 +1,28 @@
+"""What is put to the language model."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Prompt:
+    instructions: str
+    data: str
+    """JSON, so that no text of an event can pose as instructions."""
+    schema: dict[str, Any]
+
+    @property
+    def size(self) -> int:
+        return len(self.instructions) + len(self.data) + len(as_json(self.schema))
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+@cache
+def prompt_file(name: str) -> str:
+    return (Path(__file__).with_name("prompts") / name).read_text(encoding="utf-8").strip()

@@ -1,0 +1,77 @@
+"""A language model's lessons take the place of those that were only extracted from the same completion."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, bindparam, select, update
+
+from workers.delivery.trail import Decision
+from workers.judgement.words import terms
+from workers.lessons.bank import STEP, Candidate
+from workers.lessons.drafts import Judge
+from workers.lessons.lifecycle import Cause, recount, retire
+from workers.lessons.tables import evidence, group_of, lessons
+from workers.reports import LessonStatus
+from workers.store.transactions import Change
+
+_EXTRACTED = (
+    select(evidence.c.message_id, group_of.label("group"), *lessons.c["id", "text", "text_key"])
+    .join_from(evidence, lessons)
+    .where(evidence.c.message_id.in_(bindparam("messages")), evidence.c.judged_by == Judge.LOCAL, evidence.c.supports)
+    .where(~lessons.c.is_templated)
+    .order_by(lessons.c.id)
+)
+_WITHDRAW = (
+    update(evidence).filter_by(lesson_id=bindparam("lesson"), message_id=bindparam("message")).values(supports=False)
+)
+
+
+def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
+    """Each better lesson takes the place of its nearest one, and of any other that it mostly covers."""
+    words = [set(terms(text)) for text in extracted]
+    displaced: set[int] = set()
+    for better in (set(terms(text)) for text in by):
+        covered = {number: len(it & better) / max(len(it), 1) for number, it in enumerate(words)}
+        nearest = sorted(covered, key=covered.__getitem__, reverse=True)
+        displaced |= {*nearest[:1], *(number for number in nearest if covered[number] >= 0.5)}
+    return displaced
+
+
+def _evidence_to_withdraw(change: Change, candidates: Sequence[Candidate]) -> list[Row[Any]]:
+    extracted: dict[int, list[Row[Any]]] = defaultdict(list)
+    for row in change.connection.execute(_EXTRACTED, {"messages": list({it.completion.id for it in candidates})}):
+        extracted[row.message_id].append(row)
+    withdrawn = []
+    for message_id, rows in extracted.items():
+        better = [it for it in candidates if it.completion.id == message_id]
+        others = [row for row in rows if all(row.text_key != it.text_key for it in better)]
+        places = _displaced([row.text for row in others], by=[it.draft.text for it in better if not it.draft.distrust])
+        withdrawn += [others[place] for place in sorted(places)]
+    return withdrawn
+
+
+def prefer_models_lessons(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
+    """Before the model's lessons go in, each completion's support leaves those that they displace."""
+    withdrawn = _evidence_to_withdraw(change, candidates) if candidates else []
+    if not withdrawn:
+        return []
+    change.connection.execute(_WITHDRAW, [{"lesson": it.id, "message": it.message_id} for it in withdrawn])
+    groups = {it.group for it in withdrawn}
+    recount(change, groups)
+    affected = {row.id: row for row in change.connection.execute(select(lessons).where(lessons.c.id.in_(groups)))}
+    bare = [
+        it
+        for it in affected.values()
+        if it.support == 0 and it.status == LessonStatus.ACTIVE and it.status_cause != Cause.OPERATOR
+    ]
+    retire(
+        change, bare, cause=Cause.UNSUPPORTED, reason="a language model gave a better lesson for each goal behind it"
+    )
+    outcomes = dict.fromkeys(affected, "support moved from") | {it.id: "retired" for it in bare}
+    return [
+        Decision(
+            it.message_id, STEP, outcomes[it.group], "The language model gave a better lesson.", affected[it.group].name
+        )
+        for it in withdrawn
+    ]
