@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import islice
 
 from pydantic import BaseModel, ValidationError
@@ -121,13 +122,19 @@ def _shown(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
+@lru_cache(maxsize=1024)
+def _nearest(name: str, known: tuple[str, ...]) -> str:
+    """An unknown field tends to come again in every row of a file."""
+    return get_close_matches(name, known, n=1, cutoff=0)[0]
+
+
 def warnings_about(model: BaseModel, path: str = "") -> Iterator[str]:
     for finding in model.set_aside if isinstance(model, Findings) else []:
         yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
-    known = list(type(model).model_fields)
+    known = tuple(type(model).model_fields)
     for name in sorted(model.model_extra or {}):
         is_misplaced = "findings" in known and name in Findings.model_fields
-        nearest = f"findings.{name}" if is_misplaced else get_close_matches(name[:60], known, n=1, cutoff=0)[0]
+        nearest = f"findings.{name}" if is_misplaced else _nearest(name[:60], known)
         yield f"unknown field {_shown(path + name)} was kept but has no effect; the nearest known one is '{nearest}'"
     given = model.model_fields_set
     for name, value in vars(model).items():

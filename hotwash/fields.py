@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from hotwash.json_input import plain_json, storable
+from hotwash.json_input import MAX_MESSAGE_BYTES, plain_json, storable
 from hotwash.redaction import redact_json
 
 # Outside these years a time is a mistake, such as a spreadsheet's day number read as epoch seconds.
@@ -69,9 +69,21 @@ def _printable(value: str) -> str:
     return value
 
 
+def _as_path(name: str) -> str:
+    return "/".join(filter(None, map(str.strip, name.lower().split("/")))) or "general"
+
+
 def _anything_as_text(value: Any) -> Any:
     """Tool calls often come as JSON. It is masked while its keys still say what is secret."""
-    return value if isinstance(value, str) else "\n".join(_lines(redact_json(plain_json(value))))
+    if isinstance(value, str):
+        return value
+    lines, length = [], 0
+    for line in _lines(redact_json(plain_json(value))):
+        lines.append(line)
+        # A key stands before each item of its list, which could make gigabytes. The size limit refuses this much.
+        if (length := length + len(line)) > 2 * MAX_MESSAGE_BYTES:
+            break
+    return "\n".join(lines)
 
 
 def _lines(value: Any, key: str = "") -> Iterator[str]:
@@ -166,9 +178,7 @@ Name = Annotated[
 ]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_text)]
 LongText = Annotated[str, BeforeValidator(_anything_as_text), AfterValidator(_unless_blank)]
-Category = Annotated[
-    Name, AfterValidator(lambda path: re.sub(r"\s*/[\s/]*", "/", path).strip("/").lower() or "general")
-]
+Category = Annotated[Name, AfterValidator(_as_path)]
 Time = Annotated[datetime, BeforeValidator(_read_time), PlainSerializer(_write_time, when_used="json")]
 Dollars = Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False), BeforeValidator(_read_amount)]
 Number = Annotated[float, Field(ge=-1e18, le=1e18, allow_inf_nan=False), BeforeValidator(_read_amount)]

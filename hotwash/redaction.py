@@ -73,7 +73,7 @@ _HINTS = (
 _PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Z_]+$|[<{]|\*+$|(?i:none|null|true|false|undefined)\W*$|[\w.]*(?:environ|getenv|env\.)"
 )
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^(/][^(]{5,}|(?=.*[a-z].*[A-Z].*[a-z].*[A-Z])[\w+/=-]{20,}")
+_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^(/][^(]{5,}|(?=(?:[^a-z]*+[a-z][^A-Z]*+[A-Z]){2})[\w+/=-]{20,}")
 _IN_PROSE = ("", "is", "was", "to")
 _TRAILING_PUNCTUATION = ".:)]}"
 

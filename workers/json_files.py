@@ -65,15 +65,17 @@ def _by_line(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
             yield Record(number, text.removesuffix(","))
 
 
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def _from_document(lines: list[tuple[int, str]]) -> Iterator[Record]:
     text = "".join(line for _, line in lines)
     records = list(_values(text, first_line=lines[0][0]))
     is_broken = bool(records) and records[-1].error is not None
     # JSON Lines whose first line is bad, or an array with a message on each line: the other lines can go in.
-    indents = {len(line) - len(line.lstrip()) for _, line in lines if line.strip() not in ("", "[", "]")}
-    if is_broken and any(
-        _is_whole_object(line) and len(line) - len(line.lstrip()) == min(indents) for _, line in lines
-    ):
+    outermost = min((_indent(line) for _, line in lines if line.strip() not in ("", "[", "]")), default=0)
+    if is_broken and any(_indent(line) == outermost and _is_whole_object(line) for _, line in lines):
         return _by_line(lines)
     return iter(records)
 

@@ -26,7 +26,8 @@ _COMMENTS = ("//", "#", "--", "/*", "<!--")
 _OPENING = re.compile(rf"{MARKER}({'|'.join(KINDS)})\s")
 _BRACKET = re.compile(
     rf"\[(?P<value>[TPUDFC]):(?:{'|'.join(CERTAINTIES)})"
-    r"(?:\s++conf:(?P<confidence>\d++(?:\.\d*+)?|\.\d++))?(?:\s++src:(?P<evidence>[^\]]*+))?\s*+\]"
+    r"(?:\s++conf:(?P<confidence>\d++(?:\.\d*+)?|\.\d++))?(?:\s++src:(?P<evidence>[^\]]*+))?"
+    r"\s*+(?P<closed>\]|\Z)"  # Matching at the line's end saves a new search from each later bracket.
 )
 
 
@@ -43,7 +44,7 @@ def parse_annotation(line: str, *, place: str | None = None) -> Entry | None:
     if not (opening := _OPENING.search(line)):
         raise Malformed(f"{MARKER} needs a kind, from {', '.join(KINDS)}, and then a claim")
     rest = line[opening.end() :].lstrip()
-    if not (bracket := _BRACKET.search(rest, 1)):
+    if not (bracket := _BRACKET.search(rest, 1)) or not bracket["closed"]:
         raise Malformed("it needs a claim, and then a bracket such as [T:test conf:0.9 src:tests/test_lock.py]")
     confidence = float(bracket["confidence"] or DEFAULT_CONFIDENCE)
     if confidence > 1:

@@ -10,6 +10,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 GITIGNORE, IGNORE = ".gitignore", ".ignore"
+# A rule becomes a regular expression, whose time is a name's length to the power of its wildcards.
+_MAX_WILDCARDS, _MAX_RULE_LENGTH = 4, 1000
 
 
 def read_lines(path: Path) -> list[str]:
@@ -28,16 +30,38 @@ def _is_valid(line: str) -> bool:
     return True
 
 
+def _is_too_costly(line: str) -> bool:
+    if line.startswith("#"):
+        return False
+    wildcards = re.findall(r"\*+", line.lstrip("!").removeprefix("**/").removesuffix("/**"))
+    return len(wildcards) > _MAX_WILDCARDS or len(line) > _MAX_RULE_LENGTH
+
+
+def _compiled(lines: list[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except (ValueError, re.error):
+        return GitIgnoreSpec.from_lines(filter(_is_valid, lines))
+
+
 @dataclass(frozen=True)
 class Rules:
     files: tuple[tuple[bool, str, GitIgnoreSpec], ...] = ()
     """The strongest first: any `.ignore` before git's, and then the nearest. Each has its folder's prefix."""
+    warnings: tuple[str, ...] = ()
 
     def adding(self, file: Path, *, folder: str) -> "Rules":
-        if not (lines := list(filter(_is_valid, read_lines(file)))):
+        if not (lines := read_lines(file)):
             return self
-        added = (file.name != IGNORE, os.path.join(folder, ""), GitIgnoreSpec.from_lines(lines))  # noqa: PTH118
-        return Rules(tuple(sorted([added, *self.files], key=lambda it: it[0])))
+        warnings = [
+            f"{file}:{number}: the rule was left out, as it has over {_MAX_WILDCARDS} wildcards "
+            f"or {_MAX_RULE_LENGTH:,} characters"
+            for number, line in enumerate(lines, 1)
+            if _is_too_costly(line)
+        ]
+        spec = _compiled([line for line in lines if not _is_too_costly(line)])
+        added = (file.name != IGNORE, os.path.join(folder, ""), spec)  # noqa: PTH118
+        return Rules(tuple(sorted([added, *self.files], key=lambda it: it[0])), (*self.warnings, *warnings))
 
     def ignores(self, path: str) -> bool:
         """A folder's path ends in a slash."""

@@ -41,7 +41,8 @@ class _Scanner:
         self._substrings = [".md", *(line for line in listed if line and not line.startswith("#"))]
 
     def run(self) -> Scan:
-        folders = [(str(self._root), rules_above(self._root))]
+        folders = [(str(self._root), above := rules_above(self._root))]
+        self._scan.warnings += map(storable, above.warnings)
         while folders:
             folders += reversed(self._read_folder(*folders.pop()))
         return self._scan
@@ -63,8 +64,10 @@ class _Scanner:
             return []
         if not items and folder == str(self._root):  # As an unmounted disk is.
             self._scan.unread.append("")
+        inherited = len(rules.warnings)
         for name in (name for name in (GITIGNORE, IGNORE) if name in items):
             rules = rules.adding(Path(folder, name), folder=folder)
+        self._scan.warnings += map(storable, rules.warnings[inherited:])
         inner = []
         for name in sorted(items):
             item = items[name]

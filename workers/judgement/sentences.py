@@ -42,7 +42,7 @@ def paragraphs(text: str, *, by_line: bool = False) -> Iterator[Paragraph]:
             yield finished()
             lines = []
         if is_label:
-            label, is_labelled = line.rstrip(":"), False
+            label, is_labelled = shorten(line.rstrip(":"), MAX_SENTENCE_LENGTH), False
         elif line:
             # A label covers the paragraph after it, or a whole list.
             if not lines and is_labelled and not item:

@@ -25,7 +25,7 @@ _IDENTIFIER = re.compile(
       | .*[a-z]{2}[A-Z][a-z]+[A-Z].* | \w+(?:Error|Exception) | [a-z]{2,}[A-Z][a-z]{2}\w*
       | [A-Z]{6,}                                         # ECONNRESET
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.DOTALL,
 )
 _STATUS_CODE = re.compile(r"(?i)\b(?:http|status|error|errno|code|exit|sqlstate)[ :#]{1,2}(\d{3,6})\b")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -43,8 +43,14 @@ _PLACEHOLDER = re.compile(
       | no\ (?:new\ )?(?:lessons?|findings?|changes?|issues?|predictions?))""",
     re.VERBOSE,
 )
+_PIECE = re.compile(r"(?s).{1,250}[^\x00-\x7f]{0,250}")
 _MAX_TOKEN_LENGTH = 80
 _QUOTES = str.maketrans("", "", "`\"'‘’“”")
+
+
+def plain_forms(text: str) -> str:
+    """NFKC, which is quadratic in a run of accents. A cut before an ASCII character changes nothing in it."""
+    return text if text.isascii() else "".join(unicodedata.normalize("NFKC", it) for it in _PIECE.findall(text))
 
 
 @lru_cache(maxsize=100_000)
@@ -62,7 +68,7 @@ def _exact(token: str) -> str:
 
 
 def _tokens(text: str) -> list[str]:
-    return [token[:_MAX_TOKEN_LENGTH] for token in _TOKEN.findall(unicodedata.normalize("NFKC", text))]
+    return [token[:_MAX_TOKEN_LENGTH] for token in _TOKEN.findall(plain_forms(text))]
 
 
 def terms(text: str) -> list[str]:
@@ -98,7 +104,7 @@ def share_particulars(a: str, b: str) -> bool:
 
 def normalise(text: str) -> str:
     """Case, spacing, quotes and the final stop don't make a lesson another one. Symbols such as `<` do."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES).split()).rstrip(".! ")
+    return " ".join(plain_forms(text).casefold().translate(_QUOTES).split()).rstrip(".! ")
 
 
 def is_placeholder(text: str) -> bool:

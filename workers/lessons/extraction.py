@@ -4,9 +4,11 @@ A rule ("Never ...") is a lesson by itself. Otherwise a paragraph gives at most 
 followed by its best remedy.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import islice
 
 from hotwash.findings import LessonKind
@@ -118,10 +120,16 @@ def reads_as_a_reply(text: str) -> bool:
     return bool(cues.REPLY.search(text) or (cues.SIGN_OFF.search(text) and " your " in text))
 
 
+@lru_cache(maxsize=16)
+def _is_labelled(cue: re.Pattern[str], label: str) -> bool:
+    """Every item of a list has the same label."""
+    return bool(cue.search(label))
+
+
 def _lessons_in(parts: Iterable[Paragraph], reading: _Reading) -> Iterator[Extracted]:
     cause_alone: list[_Cued] = []  # Its remedy may be in the next paragraph.
     for paragraph in parts:
-        if cues.LESSONS_LABEL.search(paragraph.label):
+        if _is_labelled(cues.LESSONS_LABEL, paragraph.label):
             yield from _stated_lesson(paragraph, reading)
             continue
         cued = list(_cued_sentences(paragraph, reading))
@@ -170,7 +178,7 @@ def _cued_sentences(paragraph: Paragraph, reading: _Reading) -> Iterator[_Cued]:
 
 def _role_by_label(label: str, sentence: str) -> tuple[Role, int, str] | None:
     for role, cue in ((Role.CAUSE, cues.CAUSE_LABEL), (Role.REMEDY, cues.REMEDY_LABEL)):
-        if cue.search(label) and not cues.UNKNOWN_CAUSE.search(f"cause {sentence}"):
+        if _is_labelled(cue, label) and not cues.UNKNOWN_CAUSE.search(f"cause {sentence}"):
             return role, 4, label.lower()
     return None
 

@@ -25,6 +25,7 @@ _DISAGREES = re.compile(r"\b(?:not|no|never|dont|stop|avoid|wrong|outdated|but|u
 _OUR_MARKDOWN = re.compile(
     r"(?m)^[ >]{0,8}(?:## Lessons from earlier work$|- \*\*(?:rb|guard|sig)-\d+\*\* .*(?:\n[ >]{1,10}- .*)*)"
 )
+_PUNCTUATION = re.compile(r"(?<![.,:;!()*])[.,:;!()*]++(?= |$)|[(*]")
 _ADVICE = (cues.GOTCHA, cues.STATED_LESSON, cues.OBLIGATION, cues.PERMISSION, cues.NEXT_TIME, cues.OFFERED_FIX)
 _MIN_OWN_SHARE = 0.25
 _FRAMING = frozenset(terms("briefing said says told lesson guard rb reminder remember per noted recall ok heartbeat"))
@@ -114,4 +115,4 @@ def quote_detector(briefed: Sequence[str], *, framing: str | None) -> Callable[[
 
 def _padded(text: str) -> str:
     """So that "port 80" is not found in "port 8080"."""
-    return f" {' '.join(re.sub(r'[.,:;!()*]+(?= |$)|[(*]', ' ', text).split())} "
+    return f" {' '.join(_PUNCTUATION.sub(' ', text).split())} "

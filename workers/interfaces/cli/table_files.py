@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from workers.json_files import read_records
 
 _DELIMITERS = (",", ";", "\t", "|")
 _HEADER_WITHIN_LINES = 30
+_MAX_NAME_LENGTH = 60  # No known name is as long, and every row repeats them all.
 _DECIMAL_COMMA = re.compile(r"\d*,\d+\s?%?")
 _YEAR_LAST = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b")
 
@@ -85,7 +87,7 @@ def _csv_rows(text: str, required: Sequence[Collection[str]], numbers: Collectio
                     line, None, f"it has more cells than the header; put text that holds {delimiter!r} in quotes"
                 )
             elif any(cells) and cells != header:
-                named = ((name, cell) for name, cell in zip(header, cells, strict=False) if name)
+                named = ((name[:_MAX_NAME_LENGTH], cell) for name, cell in zip(header, cells, strict=False) if name)
                 yield TableRow(line, {name: _number(cell) if fold(name) in numbers else cell for name, cell in named})
             line = start + reader.line_num + 1
     except csv.Error as error:
@@ -93,9 +95,8 @@ def _csv_rows(text: str, required: Sequence[Collection[str]], numbers: Collectio
 
 
 def _checked(header: list[str]) -> list[str]:
-    folded = [fold(name) for name in header if name]
-    if repeated := next((name for name in folded if folded.count(name) > 1), None):
-        raise HotwashError(f"The header has the column '{repeated}' twice.")
+    if repeated := next((name for name, times in Counter(map(fold, header)).items() if name and times > 1), None):
+        raise HotwashError(f"The header has the column {repeated[:_MAX_NAME_LENGTH]!r} twice.")
     return header
 
 

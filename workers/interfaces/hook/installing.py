@@ -11,7 +11,7 @@ from hotwash.json_input import parse_json
 from hotwash.private_files import write_private
 from workers.interfaces.hook.events import HANDLERS
 
-_IS_OURS = re.compile(r"""(?:^|/)hotwash['"]? hook(?: --[^;&|]*)?$""")
+_IS_OURS = re.compile(r"""(?:^|/)hotwash['"]? hook(?: --[^;&|]{0,1000}+)?$""")
 _MATCHERS = {"PreToolUse": {"matcher": "Bash"}}
 _TIMEOUT_SECONDS = 10
 

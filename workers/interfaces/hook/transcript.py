@@ -33,7 +33,7 @@ def read_entries(path: Path, offset: int) -> tuple[list[Entry], int]:
 
 def _parsed(line: bytes) -> Entry | None:
     try:
-        entry = json.loads(line)
+        entry = json.loads(line) if b'"message"' in line else None
     except (ValueError, RecursionError):
         return None
     return entry if isinstance(entry, dict) and isinstance(entry.get("message"), dict) else None
