@@ -13,7 +13,7 @@ FILE_NAME = "hotwash.toml"
 
 def from_environment() -> dict[str, str]:
     return {
-        name.removeprefix(PREFIX).lower(): value
+        name.removeprefix(PREFIX).lower(): value.strip()  # An env file from Windows leaves a carriage return.
         for name, value in os.environ.items()
         if name.startswith(PREFIX) and value.strip()
     }
@@ -36,9 +36,21 @@ def read_identity(namespace: str | None, agent: str | None) -> dict[str, str]:
     return {name: str(value) for name, value in given.items() if value}
 
 
+def absolute_path(given: object) -> Path:
+    if isinstance(given, bool | list | dict) or "\0" in str(given):
+        raise ValueError("must be a path")
+    try:
+        return Path(str(given)).expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("names the home of an unknown user; write ~/ for your own") from None
+
+
 def home_of(config: dict[str, Any]) -> Path:
     if "home" in config:
-        return Path(str(config["home"])).expanduser().absolute()
+        try:
+            return absolute_path(config["home"])
+        except ValueError as error:
+            raise HotwashError(f"The setting 'home' {error}. Check {PREFIX}HOME and {FILE_NAME}.") from None
     from platformdirs import user_data_path
 
     return user_data_path("hotwash")
@@ -52,6 +64,12 @@ def _read_file(path: Path) -> dict[str, Any]:
         values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise HotwashError(f"Cannot read the settings in {path}: {error}") from None
-    return {name.lower().replace("-", "_").removeprefix(PREFIX.lower()): value for name, value in values.items()}
+    settings: dict[str, Any] = {}
+    for key, given in values.items():
+        name = key.lower().replace("-", "_").removeprefix(PREFIX.lower())
+        value = given.strip() if isinstance(given, str) else given
+        if value != "" and settings.setdefault(name, value) is not value and settings[name] != value:
+            raise HotwashError(f"{path} has the setting {name!r} twice, with different values.")
+    return settings

@@ -3,14 +3,16 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from datetime import tzinfo
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, field_validator
+from pydantic_core import ErrorDetails
 from tzlocal import get_localzone
 
 from hotwash import config
@@ -18,18 +20,22 @@ from hotwash.discovery import read_service_file
 from hotwash.envelope import describe_errors
 from hotwash.errors import HotwashError
 from hotwash.fields import Chance, Name, choice
+from hotwash.redaction import MASK
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 Days = Annotated[int, Field(ge=0, le=36_500)]
+MAX_COUNT = 10**15  # Far more than any use, and within a database's integers.
 MIN_TOKEN_LENGTH = 16
 SQLITE_FILE = "hotwash.db"
 LLM_PROVIDERS = ("openai", "anthropic", "ollama", "vllm", "llamacpp")
+# An IPv6 address and a glob may also open with a bracket.
+_ARRAY = re.compile(r"""\[\s*["'\]]""")
 
 
 def _folder_or_name(model: str) -> str:
     # Children run in another working folder.
-    folder = Path(model).expanduser()
-    return str(folder.absolute()) if folder.is_dir() or model.startswith((".", "~")) else model
+    folder = config.absolute_path(model)
+    return str(folder) if os.path.isdir(folder) or model.startswith((".", "~")) else model  # noqa: PTH112
 
 
 def _provider_and_model(name: str) -> str:
@@ -41,15 +47,27 @@ def _provider_and_model(name: str) -> str:
 
 def _split(value: object) -> object:
     """A variable holds a JSON array, or items with spaces between them."""
-    if isinstance(value, str):
-        return json.loads(value) if value.startswith('["') or value == "[]" else [it.strip(",") for it in value.split()]
-    return value
+    if not isinstance(value, str):
+        return value
+    if not _ARRAY.match(value):
+        return [item for it in value.split() if (item := it.strip(","))]
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        raise ValueError('is not a JSON array, such as ["a", "b"]') from None
+
+
+def _whole_if_it_exists(value: object) -> object:
+    """Split, "~/My Files" would name "~/My"."""
+    return [value] if isinstance(value, str) and os.path.exists(os.path.expanduser(value)) else value  # noqa: PTH110, PTH111
 
 
 def _known_zone(name: str) -> str:
     try:
         return str(ZoneInfo(name))
     except (KeyError, ValueError, OSError):
+        if known := next((it for it in available_timezones() if it.lower() == name.lower()), None):
+            return known
         raise ValueError("is not a time zone; use a name such as Europe/Berlin") from None
 
 
@@ -61,11 +79,11 @@ def _hosts(entries: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _absolute(paths: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(str(Path(path).expanduser().absolute()) for path in paths)
+    return tuple(str(config.absolute_path(path)) for path in paths)
 
 
 Listed = Annotated[tuple[str, ...], BeforeValidator(_split)]
-Paths = Annotated[Listed, AfterValidator(_absolute)]
+Paths = Annotated[Listed, BeforeValidator(_whole_if_it_exists), AfterValidator(_absolute)]
 ModelSource = Annotated[str, AfterValidator(_folder_or_name)]
 
 
@@ -89,15 +107,15 @@ class Settings(BaseModel, frozen=True):
     llm: Annotated[str, AfterValidator(_provider_and_model)] | None = None
     llm_base_url: str | None = Field(default=None, repr=False)
     llm_api_key: str | None = Field(default=None, repr=False)
-    llm_daily_tokens: Annotated[int, Field(ge=1)] = 1_000_000
+    llm_daily_tokens: Annotated[int, Field(ge=1, le=MAX_COUNT)] = 1_000_000
     llm_concurrency: Annotated[int, Field(ge=1, le=256)] = 48
     llm_timeout_seconds: Annotated[float, Field(gt=0, le=240)] = 120
 
     holdout: Annotated[Chance, Field(le=0.5)] = 0
     watched_paths: Listed = (".claude/*", ".github/workflows/*", "prompts/*", "AGENTS.md", "CLAUDE.md")
-    goals_per_day: Annotated[int, Field(ge=0)] = 50
+    goals_per_day: Annotated[int, Field(ge=0, le=MAX_COUNT)] = 50
     notify_urls: Listed = Field(default=(), repr=False)
-    briefing_tokens: Annotated[int, Field(ge=500)] = 1000
+    briefing_tokens: Annotated[int, Field(ge=500, le=MAX_COUNT)] = 1000
 
     timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
     settle_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
@@ -114,13 +132,22 @@ class Settings(BaseModel, frozen=True):
     keep_briefings_days: Days = 180
 
     learn_processes: Annotated[int, Field(ge=1, le=64)] = min(os.cpu_count() or 1, 2)
-    max_in_flight: Annotated[int, Field(ge=1)] = 8
+    max_in_flight: Annotated[int, Field(ge=1, le=MAX_COUNT)] = 8
     lease_seconds: Annotated[float, Field(ge=1, le=3600)] = 10
     log_level: Annotated[Literal["debug", "info", "warning", "error"], choice("debug", "info", "warning", "error")] = (
         "warning"
     )
     log_format: Annotated[Literal["text", "json"], choice("text", "json")] = "text"
     heartbeat_file: Path | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_usable(cls, value: object) -> object:
+        if isinstance(value, bool):  # `keep_traces_days = true` would keep them for one day.
+            raise ValueError("cannot be used, as no setting is true or false")
+        if any(isinstance(it, str) and "\0" in it for it in (value if isinstance(value, list) else [value])):
+            raise ValueError("must not hold a NUL character")
+        return value
 
     @property
     def zone(self) -> tzinfo:
@@ -157,9 +184,19 @@ def read_settings() -> Settings:
     try:
         return Settings.model_validate(values | {"home": config.home_of(values)})
     except ValidationError as error:
-        raise HotwashError(
-            f"A setting is wrong. {describe_errors(error.errors())}. Check HOTWASH_* and {config.FILE_NAME}."
-        ) from None
+        problem = describe_errors([_without_secret(it) for it in error.errors()])
+        raise HotwashError(f"A setting is wrong. {problem}. Check HOTWASH_* and {config.FILE_NAME}.") from None
+
+
+def _without_secret(error: ErrorDetails) -> ErrorDetails:
+    return error if Settings.model_fields[str(error["loc"][0])].repr else {**error, "input": MASK}
+
+
+def misspelt_variables() -> Iterator[str]:
+    """Only those near a setting's name, as Kubernetes and scripts put others under the same prefix."""
+    for name in sorted(config.from_environment().keys() - Settings.model_fields.keys()):
+        for near in get_close_matches(name, list(Settings.model_fields), n=1, cutoff=0.75):
+            yield f"{config.PREFIX}{name.upper()} has no effect. Did you mean {config.PREFIX}{near.upper()}?"
 
 
 process_settings = cache(read_settings)

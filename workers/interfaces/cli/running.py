@@ -14,7 +14,7 @@ from hotwash.redaction import redact
 from workers.interfaces.cli.options import Json, Namespace
 from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, say, warn
 from workers.logs import configure_logging
-from workers.settings import Settings, read_settings
+from workers.settings import Settings, misspelt_variables, read_settings
 
 if TYPE_CHECKING:
     from workers.delivery.backend import Backend
@@ -39,6 +39,12 @@ def explaining_database_errors() -> Iterator[None]:
         ) from None
 
 
+def _checked_settings() -> Settings:
+    for warning in misspelt_variables():
+        warn(warning)
+    return read_settings()
+
+
 def fetch_models(settings: Settings) -> None:
     from workers.judgement.embeddings import embedding_model
     from workers.judgement.entailment import entailment_model
@@ -60,7 +66,7 @@ def up(as_json: Json = False) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Before NumPy loads. The service's processes already fill the cores.
     from workers.interfaces.local.service import run_service
 
-    settings = read_settings()
+    settings = _checked_settings()
 
     def on_ready(running: "Running", database: str) -> None:
         if as_json:
@@ -100,7 +106,7 @@ def _open_backend() -> "Backend":
     from workers.delivery.backend import Backend
     from workers.store.migrate import require_current_schema
 
-    settings = read_settings()
+    settings = _checked_settings()
     configure_logging(settings.log_level, settings.log_format)
     backend = Backend.open(settings)
     with explaining_database_errors():
@@ -151,9 +157,10 @@ def migrate(as_json: Json = False) -> None:
 
 def doctor(namespace: Namespace = None, as_json: Json = False) -> None:
     """Check the settings, the database, Redis, the models and the service."""
-    from workers.interfaces.local.checkup import run_checks
+    from workers.interfaces.local.checkup import Check, run_checks
 
-    checks = list(run_checks(namespace=namespace))
+    checks = [Check(name="settings", status="warning", detail=it) for it in misspelt_variables()]
+    checks += run_checks(namespace=namespace)
     is_sound = all(check.status != "failure" for check in checks)
     if as_json:
         print_json({"ok": is_sound, "checks": [check.model_dump() for check in checks]})
