@@ -51,8 +51,11 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
     fields = {**message.model_dump(mode="json", exclude_defaults=True), "type": message.type}
     check_size(len(_compact(fields).encode()))
     unmasked = {name: fields.pop(name) for name in (*KEY_FIELDS, *message.subject) if name in fields}
-    body = _compact({**redact_json(fields), **unmasked})
+    masked = redact_json(fields)
+    body = _compact({**masked, **unmasked})
     check_size(len(body.encode()))
+    if masked != fields:
+        _check_masked(type(message), body)
 
     content_hash = _digest(body)
     occurrence = next(([name, unmasked[name]] for name in ("id", "at") if name in unmasked), ["hash", content_hash])
@@ -68,6 +71,14 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
         at=message.at,
         warnings=tuple(islice(warnings_about(message), MAX_WARNINGS)),
     )
+
+
+def _check_masked(model: type[Message], body: str) -> None:
+    """A mask can be longer than its secret. No job could read a body that this takes past a limit."""
+    try:
+        model.model_validate_json(body)
+    except ValidationError as error:
+        raise InvalidMessage(f"once its secrets are masked, {describe_errors(error.errors())}") from None
 
 
 def _compact(value: object) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
@@ -25,10 +26,15 @@ from hotwash.redaction import redact_json
 
 # Outside these years a time is a mistake, such as a spreadsheet's day number read as epoch seconds.
 EARLIEST_YEAR, LATEST_YEAR = 1980, 2200
+# Three names of this size fit in an entry of a PostgreSQL index.
+MAX_NAME_LENGTH, MAX_NAME_BYTES = 255, 800
+MAX_INDEXED_BYTES = 1800  # Of a path or a URL, beside one name.
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _DAY_AND_MONTH_FIRST = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})")
+# Python reads 09.30 as 0.3 seconds past nine.
+_FRACTION_BEFORE_SECONDS = re.compile(r"\d{4}-?\d\d-?\d\d\D\d\d(?::?\d\d)?[.,]\d")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_NAMED = re.compile(
     r"(?:(?P<day>\d\d?)[ -])?(?P<month>[A-Za-z]{3,9})\.?(?(day)|(?: (?P<day_after>\d\d?)))[ ,-]{1,2}(?P<year>\d{4})"
@@ -63,14 +69,17 @@ def _unless_blank(text: str) -> str | None:
     return text.replace("\r\n", "\n") if text.strip() else None
 
 
-def _printable(value: str) -> str:
+def as_name(value: str) -> str:
+    """Also for a name that was rewritten, as lower case can be longer."""
     if _UNPRINTABLE.search(value):
         raise ValueError("must not hold control characters or broken Unicode")
+    if not 0 < len(value) <= MAX_NAME_LENGTH or len(value.encode()) > MAX_NAME_BYTES:
+        raise ValueError(f"must have 1 to {MAX_NAME_LENGTH} characters as stored, in at most {MAX_NAME_BYTES} bytes")
     return value
 
 
 def _as_path(name: str) -> str:
-    return "/".join(filter(None, map(str.strip, name.lower().split("/")))) or "general"
+    return as_name("/".join(filter(None, map(str.strip, name.lower().split("/")))) or "general")
 
 
 def _anything_as_text(value: Any) -> Any:
@@ -111,6 +120,8 @@ def _from_text(text: str) -> datetime:
     if _NUMBER.fullmatch(text) and len(text) != len("YYYYMMDD"):
         return _from_epoch(float(text))
     iso = _YEAR_FIRST.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", text.upper())
+    if _FRACTION_BEFORE_SECONDS.match(iso):
+        raise ValueError
     try:
         return datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$", "Z", iso))
     except ValueError:
@@ -143,6 +154,13 @@ def _read_time(value: Any) -> datetime:
 
 def end_of_a_bare_date(value: object) -> object:
     """For a time that closes a span."""
+    if isinstance(value, str) and _MONTH_NAMED.fullmatch(value.strip()):
+        with suppress(ValueError):
+            value = _from_text(value.strip()).date().isoformat()
+    return end_of_a_date_in_digits(value)
+
+
+def end_of_a_date_in_digits(value: object) -> object:
     is_bare = isinstance(value, str) and (_YEAR_FIRST.fullmatch(value.strip()) or re.fullmatch(r"\d{8}", value.strip()))
     return f"{str(value).strip()}T23:59:59.999999" if is_bare else value
 
@@ -172,9 +190,9 @@ ONE_OR_MANY = BeforeValidator(lambda value: value if isinstance(value, list | tu
 
 Name = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=255),
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH),
     BeforeValidator(_number_as_text),
-    AfterValidator(_printable),
+    AfterValidator(as_name),
 ]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_text)]
 LongText = Annotated[str, BeforeValidator(_anything_as_text), AfterValidator(_unless_blank)]

@@ -17,6 +17,7 @@ MAX_MESSAGES_IN_A_REQUEST = 1000
 
 # PostgreSQL refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TOO_MANY_DIGITS = 10**4299  # With its sign, the most that Python writes and Pydantic reads.
 _TOO_DEEP = f"the message nests deeper than the limit of {MAX_NESTING} levels"
 
 
@@ -61,6 +62,8 @@ def plain_json(value: Any, *, name: str = "the message", depth: int = 1) -> Any:
         return storable(value)
     if isinstance(value, float) and not math.isfinite(value):
         raise InvalidMessage(f"{redact(name)[:60]} is {value}, which is not a number that JSON allows")
+    if isinstance(value, int) and abs(value) >= _TOO_MANY_DIGITS:
+        raise InvalidMessage(f"{redact(name)[:60]} is a number with too many digits")
     if value is None or isinstance(value, int | float):
         return value
     if not isinstance(value, Mapping | list | tuple):

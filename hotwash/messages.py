@@ -18,8 +18,9 @@ from hotwash.fields import (
     Text,
     Texts,
     Time,
+    as_name,
     choice,
-    end_of_a_bare_date,
+    end_of_a_date_in_digits,
     fold,
 )
 from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
@@ -42,7 +43,7 @@ _TRUTH_VALUES = {
     for spelling in (word, word[0])
 }
 AnyCaseTruthValue = Annotated[TruthValue, BeforeValidator(lambda value: _TRUTH_VALUES.get(fold(str(value)), value))]
-Label = Annotated[Name, AfterValidator(lambda label: "-".join(label.lower().replace("_", " ").split()))]
+Label = Annotated[Name, AfterValidator(lambda label: as_name("-".join(label.lower().replace("_", " ").split())))]
 
 
 class Message(Lenient):
@@ -255,7 +256,8 @@ class OperatorReplied(Message):
 
 
 def _read_deadline(value: object) -> object:
-    return None if isinstance(value, str) and fold(value) == "sessionend" else end_of_a_bare_date(value)
+    # A date that names its month stays at its start, as content hashes hold it so.
+    return None if isinstance(value, str) and fold(value) == "sessionend" else end_of_a_date_in_digits(value)
 
 
 class HypothesisFormed(Message):

@@ -9,8 +9,10 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple, cast
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
 _BOUNDARY_FINDER = json.JSONDecoder(strict=False, parse_int=str)
+_BLANK = "\ufeff \t\r\n\x1a"
+_NEVER_CLOSED = "the array is never closed, so the file may have been cut short"
 
 
 class Record(NamedTuple):
@@ -22,7 +24,7 @@ class Record(NamedTuple):
 def read_records(file: BinaryIO) -> Iterator[Record]:
     """JSON Lines are read as they come, so a file of any size, or a pipe that stays open, is fine."""
     lines = enumerate(_decoded(file), 1)
-    first = next((line for line in lines if line[1].strip("\ufeff \t\r\n")), None)
+    first = next((line for line in lines if line[1].strip(_BLANK)), None)
     if first is None:
         return
     if _is_whole_object(first[1]):
@@ -51,7 +53,7 @@ codecs.register_error("hotwash-mark", _mark_undecoded)
 
 
 def _is_whole_object(line: str) -> bool:
-    text = line.strip("\ufeff \t\r\n")
+    text = line.strip(_BLANK)
     try:
         return text.startswith("{") and _BOUNDARY_FINDER.raw_decode(text)[1] == len(text.removesuffix(","))
     except (ValueError, RecursionError):
@@ -60,7 +62,7 @@ def _is_whole_object(line: str) -> bool:
 
 def _by_line(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
     for number, line in lines:
-        text = line.strip("\ufeff \t\r\n\x1a")
+        text = line.strip(_BLANK)
         if text and text not in ("[", "]"):
             yield Record(number, text.removesuffix(","))
 
@@ -76,7 +78,9 @@ def _from_document(lines: list[tuple[int, str]]) -> Iterator[Record]:
     # JSON Lines whose first line is bad, or an array with a message on each line: the other lines can go in.
     outermost = min((_indent(line) for _, line in lines if line.strip() not in ("", "[", "]")), default=0)
     if is_broken and any(_indent(line) == outermost and _is_whole_object(line) for _, line in lines):
-        return _by_line(lines)
+        last = next(line for line in reversed(lines) if line[1].strip(_BLANK))
+        is_cut = lines[0][1].strip(_BLANK) == "[" and not last[1].rstrip(_BLANK).endswith("]")
+        return itertools.chain(_by_line(lines), [Record(last[0], "", _NEVER_CLOSED)] if is_cut else [])
     return iter(records)
 
 
@@ -100,4 +104,4 @@ def _values(text: str, *, first_line: int) -> Iterator[Record]:
         yield Record(line, text[position:end])
         position = end
     if in_array:
-        yield Record(line, "", "the array is never closed, so the file may have been cut short")
+        yield Record(line, "", _NEVER_CLOSED)

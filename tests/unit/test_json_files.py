@@ -24,7 +24,7 @@ def read(content):
         f"\n\n{LINE_A}\n   \n{LINE_B}\n\n",
         f"[{LINE_A}, {LINE_B}]",
         f"[\n{LINE_A},\n{LINE_B},\n]\n",
-        json.dumps([A, B], indent=2),
+        json.dumps([A, B], indent=2) + "\x1a",
         f"{json.dumps(A, indent=2)}\n{json.dumps(B, indent=2)}",
     ],
 )
@@ -51,6 +51,11 @@ def test_a_broken_document_is_one_error_at_its_line():
 
 def test_an_array_that_was_cut_short_says_so():
     assert "cut short" in read(json.dumps([A, B], indent=1)[:-1])[-1].error
+
+
+def test_an_array_with_a_message_on_each_line_that_was_cut_short_says_so():
+    first, second, cut = read(f"[\n{LINE_A},\n{LINE_B},\n")
+    assert (first.text, second.text, "cut short" in cut.error) == (LINE_A, LINE_B, True)
 
 
 def test_another_encoding_is_refused_and_never_guessed():

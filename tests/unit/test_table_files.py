@@ -1,9 +1,14 @@
+import csv
+import io
 from collections import Counter
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hotwash import HotwashError
 from workers.interfaces.cli.forecast_import import _read
+from workers.interfaces.cli.table_files import read_rows
 
 CLEAN = 'claim,confidence,outcome,formed_at\n"Café opens, late",0.72,CONFIRMED,2026-04-03\nIt rains,0.5,,2026-04-13\n'
 
@@ -42,6 +47,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(data):
     [
         ("x,72,,", "72%"),
         ("x,0.5,maybe,", "outcome"),
+        ("x,0.5,-1,", "outcome"),
+        ('x,0.5,,"2026-04-1', "quote in it is not closed"),
         ("x,0.5,,03/04/2026", "ambiguous"),
         ("x,0,5,yes,2026-01-01", "more cells"),
     ],
@@ -60,5 +67,48 @@ def test_a_file_with_no_header_says_so():
         read("a,b\n1,2\n")
 
 
-def test_one_among_whole_percentages_is_not_taken_for_certainty():
-    assert read("claim,confidence\na,70\nb,1\n")[0] == []
+@pytest.mark.parametrize(("other", "one"), [("70", "1"), ("70.0", "1.0"), ("72.5", "1")])
+def test_one_among_percentages_is_not_taken_for_certainty(other, one):
+    assert read(f"claim,confidence\na,{other}\nb,{one}\n")[0] == []
+
+
+@pytest.mark.parametrize("rest", ["0.7,It snows\n", '0.7,"It snows"\n'])
+def test_an_open_quote_does_not_make_one_claim_of_the_rows_after_it(rest):
+    forecasts, [rejected] = read(f'confidence,claim\n0.5,"It rains\n0.6,It hails\n{rest}')
+    assert (forecasts, "lines 2 to 4 were not read" in rejected["error"]) == ([], True)
+
+
+@pytest.mark.parametrize("day", ["2026-05-14", "14-May-2026", "May 14 2026", "14.05.2026"])
+def test_a_deadline_is_the_end_of_its_day_however_that_is_written(day):
+    [forecast], _ = read(f"claim,confidence,resolves_by\na,0.5,{day}\n")
+    assert forecast["resolves_by"] == "2026-05-14T23:59:59.999999Z"
+
+
+def test_a_field_beats_its_other_name_in_any_letter_case():
+    [forecast], _ = read("Question,Claim,Confidence\nWill it rain?,It rains,0.5\n")
+    assert forecast["claim"] == "It rains"
+
+
+cell = st.text('a é,;|"\t\n', max_size=6).map("<{}>".format)
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(cell, cell), max_size=4),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_what_a_spreadsheet_writes_is_read_back(rows, delimiter, newline, encoding):
+    csv.writer(file := io.StringIO(), delimiter=delimiter, lineterminator=newline).writerows([("a", "b"), *rows])
+    found = read_rows(file.getvalue().encode(encoding), required=["a", "b"], numbers=(), dates=(), warn=pytest.fail)
+    assert [row.fields for row in found] == [{"a": a, "b": b} for a, b in rows]
+
+
+@settings(max_examples=100)
+@given(st.lists(st.sampled_from([b",", b'"', b"\n", b"\r", b"\0", b"\xff", b"a", b"0.5", b"1e999", b"31/31/2026"])))
+def test_any_rows_become_forecasts_or_errors_with_their_lines(pieces):
+    data = b"claim,confidence,date\n" + b"".join(pieces)
+    forecasts, rejected = read(data)
+    assert all(0 <= it["confidence"] <= 1 and "\0" not in it["claim"] for it in forecasts)
+    assert all(2 <= it["line"] <= len(data.splitlines()) and it["error"] for it in rejected)

@@ -2,6 +2,8 @@
 
 import re
 
+from hotwash.fields import MAX_INDEXED_BYTES
+
 MAX_URLS = 20
 _CITED = re.compile(
     r"(?i)(?P<url>https?://[^\s;<>\"]{1,500})|arxiv:(?P<arxiv>\d{4}\.\d{4,5})|\b(?P<doi>10\.\d{4,9}/[^\s;]{1,200})"
@@ -11,4 +13,4 @@ _ADDRESSES = {"url": "", "arxiv": "https://arxiv.org/abs/", "doi": "https://doi.
 
 def cited_urls(evidence: str) -> list[str]:
     found = (_ADDRESSES[str(it.lastgroup)] + it[str(it.lastgroup)].rstrip(".,)]") for it in _CITED.finditer(evidence))
-    return list(dict.fromkeys(found))[:MAX_URLS]
+    return [url for url in dict.fromkeys(found) if len(url.encode()) <= MAX_INDEXED_BYTES][:MAX_URLS]

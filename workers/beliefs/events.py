@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
-from hotwash.fields import Time
-from hotwash.messages import TruthValue
+from hotwash.fields import Lenient, Time, choice
+from hotwash.json_input import storable
+from hotwash.messages import AnyCaseTruthValue, TruthValue
 from hotwash.redaction import redact
 from workers.beliefs.entries import Entry
 from workers.beliefs.fusion import Opinion, Verdict
@@ -17,15 +18,17 @@ from workers.judgement.sentences import shorten
 _MAX_ENTRIES_QUOTED, _MAX_CITATION_LENGTH = 10, 200
 
 
-class Event(BaseModel):
+class Event(Lenient):
     """The order of its fields is the log's."""
 
-    schema_version: Literal[1] = 1
-    record: Literal["belief_event"] = "belief_event"
+    model_config = ConfigDict(extra="ignore")
+
+    schema_version: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)] = 1
+    record: Annotated[Literal["belief_event"], choice("belief_event")] = "belief_event"
     node_id: Annotated[str, Field(min_length=1)]
     at: Time
-    from_truth_value: TruthValue | None = None
-    to_truth_value: TruthValue
+    from_truth_value: AnyCaseTruthValue | None = None
+    to_truth_value: AnyCaseTruthValue
     to_opinion: Opinion | None = None
     trigger: str = ""
     evidence: str | None = None
@@ -40,7 +43,7 @@ class Event(BaseModel):
             claim = json.JSONDecoder().raw_decode(self.evidence or "")[0] if (self.evidence or "")[:1] == '"' else None
         except ValueError:
             return None
-        return claim
+        return claim and storable(claim)
 
 
 def new_event(

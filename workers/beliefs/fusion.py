@@ -7,8 +7,9 @@ from itertools import product
 from math import fsum
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from pydantic import ConfigDict
 
+from hotwash.fields import Lenient
 from hotwash.messages import TruthValue
 from workers.beliefs.entries import Entry
 
@@ -27,8 +28,10 @@ class Fusion(StrEnum):
     WEIGHTED = "weighted"
 
 
-class Opinion(BaseModel):
+class Opinion(Lenient):
     """Belief, disbelief, uncertainty and the base rate."""
+
+    model_config = ConfigDict(extra="ignore", allow_inf_nan=False)
 
     b: float
     d: float

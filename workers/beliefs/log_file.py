@@ -1,7 +1,9 @@
 """The belief loop on files alone."""
 
 import fcntl
+import json
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +14,7 @@ from pydantic import ValidationError
 
 from hotwash.envelope import describe_errors
 from hotwash.errors import HotwashError, InvalidMessage
-from hotwash.json_input import parse_json
+from hotwash.json_input import parse_json, plain_json
 from workers.beliefs.entries import Entry, by_node
 from workers.beliefs.events import Event, latest, new_event
 from workers.beliefs.fusion import Fusion, fuse
@@ -20,15 +22,32 @@ from workers.beliefs.reports import Belief, Flip, RunResult
 from workers.store import clock
 
 DEFAULT_LOG = Path("state/assumptions/belief-events.jsonl")
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def _encoding_of(data: bytes) -> str:
+    """One that adds no byte-order mark, so that it serves for appending too."""
+    wide = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+    marked = (name for name in wide if data.startswith("\ufeff".encode(name)))
+    return next(marked, json.detect_encoding(data).removesuffix("-sig"))
+
+
+def _lines(data: bytes, path: Path) -> list[str]:
+    encoding = _encoding_of(data)
+    try:
+        return _LINE_END.split(data.decode(encoding))
+    except UnicodeDecodeError as error:
+        number = len(_LINE_END.split(data[: error.start].decode(encoding)))
+        raise HotwashError(f"{path}, line {number}, is not {encoding.upper()}. Mend or remove that line.") from None
 
 
 def parse_log(data: bytes, path: Path) -> list[Event]:
     events = []
-    for number, line in enumerate(data.split(b"\n"), 1):
+    for number, line in enumerate(_lines(data, path), 1):
         try:
-            if line.strip(b"\xef\xbb\xbf \t\r"):
-                events.append(Event.model_validate(parse_json(line.decode())))
-        except (InvalidMessage, ValidationError, UnicodeDecodeError) as error:
+            if line.strip("\ufeff \t"):
+                events.append(Event.model_validate(plain_json(parse_json(line))))
+        except (InvalidMessage, ValidationError) as error:
             problem = describe_errors(error.errors()) if isinstance(error, ValidationError) else error
             raise HotwashError(
                 f"{path}, line {number}, is no belief event: {problem}. Mend or remove that line."
@@ -86,10 +105,11 @@ def _locked(folder: Path) -> Iterator[int]:
 def _append(log: Path, data: bytes, events: Sequence[Event], *, folder: int) -> None:
     """To a copy that then takes the log's place, as even a single write can be cut short. No old byte changes."""
     draft = log.with_name(f".{log.name}.new")
+    newline = "\n".encode(encoding := _encoding_of(data))
     draft.unlink(missing_ok=True)
     with draft.open("xb") as file:
-        file.write(data + (b"\n" if data[-1:] not in (b"", b"\n") else b""))
-        file.writelines(f"{event.as_line()}\n".encode() for event in events)
+        file.write(data + (newline if data and not data.endswith(newline) else b""))
+        file.writelines(event.as_line().encode(encoding) + newline for event in events)
         file.flush()
         os.fsync(file.fileno())
     if log.exists():

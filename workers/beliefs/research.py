@@ -1,18 +1,22 @@
 """Read a research file: a list of claims, or the result of a deep-research run."""
 
+import io
+import json
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import ValidationError
 
-from hotwash.envelope import describe_errors, warnings_about
+from hotwash.envelope import MAX_WARNINGS, describe_errors, warnings_about
 from hotwash.errors import HotwashError, InvalidMessage
-from hotwash.fields import Lenient, LongText, Name, Text, Texts, choice, fold
+from hotwash.fields import ONE_OR_MANY, Lenient, LongText, Name, Text, Texts, choice, fold
 from hotwash.json_input import parse_json, plain_json
 from hotwash.messages import DEFAULT_SOURCE, BeliefClaim, TruthValue
+from hotwash.redaction import redact
 from workers.beliefs.entries import Entry
 from workers.beliefs.scanner import Scan
 from workers.json_files import read_records
@@ -64,16 +68,25 @@ class _DeepResearch(Lenient):
             confidence = round(min(refuted.majority or _REFUTED_WITH_NO_VOTE, _SUREST), 2)
             yield Entry(refuted.claim, "F", confidence, self.source, refuted.citations, place)
 
+    def warnings(self) -> Iterator[str]:
+        yield from _misspellings(self, "findings", "refuted", cutoff=0.6)
+        if isinstance(claims := (self.model_extra or {}).get("claims"), list) and claims:
+            yield "'claims' was left out, as it stands beside 'findings' or 'refuted'; give it a file of its own"
+        for judged in (it for it in (*self.findings, *self.refuted) if isinstance(it, _Judged)):
+            yield from _misspellings(judged, "vote", "sources", cutoff=0.8)
+            if judged.vote and judged.majority is None:
+                yield f"the vote {redact(judged.vote)[:60]!r} counts as no vote; write it as in 2-1"
+
 
 def read_research(path: Path) -> Scan:
     """All or nothing: with a part left out, a contradiction could pass for agreement."""
     scan = Scan()
     try:
-        with path.open("rb") as file:
-            is_blank, records = not file.peek(4096).strip(b"\xef\xbb\xbf \t\r\n"), list(read_records(file))
+        data = path.read_bytes()
     except OSError as error:
         raise HotwashError(f"Cannot read {path}: {error.strerror}.") from None
-    if is_blank:  # As a file is that is being written.
+    records = list(read_records(io.BytesIO(data)))
+    if not records and "[" not in data.decode(json.detect_encoding(data)):  # As a file is that is being written.
         raise HotwashError(f"{path} is empty. A file with no claims holds [].")
     for number, record in enumerate(records, 1):
         try:
@@ -98,15 +111,26 @@ def _read_value(value: Any, scan: Scan, *, place: str) -> None:
         _read_value({"source": by_name.get("source"), **inner}, scan, place=place)
     elif by_name.keys() & {"findings", "refuted"}:
         scan.entries += (result := _DeepResearch.model_validate(value)).entries(place)
-        # Such a result has many other keys, so only those that look like one of ours get a warning.
-        for name in result.model_extra or {}:
-            for known in get_close_matches(name[:60], ("findings", "refuted"), n=1, cutoff=0.6):
-                scan.warnings.append(f"unknown field {name[:60]!r} was left out; the nearest known one is '{known}'")
+        scan.warnings += result.warnings()
     else:
-        claims = _Listed.model_validate(value).claims if "claims" in by_name else [BeliefClaim.model_validate(value)]
+        claims = _Listed.model_validate(value).sourced if "claims" in by_name else [BeliefClaim.model_validate(value)]
         scan.entries += [Entry.of(claim, place=place) for claim in claims]
-        scan.warnings += [warning for claim in claims for warning in warnings_about(claim)]
+        scan.warnings += [warning for claim in claims for warning in islice(warnings_about(claim), MAX_WARNINGS)]
+
+
+def _misspellings(model: Lenient, *known: str, cutoff: float) -> Iterator[str]:
+    """A deep-research result has many other keys, so only those that look like one of ours get a warning."""
+    for name in model.model_extra or {}:
+        for near in get_close_matches(name[:60], known, n=1, cutoff=cutoff):
+            yield f"unknown field {redact(name)[:60]!r} was left out; the nearest known one is '{near}'"
 
 
 class _Listed(Lenient):
-    claims: list[BeliefClaim]
+    claims: Annotated[list[BeliefClaim], ONE_OR_MANY]
+    source: Name = DEFAULT_SOURCE
+    """For the claims that name none."""
+
+    @property
+    def sourced(self) -> list[BeliefClaim]:
+        shared = {"source": self.source}
+        return [it if "source" in it.model_fields_set else it.model_copy(update=shared) for it in self.claims]

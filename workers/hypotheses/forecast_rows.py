@@ -1,13 +1,14 @@
 """Read one forecast of an import."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BeforeValidator, ValidationError, field_validator
 
 from hotwash.envelope import describe_errors
 from hotwash.errors import InvalidMessage
-from hotwash.fields import Name, Time, fold
+from hotwash.fields import Name, Time, end_of_a_bare_date, fold
 from hotwash.hypotheses import Outcome
 from hotwash.json_input import plain_json
 from hotwash.messages import HypothesisFormed
@@ -22,6 +23,12 @@ _OUTCOMES = {
     "expired": EXPIRED,
     "unresolvable": UNRESOLVABLE,
 }
+_NEGATIVE = re.compile(r"\s*-\d")
+
+
+def _read_outcome(value: object) -> object:
+    """Folding would drop the sign of -1, which some sites give to a question that was annulled."""
+    return value if _NEGATIVE.match(str(value)) else _OUTCOMES.get(fold(str(value)), value)
 
 
 class Forecast(HypothesisFormed):
@@ -34,16 +41,30 @@ class Forecast(HypothesisFormed):
     }
 
     hypothesis_id: Name = ""
-    outcome: Annotated[Outcome | None, BeforeValidator(lambda value: _OUTCOMES.get(fold(str(value)), value))] = None
+    outcome: Annotated[Outcome | None, BeforeValidator(_read_outcome)] = None
     formed_at: Time | None = None
     resolved_at: Time | None = None
+
+    @field_validator("resolves_by", mode="before")
+    @classmethod
+    def _ends_its_day(cls, value: object) -> object:
+        return end_of_a_bare_date(value)
+
+
+_FIELDS = {fold(name): name for name in Forecast.model_fields}
+
+
+def _spelled_as_fields(given: dict[str, Any]) -> dict[str, Any]:
+    """So that `Question` is an unknown column beside `Claim`, as it is beside `claim`."""
+    renamed = {_FIELDS.get(fold(key), key): value for key, value in given.items()}
+    return renamed if len(renamed) == len(given) else given
 
 
 def read_forecast(given: object, *, agent: str, namespace: str) -> Forecast:
     """Raises `InvalidMessage`."""
     if not isinstance(given, Mapping):
         raise InvalidMessage("a forecast must be a JSON object")
-    fields = plain_json(given)
+    fields = _spelled_as_fields(plain_json(given))
     ids = {key: value for key, value in fields.items() if fold(key) in ("id", "hypothesisid", "agent")}
     try:
         forecast = Forecast.model_validate(redact_json(fields) | ids)

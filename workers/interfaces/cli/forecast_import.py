@@ -4,11 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any
 
 import typer
 
-from hotwash.envelope import warnings_about
+from hotwash.envelope import MAX_WARNINGS, warnings_about
 from hotwash.errors import InvalidMessage
 from hotwash.fields import fold
 from hotwash.json_input import MAX_MESSAGE_BYTES, MAX_MESSAGES_IN_A_REQUEST
@@ -22,7 +23,8 @@ from workers.wording import counted
 _ROOM = MAX_MESSAGE_BYTES - 4 * MAX_MESSAGES_IN_A_REQUEST
 _DATES = ("formed_at", "at", "resolved_at", "resolves_by", "resolves_no_earlier_than")
 _CONFIDENCE = names_of("confidence")
-_WHOLE_PERCENT = re.compile(r"[2-9]|\d\d|100")
+_WHOLE_PERCENT = re.compile(r"(?:[2-9]|[1-9]\d|100)(?:\.\d+)?")
+_ONE = re.compile(r"1(?:\.0+)?")
 
 Numbered = tuple[int, dict[str, Any]]
 
@@ -76,7 +78,7 @@ def _read(
         try:
             if row.error:
                 raise InvalidMessage(row.error)
-            if has_percentages and _confidence(row.fields) == "1":
+            if has_percentages and _ONE.fullmatch(_confidence(row.fields)):
                 raise InvalidMessage("confidence: 1 could mean 1% here, as other rows are over 1; write 100% or 1%")
             forecast = read_forecast(row.fields, agent=agent, namespace=namespace)
             if not forecast.hypothesis_id:  # The same forecast may truly have been made twice.
@@ -88,7 +90,8 @@ def _read(
         except InvalidMessage as error:
             rejected.append({"line": row.line, "error": str(error)})
             continue
-        warnings.update(it.replace("was kept but has no effect", "was left out") for it in warnings_about(forecast))
+        unknown = islice(warnings_about(forecast), MAX_WARNINGS)
+        warnings.update(it.replace("was kept but has no effect", "was left out") for it in unknown)
         dated.append((forecast.formed_at.timestamp() if forecast.formed_at else float("inf"), row.line, fields))
     return [(line, fields) for _, line, fields in sorted(dated)], rejected
 

@@ -79,8 +79,13 @@ def _csv_rows(text: str, required: Sequence[Collection[str]], numbers: Collectio
     line = start + 1
     try:
         for given in reader:
-            cells = [cell.strip() for cell in given]
-            if not header:
+            cells, last = [cell.strip() for cell in given], start + reader.line_num
+            if (last > line or last == len(lines)) and _has_an_open_quote(lines[line - 1 : last], delimiter):
+                lost = f", so lines {line} to {last} were not read" if last > line else ""
+                yield TableRow(line, None, f"a quote in it is not closed{lost}; write a quote in a cell twice")
+                if not header:
+                    return
+            elif not header:
                 header = _checked(cells)
             elif any(cells[len(header) :]):
                 yield TableRow(
@@ -89,9 +94,19 @@ def _csv_rows(text: str, required: Sequence[Collection[str]], numbers: Collectio
             elif any(cells) and cells != header:
                 named = ((name[:_MAX_NAME_LENGTH], cell) for name, cell in zip(header, cells, strict=False) if name)
                 yield TableRow(line, {name: _number(cell) if fold(name) in numbers else cell for name, cell in named})
-            line = start + reader.line_num + 1
+            line = last + 1
     except csv.Error as error:
         yield TableRow(line, None, f"{error}; the rest was not read")
+
+
+def _has_an_open_quote(lines: Sequence[str], delimiter: str) -> bool:
+    """The lenient reader takes the rows after one for the rest of its cell."""
+    strict = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        list(strict)
+    except csv.Error:
+        return "".join(lines).count('"') % 2 == 1 or len(lines) > 1
+    return False
 
 
 def _checked(header: list[str]) -> list[str]:
