@@ -26,9 +26,9 @@ from hotwash.redaction import redact_json
 
 # Outside these years a time is a mistake, such as a spreadsheet's day number read as epoch seconds.
 EARLIEST_YEAR, LATEST_YEAR = 1980, 2200
-# Three names of this size fit in an entry of a PostgreSQL index.
-MAX_NAME_LENGTH, MAX_NAME_BYTES = 255, 800
-MAX_INDEXED_BYTES = 1800  # Of a path or a URL, beside one name.
+MAX_NAME_LENGTH = 255
+# An entry of a PostgreSQL index has room for two owners and any name, or for one owner and a path or a URL.
+MAX_OWNER_BYTES, MAX_INDEXED_BYTES = 800, 1800
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _DAY_AND_MONTH_FIRST = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b")
@@ -73,9 +73,18 @@ def as_name(value: str) -> str:
     """Also for a name that was rewritten, as lower case can be longer."""
     if _UNPRINTABLE.search(value):
         raise ValueError("must not hold control characters or broken Unicode")
-    if not 0 < len(value) <= MAX_NAME_LENGTH or len(value.encode()) > MAX_NAME_BYTES:
-        raise ValueError(f"must have 1 to {MAX_NAME_LENGTH} characters as stored, in at most {MAX_NAME_BYTES} bytes")
+    if not 0 < len(value) <= MAX_NAME_LENGTH:
+        raise ValueError(f"must have 1 to {MAX_NAME_LENGTH} characters as stored")
     return value
+
+
+def within_bytes(limit: int) -> AfterValidator:
+    def checked(text: str) -> str:
+        if len(text.encode()) > limit:
+            raise ValueError(f"must have at most {limit:,} bytes in UTF-8")
+        return text
+
+    return AfterValidator(checked)
 
 
 def _as_path(name: str) -> str:
@@ -194,6 +203,8 @@ Name = Annotated[
     BeforeValidator(_number_as_text),
     AfterValidator(as_name),
 ]
+Owner = Annotated[Name, within_bytes(MAX_OWNER_BYTES)]
+"""The name of what holds other named things, such as a namespace or an agent."""
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_text)]
 LongText = Annotated[str, BeforeValidator(_anything_as_text), AfterValidator(_unless_blank)]
 Category = Annotated[Name, AfterValidator(_as_path)]

@@ -15,6 +15,7 @@ from hotwash.fields import (
     Name,
     Names,
     Number,
+    Owner,
     Text,
     Texts,
     Time,
@@ -51,9 +52,9 @@ class Message(Lenient):
 
     schema_version: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value in ("1", "1.0") else value)] = 1
     type: str
-    namespace: Name = DEFAULT_NAME
+    namespace: Owner = DEFAULT_NAME
     """The tenant. Nothing is shared between namespaces."""
-    agent: Name = DEFAULT_NAME
+    agent: Owner = DEFAULT_NAME
     id: Name | None = None
     """The producer's key for this occurrence."""
     at: Time | None = None

@@ -8,7 +8,7 @@ import pytest
 
 from hotwash import InvalidMessage
 from hotwash.envelope import seal
-from hotwash.fields import MAX_NAME_BYTES
+from hotwash.fields import MAX_NAME_LENGTH, MAX_OWNER_BYTES
 from hotwash.messages import MESSAGE_TYPES
 from tests.support.up import ROOT
 from workers.delivery.tables import jobs, messages
@@ -20,13 +20,12 @@ def incompressible(length, seed=0):
 
 
 def widest_name(seed):
-    return incompressible(MAX_NAME_BYTES // 4, seed)
+    return incompressible(MAX_NAME_LENGTH, seed)
 
 
 EXTREMES = [
     "a\0\ud800 b",
     widest_name(0),
-    incompressible(255),
     f"https://example.org/{incompressible(480)}",
     "İ" * 255,
     "_",
@@ -39,7 +38,7 @@ EXTREMES = [
     "2200-12-31T23:59:59Z",
     "9999-12-31",
 ]
-WHO = {"namespace": widest_name(1), "agent": widest_name(2)}
+WHO = {"namespace": incompressible(MAX_OWNER_BYTES // 4, 1), "agent": incompressible(MAX_OWNER_BYTES // 4, 2)}
 
 
 def example(kind):

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, get_args
 from pydantic import AfterValidator, ConfigDict, Field
 
 from hotwash.claims import Level
-from hotwash.fields import Lenient, Name, Text, Time, choice
+from hotwash.fields import Lenient, Name, Owner, Text, Time, choice
 from hotwash.redaction import redact
 
 AnyCaseLevel = Annotated[Level, choice(*get_args(Level))]
@@ -17,7 +17,7 @@ class _AboutASubject(Lenient):
     model_config = ConfigDict(extra="forbid")
     other_names: ClassVar = {"company": "subject", "hypothesis_id": "id", "level": "confidence"}
 
-    subject: Name
+    subject: Owner
 
 
 class ClaimQuery(_AboutASubject):

@@ -3,9 +3,9 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
-from hotwash.fields import MAX_INDEXED_BYTES, Name, Text, Time
+from hotwash.fields import MAX_INDEXED_BYTES, Name, Text, Time, within_bytes
 from hotwash.messages import DEFAULT_NAME, AnyCaseTruthValue, BeliefClaim
 from workers.beliefs import feeds, links, queries, revising
 from workers.beliefs.entries import Entry
@@ -28,13 +28,6 @@ from workers.store import clock
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
 
-
-def _fits_an_index(name: str) -> str:
-    if len(name.encode()) > MAX_INDEXED_BYTES:
-        raise ValueError(f"must have at most {MAX_INDEXED_BYTES:,} bytes")
-    return name
-
-
 FeedName = Annotated[Text, Field(max_length=1000)]
 
 
@@ -44,7 +37,7 @@ class GivenEntry(BeliefClaim):
 
 
 class GivenFeed(BaseModel):
-    name: Annotated[FeedName, Field(pattern=r"^(workspace|research|feed):"), AfterValidator(_fits_an_index)]
+    name: Annotated[FeedName, Field(pattern=r"^(workspace|research|feed):"), within_bytes(MAX_INDEXED_BYTES)]
     entries: list[GivenEntry]
     """They replace those that the feed had."""
     unread: list[str] = []

@@ -9,7 +9,7 @@ from fastapi import Depends, Query, Request
 from sqlalchemy import Connection
 
 from hotwash.briefing import CheckRequest, RecallRequest
-from hotwash.fields import Name
+from hotwash.fields import Name, Owner
 from workers.delivery.backend import Backend
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.callers import Caller
@@ -56,8 +56,8 @@ def changing(backend: Backend, namespace: str) -> Iterator[Change]:
 
 After = Annotated[int, Query(ge=0, lt=2**53)]
 Reader = Annotated[Connection, Depends(_reader, scope="function")]
-Namespace = Annotated[Name, Query()]
-Agent = Annotated[Name, Query()]
+Namespace = Annotated[Owner, Query()]
+Agent = Annotated[Owner, Query()]
 Filter = Annotated[Name | None, Query()]
 Limit = Annotated[int, Query(ge=1, le=PAGE_SIZE)]
 Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to skip.")]
