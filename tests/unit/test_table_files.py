@@ -84,6 +84,12 @@ def test_a_deadline_is_the_end_of_its_day_however_that_is_written(day):
     assert forecast["resolves_by"] == "2026-05-14T23:59:59.999999Z"
 
 
+@pytest.mark.parametrize(("second", "ids"), [("2.0", ["1", "2"]), ("1.1", ["1.0", "1.1"])])
+def test_ids_that_were_written_as_floats_are_whole_again(second, ids):
+    forecasts, _ = read(f"id,claim,confidence\n1.0,a,0.5\n{second},b,0.5\n")
+    assert [it["hypothesis_id"] for it in forecasts] == ids
+
+
 def test_a_field_beats_its_other_name_in_any_letter_case():
     [forecast], _ = read("Question,Claim,Confidence\nWill it rain?,It rains,0.5\n")
     assert forecast["claim"] == "It rains"

@@ -22,7 +22,8 @@ from workers.wording import counted
 
 _ROOM = MAX_MESSAGE_BYTES - 4 * MAX_MESSAGES_IN_A_REQUEST
 _DATES = ("formed_at", "at", "resolved_at", "resolves_by", "resolves_no_earlier_than")
-_CONFIDENCE = names_of("confidence")
+_CONFIDENCE, _ID = names_of("confidence"), names_of("hypothesis_id")
+_WHOLE_WITH_A_POINT = re.compile(r"\d+\.0")
 _WHOLE_PERCENT = re.compile(r"(?:[2-9]|[1-9]\d|100)(?:\.\d+)?")
 _ONE = re.compile(r"1(?:\.0+)?")
 
@@ -72,6 +73,7 @@ def _read(
         dates=names_of(*_DATES),
         warn=lambda text: warnings.update([text]),
     )
+    _restore_whole_ids([row.fields for row in rows if isinstance(row.fields, dict)])
     has_percentages = any(_WHOLE_PERCENT.fullmatch(_confidence(row.fields)) for row in rows)
     dated, rejected, alike = [], [], Counter[str]()
     for row in rows:
@@ -94,6 +96,14 @@ def _read(
         warnings.update(it.replace("was kept but has no effect", "was left out") for it in unknown)
         dated.append((forecast.formed_at.timestamp() if forecast.formed_at else float("inf"), row.line, fields))
     return [(line, fields) for _, line, fields in sorted(dated)], rejected
+
+
+def _restore_whole_ids(rows: list[dict[str, Any]]) -> None:
+    """A data frame writes 101 as 101.0. Where another id shows that they are text, all stay as they are."""
+    ids = [(row, name) for row in rows for name, value in row.items() if value and fold(name) in _ID]
+    if all(_WHOLE_WITH_A_POINT.fullmatch(str(row[name])) for row, name in ids):
+        for row, name in ids:
+            row[name] = str(row[name]).removesuffix(".0")
 
 
 def _confidence(fields: Any) -> str:
