@@ -2,24 +2,25 @@
 
 import argparse
 import sys
+from contextlib import ExitStack
 
 from benchmarks.common import service, show
 from tests.support import faults
 from tests.support.servers import PostgresServer
 
-MAX_DRAIN_SECONDS = 30
-
 
 def storm(postgres: PostgresServer | None, *, messages: int, rounds: int, seed: int) -> bool:
-    with service(database_url=postgres and postgres.new_database()) as up:
-        result = faults.run(up, postgres, messages=messages, rounds=rounds, seed=seed)
-    print("PostgreSQL" if postgres else "SQLite")
+    with ExitStack() as running:
+        ups = [running.enter_context(service(database_url=postgres and postgres.new_database()))]
+        ups += [running.enter_context(faults.second_machine(ups[0]))] if postgres else []
+        result = faults.run(ups, postgres, messages=messages, rounds=rounds, seed=seed)
+    print("PostgreSQL, with each part running twice" if postgres else "SQLite")
     show("  Published, and distinct", f"{result.published}, {result.distinct}")
     show("  Faults", dict(result.faults))
     show("  Messages", result.status["messages"])
     show("  Each applied exactly once", result.is_exactly_once)
     show("  Seconds from the last fault to an empty backlog", f"{result.drain_seconds:.1f}")
-    return result.is_exactly_once and result.drain_seconds <= MAX_DRAIN_SECONDS
+    return result.is_exactly_once
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How long a user waits: for the import, for `up`, for the demo, and for `publish` to give up on Redis."""
+"""How long a user waits: for the import, for the demo, and for `publish` to give up on Redis."""
 
 import json
 import signal
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import service, show
+from benchmarks.common import show
 from tests.support.servers import RedisServer
 from tests.support.up import run_cli
 
@@ -25,12 +25,6 @@ def median_seconds(action: Callable[[], object], *, runs: int = 3) -> str:
     return f"{statistics.median(times):.2f}"
 
 
-def seconds_until_ready() -> float:
-    started = time.monotonic()
-    with service():
-        return time.monotonic() - started
-
-
 def expect_exit(status: int, *arguments: str, **options: object) -> None:
     done = run_cli(*arguments, **options)
     if done.returncode != status:
@@ -41,7 +35,6 @@ if __name__ == "__main__":
     for code in ("import hotwash", "from hotwash import Client"):
         importing = partial(subprocess.run, [sys.executable, "-c", code], check=True)
         show(f"python -c '{code}'", median_seconds(importing, runs=5))
-    show("hotwash up, until ready", f"{statistics.median(seconds_until_ready() for _ in range(3)):.2f}")
     show("hotwash demo", median_seconds(lambda: expect_exit(0, "demo")))
     with tempfile.TemporaryDirectory() as folder:
         redis = RedisServer(Path(folder))

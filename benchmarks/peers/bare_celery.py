@@ -49,7 +49,9 @@ def bare_celery(redis: RedisServer) -> Iterator[BareCelery]:
     options = [f"--concurrency={os.cpu_count()}", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     command = [sys.executable, "-m", "celery", "--quiet", "-A", __name__, "worker", *options]
     environment = os.environ | {"CELERY_BROKER_URL": redis.url, "C_FORCE_ROOT": "1"}
-    with subprocess.Popen(command, cwd=ROOT, env=environment, stderr=subprocess.DEVNULL) as worker:
+    with subprocess.Popen(
+        command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
+    ) as worker:
         try:
             peer = BareCelery(redis, worker.pid)
             peer.time(100)

@@ -6,74 +6,96 @@ import signal
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import psutil
 from redis import RedisError
-from sqlalchemy import func, select
 
-from hotwash import ServiceUnavailable
-from workers.agents.tables import journal
+from hotwash import Client, ServiceUnavailable
+from hotwash.stream import FIELD, STREAM
+from tests.support import traffic
+from tests.support.up import Up
+from tests.support.waiting import until
 from workers.delivery.kinds import QUEUES
-from workers.lessons.tables import lessons
 
-SHARED_LESSON = "Always check the lock before a deploy."
+# Longer than any client waits for an answer.
+_FROZEN_SECONDS = 6
 
 
 @dataclass
 class Result:
-    distinct: int
+    types: Counter
+    """The distinct messages that were published."""
     published: int
     faults: Counter
     drain_seconds: float
     status: dict
-    own_supports: Counter
-    """How many of the goals' own lessons have each support."""
+    marks: Counter
     shared_support: int
-    journal_lines: Counter
-    """How many goals have each number of journal lines."""
+    own_supports: Counter
+
+    @property
+    def distinct(self):
+        return self.types.total()
 
     @property
     def is_exactly_once(self):
-        counts = self.status["messages"]
+        counts, goals = self.status["messages"], self.types["goal.completed"]
         return (
             (counts["done"], counts["pending"], counts["dead"]) == (self.distinct, 0, 0)
-            and self.own_supports == self.journal_lines == {1: self.distinct}
-            and self.shared_support == self.distinct
+            and self.marks == {(type_name, 1): count for type_name, count in self.types.items()}
+            and (self.shared_support, self.own_supports) == (goals, {1: goals})
         )
 
 
-def _message(number):
-    own = f"Shard {number} needs its cache warmed before traffic."
-    return {"goal_id": f"g-{number}", "title": f"Deploy shard {number}", "findings": {"lessons": [own, SHARED_LESSON]}}
+@contextmanager
+def second_machine(first):
+    """Another intake, beat, API and three workers, on the first one's Redis and database."""
+    shared = {name: value for name, value in first.settings.items() if not name.endswith(("port", "home"))}
+    shared |= {"redis_url": first.info["redis_url"], "token": first.info["token"]}
+    with Up(first.home.with_name("second"), **shared) as second:
+        yield second
 
 
-def _faults(up, postgres, chance):
-    def kill(name):
-        os.kill(up.info["pids"][name], signal.SIGKILL)
+class _Faults:
+    def __init__(self, ups, postgres, chance):
+        self._ups, self._postgres, self._chance = ups, postgres, chance
+        self._redis = ups[0].redis
+        self.flushed = []
+        """What a flush took before intake had stored it. That is all that Redis's loss may cost."""
 
-    def kill_pool_child():
-        chance.choice(psutil.Process(up.info["pids"]["worker"]).children()).kill()
+    def by_name(self):
+        killed = ("worker", "worker-spark", "worker-loops", "intake", "beat", "api", "redis")
+        return {
+            **{f"kill {name}": lambda name=name: os.kill(self._pid(name), signal.SIGKILL) for name in killed},
+            "kill a pool child": lambda: self._chance.choice(psutil.Process(self._pid("worker")).children()).kill(),
+            "delete the queues": self._delete_queued,
+            "freeze Redis": self._freeze_redis,
+            "flush Redis": self._flush_redis,
+            **({"restart PostgreSQL": self._restart_postgresql} if self._postgres else {}),
+        }
 
-    def restart_postgresql():
-        postgres.crash()
-        postgres.start()
+    def _pid(self, name):
+        return self._chance.choice(self._ups).info["pids"][name]
 
-    faults = {
-        "kill learn worker": lambda: kill("worker"),
-        "kill spark worker": lambda: kill("worker-spark"),
-        "kill pool child": kill_pool_child,
-        "kill intake": lambda: kill("intake"),
-        "kill Redis": lambda: kill("redis"),
-        "delete queues": lambda: _delete_queued(up.redis),
-    }
-    return faults | ({"restart PostgreSQL": restart_postgresql} if postgres else {})
+    def _delete_queued(self):
+        if not self._redis.delete(*QUEUES):
+            raise LookupError  # Nothing was queued, so this was no fault yet.
 
+    def _freeze_redis(self):
+        redis = psutil.Process(self._pid("redis"))
+        redis.suspend()
+        time.sleep(_FROZEN_SECONDS)
+        redis.resume()
 
-def _delete_queued(redis):
-    if not redis.delete(*QUEUES):
-        raise LookupError  # Nothing was queued, so this was no fault yet.
+    def _flush_redis(self):
+        unread, _ = self._redis.pipeline().xrange(STREAM).flushall().execute()
+        self.flushed += [fields[FIELD.encode()] for _, fields in unread]
+
+    def _restart_postgresql(self):
+        self._postgres.crash()
+        self._postgres.start()
 
 
 def _inflict(fault):
@@ -87,53 +109,49 @@ def _inflict(fault):
     return False
 
 
-def run(up, postgres=None, *, messages, rounds, seed=0, pause=2.0):
+def _publish(ups, sent, *, at_least, interval, storm_is_over, seed):
+    """Over Redis, and now and then through an API. Every tenth is a repeat."""
+    chance, distinct = random.Random(seed), 0
+    clients = [ups[0].client()] * 8 + [Client(up.info["url"], up.info["token"]) for up in ups]
+    while len(sent) < at_least or not storm_is_over.is_set():
+        is_repeat = len(sent) % 10 == 9
+        number = chance.randrange(distinct) if is_repeat else distinct
+        try:
+            chance.choice(clients).publish(traffic.message(number))
+        except ServiceUnavailable:  # As an agent would, it tries again.
+            time.sleep(0.1)
+            continue
+        sent.append(number)
+        distinct += not is_repeat
+        storm_is_over.wait(interval)
+
+
+def run(ups, postgres=None, *, messages, rounds, seed=0, pause=2.0):
     """Each round has every fault once. Publishing goes on until the last fault, and for at least `messages`."""
     chance = random.Random(seed)
-    faults = _faults(up, postgres, chance)
-    plan = [name for _ in range(rounds) for name in chance.sample(sorted(faults), len(faults))]
-    interval = pause * len(plan) / messages
-    storm_is_over = threading.Event()
-    sent = []
-
-    def publish():
-        client, repeats = up.client(), random.Random(seed)
-        distinct = 0
-        while len(sent) < messages or not storm_is_over.is_set():
-            is_repeat = len(sent) % 10 == 9
-            number = repeats.randrange(distinct) if is_repeat else distinct
-            try:
-                client.publish(_message(number))
-            except ServiceUnavailable:  # As an agent would, it tries again.
-                time.sleep(0.1)
-                continue
-            sent.append(number)
-            distinct += not is_repeat
-            storm_is_over.wait(interval)
-
-    publisher = threading.Thread(target=publish, daemon=True)
+    faults = _Faults(ups, postgres, chance)
+    named = faults.by_name()
+    plan = [name for _ in range(rounds) for name in chance.sample(sorted(named), len(named))]
+    storm_is_over, sent = threading.Event(), []
+    pace = {
+        "at_least": messages,
+        "interval": pause * len(plan) / messages,
+        "storm_is_over": storm_is_over,
+        "seed": seed,
+    }
+    publisher = threading.Thread(target=_publish, args=(ups, sent), kwargs=pace, daemon=True)
     publisher.start()
     inflicted = Counter()
     for name in plan:
         time.sleep(chance.uniform(0.5, 1.5) * pause)
-        inflicted[name] += _inflict(faults[name])
+        inflicted[name] += _inflict(named[name])
     last_fault = time.monotonic()
     storm_is_over.set()
     publisher.join()
-    status = up.settled(seconds=200)
+    for body in faults.flushed:
+        until(lambda body=body: _inflict(lambda: ups[0].redis.xadd(STREAM, {FIELD: body})))
+    status = ups[0].settled(seconds=200)
     drain_seconds = time.monotonic() - last_fault
-
-    with up.store().read() as connection:
-        supports = dict(map(tuple, connection.execute(select(lessons.c.text, lessons.c.support))))
-        lines = connection.scalars(select(func.count()).where(journal.c.event == "goal").group_by(journal.c.message_id))
-        shared = supports.pop(SHARED_LESSON, 0)
-        return Result(
-            len(set(sent)),
-            len(sent),
-            inflicted,
-            drain_seconds,
-            status,
-            Counter(supports.values()),
-            shared,
-            Counter(lines),
-        )
+    with ups[0].store().read() as connection:
+        applied = traffic.marks(connection), *traffic.supports(connection)
+    return Result(traffic.types_of(set(sent)), len(sent), inflicted, drain_seconds, status, *applied)

@@ -12,6 +12,7 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import uvicorn
 
 from hotwash.stream import connect
@@ -58,11 +59,11 @@ def postgresql_folder():
 
 
 class PostgresServer:
-    def __init__(self, *, durable=True, programs=None):
+    def __init__(self, *, durable=True, programs=None, parent=None):
         """One that is not durable survives its own crash, but would not survive the machine's."""
         self.port, self._fsync = free_port(), "on" if durable else "off"
         self._programs = programs or postgresql_folder()
-        self._folder = Path(tempfile.mkdtemp(prefix="hotwash-pg-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="hotwash-pg-", dir=parent))
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         if self._user:
             shutil.chown(self._folder, self._user)
@@ -84,6 +85,9 @@ class PostgresServer:
     @property
     def pid(self):
         return int((self._folder / "data/postmaster.pid").read_text().split()[0])
+
+    def is_running(self):
+        return (self._folder / "data/postmaster.pid").exists() and psutil.pid_exists(self.pid)
 
     def crash(self):
         self.run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
