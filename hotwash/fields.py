@@ -166,10 +166,6 @@ def end_of_a_bare_date(value: object) -> object:
     if isinstance(value, str) and _MONTH_NAMED.fullmatch(value.strip()):
         with suppress(ValueError):
             value = _from_text(value.strip()).date().isoformat()
-    return end_of_a_date_in_digits(value)
-
-
-def end_of_a_date_in_digits(value: object) -> object:
     is_bare = isinstance(value, str) and (_YEAR_FIRST.fullmatch(value.strip()) or re.fullmatch(r"\d{8}", value.strip()))
     return f"{str(value).strip()}T23:59:59.999999" if is_bare else value
 
@@ -239,11 +235,12 @@ class Lenient(BaseModel):
             return given
         known = _names_by_folded(cls)
         tidied: dict[str, Any] = {}
+        stated = {fold(str(key)) for key in given} if cls.other_names else set()
         for key, value in given.items():
             if value is None or (isinstance(value, str) and not value.strip()):
                 continue
             name = key if known.get(key) == key else known.get(fold(str(key)), str(key).lower())
-            if name != key and fold(name) != fold(str(key)) and name in given:
+            if name != key and fold(name) != fold(str(key)) and fold(name) in stated:
                 name = str(key).lower()  # Beside the field itself, its other name is just an unknown field.
             if name in tidied and tidied[name] != value:
                 raise ValueError(f"has the field '{name}' twice, with different values")

@@ -21,7 +21,7 @@ from hotwash.fields import (
     Time,
     as_name,
     choice,
-    end_of_a_date_in_digits,
+    end_of_a_bare_date,
     fold,
 )
 from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
@@ -257,8 +257,7 @@ class OperatorReplied(Message):
 
 
 def _read_deadline(value: object) -> object:
-    # A date that names its month stays at its start, as content hashes hold it so.
-    return None if isinstance(value, str) and fold(value) == "sessionend" else end_of_a_date_in_digits(value)
+    return None if isinstance(value, str) and fold(value) == "sessionend" else end_of_a_bare_date(value)
 
 
 class HypothesisFormed(Message):

@@ -1,4 +1,5 @@
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +12,7 @@ from workers.delivery import dispatch, leases
 from workers.delivery.broker import celery_config
 from workers.delivery.dispatch import Dispatcher
 from workers.delivery.jobs import NewJob, enqueue
-from workers.delivery.kinds import IMMEDIATE_LEARNING, PRUNE_JOBS
+from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, PRUNE_JOBS, SETTLE_LESSONS, SPARK_CHECK
 from workers.delivery.periodic import fire
 from workers.delivery.runner import HANDLERS, Deferred, JobFailed
 from workers.delivery.tables import jobs
@@ -204,6 +205,43 @@ def test_a_flood_in_one_namespace_leaves_room_for_another(bench, dispatcher):
     bench.accept(*(goal(namespace="flood") for _ in range(600)), goal(namespace="quiet"))
     dispatcher.step()
     assert [job.state for job in bench.rows(jobs, jobs.c.namespace == "quiet")] == ["sent"]
+
+
+def states(bench, kind, namespace="default"):
+    return Counter(job.state for job in bench.rows(jobs, jobs.c.task == kind.task, jobs.c.namespace == namespace))
+
+
+def test_settling_gives_way_to_its_own_namespaces_backlog_but_not_for_ever(bench, dispatcher, monkeypatch):
+    bench.accept(*(goal() for _ in range(120)), goal(namespace="quiet"))
+    with bench.store.write() as connection:
+        enqueue(connection, SETTLE_LESSONS, [NewJob(name, None, "settle") for name in ("default", "quiet")])
+    bench.lease(IMMEDIATE_LEARNING, "quiet")
+    dispatcher.step()
+    assert (states(bench, SETTLE_LESSONS), states(bench, SETTLE_LESSONS, "quiet")) == ({"waiting": 1}, {"sent": 1})
+    monkeypatch.setattr(dispatch, "MAX_GIVING_WAY_SECONDS", 0)
+    dispatcher.step()
+    assert states(bench, SETTLE_LESSONS) == {"sent": 1}
+
+
+def test_the_bound_on_a_language_model_counts_requests_and_not_batches(bench, dispatcher):
+    with bench.store.write() as connection:
+        enqueue(connection, CONSULT_MODEL, [NewJob("default", None, str(number)) for number in range(60)])
+    leased_before = len(bench.lease(CONSULT_MODEL, at_most=3).labels)
+    bench.post("events", **goal())
+    dispatcher.step()
+    dispatcher.step()
+    assert (leased_before, states(bench, CONSULT_MODEL)) == (3, {"sent": 48, "waiting": 12})
+
+
+def test_a_routine_completion_with_no_findings_is_one_job_and_still_sets_its_sentinel(bench):
+    plain = {"goal_id": "plain", "title": "Check the disks", "outcome_class": "routine"}
+    bench.learn(plain, {**plain, "goal_id": "finding", "findings": {"discoveries": ["Replace the second disk"]}})
+    assert [job.label for job in bench.rows(jobs, jobs.c.task == SPARK_CHECK.task)] == ["finding"]
+    assert (bench.get("agents")[0]["goals"], len(bench.get("goals")), len(bench.redis.keys("hotwash:spark:*"))) == (
+        2,
+        1,
+        2,
+    )
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)

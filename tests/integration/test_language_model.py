@@ -102,6 +102,38 @@ def test_nonsense_is_a_visible_failure_and_can_be_retried(bench, model):
     assert (bench.statuses()[LESSON], bench.get("status")["messages"]["done"]) == ("active", 1)
 
 
+def by_title(**replies):
+    return lambda request: replies[json.loads(request["messages"][1]["content"])["title"]]
+
+
+def test_a_backlog_is_asked_side_by_side_and_each_reply_goes_to_its_own_goal(bench, model):
+    titles, together = [f"goal{number}" for number in range(8)], threading.Barrier(8, timeout=20)
+    script = by_title(**{title: {"lessons": [f"Always water the {title} plant."]} for title in titles})
+    model.script = lambda request: (together.wait(), script(request))[1]
+    bench.learn(*(goal(goal_id=title, title=title) for title in titles))
+    assert [(it["text"].split()[3], *it["source_goals"]) for it in bench.get("lessons")] == [(it, it) for it in titles]
+
+
+def test_nonsense_about_one_goal_of_a_batch_costs_the_others_nothing(bench, model):
+    model.script = by_title(good=GOOD, bad="I like turtles.")
+    bench.accept(*(goal(goal_id=f"{title}-{n}", title=title) for n, title in enumerate(["good", "bad", "good"])))
+    with pytest.raises(JobFailed):
+        bench.work()
+    bench.work()
+    [letter], [lesson] = bench.get("dead"), bench.get("lessons")
+    assert (letter["subject"], lesson["support"], len(model.requests)) == ("bad-1", 2, 4)
+    model.says(GOOD)
+    bench.post(f"dead/{letter['id']}/retry")
+    bench.work()
+    assert (bench.get("lessons")[0]["support"], len(model.requests)) == (3, 5)
+
+
+def test_one_request_that_fails_does_not_hold_back_the_replies_beside_it(bench, model, no_pauses):
+    model.script = by_title(bad=Failure(500, {"Retry-After": "600"}), good=GOOD)
+    bench.learn(goal(title="bad"), goal(title="good"))
+    assert (list(bench.statuses()), bench.get("status")["deferred"][0]["jobs"], len(model.requests)) == ([LESSON], 1, 2)
+
+
 def test_a_job_that_fails_after_its_call_does_not_pay_twice(bench, model):
     model.says(GOOD)
     bench.accept(goal())
@@ -136,7 +168,7 @@ def test_retry_after_holds_back_the_whole_backlog(bench, model):
     bench.learn(*(goal() for _ in range(5)))
     bench.learn(goal())
     status = bench.get("status")
-    assert (len(model.requests), status["idle"], status["deferred"][0]["jobs"]) == (1, True, 6)
+    assert (len(model.requests), status["idle"], status["deferred"][0]["jobs"]) == (5, True, 6)
     assert status["deferred"][0]["next_try_in_seconds"] > 500
 
 
@@ -152,7 +184,8 @@ def test_a_model_that_never_answers_times_out(make_bench, model):
 
 def test_a_server_that_takes_no_schema_is_asked_without_one(bench, model):
     model.script = lambda request: Failure(400) if "response_format" in request else GOOD
-    bench.learn(goal(), goal())
+    for _ in range(2):
+        bench.learn(goal())
     assert (bench.get("lessons")[0]["support"], len(model.requests)) == (2, 3)
 
 

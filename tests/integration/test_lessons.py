@@ -9,6 +9,7 @@ from tests.support.waiting import until
 from workers.judgement.embeddings import FILES
 from workers.judgement.model_files import find_files
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON
+from workers.lessons.recall import Recaller
 from workers.lessons.tables import briefed, briefings, passages
 
 
@@ -167,3 +168,11 @@ def test_nothing_of_the_external_message_survives_when_its_lesson_comes_to_be_tr
     bench.learn(goal(planted, origin="external-content", summary="payroll"), goal("Warm the cache.", title="Deploy"))
     assert [lesson["when_to_use"] for lesson in bench.recall("warm cache")] == ["Deploy"]
     assert bench.recall("payroll") == []
+
+
+def test_a_new_process_builds_the_indexes_that_were_in_use_before_it_is_asked(bench):
+    bench.learn(*(goal("Always warm the cache.", namespace=name) for name in ("default", "unused")))
+    bench.recall("warm the cache")
+    restarted = Recaller(bench.store, bench.backend.settings)
+    restarted.warm_up()
+    assert list(restarted._indexes) == ["default"]

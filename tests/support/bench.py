@@ -47,9 +47,9 @@ class Bench:
         with self.store.write() as connection:
             return store_messages(connection, [seal(message) for message in messages])
 
-    def lease(self, kind, namespace="default", seconds=60):
+    def lease(self, kind, namespace="default", seconds=60, **options):
         with self.store.write() as connection:
-            return leases.grant(connection, kind, namespace=namespace, seconds=seconds, allow_suspect=True)
+            return leases.grant(connection, kind, namespace=namespace, seconds=seconds, allow_suspect=True, **options)
 
     def run(self, lease, handler=None):
         return run_batch(self.backend, lease.token, handler or HANDLERS[lease.kind])

@@ -209,3 +209,16 @@ def test_a_finding_that_is_set_aside_keeps_its_key_when_it_is_sealed_again():
     first = seal({**BASE, "findings": {"Lessons": [{"Kind": "tip", "text": "t"}, 7.5, {}]}})
     second = seal_json(first.body)
     assert (second.key, second.warnings, "lessons.0.kind" in first.warnings[0]) == (first.key, first.warnings, True)
+
+
+@pytest.mark.parametrize("day", ["2026-05-04", "20260504", "4 May 2026", "May 4, 2026"])
+def test_a_deadline_with_no_time_is_the_end_of_its_day(day):
+    formed = {"type": "hypothesis.formed", "hypothesis_id": "h", "claim": "It ships", "confidence": 0.5}
+    assert '"resolves_by":"2026-05-04T23:59:59.999999Z"' in seal({**formed, "resolves_by": day}).body
+
+
+def test_another_name_beside_its_field_is_an_unknown_one_in_any_letter_case():
+    def sealed(**finding):
+        return seal({"goal_id": "g", "title": "t", "findings": {"discoveries": [finding]}}).body
+
+    assert sealed(Text="Fix the index", Title="Index") == sealed(text="Fix the index", title="Index")

@@ -109,3 +109,12 @@ PIECES = ["password", "token", "api_key", "=", ": ", " ", "\n", '"', "'", "://",
 @given(st.lists(st.sampled_from([*PIECES, "hunter2", "sk-" + TAIL, TAIL, ".", ",", "\\"]), max_size=14).map("".join))
 def test_masking_twice_is_masking_once(text):
     assert redact(redact(text)) == redact(text)
+
+
+OPENINGS = ["x_pass=", "SECRET=", "Credentials: ", "pwd=", "db_key=", "Authorization: Basic ", "Bearer ", "Cookie: id="]
+OPENINGS += ["?sig=", "curl -u me:", "redis-cli -a ", "sshpass -p ", "mysql -p", "docker login -p ", "token="]
+
+
+@pytest.mark.parametrize("opening", [*OPENINGS, "hooks.slack.com/services/", "discord.com/api/webhooks/", "x://u:"])
+def test_the_shortcut_for_plain_ascii_misses_no_kind_of_secret(opening):
+    assert TAIL not in redact(f"{opening}{TAIL}@host")

@@ -127,13 +127,14 @@ def revoke_all(connection: Connection, namespace: str) -> None:
 def defer(connection: Connection, token: str, *, seconds: float, reason: str) -> None:
     """Wait for something outside the job. That is no failure, so the attempt is given back.
 
-    The jobs behind it need the same thing, so they wait too, and don't each find that out through Celery.
+    The jobs behind it need the same thing, so they wait too, and don't each find that out through Celery. Those
+    that run alone are few, and may have what they need already.
     """
     waiting = {"state": JobState.WAITING, "due_at": DatabaseClock() + seconds, "waits_for": reason}
     given_back = _held(token, JobState.RUNNING).values(**waiting, **_RELEASED, attempts=jobs.c.attempts - _ONE_IF_SOLO)
     if job := connection.execute(given_back.returning(jobs.c.namespace, jobs.c.task)).first():
         alike = (jobs.c.state == JobState.WAITING, jobs.c.namespace == job.namespace, jobs.c.task == job.task)
-        connection.execute(update(jobs).where(*alike, jobs.c.due_at < DatabaseClock()).values(waiting))
+        connection.execute(update(jobs).where(*alike, jobs.c.due_at < DatabaseClock(), ~jobs.c.solo).values(waiting))
 
 
 def fail(connection: Connection, token: str, *, reason: str, is_final: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import accumulate
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -38,15 +39,16 @@ def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -
     return Usage(*connection.execute(statement).one())
 
 
-def reserve(connection: Connection, namespace: str, day: date, estimates: Sequence[int], *, budget: int) -> bool:
+def reserve(connection: Connection, namespace: str, day: date, estimates: Sequence[int], *, budget: int) -> int:
     """Charge for calls before they are made, so that many in flight cannot all spend the same remainder.
 
-    Either all may be made or none. The last may overdraw the budget.
+    Returns how many of them may be made. The last of those may overdraw the budget.
     """
-    if add_usage(connection, namespace, day, Usage(input_tokens=sum(estimates))).tokens - estimates[-1] < budget:
-        return True
-    add_usage(connection, namespace, day, Usage(input_tokens=-sum(estimates)))
-    return False
+    spent = add_usage(connection, namespace, day, Usage(input_tokens=sum(estimates))).tokens - sum(estimates)
+    allowed = sum(before < budget for before in accumulate(estimates[:-1], initial=spent))
+    if allowed < len(estimates):
+        add_usage(connection, namespace, day, Usage(input_tokens=-sum(estimates[allowed:])))
+    return allowed
 
 
 def usage_on(connection: Connection, namespace: str, day: date) -> Usage:

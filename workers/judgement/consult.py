@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy import delete, select
 
@@ -50,16 +50,18 @@ def consult_for_each(batch: Batch, inquiries: Mapping[int, Inquiry[T]], *, topic
             language_model(batch.backend.settings).check_is_up()
     except ModelDown as error:
         raise _deferral(error) from None
-    try:
-        return consultation.finish()
-    except (Deferred, UnusableReply):
-        if len(inquiries) > 1:
-            raise OneByOne from None
-        raise
+    return consultation.finish()
 
 
 def _deferral(error: ModelDown) -> Deferred:
     return Deferred(f"the language model ({error})", seconds=error.seconds)
+
+
+class _Call(NamedTuple):
+    job_id: int
+    request: Request
+    estimate: int
+    """In tokens."""
 
 
 class _Consultation(Generic[T]):
@@ -87,25 +89,23 @@ class _Consultation(Generic[T]):
     def finish(self) -> dict[int, T]:
         while self._turns:
             self._send_turns()
-        if self._troubles:
-            raise self._troubles[0]
-        return self._results
+        if not self._troubles:
+            return self._results
+        count = len(self._inquiries)
+        is_an_outage = sum(isinstance(it, Deferred) for it in self._troubles) == count
+        raise self._troubles[0] if count == 1 or is_an_outage else OneByOne
 
     def _send_turns(self) -> None:
-        turns, self._turns, day = self._turns, {}, budget.today()
-        prompts = [self._inquiries[job_id].prompt for job_id in turns]
-        requests = [Request(it.instructions, said, it.schema) for it, said in zip(prompts, turns.values(), strict=True)]
-        estimates = [
-            (prompt.size + sum(map(len, request.turns[1:]))) // _CHARACTERS_PER_TOKEN
-            for prompt, request in zip(prompts, requests, strict=True)
-        ]
-        self._reserve(day, estimates)
-        replies = language_model(self._settings).request_all(requests)
+        day = budget.today()
+        calls, self._turns = [self._call(job_id, turns) for job_id, turns in self._turns.items()], {}
+        if not (calls := self._within_budget(calls, day)):
+            return
+        replies = language_model(self._settings).request_all([call.request for call in calls])
         usages, kept = [], []
-        for (job_id, said), reply, estimate in zip(turns.items(), replies, estimates, strict=True):
+        for (job_id, request, estimate), reply in zip(calls, replies, strict=True):
             if isinstance(reply, Reply):
                 text = redact(storable(reply.text))
-                self._read(job_id, said, text)
+                self._read(job_id, request.turns, text)
                 usages.append(_correction(reply, estimate)._replace(unusable=job_id not in self._results))
                 # A second bad reply is kept only until its job runs alone, which then need not pay again.
                 if job_id in self._results or (job_id not in self._turns and len(self._inquiries) > 1):
@@ -118,15 +118,20 @@ class _Consultation(Generic[T]):
             if kept:
                 connection.execute(upsert(connection, model_replies).on_conflict_do_nothing(), kept)
 
-    def _reserve(self, day: date, estimates: Sequence[int]) -> None:
-        with self._store.write() as connection:
-            daily = self._settings.llm_daily_tokens
-            may_spend = budget.reserve(connection, self._batch.namespace, day, estimates, budget=daily)
-        if not may_spend:
-            reason = f"the token budget of {day + timedelta(days=1)} (UTC), as today's is spent"
-            raise Deferred(reason, seconds=_LOOK_AT_BUDGET_AGAIN_SECONDS)
+    def _call(self, job_id: int, turns: list[str]) -> _Call:
+        prompt = self._inquiries[job_id].prompt
+        estimate = (prompt.size + sum(map(len, turns[1:]))) // _CHARACTERS_PER_TOKEN
+        return _Call(job_id, Request(prompt.instructions, turns, prompt.schema), estimate)
 
-    def _read(self, job_id: int, turns: list[str], reply: str) -> None:
+    def _within_budget(self, calls: list[_Call], day: date) -> list[_Call]:
+        estimates, daily = [call.estimate for call in calls], self._settings.llm_daily_tokens
+        with self._store.write() as connection:
+            allowed = budget.reserve(connection, self._batch.namespace, day, estimates, budget=daily)
+        reason = f"the token budget of {day + timedelta(days=1)} (UTC), as today's is spent"
+        self._troubles += [Deferred(reason, seconds=_LOOK_AT_BUDGET_AGAIN_SECONDS) for _ in calls[allowed:]]
+        return calls[:allowed]
+
+    def _read(self, job_id: int, turns: Sequence[str], reply: str) -> None:
         if len(turns) > 1:
             self._read_for_good(job_id, reply)
             return

@@ -6,6 +6,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TypeVar
 
 from sqlalchemy import Connection, insert, select
@@ -27,11 +28,13 @@ from workers.lessons.tables import briefed, briefings, lessons
 from workers.reports import LessonStatus
 from workers.settings import Settings
 from workers.store import clock
+from workers.store.schema import namespaces
 from workers.store.sql import read_revisions
 from workers.store.transactions import Store
 
 T = TypeVar("T")
 MAX_QUERY_LENGTH = 10_000
+_IN_USE_FOR = timedelta(days=7)
 _NOTES_PER_LESSON = 2
 _GUARDRAILS_CONSIDERED = 50
 
@@ -100,6 +103,17 @@ class Recaller:
         ]
         shown = [*blocking, *(it for it in found if it not in blocking)][:DEFAULT_LIMIT]
         return ActionCheck(verdict="block" if blocking else "warn" if hits else "allow", guardrails=shown)
+
+    def warm_up(self) -> None:
+        """Build the indexes that were in use lately, as a large bank's takes longer than a client waits."""
+        lately = select(briefings.c.id).where(
+            briefings.c.namespace == namespaces.c.name, briefings.c.at > clock.now() - _IN_USE_FOR
+        )
+        with self._store.read() as connection:
+            in_use = connection.scalars(select(namespaces.c.name).where(lately.exists())).all()
+        for namespace in in_use:
+            with self._index(namespace, self._model.get(may_download=False)):
+                pass
 
     def nearest(self, namespace: str, agent: str, text: str, *, limit: int) -> list[str]:
         """The texts of the lessons that would be recalled. No holdout applies, and no receipt is kept."""

@@ -137,6 +137,7 @@ def api() -> None:
     backend = _open_backend()
     settings, app = backend.settings, create_app(backend)
     embedding_model(settings.embedding_model).get(may_download=False)
+    threading.Thread(target=app.state.recaller.warm_up, name="warm-up", daemon=True).start()
     uvicorn.run(app, host=settings.host, port=settings.port, log_config=None, timeout_graceful_shutdown=5)
 
 
