@@ -23,8 +23,12 @@ def main() -> None:
         module = f"benchmarks.{name}"
         print(f"\n# {name}: {str(import_module(module).__doc__).splitlines()[0]}", flush=True)
         # A process of its own, so that none inherits another's threads or caches.
-        if subprocess.run([sys.executable, "-m", module]).returncode:
-            failed.append(name)
+        with subprocess.Popen([sys.executable, "-m", module]) as process:
+            try:
+                failed += [name] if process.wait() else []
+            except KeyboardInterrupt:  # It got the signal too, and has servers to stop.
+                process.wait()
+                sys.exit("Stopped.")
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 

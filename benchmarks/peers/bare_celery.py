@@ -33,8 +33,9 @@ class BareCelery:
         processes = family([self._worker])
         for process in processes:
             process.send_signal(signal.SIGSTOP)
-        for _ in range(count):
-            nothing.delay()
+        with app.connection_for_write(self._redis.url) as connection:
+            for _ in range(count):
+                nothing.apply_async(connection=connection)
         with metered(count, [self._worker, self._redis.process.pid]) as run:
             for process in processes:
                 process.send_signal(signal.SIGCONT)
@@ -45,7 +46,6 @@ class BareCelery:
 
 @contextmanager
 def bare_celery(redis: RedisServer) -> Iterator[BareCelery]:
-    app.conf.broker_url = redis.url
     options = [f"--concurrency={os.cpu_count()}", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     command = [sys.executable, "-m", "celery", "--quiet", "-A", __name__, "worker", *options]
     environment = os.environ | {"CELERY_BROKER_URL": redis.url, "C_FORCE_ROOT": "1"}
