@@ -2,10 +2,13 @@
 
 import traceback
 import uuid
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from hotwash.briefing import Briefing
+from hotwash.fields import fold
+from hotwash.findings import Findings
 
 _MAX_ERROR_LENGTH, _MAX_TRACEBACK_LENGTH, _MAX_SUMMARY_LENGTH = 2000, 50_000, 50_000
 
@@ -40,8 +43,7 @@ def completion_of(run: GoalRun, error: BaseException | None = None) -> dict[str,
     message = {**occurrence, **run.fields, "goal_id": run.goal_id}
     message["summary"] = _joined(message.get("summary"), run.summary)
     if run._lessons:
-        findings = dict(message.get("findings") or {})
-        message["findings"] = findings | {"lessons": [*findings.get("lessons", ()), *run._lessons]}
+        message["findings"] = _with_lessons(message.get("findings"), run._lessons)
     if isinstance(error, SystemExit) and not error.code:
         error = None
     if error is not None:
@@ -50,6 +52,14 @@ def completion_of(run: GoalRun, error: BaseException | None = None) -> dict[str,
         stack = "".join(it[:_MAX_ERROR_LENGTH] for it in traceback.format_exception(error))[-_MAX_TRACEBACK_LENGTH:]
         message["trace"] = [message["trace"], stack] if message.get("trace") else stack
     return message | ({"status": "failed"} if run._failed or error is not None else {})
+
+
+def _with_lessons(given: object, lessons: list[str]) -> dict[str, Any]:
+    """`given` has any form that a message allows. One that it does not is left for validation to refuse."""
+    findings = dict(given) if isinstance(given, Mapping | Findings) else {"lessons": given}
+    key = next((name for name in findings if fold(str(name)) == "lessons"), "lessons")
+    earlier = findings.get(key) or []
+    return findings | {key: [*(earlier if isinstance(earlier, list | tuple | set) else [earlier]), *lessons]}
 
 
 def strip(run: GoalRun) -> None:

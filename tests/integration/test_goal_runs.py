@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hotwash import AsyncClient, Client, InvalidMessage
+from hotwash import AsyncClient, Client, Findings, InvalidMessage
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from tests.support.up import ROOT, environment
@@ -35,6 +35,23 @@ def test_it_recalls_on_entry_and_publishes_each_run(bench, served):
     assert (second["summary"], second["cost_usd"], "status" in second) == ("It went well.", 0.5, False)
     bench.work()
     assert [(it["support"], it["helped"]) for it in bench.get("lessons")] == [(1, 2), (2, 0)]
+
+
+@pytest.mark.parametrize(
+    "findings",
+    [
+        "Warm it.",
+        ["Warm it."],
+        {"lessons": "Warm it."},
+        {"Lessons": {"text": "Warm it."}},
+        Findings(lessons="Warm it."),
+    ],
+    ids=["text", "list", "one lesson", "another case", "model"],
+)
+def test_a_lesson_joins_findings_in_any_form(bench, served, findings):
+    with Client(served, TOKEN).goal("Deploy", findings=findings) as run:
+        run.learn("Drain it.")
+    assert published(bench)[0]["findings"] == {"lessons": [{"text": "Warm it."}, {"text": "Drain it."}]}
 
 
 @pytest.mark.parametrize(
