@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hotwash.briefing import ActionCheck, Briefing, RecalledLesson
-    from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim
-    from hotwash.client import AsyncClient, Client
-    from hotwash.errors import ClaimError, HotwashError, InvalidMessage, ServiceUnavailable
+    from hotwash.async_client import AsyncClient
+    from hotwash.briefing import ActionCheck, Briefing, RecalledLesson, RecalledPattern
+    from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim, TrailEntry
+    from hotwash.client import Client
+    from hotwash.errors import ClaimError, HotwashError, InvalidMessage, NotFound, Refused, ServiceUnavailable
     from hotwash.findings import Findings, LessonFinding
     from hotwash.goal_run import GoalRun
     from hotwash.goals import FiledGoal
@@ -19,12 +20,14 @@ if TYPE_CHECKING:
         AgentDescribed,
         AlignmentChecked,
         AspirationCompleted,
+        BeliefClaim,
         BeliefsObserved,
         CostRecorded,
         EvidenceObserved,
         GoalCompleted,
         HypothesisFormed,
         MeasurementRecorded,
+        Message,
         OperatorReplied,
         Routine,
         RoutineFired,
@@ -39,6 +42,7 @@ __all__ = [
     "AlignmentChecked",
     "AspirationCompleted",
     "AsyncClient",
+    "BeliefClaim",
     "BeliefsObserved",
     "Briefing",
     "Calibration",
@@ -56,8 +60,12 @@ __all__ = [
     "InvalidMessage",
     "LessonFinding",
     "MeasurementRecorded",
+    "Message",
+    "NotFound",
     "OperatorReplied",
     "RecalledLesson",
+    "RecalledPattern",
+    "Refused",
     "ResearchClaim",
     "ResearchClaims",
     "Routine",
@@ -65,10 +73,23 @@ __all__ = [
     "SavedClaim",
     "ServiceUnavailable",
     "SessionClosed",
+    "TrailEntry",
 ]
 
 
-_MODULES = ("errors", "findings", "messages", "briefing", "client", "claims", "goals", "goal_run", "hypotheses")
+# Searched in this order, so the lightest come first.
+_MODULES = (
+    "errors",
+    "findings",
+    "messages",
+    "briefing",
+    "claims",
+    "goals",
+    "hypotheses",
+    "goal_run",
+    "client",
+    "async_client",
+)
 
 
 def __getattr__(name: str) -> object:

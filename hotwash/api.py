@@ -10,7 +10,7 @@ import httpx2
 
 from hotwash.discovery import SERVICE_FILE, Address
 from hotwash.envelope import Envelope
-from hotwash.errors import ClaimError, HotwashError, InvalidMessage, NotFound, ServiceUnavailable
+from hotwash.errors import ClaimError, HotwashError, InvalidMessage, NotFound, Refused, ServiceUnavailable
 from hotwash.redaction import redact
 
 CONNECT_TIMEOUT_SECONDS = 2.0
@@ -94,5 +94,5 @@ def read_answer(response: httpx2.Response, sender: str) -> Any:
         raise unexpected(f"{sender} answered {status}, and not as Hotwash does. Check HOTWASH_URL.")
     if "error_type" in answer:
         raise ClaimError(answer["detail"], answer["error_type"])
-    known = {404: NotFound, 413: InvalidMessage, 422: InvalidMessage, 503: ServiceUnavailable}
+    known = {404: NotFound, 409: Refused, 413: InvalidMessage, 422: InvalidMessage, 503: ServiceUnavailable}
     raise known.get(status, HotwashError)(answer["detail"])

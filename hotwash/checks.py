@@ -32,7 +32,7 @@ def without_secrets(text: str) -> str:
 class Check(Lenient):
     """One of `metric`, `url` and `path` says where to look. `p95_ms < 200` stands for a check of a metric."""
 
-    other_names: ClassVar = {"operator": "op", "equals": "value", "threshold": "value", "file": "path"}
+    _other_names: ClassVar = {"operator": "op", "equals": "value", "threshold": "value", "file": "path"}
 
     metric: Name | None = None
     """Published measurements, from the hypothesis's forming to its deadline."""

@@ -9,6 +9,8 @@ Level = Literal["untested", "validated", "confirmed", "invalidated"]
 
 
 class TrailEntry(BaseModel):
+    """One piece of evidence for a research claim."""
+
     at: datetime
     agent: str
     confidence: Level

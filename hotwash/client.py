@@ -1,8 +1,8 @@
-"""The clients that agents use."""
+"""The client that agents use."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -128,7 +128,10 @@ class Client:
         return Calibration.model_validate(self._call(lambda link: link.api.get("/v1/calibration", **asked)))
 
     def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
-        """Take a filed goal, by default the most pressing. None when there is nothing to take."""
+        """Take a filed goal, by default the most pressing. None when there is nothing to take.
+
+        For a goal that is named, raises `NotFound`, or `Refused` if it is closed or another agent has it.
+        """
         claimed = self._call(lambda link: link.api.post("/v1/goals/claim", {"id": goal_id}, **self._defaults))
         return FiledGoal.model_validate(claimed[0]) if claimed else None
 
@@ -192,90 +195,3 @@ class Client:
                 raise
             self._link = Link(address, timeout=self._timeout)
             return action(self._link)
-
-
-class AsyncClient:
-    """`Client` for asyncio. Each call runs on a thread, so the event loop is never held up."""
-
-    def __init__(
-        self,
-        url: str | None = None,
-        token: str | None = None,
-        *,
-        redis_url: str | None = None,
-        namespace: str | None = None,
-        agent: str | None = None,
-        timeout: float = DEFAULT_TIMEOUT_SECONDS,
-    ) -> None:
-        self._client = Client(url, token, redis_url=redis_url, namespace=namespace, agent=agent, timeout=timeout)
-
-    async def publish(self, message: Message | Mapping[str, Any]) -> None:
-        await _on_thread(partial(self._client.publish, message))
-
-    async def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
-        return await _on_thread(partial(self._client.recall, query, limit=limit, category=category))
-
-    @asynccontextmanager
-    async def goal(self, title: str, *, goal_id: str | None = None, **fields: Any) -> AsyncIterator[GoalRun]:
-        run = await _on_thread(partial(self._client._begin, title, goal_id, fields))
-        try:
-            yield run
-        except BaseException as error:
-            await _on_thread(partial(self._client._end, run, error))
-            raise
-        await _on_thread(partial(self._client._end, run, None))
-
-    async def check(self, action: str) -> ActionCheck:
-        return await _on_thread(partial(self._client.check, action))
-
-    async def calibrate(self, confidence: float) -> Calibration:
-        return await _on_thread(partial(self._client.calibrate, confidence))
-
-    async def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
-        return await _on_thread(partial(self._client.claim_goal, goal_id))
-
-    async def release_goal(self, goal_id: str) -> None:
-        await _on_thread(partial(self._client.release_goal, goal_id))
-
-    async def routines(self) -> list[Routine]:
-        return await _on_thread(self._client.routines)
-
-    async def get_claims(
-        self, subject: str, *, confidence: str | None = None, topic: str | None = None, include_expired: bool = False
-    ) -> ResearchClaims:
-        return await _on_thread(
-            partial(
-                self._client.get_claims, subject, confidence=confidence, topic=topic, include_expired=include_expired
-            )
-        )
-
-    async def save_claim(
-        self,
-        subject: str,
-        claim_id: str,
-        *,
-        claim: str | None = None,
-        confidence: str | None = None,
-        evidence: str | None = None,
-        topic: str | None = None,
-    ) -> SavedClaim:
-        fields = {"claim": claim, "confidence": confidence, "evidence": evidence, "topic": topic}
-        return await _on_thread(partial(self._client.save_claim, subject, claim_id, **fields))
-
-    async def extend_claim(self, subject: str, claim_id: str, *, days: int | None = None) -> SavedClaim:
-        return await _on_thread(partial(self._client.extend_claim, subject, claim_id, days=days))
-
-    async def close(self) -> None:
-        await _on_thread(self._client.close)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-
-async def _on_thread(call: Callable[[], T]) -> T:
-    import asyncio  # Already loaded wherever this runs, and slow to load for those who never need it.
-
-    return await asyncio.to_thread(call)

@@ -50,7 +50,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
     # Defaults are left out, so that a field added in a later release changes no hash.
     fields = {**message.model_dump(mode="json", exclude_defaults=True), "type": message.type}
     check_size(len(_compact(fields).encode()))
-    unmasked = {name: fields.pop(name) for name in (*KEY_FIELDS, *message.subject) if name in fields}
+    unmasked = {name: fields.pop(name) for name in (*KEY_FIELDS, *message._subject_fields) if name in fields}
     masked = redact_json(fields)
     body = _compact({**masked, **unmasked})
     check_size(len(body.encode()))
@@ -59,7 +59,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
 
     content_hash = _digest(body)
     occurrence = next(([name, unmasked[name]] for name in ("id", "at") if name in unmasked), ["hash", content_hash])
-    subject = [unmasked[name] for name in message.subject]
+    subject = [unmasked[name] for name in message._subject_fields]
     return Envelope(
         key=_digest(_compact([message.namespace, message.agent, message.type, subject, occurrence])),
         content_hash=content_hash,

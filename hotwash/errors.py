@@ -40,5 +40,6 @@ class ClaimError(HotwashError):
         super().__init__(message)
         self.error_type = error_type
 
-    def as_json(self) -> dict[str, object]:
-        return {"error": True, "error_type": self.error_type, "message": str(self)}
+
+def claim_error_as_json(error: ClaimError) -> dict[str, object]:
+    return {"error": True, "error_type": error.error_type, "message": str(error)}

@@ -216,14 +216,14 @@ Texts = Annotated[list[Text], ONE_OR_MANY]
 def _names_by_folded(model: type["Lenient"]) -> dict[str, str]:
     """Exact names too, as most keys need no folding."""
     exact = {name: name for name in model.model_fields}
-    return {fold(given): name for given, name in [*model.other_names.items(), *exact.items()]} | exact
+    return {fold(given): name for given, name in [*model._other_names.items(), *exact.items()]} | exact
 
 
 class Lenient(BaseModel):
     """Keys match in any letter case, a null or blank value counts as left out, and unknown fields are kept."""
 
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True, hide_input_in_errors=True)
-    other_names: ClassVar[dict[str, str]] = {}
+    _other_names: ClassVar[dict[str, str]] = {}
     """Names that mean one of the fields."""
 
     @model_validator(mode="before")
@@ -235,7 +235,7 @@ class Lenient(BaseModel):
             return given
         known = _names_by_folded(cls)
         tidied: dict[str, Any] = {}
-        stated = {fold(str(key)) for key in given} if cls.other_names else set()
+        stated = {fold(str(key)) for key in given} if cls._other_names else set()
         for key, value in given.items():
             if value is None or (isinstance(value, str) and not value.strip()):
                 continue

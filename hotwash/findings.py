@@ -35,7 +35,7 @@ class Finding(Lenient):
 class LessonFinding(Finding):
     """Something worth being told before similar work, in words that stand on their own."""
 
-    other_names: ClassVar = {"lesson": "text", "rule": "text", "content": "text", "when": "when_to_use"}
+    _other_names: ClassVar = {"lesson": "text", "rule": "text", "content": "text", "when": "when_to_use"}
 
     kind: Annotated[LessonKind, _any_case(LessonKind)] | None = None
     """A guardrail says what to do or avoid; a reasoning entry explains. By default the wording decides."""
@@ -58,7 +58,7 @@ class LessonFinding(Finding):
 class Prediction(Finding):
     """A claim that can later be checked."""
 
-    other_names: ClassVar = {"claim": "text", "criteria": "resolution_criteria"}
+    _other_names: ClassVar = {"claim": "text", "criteria": "resolution_criteria"}
 
     confidence: Chance = 0.5
     """The chance that it comes true."""
@@ -78,7 +78,7 @@ class Prediction(Finding):
 class Discovery(Finding):
     """Work that nothing tracks yet."""
 
-    other_names: ClassVar = {"title": "text", "discovery_type": "type", "kind": "type"}
+    _other_names: ClassVar = {"title": "text", "discovery_type": "type", "kind": "type"}
 
     type: Annotated[DiscoveryType, _any_case(DiscoveryType)] = "follow-up"
     priority: Annotated[Priority, _any_case(Priority)] | None = None
@@ -99,7 +99,7 @@ class Discovery(Finding):
 class Aspiration(Finding):
     """An initiative of several goals."""
 
-    other_names: ClassVar = {"title": "text"}
+    _other_names: ClassVar = {"title": "text"}
 
     description: Text | None = None
     focus: Annotated[Literal["product", "framework"], choice("product", "framework")] = "product"
@@ -109,7 +109,7 @@ class Aspiration(Finding):
 class Assumption(Finding):
     """Something that the work took for granted."""
 
-    other_names: ClassVar = {"assumption": "text"}
+    _other_names: ClassVar = {"assumption": "text"}
 
     status: Annotated[Literal["verified", "inherited", "untested"], choice("verified", "inherited", "untested")] = (
         "untested"
@@ -122,7 +122,7 @@ class Assumption(Finding):
 class Procedure(Finding):
     """Manual steps that could become a skill. Its text is its name."""
 
-    other_names: ClassVar = {"name": "text", "title": "text", "estimated_value": "value"}
+    _other_names: ClassVar = {"name": "text", "title": "text", "estimated_value": "value"}
 
     steps: Texts = Field(default_factory=list)
     value: Annotated[Literal["low", "medium", "high"], choice("low", "medium", "high")] = "medium"
@@ -131,7 +131,7 @@ class Procedure(Finding):
 class Pattern(Finding):
     """A situation that recurs, and how it ends. Its text is its name."""
 
-    other_names: ClassVar = {"name": "text", "title": "text"}
+    _other_names: ClassVar = {"name": "text", "title": "text"}
 
     conditions: LongText | None = None
     expected_outcome: Text | None = None
@@ -157,7 +157,7 @@ class Purpose(Finding):
 class AboutRecord(Finding):
     """What is now known of a stored lesson or signature."""
 
-    other_names: ClassVar = {"reason": "text", "lesson_id": "id"}
+    _other_names: ClassVar = {"reason": "text", "lesson_id": "id"}
 
     text: Text = "no reason was given"
     id: Name | None = None
@@ -173,7 +173,7 @@ class Contradiction(AboutRecord):
 class Improvement(Finding):
     """A better way to go about improving."""
 
-    other_names: ClassVar = {"insight": "text"}
+    _other_names: ClassVar = {"insight": "text"}
 
     followed: bool = False
     """The goal kept to the usual procedure."""
@@ -182,7 +182,7 @@ class Improvement(Finding):
 class RegressionCheck(Finding):
     """A check that would catch this change being undone."""
 
-    other_names: ClassVar = {"check": "text"}
+    _other_names: ClassVar = {"check": "text"}
 
     file: Text | None = None
 
@@ -190,7 +190,7 @@ class RegressionCheck(Finding):
 class Coverage(Finding):
     """Whether a test runs changed code from its trigger to its side effect. Its text names the module."""
 
-    other_names: ClassVar = {"module": "text"}
+    _other_names: ClassVar = {"module": "text"}
 
     tested: Annotated[Literal["no", "partly", "yes"], choice("no", "partly", "yes")] = "no"
     gap: Text | None = None
@@ -199,7 +199,7 @@ class Coverage(Finding):
 class DataSource(Finding):
     """Data that was referred to but never fetched."""
 
-    other_names: ClassVar = {"name": "text", "source": "text"}
+    _other_names: ClassVar = {"name": "text", "source": "text"}
 
     accessible: bool = True
 
@@ -207,7 +207,7 @@ class DataSource(Finding):
 class SteppingStone(Finding):
     """An easier variant of a goal that failed."""
 
-    other_names: ClassVar = {"title": "text"}
+    _other_names: ClassVar = {"title": "text"}
 
     failure_mode: Annotated[FailureMode, _any_case(FailureMode)] = "too_ambitious"
     description: Text | None = None

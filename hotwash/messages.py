@@ -63,18 +63,18 @@ class Message(Lenient):
     """The agent's stretch of work."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         """The names of the fields that say what a message of this type is about. They are part of its key."""
         return ()
 
     @property
-    def repeats(self) -> bool:
+    def _repeats(self) -> bool:
         """Whether the same content can truly happen twice, so that its hash cannot tell occurrences apart."""
         return False
 
     @model_validator(mode="after")
     def _repeats_need_an_occurrence(self) -> Self:
-        if self.repeats and self.id is None and self.at is None:
+        if self._repeats and self.id is None and self.at is None:
             raise ValueError("is of a kind that recurs, so it needs an 'id' or an 'at' to tell occurrences apart")
         return self
 
@@ -122,11 +122,11 @@ class GoalCompleted(Message):
     """Whether that hypothesis came true."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("goal_id",)
 
     @property
-    def repeats(self) -> bool:
+    def _repeats(self) -> bool:
         return self.recurring
 
 
@@ -141,7 +141,7 @@ class AspirationCompleted(Message):
     findings: FindingsOrLessons = Field(default_factory=Findings)
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("aspiration_id",)
 
 
@@ -155,14 +155,14 @@ class AlignmentChecked(Message):
     summary: LongText | None = None
 
     @property
-    def repeats(self) -> bool:
+    def _repeats(self) -> bool:
         return True
 
 
 class Routine(Lenient):
     """Work that an agent starts by a schedule of its own."""
 
-    other_names: ClassVar = {"routine_id": "id", "name": "id"}
+    _other_names: ClassVar = {"routine_id": "id", "name": "id"}
 
     id: Name
     schedule: Name | None = None
@@ -203,7 +203,7 @@ class SessionClosed(Message):
     """`external-content` marks text that came from outside, such as a web page or an email."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("session_id",)
 
 
@@ -216,11 +216,11 @@ class CostRecorded(Message):
     """What it went on. `routine:<id>` charges it to a routine."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("source",) if self.source else ()
 
     @property
-    def repeats(self) -> bool:
+    def _repeats(self) -> bool:
         return True
 
 
@@ -233,11 +233,11 @@ class RoutineFired(Message):
     """Where it sent its output, if it sent any."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("routine_id",)
 
     @property
-    def repeats(self) -> bool:
+    def _repeats(self) -> bool:
         return True
 
 
@@ -248,11 +248,11 @@ class OperatorReplied(Message):
     channel: Name
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("channel",)
 
     @property
-    def repeats(self) -> bool:
+    def _repeats(self) -> bool:
         return True
 
 
@@ -263,7 +263,7 @@ def _read_deadline(value: object) -> object:
 class HypothesisFormed(Message):
     """An agent predicts something."""
 
-    other_names: ClassVar = {"probability": "confidence", "criteria": "resolution_criteria"}
+    _other_names: ClassVar = {"probability": "confidence", "criteria": "resolution_criteria"}
 
     type: Annotated[Literal["hypothesis.formed"], choice("hypothesis.formed")] = "hypothesis.formed"
     hypothesis_id: Name
@@ -303,7 +303,7 @@ class HypothesisFormed(Message):
     """For a micro-hypothesis: what will use the answer."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("hypothesis_id",)
 
     @model_validator(mode="after")
@@ -329,7 +329,7 @@ class EvidenceObserved(Message):
     """Why it needs no pointer."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("hypothesis_id", "source")
 
 
@@ -341,11 +341,11 @@ class MeasurementRecorded(Message):
     value: Number
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("metric",)
 
     @property
-    def repeats(self) -> bool:
+    def _repeats(self) -> bool:
         return True
 
 
@@ -372,7 +372,7 @@ class BeliefsObserved(Message):
     """The claims replace those that this feed had. With no feed, they only add."""
 
     @property
-    def subject(self) -> tuple[str, ...]:
+    def _subject_fields(self) -> tuple[str, ...]:
         return ("feed",) if self.feed else ()
 
 

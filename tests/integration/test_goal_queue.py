@@ -2,9 +2,12 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import pytest
 from sqlalchemy import update
 
+from hotwash import Client, NotFound, Refused
 from tests.support.bench import goal
+from tests.support.database import on_sqlite
 from tests.support.scripted_model import Failure
 from workers.goals.tables import goals
 
@@ -85,3 +88,14 @@ def test_a_notice_is_stored_streamed_and_pushed_even_to_a_url_that_was_down(make
     file(bench, "Write docs")
     assert [request["message"] for request in model.requests[1:]] == ["Rotate the <b>keys</b>", "Write docs"]
     assert [it["subject_id"] for it in bench.get("notices", after=notice["id"])] == ["hw-2"]
+
+
+@on_sqlite
+def test_a_client_tells_a_taken_goal_from_an_unknown_one(bench, served):
+    file(bench, "Rotate the keys")
+    claim(bench, "a")
+    with Client(served, "t" * 20, agent="b") as client:
+        with pytest.raises(Refused, match="claimed by a"):
+            client.claim_goal("hw-1")
+        with pytest.raises(NotFound):
+            client.claim_goal("hw-9")

@@ -15,7 +15,7 @@ Masked = Annotated[Text, AfterValidator(redact)]
 class _AboutASubject(Lenient):
     # Nothing keeps an unknown field here, so a misspelt one must not pass in silence.
     model_config = ConfigDict(extra="forbid")
-    other_names: ClassVar = {"company": "subject", "hypothesis_id": "id", "level": "confidence"}
+    _other_names: ClassVar = {"company": "subject", "hypothesis_id": "id", "level": "confidence"}
 
     subject: Owner
 

@@ -34,8 +34,8 @@ def _read_outcome(value: object) -> object:
 class Forecast(HypothesisFormed):
     """A row of a file."""
 
-    other_names: ClassVar = {
-        **HypothesisFormed.other_names,
+    _other_names: ClassVar = {
+        **HypothesisFormed._other_names,
         **{"id": "hypothesis_id", "question": "claim", "prediction": "claim", "result": "outcome"},
         **dict.fromkeys(("date", "created_at"), "formed_at"),
     }
@@ -88,5 +88,5 @@ def content_id(forecast: Forecast) -> str:
 def names_of(*fields: str) -> list[str]:
     """Folded, with all that they also go by."""
     return [
-        fold(name) for name in (*fields, *(other for other, name in Forecast.other_names.items() if name in fields))
+        fold(name) for name in (*fields, *(other for other, name in Forecast._other_names.items() if name in fields))
     ]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hotwash.errors import ClaimError
+from hotwash.errors import ClaimError, claim_error_as_json
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.terminal import out, pairs, plain, print_json, say
 from workers.wording import counted
@@ -26,7 +26,7 @@ def _answer(call: Callable[[], Any], show: Callable[[Any], None], *, as_json: bo
         (print_json if as_json else show)(call())
     except ClaimError as error:
         if as_json:
-            print_json(error.as_json())
+            print_json(claim_error_as_json(error))
         raise
 
 

@@ -42,7 +42,8 @@ def _handle(options: dict[str, str]) -> None:
     if transcript := payload.get("transcript_path"):
         payload["transcript_path"] = os.path.abspath(os.path.expanduser(transcript))  # noqa: PTH100, PTH111
     os.chdir("/")  # A hotwash.toml in a cloned repository must not decide where prompts are sent.
-    settings = {"agent": DEFAULT_AGENT, "timeout": DEFAULT_TIMEOUT_SECONDS} | read_config() | options
+    settings = {"agent": DEFAULT_AGENT} | read_config() | options
+    seconds = float(options.get("timeout", DEFAULT_TIMEOUT_SECONDS))
     who: dict[str, str] = {name: str(settings[name]) for name in ("namespace", "agent") if name in settings}
-    if output := HANDLERS[event](Hook(locate(), who, payload, seconds=float(str(settings["timeout"])))):
+    if output := HANDLERS[event](Hook(locate(), who, payload, seconds=seconds)):
         print(json.dumps({"hookSpecificOutput": {"hookEventName": event, **output}}))

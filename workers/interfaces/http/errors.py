@@ -15,6 +15,7 @@ from hotwash.errors import (
     NotSignedIn,
     Refused,
     ServiceUnavailable,
+    claim_error_as_json,
 )
 from hotwash.json_input import storable
 from workers.store.engine import describe_error, is_outage
@@ -48,7 +49,7 @@ def status_and_detail(error: Exception) -> tuple[int, str]:
 
 def refusal_for(error: Exception) -> JSONResponse:
     status, detail = status_and_detail(error)
-    about_a_claim = error.as_json() if isinstance(error, ClaimError) else {}
+    about_a_claim = claim_error_as_json(error) if isinstance(error, ClaimError) else {}
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     return JSONResponse({"detail": storable(detail), **about_a_claim}, status, headers=headers)
 

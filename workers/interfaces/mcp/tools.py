@@ -13,7 +13,7 @@ from pydantic import Field
 
 from hotwash import __version__
 from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT
-from hotwash.errors import ClaimError, HotwashError, NotFound
+from hotwash.errors import ClaimError, HotwashError, NotFound, claim_error_as_json
 from hotwash.messages import GoalStatus
 from hotwash.redaction import redact, redact_json
 
@@ -51,7 +51,7 @@ def _tool(*, read_only: bool = False) -> Callable[[Callable[P, Awaitable[Json]]]
             try:
                 return await function(*args, **kwargs)
             except ClaimError as error:
-                return error.as_json()
+                return claim_error_as_json(error)
             except HotwashError as error:
                 raise ToolError(str(error)) from None
 

@@ -1,0 +1,94 @@
+"""The client, for asyncio."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any, Self
+
+from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
+from hotwash.claims import ResearchClaims, SavedClaim
+from hotwash.client import Client
+from hotwash.goal_run import GoalRun
+from hotwash.goals import FiledGoal
+from hotwash.hypotheses import Calibration
+from hotwash.link import DEFAULT_TIMEOUT_SECONDS
+from hotwash.messages import Message, Routine
+
+
+class AsyncClient:
+    """`Client` for asyncio. Each call runs on a thread, so the event loop is never held up."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        redis_url: str | None = None,
+        namespace: str | None = None,
+        agent: str | None = None,
+        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
+        self._client = Client(url, token, redis_url=redis_url, namespace=namespace, agent=agent, timeout=timeout)
+
+    async def publish(self, message: Message | Mapping[str, Any]) -> None:
+        await asyncio.to_thread(self._client.publish, message)
+
+    async def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
+        return await asyncio.to_thread(self._client.recall, query, limit=limit, category=category)
+
+    @asynccontextmanager
+    async def goal(self, title: str, *, goal_id: str | None = None, **fields: Any) -> AsyncIterator[GoalRun]:
+        run = await asyncio.to_thread(self._client._begin, title, goal_id, fields)
+        try:
+            yield run
+        except BaseException as error:
+            await asyncio.to_thread(self._client._end, run, error)
+            raise
+        await asyncio.to_thread(self._client._end, run, None)
+
+    async def check(self, action: str) -> ActionCheck:
+        return await asyncio.to_thread(self._client.check, action)
+
+    async def calibrate(self, confidence: float) -> Calibration:
+        return await asyncio.to_thread(self._client.calibrate, confidence)
+
+    async def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
+        return await asyncio.to_thread(self._client.claim_goal, goal_id)
+
+    async def release_goal(self, goal_id: str) -> None:
+        await asyncio.to_thread(self._client.release_goal, goal_id)
+
+    async def routines(self) -> list[Routine]:
+        return await asyncio.to_thread(self._client.routines)
+
+    async def get_claims(
+        self, subject: str, *, confidence: str | None = None, topic: str | None = None, include_expired: bool = False
+    ) -> ResearchClaims:
+        return await asyncio.to_thread(
+            self._client.get_claims, subject, confidence=confidence, topic=topic, include_expired=include_expired
+        )
+
+    async def save_claim(
+        self,
+        subject: str,
+        claim_id: str,
+        *,
+        claim: str | None = None,
+        confidence: str | None = None,
+        evidence: str | None = None,
+        topic: str | None = None,
+    ) -> SavedClaim:
+        fields = {"claim": claim, "confidence": confidence, "evidence": evidence, "topic": topic}
+        return await asyncio.to_thread(self._client.save_claim, subject, claim_id, **fields)
+
+    async def extend_claim(self, subject: str, claim_id: str, *, days: int | None = None) -> SavedClaim:
+        return await asyncio.to_thread(self._client.extend_claim, subject, claim_id, days=days)
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._client.close)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
