@@ -16,10 +16,11 @@ from workers.beliefs.tables import beliefs, events, links
 from workers.delivery.tables import dead_letters, messages, notices
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.queries import as_lessons
+from workers.lessons.reports import Lesson, LessonStatus
 from workers.lessons.tables import evidence, lessons
 from workers.reflect.reports import Status
 from workers.reflect.tables import proposals
-from workers.reports import Lesson, LessonStatus, Notice
+from workers.reports import Notice
 
 _MAX_WORDS = 10
 LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)

@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import Connection, Select, select
 
 from hotwash.errors import NotFound
+from workers.admin.reports import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.delivery.dead_letters import list_letters
 from workers.delivery.tables import conflicts, jobs, messages, trail
 from workers.lessons.tables import lessons
-from workers.reports import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.spark.check import answer_reports, load_runs
 from workers.spark.questions import load_questions
 

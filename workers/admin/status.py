@@ -7,6 +7,7 @@ from redis import RedisError
 from sqlalchemy import Connection, func, select
 
 from hotwash.stream import STREAM
+from workers.admin.reports import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, Status
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
 from workers.delivery.kinds import CONSULT_MODEL
@@ -16,7 +17,6 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.local_model import LocalModel
 from workers.lessons.queries import count_by_status
-from workers.reports import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, Status
 from workers.store.sql import DatabaseClock, read_counter
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, insert, select
 
+from workers.agents.reports import JournalEntry
 from workers.agents.tables import journal
-from workers.reports import JournalEntry
 from workers.store.transactions import Change
 
 

@@ -10,8 +10,8 @@ from workers.delivery.notices import notify
 from workers.judgement.sentences import shorten
 from workers.judgement.words import normalise
 from workers.lessons.citations import cite
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import citations, lessons
-from workers.reports import LessonStatus
 from workers.store.transactions import Change
 
 _IN_DOUBT = {"F": "false", "C": "contradicted"}

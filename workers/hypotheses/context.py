@@ -10,8 +10,8 @@ from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import belief_id, terms
 from workers.lessons.patterns import matching_signatures
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import briefed, briefings, lessons
-from workers.reports import LessonStatus
 from workers.store.transactions import Change
 
 MAX_CANDIDATES = 10

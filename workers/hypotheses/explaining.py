@@ -16,8 +16,8 @@ from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
 from workers.lessons import bank
 from workers.lessons.lifecycle import Cause, set_status
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import lessons
-from workers.reports import LessonStatus
 from workers.store.transactions import Change
 
 CAUSES = (

@@ -22,8 +22,8 @@ from workers.lessons.drafts import Draft
 from workers.lessons.lifecycle import Cause, amend, load, set_status
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, Embedded, embed_passage, situation_of
 from workers.lessons.queries import lesson_named
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import evidence, group_of, lessons, passages
-from workers.reports import LessonStatus
 from workers.store.sql import add_to_counter, upsert
 from workers.store.transactions import Change
 

@@ -6,8 +6,8 @@ from hotwash.errors import Refused
 from workers.lessons.bank import queue_settling
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
 from workers.lessons.queries import find_lesson
+from workers.lessons.reports import LessonAction, LessonStatus
 from workers.lessons.tables import lessons
-from workers.reports import LessonAction, LessonStatus
 from workers.store.transactions import Change
 
 

@@ -11,8 +11,8 @@ from workers.judgement.words import terms
 from workers.lessons.bank import STEP, Candidate
 from workers.lessons.drafts import Judge
 from workers.lessons.lifecycle import Cause, recount, retire
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import evidence, group_of, lessons
-from workers.reports import LessonStatus
 from workers.store.transactions import Change
 
 _EXTRACTED = (

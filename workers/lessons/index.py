@@ -13,9 +13,9 @@ from workers.judgement.words import identifiers, spellings, terms
 from workers.lessons import ranking
 from workers.lessons.bm25 import Bm25
 from workers.lessons.passages import unpack
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import lessons, passages
 from workers.lessons.vectors import PassageVectors, best
-from workers.reports import LessonStatus
 
 # How far down each ranking is read. Below that, a place adds too little to reach a briefing.
 _DEPTH = 500

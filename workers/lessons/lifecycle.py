@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Integer, Row, bindparam, distinct, func, insert, select, update
 
 from workers.delivery.tables import messages
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import briefed, evidence, group_of, lesson_changes, lessons
-from workers.reports import LessonStatus
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
 

@@ -7,9 +7,9 @@ from sqlalchemy import Connection, select, union
 
 from workers.lessons.lifecycle import is_struck_out
 from workers.lessons.passages import unpack
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import lessons, passages
 from workers.lessons.vectors import PassageVectors
-from workers.reports import LessonStatus
 
 _CLOSED = -1
 _ROWS_AT_A_TIME = 1000

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Integer, Row, Select, bindparam, func, select
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
 from workers.lessons.citations import flags_on
+from workers.lessons.reports import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
 from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
-from workers.reports import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
 
 # A recurring goal can support one lesson without end.
 MAX_SOURCE_GOALS = 100

@@ -24,8 +24,8 @@ from workers.lessons.index import Hit, LessonIndex
 from workers.lessons.patterns import matching_signatures
 from workers.lessons.queries import source_goals
 from workers.lessons.ranking import is_close_enough_to_block
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import briefed, briefings, lessons
-from workers.reports import LessonStatus
 from workers.settings import Settings
 from workers.store import clock
 from workers.store.schema import namespaces

@@ -18,8 +18,8 @@ from workers.lessons.conflicts import settle_conflict
 from workers.lessons.lifecycle import Cause, LessonRow, amend, is_struck_out, load, merge
 from workers.lessons.neighbours import Neighbourhood
 from workers.lessons.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import lessons, passages
-from workers.reports import LessonStatus
 from workers.store.sql import read_revisions
 from workers.store.transactions import Change, Store
 

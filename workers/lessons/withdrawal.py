@@ -11,8 +11,8 @@ from workers.lessons.bank import queue_embedding, queue_settling
 from workers.lessons.drafts import title_of
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
 from workers.lessons.passages import embed_passage, situation_of
+from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import evidence, lessons, passages
-from workers.reports import LessonStatus
 from workers.store.transactions import Change
 
 _FORGOTTEN = "what it rested on was forgotten"

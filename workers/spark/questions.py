@@ -11,7 +11,7 @@ from hotwash.errors import NotFound, Refused
 from hotwash.findings import Finding, Findings
 from hotwash.messages import OutcomeClass
 from workers.judgement.prompting import prompt_file
-from workers.reports import QuestionReport, QuestionStatus
+from workers.spark.reports import QuestionReport, QuestionStatus
 from workers.spark.tables import questions
 from workers.store.sql import upsert
 from workers.store.transactions import Change

@@ -10,6 +10,7 @@ from hotwash.stream import STREAM
 from workers.admin.forget import heirs, ledger, mentions, records, streams
 from workers.admin.forget.scope import Removal, Scope
 from workers.admin.ownership import allow_a_long_transaction
+from workers.admin.reports import Forgotten
 from workers.beliefs.revising import revise
 from workers.delivery import leases
 from workers.delivery.backend import Backend
@@ -17,7 +18,6 @@ from workers.delivery.inbox import store_messages
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import PURGE_NOTICES
 from workers.delivery.wake import wake_dispatch
-from workers.reports import Forgotten
 from workers.store.schema import namespaces
 
 # A task that had already read a notice may still send it. By then it has.

@@ -13,12 +13,12 @@ from sqlalchemy.exc import StatementError
 
 from hotwash.errors import InvalidMessage, Refused
 from workers.admin.ownership import OWNED_TABLES, allow_a_long_transaction, owned_by
+from workers.admin.reports import Transferred
 from workers.admin.tables import tokens
 from workers.admin.transfer.file_format import Header, decode_row, is_numbered
 from workers.admin.transfer.renaming import rename
 from workers.admin.transfer.renumbering import Renumbering, reserve_ids
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
-from workers.reports import Transferred
 from workers.store.engine import describe_error, is_outage
 from workers.store.migrate import REVISIONS
 from workers.store.schema import counters, namespaces

@@ -15,7 +15,7 @@ from workers.interfaces.cli.options import Agent, Json, Namespace, Service, sett
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, print_rows, say
 from workers.json_files import read_records
-from workers.reports import LessonAction
+from workers.lessons.reports import LessonAction
 from workers.settings import read_settings
 
 _VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold red"}

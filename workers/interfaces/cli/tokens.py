@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from workers.admin.reports import Role
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.terminal import err, print_json, print_rows, say, when
-from workers.reports import Role
 
 group = typer.Typer(help="Tokens that reach one namespace.", no_args_is_help=True)
 

@@ -15,8 +15,8 @@ from workers.interfaces.http.dead import LetterId
 from workers.interfaces.http.reflect import STATUS_AFTER, Action
 from workers.lessons.decisions import decide
 from workers.lessons.queries import find_lesson
+from workers.lessons.reports import LessonAction
 from workers.reflect import questions
-from workers.reports import LessonAction
 
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 

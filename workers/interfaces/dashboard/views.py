@@ -24,10 +24,10 @@ from workers.interfaces.http.context import After, Offset, Reader
 from workers.interfaces.http.dead import LetterId
 from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
+from workers.lessons.reports import LessonStatus
 from workers.lessons.usefulness import usefulness_report
 from workers.reflect import proposals
 from workers.reflect.reports import Proposal, Status
-from workers.reports import LessonStatus
 from workers.store import clock
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)

@@ -9,8 +9,8 @@ from hotwash.messages import DEFAULT_NAME, Routine
 from workers.activity.routines import list_routines
 from workers.agents import profiles
 from workers.agents.journal import read_journal
+from workers.agents.reports import AgentReport, JournalEntry, PurposeVersion, Stage
 from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Offset, Page, Reader, TheBackend, changing
-from workers.reports import AgentReport, JournalEntry, PurposeVersion, Stage
 
 router = APIRouter(prefix="/agents", tags=["agents"])
 

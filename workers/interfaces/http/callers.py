@@ -4,9 +4,9 @@ import hmac
 from dataclasses import dataclass
 
 from hotwash.errors import Forbidden
+from workers.admin.reports import Role
 from workers.admin.tokens import digest_of, live_token
 from workers.delivery.backend import Backend
-from workers.reports import Role
 
 _FOR_THE_SERVICES_OPERATOR = ("/v1/tokens", "/v1/import")
 _NOT_FOR_AGENTS_TO_READ = ("/v1/export",)

@@ -10,10 +10,11 @@ from hotwash.fields import Name
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
 from hotwash.messages import DEFAULT_NAME
 from workers.admin.explain import explain
+from workers.admin.reports import Explanation, Fate, Status
 from workers.admin.status import fates, status
 from workers.delivery.direct import accept
 from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend, TheCaller
-from workers.reports import Accepted, Explanation, Fate, Status
+from workers.reports import Accepted
 
 router = APIRouter(tags=["messages"])
 

@@ -24,8 +24,8 @@ from workers.interfaces.http.context import (
 from workers.lessons import queries
 from workers.lessons.decisions import decide
 from workers.lessons.patterns import list_signatures
+from workers.lessons.reports import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
 from workers.lessons.usefulness import usefulness_report
-from workers.reports import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
 
 router = APIRouter(tags=["lessons"])
 

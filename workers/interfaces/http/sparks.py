@@ -23,9 +23,10 @@ from workers.interfaces.http.context import (
     TheBackend,
     changing,
 )
-from workers.reports import Notice, QuestionReport, QuestionStatus, SkillGapReport
+from workers.reports import Notice
 from workers.spark import questions
 from workers.spark.handlers.forge import list_skill_gaps
+from workers.spark.reports import QuestionReport, QuestionStatus, SkillGapReport
 from workers.store import clock
 
 router = APIRouter(tags=["sparks"])

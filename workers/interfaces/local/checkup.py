@@ -14,11 +14,11 @@ from hotwash.discovery import locate, read_service_file
 from hotwash.errors import HotwashError
 from hotwash.redaction import redact
 from hotwash.stream import connect
+from workers.admin.reports import Status
 from workers.interfaces.local.redis_server import OLDEST_VERSION, find_redis_program
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model, require_llm_extra
-from workers.reports import Status
 from workers.settings import Settings, read_settings
 from workers.store.engine import database_url, describe_error
 from workers.store.migrate import REVISIONS, stored_revision

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from hotwash.messages import GoalCompleted
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import profile
+from workers.agents.reports import AgentReport
 from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.judgement.meaning import Meaning
 from workers.lessons.drafts import Judge
-from workers.reports import AgentReport
 from workers.settings import Settings
 from workers.spark.completions import Completion
 from workers.store.transactions import Change

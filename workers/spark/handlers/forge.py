@@ -5,11 +5,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, insert, select, update
 
 from hotwash.findings import Procedure
+from workers.agents.reports import AgentReport
 from workers.agents.stages import EXPLORING, may_change_itself
 from workers.goals.filing import NewGoal, has_completed
 from workers.judgement.meaning import Meaning, slug
-from workers.reports import AgentReport, SkillGapReport
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
+from workers.spark.reports import SkillGapReport
 from workers.spark.tables import encounters, skill_gaps
 from workers.store.sql import upsert
 

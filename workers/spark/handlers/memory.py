@@ -11,8 +11,8 @@ from workers.lessons.conflicts import OUTWEIGHS
 from workers.lessons.drafts import effective_class
 from workers.lessons.lifecycle import Cause, set_status
 from workers.lessons.queries import lesson_named
+from workers.lessons.reports import LessonStatus
 from workers.lessons.usefulness import cited_ids
-from workers.reports import LessonStatus
 from workers.spark.completions import Completion
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.store.transactions import Change

@@ -1,0 +1,131 @@
+"""Status, explanations, tokens and transfers. The API and `--json` print these, so their fields are public."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from workers.reports import DeadLetter
+from workers.spark.reports import AnswerReport
+
+Fate = Literal["unknown", "pending", "learned", "dead", "conflict", "forgotten"]
+
+
+class MessageCounts(BaseModel):
+    done: int
+    pending: int
+    dead: int
+    duplicate: int
+
+
+class DeferredWork(BaseModel):
+    task: str
+    reason: str
+    jobs: int
+    next_try_in_seconds: float
+
+
+class ModelState(BaseModel):
+    name: str
+    ready: bool
+    detail: str
+
+
+class ModelUsage(BaseModel):
+    """For today, in UTC."""
+
+    model: str | None
+    calls: int
+    unusable_replies: int
+    input_tokens: int
+    output_tokens: int
+    daily_budget: int
+
+
+class Status(BaseModel):
+    namespace: str
+    idle: bool
+    """Nothing is unread, due or running."""
+    messages: MessageCounts
+    unread: int | None
+    """Entries on the stream, for all namespaces. Null when Redis is not answering."""
+    jobs_due: int
+    jobs_running: int
+    deferred: list[DeferredWork]
+    lessons: dict[str, int]
+    embeddings: ModelState
+    entailment: ModelState
+    llm: ModelUsage
+
+
+class JobReport(BaseModel):
+    task: str
+    state: str
+    last_error: str | None
+    waits_for: str | None
+
+
+class DecisionReport(BaseModel):
+    step: str
+    outcome: str
+    record_id: str | None
+    text: str | None
+    """The text of the lesson that `record_id` names."""
+    detail: str
+
+
+class ConflictReport(BaseModel):
+    received_at: datetime
+    message: dict[str, Any]
+
+
+class CompletionReport(BaseModel):
+    key: str
+    subject: str
+    agent: str
+    state: str
+    at: datetime
+    received_at: datetime
+    message: dict[str, Any]
+    warnings: list[str]
+    jobs: list[JobReport]
+    questions: list[AnswerReport]
+    decisions: list[DecisionReport]
+    conflicts: list[ConflictReport]
+    """Repeats of this completion's key with other content. They were not applied."""
+
+
+class Explanation(BaseModel):
+    goal_id: str
+    completions: list[CompletionReport]
+    dead_letters: list[DeadLetter]
+
+
+Role = Literal["agent", "operator"]
+
+
+class Token(BaseModel):
+    id: str
+    namespace: str
+    role: Role
+    label: str | None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class NewToken(Token):
+    token: str
+
+
+class Transferred(BaseModel):
+    namespace: str
+    rows: dict[str, int]
+    """By table. The tables are internal, and may change."""
+
+
+class Forgotten(BaseModel):
+    namespace: str
+    goal_id: str | None
+    agent: str | None
+    removed: dict[str, int]
+    """Rows, by table. The tables are internal, and may change."""

@@ -1,0 +1,36 @@
+"""What the spark commands answer with. The API and `--json` print these, so their fields are public."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+QuestionStatus = Literal["active", "candidate", "retired"]
+
+
+class QuestionReport(BaseModel):
+    id: str
+    name: str
+    category: str
+    question: str
+    status: QuestionStatus
+    asks: int
+    sparks: int
+    yield_rate: float | None
+
+
+class SkillGapReport(BaseModel):
+    id: str
+    name: str
+    steps: list[str]
+    value: str
+    encounters: int
+    status: str
+
+
+class AnswerReport(BaseModel):
+    id: str
+    question: str
+    answer: Literal["answered", "nothing", "needs judgement"]
+    findings: list[str]
+    judged_by: list[str]
+    """The sources that were consulted."""
