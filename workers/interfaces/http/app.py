@@ -19,6 +19,7 @@ from workers.interfaces.http import (
     data,
     dead,
     events,
+    goals,
     health,
     hypotheses,
     lessons,
@@ -52,7 +53,7 @@ def create_app(backend: Backend) -> FastAPI:
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
     v1 = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
-    for feature in (events, lessons, sparks, hypotheses, beliefs, claims, reflect, agents, dead, data, tokens):
+    for feature in (events, lessons, goals, sparks, hypotheses, beliefs, claims, reflect, agents, dead, data, tokens):
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)

@@ -16,13 +16,13 @@ from workers.interfaces.cli.belief_views import print_beliefs
 from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.data import summary_of
 from workers.interfaces.cli.demo import story
+from workers.interfaces.cli.goals import print_goals
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
 from workers.interfaces.cli.proposals import print_raised
 from workers.interfaces.cli.reflect import run_reflections
 from workers.interfaces.cli.review import run_review
 from workers.interfaces.cli.running import fetch_models
-from workers.interfaces.cli.sparks import print_goals
 from workers.interfaces.cli.terminal import err, heading, out, pairs, plain, print_json, say
 from workers.interfaces.cli.waiting import Patience
 from workers.settings import read_settings

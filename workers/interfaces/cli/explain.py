@@ -1,66 +1,14 @@
-"""`hotwash status` and `hotwash explain`."""
+"""`hotwash explain`."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
-import typer
 from rich.text import Text
 
-from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, Timeout
+from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
 from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, when
-from workers.interfaces.cli.waiting import Patience
-from workers.wording import counted
 
 _STATE_STYLES = {"done": "green", "pending": "yellow", "dead": "red"}
-
-
-def status(
-    wait: Annotated[bool, typer.Option("--wait", help="End only when nothing is unread, due or running.")] = False,
-    timeout: Timeout = None,
-    namespace: Namespace = None,
-    as_json: Json = False,
-) -> None:
-    """Show how far the service has got."""
-    ask, patience = partial(Service(namespace).get, "status"), Patience(timeout)
-    report = ask()
-    try:
-        while wait and not report["idle"]:
-            patience.pause()
-            report = patience.ask(ask)
-    finally:
-        print_json(report) if as_json else _print_status(report)
-
-
-def _print_status(report: dict[str, Any]) -> None:
-    def listed(counts: dict[str, int]) -> str:
-        return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none yet"
-
-    unread = plain("Redis is not answering", "red") if report["unread"] is None else f"{report['unread']:,} unread"
-    rows: list[tuple[str | Text, object]] = [
-        ("Namespace", report["namespace"]),
-        ("Messages", listed(report["messages"])),
-        ("Stream", unread),
-        ("Jobs", f"{report['jobs_due']:,} due, {report['jobs_running']:,} running"),
-        *(
-            ("Deferred", f"{counted(it['jobs'], 'job')} of {it['task']}, waiting for {it['reason']}")
-            for it in report["deferred"]
-        ),
-        ("Lessons", listed(report["lessons"])),
-        *((it.capitalize(), f"{report[it]['name']}, {report[it]['detail']}") for it in ("embeddings", "entailment")),
-        ("Language model", _usage_line(report["llm"])),
-    ]
-    out.print(pairs(rows))
-    if report["messages"]["dead"]:
-        say("`hotwash dead list` shows why messages are dead.")
-
-
-def _usage_line(llm: dict[str, Any]) -> str:
-    if not llm["model"]:
-        return "none; HOTWASH_LLM names one"
-    unusable = f", {llm['unusable_replies']} of them unusable" if llm["unusable_replies"] else ""
-    tokens = f"{llm['input_tokens']:,} tokens in and {llm['output_tokens']:,} out, of {llm['daily_budget']:,}"
-    return f"{llm['model']}; today {counted(llm['calls'], 'call')}{unusable}, {tokens}"
 
 
 def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
@@ -72,12 +20,12 @@ def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, 
     for number, completion in enumerate(report["completions"]):
         if number:
             say()
-        print_completion(completion)
+        _print_completion(completion)
     for letter in report["dead_letters"]:
         say(plain(f"Dead letter {letter['id']}: ", "red"), letter["reason"])
 
 
-def print_completion(completion: dict[str, Any]) -> None:
+def _print_completion(completion: dict[str, Any]) -> None:
     message, state = completion["message"], completion["state"]
     run = f" ({message['id']})" if "id" in message else ""
     say(

@@ -1,0 +1,59 @@
+"""The goals that Hotwash files for agents."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from hotwash.fields import Name
+from hotwash.goals import FiledGoal
+from hotwash.messages import DEFAULT_NAME
+from workers.goals import queue
+from workers.interfaces.http.context import (
+    Agent,
+    Filter,
+    Namespace,
+    Page,
+    Reader,
+    TheBackend,
+    changing,
+)
+from workers.store import clock
+
+router = APIRouter(tags=["goals"])
+
+
+class Claim(BaseModel):
+    id: Name | None = None
+    minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 60
+
+
+class Release(BaseModel):
+    id: Name
+
+
+@router.get("/goals")
+def list_goals(
+    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, closed: bool = False
+) -> list[FiledGoal]:
+    """The most pressing first. With an agent, those that it may see."""
+    return page.of(queue.list_goals(connection, namespace, now=clock.now(), agent=agent, closed_too=closed))
+
+
+@router.post("/goals/claim")
+def claim_goal(
+    claim: Claim, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
+) -> list[FiledGoal]:
+    """The claimed goal, or an empty list when no id was given and nothing is ready."""
+    with changing(backend, namespace) as change:
+        claimed = queue.claim(change, claim.id, agent=agent, lasts=timedelta(minutes=claim.minutes))
+    return [claimed] if claimed else []
+
+
+@router.post("/goals/release")
+def release_goal(
+    release: Release, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
+) -> list[FiledGoal]:
+    with changing(backend, namespace) as change:
+        return [queue.release(change, release.id, agent=agent)]
