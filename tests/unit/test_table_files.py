@@ -7,14 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotwash import HotwashError
-from workers.interfaces.cli.forecast_import import _read
-from workers.interfaces.cli.table_files import read_rows
+from workers.hypotheses.forecast_files import read_forecast_file
+from workers.hypotheses.table_files import read_rows
 
 CLEAN = 'claim,confidence,outcome,formed_at\n"Café opens, late",0.72,CONFIRMED,2026-04-03\nIt rains,0.5,,2026-04-13\n'
 
 
 def read(data):
-    forecasts, rejected = _read(data if isinstance(data, bytes) else data.encode(), Counter(), agent="a", namespace="n")
+    forecasts, rejected = read_forecast_file(
+        data if isinstance(data, bytes) else data.encode(), Counter(), agent="a", namespace="n"
+    )
     return [fields for _, fields in forecasts], rejected
 
 

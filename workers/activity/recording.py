@@ -7,8 +7,16 @@ from typing import Any
 
 from sqlalchemy import func, insert, literal, select
 
-from hotwash.messages import CostRecorded, GoalCompleted, MeasurementRecorded, Message, RoutineFired, SessionClosed
-from workers.activity.tables import active_agents, activity
+from hotwash.messages import (
+    CostRecorded,
+    GoalCompleted,
+    MeasurementRecorded,
+    Message,
+    OperatorReplied,
+    RoutineFired,
+    SessionClosed,
+)
+from workers.activity.tables import active_agents, activity, measurements, replies
 from workers.delivery.inbox import Stored
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -84,3 +92,15 @@ def record_activity(change: Change, stored: Sequence[Stored[Message]], *, zone: 
             index_elements=["namespace", "agent"], set_={"latest_id": statement.excluded.latest_id}
         )
     )
+
+
+def record_measurements_and_replies(change: Change, stored: Sequence[Stored[Message]]) -> None:
+    """These have tables of their own, as they are read across agents."""
+    for model, table in ((MeasurementRecorded, measurements), (OperatorReplied, replies)):
+        rows = [
+            {**it.message.model_dump(include=set(table.c.keys())), "message_id": it.id, "at": it.at}
+            for it in stored
+            if isinstance(it.message, model)
+        ]
+        if rows:
+            change.connection.execute(insert(table), rows)

@@ -4,10 +4,16 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, select
 
-from hotwash.messages import Routine
+from hotwash.messages import Message, Routine, RoutineFired
 from workers.activity.tables import routines
+from workers.delivery.inbox import Stored
+from workers.delivery.jobs import NewJob, enqueue
+from workers.delivery.kinds import REFLECT
 from workers.store.sql import upsert
 from workers.store.transactions import Change
+
+# The routine's own completions may be a moment behind it.
+_QUICK_RUN_DELAY_SECONDS = 2
 
 
 def _save(change: Change, agent: str, name: str, **values: object) -> None:
@@ -41,3 +47,12 @@ def decide_routine(change: Change, agent: str, config: Routine, *, by: str) -> N
 def list_routines(connection: Connection, namespace: str, agent: str) -> list[Routine]:
     rows = connection.execute(select(routines).filter_by(namespace=namespace, agent=agent).order_by(routines.c.name))
     return [Routine.model_validate(row.decided or row.described) for row in rows]
+
+
+def reflect_after_routines(change: Change, stored: list[Stored[Message]]) -> None:
+    fired = {(it.message.agent, it.message.routine_id) for it in stored if isinstance(it.message, RoutineFired)}
+    for agent in sorted({agent for agent, _ in fired}):
+        configured = list_routines(change.connection, change.namespace, agent)
+        if any(it.reflect_after and (agent, it.id) in fired for it in configured):
+            job = NewJob(change.namespace, None, agent, {"agent": agent})
+            enqueue(change.connection, REFLECT, [job], delay=_QUICK_RUN_DELAY_SECONDS)

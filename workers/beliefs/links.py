@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, select, update
 from hotwash.errors import NotFound
 from hotwash.messages import DEFAULT_NAME
 from workers.beliefs.feeds import mark_stale
-from workers.beliefs.reports import Link, LinkStatus, Relation
+from workers.beliefs.reports import Link, LinkAction, LinkStatus, Relation
 from workers.beliefs.tables import beliefs, links
 from workers.delivery.notices import notify
 from workers.judgement.embeddings import Embedder
@@ -24,6 +24,7 @@ from workers.store.transactions import Change
 
 CLAIMS_PER_JOB, NEIGHBOURS = 50, 3
 NEIGHBOUR_COSINE, CONFLICT_COSINE, SURE = 0.60, 0.70, 0.90
+STATUS_AFTER: dict[LinkAction, LinkStatus] = {"confirm": "confirmed", "reject": "rejected"}
 
 
 class Found(NamedTuple):
@@ -109,7 +110,7 @@ def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found
         notify(change, "belief.link", agent=DEFAULT_NAME, subject_id=str(added[0]), text=text)
 
 
-def list_links(connection: Connection, namespace: str, **wanted: Any) -> list[Link]:
+def list_links(connection: Connection, namespace: str, *, status: LinkStatus | None = None) -> list[Link]:
     def claim(node_id: Any) -> Any:
         return (
             select(beliefs.c.claim)
@@ -118,13 +119,14 @@ def list_links(connection: Connection, namespace: str, **wanted: Any) -> list[Li
         )
 
     described = select(links, claim(links.c.first_id).label("first"), claim(links.c.second_id).label("second"))
-    these = described.where(links.c.namespace == namespace, *(links.c[name] == value for name, value in wanted.items()))
+    these = described.where(links.c.namespace == namespace)
+    if status is not None:
+        these = these.where(links.c.status == status)
     return [Link(**row) for row in connection.execute(these.order_by(links.c.id)).mappings()]
 
 
-def decide_link(change: Change, link_id: int, status: LinkStatus) -> Link:
-    change.connection.execute(update(links).filter_by(namespace=change.namespace, id=link_id).values(status=status))
-    for link in list_links(change.connection, change.namespace, id=link_id):
-        mark_stale(change, (link.first_id, link.second_id))
-        return link
-    raise NotFound(f"Namespace '{change.namespace}' has no link {link_id}. `hotwash beliefs links` lists them.")
+def set_link_status(change: Change, link_id: int, status: LinkStatus) -> None:
+    this = update(links).filter_by(namespace=change.namespace, id=link_id).values(status=status)
+    if (ends := change.connection.execute(this.returning(links.c.first_id, links.c.second_id)).first()) is None:
+        raise NotFound(f"Namespace '{change.namespace}' has no link {link_id}. `hotwash beliefs links` lists them.")
+    mark_stale(change, ends)

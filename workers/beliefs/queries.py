@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from hotwash.messages import TruthValue
 from workers.beliefs.entries import AGAINST, FOR, Entry
@@ -59,7 +59,10 @@ def as_event(row: Row[Any]) -> Event:
 def list_beliefs(
     connection: Connection,
     namespace: str,
-    *conditions: ColumnElement[bool],
+    *,
+    escalated: bool = False,
+    value: TruthValue | None = None,
+    node_id: str | None = None,
     after: str | None = None,
     limit: int | None = None,
 ) -> list[Belief]:
@@ -67,7 +70,12 @@ def list_beliefs(
     judged = select(events, *beliefs.c["opinion", "is_escalated"]).join_from(
         beliefs, events, beliefs.c.event_id == events.c.id
     )
-    these = judged.where(beliefs.c.namespace == namespace, beliefs.c.node_id > (after or ""), *conditions)
+    these = judged.where(beliefs.c.namespace == namespace, beliefs.c.node_id > (after or ""))
+    if escalated:
+        these = these.where(beliefs.c.is_escalated)
+    for column, wanted in ((beliefs.c.truth_value, value), (beliefs.c.node_id, node_id)):
+        if wanted is not None:
+            these = these.where(column == wanted)
     rows = connection.execute(these.order_by(beliefs.c.node_id).limit(limit)).all()
     said = entries_for(connection, namespace, {row.node_id for row in rows})
     verified = set(connection.scalars(select(citations.c.url).filter_by(namespace=namespace, is_verified=True)))

@@ -15,6 +15,7 @@ from workers.beliefs.fusion import Fusion, Opinion
 
 Relation = Literal["same", "entails", "contradicts"]
 LinkStatus = Literal["likely", "confirmed", "rejected"]
+LinkAction = Literal["confirm", "reject"]
 
 
 class Said(BaseModel):

@@ -2,18 +2,22 @@
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from hotwash.messages import DEFAULT_NAME
+from hotwash.messages import DEFAULT_NAME, BeliefsObserved
 from workers.beliefs import own_evidence
+from workers.beliefs.entries import Entry
 from workers.beliefs.events import Event, new_event
-from workers.beliefs.feeds import mark_stale
+from workers.beliefs.feeds import MESSAGES, add_entries, mark_stale, replace_feed
 from workers.beliefs.flags import flag_lessons
 from workers.beliefs.fusion import Fusion, fuse
+from workers.beliefs.links import STATUS_AFTER, set_link_status
 from workers.beliefs.queries import confirmed_links, entries_for, list_beliefs
-from workers.beliefs.reports import Flip, RunResult
+from workers.beliefs.reports import Flip, LinkAction, RunResult
 from workers.beliefs.tables import beliefs, events
+from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import LINK_BELIEFS, VERIFY_CITATIONS
 from workers.delivery.notices import notify
+from workers.delivery.trail import Decision
 from workers.store.sql import read_counter, set_counter
 from workers.store.transactions import Change
 
@@ -40,11 +44,8 @@ def revise(change: Change, *, trigger: str) -> list[Event]:
     changed = set(connection.scalars(stale.with_only_columns(beliefs.c.node_id)))
     mark_stale(change, {target for source, target, _ in confirmed_links(connection, namespace) if source in changed})
     rows = sorted(connection.execute(stale), key=lambda row: row.node_id)
-    said, fusion, new = (
-        entries_for(connection, namespace, {row.node_id for row in rows}),
-        fusion_of(connection, namespace),
-        [],
-    )
+    said = entries_for(connection, namespace, {row.node_id for row in rows})
+    fusion, new = fusion_of(connection, namespace), []
     for row in rows:
         verdict, event_id = fuse(said[row.node_id], fusion), row.event_id
         event = new_event(
@@ -82,5 +83,22 @@ def run_on_the_store(change: Change, *, trigger: str) -> RunResult:
         events=logged,
         appended=len(new),
         flips=[Flip.of(event) for event in new if event.from_truth_value],
-        escalated=list_beliefs(connection, namespace, beliefs.c.is_escalated),
+        escalated=list_beliefs(connection, namespace, escalated=True),
     )
+
+
+def take_in_message(change: Change, stored: Stored[BeliefsObserved]) -> Decision:
+    """Each has a turn of its own, so that the log does not depend on how messages fall into batches."""
+    said, feed = list(map(Entry.of, stored.message.claims)), stored.message.feed
+    outcome, detail = "recorded", f"Claims: {len(said)}. `hotwash beliefs list` shows their verdicts."
+    if feed is None:
+        add_entries(change, MESSAGES, said, message_id=stored.id)
+    elif not replace_feed(change, f"feed:{feed}", said, at=stored.at, message_id=stored.id):
+        outcome, detail = "outdated", "A later state of this feed had already been applied."
+    revise(change, trigger="beliefs.observed")
+    return Decision(stored.id, "beliefs", outcome, detail)
+
+
+def decide_on_link(change: Change, link_id: int, action: LinkAction) -> RunResult:
+    set_link_status(change, link_id, STATUS_AFTER[action])
+    return run_on_the_store(change, trigger="link")

@@ -1,34 +1,25 @@
 """The belief loop's tasks."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
-from itertools import islice
 from typing import cast
-
-from sqlalchemy import select, update
 
 from hotwash.errors import HotwashError
 from hotwash.json_input import storable
 from hotwash.messages import DEFAULT_NAME, BeliefsObserved
 from hotwash.redaction import redact
-from workers.beliefs import feeds, links
-from workers.beliefs.entries import Entry
-from workers.beliefs.revising import revise
+from workers.beliefs import feeds, links, verifying
+from workers.beliefs.revising import revise, take_in_message
 from workers.beliefs.sources import readers
-from workers.beliefs.tables import citations
 from workers.delivery import kinds
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.runner import Batch, Deferred, Effects, handles
-from workers.delivery.trail import Decision, record_decisions
+from workers.delivery.trail import record_decisions
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
-from workers.judgement.fetching import TooLarge, Unreadable, fetch_url, may_fetch
 from workers.store import clock
 from workers.store.transactions import Change
 
-CITATIONS_PER_JOB, TRY_AGAIN_AFTER = 8, timedelta(days=1)
 _log = logging.getLogger(__name__)
 
 
@@ -39,22 +30,7 @@ def _queue(change: Change, kind: kinds.JobKind) -> None:
 @handles(kinds.RECORD_BELIEFS)
 def record_beliefs(batch: Batch) -> Effects:
     stored = cast(list[Stored[BeliefsObserved]], batch.messages())
-
-    def effects(change: Change) -> None:
-        decisions = []
-        for it in stored:
-            said, feed = list(map(Entry.of, it.message.claims)), it.message.feed
-            outcome, detail = "recorded", f"Claims: {len(said)}. `hotwash beliefs list` shows their verdicts."
-            if feed is None:
-                feeds.add_entries(change, feeds.MESSAGES, said, message_id=it.id)
-            elif not feeds.replace_feed(change, f"feed:{feed}", said, at=it.at, message_id=it.id):
-                outcome, detail = "outdated", "A later state of this feed had already been applied."
-            decisions.append(Decision(it.id, "beliefs", outcome, detail))
-            # One by one, so that the log does not depend on how messages fall into batches.
-            revise(change, trigger="beliefs.observed")
-        record_decisions(change.connection, decisions)
-
-    return effects
+    return lambda change: record_decisions(change.connection, [take_in_message(change, it) for it in stored])
 
 
 @handles(kinds.REVISE_BELIEFS)
@@ -120,29 +96,14 @@ def link_beliefs(batch: Batch) -> Effects:
 
 @handles(kinds.VERIFY_CITATIONS)
 def verify_citations(batch: Batch) -> Effects:
-    allowed, tried_at = batch.backend.settings.allowed_hosts, citations.c.tried_at
-    unverified = select(citations.c.url).filter_by(namespace=batch.namespace, is_verified=False)
+    allowed = batch.backend.settings.allowed_hosts
     with batch.backend.store.read() as connection:
-        due = connection.scalars(
-            unverified.where(tried_at.is_(None) | (tried_at < clock.now() - TRY_AGAIN_AFTER))
-        ).all()
-    urls = list(islice((url for url in due if may_fetch(url, allowed)), CITATIONS_PER_JOB))
-
-    def resolves(url: str) -> bool:
-        try:
-            fetch_url(url, allowed)
-        except Unreadable as error:
-            return isinstance(error, TooLarge)
-        return True
-
-    with ThreadPoolExecutor(CITATIONS_PER_JOB) as pool:
-        results = dict(zip(urls, pool.map(resolves, urls), strict=True))
+        urls = verifying.due_urls(connection, batch.namespace, allowed, now=clock.now())
+    results = verifying.verify(urls, allowed)
 
     def effects(change: Change) -> None:
-        for url, is_verified in results.items():
-            this = update(citations).filter_by(namespace=change.namespace, url=url)
-            change.connection.execute(this.values(is_verified=is_verified, tried_at=change.now))
-        if len(urls) == CITATIONS_PER_JOB:
+        verifying.record_results(change, results)
+        if len(urls) == verifying.CITATIONS_PER_JOB:
             _queue(change, kinds.VERIFY_CITATIONS)
 
     return effects

@@ -2,39 +2,32 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select, true
+from sqlalchemy import select
 
-from workers.agents.journal import JournalLine, write_journal
 from workers.delivery import kinds
 from workers.delivery.jobs import unfinished_labels
-from workers.delivery.notices import notify
 from workers.delivery.runner import Batch, Effects, handles
 from workers.hypotheses import consolidation, learning, triggers
 from workers.hypotheses.accuracy import accuracy_report
-from workers.hypotheses.accuracy_reports import Recommendation
+from workers.hypotheses.advising import tell_if_new
 from workers.hypotheses.follow_ups import file_follow_ups
-from workers.hypotheses.queries import by_name, count_where
+from workers.hypotheses.learning import queue_learning
+from workers.hypotheses.queries import by_name
 from workers.hypotheses.queued_evidence import awaited_subjects, stream_is_read
 from workers.hypotheses.reports import Consolidation, CycleSpark
 from workers.hypotheses.resolving import Resolver, Urgency, next_to_look_at
 from workers.hypotheses.reviews import ReviewRow, finish_step, label_of, load_review, queue_step, start_review
 from workers.hypotheses.summaries import learn_result, resolve_result
-from workers.hypotheses.tables import hypotheses
-from workers.hypotheses.tasks import queue_learning
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
-from workers.judgement.words import digest
 from workers.knowledge.tables import records
 from workers.store import clock
-from workers.store.sql import read_counter, set_counter
 from workers.store.transactions import Change
 
 RESOLVED_PER_JOB, LEARNED_PER_JOB = 200, 50
 # A review waits so long for messages that were published before it, and for its checks.
 WAITS_FOR_MESSAGES, WAITS_FOR_SOURCES = timedelta(seconds=30), timedelta(minutes=5)
 POLL_SECONDS = 0.2
-# What a review only resolved is left so long for its `--learn`.
-_LEARNS_UNASKED_AFTER = timedelta(minutes=5)
 
 
 def _review_of(batch: Batch) -> ReviewRow:
@@ -85,16 +78,10 @@ def resolve_hypotheses(batch: Batch) -> Effects:
         triggers.after_sweep(change)
         if review:
             _await_sources(change, review, change.now.timestamp())
-        elif _is_time_to_learn(change):
+        elif learning.is_time_to_learn(change):
             queue_learning(change)
 
     return effects
-
-
-def _is_time_to_learn(change: Change) -> bool:
-    closed_at = hypotheses.c.closed_at
-    is_ours_or_left = (closed_at == change.now) | (closed_at < change.now - _LEARNS_UNASKED_AFTER) | closed_at.is_(None)
-    return count_where(change.connection, change.namespace, hypotheses.c.awaits_learning == true(), is_ours_or_left) > 0
 
 
 def _await_sources(change: Change, review: ReviewRow, swept_at: float) -> None:
@@ -175,18 +162,8 @@ def recommend_strategy(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         for agent, recommendations in advice.items():
-            _tell_if_new(change, agent, recommendations)
+            tell_if_new(change, agent, recommendations)
         result = {agent: [it.model_dump() for it in recommendations] for agent, recommendations in advice.items()}
         finish_step(change, kinds.RECOMMEND_STRATEGY, review, result)
 
     return effects
-
-
-def _tell_if_new(change: Change, agent: str, recommendations: list[Recommendation]) -> None:
-    """The figures in the same advice move every night, and that is no news."""
-    gist = int(digest(*sorted(f"{it.kind} {it.subject}" for it in recommendations))[:15], 16)
-    if recommendations and read_counter(change.connection, change.namespace, f"strategy:{agent}") != gist:
-        set_counter(change.connection, change.namespace, f"strategy:{agent}", gist)
-        text = "\n".join(it.text for it in recommendations)
-        write_journal(change, [JournalLine(agent, None, change.now, "strategy_recommended", text, is_evolution=True)])
-        notify(change, "agent.recommendations", agent=agent, subject_id=agent, text=text)

@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, true
 
 from hotwash.envelope import seal
 from hotwash.findings import LessonFinding
 from hotwash.messages import GoalCompleted, HypothesisFormed
 from workers.agents.journal import JournalLine, write_journal
+from workers.delivery import kinds
 from workers.delivery.inbox import Stored, store_applied
-from workers.delivery.jobs import NewJob, enqueue
+from workers.delivery.jobs import NewJob, enqueue, enqueue_once
 from workers.delivery.kinds import EXPLAIN_MISS
 from workers.delivery.trail import record_decisions
 from workers.hypotheses import scoring, wording
-from workers.hypotheses.queries import by_name
+from workers.hypotheses.queries import by_name, count_where
 from workers.hypotheses.tables import HypothesisRow, causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.embeddings import Embedder
@@ -27,6 +29,8 @@ from workers.store.transactions import Change
 
 # For a hypothesis that states none.
 IMPACT_OF_A_MISS, IMPACT_OF_A_HIT = 1.0, 0.5
+# What a review only resolved is left so long for its `--learn`.
+_LEARNS_UNASKED_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -127,3 +131,14 @@ def _test_signatures(change: Change, row: HypothesisRow) -> None:
     for name in {name.lower() for name in row.applied or ()}:
         if signature := patterns.signature_named(change.connection, change.namespace, name):
             patterns.record_outcome(change, signature, held=_is_hit(row))
+
+
+def queue_learning(change: Change) -> None:
+    if unreflected(change.connection, change.namespace, limit=1):
+        enqueue_once(change.connection, kinds.LEARN_FROM_HYPOTHESES, namespace=change.namespace, label="learn")
+
+
+def is_time_to_learn(change: Change) -> bool:
+    closed_at = hypotheses.c.closed_at
+    is_ours_or_left = (closed_at == change.now) | (closed_at < change.now - _LEARNS_UNASKED_AFTER) | closed_at.is_(None)
+    return count_where(change.connection, change.namespace, hypotheses.c.awaits_learning == true(), is_ours_or_left) > 0

@@ -6,7 +6,6 @@ from typing import Any, cast
 from hotwash.messages import EvidenceObserved, HypothesisFormed
 from workers.delivery import kinds
 from workers.delivery.inbox import Stored
-from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import JobKind
 from workers.delivery.runner import Batch, Effects, Hopeless, handles
 from workers.delivery.trail import record_decisions
@@ -14,7 +13,7 @@ from workers.hypotheses import explaining
 from workers.hypotheses.checks import Gap, Reading, run_check
 from workers.hypotheses.evidence import queue_settling, record_published
 from workers.hypotheses.forming import store_published
-from workers.hypotheses.learning import as_candidates, unreflected
+from workers.hypotheses.learning import as_candidates, queue_learning
 from workers.hypotheses.queries import by_name, observations
 from workers.hypotheses.queued_evidence import stream_is_read
 from workers.hypotheses.research import can_research, research
@@ -28,11 +27,6 @@ from workers.judgement.replies import UnusableReply
 from workers.lessons.drafts import Judge
 from workers.store import clock
 from workers.store.transactions import Change
-
-
-def queue_learning(change: Change) -> None:
-    if unreflected(change.connection, change.namespace, limit=1):
-        enqueue_once(change.connection, kinds.LEARN_FROM_HYPOTHESES, namespace=change.namespace, label="learn")
 
 
 def _its_hypothesis(batch: Batch) -> HypothesisRow | None:

@@ -3,6 +3,7 @@
 from sqlalchemy import select
 
 from hotwash.errors import Refused
+from hotwash.redaction import redact
 from workers.lessons.bank import queue_settling
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
 from workers.lessons.queries import find_lesson
@@ -13,7 +14,7 @@ from workers.store.transactions import Change
 
 def decide(change: Change, name: str, action: LessonAction, *, reason: str | None = None) -> None:
     lesson = find_lesson(change.connection, change.namespace, name)
-    why = f"an operator chose to {action} it" + (f": {reason}" if reason else "")
+    why = f"an operator chose to {action} it" + (f": {redact(reason)}" if reason else "")
     if action in ("block", "unblock"):
         _require(
             lesson,

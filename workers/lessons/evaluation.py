@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from pydantic import BaseModel
 
-from hotwash.errors import HotwashError
+from hotwash.errors import HotwashError, InvalidMessage
+from hotwash.json_input import parse_json
 from hotwash.redaction import redact
+from workers.json_files import read_records
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model
@@ -28,6 +31,23 @@ class Scores(BaseModel):
     false_contradiction_rate: float
     confusion: dict[str, dict[str, int]]
     """By label, then by verdict."""
+
+
+def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[Verdict]]:
+    """The pairs, and their labels. One with no label is distinct."""
+    texts, labels = [], []
+    with file.open("rb") as source:
+        for record in read_records(source):
+            try:
+                row = {key.lower(): value for key, value in parse_json(record.text).items()}
+                texts.append((row["a"].strip(), row["b"].strip()))
+                labels.append(Verdict(row.get("label", "distinct").strip().lower()))
+            except (InvalidMessage, AttributeError, KeyError, ValueError):
+                problem = record.error or f"it needs the texts a and b, and a label of {', '.join(Verdict)}"
+                raise HotwashError(f"{file}, line {record.line}: {problem}.") from None
+    if not texts:
+        raise HotwashError(f"{file} holds no pairs.")
+    return texts, labels
 
 
 def score(labels: Sequence[Verdict], verdicts: Sequence[Verdict], *, judge: str) -> Scores:

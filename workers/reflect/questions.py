@@ -3,16 +3,23 @@
 from datetime import timedelta, tzinfo
 
 from hotwash.errors import NotFound, Refused
+from hotwash.redaction import redact
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
 from workers.reflect import proposals
 from workers.reflect.candidates import Candidate
 from workers.reflect.proposals import ProposalRow
-from workers.reflect.reports import Status
+from workers.reflect.reports import Action, Status
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
 
 REMIND_AFTER, EXPIRES_AFTER = timedelta(days=1), timedelta(days=3)
+_STATUS_AFTER: dict[Action, Status] = {
+    "accept": Status.ACCEPTED,
+    "defer": Status.DEFERRED,
+    "dismiss": Status.DISMISSED,
+    "resolve": Status.RESOLVED,
+}
 
 
 def _tell(change: Change, kind: str, row: ProposalRow) -> None:
@@ -69,8 +76,11 @@ def answer(change: Change, row: ProposalRow, *, yes: bool, note: str | None = No
     return proposals.amend(change, row, status=status, status_note=note, decided_at=change.now)
 
 
-def act(change: Change, name: str, status: Status, *, note: str | None, session: str | None) -> ProposalRow:
+def act(
+    change: Change, name: str, action: Action, *, note: str | None = None, session: str | None = None
+) -> ProposalRow:
     """Accepting a question is a yes to it, and to the proposal that it creates. Dismissing one is a no."""
+    status, note = _STATUS_AFTER[action], note and redact(note)
     row = proposals.find(change.connection, change.namespace, name)
     if proposals.is_question(row) and not row.became:
         if status not in (Status.ACCEPTED, Status.DISMISSED):

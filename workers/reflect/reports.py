@@ -14,6 +14,7 @@ EvidenceSource = Literal["archived-session", "current-session", "scheduled-check
 Age = Literal["newborn", "juvenile", "adult"]
 Phase = Literal["compute", "resolution_check", "cost_spike", "digest", "newborn"]
 Trigger = Literal["schedule", "request", "quick", "post-routine"]
+Action = Literal["accept", "defer", "dismiss", "resolve"]
 QUICK_TRIGGERS = ("quick", "post-routine")
 
 

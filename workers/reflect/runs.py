@@ -13,10 +13,10 @@ from workers.agents.journal import JournalLine, write_journal
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import REFLECT
 from workers.delivery.tables import JobState, jobs
-from workers.reflect import health, proposals
+from workers.reflect import health, ledger, proposals
 from workers.reflect.cadence import age_of, due_phases
 from workers.reflect.progress import progress_line, tally
-from workers.reflect.reports import QUICK_TRIGGERS, Phase, Run, RunDetails, Standing, Status, Trigger
+from workers.reflect.reports import QUICK_TRIGGERS, LedgerPattern, Phase, Run, RunDetails, Standing, Status, Trigger
 from workers.reflect.tables import proposals as proposals_table
 from workers.reflect.tables import runs, states
 from workers.store.sql import in_pages, upsert
@@ -197,3 +197,12 @@ def standing(connection: Connection, state: State, *, now: datetime) -> Standing
         counters={"runs": state.runs, "empty_runs": state.empty_runs, **state.counters},
         flags=flags(connection, state),
     )
+
+
+def alive_patterns(connection: Connection, namespace: str, *, agent: str | None, now: datetime) -> list[LedgerPattern]:
+    return [
+        ledger.report(pattern, state.agent)
+        for state in load_states(connection, namespace, agent=agent)
+        for pattern in ledger.load_patterns(connection, namespace, state.agent)
+        if pattern.is_alive(now)
+    ]

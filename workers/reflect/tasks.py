@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from workers.delivery.backend import Backend
-from workers.delivery.jobs import unfinished_labels
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT, REFLECT_LOOP
 from workers.delivery.runner import Batch, Effects, Hopeless, handles
 from workers.judgement.consult import consult
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.replies import UnusableReply
 from workers.lessons.recall import Recaller
-from workers.reflect import ledger, noting, questions, runs
-from workers.reflect.cadence import turn_began
+from workers.reflect import ledger, noting, questions, runs, turns
 from workers.reflect.candidates import Candidate
 from workers.reflect.concluding import conclude, conclude_held
 from workers.reflect.raising import Prepared, prepare
@@ -30,29 +28,8 @@ def reflect_loop(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         questions.follow_up(change)
-        if not settings.reflect_days:
-            return
-        runs.enrol(change)
-        turn = turn_began(
-            now=change.now, every_days=settings.reflect_days, hour=settings.reflect_hour, zone=settings.zone
-        )
-        busy = unfinished_labels(change.connection, change.namespace, REFLECT)
-        due = [
-            it
-            for it in runs.load_states(change.connection, change.namespace, not_run_since=turn)
-            if it.agent not in busy
-        ]
-        idle = []
-        for state in due:
-            # A spike needs new costs, and those make the compute phase due.
-            if runs.phases_due(state, now=change.now, since=state.since):
-                runs.start(change, state.agent, "schedule")
-            else:
-                idle.append(state)
-        runs.record_empty(change, idle, zone=settings.zone)
-        if due:
-            runs.prune(change)
-            ledger.prune(change)
+        if settings.reflect_days:
+            turns.start_due_runs(change, settings)
 
     return effects
 
@@ -77,7 +54,7 @@ def reflect(batch: Batch) -> Effects:
     """First the ledger catches up, in as many jobs as that takes. Then one job reflects."""
     argument, settings, now = batch.jobs[0].argument or {}, batch.backend.settings, clock.now()
     if "run" not in argument:
-        return lambda change: _start_after_routine(change, argument["agent"])
+        return lambda change: turns.start_after_routine(change, argument["agent"])
     run = _its_run(batch)
     with batch.backend.store.read() as connection:
         [state] = runs.load_states(connection, batch.namespace, agent=run.agent)
@@ -90,11 +67,6 @@ def reflect(batch: Batch) -> Effects:
         found = surveyor.quick() if run.trigger in QUICK_TRIGGERS else surveyor.full()
     prepared = _prepare(batch, run.agent, found.candidates)
     return lambda change: conclude(change, settings, run, state, found, prepared)
-
-
-def _start_after_routine(change: Change, agent: str) -> None:
-    runs.enrol(change)
-    runs.start(change, agent, "post-routine")
 
 
 def _note_a_page(batch: Batch, run: RunRow, state: State, up_to: int) -> Effects:

@@ -18,6 +18,7 @@ from workers.claims.tables import claims, trails
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
 from workers.delivery.tables import MessageState, dead_letters, jobs, messages, notices
 from workers.goals.tables import aspirations, goals
+from workers.hypotheses.advising import LAST_ADVICE
 from workers.hypotheses.tables import causes, hypotheses, reviews, triggered_reviews
 from workers.judgement.tables import model_replies, model_usage
 from workers.knowledge.tables import records
@@ -39,7 +40,7 @@ def remove_everything(removal: Removal) -> None:
     for table in reversed(OWNED_TABLES):
         if table not in (messages, counters, tokens, model_usage):
             removal.delete(table)
-    removal.delete(counters, counters.c.name.startswith("strategy:"))
+    removal.delete(counters, counters.c.name.startswith(LAST_ADVICE))
 
 
 def collect_texts(removal: Removal) -> None:
@@ -89,7 +90,7 @@ def remove_the_agents_own(removal: Removal, agent: str) -> None:
     for table in _BY_AGENT:
         removal.delete(table, table.c.agent == agent)
     removal.delete(agents, agents.c.name == agent)
-    removal.delete(counters, counters.c.name == f"strategy:{agent}")
+    removal.delete(counters, counters.c.name == LAST_ADVICE + agent)
     removal.delete(jobs, jobs.c.task.in_((REFLECT.task, JUDGE_CANDIDATES.task)), jobs.c.label == agent)
     _remove_research(removal, agent)
 

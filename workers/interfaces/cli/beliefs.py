@@ -73,9 +73,10 @@ def run(
 ) -> None:
     """Fuse the evidence, and log each verdict that changed. With no --workspace, the working folder is scanned."""
     log, trigger = _log_file(log, namespace), _read(Name, trigger, "--trigger")
-    configured = (
-        {} if log or workspaces or research else readers((it := read_settings()).belief_workspaces, it.belief_research)
-    )
+    configured = {}
+    if not (log or workspaces or research):
+        settings = read_settings()
+        configured = readers(settings.belief_workspaces, settings.belief_research)
     scans = {feed: read() for feed, read in (configured or readers(workspaces or [Path()], research or ())).items()}
     if log:
         entries = [entry for scan in scans.values() for entry in scan.entries]
@@ -109,7 +110,7 @@ def list_beliefs(
     if log := _log_file(log, namespace):
         said = by_node(entry for read in readers(workspaces or (), research or ()).values() for entry in read().entries)
         listed = _as_json(Belief.of(it, said.get(node_id, ())) for node_id, it in events.latest(read_log(log)).items())
-        listed = [it for it in listed if value in (None, it["truth_value"]) and it["escalated"] >= escalated]
+        listed = [it for it in listed if value in (None, it["truth_value"]) and (it["escalated"] or not escalated)]
     elif workspaces or research:
         raise typer.BadParameter("--workspace and --research go with --log; the store has its evidence already")
     else:

@@ -7,14 +7,11 @@ from urllib.parse import quote
 import typer
 from rich.progress import track
 
-from hotwash.errors import HotwashError, InvalidMessage
-from hotwash.json_input import parse_json
 from hotwash.redaction import redact
 from workers.interfaces.cli.lessons import group, print_briefing, print_lessons
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, print_rows, say
-from workers.json_files import read_records
 from workers.lessons.reports import LessonAction
 from workers.settings import read_settings
 
@@ -113,21 +110,9 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score the judging of duplicates and contradictions: by HOTWASH_LLM if it is set, else by local entailment."""
-    from workers.lessons.comparison import Verdict
-    from workers.lessons.evaluation import judge_all, score
+    from workers.lessons.evaluation import judge_all, read_pairs, score
 
-    texts, labels = [], []
-    with file.open("rb") as source:
-        for record in read_records(source):
-            try:
-                row = {key.lower(): value for key, value in parse_json(record.text).items()}
-                texts.append((row["a"].strip(), row["b"].strip()))
-                labels.append(Verdict(row.get("label", "distinct").strip().lower()))
-            except (InvalidMessage, AttributeError, KeyError, ValueError):
-                problem = record.error or f"it needs the texts a and b, and a label of {', '.join(Verdict)}"
-                raise HotwashError(f"{file}, line {record.line}: {problem}.") from None
-    if not texts:
-        raise HotwashError(f"{file} holds no pairs.")
+    texts, labels = read_pairs(file)
     settings = read_settings()
     fetch_models(settings)
     verdicts = list(track(judge_all(texts, settings), "Judging", len(texts), console=err, disable=not err.is_terminal))

@@ -2,21 +2,20 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Path, Response
+from fastapi import APIRouter, Form, Response
 
 from hotwash.fields import Name
-from workers.beliefs import links
-from workers.beliefs.revising import run_on_the_store
+from workers.beliefs import links, revising
+from workers.beliefs.reports import LinkAction
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute
-from workers.interfaces.http.context import changing
-from workers.interfaces.http.dead import LetterId
-from workers.interfaces.http.reflect import STATUS_AFTER, Action
+from workers.interfaces.http.context import LetterId, RecordId, changing
 from workers.lessons.decisions import decide
 from workers.lessons.queries import find_lesson
 from workers.lessons.reports import LessonAction
 from workers.reflect import questions
+from workers.reflect.reports import Action
 
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 
@@ -35,22 +34,16 @@ def decide_on_lesson(visit: CheckedVisit, name: Name, action: LessonAction, back
 @router.post("/proposals/{name}/{action}")
 def decide_on_proposal(visit: CheckedVisit, name: Name, action: Action, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
-        row = questions.act(change, name, STATUS_AFTER[action], note=None, session=None)
+        row = questions.act(change, name, action)
     filed = f" The goal {row.goal} is filed for it." if row.goal and action == "accept" else ""
     return visit.go_back(back, f"{row.name} is {row.status}.{filed}")
 
 
 @router.post("/links/{link_id}/{action}")
-def decide_on_link(
-    visit: CheckedVisit,
-    link_id: Annotated[int, Path(ge=0, lt=2**53)],
-    action: Literal["confirm", "reject"],
-    back: Back = "/",
-) -> Response:
+def decide_on_link(visit: CheckedVisit, link_id: RecordId, action: LinkAction, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
-        link = links.decide_link(change, link_id, "confirmed" if action == "confirm" else "rejected")
-        run_on_the_store(change, trigger="link")
-    return visit.go_back(back, f"The link is {link.status}.")
+        revising.decide_on_link(change, link_id, action)
+    return visit.go_back(back, f"The link is {links.STATUS_AFTER[action]}.")
 
 
 @router.post("/dead/{letter_id}/{action}")

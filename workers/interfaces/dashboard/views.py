@@ -13,15 +13,13 @@ from workers.admin.explain import explain
 from workers.admin.status import status
 from workers.beliefs import links
 from workers.beliefs import queries as belief_queries
-from workers.beliefs.tables import beliefs
 from workers.delivery import dead_letters
 from workers.goals.queue import list_goals
 from workers.hypotheses.accuracy import accuracy_report
 from workers.hypotheses.life_cycle import Stage
 from workers.hypotheses.queries import list_hypotheses
 from workers.interfaces.dashboard.visit import PageRoute, TheVisit
-from workers.interfaces.http.context import After, Offset, Reader
-from workers.interfaces.http.dead import LetterId
+from workers.interfaces.http.context import After, LetterId, Offset, Reader
 from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
 from workers.lessons.reports import LessonStatus
@@ -105,7 +103,7 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
         conflicts=[(it, lesson_queries.find_lesson(connection, namespace, str(it.yields_to))) for it in contested],
         quarantined=quarantined,
         links=links.list_links(connection, namespace, status="likely")[:PER_PAGE],
-        escalated=belief_queries.list_beliefs(connection, namespace, beliefs.c.is_escalated, limit=PER_PAGE),
+        escalated=belief_queries.list_beliefs(connection, namespace, escalated=True, limit=PER_PAGE),
     )
 
 
@@ -131,7 +129,7 @@ def belief_list(visit: TheVisit, connection: Reader, q: Search = "", offset: Off
 
 @router.get("/ui/beliefs/{node_id}")
 def belief(visit: TheVisit, connection: Reader, node_id: Name) -> Response:
-    found = belief_queries.list_beliefs(connection, visit.namespace, beliefs.c.node_id == node_id)
+    found = belief_queries.list_beliefs(connection, visit.namespace, node_id=node_id)
     if not found:
         raise NotFound(f"Namespace '{visit.namespace}' has no belief '{node_id}'.")
     [history] = browsing.histories(connection, visit.namespace, [node_id])

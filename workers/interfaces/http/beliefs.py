@@ -1,8 +1,8 @@
 """Beliefs in the store."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from hotwash.fields import MAX_INDEXED_BYTES, Name, Text, Time, within_bytes
@@ -11,8 +11,7 @@ from workers.beliefs import feeds, links, queries, revising
 from workers.beliefs.entries import Entry
 from workers.beliefs.events import Event
 from workers.beliefs.fusion import Fusion
-from workers.beliefs.reports import Belief, Feed, Flip, Link, RunResult
-from workers.beliefs.tables import beliefs
+from workers.beliefs.reports import Belief, Feed, Flip, Link, LinkAction, RunResult
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     After,
@@ -21,6 +20,7 @@ from workers.interfaces.http.context import (
     Namespace,
     Page,
     Reader,
+    RecordId,
     TheBackend,
     changing,
 )
@@ -83,11 +83,7 @@ def list_beliefs(
     after: Filter = None,
     limit: Limit = PAGE_SIZE,
 ) -> list[Belief]:
-    wanted: list[Any] = [
-        *([beliefs.c.is_escalated] if escalated else []),
-        *([beliefs.c.truth_value == value] if value else []),
-    ]
-    return queries.list_beliefs(connection, namespace, *wanted, after=after, limit=limit)
+    return queries.list_beliefs(connection, namespace, escalated=escalated, value=value, after=after, limit=limit)
 
 
 @router.get("/at")
@@ -137,11 +133,7 @@ def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NA
 
 @router.post("/links/{link_id}/{action}")
 def decide_link(
-    link_id: Annotated[int, Path(ge=0, lt=2**53)],
-    action: Literal["confirm", "reject"],
-    backend: TheBackend,
-    namespace: Namespace = DEFAULT_NAME,
+    link_id: RecordId, action: LinkAction, backend: TheBackend, namespace: Namespace = DEFAULT_NAME
 ) -> RunResult:
     with changing(backend, namespace) as change:
-        links.decide_link(change, link_id, "confirmed" if action == "confirm" else "rejected")
-        return revising.run_on_the_store(change, trigger="link")
+        return revising.decide_on_link(change, link_id, action)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Path, Query, Request
 from sqlalchemy import Connection
 
 from hotwash.briefing import CheckRequest, RecallRequest
@@ -54,7 +54,10 @@ def changing(backend: Backend, namespace: str) -> Iterator[Change]:
     wake_dispatch(backend.redis)
 
 
-After = Annotated[int, Query(ge=0, lt=2**53)]
+_ID_LIMIT = 2**53  # The most that JSON carries exactly.
+RecordId = Annotated[int, Path(ge=0, lt=_ID_LIMIT)]
+LetterId = Annotated[int, Path(ge=1, lt=_ID_LIMIT)]
+After = Annotated[int, Query(ge=0, lt=_ID_LIMIT)]
 Reader = Annotated[Connection, Depends(_reader, scope="function")]
 Namespace = Annotated[Owner, Query()]
 Agent = Annotated[Owner, Query()]

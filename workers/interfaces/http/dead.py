@@ -1,18 +1,14 @@
 """Dead letters."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Path
+from fastapi import APIRouter
 
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
-from workers.interfaces.http.context import PAGE_SIZE, After, Limit, Namespace, Reader, TheBackend
+from workers.interfaces.http.context import PAGE_SIZE, After, LetterId, Limit, Namespace, Reader, TheBackend
 from workers.reports import DeadLetter, RetriedLetter
 
 router = APIRouter(prefix="/dead", tags=["dead letters"])
-
-LetterId = Annotated[int, Path(ge=1, lt=2**53)]
 
 
 @router.get("")

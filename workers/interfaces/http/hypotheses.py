@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from hotwash.envelope import warnings_about
@@ -15,9 +15,9 @@ from workers.hypotheses import accuracy, queries, reviews
 from workers.hypotheses.accuracy_reports import AccuracyReport, CategoryComparison
 from workers.hypotheses.forecast_rows import read_forecast
 from workers.hypotheses.importing import import_forecasts
+from workers.hypotheses.learning import queue_learning
 from workers.hypotheses.life_cycle import Stage
 from workers.hypotheses.reports import HypothesisDetail, Imported, Mode, Rejection, Review
-from workers.hypotheses.tasks import queue_learning
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -26,6 +26,7 @@ from workers.interfaces.http.context import (
     Namespace,
     Offset,
     Reader,
+    RecordId,
     TheBackend,
     changing,
 )
@@ -135,7 +136,5 @@ def latest_reviews(
 
 
 @router.get("/reviews/{review_id}")
-def show_review(
-    connection: Reader, review_id: Annotated[int, Path(ge=0, lt=2**53)], namespace: Namespace = DEFAULT_NAME
-) -> Review:
+def show_review(connection: Reader, review_id: RecordId, namespace: Namespace = DEFAULT_NAME) -> Review:
     return reviews.as_review(connection, reviews.load_review(connection, namespace, review_id))

@@ -7,7 +7,6 @@ from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPatter
 from hotwash.fields import Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME
-from hotwash.redaction import redact
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Filter,
@@ -70,7 +69,7 @@ def decide_on_lesson(
     namespace: Namespace = DEFAULT_NAME,
 ) -> LessonDetail:
     with changing(backend, namespace) as change:
-        decide(change, lesson_id, action, reason=redact(why.reason) if why and why.reason else None)
+        decide(change, lesson_id, action, reason=why.reason if why else None)
         return queries.show_lesson(change.connection, namespace, lesson_id)
 
 

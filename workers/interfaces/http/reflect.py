@@ -2,12 +2,11 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from hotwash.fields import Name, Text, choice
 from hotwash.messages import DEFAULT_NAME
-from hotwash.redaction import redact
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -17,25 +16,18 @@ from workers.interfaces.http.context import (
     Offset,
     Page,
     Reader,
+    RecordId,
     TheBackend,
     TheRecaller,
     changing,
 )
 from workers.judgement.embeddings import embedding_model
-from workers.reflect import ledger, proposals, questions, requests, runs
+from workers.reflect import proposals, questions, requests, runs
 from workers.reflect.raising import prepare
-from workers.reflect.reports import LedgerPattern, Proposal, Run, Standing, Status
+from workers.reflect.reports import Action, LedgerPattern, Proposal, Run, Standing, Status
 from workers.store import clock
 
 router = APIRouter(tags=["reflect"])
-
-Action = Literal["accept", "defer", "dismiss", "resolve"]
-STATUS_AFTER = {
-    "accept": Status.ACCEPTED,
-    "defer": Status.DEFERRED,
-    "dismiss": Status.DISMISSED,
-    "resolve": Status.RESOLVED,
-}
 
 
 class NewRun(BaseModel):
@@ -83,19 +75,11 @@ def read_ledger(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[LedgerPattern]:
     """The patterns that are alive, as of each agent's latest run."""
-    alive = [
-        ledger.report(pattern, state.agent)
-        for state in runs.load_states(connection, namespace, agent=agent)
-        for pattern in ledger.load_patterns(connection, namespace, state.agent)
-        if pattern.is_alive(clock.now())
-    ]
-    return page.of(alive)
+    return page.of(runs.alive_patterns(connection, namespace, agent=agent, now=clock.now()))
 
 
 @router.get("/reflections/{run_id}")
-def show_run(
-    run_id: Annotated[int, Path(ge=0, lt=2**53)], connection: Reader, namespace: Namespace = DEFAULT_NAME
-) -> Run:
+def show_run(run_id: RecordId, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> Run:
     return runs.with_its_jobs(connection, runs.find(connection, namespace, run_id))
 
 
@@ -136,9 +120,9 @@ def show_proposal(name: Name, connection: Reader, namespace: Namespace = DEFAULT
 def decide(
     name: Name, action: Action, backend: TheBackend, given: Decision | None = None, namespace: Namespace = DEFAULT_NAME
 ) -> Proposal:
-    note, session = (given.note and redact(given.note), given.session_id) if given else (None, None)
+    note, session = (given.note, given.session_id) if given else (None, None)
     with changing(backend, namespace) as change:
-        return proposals.as_report(questions.act(change, name, STATUS_AFTER[action], note=note, session=session))
+        return proposals.as_report(questions.act(change, name, action, note=note, session=session))
 
 
 @router.post("/answers")

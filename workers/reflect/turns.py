@@ -1,0 +1,34 @@
+"""Start the runs that nobody asked for: by the clock, or after a routine."""
+
+from workers.delivery.jobs import unfinished_labels
+from workers.delivery.kinds import REFLECT
+from workers.reflect import ledger, runs
+from workers.reflect.cadence import turn_began
+from workers.settings import Settings
+from workers.store.transactions import Change
+
+
+def start_due_runs(change: Change, settings: Settings) -> None:
+    """An agent whose turn has come, but who has no phase due, gets an EMPTY run with no job."""
+    runs.enrol(change)
+    turn = turn_began(now=change.now, every_days=settings.reflect_days, hour=settings.reflect_hour, zone=settings.zone)
+    busy = unfinished_labels(change.connection, change.namespace, REFLECT)
+    due = [
+        it for it in runs.load_states(change.connection, change.namespace, not_run_since=turn) if it.agent not in busy
+    ]
+    idle = []
+    for state in due:
+        # A spike needs new costs, and those make the compute phase due.
+        if runs.phases_due(state, now=change.now, since=state.since):
+            runs.start(change, state.agent, "schedule")
+        else:
+            idle.append(state)
+    runs.record_empty(change, idle, zone=settings.zone)
+    if due:
+        runs.prune(change)
+        ledger.prune(change)
+
+
+def start_after_routine(change: Change, agent: str) -> None:
+    runs.enrol(change)
+    runs.start(change, agent, "post-routine")
