@@ -1,12 +1,12 @@
 """How a hypothesis can be checked with no one's help. A check is data, never code."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StrictBool, TypeAdapter, model_validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from hotwash.fields import Lenient, Name, Number, Text, choice
+from hotwash.fields import Lenient, Name, Number, Text, any_case
 from hotwash.redaction import MASK, redact
 
 Operator = Literal["<", "<=", ">", ">=", "==", "!="]
@@ -36,7 +36,7 @@ class Check(Lenient):
 
     metric: Name | None = None
     """Published measurements, from the hypothesis's forming to its deadline."""
-    aggregate: Annotated[Aggregate, choice(*get_args(Aggregate))] = "last"
+    aggregate: Annotated[Aggregate, any_case(Aggregate)] = "last"
     min_samples: Annotated[int, Field(ge=1, le=1_000_000)] = 1
     url: Annotated[Text, Field(max_length=2000)] | None = None
     path: Annotated[Text, Field(max_length=2000)] | None = None
@@ -49,7 +49,7 @@ class Check(Lenient):
     contains: Text | None = None
     pattern: Annotated[Text, Field(max_length=500)] | None = None
     """A regular expression, with no look-around or back-reference."""
-    timing: Annotated[Timing, choice(*get_args(Timing))] = "when_due"
+    timing: Annotated[Timing, any_case(Timing)] = "when_due"
     """Its first answer decides; or it may hold at any time until the deadline; or only the deadline counts."""
 
     @model_validator(mode="before")

@@ -21,6 +21,8 @@ from hotwash.redaction import redact, redact_json
 
 KEY_FIELDS = ("namespace", "agent", "type", "id", "at")
 MAX_WARNINGS = 20
+# What became of an unknown field.
+KEPT, LEFT_OUT = "was kept but has no effect", "was left out"
 _MAX_ERRORS = 5
 
 
@@ -139,16 +141,17 @@ def _nearest(name: str, known: tuple[str, ...]) -> str:
     return get_close_matches(name, known, n=1, cutoff=0)[0]
 
 
-def warnings_about(model: BaseModel, path: str = "") -> Iterator[str]:
+def warnings_about(model: BaseModel, path: str = "", *, fate: str = KEPT) -> Iterator[str]:
     for finding in model.set_aside if isinstance(model, Findings) else []:
         yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
     known = tuple(type(model).model_fields)
     for name in sorted(model.model_extra or {}):
         is_misplaced = "findings" in known and name in Findings.model_fields
         nearest = f"findings.{name}" if is_misplaced else _nearest(name[:60], known)
-        yield f"unknown field {_shown(path + name)} was kept but has no effect; the nearest known one is '{nearest}'"
+        yield f"unknown field {_shown(path + name)} {fate}; the nearest known one is '{nearest}'"
     given = model.model_fields_set
     for name, value in vars(model).items():
-        for item in () if name not in given else value if isinstance(value, list) else [value]:
-            if not isinstance(item, str) and isinstance(item, BaseModel):
-                yield from warnings_about(item, f"{path}{name}.")
+        if name in given:
+            for item in value if isinstance(value, list) else [value]:
+                if not isinstance(item, str) and isinstance(item, BaseModel):  # The first test is far quicker.
+                    yield from warnings_about(item, f"{path}{name}.", fate=fate)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -26,6 +26,7 @@ from hotwash.redaction import redact_json
 
 # Outside these years a time is a mistake, such as a spreadsheet's day number read as epoch seconds.
 EARLIEST_YEAR, LATEST_YEAR = 1980, 2200
+DEFAULT_CATEGORY = "general"
 MAX_NAME_LENGTH = 255
 # An entry of a PostgreSQL index has room for two owners and any name, or for one owner and a path or a URL.
 MAX_OWNER_BYTES, MAX_INDEXED_BYTES = 800, 1800
@@ -53,6 +54,10 @@ def choice(*allowed: str) -> BeforeValidator:
     """Accept an enum's values in any letter case."""
     by_folded = {fold(value): value for value in allowed}
     return BeforeValidator(lambda value: by_folded.get(fold(value), value) if isinstance(value, str) else value)
+
+
+def any_case(literal: Any) -> BeforeValidator:
+    return choice(*get_args(literal))
 
 
 def _number_as_text(value: Any) -> Any:
@@ -88,7 +93,7 @@ def within_bytes(limit: int) -> AfterValidator:
 
 
 def _as_path(name: str) -> str:
-    return as_name("/".join(filter(None, map(str.strip, name.lower().split("/")))) or "general")
+    return as_name("/".join(filter(None, map(str.strip, name.lower().split("/")))) or DEFAULT_CATEGORY)
 
 
 def _anything_as_text(value: Any) -> Any:

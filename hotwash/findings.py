@@ -6,11 +6,24 @@ Local rules and the language model answer in these same shapes, and all three pa
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails
 
-from hotwash.fields import ONE_OR_MANY, Category, Chance, Lenient, LongText, Name, Names, Text, Texts, choice, fold
+from hotwash.fields import (
+    ONE_OR_MANY,
+    Category,
+    Chance,
+    Lenient,
+    LongText,
+    Name,
+    Names,
+    Text,
+    Texts,
+    any_case,
+    choice,
+    fold,
+)
 from hotwash.goals import Priority
 
 MAX_FINDINGS_OF_A_KIND = 100
@@ -20,10 +33,6 @@ AppliesTo = Literal["any", "framework", "domain", "specific"]
 Horizon = Literal["session", "short", "long"]
 DiscoveryType = Literal["requirement", "dependency", "follow-up", "fix", "capability_gap", "opportunity"]
 FailureMode = Literal["too_ambitious", "missing_prerequisite", "unclear", "infrastructure", "blocked"]
-
-
-def _any_case(values: Any) -> BeforeValidator:
-    return choice(*values.__args__)
 
 
 class Finding(Lenient):
@@ -37,12 +46,12 @@ class LessonFinding(Finding):
 
     _other_names: ClassVar = {"lesson": "text", "rule": "text", "content": "text", "when": "when_to_use"}
 
-    kind: Annotated[LessonKind, _any_case(LessonKind)] | None = None
+    kind: Annotated[LessonKind, any_case(LessonKind)] | None = None
     """A guardrail says what to do or avoid; a reasoning entry explains. By default the wording decides."""
     title: Text | None = None
     when_to_use: Text | None = None
     """When it applies. By default, the goal's title."""
-    applies_to: Annotated[AppliesTo, _any_case(AppliesTo)] = "domain"
+    applies_to: Annotated[AppliesTo, any_case(AppliesTo)] = "domain"
     """A `specific` lesson is recalled only by the agent that wrote it."""
     category: Category | None = None
     """By default, the goal's category."""
@@ -62,7 +71,7 @@ class Prediction(Finding):
 
     confidence: Chance = 0.5
     """The chance that it comes true."""
-    horizon: Annotated[Horizon, _any_case(Horizon)] = "short"
+    horizon: Annotated[Horizon, any_case(Horizon)] = "short"
     category: Category | None = None
     resolution_criteria: Text | None = None
     premortem: Text | None = None
@@ -80,8 +89,8 @@ class Discovery(Finding):
 
     _other_names: ClassVar = {"title": "text", "discovery_type": "type", "kind": "type"}
 
-    type: Annotated[DiscoveryType, _any_case(DiscoveryType)] = "follow-up"
-    priority: Annotated[Priority, _any_case(Priority)] | None = None
+    type: Annotated[DiscoveryType, any_case(DiscoveryType)] = "follow-up"
+    priority: Annotated[Priority, any_case(Priority)] | None = None
     """By default, its type decides."""
     description: Text | None = None
     outcomes: Texts = Field(default_factory=list)
@@ -209,7 +218,7 @@ class SteppingStone(Finding):
 
     _other_names: ClassVar = {"title": "text"}
 
-    failure_mode: Annotated[FailureMode, _any_case(FailureMode)] = "too_ambitious"
+    failure_mode: Annotated[FailureMode, any_case(FailureMode)] = "too_ambitious"
     description: Text | None = None
     """What makes it easier."""
 

@@ -5,6 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+FILED_PREFIX = "hw"
+DEFAULT_CLAIM_MINUTES, MAX_CLAIM_MINUTES = 60, 7 * 24 * 60
+
 Priority = Literal["HIGH", "MEDIUM", "LOW"]
 FiledStatus = Literal["open", "claimed", "completed", "failed", "dropped"]
 

@@ -18,7 +18,7 @@ MAX_MESSAGES_IN_A_REQUEST = 1000
 # PostgreSQL refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TOO_MANY_DIGITS = 10**4299  # With its sign, the most that Python writes and Pydantic reads.
-_TOO_DEEP = f"the message nests deeper than the limit of {MAX_NESTING} levels"
+TOO_DEEP = f"the message nests deeper than the limit of {MAX_NESTING} levels"
 
 
 def storable(text: str) -> str:
@@ -49,7 +49,7 @@ def parse_json(raw: bytes | str) -> Any:
     except json.JSONDecodeError as error:
         raise InvalidMessage(f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}") from None
     except RecursionError:
-        raise InvalidMessage(_TOO_DEEP) from None
+        raise InvalidMessage(TOO_DEEP) from None
     except InvalidMessage:
         raise
     except ValueError:
@@ -72,7 +72,7 @@ def plain_json(value: Any, *, name: str = "the message", depth: int = 1) -> Any:
         except (PydanticSerializationError, UnicodeError):
             raise InvalidMessage(f"{redact(name)[:60]} is a {type(value).__name__}, which JSON cannot hold") from None
     if depth > MAX_NESTING:
-        raise InvalidMessage(_TOO_DEEP)
+        raise InvalidMessage(TOO_DEEP)
     if isinstance(value, Mapping):
         keys = (storable(str(key)) for key in value)
         return {

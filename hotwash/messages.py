@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hotwash.checks import Check, without_secrets
 from hotwash.fields import (
+    DEFAULT_CATEGORY,
     ONE_OR_MANY,
     Category,
     Chance,
@@ -19,6 +20,7 @@ from hotwash.fields import (
     Text,
     Texts,
     Time,
+    any_case,
     as_name,
     choice,
     end_of_a_bare_date,
@@ -85,12 +87,12 @@ class GoalCompleted(Message):
     type: Annotated[Literal["goal.completed"], choice("goal.completed")] = "goal.completed"
     goal_id: Name
     title: Text
-    status: Annotated[GoalStatus, choice("completed", "failed")] = "completed"
-    outcome_class: Annotated[OutcomeClass, choice("deep", "routine_spark", "routine")] = "deep"
+    status: Annotated[GoalStatus, any_case(GoalStatus)] = "completed"
+    outcome_class: Annotated[OutcomeClass, any_case(OutcomeClass)] = "deep"
     """How much thought the outcome deserves. A failed goal is always deep."""
-    origin: Annotated[Origin, choice("own-work", "external-content")] = "own-work"
+    origin: Annotated[Origin, any_case(Origin)] = "own-work"
     """`external-content` marks text that came from outside, such as a web page or an email."""
-    category: Category = "general"
+    category: Category = DEFAULT_CATEGORY
     """A path, such as `deploy/billing`."""
     summary: LongText | None = None
     """What happened and why, in the agent's words."""
@@ -137,7 +139,7 @@ class AspirationCompleted(Message):
     aspiration_id: Name
     title: Text | None = None
     summary: LongText | None = None
-    category: Category = "general"
+    category: Category = DEFAULT_CATEGORY
     findings: FindingsOrLessons = Field(default_factory=Findings)
 
     @property
@@ -199,7 +201,7 @@ class SessionClosed(Message):
     tags: Names = Field(default_factory=list)
     cost_usd: Dollars | None = None
     """The session's whole cost."""
-    origin: Annotated[Origin, choice("own-work", "external-content")] = "own-work"
+    origin: Annotated[Origin, any_case(Origin)] = "own-work"
     """`external-content` marks text that came from outside, such as a web page or an email."""
 
     @property
@@ -274,7 +276,7 @@ class HypothesisFormed(Message):
     horizon: Annotated[Literal["micro", "session", "short", "long"], choice("micro", "session", "short", "long")] = (
         "short"
     )
-    category: Category = "general"
+    category: Category = DEFAULT_CATEGORY
     resolves_no_earlier_than: Time | None = None
     resolves_by: Annotated[Time | None, BeforeValidator(_read_deadline)] = None
     """With no verdict by then, it expires. A bare date means the end of that day."""

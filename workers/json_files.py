@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple, cast
 
+from hotwash.json_input import TOO_DEEP
+
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
 _BOUNDARY_FINDER = json.JSONDecoder(strict=False, parse_int=str)
@@ -99,7 +101,7 @@ def _values(text: str, *, first_line: int) -> Iterator[Record]:
             yield Record(first_line + error.lineno - 1, "", problem)
             return
         except RecursionError:
-            yield Record(line, "", "the message nests deeper than the limit of 32 levels; the rest was not read")
+            yield Record(line, "", f"{TOO_DEEP}; the rest was not read")
             return
         yield Record(line, text[position:end])
         position = end

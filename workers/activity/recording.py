@@ -7,6 +7,8 @@ from typing import Any
 
 from sqlalchemy import func, insert, literal, select
 
+from hotwash.fields import DEFAULT_CATEGORY
+from hotwash.goals import FILED_PREFIX
 from hotwash.messages import (
     CostRecorded,
     GoalCompleted,
@@ -39,7 +41,7 @@ def day_session(day: date) -> str:
 
 
 def _is_request(goal: GoalCompleted) -> bool:
-    is_ours = goal.goal_id.startswith("hw-")
+    is_ours = goal.goal_id.startswith(f"{FILED_PREFIX}-")
     return not (is_ours or goal.recurring or goal.outcome_class != "deep" or _SCHEDULED.match(goal.source or ""))
 
 
@@ -51,7 +53,7 @@ def _particulars(message: Message) -> dict[str, Any] | None:
                 "amount": message.cost_usd,
                 "failed": message.status == "failed",
                 "request": message.title[:_MAX_REQUEST_LENGTH] if _is_request(message) else None,
-                "tags": [*message.tags, *({message.category} - {"general"})] or None,
+                "tags": [*message.tags, *({message.category} - {DEFAULT_CATEGORY})] or None,
             }
         case SessionClosed():
             return {"amount": message.cost_usd, "tags": message.tags or None}

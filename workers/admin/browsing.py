@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
 
-from hotwash.messages import DEFAULT_TYPE
+from workers.activity.recording import GOAL
 from workers.activity.tables import activity
 from workers.beliefs.events import Event
 from workers.beliefs.queries import as_event
@@ -54,7 +54,7 @@ def find_completions(
     taught = select(func.count()).where(evidence.c.message_id == messages.c.id).scalar_subquery().label("lessons")
     matching = select(*messages.c["subject", "body", "agent", "at", "state"], taught).where(
         messages.c.namespace + "" == namespace,  # Off the namespace's indexes, whose rows would all have to be sorted.
-        messages.c.type == DEFAULT_TYPE,
+        messages.c.type == GOAL,
         *has_words(search, messages.c.body),
     )
     found = []
@@ -102,7 +102,7 @@ def latest_notices(connection: Connection, namespace: str, *, limit: int) -> lis
 def goals_by_day(connection: Connection, namespace: str, *, today: date, days: int, zone: tzinfo) -> list[Day]:
     first = today - timedelta(days=days - 1)
     since = datetime.combine(first, datetime.min.time(), zone)
-    ended = select(activity.c.at, activity.c.failed).filter_by(namespace=namespace, type=DEFAULT_TYPE)
+    ended = select(activity.c.at, activity.c.failed).filter_by(namespace=namespace, type=GOAL)
     counts = Counter(
         (at.astimezone(zone).date(), failed) for at, failed in connection.execute(ended.where(activity.c.at >= since))
     )

@@ -95,7 +95,7 @@ def _of_a_namespace(connection: Connection, namespace: str, *, budget: int) -> I
     yield _Sample("hotwash_llm_tokens_total", ever[1], {"direction": "input"})
     yield _Sample("hotwash_llm_tokens_total", ever[2], {"direction": "output"})
     usage = usage_on(connection, namespace, today())
-    yield _Sample("hotwash_llm_budget_used_ratio", (usage.input_tokens + usage.output_tokens) / budget)
+    yield _Sample("hotwash_llm_budget_used_ratio", usage.tokens / budget)
     for it in flow.schedule_states(connection, namespace):
         yield _Sample("hotwash_schedule_period_seconds", it.period.total_seconds(), {"schedule": it.name})
         if it.last_success:

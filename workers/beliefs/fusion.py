@@ -46,7 +46,8 @@ class Verdict(NamedTuple):
 
     @property
     def opinion(self) -> Opinion | None:
-        b, d = (self.confidence * {sure: 1, hedged: HEDGE}.get(self.truth_value, 0) for sure, hedged in ("TP", "FD"))
+        b = self.confidence * {"T": 1, "P": HEDGE}.get(self.truth_value, 0)
+        d = self.confidence * {"F": 1, "D": HEDGE}.get(self.truth_value, 0)
         return None if self.truth_value == "C" else Opinion(b=b, d=d, u=1 - b - d)
 
 

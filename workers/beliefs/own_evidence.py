@@ -28,6 +28,10 @@ _AS_BELIEF: dict[Level, tuple[TruthValue, float]] = {
 }
 
 
+def place_of_outcome(name: str) -> str:
+    return f"hypothesis {name}"
+
+
 def take_in_outcomes(change: Change) -> None:
     connection = change.connection
     waiting = select(hypotheses).filter_by(namespace=change.namespace, awaits_belief=True)
@@ -37,7 +41,7 @@ def take_in_outcomes(change: Change) -> None:
         value, verdict = ("T", YES) if row.outcome == CONFIRMED else ("F", NO)
         sources = {it.source: it.pointer for it in count_up(said[row.name]).counted if it.verdict == verdict}
         new = [
-            Entry(row.claim, cast(TruthValue, value), OUTCOME_CONFIDENCE, source, pointer, f"hypothesis {row.name}")
+            Entry(row.claim, cast(TruthValue, value), OUTCOME_CONFIDENCE, source, pointer, place_of_outcome(row.name))
             for source, pointer in (sources or {"import": None}).items()
         ]
         feeds.add_entries(change, feeds.HYPOTHESES, new, message_id=row.message_id)

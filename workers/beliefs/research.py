@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ValidationError
 
-from hotwash.envelope import MAX_WARNINGS, describe_errors, warnings_about
+from hotwash.envelope import LEFT_OUT, MAX_WARNINGS, describe_errors, warnings_about
 from hotwash.errors import HotwashError, InvalidMessage
 from hotwash.fields import ONE_OR_MANY, Lenient, LongText, Name, Text, Texts, choice, fold
 from hotwash.json_input import parse_json, plain_json
@@ -61,8 +61,8 @@ class _DeepResearch(Lenient):
 
     def entries(self, place: str) -> Iterator[Entry]:
         for found in self.findings:
-            value, *confidences = _CONFIRMED[found.confidence]
-            confidence = confidences[1 if found.majority is None else 2 if found.majority == 1 else 0]
+            value, if_split, with_no_vote, if_unanimous = _CONFIRMED[found.confidence]
+            confidence = {None: with_no_vote, 1.0: if_unanimous}.get(found.majority, if_split)
             yield Entry(found.claim, value, confidence, self.source, found.citations, place)
         for refuted in (_Judged(claim=it) if isinstance(it, str) else it for it in self.refuted):
             confidence = round(min(refuted.majority or _REFUTED_WITH_NO_VOTE, _SUREST), 2)
@@ -97,9 +97,7 @@ def read_research(path: Path) -> Scan:
             problem = describe_errors(error.errors()) if isinstance(error, ValidationError) else error
             entry = "" if record.error or len(records) == 1 else f" (entry {number})"
             raise HotwashError(f"{path}, line {record.line}{entry}: {problem}.") from None
-    scan.warnings = [
-        f"{path}: {it.replace('was kept but has no effect', 'was left out')}" for it in dict.fromkeys(scan.warnings)
-    ]
+    scan.warnings = [f"{path}: {it}" for it in dict.fromkeys(scan.warnings)]
     return scan
 
 
@@ -115,14 +113,16 @@ def _read_value(value: Any, scan: Scan, *, place: str) -> None:
     else:
         claims = _Listed.model_validate(value).sourced if "claims" in by_name else [BeliefClaim.model_validate(value)]
         scan.entries += [Entry.of(claim, place=place) for claim in claims]
-        scan.warnings += [warning for claim in claims for warning in islice(warnings_about(claim), MAX_WARNINGS)]
+        scan.warnings += [
+            warning for claim in claims for warning in islice(warnings_about(claim, fate=LEFT_OUT), MAX_WARNINGS)
+        ]
 
 
 def _misspellings(model: Lenient, *known: str, cutoff: float) -> Iterator[str]:
     """A deep-research result has many other keys, so only those that look like one of ours get a warning."""
     for name in model.model_extra or {}:
         for near in get_close_matches(name[:60], known, n=1, cutoff=cutoff):
-            yield f"unknown field {redact(name)[:60]!r} was left out; the nearest known one is '{near}'"
+            yield f"unknown field {redact(name)[:60]!r} {LEFT_OUT}; the nearest known one is '{near}'"
 
 
 class _Listed(Lenient):

@@ -1,14 +1,14 @@
 """What callers give."""
 
-from typing import Annotated, ClassVar, get_args
+from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, ConfigDict, Field
 
 from hotwash.claims import Level
-from hotwash.fields import Lenient, Name, Owner, Text, Time, choice
+from hotwash.fields import Lenient, Name, Owner, Text, Time, any_case
 from hotwash.redaction import redact
 
-AnyCaseLevel = Annotated[Level, choice(*get_args(Level))]
+AnyCaseLevel = Annotated[Level, any_case(Level)]
 Masked = Annotated[Text, AfterValidator(redact)]
 
 

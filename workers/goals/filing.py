@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, func, insert, select, update
 
-from hotwash.goals import Priority
+from hotwash.fields import DEFAULT_CATEGORY
+from hotwash.goals import FILED_PREFIX, Priority
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.notices import notify
@@ -16,11 +17,12 @@ from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
 from workers.store.transactions import Change
 
-PREFIX = "hw"
 # Without these, agents and sparks could feed each other for ever.
 MAX_PER_COMPLETION, MAX_DEPTH = 5, 3
 MAX_TITLE_LENGTH = 200
 EVERY_AGENT = "agent"
+# Other features find these goals again by how a title or an origin signal begins.
+FORGE_TITLE, PROPOSAL_SIGNAL = "Forge skill: ", "proposal:"
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Origin(NamedTuple):
 
     discovered_by: str
     agent: str
-    category: str = "general"
+    category: str = DEFAULT_CATEGORY
     message_id: int | None = None
     aspiration_id: str | None = None
     source: str | None = None
@@ -101,7 +103,7 @@ def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, p
     participants = list(new.participants) or [EVERY_AGENT]
     if new.handoff_to and not {EVERY_AGENT, new.handoff_to} & set(participants):
         participants.append(new.handoff_to)  # A hand-off to an agent that cannot see it would rot.
-    name, title = change.next_name(PREFIX), _as_title(new.title)
+    name, title = change.next_name(FILED_PREFIX), _as_title(new.title)
     row = {key: value for key, value in vars(new).items() if key != "meaning"} | {
         "namespace": change.namespace,
         "name": name,
@@ -139,7 +141,7 @@ def close_goals(change: Change, completions: Sequence[Stored[GoalCompleted]]) ->
     closed = []
     for completion in completions:
         goal = completion.message
-        if goal.goal_id.startswith(f"{PREFIX}-"):
+        if goal.goal_id.startswith(f"{FILED_PREFIX}-"):
             this = (
                 (goals.c.namespace == change.namespace)
                 & (goals.c.name == goal.goal_id)

@@ -88,7 +88,8 @@ def run_check(store: Store, settings: Settings, row: HypothesisRow, *, now: date
     if isinstance(answer, Gap):
         return answer
     holds, detail = answer
-    holds ^= check.op == "!=" and check.value is None
+    if check.op == "!=" and check.value is None:  # With a value, the comparison has already applied it.
+        holds = not holds
     if not holds and check.timing == "by_deadline" and now < row.resolves_by:
         return Gap(None, "the check to hold, or the deadline")
     could_have_changed = check.timing == "at_deadline" or (holds and check.timing == "by_deadline")
@@ -113,9 +114,8 @@ def _measure(store: Store, check: Check, row: HypothesisRow, *, now: datetime) -
     value, what = _AGGREGATES[check.aggregate](values), f"the {check.aggregate}"
     if check.timing == "by_deadline" and check.aggregate == "last" and not compare(value, check.value):
         value, what = next(((it, "one") for it in values if compare(it, check.value)), (value, what))
-    return compare(
-        value, check.value
-    ), f"{what} of {len(values)} measured is {value:.12g}, against {check.op} {check.value:.12g}"
+    detail = f"{what} of {len(values)} measured is {value:.12g}, against {check.op} {check.value:.12g}"
+    return compare(value, check.value), detail
 
 
 def _look_at_file(check: Check, settings: Settings) -> _Answer:

@@ -98,15 +98,17 @@ def _each_against_the_rest(
     whole = forecasts.hits(forecasts.everything)
     usable = [key for key, these in groups.items() if MIN_IN_A_GROUP <= len(these) <= whole.total - MIN_IN_A_GROUP]
     largest = sorted(usable, key=lambda key: -len(groups[key]))[:_MAX_GROUPS_TESTED]
-    if len(largest) == 2 and sum(len(groups[key]) for key in largest) == whole.total == len(
-        np.union1d(*map(groups.__getitem__, largest))
-    ):
+    if len(largest) == 2 and _are_complements(*(groups[key] for key in largest), total=whole.total):
         largest.pop()  # The second would be the same test again.
     for key in sorted(largest):
         share = forecasts.hits(groups[key])
         yield _Test(name, question.format(f"'{key}'"), {key: share, "(the rest)": whole.without(share)})
     if not largest:
         yield _Test(name, question.format(any_one), {})
+
+
+def _are_complements(a: Selection, b: Selection, *, total: int) -> bool:
+    return len(a) + len(b) == len(np.union1d(a, b)) == total
 
 
 def _by_micro_record(forecasts: Forecasts, micro: Forecasts) -> dict[str, Share]:

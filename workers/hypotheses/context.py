@@ -9,7 +9,8 @@ from workers.hypotheses.reports import ContextQuality, Reconciliation
 from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import belief_id, terms
-from workers.lessons.patterns import matching_signatures
+from workers.lessons.cues import OPENING_LENGTH
+from workers.lessons.patterns import matching_signatures, signatures_among
 from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import briefed, briefings, lessons
 from workers.store.transactions import Change
@@ -60,10 +61,10 @@ class Reconciler:
         if self._latest is None:
             active = select(lessons.c.name, lessons.c.text).filter_by(namespace=namespace, status=LessonStatus.ACTIVE)
             latest = connection.execute(active.order_by(lessons.c.id.desc()).limit(_LATEST_READ))
-            self._latest = [(name, set(terms(text[:2000]))) for name, text in latest]
-        claim = set(terms(row.claim[:2000]))
+            self._latest = [(name, set(terms(text[:OPENING_LENGTH]))) for name, text in latest]
+        claim = set(terms(row.claim[:OPENING_LENGTH]))
         alike = [name for name, words in self._latest if len(claim & words) >= max(2, _SHARED_WORDS * len(claim))]
-        applied = [name.lower() for name in row.applied or () if name.lower().startswith("sig-")]
+        applied = signatures_among(row.applied)
         matching = [it.id for it in matching_signatures(connection, namespace, Meaning.from_row(row))]
         return Reconciliation(
             beliefs=[belief_id(row.claim)],

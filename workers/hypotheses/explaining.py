@@ -10,7 +10,7 @@ from workers.hypotheses import scoring, wording
 from workers.hypotheses.learning import count_cause
 from workers.hypotheses.tables import HypothesisRow
 from workers.hypotheses.transitions import amend
-from workers.judgement.prompting import Prompt, as_json, prompt_file
+from workers.judgement.prompting import Prompt, as_json, object_schema, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
@@ -40,7 +40,7 @@ class Explanation(NamedTuple):
 def miss_prompt(row: HypothesisRow) -> Prompt:
     record = {**wording.chain(row).model_dump(), "category": row.category, "criteria": row.resolution_criteria or ""}
     data = as_json({name: shorten(text, _MAX_PART_LENGTH) for name, text in record.items()})
-    return Prompt(prompt_file("miss.md"), data, {"type": "object", "properties": _FIELDS, "required": list(_FIELDS)})
+    return Prompt(prompt_file("miss.md"), data, object_schema(_FIELDS))
 
 
 def read_explanation(reply: str, row: HypothesisRow) -> Explanation:

@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
-from hotwash.envelope import MAX_WARNINGS, warnings_about
+from hotwash.envelope import LEFT_OUT, MAX_WARNINGS, warnings_about
 from hotwash.errors import InvalidMessage
 from hotwash.fields import fold
 from hotwash.json_input import MAX_MESSAGE_BYTES, MAX_MESSAGES_IN_A_REQUEST
@@ -53,8 +53,7 @@ def read_forecast_file(
         except InvalidMessage as error:
             rejected.append({"line": row.line, "error": str(error)})
             continue
-        unknown = islice(warnings_about(forecast), MAX_WARNINGS)
-        warnings.update(it.replace("was kept but has no effect", "was left out") for it in unknown)
+        warnings.update(islice(warnings_about(forecast, fate=LEFT_OUT), MAX_WARNINGS))
         dated.append((forecast.formed_at.timestamp() if forecast.formed_at else float("inf"), row.line, fields))
     return [(line, fields) for _, line, fields in sorted(dated)], rejected
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, select
 
 from workers.hypotheses.calibration import Floats, Moment, calibrate_in_turn
 from workers.hypotheses.life_cycle import CONFIRMED, SCORED, Stage
+from workers.hypotheses.scoring import FAVOURED_FROM
 from workers.hypotheses.tables import hypotheses
 from workers.statistics import Share
 
@@ -40,7 +41,7 @@ class Forecasts:
         self.rows = rows
         self.confidence: Floats = np.array([row.confidence for row in rows], dtype=np.float64)
         self.came_true = np.array([row.outcome == CONFIRMED for row in rows], dtype=np.bool_)
-        self.is_hit = self.came_true == (self.confidence >= 0.5)
+        self.is_hit = self.came_true == (self.confidence >= FAVOURED_FROM)
         self.everything = np.arange(len(rows))
 
     def by(self, keys: Callable[[Row[Any]], Iterable[Any]]) -> dict[Any, Selection]:
@@ -82,7 +83,9 @@ def horizon_of(row: Row[Any]) -> str:
     if row.horizon in HORIZONS:
         return str(row.horizon)
     span = row.resolves_by - row.formed_at
-    return HORIZONS[2 + (span > timedelta(days=7)) + (span > timedelta(days=30))]
+    if span <= timedelta(days=7):
+        return "short_term_7d"
+    return "medium_term_30d" if span <= timedelta(days=30) else "long_term_90d"
 
 
 def load_forecasts(

@@ -13,10 +13,11 @@ from workers.hypotheses import scoring, wording
 from workers.hypotheses.calibration import Fit, fit
 from workers.hypotheses.life_cycle import CONFIRMED, SCORED, Stage
 from workers.hypotheses.reports import EvidenceReport, HypothesisDetail, ProcessScore
+from workers.hypotheses.scoring import FAVOURED_FROM
 from workers.hypotheses.tables import HypothesisRow, evidence, hypotheses
 from workers.hypotheses.tally import Observation, count_up
 
-IS_HIT = (hypotheses.c.outcome == CONFIRMED) == (hypotheses.c.confidence >= 0.5)
+IS_HIT = (hypotheses.c.outcome == CONFIRMED) == (hypotheses.c.confidence >= FAVOURED_FROM)
 _OBSERVED = [field.name for field in fields(Observation)]
 
 

@@ -14,7 +14,7 @@ from workers.hypotheses.tables import HypothesisRow
 from workers.hypotheses.tally import NO, UNCLEAR, YES, Observation
 from workers.judgement.consult import consult
 from workers.judgement.fetching import SourceDown, Unreadable, fetch_url
-from workers.judgement.prompting import Prompt, as_json, prompt_file
+from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_schema
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import digest, normalise, terms
@@ -23,8 +23,7 @@ from workers.settings import Settings
 MAX_RESULTS = 6
 _MAX_PAGE_LENGTH, _MAX_RESULT_LENGTH, _MAX_CLAIM_LENGTH, _PASSAGE_LENGTH = 6000, 600, 600, 500
 _FIELDS = {"source": {"type": "integer"}, "verdict": {"enum": [YES, NO, UNCLEAR]}, "quote": {"type": "string"}}
-_VERDICT = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS)}
-_SCHEMA = {"type": "object", "properties": {"verdicts": {"type": "array", "items": _VERDICT}}, "required": ["verdicts"]}
+_SCHEMA = verdicts_schema(_FIELDS)
 
 
 class Page(NamedTuple):

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from workers.hypotheses.life_cycle import CONFIRMED, CORRECTED
 
+FAVOURED_FROM = 0.5
 HIGH_SURPRISE = 7
 FIRM_FROM = 0.60
 VIOLATION_ABOVE = 0.80
@@ -28,7 +29,7 @@ def surprise(*, confidence: float, outcome: str) -> int:
 
 def is_hit(*, confidence: float, outcome: str) -> bool:
     """Whether the favoured side happened. A claim given under 0.5 that proves false was a good forecast."""
-    return (outcome == CONFIRMED) == (confidence >= 0.5)
+    return (outcome == CONFIRMED) == (confidence >= FAVOURED_FROM)
 
 
 def conviction(confidence: float) -> float:
@@ -51,11 +52,11 @@ def cause_of_miss(*, confidence: float, was_misled: bool) -> str:
         return CHANCE
     if was_misled:
         return MISLEADING_CONTEXT
-    return OVERCONFIDENCE if confidence >= 0.5 else UNDERCONFIDENCE
+    return OVERCONFIDENCE if confidence >= FAVOURED_FROM else UNDERCONFIDENCE
 
 
 def violation_type(confidence: float) -> str:
-    if confidence < 0.5:
+    if confidence < FAVOURED_FROM:
         return "doubted, but true"
     return "high-confidence miss" if confidence > VIOLATION_ABOVE else "miss"
 

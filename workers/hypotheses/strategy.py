@@ -52,10 +52,8 @@ def _methods(report: AccuracyReport) -> Iterator[Recommendation]:
 def _tested(report: AccuracyReport) -> Iterator[Recommendation]:
     for test in (it for it in report.tests if it.id in ("H1", "H3") and it.result in ("supported", "reversed")):
         first, other = test.groups
-        rates, helps = (
-            f"right in {first.hit_rate:.0%} with it, and {other.hit_rate:.0%} without",
-            test.result == "supported",
-        )
+        rates = f"right in {first.hit_rate:.0%} with it, and {other.hit_rate:.0%} without"
+        helps = test.result == "supported"
         if test.id == "H1":
             advice = "Research deeply more often" if helps else "Research less deeply"
             yield Recommendation(kind="research_depth", subject=advice, text=f"{advice}: {rates}.")

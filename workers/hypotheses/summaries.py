@@ -11,17 +11,15 @@ from workers.hypotheses.queries import as_hypothesis, count_where
 from workers.hypotheses.reports import Learned, LearnResult, ResolveResult, TriggeredReview
 from workers.hypotheses.scoring import violation_type
 from workers.hypotheses.tables import hypotheses, reviews, triggered_reviews
+from workers.lessons.patterns import signatures_among
 
 MAX_LISTED = 1000
 
 
 def resolve_result(connection: Connection, namespace: str, *, since: datetime, now: datetime) -> ResolveResult:
     columns, count = hypotheses.c, partial(count_where, connection, namespace)
-    is_new, is_resolved, is_open = (
-        columns.closed_at >= since,
-        columns.stage == Stage.RESOLVED,
-        columns.stage.in_(OPEN_STAGES),
-    )
+    is_new = columns.closed_at >= since
+    is_resolved, is_open = columns.stage == Stage.RESOLVED, columns.stage.in_(OPEN_STAGES)
     is_archived = is_new & (columns.stage == Stage.ARCHIVED)
     listed = select(hypotheses).where(columns.namespace == namespace).limit(MAX_LISTED)
     too_vague = listed.where(columns.stage == Stage.DISCOVERED, columns.resolves_by <= now).order_by(columns.id)
@@ -70,7 +68,7 @@ def learn_result(connection: Connection, namespace: str, *, since: datetime) -> 
         hypotheses_learned=len(rows),
         hypotheses_already_learned=count_where(connection, namespace, columns.reflected_at < since),
         violations_recorded=sum(row.cause is not None for row in rows),
-        patterns_updated=len({it.lower() for row in rows for it in row.applied or () if it.lower().startswith("sig-")}),
+        patterns_updated=len({it for row in rows for it in signatures_among(row.applied)}),
         learned_hypotheses=[
             Learned(**row._mapping, id=row.name, violation_type=row.cause and violation_type(row.confidence))
             for row in rows[:MAX_LISTED]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from workers.judgement.sentences import shorten
+from workers.judgement.sentences import one_line
 
 YES, NO, UNCLEAR = "YES", "NO", "UNCLEAR"
 PUBLISHED, GOAL, CHECK = "published", "goal", "check"
@@ -72,7 +72,7 @@ class Tally:
 
 
 def snippet(text: str) -> str:
-    return shorten(" ".join(text[: 4 * MAX_SNIPPET_LENGTH].split()), MAX_SNIPPET_LENGTH)
+    return one_line(text, MAX_SNIPPET_LENGTH)
 
 
 def find_pointer(*texts: str) -> str | None:

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from workers.delivery.notices import notify
 from workers.hypotheses.life_cycle import CONFIRMED, CORRECTED, OPEN_STAGES, Stage
 from workers.hypotheses.queries import IS_HIT
-from workers.hypotheses.scoring import VIOLATION_ABOVE
+from workers.hypotheses.scoring import FAVOURED_FROM, VIOLATION_ABOVE
 from workers.hypotheses.tables import HypothesisRow, hypotheses, triggered_reviews
 from workers.hypotheses.tally import snippet
 from workers.store.sql import upsert
@@ -47,7 +47,7 @@ def after_outcomes(change: Change, agent: str, rows: Sequence[HypothesisRow]) ->
         about = {"agent": agent, "category": row.category}
         if row.outcome == CORRECTED and row.confidence > VIOLATION_ABOVE:
             raise_trigger(change, VIOLATION_ANALYSIS, **about, subject=row.name, text=f"{at} proved false.")
-        if row.outcome == CONFIRMED and row.confidence < 0.5:
+        if row.outcome == CONFIRMED and row.confidence < FAVOURED_FROM:
             raise_trigger(change, UNDERCONFIDENCE, **about, subject=row.name, text=f"{at} came true.")
         if row.outcome == CONFIRMED:
             note_first_confirmed(change, agent, row.category)

@@ -23,6 +23,16 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def object_schema(fields: dict[str, Any]) -> dict[str, Any]:
+    """Each field is required."""
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
+
+def verdicts_schema(fields: dict[str, Any]) -> dict[str, Any]:
+    """For a reply that judges several things, each with these fields."""
+    return object_schema({"verdicts": {"type": "array", "items": object_schema(fields)}})
+
+
 @cache
 def prompt_file(name: str) -> str:
     return (Path(__file__).with_name("prompts") / name).read_text(encoding="utf-8").strip()

@@ -84,3 +84,8 @@ def shorten(text: str, length: int) -> str:
     cut = text[: length - 1]
     space = cut.rfind(" ")
     return f"{(cut[:space] if space > length // 2 else cut).rstrip(' ,;:')}…"
+
+
+def one_line(text: str, length: int) -> str:
+    """Only the start of a long text is read."""
+    return shorten(" ".join(text[: 4 * length].split()), length)

@@ -52,12 +52,12 @@ def compare(a: str, b: str, *, cosine: float, relate: Relate) -> Verdict:
 
 def is_incident(text: str) -> bool:
     """What happened once cannot be contradicted by what happened another time."""
-    return not is_advice(text) and bool(cues.PAST.search(text[:2000].split(". ")[0]))
+    return not is_advice(text) and bool(cues.PAST.search(text[: cues.OPENING_LENGTH].split(". ")[0]))
 
 
 def is_advice(text: str) -> bool:
     """A story may end in advice, but its incident cannot be contradicted by another."""
-    opening = text[:2000].split(". ")[0]
+    opening = text[: cues.OPENING_LENGTH].split(". ")[0]
     if cues.COUNTERFACTUAL.search(opening) or cues.STORY.match(opening):
         return bool(cues.OBLIGATION.search(opening) or cues.PERMISSION.search(opening)) and not (
             cues.CAUSE.search(opening) or cues.COUNTERFACTUAL.search(opening)

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from workers.judgement.words import NUMBER_WORDS, STOP_WORDS, terms
+from workers.lessons.cues import OPENING_LENGTH
 from workers.wording import capitalized
 
 
@@ -82,7 +83,7 @@ def contrast(a: str, b: str) -> Contrast:
 
 def _steps(text: str) -> tuple[set[str], set[str]]:
     """The terms of what comes first and of what comes second; empty where no order is given."""
-    text = text[:2000].lower()
+    text = text[:OPENING_LENGTH].lower()
     if found := _LEADING_ORDER.match(text):
         is_reversed, parts = found[1] != "after", (found[2], found[3])
     elif found := _ORDER.search(text):
@@ -118,13 +119,15 @@ def _set_another_value(a: list[str], b: list[str]) -> bool:
 
 def forbidden_act(text: str) -> set[str]:
     """The terms of the first telling word that a prohibition names: "force" and "push" in "never force-push"."""
-    found = _PROHIBITION.search(text[:2000])
+    found = _PROHIBITION.search(text[:OPENING_LENGTH])
     following = text[found.end() : found.end() + 200].split() if found else []
     return next(filter(None, (set(terms(word.replace("-", " "))) - _LIGHT_VERBS for word in following)), set())
 
 
 def _words(text: str) -> list[str]:
-    return [NUMBER_WORDS.get(word, word) for word in _WORD.findall(text[:2000].lower()) if word not in _NO_MEANING]
+    return [
+        NUMBER_WORDS.get(word, word) for word in _WORD.findall(text[:OPENING_LENGTH].lower()) if word not in _NO_MEANING
+    ]
 
 
 def _stems(words: list[str]) -> list[str]:

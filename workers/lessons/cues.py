@@ -2,6 +2,9 @@
 
 import re
 
+# How much of a lesson's text is read for cues and words. A finding may be a megabyte long.
+OPENING_LENGTH = 2000
+
 _CLAUSE_START = r"(?:^|(?<=[,:;—–>] )|(?<=—)|(?<= - )|(?<=\bso ))(?:(?:so|and|but|just|also|please) )?"
 
 

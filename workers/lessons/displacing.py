@@ -15,6 +15,7 @@ from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import evidence, group_of, lessons
 from workers.store.transactions import Change
 
+_MOSTLY_COVERED = 0.5
 _EXTRACTED = (
     select(evidence.c.message_id, group_of.label("group"), *lessons.c["id", "text", "text_key"])
     .join_from(evidence, lessons)
@@ -34,7 +35,7 @@ def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
     for better in (set(terms(text)) for text in by):
         covered = {number: len(it & better) / max(len(it), 1) for number, it in enumerate(words)}
         nearest = sorted(covered, key=covered.__getitem__, reverse=True)
-        displaced |= {*nearest[:1], *(number for number in nearest if covered[number] >= 0.5)}
+        displaced |= {*nearest[:1], *(number for number in nearest if covered[number] >= _MOSTLY_COVERED)}
     return displaced
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
-from workers.judgement.sentences import shorten
+from workers.judgement.sentences import one_line
 from workers.judgement.words import cited_belief, digest, is_placeholder, normalise, terms
 from workers.lessons.extraction import Extracted, extract, is_prescriptive
 from workers.lessons.trust import is_pasted, quarantine_reason, quote_detector, rests_on_trace, without_briefings
@@ -15,6 +15,7 @@ GOTCHA_TAG, ASSUMPTION_TAG = "ops-gotcha", "inherited-assumption"
 MAX_TITLE_LENGTH = 80
 # On the scale from 1 (routine) to 10, for a lesson whose author gave none.
 USEFUL, PITFALL = 4, 6
+_MOST_OF_A_TEXT = 0.6
 
 
 class Judge(StrEnum):
@@ -160,7 +161,7 @@ def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Dr
 
 
 def title_of(text: str) -> str:
-    return shorten(" ".join(text[: 4 * MAX_TITLE_LENGTH].split()), MAX_TITLE_LENGTH)
+    return one_line(text, MAX_TITLE_LENGTH)
 
 
 def _without_repeats(drafts: list[Draft]) -> list[Draft]:
@@ -174,4 +175,4 @@ def _without_repeats(drafts: list[Draft]) -> list[Draft]:
 
 
 def _says_as_much(kept: str, text: str) -> bool:
-    return text in kept or (kept in text and len(kept) >= 0.6 * len(text))
+    return text in kept or (kept in text and len(kept) >= _MOST_OF_A_TEXT * len(text))

@@ -78,7 +78,7 @@ class _Cued:
 
 def is_prescriptive(text: str) -> bool:
     """Whether the text says what to do, not what happened."""
-    opening = text[:2000]
+    opening = text[: cues.OPENING_LENGTH]
     return any(cue.search(opening) for cue in (cues.RULE, cues.STANDING_RULE, cues.IMPERATIVE))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from workers.judgement.entailment import Entailer, Relation
-from workers.judgement.prompting import Prompt, as_json, prompt_file
+from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_schema
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import share_particulars
@@ -12,12 +12,7 @@ from workers.lessons.comparison import Verdict, compare, is_incident
 
 PAIRS_PER_PROMPT = 20
 _MAX_TEXT_LENGTH = 600
-_VERDICT = {
-    "type": "object",
-    "properties": {"pair": {"type": "integer"}, "verdict": {"enum": list(Verdict)}},
-    "required": ["pair", "verdict"],
-}
-_SCHEMA = {"type": "object", "properties": {"verdicts": {"type": "array", "items": _VERDICT}}, "required": ["verdicts"]}
+_SCHEMA = verdicts_schema({"pair": {"type": "integer"}, "verdict": {"enum": list(Verdict)}})
 
 
 class Pair(NamedTuple):

@@ -1,6 +1,6 @@
 """Pattern signatures: situations that recur, and how often they end as expected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, update
@@ -14,6 +14,7 @@ from workers.lessons.ranking import COSINE_FLOOR, HALF_THE_WORDS
 from workers.lessons.tables import patterns
 from workers.store.transactions import Change
 
+PREFIX = "sig"
 CALIBRATING_AT, VALIDATED_AT, MIN_ACCURACY = 3, 10, 0.30
 MAX_IN_A_BRIEFING = 2
 _MAX_FIELD_LENGTH = 200
@@ -23,6 +24,10 @@ def status_of(*, held: int, outcomes: int) -> str:
     if outcomes >= VALIDATED_AT:
         return "contradicted" if held / outcomes < MIN_ACCURACY else "validated"
     return "calibrating" if outcomes >= CALIBRATING_AT else "active"
+
+
+def signatures_among(applied: Iterable[str] | None) -> list[str]:
+    return [name for name in map(str.lower, applied or ()) if name.startswith(f"{PREFIX}-")]
 
 
 def observe(
@@ -39,14 +44,14 @@ def observe(
         return None, False
     if same.name or same.first_message_id == message_id:
         return same.name, False
-    name = change.next_name("sig")
+    name = change.next_name(PREFIX)
     _amend(change, same.id, name=name, status="active", **{key: text for key, text in described.items() if text})
     return name, True
 
 
 def add_meta_signature(change: Change, meaning: Meaning, *, conditions: str, expect: str, message_id: int) -> str:
     """For a cause of missed predictions that has already recurred."""
-    name = change.next_name("sig")
+    name = change.next_name(PREFIX)
     fields = {"name": name, "status": "active", "is_meta": True, "judged_by": "local", "held": 0, "outcomes": 0}
     described = {"conditions": conditions, "expected_outcome": expect, **meaning.as_columns()}
     change.connection.execute(

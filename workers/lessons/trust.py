@@ -50,7 +50,7 @@ def quarantine_reason(
 
 
 def _advises(text: str) -> bool:
-    return is_prescriptive(text) or any(cue.search(text[:2000]) for cue in _ADVICE)
+    return is_prescriptive(text) or any(cue.search(text[: cues.OPENING_LENGTH]) for cue in _ADVICE)
 
 
 def is_pasted(text: str, goal: GoalCompleted) -> bool:

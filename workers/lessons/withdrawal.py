@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, delete, func, insert, select, tuple_, update
 
+from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import load_messages
 from workers.judgement.words import digest
@@ -87,7 +88,7 @@ def _rest_on(change: Change, lesson: LessonRow, message_id: int, *, is_new_sourc
     )
     when_to_use = goal.title if goal and is_trusted else lesson.text
     if is_new_source:
-        source = {"agent": stored.message.agent, "category": getattr(stored.message, "category", "general")}
+        source = {"agent": stored.message.agent, "category": getattr(stored.message, "category", DEFAULT_CATEGORY)}
         amend(change, lesson.id, **source, title=title_of(lesson.text), when_to_use=when_to_use, tags=[])
     if not has_passage:
         summary = goal.summary if goal and is_trusted else None

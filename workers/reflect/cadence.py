@@ -17,8 +17,8 @@ def age_of(*, since: datetime | None, now: datetime) -> Age:
 def turn_began(*, now: datetime, every_days: int, hour: int, zone: tzinfo) -> datetime:
     """An agent that has not reflected since this moment is due."""
     local = now.astimezone(zone)
-    day = local.date() - timedelta(days=every_days - (local.hour >= hour))
-    return datetime.combine(day, time(hour), zone)
+    latest = local.date() if local.hour >= hour else local.date() - timedelta(days=1)
+    return datetime.combine(latest - timedelta(days=every_days - 1), time(hour), zone)
 
 
 def is_over_a_week_old(moment: datetime | None, now: datetime) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from workers.activity.history import Session
+from workers.lessons.cues import OPENING_LENGTH
 from workers.reflect.reports import Idea
 from workers.wording import capitalized
 
@@ -52,11 +53,11 @@ class Candidate(Idea):
 
 
 def is_critical(*texts: str) -> bool:
-    return any(_CRITICAL.search(text[:2000]) for text in texts)
+    return any(_CRITICAL.search(text[:OPENING_LENGTH]) for text in texts)
 
 
 def touches_shared_systems(*texts: str) -> bool:
-    return any(_SHARED.search(text[:2000]) for text in texts)
+    return any(_SHARED.search(text[:OPENING_LENGTH]) for text in texts)
 
 
 def tags_of(sessions: Sequence[Session]) -> list[str]:

@@ -64,8 +64,9 @@ def next_page(batch: Batch, agent: str, *, after: int, up_to: int, now: datetime
     for row, note in noted:
         meaning, is_procedure = Meaning.of(note.text, embedder), note.kind is Kind.PROCEDURE
         if (label := known[is_procedure].find(meaning)) is None:
-            label = f"{PROCEDURE_PREFIX * is_procedure}{label_for(note.text)}"
-            label += f"-{digest(note.text)[:6]}" * (label in taken)
+            label = (PROCEDURE_PREFIX if is_procedure else "") + label_for(note.text)
+            if label in taken:
+                label += f"-{digest(note.text)[:6]}"
             taken.add(label)
             known[is_procedure].add(label, meaning)
         entries.append(Entry(label, meaning, note, row.session, stored[row.message_id].at, row.message_id))

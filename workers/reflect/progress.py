@@ -19,8 +19,10 @@ def progress_line(details: RunDetails, *, local_time: datetime, age: Age, trigge
         f"outcomes: {', '.join(details.outcomes) or 'none'}"
     )
     if suppressed:
-        more = [f"+{len(suppressed) - MAX_SUPPRESSED_NAMED} more"] * (len(suppressed) > MAX_SUPPRESSED_NAMED)
-        line += f"; suppressed: [{', '.join([*suppressed[:MAX_SUPPRESSED_NAMED], *more])}]"
+        named, more = suppressed[:MAX_SUPPRESSED_NAMED], len(suppressed) - MAX_SUPPRESSED_NAMED
+        if more > 0:
+            named.append(f"+{more} more")
+        line += f"; suppressed: [{', '.join(named)}]"
     return f"{line}; held for the language model: {held}" if held else line
 
 

@@ -9,7 +9,7 @@ from hotwash.errors import NotFound, Refused
 from workers.activity.routines import decide_routine
 from workers.agents.journal import JournalLine, write_journal
 from workers.delivery.notices import notify
-from workers.goals.filing import NewGoal, Origin, drop_goal, file_goal
+from workers.goals.filing import PROPOSAL_SIGNAL, NewGoal, Origin, drop_goal, file_goal
 from workers.judgement.meaning import Meaning
 from workers.reflect import ledger
 from workers.reflect.candidates import Candidate
@@ -118,7 +118,7 @@ def carry_out(change: Change, row: ProposalRow) -> str | None:
     goal = NewGoal(
         candidate.title,
         "\n".join([candidate.change, f"{candidate.problem} {candidate.consequence}", *brief]),
-        f"proposal:{row.name}",
+        f"{PROPOSAL_SIGNAL}{row.name}",
         "HIGH" if candidate.tier == 3 else "MEDIUM",
         participants=["user" if candidate.is_for_operator else row.agent],
         outcomes=[candidate.success_signal] if candidate.success_signal else [],

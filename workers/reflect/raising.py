@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from workers.activity.tables import activity
 from workers.agents.profiles import installed_skills
-from workers.goals.filing import covering_goal, is_open
+from workers.goals.filing import FORGE_TITLE, covering_goal, is_open
 from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
@@ -74,7 +74,7 @@ class Gatekeeper:
         same = self._same(it)
         duplicate = gates.duplicate_of(it.candidate, same, self._change.now)
         if it.candidate.is_procedure:
-            duplicate = duplicate or covering_goal(self._change, f"Forge skill: {it.candidate.gist}")
+            duplicate = duplicate or covering_goal(self._change, f"{FORGE_TITLE}{it.candidate.gist}")
         has_skill = it.candidate.is_procedure and self._has_skill(it.candidate)
         return gates.triage(
             it.candidate, duplicate=duplicate, is_covered=self._is_covered(it, same), has_skill=has_skill

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from hotwash.fields import choice
-from workers.judgement.prompting import Prompt, as_json, prompt_file
+from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_schema
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
@@ -23,8 +23,7 @@ _FIELDS = {
     "tier": {"enum": [1, 2, 3]},
     **{name: {"type": "string"} for name in _LENGTHS},
 }
-_ITEM = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS)}
-_SCHEMA = {"type": "object", "properties": {"verdicts": {"type": "array", "items": _ITEM}}, "required": ["verdicts"]}
+_SCHEMA = verdicts_schema(_FIELDS)
 
 
 class Opinion(BaseModel):

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from hotwash.envelope import warnings_about
+from hotwash.envelope import KEPT, warnings_about
 from hotwash.errors import Refused
-from hotwash.fields import Name, Names, Text, choice
+from hotwash.fields import Name, Names, Text, any_case
 from hotwash.messages import Origin, Routine
 from hotwash.redaction import redact_json
 from workers.reflect import gates, runs
@@ -35,7 +35,7 @@ def _parses(signal: str) -> str:
 def _has_known_fields(routine: Routine) -> Routine:
     """A misspelt `enabled` would leave the routine running."""
     if warning := next(warnings_about(routine), None):
-        raise ValueError(f"has an {warning.replace(' was kept but has no effect', '')}")
+        raise ValueError(f"has an {warning.replace(f' {KEPT}', '')}")
     return routine
 
 
@@ -49,7 +49,7 @@ class NewProposal(BaseModel):
     change: Prose | None = None
     evidence: Annotated[list[Prose], Field(max_length=MAX_CITED)] = []
     success_signal: Annotated[Prose, AfterValidator(_parses)] | None = None
-    category: Annotated[Category, choice(*Category.__args__)] | None = None
+    category: Annotated[Category, any_case(Category)] | None = None
     tier: Tier = 2
     tags: Annotated[Names, Field(max_length=MAX_CITED)] = []
     routine: Annotated[Routine, AfterValidator(_has_known_fields)] | None = None

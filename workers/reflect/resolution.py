@@ -100,10 +100,8 @@ def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: His
         return True
     if pool := {tag.lower() for tag in candidate.tags} - {PROCEDURE_TAG}:
         return any(pool & it.tags for it in checked)
-    keywords, said = (
-        set(terms(candidate.title)) - _TITLE_FILLER,
-        {"title", "summary", "observations", "blockers", "lessons"},
-    )
+    keywords = set(terms(candidate.title)) - _TITLE_FILLER
+    said = {"title", "summary", "observations", "blockers", "lessons"}
     bodies = (" ".join(map(str, filter(None, it.model_dump(include=said).values()))) for it in read(checked))
     return any(keywords.intersection(terms(body[:5000])) for body in bodies)
 

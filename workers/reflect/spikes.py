@@ -16,7 +16,7 @@ class Spike(NamedTuple):
     median: float
 
     def __str__(self) -> str:
-        return f"{self.day} cost {dollars(self.cost)}, against a 7-day median of {dollars(self.median)}"
+        return f"{self.day} cost {dollars(self.cost)}, against a {BASELINE_DAYS}-day median of {dollars(self.median)}"
 
 
 def dollars(amount: float) -> str:

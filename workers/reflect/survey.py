@@ -124,10 +124,9 @@ class Surveyor:
         raised = {it.label for it in found.candidates}
         minor = [it for it in self._alive if it.label not in raised and not all(row.is_offered for row in it.rows)]
         if "newborn" in found.phases:
-            is_new = {event.message_id for event in self._history.events if event.id > self._state.reflected_id}
-            return [f"Noticed: {it.label}" for it in minor if any(row.message_id in is_new for row in it.rows)][
-                :_MAX_NOTICED
-            ]
+            new_ids = {event.message_id for event in self._history.events if event.id > self._state.reflected_id}
+            fresh = [it for it in minor if any(row.message_id in new_ids for row in it.rows)]
+            return [f"Noticed: {it.label}" for it in fresh[:_MAX_NOTICED]]
         if "digest" in found.phases and minor:
             top = ", ".join(it.label for it in sorted(minor, key=lambda it: -len(it.said))[:_DIGEST_LABELS])
             return [f"Noticed (digest): {sum(len(it.said) for it in minor)} observations — {top}"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection, select
 
 from hotwash.errors import NotFound, Refused
-from hotwash.findings import Finding, Findings
+from hotwash.findings import Findings
 from hotwash.messages import OutcomeClass
 from workers.judgement.prompting import prompt_file
 from workers.spark.reports import QuestionReport, QuestionStatus
@@ -44,10 +44,6 @@ class Question:
     status: QuestionStatus = "active"
     asks: int = 0
     sparks: int = 0
-
-    def answers_in(self, findings: Findings) -> Sequence[Finding]:
-        is_built_in = self.name in Findings.model_fields
-        return getattr(findings, self.name) if is_built_in else findings.answers.get(self.name, [])
 
     def report(self) -> QuestionReport:
         return QuestionReport(

@@ -15,17 +15,12 @@ def withdraw_entries(removal: Removal, condition: ColumnElement[bool]) -> None:
     """A belief that no other source spoke of goes. One that stays loses the events which name a source that is gone."""
     connection, namespace = removal.change.connection, removal.scope.namespace
     said = entries.c["node_id", "source"]
-    withdrawn = set(
-        map(tuple, connection.execute(delete(entries).filter_by(namespace=namespace).where(condition).returning(*said)))
-    )
+    deleting = delete(entries).filter_by(namespace=namespace).where(condition).returning(*said)
+    withdrawn = set(map(tuple, connection.execute(deleting)))
     for page in in_pages({node_id for node_id, _ in withdrawn}):
         mark_stale(removal.change, page)
-        left = set(
-            map(
-                tuple,
-                connection.execute(select(*said).filter_by(namespace=namespace).where(entries.c.node_id.in_(page))),
-            )
-        )
+        others = select(*said).filter_by(namespace=namespace).where(entries.c.node_id.in_(page))
+        left = set(map(tuple, connection.execute(others)))
         staying = {node_id for node_id, _ in left}
         remove_beliefs(removal, set(page) - staying)
         for node_id, source in (it for it in withdrawn - left if it[0] in staying):

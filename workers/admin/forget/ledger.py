@@ -42,7 +42,8 @@ def withdraw_observations(removal: Removal) -> None:
 
 
 def _reword(removal: Removal, pattern: Row[Any], text: str) -> None:
-    label = f"{PROCEDURE_PREFIX * pattern.is_procedure}{slug(text)}-{digest(text, str(pattern.id))[:6]}"
+    prefix = PROCEDURE_PREFIX if pattern.is_procedure else ""
+    label = f"{prefix}{slug(text)}-{digest(text, str(pattern.id))[:6]}"
     this = update(patterns).filter_by(id=pattern.id)
     removal.change.connection.execute(this.values(label=label, **Meaning(text).as_columns()))
 

@@ -15,11 +15,13 @@ from workers.agents.tables import journal, purposes
 from workers.beliefs.tables import beliefs, citations, entries, events, feeds
 from workers.claims.tables import claims, trails
 from workers.delivery.tables import dead_letters, jobs, messages, notices, trail
+from workers.goals.filing import PROPOSAL_SIGNAL
 from workers.goals.tables import aspirations, goals
 from workers.hypotheses.tables import hypotheses, reviews, triggered_reviews
 from workers.judgement.tables import model_replies
 from workers.lessons.tables import briefings, lesson_changes, lessons, patterns
 from workers.reflect import tables as reflect
+from workers.reflect.proposals import PREFIX, QUESTION_PREFIX
 from workers.spark.tables import skill_gaps
 from workers.store.sql import in_pages
 
@@ -95,11 +97,15 @@ def clear_mentions(removal: Removal, quotes: Quotes) -> None:
     clear_proposals(removal, quotes)
     remove_beliefs(removal, {node_id for _, node_id in _quoting(removal, quotes, beliefs, "claim", "subject")})
     remove_events(removal, [event_id for (event_id,) in _quoting(removal, quotes, events, "evidence")])
-    removal.delete_named(goals, goals.c.origin_signal.in_([f"proposal:{it}" for it in removal.names if it.isupper()]))
+    signals = [f"{PROPOSAL_SIGNAL}{it}" for it in removal.names if it.startswith((PREFIX, QUESTION_PREFIX))]
+    removal.delete_named(goals, goals.c.origin_signal.in_(signals))
     for table, columns in (_DELETED_WITH_THEIR_NOTICES | _DELETED).items():
         for page in in_pages(_quoting(removal, quotes, table, *columns)):
             these = tuple_(*table.primary_key).in_(page)
-            removal.delete_named(table, these) if table in _DELETED_WITH_THEIR_NOTICES else removal.delete(table, these)
+            if table in _DELETED_WITH_THEIR_NOTICES:
+                removal.delete_named(table, these)
+            else:
+                removal.delete(table, these)
     for table, columns in {reviews: ("hypothesis", "results"), reflect.runs: ("line", "details", "held")}.items():
         quoting = _quoting(removal, quotes, table, *columns, keys_too=table is reviews)
         remove_with_their_jobs(removal, table, {row_id for (row_id,) in quoting})

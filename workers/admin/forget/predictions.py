@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, select, update
 from workers.admin.forget.beliefs import withdraw_entries
 from workers.admin.forget.quotes import strings_in
 from workers.admin.forget.scope import BLANK, Removal
+from workers.beliefs.own_evidence import place_of_outcome
 from workers.beliefs.tables import entries
 from workers.delivery.kinds import CHECK_HYPOTHESIS, EXPLAIN_MISS, RESEARCH_HYPOTHESIS, SETTLE_HYPOTHESIS
 from workers.delivery.tables import jobs
@@ -47,7 +48,7 @@ def remove_hypotheses(removal: Removal, condition: ColumnElement[bool]) -> None:
 
 
 def _from_outcomes(names: Iterable[str]) -> ColumnElement[bool]:
-    return entries.c.place.in_([f"hypothesis {name}" for name in names])
+    return entries.c.place.in_([place_of_outcome(name) for name in names])
 
 
 def remove_evidence(removal: Removal) -> None:

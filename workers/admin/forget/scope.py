@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Row, Select, Table, delete, select
 
-from hotwash.messages import DEFAULT_NAME, DEFAULT_TYPE
+from hotwash.messages import DEFAULT_NAME
+from workers.activity.recording import GOAL
 from workers.admin.ownership import owned_by
 from workers.delivery.dead_letters import named_in
 from workers.delivery.tables import MessageState, messages
@@ -37,7 +38,7 @@ class Scope:
     @property
     def wanted(self) -> dict[str, str]:
         """What a message in this scope has."""
-        goal = {"subject": self.goal_id, "type": DEFAULT_TYPE} if self.goal_id else {}
+        goal = {"subject": self.goal_id, "type": GOAL} if self.goal_id else {}
         return {"namespace": self.namespace, **goal, **({"agent": self.agent} if self.agent else {})}
 
     @property

@@ -9,6 +9,7 @@ from redis import Redis
 from sqlalchemy import select
 
 from hotwash.envelope import Envelope
+from hotwash.messages import DEFAULT_NAME
 from hotwash.stream import STREAM
 from workers.admin.forget.scope import Scope
 from workers.delivery.backend import Backend
@@ -31,7 +32,9 @@ def unread_entries(redis: Redis, scope: Scope) -> dict[bytes, Envelope | None]:
     """By entry id. None stands for one that intake would refuse."""
     # Opening an entry is slow. One in scope holds these letters, unless it leaves the name out or is in UTF-16.
     clues = [
-        max(re.findall("[A-Za-z0-9]*", it), key=len).encode() for it in vars(scope).values() if it and it != "default"
+        max(re.findall("[A-Za-z0-9]*", it), key=len).encode()
+        for it in vars(scope).values()
+        if it and it != DEFAULT_NAME
     ]
     found: dict[bytes, Envelope | None] = {}
     for entry in _entries(redis, STREAM):

@@ -71,7 +71,10 @@ def _build(names: Iterable[str]) -> typer.Typer:
     for name in names:
         module, _, attribute = COMMANDS[name].partition(":")
         command = getattr(import_module(f"{__package__}.{module}"), attribute)
-        app.add_typer(command, name=name) if isinstance(command, typer.Typer) else app.command(name)(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
     return app
 
 

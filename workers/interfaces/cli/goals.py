@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hotwash.goals import DEFAULT_CLAIM_MINUTES
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import out, pairs, print_json, print_rows, say, when
 
@@ -34,7 +35,7 @@ def list_goals(
 @group.command()
 def claim(
     goal_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, the most pressing.")] = None,
-    minutes: Annotated[float, typer.Option(help="How long the claim lasts.")] = 60,
+    minutes: Annotated[float, typer.Option(help="How long the claim lasts.")] = DEFAULT_CLAIM_MINUTES,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,

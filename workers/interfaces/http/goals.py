@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from hotwash.fields import Name
-from hotwash.goals import FiledGoal
+from hotwash.goals import DEFAULT_CLAIM_MINUTES, MAX_CLAIM_MINUTES, FiledGoal
 from hotwash.messages import DEFAULT_NAME
 from workers.goals import queue
 from workers.interfaces.http.context import (
@@ -26,7 +26,7 @@ router = APIRouter(tags=["goals"])
 
 class Claim(BaseModel):
     id: Name | None = None
-    minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 60
+    minutes: Annotated[float, Field(gt=0, le=MAX_CLAIM_MINUTES)] = DEFAULT_CLAIM_MINUTES
 
 
 class Release(BaseModel):

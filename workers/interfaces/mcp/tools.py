@@ -68,7 +68,8 @@ async def _call(method: str, path: str, **fields: Any) -> Any:
 async def _publish(message_type: str, **fields: Any) -> list[str]:
     """Returns the warnings."""
     accepted = await _call("POST", "events", type=message_type, **fields)
-    return [*accepted["warnings"], *(["It had been sent before, and is not applied again."] * accepted["duplicate"])]
+    repeated = ["It had been sent before, and is not applied again."] if accepted["duplicate"] else []
+    return [*accepted["warnings"], *repeated]
 
 
 @_tool(read_only=True)

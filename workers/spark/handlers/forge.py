@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, func, insert, select, update
 from hotwash.findings import Procedure
 from workers.agents.reports import AgentReport
 from workers.agents.stages import EXPLORING, may_change_itself
-from workers.goals.filing import NewGoal, has_completed
+from workers.goals.filing import FORGE_TITLE, NewGoal, has_completed
 from workers.judgement.meaning import Meaning, slug
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.spark.reports import SkillGapReport
@@ -40,7 +40,7 @@ def note_procedure(spark: Spark, found: Procedure) -> Gate:
     description = f"It has been done by hand {gap.encounters} times." + (
         f" Steps: {'; '.join(gap.steps)}" if gap.steps else ""
     )
-    gate = spark.file(NewGoal(f"Forge skill: {gap.gist}", description, signal, discovery_type="capability_gap"))
+    gate = spark.file(NewGoal(f"{FORGE_TITLE}{gap.gist}", description, signal, discovery_type="capability_gap"))
     if gate.outcome != REFUSED:
         spark.log("forge_ready", f"{gap.name}: {gap.gist}")
     return gate
@@ -50,10 +50,8 @@ def _encounter(spark: Spark, found: Procedure) -> Row[Any]:
     connection, namespace = spark.change.connection, spark.change.namespace
     known = connection.execute(select(skill_gaps).where(skill_gaps.c.namespace == namespace)).all()
     if same := next((row for row in known if spark.meaning.is_same_as(Meaning.from_row(row))), None):
-        gap_id, latest = (
-            same.id,
-            {"value": max(same.value, found.value, key=_VALUES.index), "steps": found.steps or same.steps},
-        )
+        gap_id = same.id
+        latest = {"value": max(same.value, found.value, key=_VALUES.index), "steps": found.steps or same.steps}
         connection.execute(update(skill_gaps).where(skill_gaps.c.id == gap_id).values(latest))
     else:
         new = {

@@ -78,7 +78,7 @@ def record_pattern_outcomes(change: Change, completion: Completion) -> list[Deci
     goal = completion.message
     stated = {outcome.id.lower(): outcome.held for outcome in goal.findings.pattern_outcomes}
     decisions = []
-    for name in dict.fromkeys([*(it.lower() for it in goal.applied or () if it.lower().startswith("sig-")), *stated]):
+    for name in dict.fromkeys([*patterns.signatures_among(goal.applied), *stated]):
         signature = patterns.signature_named(change.connection, change.namespace, name)
         if signature is None:
             gate = refuse(f"there is no signature {name}")

@@ -7,6 +7,7 @@ from workers.delivery.notices import notify
 from workers.judgement.words import terms
 from workers.spark.handlers.base import Gate, Spark, refuse
 
+MAX_COSMETIC_TERMS = 2
 _READINGS = {
     (False, "completed"): "it deviated and succeeded, so the procedure may be outdated",
     (False, "failed"): "it deviated and failed, which speaks for the procedure",
@@ -30,7 +31,7 @@ def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
     if version is None:
         return refuse("that is already its description")
     # Calling an edit cosmetic must not be a way to keep it from the operator.
-    is_cosmetic = found.cosmetic and len(set(terms(found.text)) ^ set(terms(agent.purpose or ""))) <= 2
+    is_cosmetic = found.cosmetic and len(set(terms(found.text)) ^ set(terms(agent.purpose or ""))) <= MAX_COSMETIC_TERMS
     if not is_cosmetic:
         text = f"{goal.agent} now describes itself as: {found.text}\n`hotwash agents rollback` undoes that."
         notify(spark.change, "agent.self_edit", agent=goal.agent, subject_id=goal.agent, text=text)

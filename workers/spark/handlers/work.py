@@ -1,5 +1,6 @@
 """Answers that become goals: discovered work, new aspirations, missing tests and checks, data, stepping stones."""
 
+from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.findings import Aspiration, Coverage, DataSource, Discovery, DiscoveryType, RegressionCheck, SteppingStone
 from hotwash.goals import Priority
 from workers.goals import aspirations
@@ -21,7 +22,7 @@ _ROUTES: dict[DiscoveryType, tuple[Priority, str]] = {
 
 def discover_work(spark: Spark, found: Discovery) -> Gate:
     known = {row.name: row for row in aspirations.open_aspirations(spark.change)}
-    alike = (name for name, row in known.items() if row.category == spark.goal.category != "general")
+    alike = (name for name, row in known.items() if row.category == spark.goal.category != DEFAULT_CATEGORY)
     target = next((name for name in (found.aspiration_id, spark.goal.aspiration_id, *alike) if name in known), None)
     # An aspiration that a spark created is a project, and a bare title is too little to plan one with.
     is_project = target is not None and known[target].message_id is not None
