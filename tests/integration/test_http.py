@@ -90,3 +90,9 @@ def test_lists_in_another_order_are_paged_by_offset(bench, path):
 
     assert len(ids()) >= 3
     assert [*ids(limit=2), *ids(offset=2)] == ids()
+
+
+def test_no_schema_is_named_for_a_clash(bench):
+    """Generated clients take these names, and Pydantic tells two alike apart by their modules."""
+    names = bench.http.get("/openapi.json").json()["components"]["schemas"]
+    assert [name for name in names if not name.isalnum()] == []

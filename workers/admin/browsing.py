@@ -18,13 +18,13 @@ from workers.hypotheses.tables import hypotheses
 from workers.lessons.queries import as_lessons
 from workers.lessons.reports import Lesson, LessonStatus
 from workers.lessons.tables import evidence, lessons
-from workers.reflect.reports import Status
+from workers.reflect.reports import ProposalStatus
 from workers.reflect.tables import proposals
 from workers.reports import Notice
 
 _MAX_WORDS = 10
 LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)
-PROPOSALS_IN_THE_INBOX = (Status.PENDING, Status.PROPOSED)
+PROPOSALS_IN_THE_INBOX = (ProposalStatus.PENDING, ProposalStatus.PROPOSED)
 
 
 class Completion(NamedTuple):

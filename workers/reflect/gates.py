@@ -10,7 +10,7 @@ from workers.judgement.meaning import Meaning
 from workers.judgement.words import share_particulars
 from workers.reflect.candidates import PROCEDURE_PREFIX, Candidate
 from workers.reflect.problems import is_same_problem
-from workers.reflect.reports import Ruling, Status, Tier
+from workers.reflect.reports import ProposalStatus, Ruling, Tier
 
 DISMISSAL_LASTS = timedelta(days=30)
 RETURNS_WITH_EVIDENCE = 2
@@ -22,8 +22,8 @@ COVERED_BY_SKILL = "covered-by-skill"
 WEAK_RECURRENCE, WEAK_CONSEQUENCE, NOT_ACTIONABLE = "weak-recurrence", "weak-consequence", "not-actionable"
 NO_SESSIONS, NO_EVIDENCE = "no-sessions", "no-evidence"
 
-_OPEN = (Status.PROPOSED, Status.DEFERRED, Status.PENDING)
-_REFUSED = (Status.DISMISSED, Status.REJECTED)
+_OPEN = (ProposalStatus.PROPOSED, ProposalStatus.DEFERRED, ProposalStatus.PENDING)
+_REFUSED = (ProposalStatus.DISMISSED, ProposalStatus.REJECTED)
 
 
 def skips_recurrence(candidate: Candidate) -> bool:

@@ -13,7 +13,7 @@ from workers.activity.recording import GOAL
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, PROCEDURE_TAG, SKILL_PREFIX, Candidate
 from workers.reflect.ledger import Pattern
-from workers.reflect.reports import Status
+from workers.reflect.reports import ProposalStatus
 from workers.reflect.spikes import dollars
 
 SKILL_WINDOW = timedelta(days=30)
@@ -28,7 +28,7 @@ MIN_SURVIVAL, MIN_ACCEPTANCE = 0.25, 0.3
 PARE_BACK, RETIME = "value:pare-back", "value:retime"
 _QUOTED = 5
 _COSTLY_FACTOR = 2
-_DECIDED = {Status.ACCEPTED, Status.RESOLVED, Status.DEFERRED, Status.DISMISSED}
+_DECIDED = {ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED, ProposalStatus.DEFERRED, ProposalStatus.DISMISSED}
 
 
 def failing_skills(history: History, patterns: Sequence[Pattern]) -> Iterator[Candidate]:
@@ -111,7 +111,7 @@ def why_capture_is_off(counters: Mapping[str, int], proposals: Sequence[Row[Any]
     if survived / offered < MIN_SURVIVAL:
         return f"Procedure capture is off: {survived} of {offered} candidates survived triage."
     decided = [it for it in proposals if PROCEDURE_TAG in it.candidate["tags"] and it.status in _DECIDED]
-    accepted = sum(it.status in (Status.ACCEPTED, Status.RESOLVED) for it in decided)
+    accepted = sum(it.status in (ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED) for it in decided)
     if decided and accepted / len(decided) < MIN_ACCEPTANCE:
         return f"Procedure capture is off: {accepted} of {len(decided)} proposals were accepted."
     return None
@@ -129,8 +129,8 @@ def operator_value(proposals: Sequence[Row[Any]], reply_hours: Sequence[int], *,
         return [it for it in proposals if it.id > last and it.label not in (PARE_BACK, RETIME)][-TAIL:]
 
     for what, verb, refusal, among in (
-        ("proposals", "dismissed", Status.DISMISSED, _DECIDED),
-        ("questions", "turned down", Status.REJECTED, {Status.APPROVED, Status.REJECTED}),
+        ("proposals", "dismissed", ProposalStatus.DISMISSED, _DECIDED),
+        ("questions", "turned down", ProposalStatus.REJECTED, {ProposalStatus.APPROVED, ProposalStatus.REJECTED}),
     ):
         decided = [it for it in since_asked(PARE_BACK) if it.status in among]
         if is_unwanted(refused=len(refused := [it for it in decided if it.status == refusal]), total=len(decided)):
@@ -143,8 +143,14 @@ def operator_value(proposals: Sequence[Row[Any]], reply_hours: Sequence[int], *,
                 refused,
             )
             break
-    asked = [it for it in since_asked(RETIME) if it.status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED)]
-    if is_unwanted(refused=len(expired := [it for it in asked if it.status == Status.EXPIRED]), total=len(asked)):
+    asked = [
+        it
+        for it in since_asked(RETIME)
+        if it.status in (ProposalStatus.APPROVED, ProposalStatus.REJECTED, ProposalStatus.EXPIRED)
+    ]
+    if is_unwanted(
+        refused=len(expired := [it for it in asked if it.status == ProposalStatus.EXPIRED]), total=len(asked)
+    ):
         better = next((it for it, _ in Counter(sorted(reply_hours)).most_common() if it != hour), None)
         yield _value(
             RETIME,

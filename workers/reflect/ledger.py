@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, delete, exists, insert, select, update
 
 from workers.judgement.meaning import Meaning
 from workers.reflect.notes import Kind, Note
-from workers.reflect.reports import LedgerPattern, Status
+from workers.reflect.reports import LedgerPattern, ProposalStatus
 from workers.reflect.tables import observations, patterns, proposals
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
@@ -115,7 +115,7 @@ def prune(change: Change, agent: str | None = None) -> None:
     )
     is_watched = exists().where(
         *(proposals.c[name] == patterns.c[name] for name in ("namespace", "agent", "label")),
-        proposals.c.status == Status.ACCEPTED,
+        proposals.c.status == ProposalStatus.ACCEPTED,
     )
     whose = patterns.c.namespace == change.namespace if agent is None else _patterns_of(change.namespace, agent)
     change.connection.execute(delete(patterns).where(whose, ~is_alive, ~is_watched))

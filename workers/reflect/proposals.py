@@ -13,16 +13,16 @@ from workers.goals.filing import PROPOSAL_SIGNAL, NewGoal, Origin, drop_goal, fi
 from workers.judgement.meaning import Meaning
 from workers.reflect import ledger
 from workers.reflect.candidates import Candidate
-from workers.reflect.reports import Proposal, Status
+from workers.reflect.reports import Proposal, ProposalStatus
 from workers.reflect.tables import proposals
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
 
 PREFIX, QUESTION_PREFIX = "PROP", "MP"
 TRANSITIONS = {
-    Status.PROPOSED: (Status.ACCEPTED, Status.DEFERRED, Status.DISMISSED),
-    Status.DEFERRED: (Status.ACCEPTED, Status.DISMISSED),
-    Status.ACCEPTED: (Status.RESOLVED, Status.DISMISSED),
+    ProposalStatus.PROPOSED: (ProposalStatus.ACCEPTED, ProposalStatus.DEFERRED, ProposalStatus.DISMISSED),
+    ProposalStatus.DEFERRED: (ProposalStatus.ACCEPTED, ProposalStatus.DISMISSED),
+    ProposalStatus.ACCEPTED: (ProposalStatus.RESOLVED, ProposalStatus.DISMISSED),
 }
 
 ProposalRow = Row[Any]
@@ -57,7 +57,7 @@ def load(
     namespace: str,
     *,
     agent: str | None = None,
-    status: Status | None = None,
+    status: ProposalStatus | None = None,
     after: str | None = None,
     limit: int | None = None,
 ) -> list[ProposalRow]:
@@ -69,7 +69,9 @@ def load(
     return list(connection.execute(statement.order_by(proposals.c.id).limit(limit)))
 
 
-def store(change: Change, agent: str, name: str, status: Status, candidate: Candidate, meaning: Meaning) -> ProposalRow:
+def store(
+    change: Change, agent: str, name: str, status: ProposalStatus, candidate: Candidate, meaning: Meaning
+) -> ProposalRow:
     row = {"namespace": change.namespace, "agent": agent, "name": name, "status": status, "created_at": change.now}
     fields = {"label": candidate.label, "candidate": candidate.model_dump(mode="json"), **meaning.as_columns()}
     return change.connection.execute(insert(proposals).values(**row, **fields).returning(proposals)).one()
@@ -87,11 +89,11 @@ def propose(change: Change, agent: str, candidate: Candidate, meaning: Meaning) 
     summary = "It rests on external content, so read it with care." if is_external else f"{candidate.title}."
     text = f"{name} (tier {candidate.tier}): {summary} See `hotwash proposals show {name}`."
     notify(change, "proposal.created", agent=agent, subject_id=name, text=text)
-    return store(change, agent, name, Status.PROPOSED, candidate, meaning)
+    return store(change, agent, name, ProposalStatus.PROPOSED, candidate, meaning)
 
 
 def decide(
-    change: Change, row: ProposalRow, status: Status, *, note: str | None = None, session: str | None = None
+    change: Change, row: ProposalRow, status: ProposalStatus, *, note: str | None = None, session: str | None = None
 ) -> ProposalRow:
     """Deciding the same again changes nothing. `session` is the one in which it was accepted."""
     if row.status == status:
@@ -99,9 +101,9 @@ def decide(
     if status not in (allowed := TRANSITIONS.get(row.status, ())):
         cure = f"It can be {', '.join(allowed[:-1])} or {allowed[-1]}." if allowed else "That is final."
         raise Refused(f"{row.name} is {row.status}, so it cannot be {status}. {cure}")
-    if status is Status.ACCEPTED:
+    if status is ProposalStatus.ACCEPTED:
         row = amend(change, row, accepted_at=change.now, accepted_in=session, goal=carry_out(change, row))
-    elif status is Status.DISMISSED and row.goal:
+    elif status is ProposalStatus.DISMISSED and row.goal:
         drop_goal(change, row.goal)
     line = f"{row.name} is {status}. {note or ''}".strip()
     write_journal(change, [JournalLine(row.agent, None, change.now, f"proposal_{status}", line, is_evolution=True)])

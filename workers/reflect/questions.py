@@ -9,16 +9,16 @@ from workers.judgement.meaning import Meaning
 from workers.reflect import proposals
 from workers.reflect.candidates import Candidate
 from workers.reflect.proposals import ProposalRow
-from workers.reflect.reports import Action, Status
+from workers.reflect.reports import Action, ProposalStatus
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
 
 REMIND_AFTER, EXPIRES_AFTER = timedelta(days=1), timedelta(days=3)
-_STATUS_AFTER: dict[Action, Status] = {
-    "accept": Status.ACCEPTED,
-    "defer": Status.DEFERRED,
-    "dismiss": Status.DISMISSED,
-    "resolve": Status.RESOLVED,
+_STATUS_AFTER: dict[Action, ProposalStatus] = {
+    "accept": ProposalStatus.ACCEPTED,
+    "defer": ProposalStatus.DEFERRED,
+    "dismiss": ProposalStatus.DISMISSED,
+    "resolve": ProposalStatus.RESOLVED,
 }
 
 
@@ -32,21 +32,21 @@ def _tell(change: Change, kind: str, row: ProposalRow) -> None:
 def ask(change: Change, agent: str, candidate: Candidate, meaning: Meaning, *, zone: tzinfo) -> ProposalRow:
     day = f"{proposals.QUESTION_PREFIX}-{change.now.astimezone(zone):%Y%m%d}"
     name = f"{day}-{add_to_counter(change.connection, change.namespace, day) - 1}"
-    row = proposals.store(change, agent, name, Status.PENDING, candidate, meaning)
+    row = proposals.store(change, agent, name, ProposalStatus.PENDING, candidate, meaning)
     _tell(change, "question.asked", row)
     return row
 
 
 def follow_up(change: Change) -> None:
-    for row in proposals.load(change.connection, change.namespace, status=Status.PENDING):
+    for row in proposals.load(change.connection, change.namespace, status=ProposalStatus.PENDING):
         if change.now - row.created_at >= EXPIRES_AFTER:
-            proposals.amend(change, row, status=Status.EXPIRED, decided_at=change.now)
+            proposals.amend(change, row, status=ProposalStatus.EXPIRED, decided_at=change.now)
         elif change.now - row.created_at >= REMIND_AFTER and row.reminded_at is None:
             _tell(change, "question.reminder", proposals.amend(change, row, reminded_at=change.now))
 
 
 def only_pending(change: Change, agent: str | None) -> ProposalRow:
-    pending = proposals.load(change.connection, change.namespace, agent=agent, status=Status.PENDING)
+    pending = proposals.load(change.connection, change.namespace, agent=agent, status=ProposalStatus.PENDING)
     pending = [it for it in pending if change.now - it.created_at < EXPIRES_AFTER]
     if not pending:
         raise NotFound("No question is waiting for an answer.")
@@ -58,14 +58,14 @@ def only_pending(change: Change, agent: str | None) -> ProposalRow:
 
 def answer(change: Change, row: ProposalRow, *, yes: bool, note: str | None = None) -> ProposalRow:
     """The first answer stands: giving it again changes nothing, and the other one is refused."""
-    status = Status.APPROVED if yes else Status.REJECTED
+    status = ProposalStatus.APPROVED if yes else ProposalStatus.REJECTED
     if not proposals.is_question(row):
         raise Refused(f"{row.name} is a proposal, not a question. Use `hotwash proposals accept` or `dismiss`.")
     if row.status == status:
         return row
-    if row.status in (Status.APPROVED, Status.REJECTED):
+    if row.status in (ProposalStatus.APPROVED, ProposalStatus.REJECTED):
         raise Refused(f"{row.name} was already {row.status}, and that answer stands.")
-    if row.status == Status.EXPIRED or change.now - row.created_at >= EXPIRES_AFTER:
+    if row.status == ProposalStatus.EXPIRED or change.now - row.created_at >= EXPIRES_AFTER:
         raise Refused(f"{row.name} expired after {EXPIRES_AFTER.days} days. `hotwash proposals create` raises it anew.")
     candidate = proposals.candidate_of(row)
     if yes and candidate.tier == 1:
@@ -83,11 +83,11 @@ def act(
     status, note = _STATUS_AFTER[action], note and redact(note)
     row = proposals.find(change.connection, change.namespace, name)
     if proposals.is_question(row) and not row.became:
-        if status not in (Status.ACCEPTED, Status.DISMISSED):
+        if status not in (ProposalStatus.ACCEPTED, ProposalStatus.DISMISSED):
             raise Refused(
                 f"{row.name} is a question, so it cannot be {status}. Use `hotwash answer {row.name} yes` or `no`."
             )
-        row = answer(change, row, yes=status is Status.ACCEPTED, note=note)
+        row = answer(change, row, yes=status is ProposalStatus.ACCEPTED, note=note)
         if not row.became:
             return row
     if row.became:

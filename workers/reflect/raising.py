@@ -18,7 +18,7 @@ from workers.reflect.candidates import Candidate
 from workers.reflect.problems import is_same_problem
 from workers.reflect.proposals import ProposalRow
 from workers.reflect.refining import Opinion, reworded
-from workers.reflect.reports import Ruling, Status
+from workers.reflect.reports import ProposalStatus, Ruling
 from workers.store.transactions import Change
 
 DECISION_IS_REMEMBERED = timedelta(days=30)
@@ -60,7 +60,7 @@ class Gatekeeper:
     def _is_covered(self, it: Prepared, same: Sequence[ProposalRow]) -> bool:
         """Memory is the active lessons, and what the operator has lately said yes to."""
         since = self._change.now - DECISION_IS_REMEMBERED
-        agreed = (row for row in same if row.goal and row.status in (Status.APPROVED, Status.ACCEPTED))
+        agreed = (row for row in same if row.goal and row.status in (ProposalStatus.APPROVED, ProposalStatus.ACCEPTED))
         is_agreed = not gates.skips_recurrence(it.candidate) and any(row.decided_at >= since for row in agreed)
         return it.has_lesson or is_agreed
 
@@ -107,7 +107,7 @@ class Gatekeeper:
         )
         if ruling.judge == "SUPPRESS":
             return ruling, None
-        tried = [row for row in same if row.status in (Status.ACCEPTED, Status.RESOLVED)]
+        tried = [row for row in same if row.status in (ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED)]
         problem = f"{candidate.problem} {self._what_became_of(tried[-1])}" if tried else candidate.problem
         candidate = candidate.model_copy(update={"tier": tier, "problem": problem})
         # An operator need not be asked what they asked for.

@@ -18,7 +18,7 @@ Action = Literal["accept", "defer", "dismiss", "resolve"]
 QUICK_TRIGGERS = ("quick", "post-routine")
 
 
-class Status(StrEnum):
+class ProposalStatus(StrEnum):
     PROPOSED = "proposed"
     ACCEPTED = "accepted"
     DEFERRED = "deferred"
@@ -59,7 +59,7 @@ class Proposal(Idea):
     id: str
     """`PROP-001`, or `MP-20260403-0` for a micro-approval."""
     agent: str
-    status: Status
+    status: ProposalStatus
     status_note: str | None
     question: str | None
     created_at: datetime

@@ -15,7 +15,7 @@ from workers.reflect.candidates import PROCEDURE_TAG, SKILL_PREFIX, Candidate
 from workers.reflect.ledger import SPIKE_LABEL, Pattern
 from workers.reflect.problems import is_same_problem
 from workers.reflect.proposals import ProposalRow
-from workers.reflect.reports import Status
+from workers.reflect.reports import ProposalStatus
 from workers.reflect.signals import parse_signal
 from workers.store.transactions import Change
 
@@ -109,10 +109,10 @@ def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: His
 def apply(change: Change, finding: Finding) -> str | None:
     """Returns the outcome, if there was one."""
     row = proposals.find(change.connection, change.namespace, finding.row.name)
-    if row.status != Status.ACCEPTED:
+    if row.status != ProposalStatus.ACCEPTED:
         return None
     if finding.is_resolved:
-        proposals.decide(change, row, Status.RESOLVED, note=finding.text)
+        proposals.decide(change, row, ProposalStatus.RESOLVED, note=finding.text)
         text = f"{row.name} is resolved. {finding.text}"
         notify(change, "proposal.resolved", agent=row.agent, subject_id=row.name, text=text)
         return f"resolved {row.name}"

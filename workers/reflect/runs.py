@@ -16,7 +16,16 @@ from workers.delivery.tables import JobState, jobs
 from workers.reflect import health, ledger, proposals
 from workers.reflect.cadence import age_of, due_phases
 from workers.reflect.progress import progress_line, tally
-from workers.reflect.reports import QUICK_TRIGGERS, LedgerPattern, Phase, Run, RunDetails, Standing, Status, Trigger
+from workers.reflect.reports import (
+    QUICK_TRIGGERS,
+    LedgerPattern,
+    Phase,
+    ProposalStatus,
+    Run,
+    RunDetails,
+    Standing,
+    Trigger,
+)
 from workers.reflect.tables import proposals as proposals_table
 from workers.reflect.tables import runs, states
 from workers.store.sql import in_pages, upsert
@@ -46,7 +55,7 @@ def enrol(change: Change, agents: Iterable[str] = ()) -> None:
 def load_states(
     connection: Connection, namespace: str, *, agent: str | None = None, not_run_since: datetime | None = None
 ) -> list[State]:
-    accepted = select(proposals_table.c.agent).filter_by(namespace=namespace, status=Status.ACCEPTED)
+    accepted = select(proposals_table.c.agent).filter_by(namespace=namespace, status=ProposalStatus.ACCEPTED)
     latest_id = func.coalesce(active_agents.c.latest_id, 0).label("latest_id")
     statement = (
         select(states, latest_id, states.c.agent.in_(accepted).label("has_accepted"))

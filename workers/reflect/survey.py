@@ -19,7 +19,7 @@ from workers.reflect.candidates import Candidate
 from workers.reflect.ledger import Pattern
 from workers.reflect.notes import Kind
 from workers.reflect.proposals import ProposalRow
-from workers.reflect.reports import Age, Phase, Status
+from workers.reflect.reports import Age, Phase, ProposalStatus
 from workers.reflect.runs import State
 from workers.reflect.spikes import BASELINE_DAYS, Spike, find_spikes
 from workers.reflect.tables import offers
@@ -50,7 +50,7 @@ class Surveyor:
         self._connection, self._state, self._settings, self._now = connection, state, settings, now
         self._owner = {"namespace": state.namespace, "agent": state.agent}
         self._proposals = proposals.load(connection, state.namespace, agent=state.agent)
-        self._accepted = [it for it in self._proposals if it.status == Status.ACCEPTED]
+        self._accepted = [it for it in self._proposals if it.status == ProposalStatus.ACCEPTED]
         self._patterns = ledger.load_patterns(connection, **self._owner)
         self._alive = [it for it in self._patterns if it.is_alive(now)]
         earliest = min([now - 2 * ledger.PATTERN_LIVES, *(it.accepted_at - WEEK for it in self._accepted)])

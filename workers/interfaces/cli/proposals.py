@@ -11,7 +11,7 @@ from hotwash.errors import InvalidMessage
 from hotwash.json_input import parse_json
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import out, pairs, plain, print_json, print_rows, say, when
-from workers.reflect.reports import Category, Status
+from workers.reflect.reports import Category, ProposalStatus
 
 group = typer.Typer(help="What reflection proposes, and the questions that it asks.", no_args_is_help=True)
 
@@ -41,7 +41,7 @@ def _print_outcome(it: dict[str, Any], *, as_json: bool) -> None:
 
 @group.command("list")
 def list_proposals(
-    status: Annotated[Status | None, typer.Option(case_sensitive=False, show_default=False)] = None,
+    status: Annotated[ProposalStatus | None, typer.Option(case_sensitive=False, show_default=False)] = None,
     namespace: Namespace = None,
     agent: OnlyAgent = None,
     as_json: Json = False,

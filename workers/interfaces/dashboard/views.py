@@ -25,7 +25,7 @@ from workers.lessons import queries as lesson_queries
 from workers.lessons.reports import LessonStatus
 from workers.lessons.usefulness import usefulness_report
 from workers.reflect import proposals
-from workers.reflect.reports import Proposal, Status
+from workers.reflect.reports import Proposal, ProposalStatus
 from workers.store import clock
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
@@ -89,7 +89,7 @@ def lesson(visit: TheVisit, connection: Reader, name: Name) -> Response:
 def inbox(visit: TheVisit, connection: Reader) -> Response:
     namespace = visit.namespace
 
-    def with_status(*statuses: Status) -> list[Proposal]:
+    def with_status(*statuses: ProposalStatus) -> list[Proposal]:
         rows = (row for it in statuses for row in proposals.load(connection, namespace, status=it, limit=PER_PAGE))
         return list(map(proposals.as_report, rows))
 
@@ -99,7 +99,7 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
     return visit.page(
         "inbox",
         approvals=with_status(*browsing.PROPOSALS_IN_THE_INBOX),
-        decided=with_status(Status.DEFERRED, Status.ACCEPTED),
+        decided=with_status(ProposalStatus.DEFERRED, ProposalStatus.ACCEPTED),
         conflicts=[(it, lesson_queries.find_lesson(connection, namespace, str(it.yields_to))) for it in contested],
         quarantined=quarantined,
         links=links.list_links(connection, namespace, status="likely")[:PER_PAGE],

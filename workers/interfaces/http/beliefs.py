@@ -44,7 +44,7 @@ class GivenFeed(BaseModel):
     """Prefixes of places that could not be read, whose entries stay."""
 
 
-class Run(BaseModel):
+class RunRequest(BaseModel):
     feeds: list[GivenFeed] = []
     trigger: Name = "loop"
     fusion: Fusion | None = None
@@ -61,7 +61,7 @@ class LoggedEvent(BaseModel):
 
 
 @router.post("/run")
-def run(given: Run, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
+def run(given: RunRequest, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
     said = [
         [feeds.masked(Entry(**it.model_dump(include=set(GivenEntry.model_fields)))) for it in feed.entries]
         for feed in given.feeds

@@ -24,7 +24,7 @@ from workers.interfaces.http.context import (
 from workers.judgement.embeddings import embedding_model
 from workers.reflect import proposals, questions, requests, runs
 from workers.reflect.raising import prepare
-from workers.reflect.reports import Action, LedgerPattern, Proposal, Run, Standing, Status
+from workers.reflect.reports import Action, LedgerPattern, Proposal, ProposalStatus, Run, Standing
 from workers.store import clock
 
 router = APIRouter(tags=["reflect"])
@@ -88,7 +88,7 @@ def list_proposals(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
     agent: Filter = None,
-    status: Annotated[Status | None, Query()] = None,
+    status: Annotated[ProposalStatus | None, Query()] = None,
     after: Filter = None,
     limit: Limit = PAGE_SIZE,
 ) -> list[Proposal]:
