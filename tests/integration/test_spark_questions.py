@@ -71,6 +71,11 @@ def test_an_operator_adds_a_question(bench):
     assert bench.http.post("/v1/sparks", json={"name": "lessons", "question": "?"}).status_code == 409
 
 
+def test_a_secret_in_a_question_is_masked(bench):
+    bench.post("sparks", name="replica", question="Did postgres://app:hunter2@replica answer?")
+    assert bench.get("sparks")[-1]["question"] == "Did postgres://app:[REDACTED]@replica answer?"
+
+
 def test_an_operator_sets_a_stage_and_an_old_description_does_not_win(bench):
     described = {"type": "agent.described"}
     bench.learn(

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from hotwash.errors import NotFound, Refused
 from hotwash.findings import Findings
 from hotwash.messages import OutcomeClass
+from hotwash.redaction import redact
 from workers.judgement.prompting import prompt_file
 from workers.spark.reports import QuestionReport, QuestionStatus
 from workers.spark.tables import questions
@@ -112,7 +113,7 @@ def add_question(change: Change, *, name: str, ask: str, category: str, status: 
         raise Refused(f"The name '{name}' is taken. `hotwash sparks` lists the questions.")
     if sum(question.status != "retired" for question in known[len(FOR_GOALS) :]) >= MAX_OWN_QUESTIONS:
         raise Refused(f"A namespace can have {MAX_OWN_QUESTIONS} questions of its own. Retire one first.")
-    question = Question(change.next_name("sq-own"), name, category, ask, status=status)
+    question = Question(change.next_name("sq-own"), name, category, redact(ask), status=status)
     save_questions(change, [question])
     return question
 
