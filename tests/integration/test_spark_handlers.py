@@ -121,6 +121,12 @@ def test_014_retires_what_is_obsolete_but_not_on_one_word_against_many(bench):
     assert (list(bench.statuses().values()), bench.notices()) == (["retired", "active"], ["lesson.obsolete"])
 
 
+def test_014_knows_an_applied_lesson_in_any_letter_case(bench):
+    bench.learn(goal("Restart the old proxy."))
+    applying = goal(category="x", applied=["Guard-1"])
+    assert outcomes(bench.spark("sq-014", applying, obsolete=[{"id": "guard-1"}])) == ["retired"]
+
+
 def test_015_logs_what_the_outcome_says_of_the_procedure(bench):
     [(_, detail)] = bench.spark("sq-015", improvements=["Review failures first."])
     assert ("may be outdated" in detail, "meta_spark" in bench.evolution()) == (True, True)

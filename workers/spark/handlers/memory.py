@@ -37,7 +37,8 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
     lesson = lesson_named(change.connection, change.namespace, name, for_agent=goal.agent)
     if lesson is None or lesson.status != LessonStatus.ACTIVE:
         return refuse(f"'{name}' is not the id of an active lesson or signature")
-    if lesson.category.split("/")[0] != goal.category.split("/")[0] and name not in (goal.applied or ()):
+    was_applied = name.lower() in map(str.lower, goal.applied or ())
+    if lesson.category.split("/")[0] != goal.category.split("/")[0] and not was_applied:
         return refuse(f"{lesson.name} is in '{lesson.category}', outside the goal's category", lesson.name)
     reason = f"{goal.goal_id} made it obsolete: {found.text.rstrip('.')}"
     if lesson.support >= OUTWEIGHS or lesson.blocking or lesson.last_seen_at > spark.completion.at:
