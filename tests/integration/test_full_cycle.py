@@ -177,6 +177,13 @@ def test_an_import_makes_no_lessons_adds_nothing_twice_and_may_bring_an_outcome_
     assert (bench.review()["report"]["overall"]["total"], bench.get("lessons")) == (2, [])
 
 
+def test_an_import_says_that_an_unknown_field_is_left_out(bench):
+    [warning] = bench.post("hypotheses/import", forecasts=[{"claim": CLAIM, "confidence": 0.7, "note": "x"}])[
+        "warnings"
+    ]
+    assert "'note' was left out" in warning
+
+
 LEGAL = {
     ("discovered", "active"),
     ("discovered", "archived"),

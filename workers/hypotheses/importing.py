@@ -6,10 +6,12 @@ from typing import Any
 
 from sqlalchemy import insert, select
 
+from hotwash.envelope import LEFT_OUT, warnings_about
+from hotwash.errors import InvalidMessage
 from workers.agents.profiles import register
 from workers.hypotheses import scoring
 from workers.hypotheses.calibration import Moment, calibrate_in_turn
-from workers.hypotheses.forecast_rows import Forecast, content_id
+from workers.hypotheses.forecast_rows import Forecast, content_id, read_forecast
 from workers.hypotheses.forecasts import as_outcome
 from workers.hypotheses.forming import new_row
 from workers.hypotheses.life_cycle import CONFIRMED, SCORED, Stage
@@ -23,6 +25,19 @@ from workers.hypotheses.triggers import note_first_confirmed
 from workers.judgement.meaning import Meaning
 from workers.knowledge.records import add_outcomes
 from workers.store.transactions import Change
+
+
+def read_forecasts(given: Sequence[object], *, agent: str, namespace: str) -> tuple[dict[int, Forecast], Imported]:
+    """The good ones by line, and the rejections and warnings for what could not be read."""
+    forecasts, unread = {}, Imported()
+    for line, fields in enumerate(given, 1):
+        try:
+            forecasts[line] = read_forecast(fields, agent=agent, namespace=namespace)
+        except InvalidMessage as error:
+            unread.rejected.append(Rejection(line=line, error=str(error)))
+    warnings = (warning for it in forecasts.values() for warning in warnings_about(it, fate=LEFT_OUT))
+    unread.warnings = list(dict.fromkeys(warnings))
+    return forecasts, unread
 
 
 def import_forecasts(change: Change, forecasts: Mapping[int, Forecast], *, learn: bool) -> Imported:

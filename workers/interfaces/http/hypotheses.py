@@ -5,19 +5,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from hotwash.envelope import warnings_about
-from hotwash.errors import InvalidMessage
 from hotwash.fields import Category, Chance, Name
 from hotwash.hypotheses import Calibration, Hypothesis
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
 from hotwash.messages import DEFAULT_NAME
 from workers.hypotheses import accuracy, queries, reviews
 from workers.hypotheses.accuracy_reports import AccuracyReport, CategoryComparison
-from workers.hypotheses.forecast_rows import read_forecast
-from workers.hypotheses.importing import import_forecasts
+from workers.hypotheses.importing import import_forecasts, read_forecasts
 from workers.hypotheses.learning import queue_learning
 from workers.hypotheses.life_cycle import Stage
-from workers.hypotheses.reports import HypothesisDetail, Imported, Mode, Rejection, Review
+from workers.hypotheses.reports import HypothesisDetail, Imported, Mode, Review
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -74,18 +71,13 @@ def import_hypotheses(
     given: Import, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> Imported:
     """Good forecasts go in though others are bad. A `line` counts from 1."""
-    forecasts, rejected = {}, []
-    for line, fields in enumerate(given.forecasts, 1):
-        try:
-            forecasts[line] = read_forecast(fields, agent=agent, namespace=namespace)
-        except InvalidMessage as error:
-            rejected.append(Rejection(line=line, error=str(error)))
+    forecasts, unread = read_forecasts(given.forecasts, agent=agent, namespace=namespace)
     with changing(backend, namespace) as change:
         result = import_forecasts(change, forecasts, learn=given.learn)
         if given.learn:
             queue_learning(change)
-    result.rejected = sorted([*rejected, *result.rejected], key=lambda it: it.line)
-    result.warnings += list(dict.fromkeys(warning for it in forecasts.values() for warning in warnings_about(it)))
+    result.rejected = sorted([*unread.rejected, *result.rejected], key=lambda it: it.line)
+    result.warnings += unread.warnings
     return result
 
 
