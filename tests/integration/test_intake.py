@@ -2,6 +2,7 @@ import json
 
 import pytest
 from sqlalchemy import delete, text
+from sqlalchemy.exc import OperationalError
 
 from hotwash.envelope import seal
 from hotwash.stream import STREAM
@@ -12,6 +13,7 @@ from workers.delivery.intake import GROUP, Intake
 from workers.delivery.kinds import IMMEDIATE_LEARNING
 from workers.delivery.sentinel import PREFIX
 from workers.delivery.tables import dead_letters, jobs, messages
+from workers.store.engine import is_outage
 
 SECRET = "ghp_" + "a1" * 18
 
@@ -137,6 +139,22 @@ def test_entries_of_an_intake_that_died_are_claimed_and_leave_one_letter(bench, 
     monkeypatch.setattr(intake_module, "_CLAIM_AFTER_MS", 0)
     Intake(bench.backend).step()
     assert (bench.redis.xlen(STREAM), bench.count(messages), bench.count(dead_letters)) == (0, 2, 1)
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_full_database_leaves_entries_on_the_stream_until_there_is_room(bench):
+    intake = Intake(bench.backend)
+    intake.step()
+    bench.redis.xadd(STREAM, {"json": json.dumps(goal(trace="x" * 200_000))})
+    bench.store.engine.dispose()
+    with bench.store.read() as connection:  # The pool's only one, which intake takes next.
+        connection.exec_driver_sql("PRAGMA max_page_count = 1")
+    with pytest.raises(OperationalError, match="full") as raised:
+        intake.step()
+    assert (is_outage(raised.value), bench.redis.xlen(STREAM), bench.count(messages)) == (True, 1, 0)
+    bench.store.engine.dispose()
+    intake.step()
+    assert (bench.redis.xlen(STREAM), bench.count(messages), bench.get("dead")) == (0, 1, [])
 
 
 def test_intake_goes_on_after_redis_is_flushed(bench, take_in):

@@ -7,11 +7,13 @@ from tests.support.bench import Bench, goal
 from tests.support.busy import fill, marked_goal
 from tests.support.database import ReusedDatabase, on_sqlite
 from workers.admin.ownership import OWNED_TABLES
+from workers.admin.transfer.file_format import READABLE_SCHEMAS
 from workers.admin.transfer.renumbering import LOOSE_REFERENCES
 from workers.delivery import leases
 from workers.delivery.backend import Backend
 from workers.delivery.kinds import IMMEDIATE_LEARNING
 from workers.store.engine import open_engine
+from workers.store.migrate import REVISIONS
 from workers.store.schema import RowId
 
 QUERIES = (
@@ -144,3 +146,7 @@ def test_every_column_that_holds_an_id_is_renumbered():
         if column.type is RowId and not column.foreign_keys and column.name != "id"
     }
     assert loose == {(table, column) for table, columns in LOOSE_REFERENCES.items() for column in columns}
+
+
+def test_the_current_schema_is_one_that_an_import_reads():
+    assert READABLE_SCHEMAS[-1] == REVISIONS[-1]

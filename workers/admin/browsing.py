@@ -13,6 +13,7 @@ from workers.activity.tables import activity
 from workers.beliefs.events import Event
 from workers.beliefs.queries import as_event
 from workers.beliefs.tables import beliefs, events, links
+from workers.delivery.reports import Notice
 from workers.delivery.tables import dead_letters, messages, notices
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.queries import as_lessons
@@ -20,7 +21,6 @@ from workers.lessons.reports import Lesson, LessonStatus
 from workers.lessons.tables import evidence, lessons
 from workers.reflect.reports import ProposalStatus
 from workers.reflect.tables import proposals
-from workers.reports import Notice
 
 _MAX_WORDS = 10
 LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)

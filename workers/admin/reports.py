@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from workers.reports import DeadLetter
+from workers.delivery.reports import DeadLetter
 from workers.spark.reports import AnswerReport
 
 Fate = Literal["unknown", "pending", "learned", "dead", "conflict", "forgotten"]

@@ -36,7 +36,7 @@ def masked(entry: Entry) -> Entry:
 
 
 def queue_revision(change: Change) -> None:
-    enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace, label="revise-beliefs")
+    enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
 
 
 def mark_stale(change: Change, node_ids: Iterable[str]) -> None:

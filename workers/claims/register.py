@@ -124,5 +124,5 @@ def extend_claim(change: Change, given: Extension) -> SavedClaim:
 
 def _write(change: Change, row: Row[Any], action: Any, **values: Any) -> SavedClaim:
     saved = change.connection.execute(update(claims).filter_by(id=row.id).values(values).returning(claims)).one()
-    enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace, label="revise-beliefs")
+    enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
     return SavedClaim(action=action, hypothesis_id=saved.name, confidence=saved.level, expires_at=saved.expires_at)

@@ -18,7 +18,7 @@ from workers.delivery.wake import wait_for_wake
 from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 1
 MAX_GIVING_WAY_SECONDS = 30
 WORKER_DIED = "its worker died or stopped answering"
 

@@ -27,7 +27,7 @@ def enqueue(
         connection.execute(insert(jobs).values(**shared, due_at=DatabaseClock() + delay), rows)
 
 
-def enqueue_once(connection: Connection, kind: JobKind, *, namespace: str, label: str) -> None:
+def enqueue_once(connection: Connection, kind: JobKind, *, namespace: str, label: str | None = None) -> None:
     """Queue a job that sweeps up whatever there is to do, unless one has yet to start."""
     not_started = select(jobs.c.id).where(
         jobs.c.state.in_((JobState.WAITING, JobState.SENT)),
@@ -37,7 +37,7 @@ def enqueue_once(connection: Connection, kind: JobKind, *, namespace: str, label
     )
     # The lock keeps that job from starting before this transaction's rows can be seen.
     if connection.scalar(not_started.limit(1).with_for_update()) is None:
-        enqueue(connection, kind, [NewJob(namespace, None, label)])
+        enqueue(connection, kind, [NewJob(namespace, None, label or kind.label)])
 
 
 def unfinished_labels(connection: Connection, namespace: str, *kinds: JobKind, deferred_too: bool = True) -> set[str]:

@@ -20,6 +20,10 @@ class JobKind:
     """It is held back, for a while, as long as its namespace has a backlog of these."""
 
     @property
+    def label(self) -> str:
+        return self.task.removeprefix("hotwash.").replace("_", "-")
+
+    @property
     def pool(self) -> str:
         return self.waits_on or self.queue
 

@@ -73,9 +73,7 @@ class Closer:
             if row.name in had_goals:
                 amend(self._change, row, had_open_goal=True)
         if by_agent:
-            enqueue_once(
-                self._change.connection, REVISE_BELIEFS, namespace=self._change.namespace, label="revise-beliefs"
-            )
+            enqueue_once(self._change.connection, REVISE_BELIEFS, namespace=self._change.namespace)
         for agent, rows in by_agent.items():
             results = [(row.category, scoring.is_hit(confidence=row.confidence, outcome=row.outcome)) for row in rows]
             add_outcomes(self._change, agent, results, recalibrate=self._recalibrate[agent])

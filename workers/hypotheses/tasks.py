@@ -7,7 +7,7 @@ from hotwash.messages import EvidenceObserved, HypothesisFormed
 from workers.delivery import kinds
 from workers.delivery.inbox import Stored
 from workers.delivery.kinds import JobKind
-from workers.delivery.runner import Batch, Effects, Hopeless, handles
+from workers.delivery.runner import Batch, Effects, handles
 from workers.delivery.trail import record_decisions
 from workers.hypotheses import explaining
 from workers.hypotheses.checks import Gap, Reading, run_check
@@ -20,10 +20,9 @@ from workers.hypotheses.research import can_research, research
 from workers.hypotheses.resolvers import ask_resolver, resolver_for
 from workers.hypotheses.resolving import Resolver, Urgency
 from workers.hypotheses.tables import HypothesisRow
-from workers.judgement.consult import consult
+from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
-from workers.judgement.replies import UnusableReply
 from workers.lessons.drafts import Judge
 from workers.store import clock
 from workers.store.transactions import Change
@@ -112,12 +111,10 @@ def explain_miss(batch: Batch) -> Effects:
     settings, row = batch.backend.settings, _its_hypothesis(batch)
     if row is None or not settings.llm:
         return lambda _: None
-    try:
+    with needing_a_reply():
         cause, findings = consult(
             batch, explaining.miss_prompt(row), lambda reply, _: explaining.read_explanation(reply, row), topic="miss"
         )
-    except UnusableReply as error:
-        raise Hopeless(f"the language model's reply cannot be used: {error}") from None
     candidates = as_candidates(row, findings, Judge.MODEL, embedding_model(settings.embedding_model).get())
 
     def effects(change: Change) -> None:

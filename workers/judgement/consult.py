@@ -1,6 +1,7 @@
 """Ask the language model on behalf of a job: within the budget, validated, and paid for only once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Generic, NamedTuple, TypeVar
@@ -9,16 +10,15 @@ from sqlalchemy import delete, select
 
 from hotwash.json_input import storable
 from hotwash.redaction import redact
-from workers.delivery.runner import Batch, Deferred, OneByOne
+from workers.delivery.runner import Batch, Deferred, Hopeless, OneByOne
 from workers.judgement import budget
 from workers.judgement.budget import Usage
 from workers.judgement.llm import ModelDown, Reply, Request, RequestRejected, language_model
-from workers.judgement.prompting import Prompt, prompt_file
+from workers.judgement.prompting import CHARACTERS_PER_TOKEN, Prompt, prompt_file
 from workers.judgement.replies import UnusableReply
 from workers.judgement.tables import model_replies
 from workers.store.sql import upsert
 
-_CHARACTERS_PER_TOKEN = 4
 # Sooner than midnight, in case the operator raises the budget.
 _LOOK_AT_BUDGET_AGAIN_SECONDS = 120
 _MAX_REPLY_QUOTED = 2000
@@ -31,6 +31,15 @@ class Inquiry(Generic[T]):
     prompt: Prompt
     read: Callable[[str, bool], T]
     """It takes a reply, and whether that is the last chance. It raises `UnusableReply`."""
+
+
+@contextmanager
+def needing_a_reply() -> Iterator[None]:
+    """For a job that can do nothing without one. Running it again would only pay for more of the same."""
+    try:
+        yield
+    except UnusableReply as error:
+        raise Hopeless(f"the language model's reply cannot be used: {error}") from None
 
 
 def consult(batch: Batch, prompt: Prompt, read: Callable[[str, bool], T], *, topic: str) -> T:
@@ -120,7 +129,7 @@ class _Consultation(Generic[T]):
 
     def _call(self, job_id: int, turns: list[str]) -> _Call:
         prompt = self._inquiries[job_id].prompt
-        estimate = (prompt.size + sum(map(len, turns[1:]))) // _CHARACTERS_PER_TOKEN
+        estimate = (prompt.size + sum(map(len, turns[1:]))) // CHARACTERS_PER_TOKEN
         return _Call(job_id, Request(prompt.instructions, turns, prompt.schema), estimate)
 
     def _within_budget(self, calls: list[_Call], day: date) -> list[_Call]:
@@ -156,5 +165,5 @@ def _as_trouble(error: Exception) -> Exception:
 
 def _correction(reply: Reply, estimate: int) -> Usage:
     """Where a server reports no usage, the estimate stands."""
-    output_tokens = reply.output_tokens or len(reply.text) // _CHARACTERS_PER_TOKEN
+    output_tokens = reply.output_tokens or len(reply.text) // CHARACTERS_PER_TOKEN
     return Usage(calls=1, input_tokens=(reply.input_tokens or estimate) - estimate, output_tokens=output_tokens)

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+CHARACTERS_PER_TOKEN = 4
+
 
 @dataclass(frozen=True)
 class Prompt:

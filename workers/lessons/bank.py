@@ -110,7 +110,7 @@ def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
         rematch(change, loser)
     decisions += [_supersede(change, it, group.id) for it, group in trusted if it.draft.supersedes]
     if cite(change, ((entries[it.text_key].id, node_id) for it, _ in trusted for node_id in it.draft.cites)):
-        enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace, label="revise-beliefs")
+        enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
     if any(it.embedded.vectors is None for it in candidates):
         queue_embedding(change)
     elif founders:
@@ -119,11 +119,11 @@ def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
 
 
 def queue_embedding(change: Change) -> None:
-    enqueue_once(change.connection, EMBED_BACKLOG, namespace=change.namespace, label="embed-backlog")
+    enqueue_once(change.connection, EMBED_BACKLOG, namespace=change.namespace)
 
 
 def queue_settling(change: Change) -> None:
-    enqueue_once(change.connection, SETTLE_LESSONS, namespace=change.namespace, label="settle-lessons")
+    enqueue_once(change.connection, SETTLE_LESSONS, namespace=change.namespace)
 
 
 def _groups_of(change: Change, entries: dict[str, _Entry]) -> dict[int, _Entry]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from hotwash.briefing import DEFAULT_LIMIT, RecalledLesson, RecalledPattern
+from workers.judgement.prompting import CHARACTERS_PER_TOKEN
 from workers.judgement.sentences import shorten
 from workers.lessons.index import Hit
 from workers.lessons.ranking import COSINE_FLOOR_WITH_WORDS
 
-CHARACTERS_PER_TOKEN = 4
 HEADING = "## Lessons from earlier work"
 _MAX_WHEN_LENGTH = 100
 _MAX_WHY_LENGTH = 100

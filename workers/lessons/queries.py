@@ -83,18 +83,22 @@ def lesson_named(connection: Connection, namespace: str, name: str, *, for_agent
     return None if row is None or (row.applies_to == "specific" and row.agent != for_agent) else row
 
 
+_LATEST_IN_CATEGORY = (
+    select(lessons.c.name, lessons.c.text)
+    .filter_by(namespace=bindparam("namespace"), category=bindparam("category"), status=LessonStatus.ACTIVE)
+    .where(lessons.c.applies_to != "specific")
+    .where(lessons.c.id.not_in(select(evidence.c.lesson_id).filter_by(message_id=bindparam("apart_from"))))
+    .order_by(lessons.c.id.desc())
+    .limit(bindparam("limit"))
+)
+
+
 def latest_in_category(
     connection: Connection, namespace: str, category: str, *, apart_from: int, limit: int
 ) -> dict[str, str]:
     """Texts by id, without the lessons that the message `apart_from` itself gave."""
-    statement = select(lessons.c.name, lessons.c.text).where(
-        lessons.c.namespace == namespace,
-        lessons.c.status == LessonStatus.ACTIVE,
-        lessons.c.category == category,
-        lessons.c.applies_to != "specific",
-        lessons.c.id.not_in(select(evidence.c.lesson_id).where(evidence.c.message_id == apart_from)),
-    )
-    return {row.name: row.text for row in connection.execute(statement.order_by(lessons.c.id.desc()).limit(limit))}
+    wanted = {"namespace": namespace, "category": category, "apart_from": apart_from, "limit": limit}
+    return {row.name: row.text for row in connection.execute(_LATEST_IN_CATEGORY, wanted)}
 
 
 def find_lesson(connection: Connection, namespace: str, name: str) -> Row[Any]:

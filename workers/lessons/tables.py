@@ -56,6 +56,7 @@ lessons = Table(
     UniqueConstraint("namespace", "text_key"),
     Index(None, "namespace", "revision"),
     Index(None, "namespace", "status"),
+    Index(None, "namespace", "category", "status", "id"),
     Index(None, "namespace", "settled", "status"),
     sqlite_autoincrement=True,
 )

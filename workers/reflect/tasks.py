@@ -5,10 +5,9 @@ from functools import lru_cache
 
 from workers.delivery.backend import Backend
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT, REFLECT_LOOP
-from workers.delivery.runner import Batch, Effects, Hopeless, handles
-from workers.judgement.consult import consult
+from workers.delivery.runner import Batch, Effects, handles
+from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
-from workers.judgement.replies import UnusableReply
 from workers.lessons.recall import Recaller
 from workers.reflect import ledger, noting, questions, runs, turns
 from workers.reflect.candidates import Candidate
@@ -87,11 +86,9 @@ def judge_candidates(batch: Batch) -> Effects:
     held = [Candidate.model_validate(it) for it in run.held]
     opinions: Sequence[Opinion | None] = [None] * len(held)
     if settings.llm:
-        try:
+        with needing_a_reply():
             opinions = consult(
                 batch, judge_prompt(held), lambda reply, _: read_opinions(reply, len(held)), topic="judge"
             )
-        except UnusableReply as error:
-            raise Hopeless(f"the language model's reply cannot be used: {error}") from None
     judged = list(zip(_prepare(batch, run.agent, held), opinions, strict=True))
     return lambda change: conclude_held(change, settings, run, judged)

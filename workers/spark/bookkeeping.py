@@ -34,7 +34,7 @@ def keep_books(change: Change, settings: Settings, completions: Sequence[Complet
             if closed:
                 end_session(change, it.message.agent, it.message.goal_id, at=it.at)
             if closed and closed % ROTATE_EVERY_SESSIONS == 0:
-                enqueue_once(change.connection, ROTATE_QUESTIONS, namespace=change.namespace, label="rotate-questions")
+                enqueue_once(change.connection, ROTATE_QUESTIONS, namespace=change.namespace)
     closed_goals = [
         Decision(it.id, "goals", "closed", f"It {it.message.status}.", it.message.goal_id)
         for it in close_goals(change, goals)

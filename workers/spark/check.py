@@ -6,7 +6,7 @@ It runs once with the agent's own findings and the local rules, and once more wi
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 from sqlalchemy import Connection, select
 
@@ -54,12 +54,20 @@ def answers_by_name(findings: Findings) -> dict[str, Sequence[Finding]]:
     return {name: found for name, found in real.items() if found}
 
 
+class Asked(TypedDict, total=False):
+    """One question, as stored."""
+
+    by: list[Judge]
+    found: list[str]
+    sparked: bool
+
+
 @dataclass
 class Run:
-    """What one completion has been asked. For each question: who was consulted, what they found, whether it sparked."""
+    """What one completion has been asked, by question id."""
 
     is_misaligned: bool = False
-    asked: dict[str, dict[str, Any]] = field(default_factory=dict)
+    asked: dict[str, Asked] = field(default_factory=dict)
 
     @property
     def has_sparked(self) -> bool:

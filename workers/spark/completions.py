@@ -7,6 +7,7 @@ from typing import Any, cast
 from hotwash.findings import Findings
 from hotwash.messages import AspirationCompleted, GoalCompleted, Message, SessionClosed
 from workers.delivery.inbox import Stored
+from workers.delivery.jobs import NewJob
 from workers.delivery.runner import Batch
 
 Completion = Stored[GoalCompleted]
@@ -36,3 +37,7 @@ def as_completions(stored: Sequence[Stored[Message]]) -> list[Completion]:
 
 def completions_in(batch: Batch) -> list[Completion]:
     return as_completions(batch.messages())
+
+
+def jobs_for(namespace: str, completions: Sequence[Completion]) -> list[NewJob]:
+    return [NewJob(namespace, completion.id, completion.message.goal_id) for completion in completions]

@@ -11,6 +11,8 @@ from hotwash.errors import NotFound, Refused
 from hotwash.findings import Findings
 from hotwash.messages import OutcomeClass
 from hotwash.redaction import redact
+from workers.agents.journal import JournalLine, write_journal
+from workers.agents.profiles import agent_names
 from workers.judgement.prompting import prompt_file
 from workers.spark.reports import QuestionReport, QuestionStatus
 from workers.spark.tables import questions
@@ -98,6 +100,19 @@ def save_questions(change: Change, changed: Iterable[Question]) -> None:
         change.connection.execute(
             statement.on_conflict_do_update(index_elements=["namespace", "id"], set_=latest), rows
         )
+
+
+def rotate(change: Change) -> None:
+    changed = rotation(load_questions(change.connection, change.namespace))
+    save_questions(change, changed)
+    agents = agent_names(change.connection, change.namespace) if changed else []
+    texts = [f"{it.id} ({it.name}) is now {it.status}, after {it.sparks} sparks in {it.asks} asks." for it in changed]
+    lines = [
+        JournalLine(agent, None, change.now, "question_rotated", text, is_evolution=True)
+        for agent in agents
+        for text in texts
+    ]
+    write_journal(change, lines)
 
 
 def count_asks(change: Change, known: Iterable[Question], asks: Counter[str], sparks: Counter[str]) -> None:

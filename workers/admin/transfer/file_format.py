@@ -10,6 +10,9 @@ from sqlalchemy import Column, Date, LargeBinary, Table
 
 from workers.store.schema import UtcTime
 
+# Their rows are alike. A migration that changes a column also needs a step in `decode_row` for those before it.
+READABLE_SCHEMAS = ("0002", "0003")
+
 
 class Header(BaseModel):
     hotwash_export: Literal[1] = 1

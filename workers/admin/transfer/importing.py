@@ -15,12 +15,11 @@ from hotwash.errors import InvalidMessage, Refused
 from workers.admin.ownership import OWNED_TABLES, allow_a_long_transaction, owned_by
 from workers.admin.reports import Transferred
 from workers.admin.tables import tokens
-from workers.admin.transfer.file_format import Header, decode_row, is_numbered
+from workers.admin.transfer.file_format import READABLE_SCHEMAS, Header, decode_row, is_numbered
 from workers.admin.transfer.renaming import rename
 from workers.admin.transfer.renumbering import Renumbering, reserve_ids
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
 from workers.store.engine import describe_error, is_outage
-from workers.store.migrate import REVISIONS
 from workers.store.schema import counters, namespaces
 from workers.store.sql import upsert
 from workers.store.transactions import Change, Store
@@ -70,7 +69,7 @@ def _read_header(line: str) -> Header:
         raise InvalidMessage(
             "The file is not from `hotwash export`. For messages use `publish`, and for forecasts `hypotheses import`."
         ) from None
-    if header.schema_revision != REVISIONS[-1]:
+    if header.schema_revision not in READABLE_SCHEMAS:
         raise InvalidMessage(f"The export has schema {header.schema_revision}, from a newer release. Upgrade Hotwash.")
     if unknown := [name for name in header.ids if name not in _TABLES or not is_numbered(_TABLES[name])]:
         raise InvalidMessage(f"Line 1 names the table {unknown[0][:60]!r}, which has no ids. {_NOTHING_IMPORTED}")

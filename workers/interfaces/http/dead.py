@@ -4,9 +4,9 @@ from fastapi import APIRouter
 
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery import dead_letters
+from workers.delivery.reports import DeadLetter, RetriedLetter
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.context import PAGE_SIZE, After, LetterId, Limit, Namespace, Reader, TheBackend
-from workers.reports import DeadLetter, RetriedLetter
 
 router = APIRouter(prefix="/dead", tags=["dead letters"])
 

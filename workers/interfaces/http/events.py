@@ -13,8 +13,8 @@ from workers.admin.explain import explain
 from workers.admin.reports import Explanation, Fate, Status
 from workers.admin.status import fates, status
 from workers.delivery.direct import accept
+from workers.delivery.reports import Accepted
 from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend, TheCaller
-from workers.reports import Accepted
 
 router = APIRouter(tags=["messages"])
 

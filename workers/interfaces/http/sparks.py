@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from hotwash.fields import Name, Text
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery.notices import list_notices
+from workers.delivery.reports import Notice
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     After,
@@ -19,7 +20,6 @@ from workers.interfaces.http.context import (
     TheBackend,
     changing,
 )
-from workers.reports import Notice
 from workers.spark import questions
 from workers.spark.handlers.forge import list_skill_gaps
 from workers.spark.reports import QuestionReport, QuestionStatus, SkillGapReport

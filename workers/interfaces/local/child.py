@@ -36,6 +36,7 @@ class Program:
     probe: Probe
     stalls_after_seconds: float = 12
     starts_within_seconds: float = 90
+    has_pool: bool = False
 
 
 def _launch(program: Program, log: int) -> subprocess.Popen[bytes] | Forked:
@@ -90,7 +91,7 @@ class Child:
 
     def _has_frozen_descendant(self) -> bool:
         """A frozen pool child may hold the database's lock, while its parent looks well."""
-        if not self.program.name.startswith("worker"):
+        if not self.program.has_pool:
             return False
         with suppress(psutil.Error):
             return any(it.status() == psutil.STATUS_STOPPED for it in psutil.Process(self.pid).children())

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from workers.interfaces.local.child import Program
@@ -18,6 +19,7 @@ FLOWER_COLUMNS = "name,state,args,kwargs,result,received,runtime,worker"
 # One for each of that worker's queues, and one for checks of outside sources.
 _LOOP_POOLS = 4
 
+_QUIET = ("--without-gossip", "--without-mingle", "--heartbeat-interval=3")
 _HOTWASH = (*PYTHON, "hotwash_launcher")
 _CELERY = (*PYTHON, "celery", "--quiet", "-A", "workers")
 
@@ -56,7 +58,8 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
     def worker(name: str, queues: str, pool: str, concurrency: int) -> Program:
         node = f"{name.removeprefix('worker-') if '-' in name else queues}@%h"
         options = [f"--hostname={node}", f"--queues={queues}", f"--pool={pool}", f"--concurrency={concurrency}"]
-        return beating(name, [*_CELERY, "worker", *options, "--without-gossip", "--without-mingle"])
+        program = beating(name, [*_CELERY, "worker", *options, *_QUIET])
+        return replace(program, has_pool=pool == "prefork")
 
     flower = [f"--address={LOOPBACK}", f"--port={access.flower_port}", f"--tasks-columns={FLOWER_COLUMNS}"]
     return [

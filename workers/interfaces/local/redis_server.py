@@ -70,6 +70,7 @@ def write_redis_config(folder: Path, *, port: int, password: str) -> Path:
         "appendfsync always",
         'save ""',
         "maxmemory-policy noeviction",
+        "hz 4",  # Its housekeeping is a tenth of what an idle service costs.
     ]
     path = folder / "redis.conf"
     write_private(path, "\n".join(lines) + "\n")

@@ -24,7 +24,7 @@ from workers.store.engine import database_url
 from workers.store.migrate import migrate
 from workers.store.transactions import Store
 
-_TICK_SECONDS = 0.2
+_TICK_WHILE_STARTING_SECONDS, _TICK_SECONDS = 0.1, 0.5
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None],
                     with suppress(OSError):  # A full disk must not end the service.
                         write_json(settings.home / SERVICE_FILE, vars(running))
                         written = running.pids
-                time.sleep(_TICK_SECONDS)
+                time.sleep(_TICK_SECONDS if written else _TICK_WHILE_STARTING_SECONDS)
             report("Stopping.")
         finally:
             supervisor.stop(is_impatient=lambda: signals.count > 1)

@@ -15,9 +15,9 @@ from workers.interfaces.local.probes import Probe
 
 REDIS = "redis"
 _CHILDREN_FILE = Path("run", "children.json")
-_PROBE_EVERY_SECONDS = 1.0
+_PROBE_EVERY_SECONDS = 2.0
 # A longer gap means that this process was held up, which says nothing about its children.
-_LONGEST_COUNTED_GAP_SECONDS = 3.0
+_LONGEST_COUNTED_GAP_SECONDS = 4.0
 _MIN_SECONDS_BETWEEN_STARTS = 2.0
 _STOP_WITHIN_SECONDS = 8.0
 

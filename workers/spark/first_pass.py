@@ -1,0 +1,57 @@
+"""The first pass of the spark check, with the agent's own findings and the local rules."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from workers.agents import profiles
+from workers.delivery.backend import Backend
+from workers.delivery.jobs import enqueue
+from workers.delivery.kinds import CONSULT_MODEL
+from workers.delivery.sentinel import set_sentinels
+from workers.judgement.embeddings import embedding_model
+from workers.lessons.drafts import Judge, effective_class
+from workers.settings import Settings
+from workers.spark import bookkeeping
+from workers.spark.check import Checker, Run, Source, answers_by_name
+from workers.spark.completions import GOAL, Completion, jobs_for
+from workers.spark.handlers.memory import record_pattern_outcomes
+from workers.spark.local_answers import local_answers
+from workers.store.transactions import Change
+
+
+def has_nothing_to_spark(completion: Completion) -> bool:
+    goal = completion.message
+    return completion.type == GOAL and effective_class(goal) == "routine" and not goal.findings.model_fields_set
+
+
+def own_sources(settings: Settings, completion: Completion) -> list[Source]:
+    goal = completion.message
+    is_read = completion.type == GOAL and effective_class(goal) != "routine"
+    local = local_answers(goal, watched_paths=settings.watched_paths) if is_read else {}
+    own = answers_by_name(goal.findings)
+    embedder = embedding_model(settings.embedding_model).get() if own or any(local.values()) else None
+    return [Source.of(Judge.AGENT, own, embedder), Source.of(Judge.LOCAL, local, embedder)]
+
+
+def check_completions(
+    change: Change, backend: Backend, answered: Sequence[tuple[Completion, Sequence[Source]]]
+) -> None:
+    settings, completions = backend.settings, [completion for completion, _ in answered]
+    thoughtful = [completion for completion in completions if effective_class(completion.message) != "routine"]
+    checker = Checker(change, settings)
+    checker.decisions += bookkeeping.keep_books(change, settings, completions)
+    # An agent's streak is answered by its first completion here that is asked anything.
+    firsts = {it.message.agent: it.id for it in reversed(thoughtful) if it.type == GOAL}
+    misaligned = {message_id for agent, message_id in firsts.items() if profiles.consume_streak(change, agent)}
+    for completion, sources in answered:
+        run = Run(is_misaligned=completion.id in misaligned)
+        if sources:
+            checker.check(completion, run, sources)
+        checker.decisions += record_pattern_outcomes(change, completion)
+        checker.journal.append(bookkeeping.journal_line(completion))
+        if run.is_misaligned and not settings.llm:
+            checker.decisions.append(bookkeeping.answer_misalignment(change, settings, completion, run))
+    checker.finish()
+    if settings.llm:
+        enqueue(change.connection, CONSULT_MODEL, jobs_for(change.namespace, thoughtful))
+    change.after_commit.append(partial(set_sentinels, backend.redis, {it.key: it.content_hash for it in completions}))
