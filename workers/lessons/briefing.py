@@ -77,4 +77,6 @@ def _item(lesson: RecalledLesson) -> str:
 
 def _line(text: str, length: int) -> str:
     """On one line, a lesson cannot end its list item and pose as another part of the prompt."""
-    return shorten(" ".join("".join(it if it.isprintable() else " " for it in text[: 2 * length]).split()), length)
+    opening = text[: 2 * length]
+    printable = opening if opening.isprintable() else "".join(it if it.isprintable() else " " for it in opening)
+    return shorten(" ".join(printable.split()), length)

@@ -6,8 +6,15 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, select
 
 from workers.lessons.tables import citations, group_of, lessons
-from workers.store.sql import upsert
+from workers.store.sql import IDS, upsert
 from workers.store.transactions import Change
+
+_DOUBTS = (
+    select(lessons.c.id, group_of, citations.c.doubt)
+    .join_from(citations, lessons)
+    .where(lessons.c.id.in_(IDS) | lessons.c.yields_to.in_(IDS), citations.c.doubt.is_not(None))
+    .order_by(citations.c.node_id)
+)
 
 
 def cite(change: Change, cited: Iterable[tuple[int, str]]) -> bool:
@@ -20,12 +27,8 @@ def cite(change: Change, cited: Iterable[tuple[int, str]]) -> bool:
 
 def flags_on(connection: Connection, lesson_ids: Collection[int]) -> dict[int, list[str]]:
     """A survivor takes on those of the lessons that were merged into it."""
-    doubted = select(lessons.c.id, group_of, citations.c.doubt).join_from(citations, lessons)
-    theirs = lessons.c.id.in_(lesson_ids) | lessons.c.yields_to.in_(lesson_ids)
     flags: dict[int, list[str]] = defaultdict(list)
-    for *owners, doubt in connection.execute(
-        doubted.where(theirs, citations.c.doubt.is_not(None)).order_by(citations.c.node_id)
-    ):
+    for *owners, doubt in connection.execute(_DOUBTS, {"ids": list(lesson_ids)}):
         for owner in (it for it in owners if doubt not in flags[it]):
             flags[owner].append(doubt)
     return flags

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Integer, Row, bindparam, distinct, func, insert, select, update
+from sqlalchemy import Row, bindparam, distinct, func, insert, select, update
 
 from workers.delivery.tables import messages
 from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import briefed, evidence, group_of, lesson_changes, lessons
-from workers.store.sql import in_pages
+from workers.store.sql import IDS, in_pages
 from workers.store.transactions import Change
 
 LessonRow = Row[Any]
 
-_IDS = bindparam("ids", type_=Integer, expanding=True)
 _SUPPORT = (
     select(
         group_of.label("lesson"),
@@ -23,7 +22,7 @@ _SUPPORT = (
         func.max(messages.c.at).label("last_seen_at"),
     )
     .select_from(evidence.join(lessons).join(messages))
-    .where(lessons.c.id.in_(_IDS) | lessons.c.yields_to.in_(_IDS), group_of.in_(_IDS), evidence.c.supports)
+    .where(lessons.c.id.in_(IDS) | lessons.c.yields_to.in_(IDS), group_of.in_(IDS), evidence.c.supports)
     .group_by(group_of)
 )
 

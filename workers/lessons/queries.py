@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Integer, Row, Select, bindparam, func, select, union_all
+from sqlalchemy import Connection, Row, Select, bindparam, func, select, union_all
 
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
 from workers.lessons.citations import flags_on
 from workers.lessons.reports import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
 from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
+from workers.store.sql import IDS
 
 # A recurring goal can support one lesson without end.
 MAX_SOURCE_GOALS = 100
@@ -18,7 +19,6 @@ MAX_EVIDENCE_SHOWN = 1000
 
 
 def _source_goals_statement() -> Select[Any]:
-    ids = bindparam("ids", type_=Integer, expanding=True)
     # A merged lesson still names its own goals, and its survivor names them too.
     behind = union_all(
         *(
@@ -26,8 +26,8 @@ def _source_goals_statement() -> Select[Any]:
             .join_from(evidence, lessons)
             .where(*which)
             for owner, which in (
-                (lessons.c.id, [lessons.c.id.in_(ids)]),
-                (lessons.c.yields_to, [lessons.c.yields_to.in_(ids), lessons.c.status == LessonStatus.MERGED]),
+                (lessons.c.id, [lessons.c.id.in_(IDS)]),
+                (lessons.c.yields_to, [lessons.c.yields_to.in_(IDS), lessons.c.status == LessonStatus.MERGED]),
             )
         )
     ).subquery()
@@ -42,7 +42,6 @@ def _source_goals_statement() -> Select[Any]:
     return select(ranked).where(ranked.c.place <= MAX_SOURCE_GOALS).order_by(ranked.c.place)
 
 
-# Building it takes longer than running it, and each recall needs it.
 _SOURCE_GOALS = _source_goals_statement()
 
 

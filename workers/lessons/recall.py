@@ -29,7 +29,7 @@ from workers.lessons.tables import briefed, briefings, lessons
 from workers.settings import Settings
 from workers.store import clock
 from workers.store.schema import namespaces
-from workers.store.sql import read_revisions
+from workers.store.sql import IDS, read_revisions
 from workers.store.transactions import Store
 
 T = TypeVar("T")
@@ -37,6 +37,11 @@ MAX_QUERY_LENGTH = 10_000
 _IN_USE_FOR = timedelta(days=7)
 _NOTES_PER_LESSON = 2
 _GUARDRAILS_CONSIDERED = 50
+_WITH_LOSERS = (
+    select(*lessons.c["id", "name", "kind", "text", "when_to_use", "category", "support", "status", "yields_to"])
+    .where(lessons.c.id.in_(IDS) | (lessons.c.yields_to.in_(IDS) & (lessons.c.status == LessonStatus.CONTESTED)))
+    .order_by(lessons.c.last_seen_at.desc())
+)
 
 
 def _again_if_purged(action: Callable[[], T]) -> T:
@@ -168,9 +173,7 @@ def _describe(connection: Connection, hits: Sequence[Hit], *, category: str | No
     if not hits:
         return []
     ids = [hit.lesson_id for hit in hits]
-    is_contested = lessons.c.yields_to.in_(ids) & (lessons.c.status == LessonStatus.CONTESTED)
-    wanted = select(lessons).where(lessons.c.id.in_({*ids, *(hit.wording_id for hit in hits)}) | is_contested)
-    rows = {row.id: row for row in connection.execute(wanted.order_by(lessons.c.last_seen_at.desc()))}
+    rows = {row.id: row for row in connection.execute(_WITH_LOSERS, {"ids": [*ids, *(it.wording_id for it in hits)]})}
     goals, flags = source_goals(connection, ids), flags_on(connection, ids)
     described = []
     for hit in hits:

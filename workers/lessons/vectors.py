@@ -71,7 +71,7 @@ class PassageVectors:
         chosen = np.flatnonzero(among & present)
         if len(chosen) > SHORTLIST:
             chosen = best(-self._differing_signs(query, compared, len(among)), among & present, SHORTLIST)
-            chosen = chosen if also is None else np.union1d(chosen, also[present[also]])
+            chosen = chosen if also is None else np.concatenate([chosen, also[present[also]]])
         if len(chosen):
             vectors = self._bytes[chosen, compared].astype(np.float32)
             products = (vectors.reshape(-1, len(query)) @ query).reshape(len(chosen), -1)

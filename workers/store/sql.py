@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Double, Table, select
+from sqlalchemy import Connection, Double, Integer, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
@@ -12,6 +12,9 @@ from sqlalchemy.sql.functions import FunctionElement
 from workers.store.schema import counters, namespaces
 
 T = TypeVar("T")
+
+IDS = bindparam("ids", type_=Integer, expanding=True)
+"""For a statement that is built once. On a hot path, building one takes longer than running it."""
 
 
 class DatabaseClock(FunctionElement[float]):
@@ -62,9 +65,11 @@ class Revisions(NamedTuple):
         return self.purged_at <= seen <= self.latest
 
 
+_REVISIONS = select(*namespaces.c["revision", "purged_at"]).filter_by(name=bindparam("namespace"))
+
+
 def read_revisions(connection: Connection, namespace: str) -> Revisions:
-    row = connection.execute(select(*namespaces.c["revision", "purged_at"]).filter_by(name=namespace)).first()
-    return Revisions(*row or ())
+    return Revisions(*connection.execute(_REVISIONS, {"namespace": namespace}).first() or ())
 
 
 def add_to_counter(connection: Connection, namespace: str, name: str, amount: int = 1) -> int:
