@@ -7,7 +7,19 @@ from importlib import import_module
 
 SPEED = ("routine", "deep", "with_a_model", "recall", "latency", "backlog", "footprint")
 STURDINESS = ("faults", "full_disk", "soak", "patterns")
-FEATURES = ("learning", "pairs", "prompts", "real_model", "forecasts", "cycle", "beliefs", "reflect", "hook", "waits")
+FEATURES = (
+    "learning",
+    "shortlist",
+    "pairs",
+    "prompts",
+    "real_model",
+    "forecasts",
+    "cycle",
+    "beliefs",
+    "reflect",
+    "hook",
+    "waits",
+)
 GROUPS = {"speed": SPEED, "sturdiness": STURDINESS, "features": FEATURES}
 ALL = (*SPEED, *STURDINESS, *FEATURES)
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Run each argument as a goal, and report how it went. It needs redis-cli and jq, and `hotwash` only to recall.
-#   REDIS_URL=$(jq -r .redis_url "$HOTWASH_HOME/service.json") ./shell_loop.sh 'make test'
+#   REDIS_URL=$(jq -r .redis_url ~/.local/share/hotwash/service.json) ./shell_loop.sh 'make test'
 set -u
 
 for command in "$@"; do

@@ -218,6 +218,12 @@ def test_an_entry_that_is_no_message_is_found_by_what_it_seems_to_name(bench, ra
     assert bench.http.post("/v1/forget?namespace=t", json={"goal_id": 104}).json()["removed"] == {"dead_letters": 1}
 
 
+def test_a_mistyped_agent_is_not_reported_as_forgotten(bench):
+    bench.post("claims", subject="Acme", id="h1", claim="Acme sells by the seat", evidence="Its page")
+    bench.work()
+    assert bench.http.post("/v1/forget", json={"agent": "nobody"}).status_code == 404
+
+
 def test_an_agent_narrows_a_goal(bench):
     bench.learn(goal("One.", goal_id="g", agent="a"), goal("Two.", goal_id="g", agent="b"))
     bench.post("forget", goal_id="g", agent="a")

@@ -212,10 +212,10 @@ def states(bench, kind, namespace="default"):
 
 
 def test_settling_gives_way_to_its_own_namespaces_backlog_but_not_for_ever(bench, dispatcher, monkeypatch):
-    bench.accept(*(goal() for _ in range(120)), goal(namespace="quiet"))
+    bench.accept(*(goal() for _ in range(600)), goal(namespace="quiet"), goal(namespace="quiet"))
     with bench.store.write() as connection:
         enqueue(connection, SETTLE_LESSONS, [NewJob(name, None, "settle") for name in ("default", "quiet")])
-    bench.lease(IMMEDIATE_LEARNING, "quiet")
+    assert all(bench.lease(IMMEDIATE_LEARNING, "quiet", at_most=1) for _ in range(2))
     dispatcher.step()
     assert (states(bench, SETTLE_LESSONS), states(bench, SETTLE_LESSONS, "quiet")) == ({"waiting": 1}, {"sent": 1})
     monkeypatch.setattr(dispatch, "MAX_GIVING_WAY_SECONDS", 0)
@@ -224,10 +224,10 @@ def test_settling_gives_way_to_its_own_namespaces_backlog_but_not_for_ever(bench
 
 
 def test_the_bound_on_a_language_model_counts_requests_and_not_batches(bench, dispatcher):
+    bench.accept(goal())
     with bench.store.write() as connection:
         enqueue(connection, CONSULT_MODEL, [NewJob("default", None, str(number)) for number in range(60)])
     leased_before = len(bench.lease(CONSULT_MODEL, at_most=3).labels)
-    bench.post("events", **goal())
     dispatcher.step()
     dispatcher.step()
     assert (leased_before, states(bench, CONSULT_MODEL)) == (3, {"sent": 48, "waiting": 12})

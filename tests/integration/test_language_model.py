@@ -5,6 +5,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from tests.support.bench import goal
 from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Failure
@@ -132,6 +133,36 @@ def test_one_request_that_fails_does_not_hold_back_the_replies_beside_it(bench, 
     model.script = by_title(bad=Failure(500, {"Retry-After": "600"}), good=GOOD)
     bench.learn(goal(title="bad"), goal(title="good"))
     assert (list(bench.statuses()), bench.get("status")["deferred"][0]["jobs"], len(model.requests)) == ([LESSON], 1, 2)
+
+
+def test_a_pause_that_one_call_is_told_of_holds_back_the_second_asks_beside_it(bench, model):
+    model.script = by_title(limited=Failure(429, {"Retry-After": "600"}), bad="I like turtles.")
+    bench.learn(goal(title="limited"), goal(title="bad"))
+    assert (len(model.requests), bench.get("status")["deferred"][0]["jobs"]) == (2, 2)
+
+
+def test_a_database_that_stalls_as_the_replies_arrive_does_not_make_them_be_paid_twice(bench, model, monkeypatch):
+    add_usage, stalls = budget.add_usage, [PoolTimeout()]
+
+    def stalling(connection, namespace, day, usage):
+        if usage.calls and stalls:
+            raise stalls.pop()
+        return add_usage(connection, namespace, day, usage)
+
+    monkeypatch.setattr(budget, "add_usage", stalling)
+    bench.learn(goal(), goal())
+    assert (stalls, len(model.requests), bench.get("status")["llm"]["input_tokens"]) == ([], 2, 2 * INPUT_TOKENS)
+
+
+def test_forgetting_a_goal_during_its_call_keeps_the_replies_beside_it(bench, model):
+    def script(request):
+        if "doomed" in request["messages"][1]["content"]:
+            bench.post("forget", goal_id="doomed")
+        return GOOD
+
+    model.script = script
+    bench.learn(goal(goal_id="doomed", title="doomed"), goal(goal_id="kept"))
+    assert ([it["source_goals"] for it in bench.get("lessons")], len(model.requests)) == ([["kept"]], 2)
 
 
 def test_a_job_that_fails_after_its_call_does_not_pay_twice(bench, model):

@@ -1,5 +1,6 @@
 """Lease due jobs, send them to Celery, and take back the leases that run out."""
 
+import math
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -62,12 +63,19 @@ class Dispatcher:
             if not lease.expired or in_grace or not self._take_back(lease):
                 is_suspect = lease.attempts >= SUSPECT_AFTER_ATTEMPTS
                 load.add(KINDS[lease.task], lease.namespace, size=lease.size, is_suspect=is_suspect)
-        for granted in self._grant(lanes, load):
-            self._send(granted)
+        self._send_all([lane for lane in lanes if not lane[0].gives_way_to], load)
+        # Only now does it show what finds no room.
+        self._send_all(
+            [lane for lane in lanes if lane[0].gives_way_to and not self._gives_way(*lane, lanes, load)], load
+        )
         if lost := wait_for_wake(self._redis, seconds=POLL_SECONDS):
             with self._store.write() as connection:
                 leases.fail(connection, lost, reason=WORKER_DIED)
                 leases.recall_unstarted(connection, lost)
+
+    def _send_all(self, lanes: list[tuple[JobKind, str]], load: _Load) -> None:
+        for granted in self._grant(lanes, load):
+            self._send(granted)
 
     def _take_back(self, lease: Any) -> bool:
         """Returns False where the lease was renewed instead."""
@@ -94,16 +102,19 @@ class Dispatcher:
         return kind.batch_size if load.by_pool[kind.pool] < self._settings.max_in_flight else 0
 
     def _gives_way(self, kind: JobKind, namespace: str, lanes: list[tuple[JobKind, str]], load: _Load) -> bool:
-        lane, now = (kind, namespace), time.monotonic()
-        is_behind = any((it, namespace) in lanes or load.by_lane[it, namespace] > 1 for it in kind.gives_way_to)
-        if is_behind and now - self._giving_way_since.setdefault(lane, now) < MAX_GIVING_WAY_SECONDS:
+        """From when the others have jobs that find no room, until those are through. Mere traffic is no backlog."""
+        lane, now, others = (kind, namespace), time.monotonic(), [(it, namespace) for it in kind.gives_way_to]
+        if any(other in lanes and not self._room(*other, load) for other in others):
+            self._giving_way_since.setdefault(lane, now)
+        is_busy = any(other in lanes or load.by_lane[other] for other in others)
+        if is_busy and now - self._giving_way_since.get(lane, -math.inf) < MAX_GIVING_WAY_SECONDS:
             return True
         self._giving_way_since.pop(lane, None)
         return False
 
     def _grant(self, lanes: list[tuple[JobKind, str]], load: _Load) -> list[Lease]:
         """Namespaces take turns, so that a flood in one does not starve another."""
-        ready = [lane for lane in lanes if self._room(*lane, load) and not self._gives_way(*lane, lanes, load)]
+        ready = (lane for lane in lanes if self._room(*lane, load))
         turns = sorted(ready, key=lambda lane: self._last_served.get(lane, 0))
         granted: list[Lease] = []
         if not turns:

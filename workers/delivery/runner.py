@@ -103,7 +103,7 @@ def run_batch(backend: Backend, token: str, handler: Handler) -> str:
         with backend.store.write() as connection:
             return leases.start(connection, token, seconds=backend.settings.lease_seconds)
 
-    jobs = _outlasting_outages(start)
+    jobs = outlasting_outages(start)
     if not jobs:
         return "skipped: these jobs were sent again"
     goal_ids = list(dict.fromkeys(job.label for job in jobs if job.message_id))
@@ -117,12 +117,12 @@ def _run(batch: Batch, token: str, handler: Handler) -> str:
     backend = batch.backend
     try:
         with _renewing(backend, token):
-            effects = _outlasting_outages(lambda: handler(batch))
-            _outlasting_outages(lambda: _commit(batch, token, effects))
+            effects = outlasting_outages(lambda: handler(batch))
+            outlasting_outages(lambda: _commit(batch, token, effects))
     except _LeaseLost:
         return "discarded: the lease ran out, and another task has these jobs"
     except Exception as error:
-        _outlasting_outages(partial(_release, backend, token, error))
+        outlasting_outages(partial(_release, backend, token, error))
         if isinstance(error, Deferred):
             return redact(f"deferred: {error}")
         if isinstance(error, OneByOne):
@@ -154,7 +154,7 @@ def _release(backend: Backend, token: str, error: Exception) -> None:
             leases.fail(connection, token, reason=storable(describe_error(error)))
 
 
-def _outlasting_outages(action: Callable[[], T]) -> T:
+def outlasting_outages(action: Callable[[], T]) -> T:
     has_warned = False
     while True:
         try:

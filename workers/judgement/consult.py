@@ -10,7 +10,8 @@ from sqlalchemy import delete, select
 
 from hotwash.json_input import storable
 from hotwash.redaction import redact
-from workers.delivery.runner import Batch, Deferred, Hopeless, OneByOne
+from workers.delivery.runner import Batch, Deferred, Hopeless, OneByOne, outlasting_outages
+from workers.delivery.tables import jobs
 from workers.judgement import budget
 from workers.judgement.budget import Usage
 from workers.judgement.llm import ModelDown, Reply, Request, RequestRejected, language_model
@@ -54,11 +55,7 @@ def consult_for_each(batch: Batch, inquiries: Mapping[int, Inquiry[T]], *, topic
     Where that may hold for only some of the jobs it raises `OneByOne`, and the others' replies are kept.
     """
     consultation = _Consultation(batch, inquiries, topic)
-    try:
-        if consultation.take_kept_replies():
-            language_model(batch.backend.settings).check_is_up()
-    except ModelDown as error:
-        raise _deferral(error) from None
+    consultation.take_kept_replies()
     return consultation.finish()
 
 
@@ -82,8 +79,7 @@ class _Consultation(Generic[T]):
         self._results: dict[int, T] = {}
         self._troubles: list[Exception] = []
 
-    def take_kept_replies(self) -> bool:
-        """Returns whether any question is left."""
+    def take_kept_replies(self) -> None:
         theirs = model_replies.c.job_id.in_(self._inquiries) & (model_replies.c.topic == self._topic)
         with self._store.read() as connection:
             kept = connection.execute(select(*model_replies.c["job_id", "reply"]).where(theirs)).all()
@@ -93,7 +89,6 @@ class _Consultation(Generic[T]):
         if self._troubles and len(self._inquiries) == 1:  # It becomes a dead letter, whose retry has to ask anew.
             with self._store.write() as connection:
                 connection.execute(delete(model_replies).where(theirs))
-        return bool(self._turns)
 
     def finish(self) -> dict[int, T]:
         while self._turns:
@@ -107,10 +102,16 @@ class _Consultation(Generic[T]):
     def _send_turns(self) -> None:
         day = budget.today()
         calls, self._turns = [self._call(job_id, turns) for job_id, turns in self._turns.items()], {}
+        model = language_model(self._settings)
+        try:
+            model.check_is_up()
+        except ModelDown as error:
+            self._troubles += [_deferral(error)] * len(calls)
+            return
         if not (calls := self._within_budget(calls, day)):
             return
-        replies = language_model(self._settings).request_all([call.request for call in calls])
-        usages, kept = [], []
+        replies = model.request_all([call.request for call in calls])
+        usages, kept = [], {}
         for (job_id, request, estimate), reply in zip(calls, replies, strict=True):
             if isinstance(reply, Reply):
                 text = redact(storable(reply.text))
@@ -118,14 +119,20 @@ class _Consultation(Generic[T]):
                 usages.append(_correction(reply, estimate)._replace(unusable=job_id not in self._results))
                 # A second bad reply is kept only until its job runs alone, which then need not pay again.
                 if job_id in self._results or (job_id not in self._turns and len(self._inquiries) > 1):
-                    kept.append({"job_id": job_id, "topic": self._topic, "reply": text})
+                    kept[job_id] = text
             else:
                 usages.append(Usage(input_tokens=-estimate))
                 self._troubles.append(_as_trouble(reply))
+        # Starting the job over would pay again.
+        outlasting_outages(lambda: self._keep(kept, Usage(*map(sum, zip(*usages, strict=True))), day))
+
+    def _keep(self, replies: Mapping[int, str], usage: Usage, day: date) -> None:
         with self._store.write() as connection:
-            budget.add_usage(connection, self._batch.namespace, day, Usage(*map(sum, zip(*usages, strict=True))))
-            if kept:
-                connection.execute(upsert(connection, model_replies).on_conflict_do_nothing(), kept)
+            # A job may have been forgotten meanwhile.
+            left = select(jobs.c.id).where(jobs.c.id.in_(replies)).with_for_update(read=True, key_share=True)
+            if rows := [{"job_id": it, "topic": self._topic, "reply": replies[it]} for it in connection.scalars(left)]:
+                connection.execute(upsert(connection, model_replies).on_conflict_do_nothing(), rows)
+            budget.add_usage(connection, self._batch.namespace, day, usage)
 
     def _call(self, job_id: int, turns: list[str]) -> _Call:
         prompt = self._inquiries[job_id].prompt

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from hotwash.briefing import RecalledPattern
 from hotwash.findings import Pattern
@@ -79,9 +79,16 @@ def retire_signature(change: Change, signature: Row[Any]) -> None:
     _amend(change, signature.id, status="retired")
 
 
+_SIGNATURES = (
+    select(patterns)
+    .filter_by(namespace=bindparam("namespace"))
+    .where(patterns.c.name.is_not(None))
+    .order_by(patterns.c.id)
+)
+
+
 def _signatures(connection: Connection, namespace: str) -> Sequence[Row[Any]]:
-    named = select(patterns).where(patterns.c.namespace == namespace, patterns.c.name.is_not(None))
-    return connection.execute(named.order_by(patterns.c.id)).all()
+    return connection.execute(_SIGNATURES, {"namespace": namespace}).all()
 
 
 def _described(row: Row[Any], *, length: int) -> RecalledPattern:

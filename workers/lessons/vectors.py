@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from workers.judgement.embeddings import Vector
 
-SHORTLIST = 2000
+SHORTLIST = 1000
+_ROWS_IN_CACHE = 128
 _FIRST_CAPACITY = 64
 _LARGEST_BYTE = 127
 _WORD_BITS = 64
@@ -72,10 +73,13 @@ class PassageVectors:
         if len(chosen) > SHORTLIST:
             chosen = best(-self._differing_signs(query, compared, len(among)), among & present, SHORTLIST)
             chosen = chosen if also is None else np.concatenate([chosen, also[present[also]]])
+            chosen = np.flatnonzero(np.bincount(chosen))  # Once each, and in the order of memory.
+        products = np.empty_like(self._scales[chosen, compared])
+        for start in range(0, len(chosen), _ROWS_IN_CACHE):
+            vectors = self._bytes[chosen[start : start + _ROWS_IN_CACHE], compared].astype(np.float32)
+            products[start : start + len(vectors)] = (vectors.reshape(-1, len(query)) @ query).reshape(len(vectors), -1)
         if len(chosen):
-            vectors = self._bytes[chosen, compared].astype(np.float32)
-            products = (vectors.reshape(-1, len(query)) @ query).reshape(len(chosen), -1)
-            cosines[chosen] = (products * self._scales[chosen, compared]).max(axis=1)
+            cosines[chosen] = np.maximum.reduce(list((products * self._scales[chosen, compared]).T))
         return cosines
 
     def _differing_signs(self, query: Vector, compared: slice, count: int) -> NDArray[np.int32]:

@@ -109,8 +109,8 @@ def _remove_research(removal: Removal, agent: str) -> None:
         strings_in([tuple(it) for it in removal.rows(select(*claims.c["subject", "claim"]).where(*its_own))])
     )
     removal.delete(claims, *its_own)
-    # The next revision reads them anew.
-    removal.delete(entries, entries.c.feed == CLAIMS)
+    # The next revision reads them anew, so they don't count as removed.
+    removal.change.connection.execute(delete(entries).filter_by(namespace=removal.scope.namespace, feed=CLAIMS))
     researched = update(beliefs).where(beliefs.c.namespace == removal.scope.namespace, beliefs.c.subject != "")
     removal.change.connection.execute(researched.values(is_stale=True))
 

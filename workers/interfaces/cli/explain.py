@@ -10,6 +10,15 @@ from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_j
 
 _STATE_STYLES = {"done": "green", "pending": "yellow", "dead": "red"}
 
+_UNANSWERED = (
+    ("nothing", "found nothing", ""),
+    (
+        "needs judgement",
+        "needs judgement",
+        ". `hotwash sparks` has the questions; findings or HOTWASH_LLM answer them.",
+    ),
+)
+
 
 def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
     """Show each completion of a goal: its fate, what came of it, and why or why not."""
@@ -66,9 +75,9 @@ def _question_rows(completion: dict[str, Any]) -> Iterator[tuple[str | Text, obj
                 else [plain(finding), _decision_line(gate)]
             )
         yield question["id"], Text("\n").join(lines)
-    for answer in ("nothing", "needs judgement"):
+    for answer, label, hint in _UNANSWERED:
         if ids := [question["id"] for question in completion["questions"] if question["answer"] == answer]:
-            yield answer, plain(", ".join(ids), "dim")
+            yield label, plain(", ".join(ids) + hint, "dim")
 
 
 def _job_line(job: dict[str, Any]) -> str:

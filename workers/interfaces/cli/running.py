@@ -88,7 +88,7 @@ def _print_banner(settings: Settings, running: "Running", database: str) -> None
     lines = {
         "Dashboard": running.url,
         # Output that is not a terminal is probably a log.
-        "Token": running.token if out.is_terminal else "token in the secrets",
+        "Token": running.token if out.is_terminal else "(in the secrets)",
         "API": f"{running.url}/v1  (reference at /docs, MCP at /mcp)",
         "Flower": running.flower_url
         if out.is_terminal

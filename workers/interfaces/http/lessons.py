@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
 
 from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPattern, RecallRequest
 from hotwash.fields import Name, Text
@@ -30,11 +31,12 @@ router = APIRouter(tags=["lessons"])
 
 
 @router.post("/recall")
-def recall(
+async def recall(
     request: RecallRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> Briefing:
     """The few lessons that apply to a task; none when none does."""
-    return recaller.recall(in_namespace(request, namespace, caller))
+    # For a plain function, FastAPI would change threads a second time to check the answer.
+    return await run_in_threadpool(recaller.recall, in_namespace(request, namespace, caller))
 
 
 @router.get("/lessons")
