@@ -95,7 +95,7 @@ services:
 
   worker-spark:
     <<: *hotwash
-    command: celery -A workers worker --hostname=spark@%h --queues=spark --pool=threads --concurrency=56 --without-gossip --without-mingle
+    command: celery -A workers worker --hostname=spark@%h --queues=spark --pool=threads --concurrency=72 --without-gossip --without-mingle
 
   worker-loops:
     <<: *hotwash

@@ -53,7 +53,7 @@ def compare(*, seconds: float, threads: int) -> None:
 
 def main() -> None:
     compare(seconds=0, threads=2)
-    compare(seconds=1, threads=16)
+    compare(seconds=1, threads=32)
 
 
 if __name__ == "__main__":

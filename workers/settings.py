@@ -108,7 +108,7 @@ class Settings(BaseModel, frozen=True):
     llm_base_url: str | None = Field(default=None, repr=False)
     llm_api_key: str | None = Field(default=None, repr=False)
     llm_daily_tokens: Annotated[int, Field(ge=1, le=MAX_COUNT)] = 1_000_000
-    llm_concurrency: Annotated[int, Field(ge=1, le=256)] = 48
+    llm_concurrency: Annotated[int, Field(ge=1, le=256)] = 64
     llm_timeout_seconds: Annotated[float, Field(gt=0, le=240)] = 120
 
     holdout: Annotated[Chance, Field(le=0.5)] = 0

@@ -40,7 +40,7 @@ class OnnxEmbedding(EmbeddingBase):
 
 
 def open_memory(setup: dict[str, Any]) -> Memory:
-    store = {"connection_string": setup["database_url"], "embedding_model_dims": 384, "hnsw": True, "maxconn": 32}
+    store = {"connection_string": setup["database_url"], "embedding_model_dims": 384, "hnsw": True, "maxconn": 16}
     memory = Memory.from_config(
         {
             "vector_store": {"provider": "pgvector", "config": store},

@@ -226,11 +226,17 @@ def test_settling_gives_way_to_its_own_namespaces_backlog_but_not_for_ever(bench
 def test_the_bound_on_a_language_model_counts_requests_and_not_batches(bench, dispatcher):
     bench.accept(goal())
     with bench.store.write() as connection:
-        enqueue(connection, CONSULT_MODEL, [NewJob("default", None, str(number)) for number in range(60)])
+        enqueue(connection, CONSULT_MODEL, [NewJob("default", None, str(number)) for number in range(76)])
     leased_before = len(bench.lease(CONSULT_MODEL, at_most=3).labels)
     dispatcher.step()
     dispatcher.step()
-    assert (leased_before, states(bench, CONSULT_MODEL)) == (3, {"sent": 48, "waiting": 12})
+    assert (leased_before, states(bench, CONSULT_MODEL)) == (3, {"sent": 64, "waiting": 12})
+
+
+def test_four_short_routine_completions_take_one_place_in_a_batch(bench):
+    heavy = [goal(), goal(outcome_class="routine", status="failed"), goal(outcome_class="routine", trace="x" * 3000)]
+    bench.accept(*heavy, *(goal(outcome_class="routine") for _ in range(400)))
+    assert [len(bench.lease(IMMEDIATE_LEARNING).labels) for _ in range(3)] == [3 + 47 * 4, 200, 12]
 
 
 def test_a_routine_completion_with_no_findings_is_one_job_and_still_sets_its_sentinel(bench):

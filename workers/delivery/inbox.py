@@ -11,12 +11,13 @@ from sqlalchemy import Connection, select
 from hotwash.envelope import Envelope
 from hotwash.messages import MESSAGE_TYPES, Message
 from workers.delivery.jobs import NewJob, enqueue
-from workers.delivery.kinds import FIRST_JOB_OF
+from workers.delivery.kinds import FIRST_JOB_OF, LIGHT
 from workers.delivery.tables import MessageState, conflicts, messages
 from workers.store import clock
 from workers.store.sql import add_to_counter, ensure_namespaces, upsert
 
 DUPLICATES = "duplicates"
+_MAX_LIGHT_LENGTH = 2000
 M = TypeVar("M", bound=Message)
 
 
@@ -48,7 +49,9 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
     new = {message_id: first_by_key[key] for message_id, key in sorted(map(tuple, inserted))}
     for type_name in {envelope.type for envelope in new.values()}:
         of_type = [
-            NewJob(it.namespace, message_id, it.subject) for message_id, it in new.items() if it.type == type_name
+            NewJob(it.namespace, message_id, it.subject, LIGHT if _is_light(it) else None)
+            for message_id, it in new.items()
+            if it.type == type_name
         ]
         enqueue(connection, FIRST_JOB_OF[type_name], of_type)
 
@@ -62,6 +65,12 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
     _keep_conflicts(connection, repeats, now)
     count_duplicates(connection, repeats)
     return len(new)
+
+
+def _is_light(envelope: Envelope) -> bool:
+    """A short routine completion. This only sizes a batch, so a look at the body's text will do."""
+    body = envelope.body
+    return len(body) <= _MAX_LIGHT_LENGTH and '"outcome_class":"routine"' in body and '"status":"failed"' not in body
 
 
 def store_applied(connection: Connection, envelope: Envelope) -> int:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 QUEUES = ("learn", "spark", "hypotheses", "reflect", "beliefs")
+LIGHT = {"light": True}
+"""The argument of a job that costs far less than the sending and committing of its batch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,6 +14,8 @@ class JobKind:
     """The Celery task's name, which operators see in Flower and may rely on."""
     queue: str
     batch_size: int = 1
+    light_jobs_per_place: int = 1
+    """This many jobs that are marked `LIGHT` take one place in a batch."""
     one_at_a_time: bool = False
     """At most one is in flight for a namespace."""
     waits_on: Literal["model", "source"] | None = None
@@ -28,7 +32,7 @@ class JobKind:
         return self.waits_on or self.queue
 
 
-IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", batch_size=50)
+IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", batch_size=50, light_jobs_per_place=4)
 SPARK_CHECK = JobKind("hotwash.spark_check", "spark", batch_size=50)
 EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", one_at_a_time=True)
 PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", one_at_a_time=True)

@@ -6,12 +6,13 @@ A job goes from waiting to sent, running and done. Short of done it goes back to
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from sqlalchemy import Connection, Update, case, exists, select, update
 
 from workers.delivery.dead_letters import bury_job
-from workers.delivery.kinds import JobKind
+from workers.delivery.kinds import LIGHT, JobKind
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS, retry_delay
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
 from workers.store.sql import DatabaseClock
@@ -55,7 +56,7 @@ def grant(
     at_most: int | None = None,
 ) -> Lease | None:
     """Lease the next batch that is due. A job that has failed before is a batch by itself."""
-    due = select(jobs.c.id, jobs.c.label, jobs.c.solo, jobs.c.attempts).where(
+    due = select(jobs.c.id, jobs.c.label, jobs.c.solo, jobs.c.attempts, jobs.c.argument).where(
         jobs.c.state == JobState.WAITING,
         jobs.c.namespace == namespace,
         jobs.c.task == kind.task,
@@ -63,9 +64,12 @@ def grant(
     )
     if not allow_suspect:
         due = due.where(jobs.c.attempts < SUSPECT_AFTER_ATTEMPTS)
+    room = (at_most or kind.batch_size) * kind.light_jobs_per_place
     rows = connection.execute(
-        due.order_by(jobs.c.due_at, jobs.c.id).limit(at_most or kind.batch_size).with_for_update(skip_locked=True)
+        due.order_by(jobs.c.due_at, jobs.c.id).limit(room).with_for_update(skip_locked=True)
     ).all()
+    taken = accumulate(1 if row.argument == LIGHT else kind.light_jobs_per_place for row in rows)
+    rows = [row for row, total in zip(rows, taken, strict=True) if total <= room]
     if not rows:
         return None
     batch = rows[:1] if rows[0].solo else [row for row in rows if not row.solo]
