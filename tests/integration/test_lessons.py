@@ -8,6 +8,7 @@ from tests.support.bench import goal
 from tests.support.waiting import until
 from workers.judgement.embeddings import FILES
 from workers.judgement.model_files import find_files
+from workers.lessons import index
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON
 from workers.lessons.recall import Recaller
 from workers.lessons.tables import briefed, briefings, passages
@@ -176,3 +177,14 @@ def test_a_new_process_builds_the_indexes_that_were_in_use_before_it_is_asked(be
     restarted = Recaller(bench.store, bench.backend.settings)
     restarted.warm_up()
     assert list(restarted._indexes) == ["default"]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_an_index_is_built_through_a_cursor_so_that_postgresql_does_not_end_a_long_build(bench, monkeypatch):
+    bench.learn(goal("Always warm the cache."))
+    cursors = []
+    with bench.store.read() as connection:
+        named = "SELECT count(*) FROM pg_cursors WHERE name <> ''"
+        monkeypatch.setattr(index, "terms", lambda _: cursors.append(connection.exec_driver_sql(named).scalar()) or [])
+        index.LessonIndex("default", None).catch_up(connection, 1000)
+    assert cursors == [1]

@@ -16,12 +16,12 @@ from workers.lessons.passages import unpack
 from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import lessons, passages
 from workers.lessons.vectors import PassageVectors, best
+from workers.store.sql import streamed
 
 # How far down each ranking is read. Below that, a place adds too little to reach a briefing.
 _DEPTH = 500
 _MAX_INDEXED_LENGTH = 10_000
 _WORDS_NAMED = 4
-_ROWS_AT_A_TIME = 1000
 _EVERYONE, _NO_ONE = 0, -1
 _LESSON_COLUMNS = lessons.c[
     "id", "kind", "status", "yields_to", "applies_to", "agent", "category", "support", "helped", "outcomes", "blocking"
@@ -92,7 +92,7 @@ class LessonIndex:
             .where(passages.c.namespace == self._namespace, passages.c.revision.between(self.revision + 1, revision))
             .order_by(passages.c.revision, passages.c.id)
         )
-        for rows in connection.execute(added).yield_per(_ROWS_AT_A_TIME).partitions():
+        for rows in streamed(connection, added):
             for row in (it for it in rows if it.id not in self._passage_numbers):
                 self._passage_numbers[row.id] = len(self._lesson_of_passage)
                 self._lesson_of_passage.append(self._lesson_number(row.lesson_id))

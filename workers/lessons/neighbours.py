@@ -10,9 +10,9 @@ from workers.lessons.passages import unpack
 from workers.lessons.reports import LessonStatus
 from workers.lessons.tables import lessons, passages
 from workers.lessons.vectors import PassageVectors
+from workers.store.sql import streamed
 
 _CLOSED = -1
-_ROWS_AT_A_TIME = 1000
 
 
 class Neighbourhood:
@@ -33,8 +33,7 @@ class Neighbourhood:
         fresh = select(passages.c.lesson_id, passages.c.vectors).where(
             passages.c.namespace == self._namespace, passages.c.revision > self.revision
         )
-        embedded = connection.execute(fresh.where(passages.c.embedded_by + "" == self.fingerprint))
-        for rows in embedded.yield_per(_ROWS_AT_A_TIME).partitions():
+        for rows in streamed(connection, fresh.where(passages.c.embedded_by + "" == self.fingerprint)):
             if new := {lesson_id: vectors for lesson_id, vectors in rows if lesson_id not in self._numbers}:
                 numbers = list(range(len(self._ids), len(self._ids) + len(new)))
                 self._numbers.update(zip(new, numbers, strict=True))

@@ -1,10 +1,10 @@
 """The few statements that SQLite and PostgreSQL spell differently, and the counters built on them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Double, Integer, Table, bindparam, select
+from sqlalchemy import Connection, Double, Integer, Row, Select, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
@@ -12,6 +12,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from workers.store.schema import counters, namespaces
 
 T = TypeVar("T")
+_ROWS_AT_A_TIME = 1000
 
 IDS = bindparam("ids", type_=Integer, expanding=True)
 """For a statement that is built once. On a hot path, building one takes longer than running it."""
@@ -45,6 +46,11 @@ def in_pages(values: Iterable[T], *, size: int = 5000) -> Iterator[list[T]]:
     remaining = iter(values)
     while page := list(islice(remaining, size)):
         yield page
+
+
+def streamed(connection: Connection, statement: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+    """For a result of any size. Read whole, it fills memory, and PostgreSQL takes its reader for frozen."""
+    return connection.execute(statement.execution_options(yield_per=_ROWS_AT_A_TIME)).partitions()
 
 
 def ensure_namespaces(connection: Connection, names: Iterable[str]) -> None:
