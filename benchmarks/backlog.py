@@ -4,8 +4,8 @@ import json
 import time
 
 from benchmarks import workload
-from benchmarks.common import show
-from benchmarks.meter import Run, describe, family, metered, pss_mb
+from benchmarks.common import ROUNDS, show
+from benchmarks.meter import Run, describe, family, median_rate, metered, pss_mb
 from benchmarks.rig import DATABASES, Rig, rig
 from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
 
@@ -32,13 +32,17 @@ def drain(ours: Rig, size: int) -> tuple[Run, float, float]:
 
 
 def compare(database: str) -> None:
-    rates = []
-    for size in (SMALL, LARGE):
-        with rig(database) as ours:
+    drains: dict[int, list[tuple[Run, float, float]]] = {SMALL: [], LARGE: []}
+    for size in (SMALL, LARGE) * ROUNDS:
+        # Nothing here needs a model, and beat's sweep would load one in the middle of some runs.
+        with rig(database, embedding_model="off") as ours:
             ours.time(map(workload.routine, range(-WARM_UP, 0)), until=KINDS)
-            run, own, redis = drain(ours, size)
-        rates.append(run.rate)
-        show(f"{size:,} on {database}", f"{describe([run])}; {own:.0f} MB, and Redis {redis:.0f} MB")
+            drains[size].append(drain(ours, size))
+    rates = []
+    for size, results in drains.items():
+        runs, own, redis = zip(*results, strict=True)
+        rates.append(median_rate(runs))
+        show(f"{size:,} on {database}", f"{describe(runs)}; {max(own):.0f} MB, and Redis {max(redis):.0f} MB")
     show("  The large one's rate against the small one's", f"{rates[1] / rates[0]:.0%}")
 
 

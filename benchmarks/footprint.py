@@ -28,7 +28,7 @@ def most_memory(ours: Rig) -> float:
     while not ours.is_through(*KINDS.values()):
         ours.up.client().recall(incidents[len(weights) % LOAD].query)
         weights.append(pss_mb(family([ours.up.process.pid])))
-        time.sleep(1)
+        time.sleep(0.2)
     return max(weights)
 
 

@@ -12,6 +12,7 @@ from workers.lessons import index
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON
 from workers.lessons.recall import Recaller
 from workers.lessons.tables import briefed, briefings, passages
+from workers.store import sql
 
 
 def sources(lessons):
@@ -181,10 +182,11 @@ def test_a_new_process_builds_the_indexes_that_were_in_use_before_it_is_asked(be
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_an_index_is_built_through_a_cursor_so_that_postgresql_does_not_end_a_long_build(bench, monkeypatch):
-    bench.learn(goal("Always warm the cache."))
+    bench.learn(goal("Always warm the cache.", "Never skip the tests.", "Always pin the image."))
+    monkeypatch.setattr(sql, "_ROWS_AT_A_TIME", 1)
     cursors = []
     with bench.store.read() as connection:
         named = "SELECT count(*) FROM pg_cursors WHERE name <> ''"
         monkeypatch.setattr(index, "terms", lambda _: cursors.append(connection.exec_driver_sql(named).scalar()) or [])
         index.LessonIndex("default", None).catch_up(connection, 1000)
-    assert cursors == [1]
+    assert (len(cursors), cursors[0]) == (3, 1)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workers.judgement.local_model import LocalModel
 from workers.judgement.model_files import open_session, open_tokenizer
@@ -28,13 +29,15 @@ class Entailer:
 
         self._config = json.loads(config.read_bytes())
         self._labels = {label.lower(): int(number) for number, label in self._config["id2label"].items()}
-        self._tokenizer = open_tokenizer(tokenizer, max_tokens=MAX_TOKENS)
         self._positions = deberta.position_inputs
-        with safe_open(weights, framework="np") as tensors:
-            graph = deberta.build_classifier(
-                lambda name: tensors.get_tensor(name).astype(np.float32), self._config, quantise=quantise
-            )
-        self._session = open_session(graph)
+
+        def tensor(name: str) -> NDArray[np.float32]:
+            with safe_open(weights, framework="np") as tensors:  # Closing it frees the pages that were read.
+                return np.asarray(tensors.get_tensor(name), dtype=np.float32)
+
+        # Building the graph is the service's peak of memory, so the tokenizer comes after it.
+        self._session = open_session(deberta.build_classifier(tensor, self._config, quantise=quantise))
+        self._tokenizer = open_tokenizer(tokenizer, max_tokens=MAX_TOKENS)
         # Opened anew, so that only the rows which are read stay in memory.
         self._words = safe_open(weights, framework="np").get_slice(deberta.WORD_EMBEDDINGS)
 

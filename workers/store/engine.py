@@ -16,6 +16,11 @@ WRITES = "hotwash_writes"
 _POOL_SIZE, _POOL_OVERFLOW = 4, 6
 _SQLITE_BUSY_SECONDS = 5
 _SQLITE_EAGER_SECONDS, _SQLITE_RETRY_SECONDS = 0.5, 0.002
+_SQLITE_PRAGMAS = (
+    *("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"),
+    # Each message touches a random page of the keys' index. With a longer log, one write-back covers more of them.
+    "wal_autocheckpoint=8000",
+)
 _SQLITE_OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -72,7 +77,7 @@ def open_engine(url: URL) -> Engine:
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # We emit BEGIN ourselves.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
 
 
