@@ -148,7 +148,8 @@ def test_a_full_database_leaves_entries_on_the_stream_until_there_is_room(bench)
     bench.redis.xadd(STREAM, {"json": json.dumps(goal(trace="x" * 200_000))})
     bench.store.engine.dispose()
     with bench.store.read() as connection:  # The pool's only one, which intake takes next.
-        connection.exec_driver_sql("PRAGMA max_page_count = 1")
+        # An earlier test may have left free pages in the file.
+        connection.connection.driver_connection.executescript("VACUUM; PRAGMA max_page_count = 1")
     with pytest.raises(OperationalError, match="full") as raised:
         intake.step()
     assert (is_outage(raised.value), bench.redis.xlen(STREAM), bench.count(messages)) == (True, 1, 0)
