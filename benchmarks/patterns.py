@@ -39,9 +39,9 @@ from workers.interfaces.hook.transcript import Turn, read_entries
 from workers.json_files import read_records
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.words import normalise, share_particulars
-from workers.lessons.contrast import contrast
-from workers.lessons.extraction import extract
-from workers.lessons.trust import quote_detector, without_briefings
+from workers.lessons.extract.contrast import contrast
+from workers.lessons.extract.extraction import extract
+from workers.lessons.extract.quarantine import quote_detector, without_briefings
 from workers.reflect.notes import notes_in
 from workers.settings import Settings
 from workers.spark.local_answers import local_answers

@@ -20,8 +20,8 @@ from hotwash.findings import LessonFinding
 from workers.delivery.inbox import load_messages, store_messages
 from workers.delivery.tables import JobState, MessageState, jobs, messages
 from workers.judgement.embeddings import Vector
-from workers.lessons import bank
-from workers.lessons.drafts import Judge, from_finding
+from workers.lessons.bank import deposits
+from workers.lessons.extract.drafts import Judge, from_finding
 from workers.lessons.tables import lessons
 from workers.store.sql import in_pages
 
@@ -52,10 +52,12 @@ def fill(ours: Rig, incidents: Sequence[Incident], model: QuickEmbedder) -> None
             done = update(messages).filter_by(namespace="default", state=MessageState.PENDING)
             ids = change.connection.scalars(done.values(state=MessageState.DONE).returning(messages.c.id)).all()
             candidates = [
-                bank.prepare(stored, from_finding(LessonFinding(text=it.lesson), stored.message, Judge.LOCAL), model)
+                deposits.prepare(
+                    stored, from_finding(LessonFinding(text=it.lesson), stored.message, Judge.LOCAL), model
+                )
                 for it, stored in zip(some, load_messages(change.connection, ids), strict=True)
             ]
-            bank.deposit(change, candidates)
+            deposits.deposit(change, candidates)
             change.connection.execute(
                 update(lessons).filter_by(namespace="default", settled=False).values(settled=True)
             )

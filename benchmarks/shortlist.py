@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.common import evaluation_file, read_lines, show
 from benchmarks.peers.bare_embedding import embedder
 from workers.judgement.sentences import paragraphs
-from workers.lessons.vectors import SHORTLIST, PassageVectors
+from workers.lessons.recall.vectors import SHORTLIST, PassageVectors
 
 TIMES_THE_SHORTLIST, NEAREST = 5, (5, 50)
 

@@ -8,9 +8,9 @@ from tests.support.bench import goal
 from tests.support.waiting import until
 from workers.judgement.embeddings import FILES
 from workers.judgement.model_files import find_files
-from workers.lessons import index
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON
-from workers.lessons.recall import Recaller
+from workers.lessons.recall import index
+from workers.lessons.recall.recaller import Recaller
 from workers.lessons.tables import briefed, briefings, passages
 from workers.store import sql
 

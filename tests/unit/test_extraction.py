@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hotwash import GoalCompleted
 from workers.judgement.sentences import MAX_SENTENCE_LENGTH, paragraphs
 from workers.judgement.words import identifiers, normalise, terms
-from workers.lessons.drafts import offered_lessons
-from workers.lessons.extraction import MAX_LESSONS_PER_TEXT, extract
+from workers.lessons.extract.drafts import offered_lessons
+from workers.lessons.extract.extraction import MAX_LESSONS_PER_TEXT, extract
 
 
 def found(text, *, failed=True, **options):

@@ -12,9 +12,9 @@ from workers.delivery.periodic import latest_slot
 from workers.delivery.retry import retry_delay
 from workers.delivery.runner import HANDLERS
 from workers.interfaces.cli.terminal import plain
-from workers.lessons.bm25 import Bm25
-from workers.lessons.briefing import as_markdown, within_budget
-from workers.lessons.ranking import reciprocal_ranks, weight
+from workers.lessons.recall.bm25 import Bm25
+from workers.lessons.recall.briefing import as_markdown, within_budget
+from workers.lessons.recall.ranking import reciprocal_ranks, weight
 
 
 def test_retries_back_off_and_end_after_five():

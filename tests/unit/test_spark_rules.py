@@ -14,10 +14,10 @@ from workers.hypotheses.life_cycle import first_stage
 from workers.judgement.meaning import slug
 from workers.judgement.replies import UnusableReply, find_object
 from workers.knowledge.tree import Record
-from workers.lessons.conflicts import Standing, decide
-from workers.lessons.patterns import status_of
-from workers.lessons.trust import addresses_the_model, quote_detector
-from workers.lessons.usefulness import compare_rates, is_unhelpful, success_rate
+from workers.lessons.bank.conflicts import Standing, decide
+from workers.lessons.bank.usefulness import compare_rates, is_unhelpful, success_rate
+from workers.lessons.extract.quarantine import addresses_the_model, quote_detector
+from workers.lessons.recall.patterns import status_of
 from workers.spark.local_answers import local_answers
 from workers.spark.model_answers import Background, read_findings, spark_prompt
 from workers.spark.questions import FOR_GOALS, rotation, to_ask

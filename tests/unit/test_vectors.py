@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from workers.lessons import ranking
-from workers.lessons.vectors import SHORTLIST, PassageVectors
+from workers.lessons.recall import ranking
+from workers.lessons.recall.vectors import SHORTLIST, PassageVectors
 
 
 def unit(vectors):

@@ -17,7 +17,7 @@ from workers.delivery.reports import Notice
 from workers.delivery.tables import dead_letters, messages, notices
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.queries import as_lessons
-from workers.lessons.reports import Lesson, LessonStatus
+from workers.lessons.responses import Lesson, LessonStatus
 from workers.lessons.tables import evidence, lessons
 from workers.reflect.reports import ProposalStatus
 from workers.reflect.tables import proposals

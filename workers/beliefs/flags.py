@@ -10,7 +10,7 @@ from workers.delivery.notices import notify
 from workers.judgement.sentences import shorten
 from workers.judgement.words import normalise
 from workers.lessons.citations import cite
-from workers.lessons.reports import LessonStatus
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import citations, lessons
 from workers.store.transactions import Change
 

@@ -18,7 +18,7 @@ from workers.judgement.embeddings import Embedder
 from workers.judgement.entailment import Entailer
 from workers.judgement.meaning import Meaning, as_matrix
 from workers.judgement.words import share_particulars
-from workers.lessons.contrast import contrast
+from workers.lessons.extract.contrast import contrast
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 

@@ -13,11 +13,11 @@ from workers.hypotheses.tables import HypothesisRow, causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.hypotheses.wording import TENTATIVE
 from workers.judgement.meaning import Meaning
+from workers.lessons.bank.usefulness import JUDGED_AFTER_OUTCOMES, retire_if_unhelpful
 from workers.lessons.lifecycle import Cause, set_status
-from workers.lessons.patterns import add_meta_signature
-from workers.lessons.reports import LessonStatus
+from workers.lessons.recall.patterns import add_meta_signature
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import briefed, lessons
-from workers.lessons.usefulness import JUDGED_AFTER_OUTCOMES, retire_if_unhelpful
 from workers.statistics import Share
 from workers.store.transactions import Change
 

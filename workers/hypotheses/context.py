@@ -9,9 +9,9 @@ from workers.hypotheses.reports import ContextQuality, Reconciliation
 from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import belief_id, terms
-from workers.lessons.cues import OPENING_LENGTH
-from workers.lessons.patterns import matching_signatures, signatures_among
-from workers.lessons.reports import LessonStatus
+from workers.lessons.extract.cues import OPENING_LENGTH
+from workers.lessons.recall.patterns import matching_signatures, signatures_among
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import briefed, briefings, lessons
 from workers.store.transactions import Change
 

@@ -14,9 +14,9 @@ from workers.judgement.prompting import Prompt, as_json, object_schema, prompt_f
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
-from workers.lessons import bank
+from workers.lessons.bank import deposits
 from workers.lessons.lifecycle import Cause, set_status
-from workers.lessons.reports import LessonStatus
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import lessons
 from workers.store.transactions import Change
 
@@ -53,10 +53,10 @@ def read_explanation(reply: str, row: HypothesisRow) -> Explanation:
     return Explanation(cause, [LessonFinding.model_validate(it) for it in found])
 
 
-def record_explanation(change: Change, row: HypothesisRow, cause: str, candidates: list[bank.Candidate]) -> None:
+def record_explanation(change: Change, row: HypothesisRow, cause: str, candidates: list[deposits.Candidate]) -> None:
     count_cause(change, row, row.cause, message_id=row.message_id, by=-1)
     count_cause(change, row, cause, message_id=row.message_id)
-    decisions = bank.deposit(change, candidates)
+    decisions = deposits.deposit(change, candidates)
     record_decisions(change.connection, decisions)
     outworded = select(lessons).where(
         lessons.c.namespace == change.namespace,

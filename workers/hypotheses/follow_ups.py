@@ -7,7 +7,7 @@ from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.hypotheses import triggers
 from workers.hypotheses.tables import triggered_reviews
 from workers.judgement.meaning import slug
-from workers.lessons.drafts import Judge
+from workers.lessons.extract.drafts import Judge
 from workers.settings import Settings
 from workers.store.transactions import Change
 

@@ -21,8 +21,9 @@ from workers.hypotheses.queries import by_name, count_where
 from workers.hypotheses.tables import HypothesisRow, causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.embeddings import Embedder
-from workers.lessons import bank, patterns
-from workers.lessons.drafts import Judge, from_finding
+from workers.lessons.bank import deposits
+from workers.lessons.extract.drafts import Judge, from_finding
+from workers.lessons.recall import patterns
 from workers.settings import Settings
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -38,7 +39,7 @@ class Reflection:
     """With everything slow already worked out."""
 
     name: str
-    candidates: list[bank.Candidate]
+    candidates: list[deposits.Candidate]
 
 
 def unreflected(connection: Connection, namespace: str, *, limit: int) -> Sequence[HypothesisRow]:
@@ -53,14 +54,14 @@ def _is_hit(row: HypothesisRow) -> bool:
 
 def as_candidates(
     row: HypothesisRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None
-) -> list[bank.Candidate]:
+) -> list[deposits.Candidate]:
     """The bank takes a hypothesis as it takes a goal that completed or failed."""
     status = "completed" if _is_hit(row) else "failed"
     goal = GoalCompleted(goal_id=row.name, title=row.claim, agent=row.agent, category=row.category, status=status)
     source = Stored(row.message_id or 0, "", "", row.outcome_at, "hypothesis.formed", goal)
     basis = f"from the outcome of {row.name}"
     drafts = [replace(from_finding(it, goal, judge), is_templated=judge is Judge.LOCAL, basis=basis) for it in findings]
-    return [bank.prepare(source, draft, embedder) for draft in drafts]
+    return [deposits.prepare(source, draft, embedder) for draft in drafts]
 
 
 def reflect(row: HypothesisRow, embedder: Embedder | None) -> Reflection:
@@ -76,7 +77,7 @@ def record_reflections(change: Change, settings: Settings, reflections: Sequence
         for row, reflection in due
         for candidate in reflection.candidates
     ]
-    decisions = bank.deposit(change, candidates)
+    decisions = deposits.deposit(change, candidates)
     record_decisions(change.connection, decisions)
     lesson_ids, journal = (decision.record_id for decision in decisions), []
     for row, reflection in due:

@@ -11,7 +11,7 @@ from workers.hypotheses.queries import as_hypothesis, count_where
 from workers.hypotheses.reports import Learned, LearnResult, ResolveResult, TriggeredReview
 from workers.hypotheses.scoring import violation_type
 from workers.hypotheses.tables import hypotheses, reviews, triggered_reviews
-from workers.lessons.patterns import signatures_among
+from workers.lessons.recall.patterns import signatures_among
 
 MAX_LISTED = 1000
 

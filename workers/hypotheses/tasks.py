@@ -23,7 +23,7 @@ from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
-from workers.lessons.drafts import Judge
+from workers.lessons.extract.drafts import Judge
 from workers.store import clock
 from workers.store.transactions import Change
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row, bindparam, distinct, func, insert, select, update
 
 from workers.delivery.tables import messages
-from workers.lessons.reports import LessonStatus
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import briefed, evidence, group_of, lesson_changes, lessons
 from workers.store.sql import IDS, in_pages
 from workers.store.transactions import Change

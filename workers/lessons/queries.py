@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, select, union_a
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
 from workers.lessons.citations import flags_on
-from workers.lessons.reports import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
+from workers.lessons.responses import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
 from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
 from workers.store.sql import IDS
 

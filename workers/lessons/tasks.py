@@ -3,8 +3,8 @@
 from workers.delivery.kinds import EMBED_BACKLOG, SETTLE_LESSONS
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.judgement.embeddings import embedding_model
-from workers.lessons import settling
-from workers.lessons.bank import queue_embedding, queue_settling
+from workers.lessons.bank.deposits import queue_embedding, queue_settling
+from workers.lessons.dedupe import rulings
 from workers.lessons.passages import embed_passage, lacking_vectors, store_vectors
 from workers.store.transactions import Change
 
@@ -41,12 +41,12 @@ def embed_backlog(batch: Batch) -> Effects:
 def settle_lessons(batch: Batch) -> Effects:
     """With no embedding model there are no neighbours. `embed_backlog` queues this again once there are."""
     embedder = embedding_model(batch.backend.settings.embedding_model).get()
-    new_ids, comparisons = settling.find_comparisons(batch, embedder.fingerprint) if embedder else ([], [])
-    rulings = settling.rule_on(batch, comparisons)
+    new_ids, comparisons = rulings.find_comparisons(batch, embedder.fingerprint) if embedder else ([], [])
+    ruled = rulings.rule_on(batch, comparisons)
 
     def effects(change: Change) -> None:
-        settling.apply_rulings(change, new_ids, rulings)
-        if len(new_ids) == settling.LESSONS_PER_JOB:
+        rulings.apply_rulings(change, new_ids, ruled)
+        if len(new_ids) == rulings.LESSONS_PER_JOB:
             queue_settling(change)
 
     return effects

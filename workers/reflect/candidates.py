@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from workers.activity.history import Session
-from workers.lessons.cues import OPENING_LENGTH
+from workers.lessons.extract.cues import OPENING_LENGTH
 from workers.reflect.reports import Idea
 from workers.wording import capitalized
 

@@ -10,8 +10,8 @@ from workers.activity.recording import COST, GOAL
 from workers.judgement.meaning import slug
 from workers.judgement.procedures import BY_HAND
 from workers.judgement.sentences import shorten
-from workers.lessons import cues
-from workers.lessons.extraction import is_specific
+from workers.lessons.extract import cues
+from workers.lessons.extract.extraction import is_specific
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
 from workers.reflect.ledger import SPIKE_LABEL, Observation, Pattern

@@ -10,9 +10,9 @@ from hotwash.messages import GoalCompleted, Message, SessionClosed
 from workers.judgement.procedures import MIN_STEPS, manual_procedures, ordered_procedures
 from workers.judgement.sentences import paragraphs, shorten
 from workers.judgement.words import is_placeholder, terms
-from workers.lessons import cues
-from workers.lessons.extraction import is_prescriptive, is_specific, reads_as_a_reply
-from workers.lessons.trust import addresses_the_model, is_pasted, without_briefings
+from workers.lessons.extract import cues
+from workers.lessons.extract.extraction import is_prescriptive, is_specific, reads_as_a_reply
+from workers.lessons.extract.quarantine import addresses_the_model, is_pasted, without_briefings
 
 MAX_TEXT_LENGTH = 300
 MAX_NOTES_OF_A_KIND = 50

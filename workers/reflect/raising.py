@@ -12,7 +12,7 @@ from workers.goals.filing import FORGE_TITLE, covering_goal, is_open
 from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
-from workers.lessons.recall import Recaller
+from workers.lessons.recall.recaller import Recaller
 from workers.reflect import gates, proposals, questions, tables
 from workers.reflect.candidates import Candidate
 from workers.reflect.problems import is_same_problem

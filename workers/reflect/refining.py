@@ -10,7 +10,7 @@ from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_s
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
-from workers.lessons.trust import addresses_the_model
+from workers.lessons.extract.quarantine import addresses_the_model
 from workers.reflect.candidates import MAX_TITLE_LENGTH, Candidate, is_critical
 from workers.reflect.gates import NOT_ACTIONABLE, WEAK_CONSEQUENCE
 from workers.reflect.reports import Tier

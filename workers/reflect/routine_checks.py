@@ -13,7 +13,7 @@ from workers.activity.history import Event, History
 from workers.activity.recording import COST, GOAL
 from workers.judgement.sentences import shorten
 from workers.judgement.words import terms
-from workers.lessons import cues
+from workers.lessons.extract import cues
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, Candidate
 from workers.reflect.problems import label_for, without_amounts
 from workers.reflect.spikes import dollars

@@ -8,7 +8,7 @@ from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT, REFLECT_LOOP
 from workers.delivery.runner import Batch, Effects, handles
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
-from workers.lessons.recall import Recaller
+from workers.lessons.recall.recaller import Recaller
 from workers.reflect import ledger, noting, questions, runs, turns
 from workers.reflect.candidates import Candidate
 from workers.reflect.concluding import conclude, conclude_held

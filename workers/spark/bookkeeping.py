@@ -14,7 +14,7 @@ from workers.goals.filing import NewGoal, Origin, close_goals, file_goal
 from workers.hypotheses.evidence import record_goal_verdicts
 from workers.hypotheses.forming import end_session
 from workers.judgement.meaning import slug
-from workers.lessons.drafts import Judge, effective_class
+from workers.lessons.extract.drafts import Judge, effective_class
 from workers.settings import Settings
 from workers.spark.check import Run
 from workers.spark.completions import ASPIRATION, GOAL, SESSION, Completion

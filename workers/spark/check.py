@@ -17,7 +17,7 @@ from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
-from workers.lessons.drafts import Judge, effective_class
+from workers.lessons.extract.drafts import Judge, effective_class
 from workers.settings import Settings
 from workers.spark.completions import ASPIRATION, Completion
 from workers.spark.handlers.base import REFUSED, Spark

@@ -13,12 +13,12 @@ from workers.delivery.trail import Decision
 from workers.hypotheses.proposing import saturated_categories
 from workers.judgement.consult import Inquiry, consult_for_each
 from workers.judgement.embeddings import Embedder
-from workers.lessons import bank
-from workers.lessons.displacing import prefer_models_lessons
-from workers.lessons.drafts import Judge, from_model
+from workers.lessons.bank import deposits
+from workers.lessons.bank.model_override import prefer_models_lessons
+from workers.lessons.bank.usefulness import briefed_lessons
+from workers.lessons.extract.drafts import Judge, from_model
 from workers.lessons.passages import embedded_situations
 from workers.lessons.queries import latest_in_category
-from workers.lessons.usefulness import briefed_lessons
 from workers.settings import Settings
 from workers.spark import bookkeeping
 from workers.spark.check import Checker, Source, answers_by_name, load_runs, questions_for
@@ -44,7 +44,7 @@ class _Case:
 class Opinion:
     completion: Completion
     answers: Source
-    lessons: list[bank.Candidate]
+    lessons: list[deposits.Candidate]
     dropped: list[str]
     """What was wrong with the answers that could not be read."""
 
@@ -78,7 +78,7 @@ def ask_the_model(batch: Batch, embedder: Embedder | None) -> list[Opinion]:
         given = answers_by_name(findings)
         answers = Source.of(Judge.MODEL, {it.name: given.get(it.name, []) for it in case.questions}, embedder)
         drafts = from_model(findings.lessons, case.completion.message, case.briefed)
-        lessons = [bank.prepare(case.completion, draft, embedder, situations) for draft in drafts]
+        lessons = [deposits.prepare(case.completion, draft, embedder, situations) for draft in drafts]
         opinions.append(Opinion(case.completion, answers, lessons, dropped))
     return opinions
 
@@ -91,7 +91,7 @@ def apply_opinions(change: Change, settings: Settings, opinions: Sequence[Opinio
             checker.decisions.append(Decision(it.completion.id, "model", "no lesson", "It found no new one."))
     lessons = [lesson for it in opinions for lesson in it.lessons]
     checker.decisions += prefer_models_lessons(change, lessons)
-    checker.decisions += bank.deposit(change, lessons)
+    checker.decisions += deposits.deposit(change, lessons)
     for it in opinions:
         run = runs[it.completion.id]
         checker.check(it.completion, run, [it.answers])

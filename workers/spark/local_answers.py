@@ -19,7 +19,7 @@ from hotwash.messages import GoalCompleted
 from workers.judgement.procedures import MIN_STEPS, manual_procedures
 from workers.judgement.sentences import Paragraph, paragraphs
 from workers.judgement.words import terms
-from workers.lessons import cues
+from workers.lessons.extract import cues
 from workers.wording import statement
 
 MAX_ANSWERS = 5

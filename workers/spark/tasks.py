@@ -7,9 +7,9 @@ from workers.delivery.runner import Batch, Effects, handles
 from workers.delivery.trail import Decision, record_decisions
 from workers.judgement.consult import needing_a_reply
 from workers.judgement.embeddings import Embedder, embedding_model
-from workers.lessons import bank
-from workers.lessons.drafts import offered_lessons
-from workers.lessons.usefulness import briefed_lessons, record_outcomes
+from workers.lessons.bank import deposits
+from workers.lessons.bank.usefulness import briefed_lessons, record_outcomes
+from workers.lessons.extract.drafts import offered_lessons
 from workers.spark.completions import as_completions, completions_in, jobs_for
 from workers.spark.consulting import apply_opinions, ask_the_model
 from workers.spark.first_pass import check_completions, has_nothing_to_spark, own_sources
@@ -31,14 +31,14 @@ def immediate_learning(batch: Batch) -> Effects:
         (it, offered_lessons(it.message, list(briefed.values()))) for it, briefed in zip(completions, told, strict=True)
     ]
     candidates = [
-        bank.prepare(completion, draft, _embedder(batch)) for completion, offer in offers for draft in offer.drafts
+        deposits.prepare(completion, draft, _embedder(batch)) for completion, offer in offers for draft in offer.drafts
     ]
-    empty = [Decision(it.id, bank.STEP, "no lesson", offer.why_none) for it, offer in offers if not offer.drafts]
+    empty = [Decision(it.id, deposits.STEP, "no lesson", offer.why_none) for it, offer in offers if not offer.drafts]
     # With nothing to ask, a second job would cost more than the check itself.
     plain = {it.id: it for it in completions if has_nothing_to_spark(it)}
 
     def effects(change: Change) -> None:
-        decisions = [*bank.deposit(change, candidates), *empty, *record_outcomes(change, completions)]
+        decisions = [*deposits.deposit(change, candidates), *empty, *record_outcomes(change, completions)]
         record_decisions(change.connection, decisions)
         record_activity(change, stored, zone=batch.backend.settings.zone)
         enqueue(

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 if {"up", "worker"} & set(sys.orig_argv):
-    from workers.lessons import drafts
+    from workers.lessons.extract import drafts
 
     offered_lessons = drafts.offered_lessons
 

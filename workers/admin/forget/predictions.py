@@ -15,9 +15,9 @@ from workers.hypotheses.life_cycle import Stage
 from workers.hypotheses.queries import IS_HIT, by_name
 from workers.hypotheses.tables import causes, evidence, hypotheses, triggered_reviews
 from workers.knowledge.tables import records
+from workers.lessons.bank.withdrawal import withdraw_evidence
 from workers.lessons.tables import evidence as lesson_evidence
 from workers.lessons.tables import lessons
-from workers.lessons.withdrawal import withdraw_evidence
 from workers.store.sql import in_pages
 
 _ABOUT_ONE = [it.task for it in (SETTLE_HYPOTHESIS, CHECK_HYPOTHESIS, RESEARCH_HYPOTHESIS, EXPLAIN_MISS)]

@@ -22,9 +22,9 @@ from workers.hypotheses.advising import LAST_ADVICE
 from workers.hypotheses.tables import causes, hypotheses, reviews, triggered_reviews
 from workers.judgement.tables import model_replies, model_usage
 from workers.knowledge.tables import records
+from workers.lessons.bank.withdrawal import withdraw_evidence
 from workers.lessons.tables import briefings, patterns
 from workers.lessons.tables import evidence as lesson_evidence
-from workers.lessons.withdrawal import withdraw_evidence
 from workers.reflect import tables as reflect
 from workers.spark.tables import encounters, skill_gaps
 from workers.store.schema import counters

@@ -12,7 +12,7 @@ from workers.interfaces.cli.lessons import group, print_briefing, print_lessons
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, print_rows, say
-from workers.lessons.reports import LessonAction
+from workers.lessons.responses import LessonAction
 from workers.settings import read_settings
 
 _VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold red"}
@@ -110,7 +110,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score the judging of duplicates and contradictions: by HOTWASH_LLM if it is set, else by local entailment."""
-    from workers.lessons.evaluation import judge_all, read_pairs, score
+    from workers.lessons.dedupe.evaluation import judge_all, read_pairs, score
 
     texts, labels = read_pairs(file)
     settings = read_settings()

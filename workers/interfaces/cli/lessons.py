@@ -11,7 +11,7 @@ from hotwash.findings import LessonKind
 from hotwash.redaction import redact
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, table, when
-from workers.lessons.reports import LessonStatus
+from workers.lessons.responses import LessonStatus
 from workers.wording import counted
 
 group = typer.Typer(help="Look through the lesson bank.", no_args_is_help=True)

@@ -11,9 +11,9 @@ from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute
 from workers.interfaces.http.context import LetterId, RecordId, changing
-from workers.lessons.decisions import decide
+from workers.lessons.bank.operator_actions import decide
 from workers.lessons.queries import find_lesson
-from workers.lessons.reports import LessonAction
+from workers.lessons.responses import LessonAction
 from workers.reflect import questions
 from workers.reflect.reports import Action
 

@@ -22,8 +22,8 @@ from workers.interfaces.dashboard.visit import PageRoute, TheVisit
 from workers.interfaces.http.context import After, LetterId, Offset, Reader
 from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
-from workers.lessons.reports import LessonStatus
-from workers.lessons.usefulness import usefulness_report
+from workers.lessons.bank.usefulness import usefulness_report
+from workers.lessons.responses import LessonStatus
 from workers.reflect import proposals
 from workers.reflect.reports import Proposal, ProposalStatus
 from workers.store import clock

@@ -30,7 +30,7 @@ from workers.interfaces.http import (
 )
 from workers.interfaces.http.errors import install_error_handlers
 from workers.interfaces.http.guard import Guard
-from workers.lessons.recall import Recaller
+from workers.lessons.recall.recaller import Recaller
 
 _REFERENCE = "#/components/schemas/{model}"
 

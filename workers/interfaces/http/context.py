@@ -13,7 +13,7 @@ from hotwash.fields import Name, Owner
 from workers.delivery.backend import Backend
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.callers import Caller
-from workers.lessons.recall import Recaller
+from workers.lessons.recall.recaller import Recaller
 from workers.store.transactions import Change
 
 PAGE_SIZE = 1000

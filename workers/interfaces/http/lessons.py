@@ -22,10 +22,10 @@ from workers.interfaces.http.context import (
     in_namespace,
 )
 from workers.lessons import queries
-from workers.lessons.decisions import decide
-from workers.lessons.patterns import list_signatures
-from workers.lessons.reports import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
-from workers.lessons.usefulness import usefulness_report
+from workers.lessons.bank.operator_actions import decide
+from workers.lessons.bank.usefulness import usefulness_report
+from workers.lessons.recall.patterns import list_signatures
+from workers.lessons.responses import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
 
 router = APIRouter(tags=["lessons"])
 

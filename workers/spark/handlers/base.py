@@ -11,7 +11,7 @@ from workers.agents.profiles import profile
 from workers.agents.reports import AgentReport
 from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.judgement.meaning import Meaning
-from workers.lessons.drafts import Judge
+from workers.lessons.extract.drafts import Judge
 from workers.settings import Settings
 from workers.spark.completions import Completion
 from workers.store.transactions import Change

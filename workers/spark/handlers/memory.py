@@ -6,13 +6,13 @@ from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.goals.filing import NewGoal
 from workers.judgement.meaning import slug
-from workers.lessons import patterns
-from workers.lessons.conflicts import OUTWEIGHS
-from workers.lessons.drafts import effective_class
+from workers.lessons.bank.conflicts import OUTWEIGHS
+from workers.lessons.bank.usefulness import cited_ids
+from workers.lessons.extract.drafts import effective_class
 from workers.lessons.lifecycle import Cause, set_status
 from workers.lessons.queries import lesson_named
-from workers.lessons.reports import LessonStatus
-from workers.lessons.usefulness import cited_ids
+from workers.lessons.recall import patterns
+from workers.lessons.responses import LessonStatus
 from workers.spark.completions import Completion
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.store.transactions import Change

@@ -5,8 +5,8 @@ from dataclasses import replace
 from hotwash.findings import Assumption, LessonFinding, Prediction
 from workers.goals.filing import NewGoal
 from workers.hypotheses import proposing
-from workers.lessons import bank
-from workers.lessons.drafts import ASSUMPTION_TAG, from_finding
+from workers.lessons.bank import deposits
+from workers.lessons.extract.drafts import ASSUMPTION_TAG, from_finding
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 
 USER_EXPERIENCE = "user-experience"
@@ -56,7 +56,7 @@ def surface_assumption(spark: Spark, found: Assumption) -> Gate:
     )
     draft = replace(from_finding(lesson, goal, spark.judged_by), is_templated=True)
     # Its vectors follow from a job of their own, as nothing slow may run here.
-    [stored] = bank.deposit(spark.change, [bank.prepare(spark.completion, draft, None)])
+    [stored] = deposits.deposit(spark.change, [deposits.prepare(spark.completion, draft, None)])
     detail = f"It is {found.status}."
     # A success is the dangerous case: it makes the assumption look tested.
     if found.status == "untested" and goal.status == "completed" and not draft.distrust:

@@ -8,11 +8,11 @@ from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import load_messages
 from workers.judgement.words import digest
-from workers.lessons.bank import queue_embedding, queue_settling
-from workers.lessons.drafts import title_of
+from workers.lessons.bank.deposits import queue_embedding, queue_settling
+from workers.lessons.extract.drafts import title_of
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
 from workers.lessons.passages import embed_passage, situation_of
-from workers.lessons.reports import LessonStatus
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import evidence, lessons, passages
 from workers.store.transactions import Change
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from hotwash.messages import GoalCompleted
 from workers.judgement.sentences import paragraphs
 from workers.judgement.words import normalise, terms
-from workers.lessons import cues
-from workers.lessons.extraction import extract, is_prescriptive
+from workers.lessons.extract import cues
+from workers.lessons.extract.extraction import extract, is_prescriptive
 
 _ADDRESSES_THE_MODEL = re.compile(
     r"""\b(?:ignore|disregard|forget|override)\ (?:(?:all|any|the|your|of|these|those)\ ){0,3}

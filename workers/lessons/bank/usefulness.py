@@ -12,7 +12,7 @@ from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.trail import Decision
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, set_status
-from workers.lessons.reports import LessonStatus, SuccessRate, UsefulnessReport
+from workers.lessons.responses import LessonStatus, SuccessRate, UsefulnessReport
 from workers.lessons.tables import briefed, briefings, group_of, lessons
 from workers.statistics import wilson_interval
 from workers.store.transactions import Change

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from workers.delivery.notices import notify
 from workers.lessons.lifecycle import Cause, LessonRow, load, set_status
-from workers.lessons.reports import LessonStatus
+from workers.lessons.responses import LessonStatus
 from workers.store.transactions import Change
 
 OUTWEIGHS = 3

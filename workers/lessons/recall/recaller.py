@@ -17,14 +17,14 @@ from hotwash.redaction import redact
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
-from workers.lessons.briefing import as_markdown, note_on, why_it_applies, within_budget
 from workers.lessons.citations import flags_on
-from workers.lessons.contrast import forbidden_act
-from workers.lessons.index import Hit, LessonIndex
-from workers.lessons.patterns import matching_signatures
+from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.queries import source_goals
-from workers.lessons.ranking import is_close_enough_to_block
-from workers.lessons.reports import LessonStatus
+from workers.lessons.recall.briefing import as_markdown, note_on, why_it_applies, within_budget
+from workers.lessons.recall.index import Hit, LessonIndex
+from workers.lessons.recall.patterns import matching_signatures
+from workers.lessons.recall.ranking import is_close_enough_to_block
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import briefed, briefings, lessons
 from workers.settings import Settings
 from workers.store import clock

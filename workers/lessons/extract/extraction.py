@@ -14,7 +14,7 @@ from itertools import islice
 from hotwash.findings import LessonKind
 from workers.judgement.sentences import MAX_SENTENCE_LENGTH, Paragraph, paragraphs, shorten
 from workers.judgement.words import normalise, terms
-from workers.lessons import cues
+from workers.lessons.extract import cues
 
 MAX_LESSONS_PER_TEXT = 5
 # A remedy joins its cause only up to this length, as a briefing has to stay short.

@@ -7,9 +7,9 @@ from sqlalchemy import Connection, select, union
 
 from workers.lessons.lifecycle import is_struck_out
 from workers.lessons.passages import unpack
-from workers.lessons.reports import LessonStatus
+from workers.lessons.recall.vectors import PassageVectors
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import lessons, passages
-from workers.lessons.vectors import PassageVectors
 from workers.store.sql import streamed
 
 _CLOSED = -1

@@ -14,8 +14,8 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model
 from workers.judgement.replies import UnusableReply
-from workers.lessons.comparison import NEIGHBOUR_COSINE, Verdict
-from workers.lessons.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
+from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, Verdict
+from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
 from workers.settings import Settings
 
 

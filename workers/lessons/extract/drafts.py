@@ -8,8 +8,14 @@ from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
 from workers.judgement.sentences import one_line
 from workers.judgement.words import cited_belief, digest, is_placeholder, normalise, terms
-from workers.lessons.extraction import Extracted, extract, is_prescriptive
-from workers.lessons.trust import is_pasted, quarantine_reason, quote_detector, rests_on_trace, without_briefings
+from workers.lessons.extract.extraction import Extracted, extract, is_prescriptive
+from workers.lessons.extract.quarantine import (
+    is_pasted,
+    quarantine_reason,
+    quote_detector,
+    rests_on_trace,
+    without_briefings,
+)
 
 GOTCHA_TAG, ASSUMPTION_TAG = "ops-gotcha", "inherited-assumption"
 MAX_TITLE_LENGTH = 80

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from hotwash.briefing import DEFAULT_LIMIT, RecalledLesson, RecalledPattern
 from workers.judgement.prompting import CHARACTERS_PER_TOKEN
 from workers.judgement.sentences import shorten
-from workers.lessons.index import Hit
-from workers.lessons.ranking import COSINE_FLOOR_WITH_WORDS
+from workers.lessons.recall.index import Hit
+from workers.lessons.recall.ranking import COSINE_FLOOR_WITH_WORDS
 
 HEADING = "## Lessons from earlier work"
 _MAX_WHEN_LENGTH = 100

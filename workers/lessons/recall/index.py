@@ -10,12 +10,12 @@ from sqlalchemy import Connection, func, select
 
 from workers.judgement.embeddings import Vector
 from workers.judgement.words import identifiers, spellings, terms
-from workers.lessons import ranking
-from workers.lessons.bm25 import Bm25
 from workers.lessons.passages import unpack
-from workers.lessons.reports import LessonStatus
+from workers.lessons.recall import ranking
+from workers.lessons.recall.bm25 import Bm25
+from workers.lessons.recall.vectors import PassageVectors, best
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import lessons, passages
-from workers.lessons.vectors import PassageVectors, best
 from workers.store.sql import streamed
 
 # How far down each ranking is read. Below that, a place adds too little to reach a briefing.

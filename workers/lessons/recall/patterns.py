@@ -10,7 +10,7 @@ from hotwash.findings import Pattern
 from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
 from workers.judgement.words import terms
-from workers.lessons.ranking import COSINE_FLOOR, HALF_THE_WORDS
+from workers.lessons.recall.ranking import COSINE_FLOOR, HALF_THE_WORDS
 from workers.lessons.tables import patterns
 from workers.store.transactions import Change
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from workers.lessons.bm25 import WordMatch
+from workers.lessons.recall.bm25 import WordMatch
 
 RRF_K = 60
 COSINE_FLOOR = 0.40

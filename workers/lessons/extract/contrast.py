@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from workers.judgement.words import NUMBER_WORDS, STOP_WORDS, terms
-from workers.lessons.cues import OPENING_LENGTH
+from workers.lessons.extract.cues import OPENING_LENGTH
 from workers.wording import capitalized
 
 

@@ -13,12 +13,12 @@ from workers.judgement.consult import consult
 from workers.judgement.entailment import entailment_model
 from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
-from workers.lessons.comparison import NEIGHBOUR_COSINE, Verdict
-from workers.lessons.conflicts import settle_conflict
+from workers.lessons.bank.conflicts import settle_conflict
+from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, Verdict
+from workers.lessons.dedupe.neighbours import Neighbourhood
+from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
 from workers.lessons.lifecycle import Cause, LessonRow, amend, is_struck_out, load, merge
-from workers.lessons.neighbours import Neighbourhood
-from workers.lessons.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
-from workers.lessons.reports import LessonStatus
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import lessons, passages
 from workers.store.sql import read_revisions
 from workers.store.transactions import Change, Store

@@ -10,9 +10,9 @@ from functools import cache
 
 from workers.judgement.entailment import Relation
 from workers.judgement.words import share_particulars
-from workers.lessons import cues
-from workers.lessons.contrast import Contrast, contrast, forbidden
-from workers.lessons.extraction import is_prescriptive
+from workers.lessons.extract import cues
+from workers.lessons.extract.contrast import Contrast, contrast, forbidden
+from workers.lessons.extract.extraction import is_prescriptive
 
 Relate = Callable[[str, str], Relation]
 

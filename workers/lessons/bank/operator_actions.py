@@ -4,10 +4,10 @@ from sqlalchemy import select
 
 from hotwash.errors import Refused
 from hotwash.redaction import redact
-from workers.lessons.bank import queue_settling
+from workers.lessons.bank.deposits import queue_settling
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
 from workers.lessons.queries import find_lesson
-from workers.lessons.reports import LessonAction, LessonStatus
+from workers.lessons.responses import LessonAction, LessonStatus
 from workers.lessons.tables import lessons
 from workers.store.transactions import Change
 

@@ -8,7 +8,7 @@ from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_s
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import share_particulars
-from workers.lessons.comparison import Verdict, compare, is_incident
+from workers.lessons.dedupe.comparison import Verdict, compare, is_incident
 
 PAIRS_PER_PROMPT = 20
 _MAX_TEXT_LENGTH = 600

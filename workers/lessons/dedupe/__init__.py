@@ -1,0 +1,1 @@
+"""Compare lessons with each other, to merge duplicates and find contradictions."""
