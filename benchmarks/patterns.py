@@ -34,7 +34,7 @@ from workers.admin.forget.quotes import Quotes
 from workers.beliefs.log_file import parse_log
 from workers.beliefs.research import read_research
 from workers.beliefs.scanner import scan_workspace
-from workers.hypotheses.forecast_files import read_forecast_file as read_forecasts
+from workers.hypotheses.imports.forecast_files import read_forecast_file as read_forecasts
 from workers.interfaces.hook.transcript import Turn, read_entries
 from workers.json_files import read_records
 from workers.judgement.replies import UnusableReply, find_object

@@ -18,7 +18,7 @@ TASK_MODULES = [
     "workers.agents.tasks",
     "workers.beliefs.tasks",
     "workers.hypotheses.tasks",
-    "workers.hypotheses.cycle",
+    "workers.hypotheses.review.tasks",
     "workers.lessons.tasks",
     "workers.reflect.tasks",
     "workers.spark.tasks",

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.predictions import ago, formed, measured, seen
 from workers.delivery import kinds
-from workers.hypotheses import resolvers
+from workers.hypotheses.resolve import plugins
 from workers.judgement import fetching
 
 
@@ -180,9 +180,9 @@ def plug_in(tmp_path, monkeypatch):
     (info / "entry_points.txt").write_text("[hotwash.resolvers]\nsports = scores:resolve\n")
     (info.parent / "scores.py").write_text(PLUG_IN)
     monkeypatch.syspath_prepend(info.parent)
-    resolvers.installed.cache_clear()
+    plugins.installed.cache_clear()
     yield
-    resolvers.installed.cache_clear()
+    plugins.installed.cache_clear()
 
 
 def test_a_resolver_serves_its_category_and_those_under_it(bench, plug_in):

@@ -9,7 +9,7 @@ from tests.support.predictions import CLAIM, ago, formed, measured, seen, settle
 from workers.agents.tables import journal
 from workers.delivery import kinds
 from workers.delivery.runner import JobFailed
-from workers.hypotheses import cycle
+from workers.hypotheses.review import tasks
 from workers.hypotheses.tables import hypotheses
 from workers.knowledge.tables import records
 
@@ -119,7 +119,7 @@ def test_an_interrupted_cycle_goes_on_from_its_step(bench, monkeypatch):
     bench.learn(formed(), seen("NO"))
     path = f"reviews/{bench.post('reviews', mode='full-cycle')['id']}"
     with monkeypatch.context() as broken:
-        broken.setattr(cycle.consolidation, "replay", lambda _: 1 / 0)
+        broken.setattr(tasks.consolidation, "replay", lambda _: 1 / 0)
         while bench.get(path)["state"] == "running":
             bench.make_due()
             with pytest.raises(JobFailed):

@@ -6,8 +6,9 @@ from hotwash.stream import STREAM
 from tests.support.bench import goal
 from tests.support.predictions import CLAIM, ago, formed, seen, settled
 from workers.delivery import kinds
-from workers.hypotheses import cycle, queued_evidence
-from workers.hypotheses.life_cycle import Stage
+from workers.hypotheses.resolve import queued_evidence
+from workers.hypotheses.review import tasks
+from workers.hypotheses.rules.stages import Stage
 from workers.hypotheses.tables import hypotheses
 from workers.hypotheses.transitions import IllegalTransition, move
 from workers.judgement.words import belief_id
@@ -149,7 +150,7 @@ def test_micro_hypotheses_count_only_in_their_own_row(bench):
 
 
 def test_a_sweep_goes_on_page_by_page(bench, monkeypatch):
-    monkeypatch.setattr(cycle, "RESOLVED_PER_JOB", 2)
+    monkeypatch.setattr(tasks, "RESOLVED_PER_JOB", 2)
     bench.learn(
         *(
             it

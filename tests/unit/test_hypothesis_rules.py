@@ -13,10 +13,10 @@ from hotwash.checks import Check
 from hotwash.envelope import seal, seal_json
 from tests.support.predictions import formed
 from workers.delivery.periodic import latest_daily_slot
-from workers.hypotheses import scoring
-from workers.hypotheses.checks import judge_text
-from workers.hypotheses.life_cycle import dates
-from workers.hypotheses.tally import Observation, count_up, find_pointer
+from workers.hypotheses.resolve.checks import judge_text
+from workers.hypotheses.rules import scoring
+from workers.hypotheses.rules.stages import dates
+from workers.hypotheses.rules.tally import Observation, count_up, find_pointer
 from workers.judgement.fetching import is_allowed_host
 from workers.knowledge.tree import Record, grow, leaf_confidence, level_of
 

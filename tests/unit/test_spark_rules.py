@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hotwash import Findings, GoalCompleted
 from hotwash.findings import Prediction
 from workers.agents import stages
-from workers.hypotheses.formation import cannot_discriminate, confidence_cap, price
-from workers.hypotheses.life_cycle import first_stage
+from workers.hypotheses.rules.confidence_gates import cannot_discriminate, confidence_cap, price
+from workers.hypotheses.rules.stages import first_stage
 from workers.judgement.meaning import slug
 from workers.judgement.replies import UnusableReply, find_object
 from workers.knowledge.tree import Record

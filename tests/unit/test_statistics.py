@@ -12,9 +12,10 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
 
-from workers.hypotheses import accuracy, calibration
-from workers.hypotheses.comparisons import compare_categories, standard_tests
-from workers.hypotheses.forecasts import Forecasts
+from workers.hypotheses.accuracy import report
+from workers.hypotheses.accuracy.arrays import Forecasts
+from workers.hypotheses.accuracy.comparisons import compare_categories, standard_tests
+from workers.hypotheses.rules import calibration
 from workers.statistics import Share, fisher_exact, holm, trend_test, wilson_interval
 
 Row = namedtuple(
@@ -68,8 +69,8 @@ def test_the_trend_test_is_a_correlation_of_group_and_outcome():
 def test_scores_and_bins():
     stated, came_true = sample(3000, slope=2)
     these = forecasts(stated, came_true)
-    bins = accuracy.calibration_bins(these)
-    overall, used = accuracy.overall(these, bins), [it for it in bins.values() if it.count]
+    bins = report.calibration_bins(these)
+    overall, used = report.overall(these, bins), [it for it in bins.values() if it.count]
     actual, predicted = calibration_curve(came_true, stated, n_bins=10)
     expected = metrics.brier_score_loss(came_true, stated), metrics.log_loss(came_true, stated)
     assert (overall.brier, overall.log_loss) == pytest.approx(expected, abs=1e-6)
@@ -85,7 +86,7 @@ def test_scores_and_bins():
 
 
 def test_the_edges_of_the_bins():
-    bins = accuracy.calibration_bins(forecasts([0, 0.3, 0.69, 0.7, 0.9, 1], [True] * 6))
+    bins = report.calibration_bins(forecasts([0, 0.3, 0.69, 0.7, 0.9, 1], [True] * 6))
     assert {name: it.count for name, it in bins.items() if it.count} == {
         "0-9%": 1,
         "30-39%": 1,

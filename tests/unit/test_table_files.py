@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotwash import HotwashError
-from workers.hypotheses.forecast_files import read_forecast_file
-from workers.hypotheses.table_files import read_rows
+from workers.hypotheses.imports.csv_rows import read_rows
+from workers.hypotheses.imports.forecast_files import read_forecast_file
 
 CLEAN = 'claim,confidence,outcome,formed_at\n"Café opens, late",0.72,CONFIRMED,2026-04-03\nIt rains,0.5,,2026-04-13\n'
 

@@ -11,10 +11,10 @@ from workers.beliefs.entries import Entry
 from workers.beliefs.tables import beliefs
 from workers.claims.register import with_trails
 from workers.claims.tables import claims
-from workers.hypotheses.life_cycle import CONFIRMED
 from workers.hypotheses.queries import observations
+from workers.hypotheses.rules.stages import CONFIRMED
+from workers.hypotheses.rules.tally import NO, YES, count_up
 from workers.hypotheses.tables import hypotheses
-from workers.hypotheses.tally import NO, YES, count_up
 from workers.judgement.words import cited_belief
 from workers.store.transactions import Change
 

@@ -9,13 +9,13 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from hotwash.errors import NotFound
 from hotwash.hypotheses import Hypothesis
-from workers.hypotheses import scoring, wording
-from workers.hypotheses.calibration import Fit, fit
-from workers.hypotheses.life_cycle import CONFIRMED, SCORED, Stage
-from workers.hypotheses.reports import EvidenceReport, HypothesisDetail, ProcessScore
-from workers.hypotheses.scoring import FAVOURED_FROM
+from workers.hypotheses.responses import EvidenceReport, HypothesisDetail, ProcessScore
+from workers.hypotheses.rules import lesson_templates, scoring
+from workers.hypotheses.rules.calibration import Fit, fit
+from workers.hypotheses.rules.scoring import FAVOURED_FROM
+from workers.hypotheses.rules.stages import CONFIRMED, SCORED, Stage
+from workers.hypotheses.rules.tally import Observation, count_up
 from workers.hypotheses.tables import HypothesisRow, evidence, hypotheses
-from workers.hypotheses.tally import Observation, count_up
 
 IS_HIT = (hypotheses.c.outcome == CONFIRMED) == (hypotheses.c.confidence >= FAVOURED_FROM)
 _OBSERVED = [field.name for field in fields(Observation)]
@@ -94,6 +94,6 @@ def show_hypothesis(connection: Connection, namespace: str, name: str) -> Hypoth
         )
         if has_process_score
         else None,
-        chain=wording.chain(row) if row.reflected_at else None,
+        chain=lesson_templates.chain(row) if row.reflected_at else None,
         violation_type=scoring.violation_type(row.confidence) if row.cause else None,
     )

@@ -9,16 +9,16 @@ from workers.delivery.inbox import Stored
 from workers.delivery.kinds import JobKind
 from workers.delivery.runner import Batch, Effects, handles
 from workers.delivery.trail import record_decisions
-from workers.hypotheses import explaining
-from workers.hypotheses.checks import Gap, Reading, run_check
-from workers.hypotheses.evidence import queue_settling, record_published
-from workers.hypotheses.forming import store_published
-from workers.hypotheses.learning import as_candidates, queue_learning
+from workers.hypotheses.create.record import store_published
+from workers.hypotheses.learn import miss_causes
+from workers.hypotheses.learn.from_outcomes import as_candidates, queue_learning
 from workers.hypotheses.queries import by_name, observations
-from workers.hypotheses.queued_evidence import stream_is_read
-from workers.hypotheses.research import can_research, research
-from workers.hypotheses.resolvers import ask_resolver, resolver_for
-from workers.hypotheses.resolving import Resolver, Urgency
+from workers.hypotheses.resolve.checks import Gap, Reading, run_check
+from workers.hypotheses.resolve.evidence import queue_settling, record_published
+from workers.hypotheses.resolve.plugins import ask_resolver, resolver_for
+from workers.hypotheses.resolve.queued_evidence import stream_is_read
+from workers.hypotheses.resolve.research import can_research, research
+from workers.hypotheses.resolve.resolver import Resolver, Urgency
 from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
@@ -113,12 +113,12 @@ def explain_miss(batch: Batch) -> Effects:
         return lambda _: None
     with needing_a_reply():
         cause, findings = consult(
-            batch, explaining.miss_prompt(row), lambda reply, _: explaining.read_explanation(reply, row), topic="miss"
+            batch, miss_causes.miss_prompt(row), lambda reply, _: miss_causes.read_explanation(reply, row), topic="miss"
         )
     candidates = as_candidates(row, findings, Judge.MODEL, embedding_model(settings.embedding_model).get())
 
     def effects(change: Change) -> None:
         for current in _rows_now(change, batch):
-            explaining.record_explanation(change, current, cause, candidates)
+            miss_causes.record_explanation(change, current, cause, candidates)
 
     return effects

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import update
 
-from workers.hypotheses.life_cycle import Stage, may_move
+from workers.hypotheses.rules.stages import Stage, may_move
 from workers.hypotheses.tables import HypothesisRow, hypotheses
 from workers.store.transactions import Change
 

@@ -11,8 +11,8 @@ from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.goals import aspirations
 from workers.goals.filing import NewGoal, Origin, close_goals, file_goal
-from workers.hypotheses.evidence import record_goal_verdicts
-from workers.hypotheses.forming import end_session
+from workers.hypotheses.create.record import end_session
+from workers.hypotheses.resolve.evidence import record_goal_verdicts
 from workers.judgement.meaning import slug
 from workers.lessons.extract.drafts import Judge, effective_class
 from workers.settings import Settings

@@ -10,7 +10,7 @@ from hotwash.findings import Findings
 from workers.agents.profiles import self_description
 from workers.delivery.runner import Batch
 from workers.delivery.trail import Decision
-from workers.hypotheses.proposing import saturated_categories
+from workers.hypotheses.create.from_spark import saturated_categories
 from workers.judgement.consult import Inquiry, consult_for_each
 from workers.judgement.embeddings import Embedder
 from workers.lessons.bank import deposits

@@ -9,7 +9,7 @@ from workers.admin.forget.quotes import Quotes, said_in
 from workers.admin.forget.scope import BLANK, Removal
 from workers.delivery.tables import messages, trail
 from workers.goals.tables import aspirations, goals
-from workers.hypotheses.life_cycle import OPEN_STAGES
+from workers.hypotheses.rules.stages import OPEN_STAGES
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.tables import patterns
 

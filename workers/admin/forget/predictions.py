@@ -11,8 +11,8 @@ from workers.beliefs.own_evidence import place_of_outcome
 from workers.beliefs.tables import entries
 from workers.delivery.kinds import CHECK_HYPOTHESIS, EXPLAIN_MISS, RESEARCH_HYPOTHESIS, SETTLE_HYPOTHESIS
 from workers.delivery.tables import jobs
-from workers.hypotheses.life_cycle import Stage
 from workers.hypotheses.queries import IS_HIT, by_name
+from workers.hypotheses.rules.stages import Stage
 from workers.hypotheses.tables import causes, evidence, hypotheses, triggered_reviews
 from workers.knowledge.tables import records
 from workers.lessons.bank.withdrawal import withdraw_evidence

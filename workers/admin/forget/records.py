@@ -18,7 +18,7 @@ from workers.claims.tables import claims, trails
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
 from workers.delivery.tables import MessageState, dead_letters, jobs, messages, notices
 from workers.goals.tables import aspirations, goals
-from workers.hypotheses.advising import LAST_ADVICE
+from workers.hypotheses.accuracy.advice import LAST_ADVICE
 from workers.hypotheses.tables import causes, hypotheses, reviews, triggered_reviews
 from workers.judgement.tables import model_replies, model_usage
 from workers.knowledge.tables import records

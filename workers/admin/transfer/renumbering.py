@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, func, select, text
 
 from workers.admin.tables import metadata
-from workers.hypotheses.reviews import label_of
+from workers.hypotheses.review.reviews import label_of
 
 # The columns that hold a row's id with no foreign key to say so.
 LOOSE_REFERENCES = {

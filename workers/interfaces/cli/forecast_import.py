@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
-from workers.hypotheses.forecast_files import MAX_REQUEST_BYTES, Numbered, read_forecast_file
+from workers.hypotheses.imports.forecast_files import MAX_REQUEST_BYTES, Numbered, read_forecast_file
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.publish import open_input, print_rejected
 from workers.interfaces.cli.terminal import print_json, say, warn

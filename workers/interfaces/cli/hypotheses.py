@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workers.hypotheses.life_cycle import Stage
+from workers.hypotheses.rules.stages import Stage
 from workers.interfaces.cli.forecast_import import import_forecasts
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import out, pairs, percent, plain, print_json, print_rows, say, when

@@ -15,9 +15,9 @@ from workers.beliefs import links
 from workers.beliefs import queries as belief_queries
 from workers.delivery import dead_letters
 from workers.goals.queue import list_goals
-from workers.hypotheses.accuracy import accuracy_report
-from workers.hypotheses.life_cycle import Stage
+from workers.hypotheses.accuracy.report import accuracy_report
 from workers.hypotheses.queries import list_hypotheses
+from workers.hypotheses.rules.stages import Stage
 from workers.interfaces.dashboard.visit import PageRoute, TheVisit
 from workers.interfaces.http.context import After, LetterId, Offset, Reader
 from workers.interfaces.pages.accuracy import accuracy_context

@@ -9,12 +9,14 @@ from hotwash.fields import Category, Chance, Name
 from hotwash.hypotheses import Calibration, Hypothesis
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
 from hotwash.messages import DEFAULT_NAME
-from workers.hypotheses import accuracy, queries, reviews
-from workers.hypotheses.accuracy_reports import AccuracyReport, CategoryComparison
-from workers.hypotheses.importing import import_forecasts, read_forecasts
-from workers.hypotheses.learning import queue_learning
-from workers.hypotheses.life_cycle import Stage
-from workers.hypotheses.reports import HypothesisDetail, Imported, Mode, Review
+from workers.hypotheses import queries
+from workers.hypotheses.accuracy import report
+from workers.hypotheses.accuracy.responses import AccuracyReport, CategoryComparison
+from workers.hypotheses.imports.importing import import_forecasts, read_forecasts
+from workers.hypotheses.learn.from_outcomes import queue_learning
+from workers.hypotheses.responses import HypothesisDetail, Imported, Mode, Review
+from workers.hypotheses.review import reviews
+from workers.hypotheses.rules.stages import Stage
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -95,7 +97,7 @@ def calibrate(
 
 @router.get("/accuracy")
 def accuracy_report(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> AccuracyReport:
-    return accuracy.accuracy_report(connection, namespace, agent, now=clock.now())
+    return report.accuracy_report(connection, namespace, agent, now=clock.now())
 
 
 @router.get("/accuracy/comparison")
@@ -106,7 +108,7 @@ def compare_categories(
     namespace: Namespace = DEFAULT_NAME,
     agent: Filter = None,
 ) -> CategoryComparison:
-    return accuracy.category_comparison(connection, namespace, agent, a, b)
+    return report.category_comparison(connection, namespace, agent, a, b)
 
 
 @router.post("/reviews", status_code=202)

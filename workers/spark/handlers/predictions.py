@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from hotwash.findings import Assumption, LessonFinding, Prediction
 from workers.goals.filing import NewGoal
-from workers.hypotheses import proposing
+from workers.hypotheses.create import from_spark
 from workers.lessons.bank import deposits
 from workers.lessons.extract.drafts import ASSUMPTION_TAG, from_finding
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
@@ -14,7 +14,7 @@ USER_EXPERIENCE = "user-experience"
 
 def predict(spark: Spark, found: Prediction, *, default_category: str | None = None) -> Gate:
     category = found.category or default_category or spark.goal.category
-    hypothesis, detail, twin = proposing.form(
+    hypothesis, detail, twin = from_spark.form(
         spark.change, found, spark.meaning, spark.completion, category=category, judged_by=spark.judged_by
     )
     if hypothesis is None:
@@ -61,7 +61,7 @@ def surface_assumption(spark: Spark, found: Assumption) -> Gate:
     # A success is the dangerous case: it makes the assumption look tested.
     if found.status == "untested" and goal.status == "completed" and not draft.distrust:
         condition = found.fails_when or "conditions change"
-        micro = proposing.form_micro(
+        micro = from_spark.form_micro(
             spark.change,
             f"The assumption that {assumption} fails when {condition}.",
             spark.meaning,

@@ -1,0 +1,1 @@
+"""Report how accurate an agent's predictions are, and what it should change."""

@@ -1,0 +1,97 @@
+"""Resolved hypotheses as columns of numbers, for the report's arithmetic."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Row, select
+
+from workers.hypotheses.rules.calibration import Floats, Moment, calibrate_in_turn
+from workers.hypotheses.rules.scoring import FAVOURED_FROM
+from workers.hypotheses.rules.stages import CONFIRMED, SCORED, Stage
+from workers.hypotheses.tables import hypotheses
+from workers.statistics import Share
+
+Selection = NDArray[np.intp]
+HORIZONS = ("micro", "session", "short_term_7d", "medium_term_30d", "long_term_90d")
+_COLUMNS = hypotheses.c[
+    "id",
+    "agent",
+    "category",
+    "horizon",
+    "confidence",
+    "outcome",
+    "formed_at",
+    "outcome_at",
+    "resolves_by",
+    "hypothesis_type",
+    "evaluation_method",
+    "research_depth",
+    "sources",
+]
+
+
+class Forecasts:
+    """In the order of their outcomes."""
+
+    def __init__(self, rows: Sequence[Row[Any]]) -> None:
+        self.rows = rows
+        self.confidence: Floats = np.array([row.confidence for row in rows], dtype=np.float64)
+        self.came_true = np.array([row.outcome == CONFIRMED for row in rows], dtype=np.bool_)
+        self.is_hit = self.came_true == (self.confidence >= FAVOURED_FROM)
+        self.everything = np.arange(len(rows))
+
+    def by(self, keys: Callable[[Row[Any]], Iterable[Any]]) -> dict[Any, Selection]:
+        """A row is in the group of each of its keys, but None."""
+        groups = defaultdict(list)
+        for number, row in enumerate(self.rows):
+            for key in keys(row):
+                groups[key].append(number)
+        return {key: np.array(groups[key]) for key in sorted(groups.keys() - {None})}
+
+    def by_column(self, name: str) -> dict[str, Selection]:
+        return self.by(lambda row: [getattr(row, name)])
+
+    def by_source(self) -> dict[str, Selection]:
+        return self.by(lambda row: set(row.sources or ()))
+
+    def under(self, category: str) -> Selection:
+        return np.flatnonzero([f"{row.category}/".startswith(f"{category}/") for row in self.rows])
+
+    def hits(self, these: Selection) -> Share:
+        return Share(int(self.is_hit[these].sum()), len(these))
+
+    def calibrated(self) -> Floats:
+        """Each by its own agent's outcomes before it."""
+        calibrated = self.confidence.copy()
+        for these in self.by_column("agent").values():
+            rows = [self.rows[number] for number in these]
+            calibrated[these] = calibrate_in_turn(
+                [(Moment(row.formed_at, row.id), row.confidence) for row in rows], list(map(as_outcome, rows))
+            )
+        return calibrated
+
+
+def as_outcome(row: Row[Any]) -> tuple[Moment, float, bool]:
+    return Moment(row.outcome_at, row.id), row.confidence, row.outcome == CONFIRMED
+
+
+def horizon_of(row: Row[Any]) -> str:
+    if row.horizon in HORIZONS:
+        return str(row.horizon)
+    span = row.resolves_by - row.formed_at
+    if span <= timedelta(days=7):
+        return "short_term_7d"
+    return "medium_term_30d" if span <= timedelta(days=30) else "long_term_90d"
+
+
+def load_forecasts(
+    connection: Connection, namespace: str, agent: str | None, *, stage: Stage = Stage.RESOLVED
+) -> Forecasts:
+    statement = select(*_COLUMNS).filter_by(namespace=namespace, stage=stage).where(hypotheses.c.outcome.in_(SCORED))
+    if agent is not None:
+        statement = statement.filter_by(agent=agent)
+    return Forecasts(sorted(connection.execute(statement), key=lambda row: (row.outcome_at, row.id)))

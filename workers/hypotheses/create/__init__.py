@@ -1,0 +1,1 @@
+"""Store the hypotheses that agents publish and that sparks propose."""

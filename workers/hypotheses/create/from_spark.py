@@ -1,0 +1,111 @@
+"""Put what a spark predicts through the formation gates."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from hotwash.findings import Prediction
+from hotwash.hypotheses import Hypothesis
+from hotwash.messages import GoalCompleted, HypothesisFormed
+from workers.delivery.inbox import Stored
+from workers.hypotheses.create.record import new_row, store
+from workers.hypotheses.queries import as_hypothesis, by_name, current_fit
+from workers.hypotheses.rules import confidence_gates
+from workers.hypotheses.rules.stages import OPEN_STAGES, Stage
+from workers.hypotheses.tables import hypotheses
+from workers.judgement.meaning import Meaning
+from workers.knowledge.records import load_records
+from workers.knowledge.tree import Record
+from workers.store.transactions import Change
+
+PREFIX = "hw-hyp"
+MICRO_CONFIDENCE = 0.40
+_LATEST_COMPARED = 2000
+
+
+class Formed(NamedTuple):
+    hypothesis: Hypothesis | None
+    detail: str
+    """Why it was refused, or what the gates did to it."""
+    twin: str | None = None
+    """The open one that it would repeat."""
+
+
+def saturated_categories(connection: Connection, namespace: str) -> list[str]:
+    crowded = (
+        select(hypotheses.c.category)
+        .where(hypotheses.c.namespace == namespace, hypotheses.c.stage.in_(OPEN_STAGES))
+        .group_by(hypotheses.c.category)
+        .having(func.count() >= confidence_gates.SATURATED_AT)
+    )
+    return sorted(connection.scalars(crowded))
+
+
+def _twin(change: Change, meaning: Meaning, stages: tuple[str, ...]) -> str | None:
+    alive = select(*hypotheses.c["name", "gist", "embedded_by", "vector"]).where(
+        hypotheses.c.namespace == change.namespace, hypotheses.c.stage.in_(stages), hypotheses.c.outcome.is_(None)
+    )
+    rows = change.connection.execute(alive.order_by(hypotheses.c.id.desc()).limit(_LATEST_COMPARED)).all()
+    return next((row.name for row in rows if meaning.is_same_as(Meaning.from_row(row))), None)
+
+
+def _cap(change: Change, agent: str, category: str) -> float:
+    records = load_records(change.connection, change.namespace, agent)
+    overall = Record(sum(it.hits for it in records.values()), sum(it.total for it in records.values()))
+    return confidence_gates.confidence_cap(in_category=records.get(category, Record()), overall=overall)
+
+
+def form(
+    change: Change,
+    prediction: Prediction,
+    meaning: Meaning,
+    cause: Stored[GoalCompleted],
+    *,
+    category: str,
+    judged_by: str,
+) -> Formed:
+    if twin := _twin(change, meaning, OPEN_STAGES):
+        return Formed(None, f"{twin} already predicts this", twin)
+    if category in saturated_categories(change.connection, change.namespace):
+        return Formed(None, f"'{category}' is saturated with open hypotheses; predict what users will notice instead")
+    if confidence_gates.cannot_discriminate(prediction):
+        return Formed(None, "it claims a change, but has no rate or comparison that could come out the other way")
+    priced = confidence_gates.price(prediction, cap=_cap(change, cause.message.agent, category))
+    given = prediction.model_dump(include={"horizon", "resolution_criteria"})
+    given |= {"claim": prediction.text, "confidence": priced.confidence, "category": category}
+    gated = {"stated_confidence": prediction.confidence, "adjustments": priced.adjustments}
+    stored = _store(change, given, meaning, cause, **gated, premortem=prediction.premortem, judged_by=judged_by)
+    return Formed(stored, "; ".join([f"stated confidence {prediction.confidence:.2f}", *priced.adjustments]))
+
+
+def form_micro(
+    change: Change,
+    claim: str,
+    meaning: Meaning,
+    cause: Stored[GoalCompleted],
+    *,
+    resolves_when: str,
+    consumer: str,
+    judged_by: str,
+) -> Hypothesis | None:
+    """These stay out of the pipeline, and so out of its gates. None where one like it is waiting."""
+    if _twin(change, meaning, (Stage.MICRO,)):
+        return None
+    given = {"claim": claim, "confidence": MICRO_CONFIDENCE, "horizon": "micro", "category": cause.message.category}
+    return _store(
+        change, given | {"resolves_when": resolves_when, "consumer": consumer}, meaning, cause, judged_by=judged_by
+    )
+
+
+def _store(
+    change: Change, given: dict[str, Any], meaning: Meaning, cause: Stored[GoalCompleted], **columns: Any
+) -> Hypothesis:
+    goal, name = cause.message, change.next_name(PREFIX)
+    while by_name(change.connection, change.namespace, [name]):  # An agent may have taken it.
+        name = change.next_name(PREFIX)
+    formed = HypothesisFormed(
+        hypothesis_id=name, **given, **goal.model_dump(include={"agent", "session_id", "briefing_id"})
+    )
+    calibrated = current_fit(change.connection, change.namespace, goal.agent).of(formed.confidence)
+    columns |= {"message_id": cause.id, "source_goal": goal.goal_id, "calibrated_confidence": calibrated}
+    return as_hypothesis(store(change, new_row(change, formed, meaning, formed_at=cause.at) | columns))

@@ -1,0 +1,1 @@
+"""Import forecasts that were made elsewhere."""

@@ -1,0 +1,92 @@
+"""Read one forecast of an import."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, ValidationError, field_validator
+
+from hotwash.envelope import describe_errors
+from hotwash.errors import InvalidMessage
+from hotwash.fields import Name, Time, end_of_a_bare_date, fold
+from hotwash.hypotheses import Outcome
+from hotwash.json_input import plain_json
+from hotwash.messages import HypothesisFormed
+from hotwash.redaction import redact_json
+from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, EXPIRED, UNRESOLVABLE
+from workers.judgement.words import digest
+
+_OUTCOMES = {
+    **dict.fromkeys(("confirmed", "yes", "y", "true", "1", "1.0", "1,0"), CONFIRMED),
+    **dict.fromkeys(("corrected", "no", "n", "false", "0", "0.0", "0,0"), CORRECTED),
+    **dict.fromkeys(("open", "pending", "active", "n/a", "na", "null", "none", "nan", ""), None),
+    "expired": EXPIRED,
+    "unresolvable": UNRESOLVABLE,
+}
+_NEGATIVE = re.compile(r"\s*-\d")
+
+
+def _read_outcome(value: object) -> object:
+    """Folding would drop the sign of -1, which some sites give to a question that was annulled."""
+    return value if _NEGATIVE.match(str(value)) else _OUTCOMES.get(fold(str(value)), value)
+
+
+class Forecast(HypothesisFormed):
+    """A row of a file."""
+
+    _other_names: ClassVar = {
+        **HypothesisFormed._other_names,
+        **{"id": "hypothesis_id", "question": "claim", "prediction": "claim", "result": "outcome"},
+        **dict.fromkeys(("date", "created_at"), "formed_at"),
+    }
+
+    hypothesis_id: Name = ""
+    outcome: Annotated[Outcome | None, BeforeValidator(_read_outcome)] = None
+    formed_at: Time | None = None
+    resolved_at: Time | None = None
+
+    @field_validator("resolves_by", mode="before")
+    @classmethod
+    def _ends_its_day(cls, value: object) -> object:
+        return end_of_a_bare_date(value)
+
+
+_FIELDS = {fold(name): name for name in Forecast.model_fields}
+
+
+def _spelled_as_fields(given: dict[str, Any]) -> dict[str, Any]:
+    """So that `Question` is an unknown column beside `Claim`, as it is beside `claim`."""
+    renamed = {_FIELDS.get(fold(key), key): value for key, value in given.items()}
+    return renamed if len(renamed) == len(given) else given
+
+
+def read_forecast(given: object, *, agent: str, namespace: str) -> Forecast:
+    """Raises `InvalidMessage`."""
+    if not isinstance(given, Mapping):
+        raise InvalidMessage("a forecast must be a JSON object")
+    fields = _spelled_as_fields(plain_json(given))
+    ids = {key: value for key, value in fields.items() if fold(key) in ("id", "hypothesisid", "agent")}
+    try:
+        forecast = Forecast.model_validate(redact_json(fields) | ids)
+    except ValidationError as error:
+        raise InvalidMessage(describe_errors(error.errors())) from None
+    if "namespace" in forecast.model_fields_set and forecast.namespace != namespace:
+        raise InvalidMessage(f"it names the namespace '{forecast.namespace}', but this import is into '{namespace}'")
+    forecast.agent = forecast.agent if "agent" in forecast.model_fields_set else agent
+    forecast.formed_at = forecast.formed_at or forecast.at
+    forecast.hypothesis_id = forecast.hypothesis_id or forecast.id or ""
+    return forecast
+
+
+def content_id(forecast: Forecast) -> str:
+    """The outcome is no part of it, so that a later file can bring that."""
+    formed_at = forecast.formed_at.isoformat() if forecast.formed_at else ""
+    parts = (forecast.agent, " ".join(forecast.claim.split()), repr(forecast.confidence), forecast.category, formed_at)
+    return f"imp-{digest(*parts)[:16]}"
+
+
+def names_of(*fields: str) -> list[str]:
+    """Folded, with all that they also go by."""
+    return [
+        fold(name) for name in (*fields, *(other for other, name in Forecast._other_names.items() if name in fields))
+    ]

@@ -1,0 +1,145 @@
+"""Learn from each outcome, once. Resolving never does this, so that either can run without the other."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from sqlalchemy import Connection, select, true
+
+from hotwash.envelope import seal
+from hotwash.findings import LessonFinding
+from hotwash.messages import GoalCompleted, HypothesisFormed
+from workers.agents.journal import JournalLine, write_journal
+from workers.delivery import kinds
+from workers.delivery.inbox import Stored, store_applied
+from workers.delivery.jobs import NewJob, enqueue, enqueue_once
+from workers.delivery.kinds import EXPLAIN_MISS
+from workers.delivery.trail import record_decisions
+from workers.hypotheses.queries import by_name, count_where
+from workers.hypotheses.rules import lesson_templates, scoring
+from workers.hypotheses.tables import HypothesisRow, causes, hypotheses
+from workers.hypotheses.transitions import amend
+from workers.judgement.embeddings import Embedder
+from workers.lessons.bank import deposits
+from workers.lessons.extract.drafts import Judge, from_finding
+from workers.lessons.recall import patterns
+from workers.settings import Settings
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+# For a hypothesis that states none.
+IMPACT_OF_A_MISS, IMPACT_OF_A_HIT = 1.0, 0.5
+# What a review only resolved is left so long for its `--learn`.
+_LEARNS_UNASKED_AFTER = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Reflection:
+    """With everything slow already worked out."""
+
+    name: str
+    candidates: list[deposits.Candidate]
+
+
+def unreflected(connection: Connection, namespace: str, *, limit: int) -> Sequence[HypothesisRow]:
+    """The most surprising first."""
+    waiting = select(hypotheses).filter_by(namespace=namespace, awaits_learning=True)
+    return connection.execute(waiting.order_by(hypotheses.c.surprise.desc()).limit(limit)).all()
+
+
+def _is_hit(row: HypothesisRow) -> bool:
+    return scoring.is_hit(confidence=row.confidence, outcome=row.outcome)
+
+
+def as_candidates(
+    row: HypothesisRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None
+) -> list[deposits.Candidate]:
+    """The bank takes a hypothesis as it takes a goal that completed or failed."""
+    status = "completed" if _is_hit(row) else "failed"
+    goal = GoalCompleted(goal_id=row.name, title=row.claim, agent=row.agent, category=row.category, status=status)
+    source = Stored(row.message_id or 0, "", "", row.outcome_at, "hypothesis.formed", goal)
+    basis = f"from the outcome of {row.name}"
+    drafts = [replace(from_finding(it, goal, judge), is_templated=judge is Judge.LOCAL, basis=basis) for it in findings]
+    return [deposits.prepare(source, draft, embedder) for draft in drafts]
+
+
+def reflect(row: HypothesisRow, embedder: Embedder | None) -> Reflection:
+    return Reflection(row.name, as_candidates(row, lesson_templates.lessons_from(row), Judge.LOCAL, embedder))
+
+
+def record_reflections(change: Change, settings: Settings, reflections: Sequence[Reflection]) -> None:
+    rows = by_name(change.connection, change.namespace, (it.name for it in reflections))
+    due = [(rows[it.name], it) for it in reflections if it.name in rows and rows[it.name].awaits_learning]
+    sources = {row.name: row.message_id or _as_message(change, row) for row, _ in due}
+    candidates = [
+        replace(candidate, completion=replace(candidate.completion, id=sources[row.name]))
+        for row, reflection in due
+        for candidate in reflection.candidates
+    ]
+    decisions = deposits.deposit(change, candidates)
+    record_decisions(change.connection, decisions)
+    lesson_ids, journal = (decision.record_id for decision in decisions), []
+    for row, reflection in due:
+        was_misled = (row.context or {}).get("usefulness") == "misleading"
+        cause = None if _is_hit(row) else scoring.cause_of_miss(confidence=row.confidence, was_misled=was_misled)
+        done = {"awaits_learning": False, "reflected_at": change.now, "message_id": sources[row.name], "cause": cause}
+        lessons = [next(lesson_ids) for _ in reflection.candidates]
+        amend(change, row, **done, lessons=lessons, encoding_score=_encoding_score(change, row, cause))
+        count_cause(change, row, cause, message_id=sources[row.name])
+        _test_signatures(change, row)
+        text = f"{row.name} is {row.outcome} at {row.confidence:.0%}, with surprise {row.surprise}."
+        journal.append(
+            JournalLine(row.agent, sources[row.name], change.now, "violation" if cause else "reflection", text)
+        )
+    write_journal(change, journal)
+    if settings.llm:
+        misses = [NewJob(change.namespace, None, row.name) for row, it in due if it.candidates and not _is_hit(row)]
+        enqueue(change.connection, EXPLAIN_MISS, misses)
+
+
+def _as_message(change: Change, row: HypothesisRow) -> int:
+    """An imported one has no message yet for its lessons to rest on."""
+    fields = {name: getattr(row, name) for name in ("namespace", "agent", "claim", "confidence", "category")}
+    formed = HypothesisFormed(hypothesis_id=row.name, id="imported", at=row.formed_at, **fields)
+    return store_applied(change.connection, seal(formed))
+
+
+def _encoding_score(change: Change, row: HypothesisRow, cause: str | None) -> float:
+    counts = select(causes.c.cause, causes.c.reflections).filter_by(
+        namespace=change.namespace, agent=row.agent, category=row.category
+    )
+    earlier = Counter({it.cause: it.reflections for it in change.connection.execute(counts)})
+    return scoring.encoding_score(
+        earlier_in_category=earlier.total(),
+        impact=row.impact if row.impact is not None else IMPACT_OF_A_MISS if cause else IMPACT_OF_A_HIT,
+        surprise=row.surprise,
+        has_open_goal=bool(row.had_open_goal),
+        earlier_alike=earlier[cause or ""],
+    )
+
+
+def count_cause(change: Change, row: HypothesisRow, cause: str | None, *, message_id: int, by: int = 1) -> None:
+    key = {"namespace": change.namespace, "agent": row.agent, "category": row.category, "cause": cause or ""}
+    counting = upsert(change.connection, causes).on_conflict_do_update(
+        index_elements=list(key), set_={"reflections": causes.c.reflections + by, "message_id": message_id}
+    )
+    change.connection.execute(counting, {**key, "reflections": by, "message_id": message_id})
+
+
+def _test_signatures(change: Change, row: HypothesisRow) -> None:
+    """One that was applied held if the forecast was right. Only this tests a pattern about predictions."""
+    for name in {name.lower() for name in row.applied or ()}:
+        if signature := patterns.signature_named(change.connection, change.namespace, name):
+            patterns.record_outcome(change, signature, held=_is_hit(row))
+
+
+def queue_learning(change: Change) -> None:
+    if unreflected(change.connection, change.namespace, limit=1):
+        enqueue_once(change.connection, kinds.LEARN_FROM_HYPOTHESES, namespace=change.namespace, label="learn")
+
+
+def is_time_to_learn(change: Change) -> bool:
+    closed_at = hypotheses.c.closed_at
+    is_ours_or_left = (closed_at == change.now) | (closed_at < change.now - _LEARNS_UNASKED_AFTER) | closed_at.is_(None)
+    return count_where(change.connection, change.namespace, hypotheses.c.awaits_learning == true(), is_ours_or_left) > 0

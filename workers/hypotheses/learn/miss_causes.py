@@ -1,0 +1,75 @@
+"""Ask the language model why a prediction missed. Its lessons take the place of those from a template."""
+
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from hotwash.findings import LessonFinding
+from workers.delivery.trail import record_decisions
+from workers.hypotheses.learn.from_outcomes import count_cause
+from workers.hypotheses.rules import lesson_templates, scoring
+from workers.hypotheses.tables import HypothesisRow
+from workers.hypotheses.transitions import amend
+from workers.judgement.prompting import Prompt, as_json, object_schema, prompt_file
+from workers.judgement.replies import UnusableReply, find_object
+from workers.judgement.sentences import shorten
+from workers.judgement.words import is_placeholder
+from workers.lessons.bank import deposits
+from workers.lessons.lifecycle import Cause, set_status
+from workers.lessons.responses import LessonStatus
+from workers.lessons.tables import lessons
+from workers.store.transactions import Change
+
+CAUSES = (
+    scoring.OVERCONFIDENCE,
+    scoring.UNDERCONFIDENCE,
+    scoring.MISLEADING_CONTEXT,
+    *scoring.JUDGED_CAUSES,
+    scoring.CHANCE,
+)
+_KINDS = {"lesson": "reasoning", "guardrail": "guardrail"}
+_FIELDS = {"cause": {"enum": list(CAUSES)}, **{name: {"type": "string"} for name in _KINDS}}
+_MAX_PART_LENGTH = 2000
+
+
+class Explanation(NamedTuple):
+    cause: str
+    lessons: list[LessonFinding]
+
+
+def miss_prompt(row: HypothesisRow) -> Prompt:
+    record = {
+        **lesson_templates.chain(row).model_dump(),
+        "category": row.category,
+        "criteria": row.resolution_criteria or "",
+    }
+    data = as_json({name: shorten(text, _MAX_PART_LENGTH) for name, text in record.items()})
+    return Prompt(prompt_file("miss.md"), data, object_schema(_FIELDS))
+
+
+def read_explanation(reply: str, row: HypothesisRow) -> Explanation:
+    given = find_object(reply, with_any_of=["cause"])
+    cause, texts = str(given.get("cause")).lower().replace("_", " "), {name: given.get(name) or "" for name in _KINDS}
+    if cause not in CAUSES or not all(isinstance(text, str) for text in texts.values()):
+        raise UnusableReply(f"it needs a lesson and a guardrail as text, and a cause from: {', '.join(CAUSES)}")
+    shared = {"when_to_use": row.claim, "poignancy": row.surprise, "tags": [lesson_templates.TAG]}
+    found = [{"text": text, "kind": _KINDS[name], **shared} for name, text in texts.items() if not is_placeholder(text)]
+    return Explanation(cause, [LessonFinding.model_validate(it) for it in found])
+
+
+def record_explanation(change: Change, row: HypothesisRow, cause: str, candidates: list[deposits.Candidate]) -> None:
+    count_cause(change, row, row.cause, message_id=row.message_id, by=-1)
+    count_cause(change, row, cause, message_id=row.message_id)
+    decisions = deposits.deposit(change, candidates)
+    record_decisions(change.connection, decisions)
+    outworded = select(lessons).where(
+        lessons.c.namespace == change.namespace,
+        lessons.c.name.in_(row.lessons),
+        lessons.c.kind.in_([it.draft.kind for it in candidates if not it.draft.distrust]),
+    )
+    for lesson in change.connection.execute(outworded).all():
+        is_ours_alone = lesson.support == 1 and lesson.status_cause != Cause.OPERATOR and not lesson.blocking
+        if lesson.status == LessonStatus.ACTIVE and lesson.is_templated and is_ours_alone:
+            reason = "a language model gave a better lesson for its hypothesis"
+            set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=reason)
+    amend(change, row, cause=cause, lessons=list(dict.fromkeys([*row.lessons, *(it.record_id for it in decisions)])))

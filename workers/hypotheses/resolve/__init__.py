@@ -1,0 +1,1 @@
+"""Gather evidence about open hypotheses, and decide their outcomes."""

@@ -1,0 +1,74 @@
+"""Rate the context that a prediction consulted, and find what a surprise casts doubt on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from workers.hypotheses.responses import ContextQuality, Reconciliation
+from workers.hypotheses.tables import HypothesisRow
+from workers.judgement.meaning import Meaning
+from workers.judgement.words import belief_id, terms
+from workers.lessons.extract.cues import OPENING_LENGTH
+from workers.lessons.recall.patterns import matching_signatures, signatures_among
+from workers.lessons.responses import LessonStatus
+from workers.lessons.tables import briefed, briefings, lessons
+from workers.store.transactions import Change
+
+MAX_CANDIDATES = 10
+_LATEST_READ = 300
+_SHARED_WORDS = 0.4
+
+
+def consulted_lessons(change: Change, row: HypothesisRow) -> Sequence[Row[Any, Any]]:
+    """The best ranked first."""
+    if not row.briefing_id:
+        return []
+    told = select(lessons.c.name, lessons.c.category).select_from(briefed.join(briefings).join(lessons))
+    its_own = told.where(briefings.c.id == row.briefing_id, briefings.c.namespace == change.namespace)
+    return change.connection.execute(its_own.order_by(briefed.c.rank)).all()
+
+
+def rate_context(*, shown: Sequence[str], applied: Sequence[str] | None, is_hit: bool) -> ContextQuality:
+    used = list(shown) if applied is None else [name.lower() for name in applied]
+    consulted = list(dict.fromkeys([*shown, *used]))
+    unused = next((name for name in reversed(shown) if name not in used), None)
+    if not consulted:
+        return ContextQuality(usefulness="irrelevant", consulted=[], chain_note="No context was consulted.")
+    if not used:
+        note = "It was read, but did not shape the prediction."
+        return ContextQuality(usefulness="neutral", consulted=consulted, least_valuable_source=unused, chain_note=note)
+    if is_hit:
+        note = "It shaped a prediction that went its way."
+        ends = {"most_valuable_source": used[0], "least_valuable_source": unused}
+        return ContextQuality(usefulness="helpful", consulted=consulted, chain_note=note, **ends)
+    if applied is None:  # It may as well have warned, and been ignored.
+        note = "The prediction missed, and does not say what it applied."
+        return ContextQuality(usefulness="neutral", consulted=consulted, chain_note=note)
+    note = "It shaped a prediction that missed."
+    return ContextQuality(usefulness="misleading", consulted=consulted, least_valuable_source=used[0], chain_note=note)
+
+
+class Reconciler:
+    """For one transaction, in which it reads the bank once."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._latest: list[tuple[str, set[str]]] | None = None
+
+    def candidates(self, row: HypothesisRow, consulted: Sequence[Row[Any, Any]]) -> Reconciliation:
+        connection, namespace = self._change.connection, self._change.namespace
+        if self._latest is None:
+            active = select(lessons.c.name, lessons.c.text).filter_by(namespace=namespace, status=LessonStatus.ACTIVE)
+            latest = connection.execute(active.order_by(lessons.c.id.desc()).limit(_LATEST_READ))
+            self._latest = [(name, set(terms(text[:OPENING_LENGTH]))) for name, text in latest]
+        claim = set(terms(row.claim[:OPENING_LENGTH]))
+        alike = [name for name, words in self._latest if len(claim & words) >= max(2, _SHARED_WORDS * len(claim))]
+        applied = signatures_among(row.applied)
+        matching = [it.id for it in matching_signatures(connection, namespace, Meaning.from_row(row))]
+        return Reconciliation(
+            beliefs=[belief_id(row.claim)],
+            lessons=list(dict.fromkeys([*(it.name for it in consulted), *alike]))[:MAX_CANDIDATES],
+            pattern_signatures=list(dict.fromkeys([*applied, *matching])),
+            tree_nodes=list(dict.fromkeys([row.category, *(it.category for it in consulted)])),
+        )

@@ -1,0 +1,81 @@
+"""Close hypotheses, with all that follows but the learning."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from workers.delivery.jobs import enqueue_once
+from workers.delivery.kinds import REVISE_BELIEFS
+from workers.delivery.trail import Decision, record_decisions
+from workers.goals.filing import drop_checking_goals
+from workers.hypotheses.create.record import STEP
+from workers.hypotheses.resolve import triggers
+from workers.hypotheses.resolve.context import Reconciler, consulted_lessons, rate_context
+from workers.hypotheses.rules import scoring
+from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, Stage
+from workers.hypotheses.rules.tally import GOAL, YES, Tally
+from workers.hypotheses.tables import HypothesisRow
+from workers.hypotheses.transitions import amend, move
+from workers.knowledge.records import add_outcomes
+from workers.store.transactions import Change
+
+
+class Closer:
+    """Closes the hypotheses of one transaction. `finish` writes what they have in common."""
+
+    def __init__(self, change: Change) -> None:
+        self._change, self._reconciler = change, Reconciler(change)
+        self._closed: list[HypothesisRow] = []
+        self._recalibrate: dict[str, list[str]] = defaultdict(list)
+        self._decisions: list[Decision] = []
+
+    def resolve(self, row: HypothesisRow, tally: Tally, *, learn: bool = True) -> None:
+        outcome = CONFIRMED if tally.verdict == YES else CORRECTED
+        known_at: datetime = max(row.formed_at, *(it.at for it in tally.deciding))
+        surprise = scoring.surprise(confidence=row.confidence, outcome=outcome)
+        values = {
+            "surprise": surprise,
+            "outcome_at": known_at,
+            "outcome_detail": tally.detail,
+            "agreement": tally.agreement,
+        }
+        if row.stage == Stage.MICRO:
+            self._note(move(self._change, row, Stage.MICRO, outcome, **values), tally)
+            return
+        if row.stage == Stage.DISCOVERED:  # A verdict shows that it can be resolved.
+            row = move(self._change, row, Stage.ACTIVE)
+        consulted = consulted_lessons(self._change, row)
+        if row.horizon != "session" or row.briefing_id:
+            is_hit = scoring.is_hit(confidence=row.confidence, outcome=outcome)
+            rating = rate_context(shown=[it.name for it in consulted], applied=row.applied, is_hit=is_hit)
+            values["context"] = rating.model_dump()
+        if surprise >= scoring.HIGH_SURPRISE:
+            values["reconciliation"] = self._reconciler.candidates(row, consulted).model_dump()
+            self._recalibrate[row.agent] += {it.category for it in consulted} if outcome == CORRECTED else ()
+        values |= {"awaits_learning": learn, "had_open_goal": any(it.source_type == GOAL for it in tally.counted)}
+        self._note(move(self._change, row, Stage.RESOLVED, outcome, **values, awaits_belief=True), tally)
+
+    def archive(self, row: HypothesisRow, outcome: str, detail: str) -> None:
+        stage = Stage.MICRO if row.stage == Stage.MICRO else Stage.ARCHIVED
+        self._note(move(self._change, row, stage, outcome, outcome_detail=detail), Tally([], None))
+
+    def _note(self, row: HypothesisRow, tally: Tally) -> None:
+        self._closed.append(row)
+        behind = {row.message_id, *(it.message_id for it in tally.counted)}
+        self._decisions += [Decision(it, STEP, row.outcome, row.outcome_detail, row.name) for it in behind if it]
+
+    def finish(self) -> None:
+        if not self._closed:
+            return
+        record_decisions(self._change.connection, self._decisions)
+        had_goals = drop_checking_goals(self._change, (row.name for row in self._closed))
+        by_agent = defaultdict(list)
+        for row in (row for row in self._closed if row.stage == Stage.RESOLVED):
+            by_agent[row.agent].append(row)
+            if row.name in had_goals:
+                amend(self._change, row, had_open_goal=True)
+        if by_agent:
+            enqueue_once(self._change.connection, REVISE_BELIEFS, namespace=self._change.namespace)
+        for agent, rows in by_agent.items():
+            results = [(row.category, scoring.is_hit(confidence=row.confidence, outcome=row.outcome)) for row in rows]
+            add_outcomes(self._change, agent, results, recalibrate=self._recalibrate[agent])
+            triggers.after_outcomes(self._change, agent, rows)

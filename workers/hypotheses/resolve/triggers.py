@@ -1,0 +1,95 @@
+"""The signs that call for a closer look. Each is raised once."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import groupby
+
+from sqlalchemy import func, select
+
+from workers.delivery.notices import notify
+from workers.hypotheses.queries import IS_HIT
+from workers.hypotheses.rules.scoring import FAVOURED_FROM, VIOLATION_ABOVE
+from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, OPEN_STAGES, Stage
+from workers.hypotheses.rules.tally import snippet
+from workers.hypotheses.tables import HypothesisRow, hypotheses, triggered_reviews
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+PRIORITISE_LEARNING, VIOLATION_ANALYSIS, UNDERCONFIDENCE = (
+    "prioritise_learning",
+    "violation_analysis",
+    "underconfidence",
+)
+POSSIBLE_STRENGTH, STILL_TRACKABLE, EXPLORE = "possible_strength", "still_trackable", "explore"
+MISSES_IN_A_ROW, CROWDED_AT = 3, 5
+STALE_AFTER = timedelta(days=90)
+# The others are frequent, and no call to act.
+_NOTIFIED = (PRIORITISE_LEARNING, EXPLORE)
+_STREAK_LOOKS_BACK = 1000
+
+
+def raise_trigger(change: Change, kind: str, *, agent: str, subject: str, category: str, text: str) -> None:
+    fields = {"agent": agent, "kind": kind, "subject": subject, "category": category, "text": text}
+    raising = upsert(change.connection, triggered_reviews).on_conflict_do_nothing().returning(triggered_reviews.c.id)
+    row = {**fields, "namespace": change.namespace, "at": change.now, "has_sparked": False}
+    if change.connection.scalar(raising, row) and kind in _NOTIFIED:
+        notify(change, f"review.{kind}", agent=agent, subject_id=subject, text=text)
+
+
+def note_first_confirmed(change: Change, agent: str, category: str) -> None:
+    text = f"A first claim in '{category}' came true."
+    raise_trigger(change, POSSIBLE_STRENGTH, agent=agent, subject=category, category=category, text=text)
+
+
+def after_outcomes(change: Change, agent: str, rows: Sequence[HypothesisRow]) -> None:
+    for row in rows:
+        at = f'At {row.confidence:.0%}, "{snippet(row.claim)}"'
+        about = {"agent": agent, "category": row.category}
+        if row.outcome == CORRECTED and row.confidence > VIOLATION_ABOVE:
+            raise_trigger(change, VIOLATION_ANALYSIS, **about, subject=row.name, text=f"{at} proved false.")
+        if row.outcome == CONFIRMED and row.confidence < FAVOURED_FROM:
+            raise_trigger(change, UNDERCONFIDENCE, **about, subject=row.name, text=f"{at} came true.")
+        if row.outcome == CONFIRMED:
+            note_first_confirmed(change, agent, row.category)
+    _look_for_a_streak(change, agent, since=min(row.outcome_at for row in rows))
+
+
+def _look_for_a_streak(change: Change, agent: str, *, since: datetime) -> None:
+    """A streak goes by its first miss, so that a fourth raises nothing new."""
+    resolved = select(*hypotheses.c["name", "category", "outcome_at"], IS_HIT.label("is_hit")).where(
+        hypotheses.c.namespace == change.namespace,
+        hypotheses.c.agent == agent,
+        hypotheses.c.outcome_at.is_not(None),
+        hypotheses.c.stage + "" == Stage.RESOLVED,
+    )
+    latest = resolved.order_by(hypotheses.c.outcome_at.desc(), hypotheses.c.id.desc()).limit(_STREAK_LOOKS_BACK)
+    for is_hit, run in groupby(change.connection.execute(latest).all(), key=lambda row: row.is_hit):
+        streak = list(run)
+        if not is_hit and len(streak) >= MISSES_IN_A_ROW and streak[0].outcome_at >= since:
+            first = streak[-1]
+            text = f"{agent} missed {len(streak)} predictions in a row, starting with {first.name}."
+            raise_trigger(
+                change, PRIORITISE_LEARNING, agent=agent, subject=first.name, category=first.category, text=text
+            )
+
+
+def after_sweep(change: Change) -> None:
+    connection, in_namespace = change.connection, hypotheses.c.namespace == change.namespace
+    is_raised = select(triggered_reviews.c.id).filter_by(
+        namespace=change.namespace, agent=hypotheses.c.agent, kind=STILL_TRACKABLE, subject=hypotheses.c.name
+    )
+    stale = select(*hypotheses.c["name", "agent", "category", "claim"]).where(
+        in_namespace, hypotheses.c.stage == Stage.ACTIVE, hypotheses.c.formed_at < change.now - STALE_AFTER
+    )
+    for row in connection.execute(stale.where(~is_raised.exists())).all():
+        text = f'"{snippet(row.claim)}" has been active for over {STALE_AFTER.days} days.'
+        raise_trigger(change, STILL_TRACKABLE, agent=row.agent, subject=row.name, category=row.category, text=text)
+    crowded = (
+        select(hypotheses.c.agent, func.min(hypotheses.c.category))
+        .where(in_namespace, hypotheses.c.stage.in_(OPEN_STAGES))
+        .group_by(hypotheses.c.agent)
+        .having(func.count() >= CROWDED_AT, func.count(hypotheses.c.category.distinct()) == 1)
+    )
+    for agent, category in connection.execute(crowded).all():
+        text = f"All of {agent}'s open predictions are in '{category}'."
+        raise_trigger(change, EXPLORE, agent=agent, subject=category, category=category, text=text)

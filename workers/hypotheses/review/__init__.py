@@ -1,0 +1,1 @@
+"""Run reviews and the nightly full cycle, one step to a job."""

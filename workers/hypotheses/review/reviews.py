@@ -1,0 +1,85 @@
+"""A review is a chain of jobs, one for each step, so one that is interrupted goes on from where it stopped."""
+
+from datetime import timedelta
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from hotwash.errors import NotFound
+from workers.delivery import kinds
+from workers.delivery.jobs import NewJob, enqueue
+from workers.delivery.kinds import JobKind
+from workers.delivery.tables import JobState, jobs
+from workers.hypotheses.queries import find_hypothesis
+from workers.hypotheses.responses import Mode, Review
+from workers.hypotheses.tables import reviews
+from workers.store.transactions import Change
+
+STEPS = {
+    kinds.RESOLVE_HYPOTHESES: "resolve",
+    kinds.LEARN_FROM_HYPOTHESES: "learn",
+    kinds.REPORT_ACCURACY: "report",
+    kinds.PATTERNS_AND_REPLAY: "patterns",
+    kinds.CYCLE_SPARK: "spark",
+    kinds.RECOMMEND_STRATEGY: "strategy",
+}
+_PLANS: dict[str, list[JobKind]] = {
+    "resolve": [kinds.RESOLVE_HYPOTHESES],
+    "learn": [kinds.LEARN_FROM_HYPOTHESES],
+    "full-cycle": list(STEPS),
+}
+KEPT_FOR = timedelta(days=90)
+
+ReviewRow = Row[Any]
+
+
+def label_of(review_id: int) -> str:
+    return f"review-{review_id}"
+
+
+def queue_step(change: Change, kind: JobKind, review: ReviewRow | None, *, delay: float = 0, **position: Any) -> None:
+    """With no review, the step runs by itself, as beat's do."""
+    label, argument = (label_of(review.id), {"review": review.id}) if review else (STEPS[kind], {})
+    enqueue(change.connection, kind, [NewJob(change.namespace, None, label, argument | position)], delay=delay)
+
+
+def start_review(change: Change, mode: Mode, *, agent: str | None = None, hypothesis: str | None = None) -> int:
+    if hypothesis is not None:
+        find_hypothesis(change.connection, change.namespace, hypothesis)
+    old = reviews.c.finished_at < change.now - KEPT_FOR
+    change.connection.execute(delete(reviews).where(reviews.c.namespace == change.namespace, old))
+    fields = {"mode": mode, "agent": agent, "hypothesis": hypothesis, "started_at": change.now}
+    review = change.connection.execute(
+        insert(reviews).values(namespace=change.namespace, results={}, **fields).returning(reviews)
+    ).one()
+    queue_step(change, _PLANS[mode][0], review)
+    return int(review.id)
+
+
+def finish_step(change: Change, kind: JobKind, review: ReviewRow, result: BaseModel | dict[str, Any]) -> None:
+    plan, this = _PLANS[review.mode], update(reviews).where(reviews.c.id == review.id)
+    given = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
+    change.connection.execute(this.values(results={**review.results, STEPS[kind]: given}))
+    if kind is plan[-1]:
+        change.connection.execute(this.values(finished_at=change.now))
+    else:
+        queue_step(change, plan[plan.index(kind) + 1], review)
+
+
+def load_review(connection: Connection, namespace: str, review_id: int) -> ReviewRow:
+    review = connection.execute(select(reviews).filter_by(namespace=namespace, id=review_id)).first()
+    if review is None:
+        raise NotFound(f"Namespace '{namespace}' has no review {review_id}.")
+    return review
+
+
+def as_review(connection: Connection, row: ReviewRow) -> Review:
+    dead = select(jobs.c.last_error).filter_by(state=JobState.DEAD, namespace=row.namespace, label=label_of(row.id))
+    error = None if row.finished_at else connection.scalar(dead)
+    return Review(**row._mapping, error=error, state="done" if row.finished_at else "failed" if error else "running")
+
+
+def latest_reviews(connection: Connection, namespace: str, *, limit: int) -> list[Review]:
+    latest = select(reviews).filter_by(namespace=namespace).order_by(reviews.c.id.desc()).limit(limit)
+    return [as_review(connection, row) for row in connection.execute(latest).all()]

@@ -1,0 +1,170 @@
+"""The steps of a review, each a task. The first two also run by themselves, between reviews."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from workers.delivery import kinds
+from workers.delivery.jobs import unfinished_labels
+from workers.delivery.runner import Batch, Effects, handles
+from workers.hypotheses.accuracy.advice import tell_if_new
+from workers.hypotheses.accuracy.report import accuracy_report
+from workers.hypotheses.learn import consolidation, from_outcomes
+from workers.hypotheses.learn.from_outcomes import queue_learning
+from workers.hypotheses.queries import by_name
+from workers.hypotheses.resolve import triggers
+from workers.hypotheses.resolve.queued_evidence import awaited_subjects, stream_is_read
+from workers.hypotheses.resolve.resolver import Resolver, Urgency, next_to_look_at
+from workers.hypotheses.responses import Consolidation, CycleSpark
+from workers.hypotheses.review.follow_ups import file_follow_ups
+from workers.hypotheses.review.reviews import ReviewRow, finish_step, label_of, load_review, queue_step, start_review
+from workers.hypotheses.review.summaries import learn_result, resolve_result
+from workers.judgement.embeddings import embedding_model
+from workers.judgement.meaning import Meaning
+from workers.knowledge.tables import records
+from workers.store import clock
+from workers.store.transactions import Change
+
+RESOLVED_PER_JOB, LEARNED_PER_JOB = 200, 50
+# A review waits so long for messages that were published before it, and for its checks.
+WAITS_FOR_MESSAGES, WAITS_FOR_SOURCES = timedelta(seconds=30), timedelta(minutes=5)
+POLL_SECONDS = 0.2
+
+
+def _review_of(batch: Batch) -> ReviewRow:
+    with batch.backend.store.read() as connection:
+        return load_review(connection, batch.namespace, (batch.jobs[0].argument or {})["review"])
+
+
+def _review_if_any(batch: Batch) -> ReviewRow | None:
+    return _review_of(batch) if "review" in (batch.jobs[0].argument or {}) else None
+
+
+@handles(kinds.FULL_CYCLE)
+def full_cycle(batch: Batch) -> Effects:
+    def effects(change: Change) -> None:
+        start_review(change, "full-cycle")
+
+    return effects
+
+
+@handles(kinds.RESOLVE_HYPOTHESES)
+def resolve_hypotheses(batch: Batch) -> Effects:
+    """One page of the sweep. A review then comes back here until its checks have answered."""
+    settings, review, position = batch.backend.settings, _review_if_any(batch), batch.jobs[0].argument or {}
+    if review and "swept_at" in position:
+        return lambda change: _await_sources(change, review, position["swept_at"])
+    named = review.hypothesis if review else None
+    urgency = Urgency(is_settled=bool(review), is_review=bool(review), is_named=bool(named))
+    is_read = stream_is_read(batch.backend.redis)
+
+    def effects(change: Change) -> None:
+        connection, namespace = change.connection, change.namespace
+        may_wait = review and "after" not in position and change.now < review.started_at + WAITS_FOR_MESSAGES
+        if may_wait and awaited_subjects(connection, namespace):
+            queue_step(change, kinds.RESOLVE_HYPOTHESES, review, delay=POLL_SECONDS)
+            return
+        page = {"now": change.now, "after": position.get("after", 0), "limit": RESOLVED_PER_JOB}
+        rows = (
+            list(by_name(connection, namespace, [named]).values())
+            if named
+            else next_to_look_at(connection, namespace, settings, **page)
+        )
+        resolver = Resolver(change, settings, urgency, stream_is_read=is_read)
+        resolver.look_at(rows)
+        resolver.finish()
+        if len(rows) == RESOLVED_PER_JOB:
+            queue_step(change, kinds.RESOLVE_HYPOTHESES, review, after=rows[-1].id)
+            return
+        triggers.after_sweep(change)
+        if review:
+            _await_sources(change, review, change.now.timestamp())
+        elif from_outcomes.is_time_to_learn(change):
+            queue_learning(change)
+
+    return effects
+
+
+def _await_sources(change: Change, review: ReviewRow, swept_at: float) -> None:
+    asking = (kinds.CHECK_HYPOTHESIS, kinds.RESEARCH_HYPOTHESIS)
+    unanswered = unfinished_labels(change.connection, change.namespace, *asking, deferred_too=False)
+    is_unanswered = review.hypothesis in unanswered if review.hypothesis else unanswered
+    if is_unanswered and change.now.timestamp() < swept_at + WAITS_FOR_SOURCES.total_seconds():
+        queue_step(change, kinds.RESOLVE_HYPOTHESES, review, delay=POLL_SECONDS, swept_at=swept_at)
+    else:
+        result = resolve_result(change.connection, change.namespace, since=review.started_at, now=change.now)
+        finish_step(change, kinds.RESOLVE_HYPOTHESES, review, result)
+
+
+@handles(kinds.LEARN_FROM_HYPOTHESES)
+def learn_from_hypotheses(batch: Batch) -> Effects:
+    settings, review = batch.backend.settings, _review_if_any(batch)
+    with batch.backend.store.read() as connection:
+        rows = from_outcomes.unreflected(connection, batch.namespace, limit=LEARNED_PER_JOB)
+    reflections = [from_outcomes.reflect(row, embedding_model(settings.embedding_model).get()) for row in rows]
+
+    def effects(change: Change) -> None:
+        from_outcomes.record_reflections(change, settings, reflections)
+        if from_outcomes.unreflected(change.connection, change.namespace, limit=1):
+            queue_step(change, kinds.LEARN_FROM_HYPOTHESES, review)
+        elif review:
+            result = learn_result(change.connection, change.namespace, since=review.started_at)
+            finish_step(change, kinds.LEARN_FROM_HYPOTHESES, review, result)
+
+    return effects
+
+
+@handles(kinds.REPORT_ACCURACY)
+def report_accuracy(batch: Batch) -> Effects:
+    review = _review_of(batch)
+    with batch.backend.store.read() as connection:
+        report = accuracy_report(connection, batch.namespace, review.agent, now=clock.now())
+    return lambda change: finish_step(change, kinds.REPORT_ACCURACY, review, report)
+
+
+@handles(kinds.PATTERNS_AND_REPLAY)
+def patterns_and_replay(batch: Batch) -> Effects:
+    review = _review_of(batch)
+    with batch.backend.store.read() as connection:
+        names = list(map(consolidation.pattern_name, consolidation.recurring_causes(connection, batch.namespace)))
+    meanings = {name: Meaning.of(name, embedding_model(batch.backend.settings.embedding_model).get()) for name in names}
+
+    def effects(change: Change) -> None:
+        added = consolidation.add_patterns(change, meanings)
+        replayed, retired = consolidation.replay(change)
+        result = Consolidation(
+            new_patterns=added, replayed=replayed, retired_lessons=retired + consolidation.curate(change)
+        )
+        finish_step(change, kinds.PATTERNS_AND_REPLAY, review, result)
+
+    return effects
+
+
+@handles(kinds.CYCLE_SPARK)
+def cycle_spark(batch: Batch) -> Effects:
+    review = _review_of(batch)
+
+    def effects(change: Change) -> None:
+        filed = file_follow_ups(change, batch.backend.settings, discovered_by=label_of(review.id))
+        finish_step(change, kinds.CYCLE_SPARK, review, CycleSpark(filed_goals=filed))
+
+    return effects
+
+
+@handles(kinds.RECOMMEND_STRATEGY)
+def recommend_strategy(batch: Batch) -> Effects:
+    review, now = _review_of(batch), clock.now()
+    with batch.backend.store.read() as connection:
+        agents = connection.scalars(select(records.c.agent).filter_by(namespace=batch.namespace).distinct()).all()
+    advice = {}
+    for agent in sorted(agents):
+        with batch.backend.store.read() as connection:
+            advice[agent] = accuracy_report(connection, batch.namespace, agent, now=now).recommendations
+
+    def effects(change: Change) -> None:
+        for agent, recommendations in advice.items():
+            tell_if_new(change, agent, recommendations)
+        result = {agent: [it.model_dump() for it in recommendations] for agent, recommendations in advice.items()}
+        finish_step(change, kinds.RECOMMEND_STRATEGY, review, result)
+
+    return effects

@@ -1,0 +1,1 @@
+"""The pure rules for hypotheses: stages, scores, tallies, calibration and wording."""

@@ -1,0 +1,48 @@
+"""What an outcome teaches, in the record's own facts."""
+
+from hotwash.findings import LessonFinding
+from workers.hypotheses.responses import Chain
+from workers.hypotheses.rules import scoring
+from workers.hypotheses.rules.stages import CONFIRMED
+from workers.hypotheses.rules.tally import snippet
+from workers.hypotheses.tables import HypothesisRow
+
+TAG, TENTATIVE = "prediction", "tentative"
+
+
+def _sentence(text: str) -> str:
+    return f"{snippet(text).rstrip('.')}."
+
+
+def chain(row: HypothesisRow) -> Chain:
+    known = [*(row.sources or ()), *(row.context or {}).get("consulted", ())]
+    reasoning = f" Reasoning: {row.reasoning}" if row.reasoning else ""
+    return Chain(
+        antecedents=f"It drew on {', '.join(known)}." if known else "It named no source or briefing.",
+        behaviour=f'It gave {row.confidence:.0%} to "{row.claim}".{reasoning}',
+        consequence=f"{row.outcome}, with surprise {row.surprise}. {row.outcome_detail}",
+    )
+
+
+def lessons_from(row: HypothesisRow) -> list[LessonFinding]:
+    if row.horizon == "session" and row.surprise < scoring.HIGH_SURPRISE:
+        return []
+    claim, came_true = f'"{snippet(row.claim).rstrip(".")}"', row.outcome == CONFIRMED
+    fate = "came true" if came_true else "proved false"
+    story = f"{claim} was given {row.confidence:.0%}, and {fate}. {_sentence(row.outcome_detail)}"
+    shared = {"when_to_use": row.claim, "poignancy": min(max(row.surprise, 1), 10), "tags": [TAG]}
+    shared["cites"] = [row.claim] if came_true else []
+    if scoring.is_hit(confidence=row.confidence, outcome=row.outcome):
+        if scoring.conviction(row.confidence) < scoring.FIRM_FROM:
+            text = f"{story} That was near a toss-up, so this is tentative."
+            return [LessonFinding(text=text, kind="reasoning", **shared | {"tags": [TAG, TENTATIVE]})]
+        held = f" The reasoning that held: {_sentence(row.reasoning)}" if row.reasoning else ""
+        return [LessonFinding(text=f"{story}{held}", kind="reasoning", **shared)]
+    failed = f" The reasoning that failed: {_sentence(row.reasoning)}" if row.reasoning else ""
+    check = f" Check first: {_sentence(row.resolution_criteria)}" if row.resolution_criteria else ""
+    verb = "rule out" if came_true else "count on"
+    rule = f"Do not {verb} {claim} without checking: at {row.confidence:.0%}, it {fate}.{check}"
+    return [
+        LessonFinding(text=f"{story}{failed}", kind="reasoning", **shared),
+        LessonFinding(text=rule, kind="guardrail", **shared),
+    ]
