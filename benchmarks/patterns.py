@@ -42,7 +42,7 @@ from workers.judgement.words import normalise, share_particulars
 from workers.lessons.extract.contrast import contrast
 from workers.lessons.extract.extraction import extract
 from workers.lessons.extract.quarantine import quote_detector, without_briefings
-from workers.reflect.notes import notes_in
+from workers.reflect.ledger.extract import notes_in
 from workers.settings import Settings
 from workers.spark.local_answers import local_answers
 

@@ -15,13 +15,15 @@ from workers.activity.history import History
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.meaning import Meaning
-from workers.reflect import cadence, gates, health, resolution
 from workers.reflect.candidates import Candidate, is_critical
-from workers.reflect.notes import MAX_TEXT_LENGTH, notes_in
+from workers.reflect.detect import health
+from workers.reflect.detect.routine_checks import better_schedule, engaged_fires
+from workers.reflect.ledger.extract import MAX_TEXT_LENGTH, notes_in
 from workers.reflect.problems import is_same_problem, label_for
-from workers.reflect.progress import progress_line
-from workers.reflect.reports import Ruling, RunDetails
-from workers.reflect.routine_checks import better_schedule, engaged_fires
+from workers.reflect.proposals import follow_up, gates
+from workers.reflect.responses import Ruling, RunDetails
+from workers.reflect.run import cadence
+from workers.reflect.run.progress import progress_line
 from workers.reflect.signals import parse_signal
 from workers.reflect.spikes import find_spikes
 
@@ -173,7 +175,7 @@ def test_what_is_critical(text, critical):
     ],
 )
 def test_frequent_and_sparse_patterns(cadence_days, accepted_at, is_resolved):
-    finding = resolution.absence(Row(accepted_at=accepted_at), cadence_days=cadence_days, now=NOW)
+    finding = follow_up.absence(Row(accepted_at=accepted_at), cadence_days=cadence_days, now=NOW)
     assert (finding and finding.is_resolved) is is_resolved
 
 
@@ -181,7 +183,7 @@ def test_frequent_and_sparse_patterns(cadence_days, accepted_at, is_resolved):
 def test_every_accepted_proposal_gets_its_turn(count):
     accepted, after, seen = [Row(id=it, accepted_at=ago(it % 4)) for it in range(count)], None, set()
     for _ in range(-(-count // 5)):
-        *_, after = turn = resolution.next_in_turn(accepted, after=after)
+        *_, after = turn = follow_up.next_in_turn(accepted, after=after)
         seen |= {it.id for it in turn}
         assert len(turn) == min(count, 5)
     assert len(seen) == count

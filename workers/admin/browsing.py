@@ -19,7 +19,7 @@ from workers.hypotheses.tables import hypotheses
 from workers.lessons.queries import as_lessons
 from workers.lessons.responses import Lesson, LessonStatus
 from workers.lessons.tables import evidence, lessons
-from workers.reflect.reports import ProposalStatus
+from workers.reflect.responses import ProposalStatus
 from workers.reflect.tables import proposals
 
 _MAX_WORDS = 10

@@ -6,7 +6,7 @@ from typing import Literal
 
 from workers.activity.history import Session
 from workers.lessons.extract.cues import OPENING_LENGTH
-from workers.reflect.reports import Idea
+from workers.reflect.responses import Idea
 from workers.wording import capitalized
 
 MAX_CITED = 50

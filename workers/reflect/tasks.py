@@ -9,14 +9,16 @@ from workers.delivery.runner import Batch, Effects, handles
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
 from workers.lessons.recall.recaller import Recaller
-from workers.reflect import ledger, noting, questions, runs, turns
 from workers.reflect.candidates import Candidate
-from workers.reflect.concluding import conclude, conclude_held
-from workers.reflect.raising import Prepared, prepare
-from workers.reflect.refining import Opinion, judge_prompt, read_opinions
-from workers.reflect.reports import QUICK_TRIGGERS
-from workers.reflect.runs import RunRow, State
-from workers.reflect.survey import Surveyor
+from workers.reflect.ledger import ingest, ledger
+from workers.reflect.proposals import micro_approvals
+from workers.reflect.proposals.model_review import Opinion, judge_prompt, read_opinions
+from workers.reflect.proposals.submit import Prepared, prepare
+from workers.reflect.responses import QUICK_TRIGGERS
+from workers.reflect.run import runs, scheduler
+from workers.reflect.run.commit import conclude, conclude_held
+from workers.reflect.run.runs import RunRow, State
+from workers.reflect.run.survey import Surveyor
 from workers.store import clock
 from workers.store.transactions import Change
 
@@ -26,9 +28,9 @@ def reflect_loop(batch: Batch) -> Effects:
     settings = batch.backend.settings
 
     def effects(change: Change) -> None:
-        questions.follow_up(change)
+        micro_approvals.follow_up(change)
         if settings.reflect_days:
-            turns.start_due_runs(change, settings)
+            scheduler.start_due_runs(change, settings)
 
     return effects
 
@@ -53,7 +55,7 @@ def reflect(batch: Batch) -> Effects:
     """First the ledger catches up, in as many jobs as that takes. Then one job reflects."""
     argument, settings, now = batch.jobs[0].argument or {}, batch.backend.settings, clock.now()
     if "run" not in argument:
-        return lambda change: turns.start_after_routine(change, argument["agent"])
+        return lambda change: scheduler.start_after_routine(change, argument["agent"])
     run = _its_run(batch)
     with batch.backend.store.read() as connection:
         [state] = runs.load_states(connection, batch.namespace, agent=run.agent)
@@ -69,7 +71,7 @@ def reflect(batch: Batch) -> Effects:
 
 
 def _note_a_page(batch: Batch, run: RunRow, state: State, up_to: int) -> Effects:
-    page = noting.next_page(batch, run.agent, after=state.noted_id, up_to=up_to, now=clock.now())
+    page = ingest.next_page(batch, run.agent, after=state.noted_id, up_to=up_to, now=clock.now())
 
     def effects(change: Change) -> None:
         ledger.append(change, run.agent, page.entries)

@@ -21,7 +21,7 @@ from workers.hypotheses.tables import hypotheses, reviews, triggered_reviews
 from workers.judgement.tables import model_replies
 from workers.lessons.tables import briefings, lesson_changes, lessons, patterns
 from workers.reflect import tables as reflect
-from workers.reflect.proposals import PREFIX, QUESTION_PREFIX
+from workers.reflect.proposals.proposals import PREFIX, QUESTION_PREFIX
 from workers.spark.tables import skill_gaps
 from workers.store.sql import in_pages
 

@@ -11,7 +11,7 @@ from hotwash.errors import InvalidMessage
 from hotwash.json_input import parse_json
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import out, pairs, plain, print_json, print_rows, say, when
-from workers.reflect.reports import Category, ProposalStatus
+from workers.reflect.responses import Category, ProposalStatus
 
 group = typer.Typer(help="What reflection proposes, and the questions that it asks.", no_args_is_help=True)
 

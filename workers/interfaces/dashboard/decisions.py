@@ -14,8 +14,8 @@ from workers.interfaces.http.context import LetterId, RecordId, changing
 from workers.lessons.bank.operator_actions import decide
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction
-from workers.reflect import questions
-from workers.reflect.reports import Action
+from workers.reflect.proposals import micro_approvals
+from workers.reflect.responses import Action
 
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 
@@ -34,7 +34,7 @@ def decide_on_lesson(visit: CheckedVisit, name: Name, action: LessonAction, back
 @router.post("/proposals/{name}/{action}")
 def decide_on_proposal(visit: CheckedVisit, name: Name, action: Action, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
-        row = questions.act(change, name, action)
+        row = micro_approvals.act(change, name, action)
     filed = f" The goal {row.goal} is filed for it." if row.goal and action == "accept" else ""
     return visit.go_back(back, f"{row.name} is {row.status}.{filed}")
 

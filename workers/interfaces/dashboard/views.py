@@ -24,8 +24,8 @@ from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
 from workers.lessons.bank.usefulness import usefulness_report
 from workers.lessons.responses import LessonStatus
-from workers.reflect import proposals
-from workers.reflect.reports import Proposal, ProposalStatus
+from workers.reflect.proposals import proposals
+from workers.reflect.responses import Proposal, ProposalStatus
 from workers.store import clock
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)

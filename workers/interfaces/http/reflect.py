@@ -22,9 +22,10 @@ from workers.interfaces.http.context import (
     changing,
 )
 from workers.judgement.embeddings import embedding_model
-from workers.reflect import proposals, questions, requests, runs
-from workers.reflect.raising import prepare
-from workers.reflect.reports import Action, LedgerPattern, Proposal, ProposalStatus, Run, Standing
+from workers.reflect.proposals import micro_approvals, proposals
+from workers.reflect.proposals.submit import prepare
+from workers.reflect.responses import Action, LedgerPattern, Proposal, ProposalStatus, Run, Standing
+from workers.reflect.run import requests, runs
 from workers.store import clock
 
 router = APIRouter(tags=["reflect"])
@@ -122,7 +123,7 @@ def decide(
 ) -> Proposal:
     note, session = (given.note, given.session_id) if given else (None, None)
     with changing(backend, namespace) as change:
-        return proposals.as_report(questions.act(change, name, action, note=note, session=session))
+        return proposals.as_report(micro_approvals.act(change, name, action, note=note, session=session))
 
 
 @router.post("/answers")
@@ -131,6 +132,6 @@ def answer(given: Answer, backend: TheBackend, namespace: Namespace = DEFAULT_NA
         row = (
             proposals.find(change.connection, namespace, given.id)
             if given.id
-            else questions.only_pending(change, agent)
+            else micro_approvals.only_pending(change, agent)
         )
-        return proposals.as_report(questions.answer(change, row, yes=given.answer == "yes"))
+        return proposals.as_report(micro_approvals.answer(change, row, yes=given.answer == "yes"))

@@ -2,7 +2,7 @@
 
 from datetime import datetime, time, timedelta, tzinfo
 
-from workers.reflect.reports import Age, Phase
+from workers.reflect.responses import Age, Phase
 
 JUVENILE_FROM, ADULT_FROM = timedelta(days=3), timedelta(days=14)
 WEEK = timedelta(days=7)

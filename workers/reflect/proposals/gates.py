@@ -10,7 +10,7 @@ from workers.judgement.meaning import Meaning
 from workers.judgement.words import share_particulars
 from workers.reflect.candidates import PROCEDURE_PREFIX, Candidate
 from workers.reflect.problems import is_same_problem
-from workers.reflect.reports import ProposalStatus, Ruling, Tier
+from workers.reflect.responses import ProposalStatus, Ruling, Tier
 
 DISMISSAL_LASTS = timedelta(days=30)
 RETURNS_WITH_EVIDENCE = 2

@@ -12,8 +12,8 @@ from workers.activity.history import Event, History
 from workers.activity.recording import GOAL
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, PROCEDURE_TAG, SKILL_PREFIX, Candidate
-from workers.reflect.ledger import Pattern
-from workers.reflect.reports import ProposalStatus
+from workers.reflect.ledger.ledger import Pattern
+from workers.reflect.responses import ProposalStatus
 from workers.reflect.spikes import dollars
 
 SKILL_WINDOW = timedelta(days=30)

@@ -13,14 +13,17 @@ from workers.activity.recording import CLOSE, GOAL, day_session
 from workers.activity.routines import list_routines
 from workers.activity.tables import activity
 from workers.delivery.inbox import load_messages
-from workers.reflect import graduates, health, ledger, proposals, resolution, routine_checks, runs
-from workers.reflect.cadence import WEEK, age_of
 from workers.reflect.candidates import Candidate
-from workers.reflect.ledger import Pattern
-from workers.reflect.notes import Kind
-from workers.reflect.proposals import ProposalRow
-from workers.reflect.reports import Age, Phase, ProposalStatus
-from workers.reflect.runs import State
+from workers.reflect.detect import health, recurring, routine_checks
+from workers.reflect.ledger import ledger
+from workers.reflect.ledger.extract import Kind
+from workers.reflect.ledger.ledger import Pattern
+from workers.reflect.proposals import follow_up, proposals
+from workers.reflect.proposals.proposals import ProposalRow
+from workers.reflect.responses import Age, Phase, ProposalStatus
+from workers.reflect.run import runs
+from workers.reflect.run.cadence import WEEK, age_of
+from workers.reflect.run.runs import State
 from workers.reflect.spikes import BASELINE_DAYS, Spike, find_spikes
 from workers.reflect.tables import offers
 from workers.settings import Settings
@@ -40,7 +43,7 @@ class Survey:
     deferred: list[Pattern] = field(default_factory=list)
     spikes: list[Spike] = field(default_factory=list)
     checked: list[ProposalRow] = field(default_factory=list)
-    findings: list[resolution.Finding] = field(default_factory=list)
+    findings: list[follow_up.Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_waiting: bool = False
 
@@ -70,12 +73,12 @@ class Surveyor:
         found.phases = runs.phases_due(state, now=now, since=since, has_spike=bool(found.spikes))
         if "compute" in found.phases:
             found.candidates = self._candidates()
-            found.is_waiting = any(graduates.is_waiting(it, self._history) for it in self._alive)
+            found.is_waiting = any(recurring.is_waiting(it, self._history) for it in self._alive)
             found.notes += runs.flags(self._connection, state)
         if "resolution_check" in found.phases:
             cursor = next((it for it in self._proposals if it.name == state.last_checked), None)
-            found.checked = resolution.next_in_turn(self._accepted, after=cursor)
-            findings = (resolution.check(it, self._history, self._patterns, self._read) for it in found.checked)
+            found.checked = follow_up.next_in_turn(self._accepted, after=cursor)
+            findings = (follow_up.check(it, self._history, self._patterns, self._read) for it in found.checked)
             found.findings = [it for it in findings if it]
         found.notes += self._noticed(found)
         return found
@@ -88,11 +91,11 @@ class Surveyor:
         return [it for it in spikes if day_session(it.day) not in noted]
 
     def _live(self) -> list[Candidate]:
-        return list(graduates.live_candidates(self._alive, self._history))
+        return list(recurring.live_candidates(self._alive, self._history))
 
     def _candidates(self) -> list[Candidate]:
         history, namespace = self._history, self._state.namespace
-        graduated = sorted(graduates.graduates(self._alive, history), key=lambda it: -it.weight)
+        graduated = sorted(recurring.graduates(self._alive, history), key=lambda it: -it.weight)
         configured = list_routines(self._connection, **self._owner)
         replies = replies_since(self._connection, namespace, self._now - routine_checks.WINDOW)
         latest = [

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from workers.reflect.candidates import PROCEDURE_PREFIX
-from workers.reflect.reports import QUICK_TRIGGERS, Age, RunDetails, Trigger
+from workers.reflect.responses import QUICK_TRIGGERS, Age, RunDetails, Trigger
 
 MAX_SUPPRESSED_NAMED = 3
 

@@ -2,8 +2,9 @@
 
 from workers.delivery.jobs import unfinished_labels
 from workers.delivery.kinds import REFLECT
-from workers.reflect import ledger, runs
-from workers.reflect.cadence import turn_began
+from workers.reflect.ledger import ledger
+from workers.reflect.run import runs
+from workers.reflect.run.cadence import turn_began
 from workers.settings import Settings
 from workers.store.transactions import Change
 

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, exists, insert, select, update
 
 from workers.judgement.meaning import Meaning
-from workers.reflect.notes import Kind, Note
-from workers.reflect.reports import LedgerPattern, ProposalStatus
+from workers.reflect.ledger.extract import Kind, Note
+from workers.reflect.responses import LedgerPattern, ProposalStatus
 from workers.reflect.tables import observations, patterns, proposals
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change

@@ -12,8 +12,8 @@ from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
 from workers.lessons.extract.quarantine import addresses_the_model
 from workers.reflect.candidates import MAX_TITLE_LENGTH, Candidate, is_critical
-from workers.reflect.gates import NOT_ACTIONABLE, WEAK_CONSEQUENCE
-from workers.reflect.reports import Tier
+from workers.reflect.proposals.gates import NOT_ACTIONABLE, WEAK_CONSEQUENCE
+from workers.reflect.responses import Tier
 
 _VERDICTS = ("accept", WEAK_CONSEQUENCE, NOT_ACTIONABLE)
 _LENGTHS = {"title": MAX_TITLE_LENGTH, "consequence": 400, "change": 400}

@@ -13,12 +13,13 @@ from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
 from workers.lessons.recall.recaller import Recaller
-from workers.reflect import gates, proposals, questions, tables
+from workers.reflect import tables
 from workers.reflect.candidates import Candidate
 from workers.reflect.problems import is_same_problem
-from workers.reflect.proposals import ProposalRow
-from workers.reflect.refining import Opinion, reworded
-from workers.reflect.reports import ProposalStatus, Ruling
+from workers.reflect.proposals import gates, micro_approvals, proposals
+from workers.reflect.proposals.model_review import Opinion, reworded
+from workers.reflect.proposals.proposals import ProposalRow
+from workers.reflect.responses import ProposalStatus, Ruling
 from workers.store.transactions import Change
 
 DECISION_IS_REMEMBERED = timedelta(days=30)
@@ -114,6 +115,6 @@ class Gatekeeper:
         if tier == 3 or candidate.evidence_source == "operator-request":
             row = proposals.propose(self._change, self._agent, candidate, it.meaning)
         else:
-            row = questions.ask(self._change, self._agent, candidate, it.meaning, zone=self._zone)
+            row = micro_approvals.ask(self._change, self._agent, candidate, it.meaning, zone=self._zone)
         self._earlier.append(row)
         return ruling, row

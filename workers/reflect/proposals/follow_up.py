@@ -10,12 +10,12 @@ from workers.activity.recording import FIRE, GOAL, day_session
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
-from workers.reflect import proposals
 from workers.reflect.candidates import PROCEDURE_TAG, SKILL_PREFIX, Candidate
-from workers.reflect.ledger import SPIKE_LABEL, Pattern
+from workers.reflect.ledger.ledger import SPIKE_LABEL, Pattern
 from workers.reflect.problems import is_same_problem
-from workers.reflect.proposals import ProposalRow
-from workers.reflect.reports import ProposalStatus
+from workers.reflect.proposals import proposals
+from workers.reflect.proposals.proposals import ProposalRow
+from workers.reflect.responses import ProposalStatus
 from workers.reflect.signals import parse_signal
 from workers.store.transactions import Change
 

@@ -14,10 +14,10 @@ from workers.lessons.extract import cues
 from workers.lessons.extract.extraction import is_specific
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
-from workers.reflect.ledger import SPIKE_LABEL, Observation, Pattern
-from workers.reflect.notes import Kind, is_good_news
+from workers.reflect.ledger.extract import Kind, is_good_news
+from workers.reflect.ledger.ledger import SPIKE_LABEL, Observation, Pattern
 from workers.reflect.problems import without_amounts
-from workers.reflect.reports import Tier
+from workers.reflect.responses import Tier
 from workers.reflect.signals import COST_METRIC
 from workers.reflect.spikes import dollars
 from workers.wording import counted

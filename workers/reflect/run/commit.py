@@ -8,14 +8,16 @@ from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import JUDGE_CANDIDATES
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
-from workers.reflect import gates, ledger, proposals, resolution, runs
-from workers.reflect.ledger import Entry
-from workers.reflect.notes import Kind, Note
-from workers.reflect.raising import Gatekeeper, Prepared
-from workers.reflect.refining import Opinion
-from workers.reflect.reports import QUICK_TRIGGERS, Ruling, RunDetails
-from workers.reflect.runs import RunRow, State
-from workers.reflect.survey import Survey
+from workers.reflect.ledger import ledger
+from workers.reflect.ledger.extract import Kind, Note
+from workers.reflect.ledger.ledger import Entry
+from workers.reflect.proposals import follow_up, gates, proposals
+from workers.reflect.proposals.model_review import Opinion
+from workers.reflect.proposals.submit import Gatekeeper, Prepared
+from workers.reflect.responses import QUICK_TRIGGERS, Ruling, RunDetails
+from workers.reflect.run import runs
+from workers.reflect.run.runs import RunRow, State
+from workers.reflect.run.survey import Survey
 from workers.reflect.tables import offers
 from workers.settings import Settings
 from workers.store.sql import upsert
@@ -43,7 +45,7 @@ def conclude(
             if not settings.llm:
                 _judge(details, gatekeeper, it, None)
     _note_offers(change, run.agent, prepared[:offered])
-    details.outcomes += filter(None, [resolution.apply(change, it) for it in found.findings])
+    details.outcomes += filter(None, [follow_up.apply(change, it) for it in found.findings])
     details.notes += [f"{it.label} is deferred to the next full run." for it in found.deferred]
     details.outcomes += _note_inferences(change, settings, run, found)
     is_quick = run.trigger in QUICK_TRIGGERS

@@ -11,9 +11,9 @@ from workers.agents.journal import JournalLine, write_journal
 from workers.delivery.notices import notify
 from workers.goals.filing import PROPOSAL_SIGNAL, NewGoal, Origin, drop_goal, file_goal
 from workers.judgement.meaning import Meaning
-from workers.reflect import ledger
 from workers.reflect.candidates import Candidate
-from workers.reflect.reports import Proposal, ProposalStatus
+from workers.reflect.ledger import ledger
+from workers.reflect.responses import Proposal, ProposalStatus
 from workers.reflect.tables import proposals
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change

@@ -13,10 +13,10 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import digest
-from workers.reflect import ledger
 from workers.reflect.candidates import PROCEDURE_PREFIX
-from workers.reflect.ledger import Entry
-from workers.reflect.notes import Kind, notes_in
+from workers.reflect.ledger import ledger
+from workers.reflect.ledger.extract import Kind, notes_in
+from workers.reflect.ledger.ledger import Entry
 from workers.reflect.problems import KnownProblems, label_for
 
 MESSAGES_PER_JOB = 1000

@@ -6,10 +6,10 @@ from hotwash.errors import NotFound, Refused
 from hotwash.redaction import redact
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
-from workers.reflect import proposals
 from workers.reflect.candidates import Candidate
-from workers.reflect.proposals import ProposalRow
-from workers.reflect.reports import Action, ProposalStatus
+from workers.reflect.proposals import proposals
+from workers.reflect.proposals.proposals import ProposalRow
+from workers.reflect.responses import Action, ProposalStatus
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
 

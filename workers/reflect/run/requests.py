@@ -10,12 +10,13 @@ from hotwash.errors import Refused
 from hotwash.fields import Name, Names, Text, any_case
 from hotwash.messages import Origin, Routine
 from hotwash.redaction import redact_json
-from workers.reflect import gates, runs
 from workers.reflect.candidates import MAX_CITED, Candidate, is_critical, sentence
 from workers.reflect.problems import label_for
-from workers.reflect.proposals import ProposalRow
-from workers.reflect.raising import Gatekeeper, Prepared
-from workers.reflect.reports import Category, Tier
+from workers.reflect.proposals import gates
+from workers.reflect.proposals.proposals import ProposalRow
+from workers.reflect.proposals.submit import Gatekeeper, Prepared
+from workers.reflect.responses import Category, Tier
+from workers.reflect.run import runs
 from workers.reflect.signals import parse_signal
 from workers.store.transactions import Change
 

@@ -13,10 +13,10 @@ from workers.agents.journal import JournalLine, write_journal
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import REFLECT
 from workers.delivery.tables import JobState, jobs
-from workers.reflect import health, ledger, proposals
-from workers.reflect.cadence import age_of, due_phases
-from workers.reflect.progress import progress_line, tally
-from workers.reflect.reports import (
+from workers.reflect.detect import health
+from workers.reflect.ledger import ledger
+from workers.reflect.proposals import proposals
+from workers.reflect.responses import (
     QUICK_TRIGGERS,
     LedgerPattern,
     Phase,
@@ -26,6 +26,8 @@ from workers.reflect.reports import (
     Standing,
     Trigger,
 )
+from workers.reflect.run.cadence import age_of, due_phases
+from workers.reflect.run.progress import progress_line, tally
 from workers.reflect.tables import proposals as proposals_table
 from workers.reflect.tables import runs, states
 from workers.store.sql import in_pages, upsert

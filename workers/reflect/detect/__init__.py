@@ -1,0 +1,1 @@
+"""Find candidates for proposals in the ledger, in skills and in routines."""

@@ -1,0 +1,1 @@
+"""Keep the ledger of what agents reported: problems, fixes and procedures."""

@@ -1,0 +1,1 @@
+"""Schedule a reflection, run it, and record what it found."""
