@@ -13,7 +13,7 @@ from workers.activity.tables import activity
 from workers.beliefs.events import Event
 from workers.beliefs.queries import as_event
 from workers.beliefs.tables import beliefs, events, links
-from workers.delivery.reports import Notice
+from workers.delivery.responses import Notice
 from workers.delivery.tables import dead_letters, messages, notices
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.queries import as_lessons

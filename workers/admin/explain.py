@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, select
 
 from hotwash.errors import NotFound
-from workers.admin.reports import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
+from workers.admin.responses import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.delivery.dead_letters import list_letters
 from workers.delivery.tables import conflicts, jobs, messages, trail
 from workers.lessons.tables import lessons

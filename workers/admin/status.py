@@ -7,7 +7,7 @@ from redis import RedisError
 from sqlalchemy import Connection, func, select
 
 from hotwash.stream import STREAM
-from workers.admin.reports import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, Status
+from workers.admin.responses import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, Status
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
 from workers.delivery.kinds import CONSULT_MODEL

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, insert, select, update
 
 from hotwash.discovery import TOKEN_PREFIX
 from hotwash.errors import NotFound
-from workers.admin.reports import NewToken, Role, Token
+from workers.admin.responses import NewToken, Role, Token
 from workers.admin.tables import tokens
 from workers.store.transactions import Change
 

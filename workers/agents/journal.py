@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, insert, select
 
-from workers.agents.reports import JournalEntry
+from workers.agents.responses import JournalEntry
 from workers.agents.tables import journal
 from workers.store.transactions import Change
 

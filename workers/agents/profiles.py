@@ -13,7 +13,7 @@ from hotwash.messages import AgentDescribed, GoalCompleted
 from workers.activity.routines import describe_routines
 from workers.agents import stages
 from workers.agents.journal import JournalLine, write_journal
-from workers.agents.reports import AgentReport, PurposeVersion, Stage
+from workers.agents.responses import AgentReport, PurposeVersion, Stage
 from workers.agents.tables import agents, alignment_checks, purposes
 from workers.knowledge import tree
 from workers.knowledge.records import load_tree

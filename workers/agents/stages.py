@@ -1,6 +1,6 @@
 """How far an agent has come, and what that allows."""
 
-from workers.agents.reports import Stage
+from workers.agents.responses import Stage
 
 # Finishing goals shows less than predicting well, so by itself it takes an agent only this far.
 MAX_COMPETENCE_FROM_GOALS = 0.45

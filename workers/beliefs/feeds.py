@@ -14,7 +14,7 @@ from hotwash.messages import DEFAULT_NAME
 from hotwash.redaction import redact
 from workers.beliefs.citations import cited_urls
 from workers.beliefs.entries import Entry, by_node
-from workers.beliefs.reports import Feed
+from workers.beliefs.responses import Feed
 from workers.beliefs.tables import beliefs, citations, entries, feeds
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS

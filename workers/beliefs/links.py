@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, select, update
 from hotwash.errors import NotFound
 from hotwash.messages import DEFAULT_NAME
 from workers.beliefs.feeds import mark_stale
-from workers.beliefs.reports import Link, LinkAction, LinkStatus, Relation
+from workers.beliefs.responses import Link, LinkAction, LinkStatus, Relation
 from workers.beliefs.tables import beliefs, links
 from workers.delivery.notices import notify
 from workers.judgement.embeddings import Embedder

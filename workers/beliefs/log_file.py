@@ -18,7 +18,7 @@ from hotwash.json_input import parse_json, plain_json
 from workers.beliefs.entries import Entry, by_node
 from workers.beliefs.events import Event, latest, new_event
 from workers.beliefs.fusion import Fusion, fuse
-from workers.beliefs.reports import Belief, Flip, RunResult
+from workers.beliefs.responses import Belief, Flip, RunResult
 from workers.store import clock
 
 DEFAULT_LOG = Path("state/assumptions/belief-events.jsonl")

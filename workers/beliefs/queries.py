@@ -13,7 +13,7 @@ from workers.beliefs.entries import AGAINST, FOR, Entry
 from workers.beliefs.events import Event
 from workers.beliefs.feeds import as_entry
 from workers.beliefs.fusion import Opinion
-from workers.beliefs.reports import Belief
+from workers.beliefs.responses import Belief
 from workers.beliefs.tables import beliefs, citations, entries, events, links
 from workers.store.sql import in_pages
 

@@ -11,7 +11,7 @@ from workers.beliefs.flags import flag_lessons
 from workers.beliefs.fusion import Fusion, fuse
 from workers.beliefs.links import STATUS_AFTER, set_link_status
 from workers.beliefs.queries import confirmed_links, entries_for, list_beliefs
-from workers.beliefs.reports import Flip, LinkAction, RunResult
+from workers.beliefs.responses import Flip, LinkAction, RunResult
 from workers.beliefs.tables import beliefs, events
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once

@@ -18,7 +18,7 @@ from hotwash.json_input import parse_json, plain_json, storable
 from hotwash.messages import DEFAULT_NAME
 from hotwash.redaction import redact, redact_json
 from workers.delivery.inbox import store_messages
-from workers.delivery.reports import DeadLetter, RetriedLetter
+from workers.delivery.responses import DeadLetter, RetriedLetter
 from workers.delivery.tables import JobState, MessageState, dead_letters, jobs, messages
 from workers.store import clock
 from workers.store.sql import DatabaseClock, upsert

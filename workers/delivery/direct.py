@@ -7,7 +7,7 @@ from hotwash.errors import InvalidMessage, MessageTooLarge
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST, parse_json
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import store_messages
-from workers.delivery.reports import Accepted
+from workers.delivery.responses import Accepted
 from workers.delivery.wake import wake_dispatch
 
 _ERRORS_NAMED = 10

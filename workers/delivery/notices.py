@@ -4,7 +4,7 @@ from sqlalchemy import Connection, insert, select
 
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import STREAM_NOTICES
-from workers.delivery.reports import Notice
+from workers.delivery.responses import Notice
 from workers.delivery.tables import notices
 from workers.store.transactions import Change
 

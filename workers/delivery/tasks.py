@@ -8,7 +8,7 @@ from redis import RedisError
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import PUSH_NOTICES, STREAM_NOTICES, JobKind
 from workers.delivery.notices import list_notices
-from workers.delivery.reports import Notice
+from workers.delivery.responses import Notice
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.store import clock
 from workers.store.sql import read_counter, set_counter

@@ -23,7 +23,7 @@ from workers.spark.completions import ASPIRATION, Completion
 from workers.spark.handlers.base import REFUSED, Spark
 from workers.spark.handlers.routing import handle
 from workers.spark.questions import ASPIRATION_GENERATION, FOR_ASPIRATIONS, Question, count_asks, load_questions, to_ask
-from workers.spark.reports import AnswerReport
+from workers.spark.responses import AnswerReport
 from workers.spark.tables import spark_runs
 from workers.store.sql import upsert
 from workers.store.transactions import Change

@@ -14,7 +14,7 @@ from hotwash.redaction import redact
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import agent_names
 from workers.judgement.prompting import prompt_file
-from workers.spark.reports import QuestionReport, QuestionStatus
+from workers.spark.responses import QuestionReport, QuestionStatus
 from workers.spark.tables import questions
 from workers.store.sql import upsert
 from workers.store.transactions import Change

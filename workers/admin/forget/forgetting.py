@@ -10,7 +10,7 @@ from hotwash.stream import STREAM
 from workers.admin.forget import heirs, ledger, mentions, records, streams
 from workers.admin.forget.scope import Removal, Scope
 from workers.admin.ownership import allow_a_long_transaction
-from workers.admin.reports import Forgotten
+from workers.admin.responses import Forgotten
 from workers.beliefs.revising import revise
 from workers.delivery import leases
 from workers.delivery.backend import Backend

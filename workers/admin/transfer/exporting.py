@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from hotwash.errors import NotFound
 from workers.admin.ownership import OWNED_TABLES, allow_a_long_transaction, owned_by
-from workers.admin.reports import Transferred
+from workers.admin.responses import Transferred
 from workers.admin.transfer.file_format import Header, encode, is_numbered
 from workers.store import clock
 from workers.store.migrate import REVISIONS

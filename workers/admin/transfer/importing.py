@@ -13,7 +13,7 @@ from sqlalchemy.exc import StatementError
 
 from hotwash.errors import InvalidMessage, Refused
 from workers.admin.ownership import OWNED_TABLES, allow_a_long_transaction, owned_by
-from workers.admin.reports import Transferred
+from workers.admin.responses import Transferred
 from workers.admin.tables import tokens
 from workers.admin.transfer.file_format import READABLE_SCHEMAS, Header, decode_row, is_numbered
 from workers.admin.transfer.renaming import rename

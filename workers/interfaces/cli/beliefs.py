@@ -17,7 +17,7 @@ from workers.beliefs import events
 from workers.beliefs.entries import by_node
 from workers.beliefs.fusion import Fusion
 from workers.beliefs.log_file import DEFAULT_LOG, read_log, run_on_files
-from workers.beliefs.reports import Belief, Flip
+from workers.beliefs.responses import Belief, Flip
 from workers.beliefs.sources import readers
 from workers.interfaces.cli.belief_views import print_beliefs, print_flips, print_links, print_run
 from workers.interfaces.cli.options import Json, Namespace, Service

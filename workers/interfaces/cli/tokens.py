@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workers.admin.reports import Role
+from workers.admin.responses import Role
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.terminal import err, print_json, print_rows, say, when
 

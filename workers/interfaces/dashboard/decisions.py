@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Response
 
 from hotwash.fields import Name
 from workers.beliefs import links, revising
-from workers.beliefs.reports import LinkAction
+from workers.beliefs.responses import LinkAction
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute

@@ -9,7 +9,7 @@ from hotwash.messages import DEFAULT_NAME, Routine
 from workers.activity.routines import list_routines
 from workers.agents import profiles
 from workers.agents.journal import read_journal
-from workers.agents.reports import AgentReport, JournalEntry, PurposeVersion, Stage
+from workers.agents.responses import AgentReport, JournalEntry, PurposeVersion, Stage
 from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Offset, Page, Reader, TheBackend, changing
 
 router = APIRouter(prefix="/agents", tags=["agents"])

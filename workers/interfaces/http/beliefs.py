@@ -11,7 +11,7 @@ from workers.beliefs import feeds, links, queries, revising
 from workers.beliefs.entries import Entry
 from workers.beliefs.events import Event
 from workers.beliefs.fusion import Fusion
-from workers.beliefs.reports import Belief, Feed, Flip, Link, LinkAction, RunResult
+from workers.beliefs.responses import Belief, Feed, Flip, Link, LinkAction, RunResult
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     After,

@@ -4,7 +4,7 @@ import hmac
 from dataclasses import dataclass
 
 from hotwash.errors import Forbidden
-from workers.admin.reports import Role
+from workers.admin.responses import Role
 from workers.admin.tokens import digest_of, live_token
 from workers.delivery.backend import Backend
 

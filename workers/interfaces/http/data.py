@@ -13,7 +13,7 @@ from hotwash.fields import Name
 from hotwash.messages import DEFAULT_NAME
 from workers.admin.forget.forgetting import forget
 from workers.admin.forget.scope import Scope
-from workers.admin.reports import Forgotten, Transferred
+from workers.admin.responses import Forgotten, Transferred
 from workers.admin.transfer.exporting import export_namespace
 from workers.admin.transfer.importing import import_namespace
 from workers.delivery.wake import wake_dispatch

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery import dead_letters
-from workers.delivery.reports import DeadLetter, RetriedLetter
+from workers.delivery.responses import DeadLetter, RetriedLetter
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.context import PAGE_SIZE, After, LetterId, Limit, Namespace, Reader, TheBackend
 

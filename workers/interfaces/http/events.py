@@ -10,10 +10,10 @@ from hotwash.fields import Name
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
 from hotwash.messages import DEFAULT_NAME
 from workers.admin.explain import explain
-from workers.admin.reports import Explanation, Fate, Status
+from workers.admin.responses import Explanation, Fate, Status
 from workers.admin.status import fates, status
 from workers.delivery.direct import accept
-from workers.delivery.reports import Accepted
+from workers.delivery.responses import Accepted
 from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend, TheCaller
 
 router = APIRouter(tags=["messages"])

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from hotwash.fields import Name, Text
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery.notices import list_notices
-from workers.delivery.reports import Notice
+from workers.delivery.responses import Notice
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     After,
@@ -22,7 +22,7 @@ from workers.interfaces.http.context import (
 )
 from workers.spark import questions
 from workers.spark.handlers.forge import list_skill_gaps
-from workers.spark.reports import QuestionReport, QuestionStatus, SkillGapReport
+from workers.spark.responses import QuestionReport, QuestionStatus, SkillGapReport
 
 router = APIRouter(tags=["sparks"])
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from hotwash.fields import Name
 from hotwash.messages import DEFAULT_NAME
 from workers.admin import tokens
-from workers.admin.reports import NewToken, Role, Token
+from workers.admin.responses import NewToken, Role, Token
 from workers.interfaces.http.callers import Caller
 from workers.interfaces.http.context import Namespace, Page, Reader, TheBackend, TheCaller
 

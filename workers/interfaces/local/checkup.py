@@ -14,7 +14,7 @@ from hotwash.discovery import locate, read_service_file
 from hotwash.errors import HotwashError
 from hotwash.redaction import redact
 from hotwash.stream import connect
-from workers.admin.reports import Status
+from workers.admin.responses import Status
 from workers.interfaces.local.redis_server import OLDEST_VERSION, find_redis_program
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model

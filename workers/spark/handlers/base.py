@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hotwash.messages import GoalCompleted
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import profile
-from workers.agents.reports import AgentReport
+from workers.agents.responses import AgentReport
 from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.judgement.meaning import Meaning
 from workers.lessons.extract.drafts import Judge

@@ -5,12 +5,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, insert, select, update
 
 from hotwash.findings import Procedure
-from workers.agents.reports import AgentReport
+from workers.agents.responses import AgentReport
 from workers.agents.stages import EXPLORING, may_change_itself
 from workers.goals.filing import FORGE_TITLE, NewGoal, has_completed
 from workers.judgement.meaning import Meaning, slug
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
-from workers.spark.reports import SkillGapReport
+from workers.spark.responses import SkillGapReport
 from workers.spark.tables import encounters, skill_gaps
 from workers.store.sql import upsert
 

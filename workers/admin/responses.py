@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from workers.delivery.reports import DeadLetter
-from workers.spark.reports import AnswerReport
+from workers.delivery.responses import DeadLetter
+from workers.spark.responses import AnswerReport
 
 Fate = Literal["unknown", "pending", "learned", "dead", "conflict", "forgotten"]
 
