@@ -27,7 +27,7 @@ def main() -> None:
         os.environ["PYTHONPATH"] = os.pathsep.join(kept)
 
     if _is_a_hook_event(sys.argv[1:]):
-        from workers.interfaces.hook import main as hook
+        from hotwash.hook import main as hook
 
         hook.run(sys.argv[2:])
     else:

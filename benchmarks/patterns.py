@@ -29,13 +29,13 @@ from benchmarks.common import show
 from hotwash import GoalCompleted, HotwashError, SessionClosed
 from hotwash.checks import linear_matcher
 from hotwash.envelope import seal_json
+from hotwash.hook.transcript import Turn, read_entries
 from hotwash.json_input import MAX_MESSAGE_BYTES
 from workers.admin.forget.quotes import Quotes
 from workers.beliefs.log_file import parse_log
 from workers.beliefs.research import read_research
 from workers.beliefs.scanner import scan_workspace
 from workers.hypotheses.imports.forecast_files import read_forecast_file as read_forecasts
-from workers.interfaces.hook.transcript import Turn, read_entries
 from workers.json_files import read_records
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.words import normalise, share_particulars

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from hotwash import HotwashError
+from hotwash.hook.installing import set_hook
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from tests.support.servers import free_port
 from tests.support.up import environment, run_cli
 from workers.delivery.tables import messages
-from workers.interfaces.hook.installing import set_hook
 from workers.lessons.tables import briefings
 
 COMMAND = "/opt/bin/hotwash hook --agent=a"

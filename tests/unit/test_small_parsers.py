@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from hotwash.checks import Check
 from hotwash.fields import Category, Chance, Time
-from workers.interfaces.hook.transcript import read_entries
+from hotwash.hook.transcript import read_entries
 from workers.judgement.sentences import MAX_SENTENCE_LENGTH, paragraphs
 from workers.judgement.words import plain_forms
 from workers.reflect.signals import Signal, parse_signal

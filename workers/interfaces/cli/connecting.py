@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from hotwash.config import home_of, read_config, read_identity
+from hotwash.hook.installing import set_hook
+from hotwash.hook.main import DEFAULT_AGENT
 from workers.interfaces.cli.options import Agent, Json, Namespace
 from workers.interfaces.cli.terminal import print_json, say
-from workers.interfaces.hook.installing import set_hook
-from workers.interfaces.hook.main import DEFAULT_AGENT
 
 hook = typer.Typer(
     help="The hook for Claude Code. With no command, it handles the event on standard input, and takes --home, "
@@ -27,7 +27,7 @@ File = Annotated[
 
 def mcp(namespace: Namespace = None, agent: Agent = None) -> None:
     """Serve the MCP tools over standard input and output. The API serves them too, at /mcp."""
-    from workers.interfaces.mcp.stdio import serve
+    from hotwash.mcp.stdio import serve
 
     serve(read_identity(namespace, agent))
 

@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 class _Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK takes over a second to import, so it is loaded on first use, and off the event loop.
-        server = await run_in_threadpool(import_module, "workers.interfaces.mcp.over_http")
+        server = await run_in_threadpool(import_module, "workers.interfaces.http.mcp_transport")
         await server.answer(scope, receive, send)
 
 

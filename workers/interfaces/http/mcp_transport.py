@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from hotwash.api import read_answer
-from workers.interfaces.mcp import tools
-from workers.interfaces.mcp.calls import as_http
+from hotwash.mcp import tools
+from hotwash.mcp.calls import as_http
 
 # That check protects a server with no login, and would refuse every host but loopback. Ours has the token.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)

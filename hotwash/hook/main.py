@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from hotwash.config import PREFIX, home_of, read_config
 from hotwash.discovery import locate
 from hotwash.errors import HotwashError
+from hotwash.hook.events import HANDLERS, Hook
 from hotwash.redaction import redact
-from workers.interfaces.hook.events import HANDLERS, Hook
 
 DEFAULT_AGENT, DEFAULT_TIMEOUT_SECONDS = "claude-code", 1.0
 OPTIONS = ("home", "namespace", "agent", "timeout")

@@ -10,10 +10,10 @@ from typing import Any
 
 from hotwash.discovery import Address
 from hotwash.errors import HotwashError, ServiceUnavailable
+from hotwash.hook.connection import Connection
+from hotwash.hook.transcript import BLOCKED, Turn, cut, prompt_in, read_entries
 from hotwash.outbox import Outbox
 from hotwash.private_files import write_private
-from workers.interfaces.hook.connection import Connection
-from workers.interfaces.hook.transcript import BLOCKED, Turn, cut, prompt_in, read_entries
 
 # Past this, Claude Code gives the model only a preview.
 MAX_CONTEXT_LENGTH = 10_000

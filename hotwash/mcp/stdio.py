@@ -8,8 +8,8 @@ from anyio import to_thread
 from hotwash.api import Api
 from hotwash.discovery import Address, locate
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS
-from workers.interfaces.mcp import tools
-from workers.interfaces.mcp.calls import as_http
+from hotwash.mcp import tools
+from hotwash.mcp.calls import as_http
 
 
 @lru_cache(maxsize=1)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hotwash.errors import HotwashError, InvalidMessage
+from hotwash.hook.events import HANDLERS
 from hotwash.json_input import parse_json
 from hotwash.private_files import write_private
-from workers.interfaces.hook.events import HANDLERS
 
 _IS_OURS = re.compile(r"""(?:^|/)hotwash['"]? hook(?: --[^;&|]{0,1000}+)?$""")
 _MATCHERS = {"PreToolUse": {"matcher": "Bash"}}
