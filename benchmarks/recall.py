@@ -20,8 +20,9 @@ from hotwash.findings import LessonFinding
 from workers.delivery.inbox import load_messages, store_messages
 from workers.delivery.tables import JobState, MessageState, jobs, messages
 from workers.judgement.embeddings import Vector
+from workers.judgement.judge import Judge
 from workers.lessons.bank import deposits
-from workers.lessons.extract.drafts import Judge, from_finding
+from workers.lessons.extract.drafts import from_finding
 from workers.lessons.tables import lessons
 from workers.store.sql import in_pages
 

@@ -13,7 +13,7 @@ from benchmarks.peers.mem0 import mem0
 from benchmarks.rig import DATABASES, Rig, rig
 from benchmarks.workload import incident
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
-from workers.lessons.extract.drafts import Judge
+from workers.judgement.judge import Judge
 from workers.lessons.tables import lessons
 
 COMPLETIONS, WARM_UP = 500, 100

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.predictions import ago, formed, measured, seen
+from workers import fetching
 from workers.delivery import kinds
 from workers.hypotheses.resolve import plugins
-from workers.judgement import fetching
 
 
 def results(bench, **checks):

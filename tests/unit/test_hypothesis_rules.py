@@ -13,11 +13,11 @@ from hotwash.checks import Check
 from hotwash.envelope import seal, seal_json
 from tests.support.predictions import formed
 from workers.delivery.periodic import latest_daily_slot
+from workers.fetching import is_allowed_host
 from workers.hypotheses.resolve.checks import judge_text
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.stages import dates
 from workers.hypotheses.rules.tally import Observation, count_up, find_pointer
-from workers.judgement.fetching import is_allowed_host
 from workers.knowledge.tree import Record, grow, leaf_confidence, level_of
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

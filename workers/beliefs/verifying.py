@@ -8,7 +8,7 @@ from itertools import islice
 from sqlalchemy import Connection, select, update
 
 from workers.beliefs.tables import citations
-from workers.judgement.fetching import TooLarge, Unreadable, fetch_url, may_fetch
+from workers.fetching import TooLarge, Unreadable, fetch_url, may_fetch
 from workers.store.transactions import Change
 
 CITATIONS_PER_JOB, TRY_AGAIN_AFTER = 8, timedelta(days=1)

@@ -19,8 +19,9 @@ from workers.delivery.dead_letters import Refusal, refuse, store_refusals
 from workers.delivery.inbox import count_duplicates, store_messages
 from workers.delivery.sentinel import clear_sentinels, split_sparked
 from workers.delivery.wake import wake_dispatch
+from workers.errors import describe_error
 from workers.logs import logging_about
-from workers.store.engine import describe_error, is_outage
+from workers.store.engine import is_outage
 
 GROUP = "hotwash"
 BATCH_SIZE = 200

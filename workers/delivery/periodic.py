@@ -14,8 +14,9 @@ from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import KINDS, JobKind
 from workers.delivery.tables import schedules
 from workers.delivery.wake import wake_dispatch
+from workers.errors import describe_error
 from workers.heartbeat import Heartbeat
-from workers.store.engine import describe_error, is_outage
+from workers.store.engine import is_outage
 from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock, ensure_namespaces, upsert
 

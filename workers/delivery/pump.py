@@ -12,8 +12,9 @@ from workers.delivery.backend import Backend
 from workers.delivery.broker import celery_config
 from workers.delivery.dispatch import Dispatcher
 from workers.delivery.intake import Intake
+from workers.errors import describe_error
 from workers.heartbeat import Heartbeat
-from workers.store.engine import describe_error, is_outage
+from workers.store.engine import is_outage
 
 _OUTAGE_PAUSE_SECONDS = 0.5
 _log = logging.getLogger(__name__)

@@ -21,8 +21,9 @@ from workers.delivery.kinds import JobKind
 from workers.delivery.leases import Job
 from workers.delivery.tables import JobState
 from workers.delivery.wake import wake_dispatch
+from workers.errors import describe_error
 from workers.logs import logging_about
-from workers.store.engine import describe_error, is_outage
+from workers.store.engine import is_outage
 from workers.store.transactions import Change
 
 MAX_RUN_SECONDS = 600

@@ -22,8 +22,8 @@ from workers.hypotheses.resolve.resolver import Resolver, Urgency
 from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
+from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning
-from workers.lessons.extract.drafts import Judge
 from workers.store import clock
 from workers.store.transactions import Change
 

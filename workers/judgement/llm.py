@@ -12,8 +12,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from hotwash.errors import HotwashError
+from workers.errors import describe_error
 from workers.settings import Settings
-from workers.store.engine import describe_error
 
 MAX_REPLY_TOKENS = 4096
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 15.0

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from workers.errors import describe_error
 from workers.judgement.model_files import ModelUnavailable, download_files, find_files, is_off
-from workers.store.engine import describe_error
 
 _LOOK_AGAIN_SECONDS = 1
 _DOWNLOAD_AGAIN_SECONDS = 60

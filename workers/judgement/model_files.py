@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hotwash.errors import HotwashError
-from workers.store.engine import describe_error
+from workers.errors import describe_error
 
 OFF = "off"
 

@@ -13,8 +13,9 @@ from workers.goals import aspirations
 from workers.goals.filing import NewGoal, Origin, close_goals, file_goal
 from workers.hypotheses.create.record import end_session
 from workers.hypotheses.resolve.evidence import record_goal_verdicts
+from workers.judgement.judge import Judge
 from workers.judgement.meaning import slug
-from workers.lessons.extract.drafts import Judge, effective_class
+from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
 from workers.spark.check import Run
 from workers.spark.completions import ASPIRATION, GOAL, SESSION, Completion

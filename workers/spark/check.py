@@ -14,10 +14,11 @@ from hotwash.findings import Finding, Findings
 from workers.agents.journal import JournalLine, write_journal
 from workers.delivery.trail import Decision, record_decisions
 from workers.judgement.embeddings import Embedder
+from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
-from workers.lessons.extract.drafts import Judge, effective_class
+from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
 from workers.spark.completions import ASPIRATION, Completion
 from workers.spark.handlers.base import REFUSED, Spark

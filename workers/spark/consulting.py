@@ -13,10 +13,11 @@ from workers.delivery.trail import Decision
 from workers.hypotheses.create.from_spark import saturated_categories
 from workers.judgement.consult import Inquiry, consult_for_each
 from workers.judgement.embeddings import Embedder
+from workers.judgement.judge import Judge
 from workers.lessons.bank import deposits
 from workers.lessons.bank.model_override import prefer_models_lessons
 from workers.lessons.bank.usefulness import briefed_lessons
-from workers.lessons.extract.drafts import Judge, from_model
+from workers.lessons.extract.drafts import from_model
 from workers.lessons.passages import embedded_situations
 from workers.lessons.queries import latest_in_category
 from workers.settings import Settings

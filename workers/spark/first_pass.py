@@ -9,7 +9,8 @@ from workers.delivery.jobs import enqueue
 from workers.delivery.kinds import CONSULT_MODEL
 from workers.delivery.sentinel import set_sentinels
 from workers.judgement.embeddings import embedding_model
-from workers.lessons.extract.drafts import Judge, effective_class
+from workers.judgement.judge import Judge
+from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
 from workers.spark import bookkeeping
 from workers.spark.check import Checker, Run, Source, answers_by_name

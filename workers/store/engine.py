@@ -124,10 +124,3 @@ def is_outage(error: BaseException) -> bool:
     if isinstance(error, exc.OperationalError):
         return state_class != _POSTGRESQL_LIMIT_EXCEEDED
     return error.connection_invalidated or state_class == _POSTGRESQL_TRANSACTION_STATE
-
-
-def describe_error(error: BaseException) -> str:
-    """One masked line, without the statement that SQLAlchemy appends."""
-    cause = getattr(error, "orig", None) or error
-    lines = redact(str(cause)).strip().splitlines()
-    return f"{type(cause).__name__}: {lines[0][:500]}" if lines else type(cause).__name__

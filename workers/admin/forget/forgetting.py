@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from hotwash.errors import NotFound, ServiceUnavailable
 from hotwash.stream import STREAM
-from workers.admin.forget import heirs, ledger, mentions, records, streams
+from workers.admin.forget import ledger, mentions, records, shared_records, streams
 from workers.admin.forget.scope import Removal, Scope
 from workers.admin.ownership import allow_a_long_transaction
 from workers.admin.responses import Forgotten
@@ -55,7 +55,7 @@ def _remove(removal: Removal) -> None:
         records.leave_only_keys(removal)
         return
     records.collect_texts(removal)
-    heirs.pass_on_shared_records(removal)
+    shared_records.pass_on_shared_records(removal)
     records.remove_what_rests_on_them(removal)
     ledger.withdraw_observations(removal)
     if agent := removal.scope.whole_agent:

@@ -6,9 +6,9 @@ from sqlalchemy import Row, select, update
 
 from workers.admin.forget.quotes import Quotes
 from workers.admin.forget.scope import Removal
+from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning, slug
 from workers.judgement.words import digest
-from workers.lessons.extract.drafts import Judge
 from workers.reflect.candidates import PROCEDURE_PREFIX
 from workers.reflect.tables import observations, offers, patterns, proposals
 from workers.store.sql import in_pages

@@ -12,7 +12,7 @@ from workers.activity.recording import GOAL
 from workers.admin.ownership import owned_by
 from workers.delivery.dead_letters import named_in
 from workers.delivery.tables import MessageState, messages
-from workers.lessons.extract.drafts import Judge
+from workers.judgement.judge import Judge
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
 

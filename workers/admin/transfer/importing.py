@@ -19,7 +19,8 @@ from workers.admin.transfer.file_format import READABLE_SCHEMAS, Header, decode_
 from workers.admin.transfer.renaming import rename
 from workers.admin.transfer.renumbering import Renumbering, reserve_ids
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
-from workers.store.engine import describe_error, is_outage
+from workers.errors import describe_error
+from workers.store.engine import is_outage
 from workers.store.schema import counters, namespaces
 from workers.store.sql import upsert
 from workers.store.transactions import Change, Store

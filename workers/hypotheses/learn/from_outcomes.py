@@ -21,8 +21,9 @@ from workers.hypotheses.rules import lesson_templates, scoring
 from workers.hypotheses.tables import HypothesisRow, causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.embeddings import Embedder
+from workers.judgement.judge import Judge
 from workers.lessons.bank import deposits
-from workers.lessons.extract.drafts import Judge, from_finding
+from workers.lessons.extract.drafts import from_finding
 from workers.lessons.recall import patterns
 from workers.settings import Settings
 from workers.store.sql import upsert

@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from hotwash.envelope import describe_errors
 from hotwash.messages import EvidenceObserved
+from workers.errors import describe_error
+from workers.fetching import within_time
 from workers.hypotheses.queries import as_hypothesis
 from workers.hypotheses.resolve.checks import OTHER, SESSION_EMPTY, Gap, Reading, clean
 from workers.hypotheses.rules.tally import Observation, find_pointer
 from workers.hypotheses.tables import HypothesisRow
-from workers.judgement.fetching import within_time
-from workers.store.engine import describe_error
 
 GROUP = "hotwash.resolvers"
 TIMEOUT_SECONDS = 30.0

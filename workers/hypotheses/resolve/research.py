@@ -9,11 +9,11 @@ from typing import NamedTuple
 import httpx2
 
 from workers.delivery.runner import Batch
+from workers.fetching import SourceDown, Unreadable, fetch_url
 from workers.hypotheses.resolve.checks import OTHER, SESSION_EMPTY, Gap, Reading, clean
 from workers.hypotheses.rules.tally import NO, UNCLEAR, YES, Observation
 from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.consult import consult
-from workers.judgement.fetching import SourceDown, Unreadable, fetch_url
 from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_schema
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten

@@ -6,8 +6,8 @@ from hotwash.goals import Priority
 from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.hypotheses.resolve import triggers
 from workers.hypotheses.tables import triggered_reviews
+from workers.judgement.judge import Judge
 from workers.judgement.meaning import slug
-from workers.lessons.extract.drafts import Judge
 from workers.settings import Settings
 from workers.store.transactions import Change
 

@@ -29,7 +29,7 @@ _MARKS = {"ok": plain("ok", "green"), "warning": plain("warning", "yellow"), "fa
 def explaining_database_errors() -> Iterator[None]:
     from sqlalchemy.exc import DBAPIError
 
-    from workers.store.engine import describe_error
+    from workers.errors import describe_error
 
     try:
         yield

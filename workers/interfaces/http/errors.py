@@ -18,7 +18,8 @@ from hotwash.errors import (
     claim_error_as_json,
 )
 from hotwash.json_input import storable
-from workers.store.engine import describe_error, is_outage
+from workers.errors import describe_error
+from workers.store.engine import is_outage
 
 EXPECTED_ERRORS = (HotwashError, RequestValidationError, SQLAlchemyError)
 _STATUS_CODES = {

@@ -15,12 +15,13 @@ from hotwash.errors import HotwashError
 from hotwash.redaction import redact
 from hotwash.stream import connect
 from workers.admin.responses import Status
+from workers.errors import describe_error
 from workers.interfaces.local.redis_server import OLDEST_VERSION, find_redis_program
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model, require_llm_extra
 from workers.settings import Settings, read_settings
-from workers.store.engine import database_url, describe_error
+from workers.store.engine import database_url
 from workers.store.migrate import REVISIONS, stored_revision
 from workers.store.transactions import Store
 

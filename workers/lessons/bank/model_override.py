@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Row, bindparam, select, update
 
 from workers.delivery.trail import Decision
+from workers.judgement.judge import Judge
 from workers.judgement.words import terms
 from workers.lessons.bank.deposits import STEP, Candidate
-from workers.lessons.extract.drafts import Judge
 from workers.lessons.lifecycle import Cause, recount, retire
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import evidence, group_of, lessons

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
+from workers.judgement.judge import Judge
 from workers.judgement.sentences import one_line
 from workers.judgement.words import cited_belief, digest, is_placeholder, normalise, terms
 from workers.lessons.extract.extraction import Extracted, extract, is_prescriptive
@@ -22,14 +22,6 @@ MAX_TITLE_LENGTH = 80
 # On the scale from 1 (routine) to 10, for a lesson whose author gave none.
 USEFUL, PITFALL = 4, 6
 _MOST_OF_A_TEXT = 0.6
-
-
-class Judge(StrEnum):
-    """The source of a judgement."""
-
-    AGENT = "agent"
-    LOCAL = "local"
-    MODEL = "model"
 
 
 @dataclass(frozen=True)

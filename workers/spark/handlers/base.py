@@ -10,8 +10,8 @@ from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import profile
 from workers.agents.responses import AgentReport
 from workers.goals.filing import NewGoal, Origin, file_goal
+from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning
-from workers.lessons.extract.drafts import Judge
 from workers.settings import Settings
 from workers.spark.completions import Completion
 from workers.store.transactions import Change

@@ -1,7 +1,7 @@
 """Which handler each question has, and the gates that stand before all of them."""
 
 from hotwash.findings import Finding
-from workers.lessons.extract.drafts import Judge
+from workers.judgement.judge import Judge
 from workers.lessons.extract.quarantine import addresses_the_model, echoes_an_instruction, rests_on_trace
 from workers.spark.handlers import forge, memory, predictions, selfhood, work
 from workers.spark.handlers.base import Gate, Handler, Spark, refuse

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import httpx2
 
-from workers.store.engine import describe_error
+from workers.errors import describe_error
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_REDIRECTS = 5

@@ -1,0 +1,11 @@
+"""Who made a judgement. Each stored thing records it."""
+
+from enum import StrEnum
+
+
+class Judge(StrEnum):
+    """The source of a judgement."""
+
+    AGENT = "agent"
+    LOCAL = "local"
+    MODEL = "model"
