@@ -7,7 +7,7 @@ from benchmarks.meter import describe, median_rate, metered
 from benchmarks.peers.bare_embedding import bare_embedding
 from benchmarks.rig import DATABASES, Rig, rig
 from benchmarks.workload import incident
-from workers.delivery.kinds import EMBED_BACKLOG, IMMEDIATE_LEARNING, SETTLE_LESSONS, SPARK_CHECK
+from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.lessons.passages import without_the_lesson
 from workers.lessons.tables import lessons, passages
 
@@ -47,7 +47,7 @@ def settling() -> None:
     with rig() as ours:
         ours.time((incident(number).message() for number in range(COMPLETIONS)), until=KINDS)
         with metered(COMPLETIONS, ours.roots) as run:
-            ours.wait_for(SETTLE_LESSONS)
+            ours.wait_for(DEDUPLICATE_LESSONS)
     show("Settling them afterwards, by local entailment", describe([run]))
 
 

@@ -52,12 +52,12 @@ class Stream:
 
     def _unavailable(self, error: redis.RedisError) -> ServiceUnavailable:
         if isinstance(error, redis.AuthenticationError):
-            problem, cure = "refused the password", "Check HOTWASH_REDIS_URL."
+            problem, next_step = "refused the password", "Check HOTWASH_REDIS_URL."
         elif isinstance(error, redis.ResponseError):
             # A pipeline's error quotes the whole command before the reason.
             return ServiceUnavailable(
                 f"Redis at {redact(self._url)} refused the write: {str(error).split('error: ')[-1]}"
             )
         else:
-            problem, cure = "is not answering", "Start it with `hotwash up`, or check HOTWASH_REDIS_URL."
-        return ServiceUnavailable(f"Redis at {redact(self._url)} {problem} ({str(error).rstrip('.')}). {cure}")
+            problem, next_step = "is not answering", "Start it with `hotwash up`, or check HOTWASH_REDIS_URL."
+        return ServiceUnavailable(f"Redis at {redact(self._url)} {problem} ({str(error).rstrip('.')}). {next_step}")

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from tests.support.bench import goal
-from workers.delivery.kinds import IMMEDIATE_LEARNING, SETTLE_LESSONS
+from workers.delivery.kinds import DEDUPLICATE_LESSONS, IMMEDIATE_LEARNING
 from workers.delivery.runner import HANDLERS
 
 PIN, LOCK = "Always pin dependency versions.", "Lock every dependency to an exact version."
@@ -80,11 +80,11 @@ def test_what_was_judged_is_rechecked_in_the_transaction(bank):
     bank.work(IMMEDIATE_LEARNING)
 
     def overtaken(batch):
-        effects = HANDLERS[SETTLE_LESSONS](batch)
+        effects = HANDLERS[DEDUPLICATE_LESSONS](batch)
         bank.post("lessons/guard-2/retire")
         return effects
 
-    bank.run(bank.lease(SETTLE_LESSONS), overtaken)
+    bank.run(bank.lease(DEDUPLICATE_LESSONS), overtaken)
     assert supports(bank) == [("active", 1), ("retired", 1)]
 
 

@@ -8,7 +8,7 @@ from tests.support.bench import goal
 from tests.support.busy import fill
 from tests.support.database import on_sqlite
 from workers.delivery.kinds import IMMEDIATE_LEARNING
-from workers.delivery.runner import Hopeless, JobFailed
+from workers.delivery.runner import JobFailed, PermanentFailure
 from workers.interfaces.dashboard import decisions, views
 
 HOSTILE = "<script>document.title='owned'</script><img src=x>\x1b[31m\u202e"
@@ -103,7 +103,7 @@ def test_the_login_names_what_is_wrong_and_leads_nowhere_else(bench):
 @on_sqlite
 def test_an_operator_at_work_in_chromium(bench, served, program):
     def fails(_):
-        raise Hopeless("the disk was full")
+        raise PermanentFailure("the disk was full")
 
     bench.learn(goal(f"Always pin the image. {HOSTILE}"))
     bench.post("lessons/guard-1/retire")

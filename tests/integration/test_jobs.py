@@ -12,7 +12,7 @@ from workers.delivery import dispatch, leases
 from workers.delivery.broker import celery_config
 from workers.delivery.dispatch import Dispatcher
 from workers.delivery.jobs import NewJob, enqueue
-from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, PRUNE_JOBS, SETTLE_LESSONS, SPARK_CHECK
+from workers.delivery.kinds import CONSULT_MODEL, DEDUPLICATE_LESSONS, IMMEDIATE_LEARNING, PRUNE_JOBS, SPARK_CHECK
 from workers.delivery.periodic import fire
 from workers.delivery.runner import HANDLERS, Deferred, JobFailed
 from workers.delivery.tables import jobs
@@ -214,13 +214,16 @@ def states(bench, kind, namespace="default"):
 def test_settling_gives_way_to_its_own_namespaces_backlog_but_not_for_ever(bench, dispatcher, monkeypatch):
     bench.accept(*(goal() for _ in range(600)), goal(namespace="quiet"), goal(namespace="quiet"))
     with bench.store.write() as connection:
-        enqueue(connection, SETTLE_LESSONS, [NewJob(name, None, "settle") for name in ("default", "quiet")])
+        enqueue(connection, DEDUPLICATE_LESSONS, [NewJob(name, None, "settle") for name in ("default", "quiet")])
     assert all(bench.lease(IMMEDIATE_LEARNING, "quiet", at_most=1) for _ in range(2))
     dispatcher.step()
-    assert (states(bench, SETTLE_LESSONS), states(bench, SETTLE_LESSONS, "quiet")) == ({"waiting": 1}, {"sent": 1})
+    assert (states(bench, DEDUPLICATE_LESSONS), states(bench, DEDUPLICATE_LESSONS, "quiet")) == (
+        {"waiting": 1},
+        {"sent": 1},
+    )
     monkeypatch.setattr(dispatch, "MAX_GIVING_WAY_SECONDS", 0)
     dispatcher.step()
-    assert states(bench, SETTLE_LESSONS) == {"sent": 1}
+    assert states(bench, DEDUPLICATE_LESSONS) == {"sent": 1}
 
 
 def test_the_bound_on_a_language_model_counts_requests_and_not_batches(bench, dispatcher):

@@ -18,7 +18,7 @@ from workers.hypotheses.resolve.checks import judge_text
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.stages import dates
 from workers.hypotheses.rules.tally import Observation, count_up, find_pointer
-from workers.knowledge.tree import Record, grow, leaf_confidence, level_of
+from workers.knowledge.tree import TrackRecord, grow, leaf_confidence, level_of
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -100,7 +100,9 @@ def test_a_tally_goes_by_time_and_not_by_arrival_or_repeats(verdicts, chance):
 
 
 def test_the_tree():
-    assert [round(leaf_confidence(Record(*it)), 3) for it in ((1, 1), (10, 10), (15, 20), (30, 40, 0.1), (0, 1))] == [
+    assert [
+        round(leaf_confidence(TrackRecord(*it)), 3) for it in ((1, 1), (10, 10), (15, 20), (30, 40, 0.1), (0, 1))
+    ] == [
         0.715,
         0.85,
         0.75,
@@ -113,7 +115,14 @@ def test_the_tree():
         *["EXPLOIT"] * 2,
         "MASTER",
     ]
-    tree = grow({"a/x/1": Record(20, 20), "a/x/2": Record(0, 60), "a": Record(18, 20), "a-b": Record(20, 20)})
+    tree = grow(
+        {
+            "a/x/1": TrackRecord(20, 20),
+            "a/x/2": TrackRecord(0, 60),
+            "a": TrackRecord(18, 20),
+            "a-b": TrackRecord(20, 20),
+        }
+    )
     assert [(it.category, it.confidence, it.sample_size) for it in tree.values()][:2] == [
         ("a", 0.7, 100),
         ("a/x", 0.5, 80),

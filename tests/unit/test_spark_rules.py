@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from hotwash import Findings, GoalCompleted
 from hotwash.findings import Prediction
 from workers.agents import stages
-from workers.hypotheses.rules.confidence_gates import cannot_discriminate, confidence_cap, price
+from workers.hypotheses.rules.confidence_gates import cannot_discriminate, confidence_cap, gate_confidence
 from workers.hypotheses.rules.stages import first_stage
 from workers.judgement.meaning import slug
 from workers.judgement.replies import UnusableReply, find_object
-from workers.knowledge.tree import Record
-from workers.lessons.bank.conflicts import Standing, decide
+from workers.knowledge.tree import TrackRecord
+from workers.lessons.bank.conflicts import Contender, which_stands
 from workers.lessons.bank.usefulness import compare_rates, is_unhelpful, success_rate
 from workers.lessons.extract.quarantine import addresses_the_model, quote_detector
 from workers.lessons.recall.patterns import status_of
@@ -72,7 +72,7 @@ def test_stages(goals, competence, stage, development):
     ],
 )
 def test_confidence_cap(in_category, overall, cap):
-    assert confidence_cap(in_category=Record(*in_category), overall=Record(*overall)) == cap
+    assert confidence_cap(in_category=TrackRecord(*in_category), overall=TrackRecord(*overall)) == cap
 
 
 @pytest.mark.parametrize(
@@ -88,14 +88,14 @@ def test_confidence_cap(in_category, overall, cap):
     ],
 )
 def test_pricing(fields, confidence):
-    assert price(Prediction(**{"text": "The job will finish.", **fields}), cap=1).confidence == confidence
+    assert gate_confidence(Prediction(**{"text": "The job will finish.", **fields}), cap=1).confidence == confidence
 
 
 @given(
     st.floats(0, 1), st.sampled_from([0.55, 0.65, 0.8, 1]), st.booleans(), st.sampled_from(["It works.", "All work."])
 )
 def test_no_gate_raises_a_confidence(stated, cap, handled, text):
-    priced = price(Prediction(text=text, confidence=stated, already_handled=handled), cap=cap)
+    priced = gate_confidence(Prediction(text=text, confidence=stated, already_handled=handled), cap=cap)
     assert 0 <= priced.confidence <= min(stated, cap)
     assert bool(priced.adjustments) == (priced.confidence != stated)
 
@@ -129,8 +129,10 @@ def test_thresholds_of_patterns_curation_and_conflicts():
         False,
         True,
     ]
-    later = Standing(datetime(2026, 2, 1, tzinfo=UTC), 1, 2)
-    assert [decide(Standing(datetime(2026, 1, 1, tzinfo=UTC), 2, support), later)[0].id for support in (5, 6)] == [1, 2]
+    later = Contender(datetime(2026, 2, 1, tzinfo=UTC), 1, 2)
+    assert [
+        which_stands(Contender(datetime(2026, 1, 1, tzinfo=UTC), 2, support), later)[0].id for support in (5, 6)
+    ] == [1, 2]
 
 
 def test_intervals_match_newcombes_worked_example():

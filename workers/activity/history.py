@@ -39,14 +39,14 @@ class Session:
     def tags(self) -> set[str]:
         return {tag.lower() for event in self.events for tag in event.tags or ()}
 
-    def _priced(self, kind: str) -> list[Event]:
+    def _with_a_cost(self, kind: str) -> list[Event]:
         return [event for event in self.events if event.type == kind and event.amount is not None]
 
     @property
     def charges(self) -> list[tuple[datetime, float]]:
         """Itemised costs keep their own times. What a stated total adds to them falls at the close."""
-        items = [(event.at, event.amount) for event in self._priced(COST) or self._priced(GOAL)]
-        rest = [(event.at, event.amount - sum(cost for _, cost in items)) for event in self._priced(CLOSE)[-1:]]
+        items = [(event.at, event.amount) for event in self._with_a_cost(COST) or self._with_a_cost(GOAL)]
+        rest = [(event.at, event.amount - sum(cost for _, cost in items)) for event in self._with_a_cost(CLOSE)[-1:]]
         return items + rest
 
     @property
@@ -54,7 +54,7 @@ class Session:
         return round(sum(cost for _, cost in charges), 9) if (charges := self.charges) else None
 
     def mean_of(self, metric: str) -> float | None:
-        values = [event.amount for event in self._priced(MEASUREMENT) if event.name == metric]
+        values = [event.amount for event in self._with_a_cost(MEASUREMENT) if event.name == metric]
         return fmean(values) if values else None
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, select, update
 from hotwash.errors import NotFound
 from hotwash.messages import DEFAULT_NAME
 from workers.beliefs.feeds import mark_stale
-from workers.beliefs.responses import Link, LinkAction, LinkStatus, Relation
+from workers.beliefs.responses import BeliefLink, LinkAction, LinkStatus, Relation
 from workers.beliefs.tables import beliefs, links
 from workers.delivery.notices import notify
 from workers.judgement.embeddings import Embedder
@@ -110,7 +110,7 @@ def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found
         notify(change, "belief.link", agent=DEFAULT_NAME, subject_id=str(added[0]), text=text)
 
 
-def list_links(connection: Connection, namespace: str, *, status: LinkStatus | None = None) -> list[Link]:
+def list_links(connection: Connection, namespace: str, *, status: LinkStatus | None = None) -> list[BeliefLink]:
     def claim(node_id: Any) -> Any:
         return (
             select(beliefs.c.claim)
@@ -122,7 +122,7 @@ def list_links(connection: Connection, namespace: str, *, status: LinkStatus | N
     these = described.where(links.c.namespace == namespace)
     if status is not None:
         these = these.where(links.c.status == status)
-    return [Link(**row) for row in connection.execute(these.order_by(links.c.id)).mappings()]
+    return [BeliefLink(**row) for row in connection.execute(these.order_by(links.c.id)).mappings()]
 
 
 def set_link_status(change: Change, link_id: int, status: LinkStatus) -> None:

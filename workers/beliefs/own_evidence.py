@@ -71,7 +71,7 @@ def known_claim(change: Change, text: str) -> str | None:
     return cast(str | None, change.connection.scalar(named))
 
 
-def doubt(change: Change, claim: str, *, agent: str, reason: str, goal_id: str, message_id: int) -> str:
+def record_contradiction(change: Change, claim: str, *, agent: str, reason: str, goal_id: str, message_id: int) -> str:
     """Returns the belief's id."""
     entry = Entry(claim, "D", SPARK_CONFIDENCE, agent, reason, f"goal {goal_id}")
     feeds.add_entries(change, feeds.SPARKS, [entry], message_id=message_id)

@@ -92,7 +92,7 @@ class RunResult(BaseModel):
     warnings: list[str] = []
 
 
-class Link(BaseModel):
+class BeliefLink(BaseModel):
     id: int
     relation: Relation
     """Of the first claim to the second."""

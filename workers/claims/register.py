@@ -23,12 +23,12 @@ def _about(namespace: str, subject: str) -> Select[Any]:
     return select(claims).filter_by(namespace=namespace, subject_key=subject_key(subject)).order_by(claims.c.id)
 
 
-def _not_found(subject: str, name: str, cure: str = "") -> ClaimError:
-    return ClaimError(f"'{subject}' has no claim '{name}'. Check the subject and the id{cure}.", "not_found")
+def _not_found(subject: str, name: str, next_step: str = "") -> ClaimError:
+    return ClaimError(f"'{subject}' has no claim '{name}'. Check the subject and the id{next_step}.", "not_found")
 
 
-def _expired(row: Row[Any], cure: str) -> ClaimError:
-    return ClaimError(f"'{row.name}' expired on {row.expires_at:%Y-%m-%d}. {cure}.", "expired")
+def _expired(row: Row[Any], next_step: str) -> ClaimError:
+    return ClaimError(f"'{row.name}' expired on {row.expires_at:%Y-%m-%d}. {next_step}.", "expired")
 
 
 def with_trails(connection: Connection, which: Select[Any], *, now: datetime) -> list[tuple[Row[Any], ResearchClaim]]:

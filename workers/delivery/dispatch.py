@@ -71,7 +71,7 @@ class Dispatcher:
         if lost := wait_for_wake(self._redis, seconds=POLL_SECONDS):
             with self._store.write() as connection:
                 leases.fail(connection, lost, reason=WORKER_DIED)
-                leases.recall_unstarted(connection, lost)
+                leases.requeue_unstarted(connection, lost)
 
     def _send_all(self, lanes: list[tuple[JobKind, str]], load: _Load) -> None:
         for granted in self._grant(lanes, load):
@@ -88,7 +88,7 @@ class Dispatcher:
             if is_queued:
                 leases.renew(connection, lease.lease, JobState.SENT, seconds=self._settings.lease_seconds)
             elif lease.state == JobState.SENT:
-                leases.recall_unstarted(connection, lease.lease)
+                leases.requeue_unstarted(connection, lease.lease)
             else:
                 leases.fail(connection, lease.lease, reason=WORKER_DIED)
         return not is_queued

@@ -39,7 +39,7 @@ PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", one_at_a_time=True)
 PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", one_at_a_time=True)
 UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", batch_size=50)
 CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", batch_size=8, waits_on="model")
-SETTLE_LESSONS = JobKind(
+DEDUPLICATE_LESSONS = JobKind(
     "hotwash.settle_lessons", "reflect", one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
 )
 ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", one_at_a_time=True)

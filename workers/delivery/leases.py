@@ -104,7 +104,7 @@ def finish(connection: Connection, token: str) -> int:
     return connection.execute(_held(token, JobState.RUNNING).values(done)).rowcount
 
 
-def settle_messages(connection: Connection, message_ids: Sequence[int]) -> None:
+def mark_messages_done(connection: Connection, message_ids: Sequence[int]) -> None:
     """A message is done once all of its jobs are."""
     unfinished = exists().where(jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE)
     connection.execute(
@@ -112,7 +112,7 @@ def settle_messages(connection: Connection, message_ids: Sequence[int]) -> None:
     )
 
 
-def recall_unstarted(connection: Connection, token: str) -> None:
+def requeue_unstarted(connection: Connection, token: str) -> None:
     """The Celery message was lost, which is no fault of the jobs."""
     connection.execute(_held(token, JobState.SENT).values(state=JobState.WAITING, **_RELEASED))
 

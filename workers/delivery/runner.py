@@ -42,7 +42,7 @@ class Deferred(Exception):
         self.seconds = seconds
 
 
-class Hopeless(Exception):
+class PermanentFailure(Exception):
     """Raised by a handler whose job would only fail again, at a cost. It becomes a dead letter at once."""
 
 
@@ -140,7 +140,7 @@ def _commit(batch: Batch, token: str, effects: Effects) -> None:
         if leases.finish(change.connection, token) != len(batch.jobs):
             raise _LeaseLost
         effects(change)
-        leases.settle_messages(change.connection, batch.message_ids)
+        leases.mark_messages_done(change.connection, batch.message_ids)
 
 
 def _release(backend: Backend, token: str, error: Exception) -> None:
@@ -149,7 +149,7 @@ def _release(backend: Backend, token: str, error: Exception) -> None:
             leases.defer(connection, token, seconds=error.seconds, reason=storable(redact(str(error))))
         elif isinstance(error, OneByOne):
             leases.split(connection, token)
-        elif isinstance(error, Hopeless):
+        elif isinstance(error, PermanentFailure):
             leases.fail(connection, token, reason=storable(redact(str(error))), is_final=True)
         else:
             leases.fail(connection, token, reason=storable(describe_error(error)))

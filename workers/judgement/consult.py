@@ -10,7 +10,7 @@ from sqlalchemy import delete, select
 
 from hotwash.json_input import storable
 from hotwash.redaction import redact
-from workers.delivery.runner import Batch, Deferred, Hopeless, OneByOne, outlasting_outages
+from workers.delivery.runner import Batch, Deferred, OneByOne, PermanentFailure, outlasting_outages
 from workers.delivery.tables import jobs
 from workers.judgement import budget
 from workers.judgement.budget import Usage
@@ -40,7 +40,7 @@ def needing_a_reply() -> Iterator[None]:
     try:
         yield
     except UnusableReply as error:
-        raise Hopeless(f"the language model's reply cannot be used: {error}") from None
+        raise PermanentFailure(f"the language model's reply cannot be used: {error}") from None
 
 
 def consult(batch: Batch, prompt: Prompt, read: Callable[[str, bool], T], *, topic: str) -> T:

@@ -6,18 +6,20 @@ from sqlalchemy import Connection, func, select
 
 from workers.delivery.notices import notify
 from workers.knowledge.tables import records
-from workers.knowledge.tree import COMPETENCE, MAX_RECALIBRATION, RECALIBRATION_STEP, Node, Record, grow
+from workers.knowledge.tree import COMPETENCE, MAX_RECALIBRATION, RECALIBRATION_STEP, Node, TrackRecord, grow
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
 
-def load_records(connection: Connection, namespace: str, agent: str | None) -> dict[str, Record]:
+def load_records(connection: Connection, namespace: str, agent: str | None) -> dict[str, TrackRecord]:
     """With no agent, those of all agents together."""
     totals = func.sum(records.c.hits), func.sum(records.c.total), func.avg(records.c.recalibration)
     statement = select(records.c.category, *totals).where(records.c.namespace == namespace)
     if agent is not None:
         statement = statement.where(records.c.agent == agent)
-    return {category: Record(*sums) for category, *sums in connection.execute(statement.group_by(records.c.category))}
+    return {
+        category: TrackRecord(*sums) for category, *sums in connection.execute(statement.group_by(records.c.category))
+    }
 
 
 def load_tree(connection: Connection, namespace: str, agent: str | None) -> dict[str, Node]:
@@ -31,15 +33,15 @@ def add_outcomes(
     before = load_records(change.connection, change.namespace, agent)
     after = dict(before)
     for category, is_hit in outcomes:
-        hits, total, recalibration = after.get(category, Record())
-        after[category] = Record(hits + is_hit, total + 1, recalibration)
+        hits, total, recalibration = after.get(category, TrackRecord())
+        after[category] = TrackRecord(hits + is_hit, total + 1, recalibration)
     for category in filter(after.__contains__, recalibrate):
         lowered = min(round(after[category].recalibration + RECALIBRATION_STEP, 2), MAX_RECALIBRATION)
         after[category] = after[category]._replace(recalibration=lowered)
     rows = [{"category": name, **record._asdict()} for name, record in after.items() if record != before.get(name)]
     if rows:
         statement = upsert(change.connection, records).values(namespace=change.namespace, agent=agent)
-        latest = {name: statement.excluded[name] for name in Record._fields}
+        latest = {name: statement.excluded[name] for name in TrackRecord._fields}
         change.connection.execute(
             statement.on_conflict_do_update(index_elements=records.primary_key, set_=latest), rows
         )

@@ -16,7 +16,7 @@ COMPETENCE: dict[Level, float] = {"EXPLORE": 0.15, "CALIBRATE": 0.45, "EXPLOIT":
 _LEVELS: tuple[tuple[float, Level], ...] = ((0.30, "EXPLORE"), (0.60, "CALIBRATE"), (0.80, "EXPLOIT"))
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     hits: int = 0
     total: int = 0
     recalibration: float = 0.0
@@ -32,7 +32,7 @@ class Node(BaseModel):
     level: Level
 
 
-def leaf_confidence(record: Record) -> float:
+def leaf_confidence(record: TrackRecord) -> float:
     discount = SMALL_SAMPLE_DISCOUNT * max(0, (FULL_SAMPLE - record.total) / FULL_SAMPLE)
     return max(0.0, record.hits / record.total - discount - record.recalibration)
 
@@ -41,16 +41,19 @@ def level_of(confidence: float) -> Level:
     return next((level for below, level in _LEVELS if round(confidence, 9) < below), "MASTER")
 
 
-def grow(records: Mapping[str, Record]) -> dict[str, Node]:
+def grow(records: Mapping[str, TrackRecord]) -> dict[str, Node]:
     """Parents come before their children. A parent's own outcomes count as one more child."""
-    parts: dict[str, list[tuple[Record, float]]] = defaultdict(list)
+    parts: dict[str, list[tuple[TrackRecord, float]]] = defaultdict(list)
     for category, record in records.items():
         parts[category].append((record, leaf_confidence(record)))
     paths = {tuple(it.split("/")[: depth + 1]) for it in records for depth in range(it.count("/") + 1)}
     nodes = []
     for path in sorted(paths, reverse=True):
         counts, confidences = zip(*parts["/".join(path)], strict=True)
-        whole, confidence = Record(sum(it.hits for it in counts), sum(it.total for it in counts)), fmean(confidences)
+        whole, confidence = (
+            TrackRecord(sum(it.hits for it in counts), sum(it.total for it in counts)),
+            fmean(confidences),
+        )
         parts["/".join(path[:-1])].append((whole, confidence))
         figures = {"accuracy": round(whole.hits / whole.total, 4), "confidence": round(confidence, 4)}
         nodes.append(Node(category="/".join(path), sample_size=whole.total, level=level_of(confidence), **figures))

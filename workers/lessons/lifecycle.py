@@ -84,10 +84,12 @@ def _release_rivals(change: Change, retired: LessonRow) -> None:
     """Of those that were only a note under it, the latest now stands over the rest."""
     contested = (lessons.c.yields_to == retired.id) & (lessons.c.status == LessonStatus.CONTESTED)
     latest_first = select(lessons).where(contested).order_by(lessons.c.last_seen_at.desc(), lessons.c.id.desc())
-    if heir := change.connection.execute(latest_first).first():
+    if successor := change.connection.execute(latest_first).first():
         reason = f"{retired.name}, which it had lost to, is retired"
-        set_status(change, heir, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)
-        change.connection.execute(update(lessons).where(contested).values(yields_to=heir.id, revision=change.revision))
+        set_status(change, successor, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)
+        change.connection.execute(
+            update(lessons).where(contested).values(yields_to=successor.id, revision=change.revision)
+        )
 
 
 def is_struck_out(lesson: LessonRow) -> bool:

@@ -33,7 +33,7 @@ lessons = Table(
     Column("status_reason", Text),
     Column("status_cause", Text),
     Column("yields_to", RowId, index=True),  # The lesson that it was merged into, or lost to.
-    Column("settled", Boolean, nullable=False, server_default=false()),  # It has met its neighbours.
+    Column("settled", Boolean, nullable=False, server_default=false()),  # Deduplication has compared it.
     Column("is_templated", Boolean, nullable=False, server_default=false()),
     Column("blocking", Boolean, nullable=False, server_default=false()),
     Column("outcomes", Integer, nullable=False, server_default="0"),

@@ -1,9 +1,9 @@
 """What follows in the background once lessons are stored."""
 
-from workers.delivery.kinds import EMBED_BACKLOG, SETTLE_LESSONS
+from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.judgement.embeddings import embedding_model
-from workers.lessons.bank.deposits import queue_embedding, queue_settling
+from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.dedupe import rulings
 from workers.lessons.passages import embed_passage, lacking_vectors, store_vectors
 from workers.store.transactions import Change
@@ -30,15 +30,15 @@ def embed_backlog(batch: Batch) -> Effects:
     def effects(change: Change) -> None:
         store_vectors(change, embedded)
         if embedded:
-            queue_settling(change)
+            queue_deduplication(change)
         if len(embedded) == _PASSAGES_PER_JOB:
             queue_embedding(change)
 
     return effects
 
 
-@handles(SETTLE_LESSONS)
-def settle_lessons(batch: Batch) -> Effects:
+@handles(DEDUPLICATE_LESSONS)
+def deduplicate_lessons(batch: Batch) -> Effects:
     """With no embedding model there are no neighbours. `embed_backlog` queues this again once there are."""
     embedder = embedding_model(batch.backend.settings.embedding_model).get()
     new_ids, comparisons = rulings.find_comparisons(batch, embedder.fingerprint) if embedder else ([], [])
@@ -47,6 +47,6 @@ def settle_lessons(batch: Batch) -> Effects:
     def effects(change: Change) -> None:
         rulings.apply_rulings(change, new_ids, ruled)
         if len(new_ids) == rulings.LESSONS_PER_JOB:
-            queue_settling(change)
+            queue_deduplication(change)
 
     return effects

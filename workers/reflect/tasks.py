@@ -12,7 +12,7 @@ from workers.lessons.recall.recaller import Recaller
 from workers.reflect.candidates import Candidate
 from workers.reflect.ledger import ingest, ledger
 from workers.reflect.proposals import micro_approvals
-from workers.reflect.proposals.model_review import Opinion, judge_prompt, read_opinions
+from workers.reflect.proposals.model_review import ModelReview, judge_prompt, read_reviews
 from workers.reflect.proposals.submit import Prepared, prepare
 from workers.reflect.responses import QUICK_TRIGGERS
 from workers.reflect.run import runs, scheduler
@@ -86,11 +86,9 @@ def judge_candidates(batch: Batch) -> Effects:
     """While the model is down, or its reply a dead letter, the run holds its candidates."""
     run, settings = _its_run(batch), batch.backend.settings
     held = [Candidate.model_validate(it) for it in run.held]
-    opinions: Sequence[Opinion | None] = [None] * len(held)
+    reviews: Sequence[ModelReview | None] = [None] * len(held)
     if settings.llm:
         with needing_a_reply():
-            opinions = consult(
-                batch, judge_prompt(held), lambda reply, _: read_opinions(reply, len(held)), topic="judge"
-            )
-    judged = list(zip(_prepare(batch, run.agent, held), opinions, strict=True))
+            reviews = consult(batch, judge_prompt(held), lambda reply, _: read_reviews(reply, len(held)), topic="judge")
+    judged = list(zip(_prepare(batch, run.agent, held), reviews, strict=True))
     return lambda change: conclude_held(change, settings, run, judged)

@@ -17,7 +17,7 @@ from workers.judgement.judge import Judge
 from workers.judgement.meaning import slug
 from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
-from workers.spark.check import Run
+from workers.spark.check import SparkRun
 from workers.spark.completions import ASPIRATION, GOAL, SESSION, Completion
 from workers.spark.questions import ASPIRATION_GENERATION, ROTATE_EVERY_SESSIONS
 from workers.store.transactions import Change
@@ -53,7 +53,7 @@ def journal_line(completion: Completion) -> JournalLine:
     return JournalLine(goal.agent, completion.id, completion.at, event, text)
 
 
-def answer_misalignment(change: Change, settings: Settings, completion: Completion, run: Run) -> Decision:
+def answer_misalignment(change: Change, settings: Settings, completion: Completion, run: SparkRun) -> Decision:
     """Once every source has been asked. Where none had an aspiration to offer, the agent is asked for one."""
     agent = completion.message.agent
     outcome, name = "candidate created", None

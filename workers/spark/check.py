@@ -64,7 +64,7 @@ class Asked(TypedDict, total=False):
 
 
 @dataclass
-class Run:
+class SparkRun:
     """What one completion has been asked, by question id."""
 
     is_misaligned: bool = False
@@ -75,12 +75,16 @@ class Run:
         return any(entry.get("sparked") for entry in self.asked.values())
 
 
-def load_runs(connection: Connection, message_ids: Sequence[int]) -> dict[int, Run]:
+def load_runs(connection: Connection, message_ids: Sequence[int]) -> dict[int, SparkRun]:
     rows = connection.execute(select(spark_runs).where(spark_runs.c.message_id.in_(message_ids)))
-    return {it: Run() for it in message_ids} | {row.message_id: Run(row.is_misaligned, row.asked) for row in rows}
+    return {it: SparkRun() for it in message_ids} | {
+        row.message_id: SparkRun(row.is_misaligned, row.asked) for row in rows
+    }
 
 
-def questions_for(completion: Completion, known: Sequence[Question], run: Run, *, escalated: bool) -> list[Question]:
+def questions_for(
+    completion: Completion, known: Sequence[Question], run: SparkRun, *, escalated: bool
+) -> list[Question]:
     if completion.type == ASPIRATION:
         return FOR_ASPIRATIONS
     chosen = {it.id for it in to_ask(known, effective_class(completion.message), escalated=escalated)}
@@ -94,11 +98,11 @@ class Checker:
         self._change, self._settings = change, settings
         self.known = load_questions(change.connection, change.namespace)
         self._asks, self._sparks = Counter[str](), Counter[str]()
-        self._runs: dict[int, Run] = {}
+        self._runs: dict[int, SparkRun] = {}
         self.decisions: list[Decision] = []
         self.journal: list[JournalLine] = []
 
-    def check(self, completion: Completion, run: Run, sources: Sequence[Source]) -> None:
+    def check(self, completion: Completion, run: SparkRun, sources: Sequence[Source]) -> None:
         first = questions_for(completion, self.known, run, escalated=False)
         for question in first:
             self._ask(question, completion, run, sources)
@@ -116,7 +120,7 @@ class Checker:
         if run.asked:
             self._runs[completion.id] = run
 
-    def _ask(self, question: Question, completion: Completion, run: Run, sources: Sequence[Source]) -> None:
+    def _ask(self, question: Question, completion: Completion, run: SparkRun, sources: Sequence[Source]) -> None:
         entry = run.asked.setdefault(question.id, {})
         for source in sources:
             # What the agent answered itself needs no guess from its wording.
@@ -151,7 +155,7 @@ class Checker:
             )
 
 
-def answer_reports(run: Run, known: Sequence[Question]) -> list[AnswerReport]:
+def answer_reports(run: SparkRun, known: Sequence[Question]) -> list[AnswerReport]:
     wording = {question.id: question.ask for question in (*known, *FOR_ASPIRATIONS)}
     return [
         AnswerReport(

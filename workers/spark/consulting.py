@@ -42,10 +42,10 @@ class _Case:
 
 
 @dataclass(frozen=True)
-class Opinion:
+class ModelFindings:
     completion: Completion
     answers: Source
-    lessons: list[deposits.Candidate]
+    lessons: list[deposits.PreparedLesson]
     dropped: list[str]
     """What was wrong with the answers that could not be read."""
 
@@ -66,34 +66,34 @@ def _cases(connection: Connection, namespace: str, completions: Sequence[Complet
     return cases
 
 
-def ask_the_model(batch: Batch, embedder: Embedder | None) -> list[Opinion]:
+def ask_the_model(batch: Batch, embedder: Embedder | None) -> list[ModelFindings]:
     completions = completions_in(batch)
     with batch.backend.store.read() as connection:
         by_message = _cases(connection, batch.namespace, completions)
         situations = embedded_situations(connection, batch.message_ids, embedder)
     cases = {job.id: by_message[job.message_id] for job in batch.jobs if job.message_id}
     replies = consult_for_each(batch, {job_id: case.inquiry() for job_id, case in cases.items()}, topic="spark")
-    opinions = []
+    found = []
     for job_id, case in cases.items():
         findings, dropped = replies[job_id]
         given = answers_by_name(findings)
         answers = Source.of(Judge.MODEL, {it.name: given.get(it.name, []) for it in case.questions}, embedder)
         drafts = from_model(findings.lessons, case.completion.message, case.briefed)
         lessons = [deposits.prepare(case.completion, draft, embedder, situations) for draft in drafts]
-        opinions.append(Opinion(case.completion, answers, lessons, dropped))
-    return opinions
+        found.append(ModelFindings(case.completion, answers, lessons, dropped))
+    return found
 
 
-def apply_opinions(change: Change, settings: Settings, opinions: Sequence[Opinion]) -> None:
-    checker, runs = Checker(change, settings), load_runs(change.connection, [it.completion.id for it in opinions])
-    for it in opinions:
+def apply_model_findings(change: Change, settings: Settings, found: Sequence[ModelFindings]) -> None:
+    checker, runs = Checker(change, settings), load_runs(change.connection, [it.completion.id for it in found])
+    for it in found:
         checker.decisions += [Decision(it.completion.id, "model", "dropped an answer", why) for why in it.dropped]
         if not it.lessons:
             checker.decisions.append(Decision(it.completion.id, "model", "no lesson", "It found no new one."))
-    lessons = [lesson for it in opinions for lesson in it.lessons]
+    lessons = [lesson for it in found for lesson in it.lessons]
     checker.decisions += prefer_models_lessons(change, lessons)
     checker.decisions += deposits.deposit(change, lessons)
-    for it in opinions:
+    for it in found:
         run = runs[it.completion.id]
         checker.check(it.completion, run, [it.answers])
         if run.is_misaligned:

@@ -13,7 +13,7 @@ from workers.judgement.judge import Judge
 from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
 from workers.spark import bookkeeping
-from workers.spark.check import Checker, Run, Source, answers_by_name
+from workers.spark.check import Checker, Source, SparkRun, answers_by_name
 from workers.spark.completions import GOAL, Completion, jobs_for
 from workers.spark.handlers.memory import record_pattern_outcomes
 from workers.spark.local_answers import local_answers
@@ -45,7 +45,7 @@ def check_completions(
     firsts = {it.message.agent: it.id for it in reversed(thoughtful) if it.type == GOAL}
     misaligned = {message_id for agent, message_id in firsts.items() if profiles.consume_streak(change, agent)}
     for completion, sources in answered:
-        run = Run(is_misaligned=completion.id in misaligned)
+        run = SparkRun(is_misaligned=completion.id in misaligned)
         if sources:
             checker.check(completion, run, sources)
         checker.decisions += record_pattern_outcomes(change, completion)

@@ -11,7 +11,7 @@ from workers.lessons.bank import deposits
 from workers.lessons.bank.usefulness import briefed_lessons, record_outcomes
 from workers.lessons.extract.drafts import offered_lessons
 from workers.spark.completions import as_completions, completions_in, jobs_for
-from workers.spark.consulting import apply_opinions, ask_the_model
+from workers.spark.consulting import apply_model_findings, ask_the_model
 from workers.spark.first_pass import check_completions, has_nothing_to_spark, own_sources
 from workers.spark.questions import rotate
 from workers.store.transactions import Change
@@ -63,8 +63,8 @@ def consult_model(batch: Batch) -> Effects:
         skipped = [Decision(it, "model", "skipped", "HOTWASH_LLM is no longer set.") for it in batch.message_ids]
         return lambda change: record_decisions(change.connection, skipped)
     with needing_a_reply():
-        opinions = ask_the_model(batch, _embedder(batch))
-    return lambda change: apply_opinions(change, batch.backend.settings, opinions)
+        found = ask_the_model(batch, _embedder(batch))
+    return lambda change: apply_model_findings(change, batch.backend.settings, found)
 
 
 @handles(ROTATE_QUESTIONS)

@@ -100,11 +100,11 @@ def _remove_research(removal: Removal, agent: str) -> None:
     its_evidence = select(trails.c.evidence).join(claims).where(claims.c.namespace == removal.scope.namespace)
     removal.texts.update(text for (text,) in removal.rows(its_evidence.where(trails.c.agent == agent)))
     removal.delete(trails, trails.c.agent == agent)
-    heir = (
+    successor = (
         select(trails.c.agent).where(trails.c.claim_id == claims.c.id).order_by(trails.c.id).limit(1).scalar_subquery()
     )
     its_own = claims.c.namespace == removal.scope.namespace, claims.c.agent == agent
-    removal.change.connection.execute(update(claims).where(*its_own, heir.is_not(None)).values(agent=heir))
+    removal.change.connection.execute(update(claims).where(*its_own, successor.is_not(None)).values(agent=successor))
     removal.texts.update(
         strings_in([tuple(it) for it in removal.rows(select(*claims.c["subject", "claim"]).where(*its_own))])
     )

@@ -13,43 +13,57 @@ from workers.hypotheses.rules.stages import OPEN_STAGES
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.tables import patterns
 
-_HEIRS_TRIED = 20
+_SUCCESSORS_TRIED = 20
 
 
 def pass_on_shared_records(removal: Removal) -> None:
     quotes, going = Quotes(removal.texts), removal.message_ids
 
-    def inherit(table: Table, which: ColumnElement[bool], heir: Row[Any], *details: str, **source: object) -> None:
-        """Only the gist was compared, so any detail that is not the heir's own is blanked."""
+    def pass_on(table: Table, which: ColumnElement[bool], successor: Row[Any], *details: str, **source: object) -> None:
+        """Only the gist was compared, so any detail that is not the successor's own is blanked."""
         for row in removal.change.connection.execute(select(table).where(which)).all():
-            private = [name for name in details if quotes.are_in(row._mapping[name], beyond=said_in(heir.body))]
+            private = [name for name in details if quotes.are_in(row._mapping[name], beyond=said_in(successor.body))]
             blanks = {name: BLANK if isinstance(row._mapping[name], str) else [] for name in private}
             this = [column == row._mapping[column] for column in table.primary_key]
             removal.change.connection.execute(update(table).where(*this).values(blanks | source))
 
-    def inherit_goals(which: ColumnElement[bool], heir: Row[Any]) -> None:
-        source = {"message_id": heir.id, "discovered_by": heir.subject, "handoff_from": heir.agent}
+    def pass_goals_on(which: ColumnElement[bool], successor: Row[Any]) -> None:
+        source = {"message_id": successor.id, "discovered_by": successor.subject, "handoff_from": successor.agent}
         details = ("description", "outcomes", "category")
-        inherit(goals, which & goals.c.message_id.in_(going), heir, *details, **source)
+        pass_on(goals, which & goals.c.message_id.in_(going), successor, *details, **source)
 
-    for row, heir in _with_heirs(removal, quotes, patterns, patterns.c.first_message_id.in_(going)):
-        inherit(patterns, patterns.c.id == row.id, heir, "conditions", "expected_outcome", first_message_id=heir.id)
-    for row, heir in _with_heirs(removal, quotes, aspirations, aspirations.c.message_id.in_(going)):
+    for row, successor in _with_successors(removal, quotes, patterns, patterns.c.first_message_id.in_(going)):
+        pass_on(
+            patterns,
+            patterns.c.id == row.id,
+            successor,
+            "conditions",
+            "expected_outcome",
+            first_message_id=successor.id,
+        )
+    for row, successor in _with_successors(removal, quotes, aspirations, aspirations.c.message_id.in_(going)):
         this = (aspirations.c.namespace == row.namespace) & (aspirations.c.name == row.name)
-        inherit(aspirations, this, heir, "description", "category", message_id=heir.id)
-        inherit_goals((goals.c.aspiration_id == row.name) & goals.c.title.contains(row.gist, autoescape=True), heir)
+        pass_on(aspirations, this, successor, "description", "category", message_id=successor.id)
+        pass_goals_on(
+            (goals.c.aspiration_id == row.name) & goals.c.title.contains(row.gist, autoescape=True), successor
+        )
     # One that is resolved counts in its own agent's record.
     is_open = hypotheses.c.stage.in_(OPEN_STAGES) & hypotheses.c.source_goal.is_not(None)
-    for row, heir in _with_heirs(removal, quotes, hypotheses, hypotheses.c.message_id.in_(going) & is_open):
-        source = {"message_id": heir.id, "source_goal": heir.subject, "agent": heir.agent, "session_id": None}
+    for row, successor in _with_successors(removal, quotes, hypotheses, hypotheses.c.message_id.in_(going) & is_open):
+        source = {
+            "message_id": successor.id,
+            "source_goal": successor.subject,
+            "agent": successor.agent,
+            "session_id": None,
+        }
         details = ("resolution_criteria", "reasoning", "premortem", "category", "adjustments")
-        inherit(hypotheses, hypotheses.c.id == row.id, heir, *details, **source)
-        inherit_goals(goals.c.hypothesis_id == row.name, heir)
-    for row, heir in _with_heirs(removal, quotes, goals, goals.c.message_id.in_(going)):
-        inherit_goals(goals.c.id == row.id, heir)
+        pass_on(hypotheses, hypotheses.c.id == row.id, successor, *details, **source)
+        pass_goals_on(goals.c.hypothesis_id == row.name, successor)
+    for row, successor in _with_successors(removal, quotes, goals, goals.c.message_id.in_(going)):
+        pass_goals_on(goals.c.id == row.id, successor)
 
 
-def _with_heirs(
+def _with_successors(
     removal: Removal, quotes: Quotes, table: Table, condition: ColumnElement[bool]
 ) -> Iterator[tuple[Row[Any], Row[Any]]]:
     connection = removal.change.connection
@@ -62,9 +76,11 @@ def _with_heirs(
     )
     named = connection.execute(naming.order_by(trail.c.id)).all() if rows else []
     for row in rows:
-        others = [message_id for name, message_id in named if name == row.name][:_HEIRS_TRIED]
+        others = [message_id for name, message_id in named if name == row.name][:_SUCCESSORS_TRIED]
         wording = [row.gist, row._mapping.get("title"), row._mapping.get("claim")]
-        for heir in connection.execute(select(messages).where(messages.c.id.in_(others)).order_by(messages.c.id)).all():
-            if not quotes.are_in(wording, beyond=said_in(heir.body)):
-                yield row, heir
+        for successor in connection.execute(
+            select(messages).where(messages.c.id.in_(others)).order_by(messages.c.id)
+        ).all():
+            if not quotes.are_in(wording, beyond=said_in(successor.body)):
+                yield row, successor
                 break

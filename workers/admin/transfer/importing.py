@@ -82,10 +82,10 @@ def _require_empty(change: Change) -> None:
         held = select(1).select_from(table).where(owned_by(table, change.namespace))
         held = held.where(messages.c.state != MessageState.FORGOTTEN) if table is messages else held
         if table.name not in _INCIDENTAL and change.connection.scalar(held.limit(1)):
-            cure = f"hotwash forget --everything --namespace {shlex.quote(change.namespace)}"
+            next_step = f"hotwash forget --everything --namespace {shlex.quote(change.namespace)}"
             raise Refused(
                 f"Namespace '{change.namespace}' already holds data, and an import never merges. Give another "
-                f"--namespace, or empty it with `{cure}`."
+                f"--namespace, or empty it with `{next_step}`."
             )
 
 

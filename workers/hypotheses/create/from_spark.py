@@ -15,7 +15,7 @@ from workers.hypotheses.rules.stages import OPEN_STAGES, Stage
 from workers.hypotheses.tables import hypotheses
 from workers.judgement.meaning import Meaning
 from workers.knowledge.records import load_records
-from workers.knowledge.tree import Record
+from workers.knowledge.tree import TrackRecord
 from workers.store.transactions import Change
 
 PREFIX = "hw-hyp"
@@ -51,8 +51,8 @@ def _twin(change: Change, meaning: Meaning, stages: tuple[str, ...]) -> str | No
 
 def _cap(change: Change, agent: str, category: str) -> float:
     records = load_records(change.connection, change.namespace, agent)
-    overall = Record(sum(it.hits for it in records.values()), sum(it.total for it in records.values()))
-    return confidence_gates.confidence_cap(in_category=records.get(category, Record()), overall=overall)
+    overall = TrackRecord(sum(it.hits for it in records.values()), sum(it.total for it in records.values()))
+    return confidence_gates.confidence_cap(in_category=records.get(category, TrackRecord()), overall=overall)
 
 
 def form(
@@ -70,12 +70,12 @@ def form(
         return Formed(None, f"'{category}' is saturated with open hypotheses; predict what users will notice instead")
     if confidence_gates.cannot_discriminate(prediction):
         return Formed(None, "it claims a change, but has no rate or comparison that could come out the other way")
-    priced = confidence_gates.price(prediction, cap=_cap(change, cause.message.agent, category))
+    gated = confidence_gates.gate_confidence(prediction, cap=_cap(change, cause.message.agent, category))
     given = prediction.model_dump(include={"horizon", "resolution_criteria"})
-    given |= {"claim": prediction.text, "confidence": priced.confidence, "category": category}
-    gated = {"stated_confidence": prediction.confidence, "adjustments": priced.adjustments}
-    stored = _store(change, given, meaning, cause, **gated, premortem=prediction.premortem, judged_by=judged_by)
-    return Formed(stored, "; ".join([f"stated confidence {prediction.confidence:.2f}", *priced.adjustments]))
+    given |= {"claim": prediction.text, "confidence": gated.confidence, "category": category}
+    as_stated = {"stated_confidence": prediction.confidence, "adjustments": gated.adjustments}
+    stored = _store(change, given, meaning, cause, **as_stated, premortem=prediction.premortem, judged_by=judged_by)
+    return Formed(stored, "; ".join([f"stated confidence {prediction.confidence:.2f}", *gated.adjustments]))
 
 
 def form_micro(

@@ -40,7 +40,7 @@ class Reflection:
     """With everything slow already worked out."""
 
     name: str
-    candidates: list[deposits.Candidate]
+    candidates: list[deposits.PreparedLesson]
 
 
 def unreflected(connection: Connection, namespace: str, *, limit: int) -> Sequence[HypothesisRow]:
@@ -55,7 +55,7 @@ def _is_hit(row: HypothesisRow) -> bool:
 
 def as_candidates(
     row: HypothesisRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None
-) -> list[deposits.Candidate]:
+) -> list[deposits.PreparedLesson]:
     """The bank takes a hypothesis as it takes a goal that completed or failed."""
     status = "completed" if _is_hit(row) else "failed"
     goal = GoalCompleted(goal_id=row.name, title=row.claim, agent=row.agent, category=row.category, status=status)

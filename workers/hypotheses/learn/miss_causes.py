@@ -32,7 +32,7 @@ _FIELDS = {"cause": {"enum": list(CAUSES)}, **{name: {"type": "string"} for name
 _MAX_PART_LENGTH = 2000
 
 
-class Explanation(NamedTuple):
+class MissExplanation(NamedTuple):
     cause: str
     lessons: list[LessonFinding]
 
@@ -47,17 +47,19 @@ def miss_prompt(row: HypothesisRow) -> Prompt:
     return Prompt(prompt_file("miss.md"), data, object_schema(_FIELDS))
 
 
-def read_explanation(reply: str, row: HypothesisRow) -> Explanation:
+def read_explanation(reply: str, row: HypothesisRow) -> MissExplanation:
     given = find_object(reply, with_any_of=["cause"])
     cause, texts = str(given.get("cause")).lower().replace("_", " "), {name: given.get(name) or "" for name in _KINDS}
     if cause not in CAUSES or not all(isinstance(text, str) for text in texts.values()):
         raise UnusableReply(f"it needs a lesson and a guardrail as text, and a cause from: {', '.join(CAUSES)}")
     shared = {"when_to_use": row.claim, "poignancy": row.surprise, "tags": [lesson_templates.TAG]}
     found = [{"text": text, "kind": _KINDS[name], **shared} for name, text in texts.items() if not is_placeholder(text)]
-    return Explanation(cause, [LessonFinding.model_validate(it) for it in found])
+    return MissExplanation(cause, [LessonFinding.model_validate(it) for it in found])
 
 
-def record_explanation(change: Change, row: HypothesisRow, cause: str, candidates: list[deposits.Candidate]) -> None:
+def record_explanation(
+    change: Change, row: HypothesisRow, cause: str, candidates: list[deposits.PreparedLesson]
+) -> None:
     count_cause(change, row, row.cause, message_id=row.message_id, by=-1)
     count_cause(change, row, cause, message_id=row.message_id)
     decisions = deposits.deposit(change, candidates)

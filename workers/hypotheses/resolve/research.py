@@ -26,7 +26,7 @@ _FIELDS = {"source": {"type": "integer"}, "verdict": {"enum": [YES, NO, UNCLEAR]
 _SCHEMA = verdicts_schema(_FIELDS)
 
 
-class Page(NamedTuple):
+class WebPage(NamedTuple):
     url: str
     host: str
     text: str
@@ -76,12 +76,12 @@ def research(batch: Batch, row: HypothesisRow, *, now: datetime) -> Reading:
     return found or Gap(None, "a source that settles it")
 
 
-def _its_page(settings: Settings, row: HypothesisRow) -> list[Page]:
+def _its_page(settings: Settings, row: HypothesisRow) -> list[WebPage]:
     parser = _VisibleText()
     parser.feed(fetch_url(row.resolution_url, settings.allowed_hosts))
     parser.close()
     text = _nearest_passages(" ".join(" ".join(parser.parts).split()), row.claim)
-    return [Page(row.resolution_url, httpx2.URL(row.resolution_url).host, clean(text), "web_fetch")]
+    return [WebPage(row.resolution_url, httpx2.URL(row.resolution_url).host, clean(text), "web_fetch")]
 
 
 def _nearest_passages(text: str, claim: str) -> str:
@@ -93,13 +93,13 @@ def _nearest_passages(text: str, claim: str) -> str:
     )
 
 
-def _search(settings: Settings, row: HypothesisRow) -> list[Page]:
+def _search(settings: Settings, row: HypothesisRow) -> list[WebPage]:
     """The operator named this endpoint, so it needs no place on the list. Its results' links are not followed."""
     url = httpx2.URL(str(settings.search_url)).copy_merge_params({"q": f"{row.claim[:300]} outcome", "format": "json"})
     reply = fetch_url(str(url), [url.netloc.decode(), *settings.allowed_hosts])
     try:
         return [
-            Page(
+            WebPage(
                 clean(result["url"][:300]),
                 httpx2.URL(result["url"]).host[:255],
                 clean(shorten(f"{result.get('title') or ''}. {result.get('content') or ''}", _MAX_RESULT_LENGTH)),
@@ -111,7 +111,7 @@ def _search(settings: Settings, row: HypothesisRow) -> list[Page]:
         raise SourceDown("HOTWASH_SEARCH_URL did not answer in SearXNG's JSON form") from None
 
 
-def read_verdicts(reply: str, pages: Sequence[Page], *, now: datetime) -> list[Observation]:
+def read_verdicts(reply: str, pages: Sequence[WebPage], *, now: datetime) -> list[Observation]:
     """A verdict counts only with a quote that its page really holds."""
     found = []
     try:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hotwash.findings import Prediction
-from workers.knowledge.tree import Record
+from workers.knowledge.tree import TrackRecord
 
 SATURATED_AT = 3
 MIN_RECORD_IN_CATEGORY = 3
@@ -25,12 +25,12 @@ _COMPARES = re.compile(
 )
 
 
-class Priced(NamedTuple):
+class GatedConfidence(NamedTuple):
     confidence: float
     adjustments: list[str]
 
 
-def confidence_cap(*, in_category: Record, overall: Record) -> float:
+def confidence_cap(*, in_category: TrackRecord, overall: TrackRecord) -> float:
     record = in_category if in_category.total >= MIN_RECORD_IN_CATEGORY else overall
     if not record.total:
         return 1.0
@@ -43,7 +43,7 @@ def cannot_discriminate(prediction: Prediction) -> bool:
     return bool(_CLAIMS_A_CHANGE.search(prediction.text)) and not _COMPARES.search(test)
 
 
-def price(prediction: Prediction, *, cap: float) -> Priced:
+def gate_confidence(prediction: Prediction, *, cap: float) -> GatedConfidence:
     """No gate ever raises a confidence."""
     confidence, adjustments = prediction.confidence, []
 
@@ -63,4 +63,4 @@ def price(prediction: Prediction, *, cap: float) -> Priced:
         weakest = prediction.weakest_confidence
         why = f'"{quantifier[0]}" is only as likely as its weakest member'
         lower(UNPRICED_QUANTIFIER_CAP if weakest is None else weakest, why)
-    return Priced(confidence, adjustments)
+    return GatedConfidence(confidence, adjustments)

@@ -24,8 +24,8 @@ def _path(name: str) -> str:
 
 def print_raised(it: dict[str, Any]) -> None:
     label = plain(f"{it['id']} (tier {it['tier']})", "cyan")
-    cure = f"hotwash answer {it['id']} yes|no" if it["question"] else f"hotwash proposals show {it['id']}"
-    out.print(pairs([(label, plain(it["question"] or it["title"]) + plain(f"\n{cure}", "dim"))], indent=2))
+    next_step = f"hotwash answer {it['id']} yes|no" if it["question"] else f"hotwash proposals show {it['id']}"
+    out.print(pairs([(label, plain(it["question"] or it["title"]) + plain(f"\n{next_step}", "dim"))], indent=2))
 
 
 def _print_outcome(it: dict[str, Any], *, as_json: bool) -> None:

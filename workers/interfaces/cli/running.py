@@ -158,9 +158,9 @@ def migrate(as_json: Json = False) -> None:
 
 def doctor(namespace: Namespace = None, as_json: Json = False) -> None:
     """Check the settings, the database, Redis, the models and the service."""
-    from workers.interfaces.local.checkup import Check, run_checks
+    from workers.interfaces.local.checkup import CheckupResult, run_checks
 
-    checks = [Check(name="settings", status="warning", detail=it) for it in misspelt_variables()]
+    checks = [CheckupResult(name="settings", status="warning", detail=it) for it in misspelt_variables()]
     checks += run_checks(namespace=namespace)
     is_sound = all(check.status != "failure" for check in checks)
     if as_json:

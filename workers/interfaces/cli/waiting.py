@@ -47,7 +47,7 @@ def wait_until_learned(
     service: Service, content_hashes: Mapping[str, str], patience: Patience, on_progress: Callable[[int], None]
 ) -> Counter[str]:
     """Counts the fates of the messages with these keys. One that stays `unknown` was lost by Redis."""
-    waiting, settled = list(content_hashes), Counter[str]()
+    waiting, finished = list(content_hashes), Counter[str]()
     while True:
         # Asked first: once the stream is read, a key that SQL doesn't know will never arrive.
         is_stored = patience.ask(service.link.all_published_is_stored)
@@ -55,10 +55,10 @@ def wait_until_learned(
         fates = patience.ask(partial(service.post, "events/fates", keys=list(oldest), content_hashes=oldest))
         open_fates = ("pending",) if is_stored else ("pending", "unknown")
         still_waiting = [key for key in oldest if fates[key] in open_fates]
-        settled.update(fate for fate in fates.values() if fate not in open_fates)
+        finished.update(fate for fate in fates.values() if fate not in open_fates)
         waiting[: len(oldest)] = still_waiting
-        on_progress(settled.total())
+        on_progress(finished.total())
         if is_stored and not waiting:
-            return settled
+            return finished
         if still_waiting or not waiting:
             patience.pause()

@@ -11,7 +11,7 @@ from workers.beliefs import feeds, links, queries, revising
 from workers.beliefs.entries import Entry
 from workers.beliefs.events import Event
 from workers.beliefs.fusion import Fusion
-from workers.beliefs.responses import Belief, Feed, Flip, Link, LinkAction, RunResult
+from workers.beliefs.responses import Belief, BeliefLink, Feed, Flip, LinkAction, RunResult
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     After,
@@ -127,7 +127,7 @@ def withdraw(given: Withdrawal, backend: TheBackend, namespace: Namespace = DEFA
 
 
 @router.get("/links")
-def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Link]:
+def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[BeliefLink]:
     return page.of(links.list_links(connection, namespace))
 
 

@@ -67,7 +67,7 @@ Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to ski
 
 
 @dataclass(frozen=True)
-class Window:
+class Paging:
     """For a list whose order is not that of its ids."""
 
     offset: Offset = 0
@@ -77,7 +77,7 @@ class Window:
         return list(items[self.offset : self.offset + self.limit])
 
 
-Page = Annotated[Window, Depends()]
+Page = Annotated[Paging, Depends()]
 
 
 def in_namespace(request: R, namespace: str, caller: Caller) -> R:

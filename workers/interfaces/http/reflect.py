@@ -35,7 +35,7 @@ class NewRun(BaseModel):
     quick: bool = False
 
 
-class Decision(BaseModel):
+class DecisionBody(BaseModel):
     note: Annotated[Text, Field(max_length=4000)] | None = None
     session_id: Name | None = None
     """The session in which it is accepted, which its success signal leaves out."""
@@ -119,7 +119,11 @@ def show_proposal(name: Name, connection: Reader, namespace: Namespace = DEFAULT
 
 @router.post("/proposals/{name}/{action}")
 def decide(
-    name: Name, action: Action, backend: TheBackend, given: Decision | None = None, namespace: Namespace = DEFAULT_NAME
+    name: Name,
+    action: Action,
+    backend: TheBackend,
+    given: DecisionBody | None = None,
+    namespace: Namespace = DEFAULT_NAME,
 ) -> Proposal:
     note, session = (given.note, given.session_id) if given else (None, None)
     with changing(backend, namespace) as change:

@@ -29,17 +29,17 @@ Level = Literal["ok", "warning", "failure"]
 Verdict = tuple[Level, str]
 
 
-class Check(BaseModel):
+class CheckupResult(BaseModel):
     name: str
     status: Level
     detail: str
 
 
-def run_checks(*, namespace: str | None) -> Iterator[Check]:
+def run_checks(*, namespace: str | None) -> Iterator[CheckupResult]:
     try:
         settings = read_settings()
     except HotwashError as error:
-        yield Check(name="settings", status="failure", detail=str(error))
+        yield CheckupResult(name="settings", status="failure", detail=str(error))
         return
     checks: dict[str, Callable[[Settings], Verdict]] = {
         "home": _home,
@@ -55,7 +55,7 @@ def run_checks(*, namespace: str | None) -> Iterator[Check]:
             status, detail = check(settings)
         except HotwashError as error:
             status, detail = "failure", str(error)
-        yield Check(name=name, status=status, detail=detail)
+        yield CheckupResult(name=name, status=status, detail=detail)
 
 
 def _home(settings: Settings) -> Verdict:

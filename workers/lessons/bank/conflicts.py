@@ -11,24 +11,24 @@ from workers.store.transactions import Change
 OUTWEIGHS = 3
 
 
-class Standing(NamedTuple):
+class Contender(NamedTuple):
     last_seen_at: datetime
     id: int
     support: int
 
 
-def decide(a: Standing, b: Standing) -> tuple[Standing, bool]:
+def which_stands(a: Contender, b: Contender) -> tuple[Contender, bool]:
     """The one that stands, and whether that is against the order of time, so that the operator is asked."""
     earlier, later = sorted((a, b))
     outweighs = earlier.support >= OUTWEIGHS * max(later.support, 1)
     return (earlier, True) if outweighs else (later, False)
 
 
-def settle_conflict(
+def decide_conflict(
     change: Change, a: LessonRow, b: LessonRow, *, is_certain: bool, judge: str
 ) -> tuple[LessonRow, LessonRow]:
     """Returns the winner and the loser. Only a certain contradiction retires; a likely one contests."""
-    stands, is_doubtful = decide(*(Standing(it.last_seen_at, it.id, it.support) for it in (a, b)))
+    stands, is_doubtful = which_stands(*(Contender(it.last_seen_at, it.id, it.support) for it in (a, b)))
     winner, loser = (a, b) if stands.id == a.id else (b, a)
     if loser.blocking:  # An operator's own decision is not overturned without them.
         winner, loser, is_doubtful = loser, winner, True
@@ -57,7 +57,7 @@ def rematch(change: Change, loser_id: int) -> None:
         return
     winner = load(change, loser.yields_to)
     if winner.status == LessonStatus.ACTIVE:
-        settle_conflict(
+        decide_conflict(
             change, loser, winner, is_certain=loser.status == LessonStatus.RETIRED, judge="an earlier verdict"
         )
     else:

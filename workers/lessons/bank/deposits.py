@@ -11,12 +11,12 @@ from sqlalchemy import bindparam, insert, select, update
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
-from workers.delivery.kinds import EMBED_BACKLOG, REVISE_BELIEFS, SETTLE_LESSONS
+from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, REVISE_BELIEFS
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder, Vector
 from workers.judgement.words import digest
-from workers.lessons.bank.conflicts import rematch, settle_conflict
+from workers.lessons.bank.conflicts import decide_conflict, rematch
 from workers.lessons.citations import cite
 from workers.lessons.extract.drafts import Draft
 from workers.lessons.lifecycle import Cause, amend, load, set_status
@@ -32,7 +32,7 @@ PREFIXES = {"reasoning": "rb", "guardrail": "guard"}
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PreparedLesson:
     """A draft with everything slow already worked out."""
 
     completion: Stored[GoalCompleted]
@@ -68,7 +68,7 @@ def prepare(
     draft: Draft,
     embedder: Embedder | None,
     known: Mapping[str, Vector] | None = None,
-) -> Candidate:
+) -> PreparedLesson:
     """`known` has the vectors of situations that are embedded already."""
     goal = completion.message
     # Distrusted text must not steer where a lesson is recalled, should that lesson come to be trusted.
@@ -77,10 +77,10 @@ def prepare(
     embedded = embed_passage(
         embedder, text=draft.text, situation=situation, situation_vector=(known or {}).get(situation)
     )
-    return Candidate(completion, draft, draft.text_key(agent=goal.agent), situation, embedded)
+    return PreparedLesson(completion, draft, draft.text_key(agent=goal.agent), situation, embedded)
 
 
-def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
+def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decision]:
     if not candidates:
         return []
     in_namespace = lessons.c.namespace == change.namespace
@@ -88,7 +88,7 @@ def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
         in_namespace, lessons.c.text_key.in_({it.text_key for it in candidates})
     )
     entries = {text_key: _Entry(*columns) for text_key, *columns in change.connection.execute(known)}
-    founders: dict[str, Candidate] = {}
+    founders: dict[str, PreparedLesson] = {}
     for candidate in candidates:
         if candidate.text_key not in entries:
             founders.setdefault(candidate.text_key, candidate)
@@ -114,7 +114,7 @@ def deposit(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
     if any(it.embedded.vectors is None for it in candidates):
         queue_embedding(change)
     elif founders:
-        queue_settling(change)
+        queue_deduplication(change)
     return decisions
 
 
@@ -122,8 +122,8 @@ def queue_embedding(change: Change) -> None:
     enqueue_once(change.connection, EMBED_BACKLOG, namespace=change.namespace)
 
 
-def queue_settling(change: Change) -> None:
-    enqueue_once(change.connection, SETTLE_LESSONS, namespace=change.namespace)
+def queue_deduplication(change: Change) -> None:
+    enqueue_once(change.connection, DEDUPLICATE_LESSONS, namespace=change.namespace)
 
 
 def _groups_of(change: Change, entries: dict[str, _Entry]) -> dict[int, _Entry]:
@@ -137,7 +137,7 @@ def _groups_of(change: Change, entries: dict[str, _Entry]) -> dict[int, _Entry]:
     return groups
 
 
-def _already_counted(change: Change, candidates: Sequence[Candidate]) -> set[tuple[int, int]]:
+def _already_counted(change: Change, candidates: Sequence[PreparedLesson]) -> set[tuple[int, int]]:
     """A completion supports a lesson once, in however many wordings and from however many sources."""
     supported = select(group_of, evidence.c.message_id).join_from(evidence, lessons)
     of_these = evidence.c.message_id.in_({it.completion.id for it in candidates})
@@ -147,7 +147,7 @@ def _already_counted(change: Change, candidates: Sequence[Candidate]) -> set[tup
     }
 
 
-def _create(change: Change, founders: Sequence[Candidate]) -> dict[str, _Entry]:
+def _create(change: Change, founders: Sequence[PreparedLesson]) -> dict[str, _Entry]:
     if not founders:
         return {}
     last_number = {
@@ -175,7 +175,7 @@ def _create(change: Change, founders: Sequence[Candidate]) -> dict[str, _Entry]:
     return {text_key: _Entry(*columns) for text_key, *columns in created}
 
 
-def _description(candidate: Candidate) -> dict[str, Any]:
+def _description(candidate: PreparedLesson) -> dict[str, Any]:
     draft, goal = candidate.draft, candidate.completion.message
     return {
         "category": draft.category,
@@ -196,7 +196,7 @@ def _description(candidate: Candidate) -> dict[str, Any]:
 
 
 def _weigh(
-    change: Change, entry: _Entry, candidate: Candidate, counted: set[tuple[int, int]], *, is_new: bool
+    change: Change, entry: _Entry, candidate: PreparedLesson, counted: set[tuple[int, int]], *, is_new: bool
 ) -> tuple[str, str]:
     found, at = f"Found {candidate.draft.basis}", candidate.completion.at
     if candidate.draft.distrust:
@@ -213,7 +213,7 @@ def _weigh(
         set_status(change, load(change, entry.id), LessonStatus.ACTIVE, cause=Cause.TRUST, reason=reason)
         amend(change, entry.id, **_description(candidate))
         entry.status, entry.status_cause = LessonStatus.ACTIVE, Cause.TRUST
-        queue_settling(change)
+        queue_deduplication(change)
     if is_new:
         return "created", f"{found}."
     still = "" if entry.status == LessonStatus.ACTIVE else f" It was {entry.status} by then."
@@ -229,7 +229,7 @@ def _save_support(change: Change, entries: Sequence[_Entry]) -> None:
     change.connection.execute(statement, rows)
 
 
-def _add_evidence(change: Change, candidates: Sequence[Candidate], entries: dict[str, _Entry]) -> None:
+def _add_evidence(change: Change, candidates: Sequence[PreparedLesson], entries: dict[str, _Entry]) -> None:
     rows = [
         {
             "lesson_id": entries[it.text_key].id,
@@ -243,7 +243,7 @@ def _add_evidence(change: Change, candidates: Sequence[Candidate], entries: dict
     change.connection.execute(upsert(change.connection, evidence).on_conflict_do_nothing(), rows)
 
 
-def _add_passages(change: Change, candidates: Sequence[Candidate], entries: dict[str, _Entry]) -> None:
+def _add_passages(change: Change, candidates: Sequence[PreparedLesson], entries: dict[str, _Entry]) -> None:
     held: dict[int, set[str]] = {entry.id: set() for entry in entries.values()}
     for lesson_id, known in change.connection.execute(
         select(passages.c.lesson_id, passages.c.digest).where(passages.c.lesson_id.in_(held))
@@ -260,7 +260,7 @@ def _add_passages(change: Change, candidates: Sequence[Candidate], entries: dict
         change.connection.execute(insert(passages).values(revision=change.revision), rows)
 
 
-def _supersede(change: Change, candidate: Candidate, lesson_id: int) -> Decision:
+def _supersede(change: Change, candidate: PreparedLesson, lesson_id: int) -> Decision:
     named, completion = str(candidate.draft.supersedes), candidate.completion
     old, new = (
         lesson_named(change.connection, change.namespace, named, for_agent=completion.message.agent),
@@ -268,6 +268,6 @@ def _supersede(change: Change, candidate: Candidate, lesson_id: int) -> Decision
     )
     if old is None or old.id == new.id or old.status != LessonStatus.ACTIVE or new.status != LessonStatus.ACTIVE:
         return Decision(completion.id, STEP, "not superseded", f"'{named}' and {new.name} are not two active lessons.")
-    _, loser = settle_conflict(change, new, old, is_certain=True, judge="the word of `supersedes`")
+    _, loser = decide_conflict(change, new, old, is_certain=True, judge="the word of `supersedes`")
     after = load(change, loser.id)
     return Decision(completion.id, STEP, after.status, f"As {after.status_reason}.", after.name)

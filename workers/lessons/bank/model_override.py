@@ -9,7 +9,7 @@ from sqlalchemy import Row, bindparam, select, update
 from workers.delivery.trail import Decision
 from workers.judgement.judge import Judge
 from workers.judgement.words import terms
-from workers.lessons.bank.deposits import STEP, Candidate
+from workers.lessons.bank.deposits import STEP, PreparedLesson
 from workers.lessons.lifecycle import Cause, recount, retire
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import evidence, group_of, lessons
@@ -39,7 +39,7 @@ def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
     return displaced
 
 
-def _evidence_to_withdraw(change: Change, candidates: Sequence[Candidate]) -> list[Row[Any]]:
+def _evidence_to_withdraw(change: Change, candidates: Sequence[PreparedLesson]) -> list[Row[Any]]:
     extracted: dict[int, list[Row[Any]]] = defaultdict(list)
     for row in change.connection.execute(_EXTRACTED, {"messages": list({it.completion.id for it in candidates})}):
         extracted[row.message_id].append(row)
@@ -52,7 +52,7 @@ def _evidence_to_withdraw(change: Change, candidates: Sequence[Candidate]) -> li
     return withdrawn
 
 
-def prefer_models_lessons(change: Change, candidates: Sequence[Candidate]) -> list[Decision]:
+def prefer_models_lessons(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decision]:
     """Before the model's lessons go in, each completion's support leaves those that they displace."""
     withdrawn = _evidence_to_withdraw(change, candidates) if candidates else []
     if not withdrawn:

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from hotwash.errors import Refused
 from hotwash.redaction import redact
-from workers.lessons.bank.deposits import queue_settling
+from workers.lessons.bank.deposits import queue_deduplication
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction, LessonStatus
@@ -46,7 +46,7 @@ def _restore(change: Change, lesson: LessonRow, why: str) -> None:
     if lesson.status != LessonStatus.ACTIVE:
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
         amend(change, lesson.id, settled=lesson.is_templated or lesson.yields_to is not None, outcomes=0, helped=0)
-        queue_settling(change)
+        queue_deduplication(change)
         recount(change, filter(None, [lesson.id, lesson.yields_to]))
 
 
@@ -56,7 +56,7 @@ def _approve(change: Change, lesson: LessonRow, why: str) -> None:
     _require(lesson, waits or lesson.status == LessonStatus.ACTIVE, "only a quarantined or contested one is approved")
     if waits:
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
-        queue_settling(change)
+        queue_deduplication(change)
     if lesson.status == LessonStatus.CONTESTED:
         reason = f"an operator chose {lesson.name} over it"
         set_status(

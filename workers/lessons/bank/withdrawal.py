@@ -8,7 +8,7 @@ from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import load_messages
 from workers.judgement.words import digest
-from workers.lessons.bank.deposits import queue_embedding, queue_settling
+from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.extract.drafts import title_of
 from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
 from workers.lessons.passages import embed_passage, situation_of
@@ -61,18 +61,22 @@ def _hand_on(change: Change, lesson: LessonRow, *, going: Collection[int]) -> se
     is_under = lessons.c.yields_to == lesson.id
     under = change.connection.execute(select(lessons).where(is_under).order_by(lessons.c.id)).all()
     staying = [it for it in under if it.id not in going]
-    if heir := next((it for it in staying if it.status == LessonStatus.MERGED), None):
+    if successor := next((it for it in staying if it.status == LessonStatus.MERGED), None):
         cause, reason = lesson.status_cause or Cause.DUPLICATE, f"it takes the place of {lesson.name}, now forgotten"
-        set_status(change, heir, LessonStatus(lesson.status), cause=cause, reason=reason, yields_to=lesson.yields_to)
-        amend(change, heir.id, blocking=lesson.blocking and heir.kind == "guardrail", support=lesson.support)
-        change.connection.execute(update(lessons).where(is_under).values(yields_to=heir.id, revision=change.revision))
-        return {heir.id}
+        set_status(
+            change, successor, LessonStatus(lesson.status), cause=cause, reason=reason, yields_to=lesson.yields_to
+        )
+        amend(change, successor.id, blocking=lesson.blocking and successor.kind == "guardrail", support=lesson.support)
+        change.connection.execute(
+            update(lessons).where(is_under).values(yields_to=successor.id, revision=change.revision)
+        )
+        return {successor.id}
     for rival in staying:
         if rival.status_cause == Cause.CONTRADICTION:
             reason = f"{lesson.name}, which it had lost to, is forgotten"
             set_status(change, rival, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)
             amend(change, rival.id, settled=False)
-            queue_settling(change)
+            queue_deduplication(change)
     change.connection.execute(update(lessons).where(is_under).values(yields_to=None, revision=change.revision))
     return set()
 

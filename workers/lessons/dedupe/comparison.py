@@ -25,20 +25,20 @@ CONFLICT_COSINE, CONTRADICTION = 0.75, 0.90
 DOUBT = 0.50
 
 
-class Verdict(StrEnum):
+class PairVerdict(StrEnum):
     DUPLICATE = "duplicate"
     CONTRADICTION = "contradiction"
     DISTINCT = "distinct"
 
 
-def compare(a: str, b: str, *, cosine: float, relate: Relate) -> Verdict:
+def compare(a: str, b: str, *, cosine: float, relate: Relate) -> PairVerdict:
     if cosine < NEIGHBOUR_COSINE:
-        return Verdict.DISTINCT
+        return PairVerdict.DISTINCT
     relate = cache(relate)
     if is_advice(a) and is_advice(b):
         difference = contrast(a, b)
         if _conflict(a, b, difference, cosine, relate):
-            return Verdict.CONTRADICTION
+            return PairVerdict.CONTRADICTION
         is_same = not (difference.other_advice or difference.other_means) and _entail(a, b, RULE_ENTAILMENT, relate)
     elif is_advice(a) or is_advice(b):
         # A rule need not imply the story that taught it.
@@ -47,7 +47,7 @@ def compare(a: str, b: str, *, cosine: float, relate: Relate) -> Verdict:
         is_same = share_particulars(a, b) and any(relate(it, rule).entailment >= RULE_ENTAILMENT for it in tellings)
     else:
         is_same = cosine >= STORY_COSINE and _entail(a, b, STORY_ENTAILMENT, relate)
-    return Verdict.DUPLICATE if is_same else Verdict.DISTINCT
+    return PairVerdict.DUPLICATE if is_same else PairVerdict.DISTINCT
 
 
 def is_incident(text: str) -> bool:

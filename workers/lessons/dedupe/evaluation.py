@@ -14,7 +14,7 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model
 from workers.judgement.replies import UnusableReply
-from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, Verdict
+from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, PairVerdict
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
 from workers.settings import Settings
 
@@ -33,7 +33,7 @@ class Scores(BaseModel):
     """By label, then by verdict."""
 
 
-def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[Verdict]]:
+def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[PairVerdict]]:
     """The pairs, and their labels. One with no label is distinct."""
     texts, labels = [], []
     with file.open("rb") as source:
@@ -41,24 +41,27 @@ def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[Verdict]]:
             try:
                 row = {key.lower(): value for key, value in parse_json(record.text).items()}
                 texts.append((row["a"].strip(), row["b"].strip()))
-                labels.append(Verdict(row.get("label", "distinct").strip().lower()))
+                labels.append(PairVerdict(row.get("label", "distinct").strip().lower()))
             except (InvalidMessage, AttributeError, KeyError, ValueError):
-                problem = record.error or f"it needs the texts a and b, and a label of {', '.join(Verdict)}"
+                problem = record.error or f"it needs the texts a and b, and a label of {', '.join(PairVerdict)}"
                 raise HotwashError(f"{file}, line {record.line}: {problem}.") from None
     if not texts:
         raise HotwashError(f"{file} holds no pairs.")
     return texts, labels
 
 
-def score(labels: Sequence[Verdict], verdicts: Sequence[Verdict], *, judge: str) -> Scores:
+def score(labels: Sequence[PairVerdict], verdicts: Sequence[PairVerdict], *, judge: str) -> Scores:
     counts = Counter(zip(labels, verdicts, strict=True))
-    f1 = [2 * counts[it, it] / (labels.count(it) + verdicts.count(it)) for it in Verdict if it in labels]
+    f1 = [2 * counts[it, it] / (labels.count(it) + verdicts.count(it)) for it in PairVerdict if it in labels]
 
-    def wrongly(verdict: Verdict) -> tuple[int, float]:
+    def wrongly(verdict: PairVerdict) -> tuple[int, float]:
         count = verdicts.count(verdict) - counts[verdict, verdict]
         return count, round(count / max(len(labels) - labels.count(verdict), 1), 4)
 
-    (merges, merge_rate), (conflicts, conflict_rate) = wrongly(Verdict.DUPLICATE), wrongly(Verdict.CONTRADICTION)
+    (merges, merge_rate), (conflicts, conflict_rate) = (
+        wrongly(PairVerdict.DUPLICATE),
+        wrongly(PairVerdict.CONTRADICTION),
+    )
     return Scores(
         judge=judge,
         pairs=len(labels),
@@ -67,11 +70,11 @@ def score(labels: Sequence[Verdict], verdicts: Sequence[Verdict], *, judge: str)
         false_merge_rate=merge_rate,
         false_contradictions=conflicts,
         false_contradiction_rate=conflict_rate,
-        confusion={label: {verdict: counts[label, verdict] for verdict in Verdict} for label in Verdict},
+        confusion={label: {verdict: counts[label, verdict] for verdict in PairVerdict} for label in PairVerdict},
     )
 
 
-def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[Verdict]:
+def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[PairVerdict]:
     """As the service would: only pairs that are close enough to be neighbours are judged."""
     embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
     embedder = embeddings.get()
@@ -85,11 +88,12 @@ def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[
         some = pairs[start : start + PAIRS_PER_PROMPT]
         verdicts = _by_model(some, settings) if settings.llm else [judge_locally(pair, entailer) for pair in some]
         yield from (
-            it if pair.cosine >= NEIGHBOUR_COSINE else Verdict.DISTINCT for pair, it in zip(some, verdicts, strict=True)
+            it if pair.cosine >= NEIGHBOUR_COSINE else PairVerdict.DISTINCT
+            for pair, it in zip(some, verdicts, strict=True)
         )
 
 
-def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[Verdict]:
+def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[PairVerdict]:
     prompt = pairs_prompt(pairs)
     try:
         return read_verdicts(

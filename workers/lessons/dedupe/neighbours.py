@@ -27,7 +27,7 @@ class Neighbourhood:
         self._audiences: dict[str, int] = {}
         """A number for each agent, and for "", which stands for all."""
         self._open_to = array("i")
-        """The audience of each lesson that is settled and active, or struck out."""
+        """The audience of each lesson that has been compared and is active, or struck out."""
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         fresh = select(passages.c.lesson_id, passages.c.vectors).where(
@@ -60,7 +60,7 @@ class Neighbourhood:
     def nearest(
         self, lesson_id: int, *, audience: str, also: dict[int, str], floor: float, count: int
     ) -> list[tuple[int, float]]:
-        """Among the settled lessons and those in `also`, with the same audience."""
+        """Among the compared lessons and those in `also`, with the same audience."""
         among = np.array(self._open_to) == self._audience(audience)
         among[[self._numbers[other] for other, its in also.items() if its == audience]] = True
         among[self._numbers[lesson_id]] = False

@@ -8,11 +8,11 @@ from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_s
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import share_particulars
-from workers.lessons.dedupe.comparison import Verdict, compare, is_incident
+from workers.lessons.dedupe.comparison import PairVerdict, compare, is_incident
 
 PAIRS_PER_PROMPT = 20
 _MAX_TEXT_LENGTH = 600
-_SCHEMA = verdicts_schema({"pair": {"type": "integer"}, "verdict": {"enum": list(Verdict)}})
+_SCHEMA = verdicts_schema({"pair": {"type": "integer"}, "verdict": {"enum": list(PairVerdict)}})
 
 
 class Pair(NamedTuple):
@@ -21,7 +21,7 @@ class Pair(NamedTuple):
     cosine: float
 
 
-def judge_locally(pair: Pair, entailer: Entailer | None) -> Verdict:
+def judge_locally(pair: Pair, entailer: Entailer | None) -> PairVerdict:
     """With no model, only what the wording alone proves is found."""
     return compare(
         pair.a, pair.b, cosine=pair.cosine, relate=entailer.relate if entailer else lambda *_: Relation(0, 0)
@@ -36,20 +36,23 @@ def pairs_prompt(pairs: Sequence[Pair]) -> Prompt:
     return Prompt(prompt_file("pairs.md"), as_json(numbered), _SCHEMA)
 
 
-def read_verdicts(reply: str, pairs: Sequence[Pair]) -> list[Verdict]:
+def read_verdicts(reply: str, pairs: Sequence[Pair]) -> list[PairVerdict]:
     try:
         given = find_object(reply, with_any_of=["verdicts"])["verdicts"]
-        by_number = {int(it["pair"]): Verdict(it["verdict"].strip().lower()) for it in given}
+        by_number = {int(it["pair"]): PairVerdict(it["verdict"].strip().lower()) for it in given}
         verdicts = [by_number[number] for number in range(1, len(pairs) + 1)]
     except (KeyError, TypeError, ValueError, AttributeError):
-        raise UnusableReply(f"it needs a verdict of {', '.join(Verdict)} for each of the {len(pairs)} pairs") from None
+        raise UnusableReply(
+            f"it needs a verdict of {', '.join(PairVerdict)} for each of the {len(pairs)} pairs"
+        ) from None
     return [
-        verdict if _may_be(verdict, pair) else Verdict.DISTINCT for pair, verdict in zip(pairs, verdicts, strict=True)
+        verdict if _may_be(verdict, pair) else PairVerdict.DISTINCT
+        for pair, verdict in zip(pairs, verdicts, strict=True)
     ]
 
 
-def _may_be(verdict: Verdict, pair: Pair) -> bool:
+def _may_be(verdict: PairVerdict, pair: Pair) -> bool:
     """These rules hold whoever judges."""
-    if verdict is Verdict.CONTRADICTION:
+    if verdict is PairVerdict.CONTRADICTION:
         return not (is_incident(pair.a) or is_incident(pair.b))
     return share_particulars(pair.a, pair.b)

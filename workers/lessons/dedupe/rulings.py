@@ -13,8 +13,8 @@ from workers.judgement.consult import consult
 from workers.judgement.entailment import entailment_model
 from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
-from workers.lessons.bank.conflicts import settle_conflict
-from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, Verdict
+from workers.lessons.bank.conflicts import decide_conflict
+from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, PairVerdict
 from workers.lessons.dedupe.neighbours import Neighbourhood
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
 from workers.lessons.lifecycle import Cause, LessonRow, amend, is_struck_out, load, merge
@@ -33,26 +33,26 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class NeighbourPair:
     new_id: int
     other_id: int
     pair: Pair
 
 
 @dataclass(frozen=True)
-class Ruling:
-    comparison: Comparison
-    verdict: Verdict
+class PairRuling:
+    comparison: NeighbourPair
+    verdict: PairVerdict
     judge: str
 
 
-def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Comparison]]:
-    """The next unsettled lessons that have vectors, and what each is to be compared with."""
+def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[NeighbourPair]]:
+    """The next lessons that are not yet compared, that have vectors, and what each is to be compared with."""
     store, namespace = batch.backend.store, batch.namespace
     has_vectors = select(passages.c.id).where(
         passages.c.lesson_id == lessons.c.id, passages.c.embedded_by + "" == fingerprint
     )
-    unsettled = select(lessons).where(
+    not_compared = select(lessons).where(
         lessons.c.namespace == namespace,
         ~lessons.c.settled,
         lessons.c.status == LessonStatus.ACTIVE,
@@ -60,7 +60,7 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Co
     )
     with _locks[namespace], store.read() as connection:
         revisions = read_revisions(connection, namespace)
-        new = connection.execute(unsettled.order_by(lessons.c.id).limit(LESSONS_PER_JOB)).all()
+        new = connection.execute(not_compared.order_by(lessons.c.id).limit(LESSONS_PER_JOB)).all()
         if not new:
             return [], []
         nearby = _neighbourhoods.get((store, namespace))
@@ -78,51 +78,53 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Co
             earlier[lesson.id] = audience
         wanted = select(lessons.c.id, lessons.c.text).where(lessons.c.id.in_({other_id for _, other_id, _ in found}))
         texts = {row.id: row.text for row in connection.execute(wanted)}
-    return list(earlier), [Comparison(it.id, other, Pair(it.text, texts[other], cosine)) for it, other, cosine in found]
+    return list(earlier), [
+        NeighbourPair(it.id, other, Pair(it.text, texts[other], cosine)) for it, other, cosine in found
+    ]
 
 
-def rule_on(batch: Batch, comparisons: Sequence[Comparison]) -> list[Ruling]:
-    rulings: list[Ruling] = []
+def rule_on(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[PairRuling]:
+    rulings: list[PairRuling] = []
     for start in range(0, len(comparisons), PAIRS_PER_PROMPT):
         some = comparisons[start : start + PAIRS_PER_PROMPT]
         rulings += (batch.backend.settings.llm and _ask_the_model(batch, some)) or _ask_locally(batch, some)
     return rulings
 
 
-def _ask_the_model(batch: Batch, comparisons: Sequence[Comparison]) -> list[Ruling]:
+def _ask_the_model(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[PairRuling]:
     pairs = [it.pair for it in comparisons]
     prompt = pairs_prompt(pairs)
     try:
         verdicts = consult(batch, prompt, lambda reply, _: read_verdicts(reply, pairs), topic=digest(prompt.data))
-    except UnusableReply as error:  # `status` counts it. One bad reply must not stop the bank from settling.
+    except UnusableReply as error:  # `status` counts it. One bad reply must not stop deduplication.
         _log.warning("The language model's verdicts cannot be used, so local entailment decides: %s", error)
         return []
-    return [Ruling(it, verdict, MODEL) for it, verdict in zip(comparisons, verdicts, strict=True)]
+    return [PairRuling(it, verdict, MODEL) for it, verdict in zip(comparisons, verdicts, strict=True)]
 
 
-def _ask_locally(batch: Batch, comparisons: Sequence[Comparison]) -> list[Ruling]:
+def _ask_locally(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[PairRuling]:
     model = entailment_model(batch.backend.settings.entailment_model)
     entailer = model.get()
     if entailer is None and not model.is_off:
         raise Deferred(f"the entailment model: {model.problem}", seconds=5)
-    return [Ruling(it, judge_locally(it.pair, entailer), LOCAL) for it in comparisons]
+    return [PairRuling(it, judge_locally(it.pair, entailer), LOCAL) for it in comparisons]
 
 
-def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Ruling]) -> None:
+def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[PairRuling]) -> None:
     """Duplicates go first, so that a contradiction is decided on the whole support of each side."""
-    for ruling in sorted(rulings, key=lambda it: it.verdict is not Verdict.DUPLICATE):
-        if ruling.verdict is Verdict.DISTINCT:
+    for ruling in sorted(rulings, key=lambda it: it.verdict is not PairVerdict.DUPLICATE):
+        if ruling.verdict is PairVerdict.DISTINCT:
             continue
         # Either may have changed since it was judged.
         new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
         if new.id == other.id or new.status != LessonStatus.ACTIVE:
             continue
         if other.status != LessonStatus.ACTIVE:
-            is_unapproved_twin = ruling.verdict is Verdict.DUPLICATE and new.status_cause != Cause.OPERATOR
+            is_unapproved_twin = ruling.verdict is PairVerdict.DUPLICATE and new.status_cause != Cause.OPERATOR
             if is_unapproved_twin and is_struck_out(other) and new.id == ruling.comparison.new_id:
                 merge(change, new, other, judge=ruling.judge)
-        elif ruling.verdict is Verdict.CONTRADICTION:
-            settle_conflict(change, new, other, is_certain=ruling.judge == MODEL, judge=ruling.judge)
+        elif ruling.verdict is PairVerdict.CONTRADICTION:
+            decide_conflict(change, new, other, is_certain=ruling.judge == MODEL, judge=ruling.judge)
         elif new.id == ruling.comparison.new_id:  # Two lessons are not joined only through a third.
             # A guardrail outlives the story that it came from, so that `check` still finds it.
             survivor, duplicate = sorted((new, other), key=lambda it: (not it.blocking, it.kind != "guardrail", it.id))

@@ -188,7 +188,7 @@ def _length(parts: list[_Cued]) -> int:
 
 
 def _choose(cued: list[_Cued]) -> list[_Cued]:
-    cause, remedy = _best(cued, Role.CAUSE), _best(cued, Role.REMEDY)
+    cause, remedy = _strongest(cued, Role.CAUSE), _strongest(cued, Role.REMEDY)
     if cause and remedy and _length([cause, remedy]) < MAX_PAIR_LENGTH:
         return sorted([cause, remedy], key=lambda it: it.position)
     if remedy and (not cause or remedy.strength > cause.strength):
@@ -257,7 +257,7 @@ def is_specific(sentence: str) -> bool:
     return _specific_terms(sentence) >= MIN_SPECIFIC_TERMS
 
 
-def _best(cued: list[_Cued], role: Role) -> _Cued | None:
+def _strongest(cued: list[_Cued], role: Role) -> _Cued | None:
     return max((it for it in cued if it.role is role), key=lambda it: (it.strength, -it.position), default=None)
 
 

@@ -13,7 +13,7 @@ from workers.judgement.words import identifiers, spellings, terms
 from workers.lessons.passages import unpack
 from workers.lessons.recall import ranking
 from workers.lessons.recall.bm25 import Bm25
-from workers.lessons.recall.vectors import PassageVectors, best
+from workers.lessons.recall.vectors import PassageVectors, top_k
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import lessons, passages
 from workers.store.sql import streamed
@@ -139,7 +139,7 @@ class LessonIndex:
         cosine = np.zeros(count, dtype=np.float32)
         exact, telling = self._match_identifiers(query, count)
         if vector is not None:
-            by_words = np.concatenate([best(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
+            by_words = np.concatenate([top_k(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
             cosine = self._vectors.cosines(vector, is_visible, also=by_words, first_only=guardrails_only)
         eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
 
@@ -195,7 +195,7 @@ class LessonIndex:
 
 
 def _top(scores: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.intp]:
-    candidates = np.sort(best(scores, among, _DEPTH))
+    candidates = np.sort(top_k(scores, among, _DEPTH))
     return candidates[np.argsort(-scores[candidates], kind="stable")]
 
 

@@ -21,7 +21,7 @@ def _signs(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
     return np.packbits(np.concatenate([vectors > 0, padding], axis=-1), axis=-1).view(np.uint64)
 
 
-def best(scores: NDArray[np.number], among: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
+def top_k(scores: NDArray[np.number], among: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
     """In no order."""
     places = np.flatnonzero(among)
     return places[np.argpartition(scores[places], -count)[-count:]] if len(places) > count else places
@@ -71,7 +71,7 @@ class PassageVectors:
         compared = slice(1 if first_only else None)
         chosen = np.flatnonzero(among & present)
         if len(chosen) > SHORTLIST:
-            chosen = best(-self._differing_signs(query, compared, len(among)), among & present, SHORTLIST)
+            chosen = top_k(-self._differing_signs(query, compared, len(among)), among & present, SHORTLIST)
             chosen = chosen if also is None else np.concatenate([chosen, also[present[also]]])
             chosen = np.flatnonzero(np.bincount(chosen))  # Once each, and in the order of memory.
         products = np.empty_like(self._scales[chosen, compared])

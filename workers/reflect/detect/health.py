@@ -12,7 +12,7 @@ from workers.activity.history import Event, History
 from workers.activity.recording import GOAL
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, PROCEDURE_TAG, SKILL_PREFIX, Candidate
-from workers.reflect.ledger.ledger import Pattern
+from workers.reflect.ledger.ledger import ObservedPattern
 from workers.reflect.responses import ProposalStatus
 from workers.reflect.spikes import dollars
 
@@ -31,7 +31,7 @@ _COSTLY_FACTOR = 2
 _DECIDED = {ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED, ProposalStatus.DEFERRED, ProposalStatus.DISMISSED}
 
 
-def failing_skills(history: History, patterns: Sequence[Pattern]) -> Iterator[Candidate]:
+def failing_skills(history: History, patterns: Sequence[ObservedPattern]) -> Iterator[Candidate]:
     """Failures that all have one cause are left to that pattern, so the operator hears of them once."""
     uses, goals = defaultdict(list), history.since(SKILL_WINDOW, GOAL)
     for event in goals:
@@ -52,7 +52,7 @@ def _skill(
     skill: str,
     uses: Sequence[Event],
     failed: Sequence[Event],
-    causes: Sequence[Pattern],
+    causes: Sequence[ObservedPattern],
     history: History,
     *,
     usual_cost: float,

@@ -15,7 +15,7 @@ from workers.lessons.extract.extraction import is_specific
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
 from workers.reflect.ledger.extract import Kind, is_good_news
-from workers.reflect.ledger.ledger import SPIKE_LABEL, Observation, Pattern
+from workers.reflect.ledger.ledger import SPIKE_LABEL, Observation, ObservedPattern
 from workers.reflect.problems import without_amounts
 from workers.reflect.responses import Tier
 from workers.reflect.signals import COST_METRIC
@@ -30,24 +30,24 @@ _SIGNAL_HEADROOM = 1.5
 _SKILL_NAME_WORDS = 5
 
 
-def _fresh_sessions(pattern: Pattern) -> set[str]:
+def _fresh_sessions(pattern: ObservedPattern) -> set[str]:
     return {row.session for row in pattern.rows if not row.is_offered}
 
 
-def is_waiting(pattern: Pattern, history: History) -> bool:
+def is_waiting(pattern: ObservedPattern, history: History) -> bool:
     """It will graduate once a session has closed, even if nothing more happens."""
     fresh = _fresh_sessions(pattern)
     return len(fresh - history.open_names) < GRADUATES_AT_SESSIONS <= len(fresh)
 
 
-def graduates(patterns: Sequence[Pattern], history: History) -> Iterator[Candidate]:
+def graduates(patterns: Sequence[ObservedPattern], history: History) -> Iterator[Candidate]:
     """Only evidence that no earlier graduate cited counts, so a pattern is not raised on every run."""
     for pattern in patterns:
         if len(_fresh_sessions(pattern) - history.open_names) >= GRADUATES_AT_SESSIONS:
             yield _candidate(pattern, pattern.said, history, is_graduate=True)
 
 
-def live_candidates(patterns: Sequence[Pattern], history: History) -> Iterator[Candidate]:
+def live_candidates(patterns: Sequence[ObservedPattern], history: History) -> Iterator[Candidate]:
     """Trouble that is new in an open session. What spans sessions is left to graduate."""
     for pattern in patterns:
         rows = [row for row in pattern.said if row.session in history.open_names and row.written_by is None]
@@ -56,7 +56,9 @@ def live_candidates(patterns: Sequence[Pattern], history: History) -> Iterator[C
             yield _candidate(pattern, rows, history, is_graduate=False)
 
 
-def _candidate(pattern: Pattern, rows: Sequence[Observation], history: History, *, is_graduate: bool) -> Candidate:
+def _candidate(
+    pattern: ObservedPattern, rows: Sequence[Observation], history: History, *, is_graduate: bool
+) -> Candidate:
     names = list(dict.fromkeys(row.session for row in rows))
     days = (history.day_of(rows[-1].at) - history.day_of(rows[0].at)).days
     seen = f"{counted(len(names), 'session')} over {counted(days + 1, 'day')}" if is_graduate else "the open session"
@@ -83,7 +85,7 @@ def _candidate(pattern: Pattern, rows: Sequence[Observation], history: History, 
 
 
 def _trouble(
-    pattern: Pattern, rows: Sequence[Observation], history: History, seen: str, *, is_graduate: bool
+    pattern: ObservedPattern, rows: Sequence[Observation], history: History, seen: str, *, is_graduate: bool
 ) -> dict[str, Any]:
     text, kinds = pattern.meaning.text, Counter(row.kind for row in rows)
     fix = next((row.fix for row in reversed(rows) if row.fix), None)
@@ -134,7 +136,7 @@ def _spikes(rows: Sequence[Observation], history: History) -> dict[str, Any]:
     }
 
 
-def _procedure(pattern: Pattern, rows: Sequence[Observation], seen: str, tags: list[str]) -> dict[str, Any]:
+def _procedure(pattern: ObservedPattern, rows: Sequence[Observation], seen: str, tags: list[str]) -> dict[str, Any]:
     text, steps = pattern.meaning.text.rstrip("."), max((row.steps for row in reversed(rows)), key=len)
     opening = without_amounts(text).partition(",")[0].partition(": ")[0]
     name = slug(" ".join(opening.removeprefix("To ").split()[:_SKILL_NAME_WORDS]))

@@ -16,7 +16,7 @@ from workers.judgement.words import digest
 from workers.reflect.candidates import PROCEDURE_PREFIX
 from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind, notes_in
-from workers.reflect.ledger.ledger import Entry
+from workers.reflect.ledger.ledger import LedgerEntry
 from workers.reflect.problems import KnownProblems, label_for
 
 MESSAGES_PER_JOB = 1000
@@ -26,7 +26,7 @@ NOTES_PER_JOB = 100
 
 @dataclass(frozen=True)
 class Page:
-    entries: list[Entry]
+    entries: list[LedgerEntry]
     last_id: int
 
 
@@ -69,5 +69,5 @@ def next_page(batch: Batch, agent: str, *, after: int, up_to: int, now: datetime
                 label += f"-{digest(note.text)[:6]}"
             taken.add(label)
             known[is_procedure].add(label, meaning)
-        entries.append(Entry(label, meaning, note, row.session, stored[row.message_id].at, row.message_id))
+        entries.append(LedgerEntry(label, meaning, note, row.session, stored[row.message_id].at, row.message_id))
     return Page(entries, last_id)

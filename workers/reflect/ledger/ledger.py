@@ -22,7 +22,7 @@ Observation = Row[Any]
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     label: str
     meaning: Meaning
     note: Note
@@ -33,7 +33,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Pattern:
+class ObservedPattern:
     label: str
     meaning: Meaning
     is_procedure: bool
@@ -61,11 +61,11 @@ def _patterns_of(namespace: str, agent: str) -> Any:
     return (patterns.c.namespace == namespace) & (patterns.c.agent == agent)
 
 
-def append(change: Change, agent: str, entries: Sequence[Entry]) -> None:
+def append(change: Change, agent: str, entries: Sequence[LedgerEntry]) -> None:
     if not entries:
         return
     connection, owner = change.connection, {"namespace": change.namespace, "agent": agent}
-    firsts: dict[str, Entry] = {}
+    firsts: dict[str, LedgerEntry] = {}
     for entry in entries:
         firsts.setdefault(entry.label, entry)
     connection.execute(
@@ -90,7 +90,7 @@ def append(change: Change, agent: str, entries: Sequence[Entry]) -> None:
     connection.execute(insert(observations), rows)
 
 
-def load_patterns(connection: Connection, namespace: str, agent: str) -> list[Pattern]:
+def load_patterns(connection: Connection, namespace: str, agent: str) -> list[ObservedPattern]:
     rows: dict[int, list[Observation]] = defaultdict(list)
     its_own = select(observations).join(patterns).where(_patterns_of(namespace, agent))
     for row in connection.execute(its_own.order_by(observations.c.at, observations.c.id)):
@@ -98,7 +98,7 @@ def load_patterns(connection: Connection, namespace: str, agent: str) -> list[Pa
             rows[row.pattern_id].clear()  # It had died by then, whether or not a run came by to prune it.
         rows[row.pattern_id].append(row)
     return [
-        Pattern(it.label, Meaning.from_row(it), it.is_procedure, rows[it.id])
+        ObservedPattern(it.label, Meaning.from_row(it), it.is_procedure, rows[it.id])
         for it in load_wordings(connection, namespace, agent)
         if rows[it.id]
     ]
@@ -129,7 +129,7 @@ def mark_offered(change: Change, agent: str, labels: Iterable[str]) -> None:
         )
 
 
-def report(pattern: Pattern, agent: str) -> LedgerPattern:
+def report(pattern: ObservedPattern, agent: str) -> LedgerPattern:
     return LedgerPattern(
         label=pattern.label,
         agent=agent,

@@ -11,7 +11,7 @@ from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
 from workers.reflect.candidates import PROCEDURE_TAG, SKILL_PREFIX, Candidate
-from workers.reflect.ledger.ledger import SPIKE_LABEL, Pattern
+from workers.reflect.ledger.ledger import SPIKE_LABEL, ObservedPattern
 from workers.reflect.problems import is_same_problem
 from workers.reflect.proposals import proposals
 from workers.reflect.proposals.proposals import ProposalRow
@@ -30,7 +30,7 @@ _TITLE_FILLER = frozenset(terms("fix make skill routine improve find failed"))
 Reader = Callable[[Sequence[Session]], Sequence[Message]]
 
 
-class Finding(NamedTuple):
+class FollowUpResult(NamedTuple):
     row: ProposalRow
     is_resolved: bool
     """If not, it is for the operator to judge."""
@@ -44,7 +44,9 @@ def next_in_turn(accepted: Sequence[ProposalRow], *, after: ProposalRow | None) 
     return [*ordered[start:], *ordered[:start]][:CHECKED_PER_RUN]
 
 
-def check(row: ProposalRow, history: History, patterns: Sequence[Pattern], read: Reader) -> Finding | None:
+def check(
+    row: ProposalRow, history: History, patterns: Sequence[ObservedPattern], read: Reader
+) -> FollowUpResult | None:
     """None where it is too early to say."""
     candidate, left_out = proposals.candidate_of(row), (row.accepted_in, day_session(history.day_of(row.accepted_at)))
     later = [it for it in history.closed if it.started_at > row.accepted_at and it.name not in left_out]
@@ -53,10 +55,10 @@ def check(row: ProposalRow, history: History, patterns: Sequence[Pattern], read:
         if (observed := signal.observed(sorted(later, key=lambda it: it.started_at))) is None:
             is_unheard_of = len(later) >= signal.sessions and not signal.values(history.sessions)
             missing = f"Its success signal cannot be checked, as no session has a value for {signal.metric}."
-            return Finding(row, False, missing) if is_unheard_of else None
+            return FollowUpResult(row, False, missing) if is_unheard_of else None
         if signal.is_met_by(observed):
-            return Finding(row, True, f"Its success signal is met: {signal.report(observed)}.")
-        return Finding(row, False, f"Its success signal is not met: {signal.report(observed)}.")
+            return FollowUpResult(row, True, f"Its success signal is met: {signal.report(observed)}.")
+        return FollowUpResult(row, False, f"Its success signal is not met: {signal.report(observed)}.")
     checked = later[-SESSIONS_CHECKED:]
     if len(checked) < SESSIONS_CHECKED or _is_present(row, checked, history, patterns):
         return None
@@ -65,18 +67,22 @@ def check(row: ProposalRow, history: History, patterns: Sequence[Pattern], read:
     return absence(row, cadence_days=candidate.cadence_days, now=history.now)
 
 
-def absence(row: ProposalRow, *, cadence_days: int | None, now: datetime) -> Finding | None:
+def absence(row: ProposalRow, *, cadence_days: int | None, now: datetime) -> FollowUpResult | None:
     """Three quiet sessions prove little of what was always rare, or whose cadence is unknown."""
     elapsed, absent = now - row.accepted_at, f"absent from the last {SESSIONS_CHECKED} sessions"
     if cadence_days is not None and cadence_days <= FREQUENT_UP_TO_DAYS:
-        return Finding(row, True, f"Its pattern is {absent}.") if elapsed >= RESOLVES_AFTER else None
+        return FollowUpResult(row, True, f"Its pattern is {absent}.") if elapsed >= RESOLVES_AFTER else None
     if elapsed < (RESOLVES_AFTER if cadence_days is None else timedelta(days=SPARSE_FACTOR * cadence_days)):
         return None
     cadence = "unknown" if cadence_days is None else f"{cadence_days} days"
-    return Finding(row, False, f"It appears resolved: {absent}, {elapsed.days} days on. Its cadence was {cadence}.")
+    return FollowUpResult(
+        row, False, f"It appears resolved: {absent}, {elapsed.days} days on. Its cadence was {cadence}."
+    )
 
 
-def _is_present(row: ProposalRow, checked: Sequence[Session], history: History, patterns: Sequence[Pattern]) -> bool:
+def _is_present(
+    row: ProposalRow, checked: Sequence[Session], history: History, patterns: Sequence[ObservedPattern]
+) -> bool:
     """Since the first of these sessions began, in an open one too."""
     since, meaning = min(it.started_at for it in checked), Meaning.from_row(row)
     if row.label.startswith(SKILL_PREFIX):
@@ -106,7 +112,7 @@ def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: His
     return any(keywords.intersection(terms(body[:5000])) for body in bodies)
 
 
-def apply(change: Change, finding: Finding) -> str | None:
+def apply(change: Change, finding: FollowUpResult) -> str | None:
     """Returns the outcome, if there was one."""
     row = proposals.find(change.connection, change.namespace, finding.row.name)
     if row.status != ProposalStatus.ACCEPTED:

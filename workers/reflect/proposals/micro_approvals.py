@@ -24,8 +24,8 @@ _STATUS_AFTER: dict[Action, ProposalStatus] = {
 
 def _tell(change: Change, kind: str, row: ProposalRow) -> None:
     candidate = proposals.candidate_of(row)
-    cure = f"Reply with `hotwash answer {row.name} yes` or `no`."
-    text = f"{row.name} (tier {candidate.tier}): {proposals.question_text(candidate)}. {cure}"
+    next_step = f"Reply with `hotwash answer {row.name} yes` or `no`."
+    text = f"{row.name} (tier {candidate.tier}): {proposals.question_text(candidate)}. {next_step}"
     notify(change, kind, agent=row.agent, subject_id=row.name, text=text)
 
 

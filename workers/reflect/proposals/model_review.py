@@ -26,7 +26,7 @@ _FIELDS = {
 _SCHEMA = verdicts_schema(_FIELDS)
 
 
-class Opinion(BaseModel):
+class ModelReview(BaseModel):
     candidate: int
     verdict: Annotated[Literal["accept", "weak-consequence", "not-actionable"], choice(*_VERDICTS)]
     tier: Annotated[Tier | None, BeforeValidator(lambda it: int(it) if it in ("1", "2", "3") else it)] = None
@@ -45,9 +45,9 @@ def judge_prompt(held: Sequence[Candidate]) -> Prompt:
     return Prompt(prompt_file("reflect.md"), as_json(data), _SCHEMA)
 
 
-def read_opinions(reply: str, count: int) -> list[Opinion]:
+def read_reviews(reply: str, count: int) -> list[ModelReview]:
     try:
-        given = map(Opinion.model_validate, find_object(reply, with_any_of=["verdicts"])["verdicts"])
+        given = map(ModelReview.model_validate, find_object(reply, with_any_of=["verdicts"])["verdicts"])
         by_number = {it.candidate: it for it in given}
         return [by_number[number] for number in range(1, count + 1)]
     except (KeyError, TypeError, ValidationError):
@@ -56,13 +56,13 @@ def read_opinions(reply: str, count: int) -> list[Opinion]:
         ) from None
 
 
-def reworded(candidate: Candidate, opinion: Opinion) -> Candidate:
+def reworded(candidate: Candidate, review: ModelReview) -> Candidate:
     """A change that a yes applies by itself keeps its words, so that the question says what will happen."""
     is_fixed = candidate.routine is not None or candidate.is_for_operator
     words = {
         name: shorten(" ".join(text.split()), length)
         for name, length in _LENGTHS.items()
-        if (text := getattr(opinion, name)) and not is_placeholder(text) and (name == "consequence" or not is_fixed)
+        if (text := getattr(review, name)) and not is_placeholder(text) and (name == "consequence" or not is_fixed)
     }
     if addresses_the_model(*words.values()):
         words = {}

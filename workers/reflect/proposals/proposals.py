@@ -99,8 +99,8 @@ def decide(
     if row.status == status:
         return row
     if status not in (allowed := TRANSITIONS.get(row.status, ())):
-        cure = f"It can be {', '.join(allowed[:-1])} or {allowed[-1]}." if allowed else "That is final."
-        raise Refused(f"{row.name} is {row.status}, so it cannot be {status}. {cure}")
+        next_step = f"It can be {', '.join(allowed[:-1])} or {allowed[-1]}." if allowed else "That is final."
+        raise Refused(f"{row.name} is {row.status}, so it cannot be {status}. {next_step}")
     if status is ProposalStatus.ACCEPTED:
         row = amend(change, row, accepted_at=change.now, accepted_in=session, goal=carry_out(change, row))
     elif status is ProposalStatus.DISMISSED and row.goal:

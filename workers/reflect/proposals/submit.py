@@ -17,7 +17,7 @@ from workers.reflect import tables
 from workers.reflect.candidates import Candidate
 from workers.reflect.problems import is_same_problem
 from workers.reflect.proposals import gates, micro_approvals, proposals
-from workers.reflect.proposals.model_review import Opinion, reworded
+from workers.reflect.proposals.model_review import ModelReview, reworded
 from workers.reflect.proposals.proposals import ProposalRow
 from workers.reflect.responses import ProposalStatus, Ruling
 from workers.store.transactions import Change
@@ -96,15 +96,15 @@ class Gatekeeper:
             return f"{tried.name} was accepted for it, but its goal {tried.goal} is still open."
         return f"It is back in spite of {tried.name}."
 
-    def judge(self, it: Prepared, opinion: Opinion | None = None) -> tuple[Ruling, ProposalRow | None]:
-        candidate = reworded(it.candidate, opinion) if opinion else it.candidate
+    def judge(self, it: Prepared, review: ModelReview | None = None) -> tuple[Ruling, ProposalRow | None]:
+        candidate = reworded(it.candidate, review) if review else it.candidate
         same = self._same(it)
         ruling, tier = gates.judge(
             candidate,
             is_borne_out=self._is_borne_out(candidate),
             is_covered=self._is_covered(it, same),
-            tier=opinion.tier if opinion else None,
-            objection=opinion.objection if opinion else None,
+            tier=review.tier if review else None,
+            objection=review.objection if review else None,
         )
         if ruling.judge == "SUPPRESS":
             return ruling, None

@@ -10,9 +10,9 @@ from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
 from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind, Note
-from workers.reflect.ledger.ledger import Entry
+from workers.reflect.ledger.ledger import LedgerEntry
 from workers.reflect.proposals import follow_up, gates, proposals
-from workers.reflect.proposals.model_review import Opinion
+from workers.reflect.proposals.model_review import ModelReview
 from workers.reflect.proposals.submit import Gatekeeper, Prepared
 from workers.reflect.responses import QUICK_TRIGGERS, Ruling, RunDetails
 from workers.reflect.run import runs
@@ -59,14 +59,14 @@ def conclude(
 
 
 def conclude_held(
-    change: Change, settings: Settings, run: RunRow, held: Sequence[tuple[Prepared, Opinion | None]]
+    change: Change, settings: Settings, run: RunRow, held: Sequence[tuple[Prepared, ModelReview | None]]
 ) -> None:
     """Triage runs again, as the operator or a later run may have got there first."""
     details = RunDetails.model_validate(run.details)
     gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
-    for it, opinion in held:
+    for it, review in held:
         if (ruling := gatekeeper.triage(it)).triage == "CREATE":
-            _judge(details, gatekeeper, it, opinion)
+            _judge(details, gatekeeper, it, review)
         else:
             _record(details, ruling)
     runs.save(change, run, details, zone=settings.zone)
@@ -82,8 +82,8 @@ def _record(details: RunDetails, ruling: Ruling) -> None:
         details.notes.append(f"{ruling.label} cites no session, and can be revisited.")
 
 
-def _judge(details: RunDetails, gatekeeper: Gatekeeper, it: Prepared, opinion: Opinion | None) -> None:
-    ruling, row = gatekeeper.judge(it, opinion)
+def _judge(details: RunDetails, gatekeeper: Gatekeeper, it: Prepared, review: ModelReview | None) -> None:
+    ruling, row = gatekeeper.judge(it, review)
     _record(details, ruling)
     if row is not None:
         details.outcomes.append(f"{'asked' if proposals.is_question(row) else 'proposed'} {row.name}")
@@ -103,7 +103,7 @@ def _note_offers(change: Change, agent: str, offered: Sequence[Prepared]) -> Non
 
 def _note_inferences(change: Change, settings: Settings, run: RunRow, found: Survey) -> list[str]:
     entries = [
-        Entry(
+        LedgerEntry(
             it.label, it.meaning, Note(Kind.QUICK_DEFERRAL, it.label), it.rows[-1].session, it.rows[-1].at, None, run.id
         )
         for it in found.deferred
@@ -111,7 +111,7 @@ def _note_inferences(change: Change, settings: Settings, run: RunRow, found: Sur
     for spike in found.spikes:
         at = min(datetime.combine(spike.day, time(12), settings.zone), change.now)
         note, meaning = Note(Kind.COST_SPIKE, str(spike)), Meaning("The daily cost spiked")
-        entries.append(Entry(ledger.SPIKE_LABEL, meaning, note, day_session(spike.day), at, written_by=run.id))
+        entries.append(LedgerEntry(ledger.SPIKE_LABEL, meaning, note, day_session(spike.day), at, written_by=run.id))
     if found.spikes:
         text = f"{run.agent}: {'; '.join(map(str, found.spikes))}."
         notify(change, "cost.spike", agent=run.agent, subject_id=str(found.spikes[-1].day), text=text)

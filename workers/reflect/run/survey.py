@@ -17,7 +17,7 @@ from workers.reflect.candidates import Candidate
 from workers.reflect.detect import health, recurring, routine_checks
 from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind
-from workers.reflect.ledger.ledger import Pattern
+from workers.reflect.ledger.ledger import ObservedPattern
 from workers.reflect.proposals import follow_up, proposals
 from workers.reflect.proposals.proposals import ProposalRow
 from workers.reflect.responses import Age, Phase, ProposalStatus
@@ -40,10 +40,10 @@ class Survey:
     since: datetime | None
     phases: list[Phase] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
-    deferred: list[Pattern] = field(default_factory=list)
+    deferred: list[ObservedPattern] = field(default_factory=list)
     spikes: list[Spike] = field(default_factory=list)
     checked: list[ProposalRow] = field(default_factory=list)
-    findings: list[follow_up.Finding] = field(default_factory=list)
+    findings: list[follow_up.FollowUpResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_waiting: bool = False
 
@@ -136,5 +136,5 @@ class Surveyor:
         return []
 
 
-def _was_deferred(pattern: Pattern) -> bool:
+def _was_deferred(pattern: ObservedPattern) -> bool:
     return any(row.kind == Kind.QUICK_DEFERRAL and row.session == pattern.rows[-1].session for row in pattern.rows)

@@ -69,7 +69,7 @@ def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
     # A bare text may as well state the correction, so it is doubted only where it is a known claim.
     if claim := believed or found.claim or (lesson and lesson.applies_to != "specific" and lesson.text):
         cause = {"agent": goal.agent, "goal_id": goal.goal_id, "reason": found.text}
-        node_id = own_evidence.doubt(change, claim, **cause, message_id=spark.completion.id)
+        node_id = own_evidence.record_contradiction(change, claim, **cause, message_id=spark.completion.id)
         return Gate("doubted", gate.detail, node_id) if gate.outcome == REFUSED else gate
     return gate
 

@@ -29,7 +29,7 @@ from workers.settings import read_settings
 from workers.wording import counted
 
 _MAX_WIDTH = 110
-_SETTLES_WITHIN_SECONDS = 120
+_DRAINS_WITHIN_SECONDS = 120
 _OUTCOME_STYLES = {"created": "green", "strengthened": "green", "quarantined": "red", "filed": "cyan", "formed": "cyan"}
 
 
@@ -70,8 +70,8 @@ def demo(
     )
 
 
-def _settled(service: Service) -> dict[str, Any]:
-    patience = Patience(_SETTLES_WITHIN_SECONDS)
+def _drained(service: Service) -> dict[str, Any]:
+    patience = Patience(_DRAINS_WITHIN_SECONDS)
     while not (status := service.get("status"))["idle"]:
         patience.pause()
     return dict(status)
@@ -83,14 +83,14 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
         heading(f"Day {number}: {story.AGENT} publishes its goals and moves on")
         for message in day:
             client.publish(message)
-        _settled(service)
+        _drained(service)
         for message in day:
             _print_goal(service.get("explain", goal_id=message["goal_id"])["completions"][0])
 
-    before = _settled(service)["messages"]
+    before = _drained(service)["messages"]
     for message in (message for day in days for message in day):
         client.publish(message)
-    status = _settled(service)
+    status = _drained(service)
     heading("The agent crashes, and sends everything again")
     repeats, applied = (status["messages"][name] - before[name] for name in ("duplicate", "done"))
     say(f"{counted(repeats, 'repeat')} dropped, {applied} applied again.")
@@ -101,7 +101,7 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     heading("Two sources disagree, so the belief goes to an operator")
     for said in story.BELIEFS:
         client.publish({"type": "beliefs.observed", "claims": [{"claim": story.SAFE_TO_RETRY, **said}]})
-    _settled(service)
+    _drained(service)
     beliefs = service.get("beliefs")
     print_beliefs([it for it in beliefs if it["escalated"]])
 
@@ -145,8 +145,8 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
 def _play_predictions(client: Client, service: Service) -> dict[str, Any]:
     for message in story.predictions_and_evidence():
         client.publish(message)
-    results = run_review(service, "full-cycle", timeout=_SETTLES_WITHIN_SECONDS)
-    _settled(service)
+    results = run_review(service, "full-cycle", timeout=_DRAINS_WITHIN_SECONDS)
+    _drained(service)
     for name, *_ in story.PREDICTIONS:
         it = service.get("hypothesis", id=name)
         mark, style = ("✓", "green") if it["outcome"] == "CONFIRMED" else ("✗", "red")
@@ -166,8 +166,8 @@ def _play_reflection(client: Client, service: Service) -> list[dict[str, Any]]:
     for message in story.closed_sessions():
         client.publish(message)
         out.print(pairs([(message["session_id"], plain(f'"{message["blockers"][0]}"', "dim"))]))
-    _settled(service)
-    run_reflections(service, timeout=_SETTLES_WITHIN_SECONDS)
+    _drained(service)
+    run_reflections(service, timeout=_DRAINS_WITHIN_SECONDS)
     proposals: list[dict[str, Any]] = service.get("proposals")
     for it in proposals:
         print_raised(it)
