@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, select
 from hotwash.messages import Message, Routine, RoutineFired
 from workers.activity.tables import routines
 from workers.delivery.inbox import Stored
+from workers.delivery.job_args import ReflectArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import REFLECT
 from workers.store.sql import upsert
@@ -54,5 +55,5 @@ def reflect_after_routines(change: Change, stored: list[Stored[Message]]) -> Non
     for agent in sorted({agent for agent, _ in fired}):
         configured = list_routines(change.connection, change.namespace, agent)
         if any(it.reflect_after and (agent, it.id) in fired for it in configured):
-            job = NewJob(change.namespace, None, agent, {"agent": agent})
+            job = NewJob(change.namespace, None, agent, ReflectArgs(agent=agent))
             enqueue(change.connection, REFLECT, [job], delay=_QUICK_RUN_DELAY_SECONDS)

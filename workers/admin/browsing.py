@@ -18,9 +18,11 @@ from workers.delivery.tables import dead_letters, messages, notices
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.queries import as_lessons
 from workers.lessons.responses import Lesson, LessonStatus
+from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, lessons
 from workers.reflect.responses import ProposalStatus
 from workers.reflect.tables import proposals
+from workers.store.rows import all_of
 
 _MAX_WORDS = 10
 LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)
@@ -70,9 +72,8 @@ def find_lessons(
 ) -> list[Lesson]:
     matching = select(lessons).filter_by(namespace=namespace, **{"status": status} if status else {})
     matching = matching.where(*has_words(search, *lessons.c["name", "text", "when_to_use", "category"]))
-    return as_lessons(
-        connection, connection.execute(matching.order_by(lessons.c.id.desc()).offset(offset).limit(limit)).all()
-    )
+    page = matching.order_by(lessons.c.id.desc()).offset(offset).limit(limit)
+    return as_lessons(connection, all_of(LessonRow, connection.execute(page)))
 
 
 def find_beliefs(connection: Connection, namespace: str, search: str, *, offset: int, limit: int) -> list[list[Event]]:

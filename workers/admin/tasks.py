@@ -6,6 +6,7 @@ from redis import RedisError, ResponseError
 
 from workers.admin import retention
 from workers.admin.forget import streams
+from workers.delivery.job_args import PruneArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import PRUNE_JOBS, PURGE_NOTICES
 from workers.delivery.runner import Batch, Deferred, Effects, handles
@@ -18,9 +19,11 @@ def prune(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         has_more_rows = retention.delete_old_rows(change, settings)
-        last = retention.drop_old_traces(change, settings, after=(job.argument or {}).get("message", 0))
+        last = retention.drop_old_traces(change, settings, after=batch.args(PRUNE_JOBS).message)
         if has_more_rows or last:
-            enqueue(change.connection, PRUNE_JOBS, [NewJob(change.namespace, None, job.label, {"message": last or 0})])
+            enqueue(
+                change.connection, PRUNE_JOBS, [NewJob(change.namespace, None, job.label, PruneArgs(message=last or 0))]
+            )
 
     return effects
 

@@ -1,7 +1,7 @@
 """The belief loop's tasks."""
 
 import logging
-from typing import cast
+from typing import Any, cast
 
 from hotwash.errors import HotwashError
 from hotwash.json_input import storable
@@ -23,7 +23,7 @@ from workers.store.transactions import Change
 _log = logging.getLogger(__name__)
 
 
-def _queue(change: Change, kind: kinds.JobKind) -> None:
+def _queue(change: Change, kind: kinds.JobKind[Any]) -> None:
     enqueue_once(change.connection, kind, namespace=change.namespace, label="beliefs")
 
 

@@ -29,10 +29,10 @@ class _Load:
     """What is in flight, in leases. For the language model it is in jobs, as each is a request of its own."""
 
     by_pool: Counter[str] = field(default_factory=Counter)
-    by_lane: Counter[tuple[JobKind, str]] = field(default_factory=Counter)
+    by_lane: Counter[tuple[JobKind[Any], str]] = field(default_factory=Counter)
     queues_with_a_suspect: set[str] = field(default_factory=set)
 
-    def add(self, kind: JobKind, namespace: str, *, size: int, is_suspect: bool) -> None:
+    def add(self, kind: JobKind[Any], namespace: str, *, size: int, is_suspect: bool) -> None:
         self.by_pool[kind.pool] += size if kind.waits_on == "model" else 1
         self.by_lane[kind, namespace] += 1
         if is_suspect:
@@ -43,8 +43,8 @@ class Dispatcher:
     def __init__(self, backend: Backend, app: Celery) -> None:
         self._store, self._redis, self._settings = backend.store, backend.redis, backend.settings
         self._app = app
-        self._last_served: dict[tuple[JobKind, str], float] = {}
-        self._giving_way_since: dict[tuple[JobKind, str], float] = {}
+        self._last_served: dict[tuple[JobKind[Any], str], float] = {}
+        self._giving_way_since: dict[tuple[JobKind[Any], str], float] = {}
         self._database_back_at: float | None = None
 
     def step(self) -> None:
@@ -73,7 +73,7 @@ class Dispatcher:
                 leases.fail(connection, lost, reason=WORKER_DIED)
                 leases.requeue_unstarted(connection, lost)
 
-    def _send_all(self, lanes: list[tuple[JobKind, str]], load: _Load) -> None:
+    def _send_all(self, lanes: list[tuple[JobKind[Any], str]], load: _Load) -> None:
         for granted in self._grant(lanes, load):
             self._send(granted)
 
@@ -93,7 +93,7 @@ class Dispatcher:
                 leases.fail(connection, lease.lease, reason=WORKER_DIED)
         return not is_queued
 
-    def _room(self, kind: JobKind, namespace: str, load: _Load) -> int:
+    def _room(self, kind: JobKind[Any], namespace: str, load: _Load) -> int:
         """How many jobs the next lease may hold."""
         if kind.one_at_a_time and load.by_lane[kind, namespace]:
             return 0
@@ -101,7 +101,9 @@ class Dispatcher:
             return max(0, min(kind.batch_size, self._settings.llm_concurrency - load.by_pool[kind.pool]))
         return kind.batch_size if load.by_pool[kind.pool] < self._settings.max_in_flight else 0
 
-    def _gives_way(self, kind: JobKind, namespace: str, lanes: list[tuple[JobKind, str]], load: _Load) -> bool:
+    def _gives_way(
+        self, kind: JobKind[Any], namespace: str, lanes: list[tuple[JobKind[Any], str]], load: _Load
+    ) -> bool:
         """From when the others have jobs that find no room, until those are through. Mere traffic is no backlog."""
         lane, now, others = (kind, namespace), time.monotonic(), [(it, namespace) for it in kind.gives_way_to]
         if any(other in lanes and not self._room(*other, load) for other in others):
@@ -112,7 +114,7 @@ class Dispatcher:
         self._giving_way_since.pop(lane, None)
         return False
 
-    def _grant(self, lanes: list[tuple[JobKind, str]], load: _Load) -> list[Lease]:
+    def _grant(self, lanes: list[tuple[JobKind[Any], str]], load: _Load) -> list[Lease]:
         """Namespaces take turns, so that a flood in one does not starve another."""
         ready = (lane for lane in lanes if self._room(*lane, load))
         turns = sorted(ready, key=lambda lane: self._last_served.get(lane, 0))
@@ -161,7 +163,7 @@ _IN_FLIGHT = (
 )
 
 
-def _has_due_jobs(kind: JobKind) -> Any:
+def _has_due_jobs(kind: JobKind[Any]) -> Any:
     """For EXISTS, PostgreSQL may read the whole table in the hope of an early hit. The order keeps it on the index."""
     waiting = select(jobs.c.due_at).where(
         jobs.c.state == JobState.WAITING, jobs.c.namespace == namespaces.c.name, jobs.c.task == kind.task
@@ -173,7 +175,7 @@ def _has_due_jobs(kind: JobKind) -> Any:
 _DUE_BY_NAMESPACE = select(namespaces.c.name, *map(_has_due_jobs, KINDS.values()))
 
 
-def _lanes_with_due_jobs(connection: Connection) -> list[tuple[JobKind, str]]:
+def _lanes_with_due_jobs(connection: Connection) -> list[tuple[JobKind[Any], str]]:
     return [
         (kind, namespace)
         for namespace, *due in connection.execute(_DUE_BY_NAMESPACE)

@@ -10,14 +10,16 @@ from sqlalchemy import Connection, select
 
 from hotwash.envelope import Envelope
 from hotwash.messages import MESSAGE_TYPES, Message
+from workers.delivery.job_args import MessageArgs
 from workers.delivery.jobs import NewJob, enqueue
-from workers.delivery.kinds import FIRST_JOB_OF, LIGHT
+from workers.delivery.kinds import FIRST_JOB_OF
 from workers.delivery.tables import MessageState, conflicts, messages
 from workers.store import clock
 from workers.store.sql import add_to_counter, ensure_namespaces, upsert
 
 DUPLICATES = "duplicates"
 _MAX_LIGHT_LENGTH = 2000
+_LIGHT = MessageArgs(light=True)
 M = TypeVar("M", bound=Message)
 
 
@@ -49,7 +51,7 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
     new = {message_id: first_by_key[key] for message_id, key in sorted(map(tuple, inserted))}
     for type_name in {envelope.type for envelope in new.values()}:
         of_type = [
-            NewJob(it.namespace, message_id, it.subject, LIGHT if _is_light(it) else None)
+            NewJob(it.namespace, message_id, it.subject, _LIGHT if _is_light(it) else None)
             for message_id, it in new.items()
             if it.type == type_name
         ]

@@ -1,33 +1,45 @@
 """Queue jobs. Work is queued only inside the transaction that causes it."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from sqlalchemy import Connection, insert, select
 
-from workers.delivery.kinds import JobKind
+from workers.delivery.kinds import A, JobKind
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
 from workers.store.sql import DatabaseClock
 
 
-class NewJob(NamedTuple):
+class NewJob(NamedTuple, Generic[A]):
+    """A job that is about to be queued."""
+
     namespace: str
     message_id: int | None
     label: str
     """What operators see in Flower: the goal's id, or what the job is for."""
-    argument: dict[str, Any] | None = None
+    args: A | None = None
 
 
 def enqueue(
-    connection: Connection, kind: JobKind, new_jobs: Iterable[NewJob], *, delay: float = 0, waits_for: str | None = None
+    connection: Connection,
+    kind: JobKind[A],
+    new_jobs: Iterable[NewJob[A]],
+    *,
+    delay: float = 0,
+    waits_for: str | None = None,
 ) -> None:
-    """With `waits_for`, `status` shows a delayed job as deferred, and not as due."""
-    if rows := [job._asdict() for job in new_jobs]:
+    """Queue jobs of one kind. With `waits_for`, `status` shows a delayed job as deferred, and not as due."""
+    if rows := [_as_row(job) for job in new_jobs]:
         shared = {"task": kind.task, "state": JobState.WAITING, "solo": False, "attempts": 0, "waits_for": waits_for}
         connection.execute(insert(jobs).values(**shared, due_at=DatabaseClock() + delay), rows)
 
 
-def enqueue_once(connection: Connection, kind: JobKind, *, namespace: str, label: str | None = None) -> None:
+def _as_row(job: NewJob[A]) -> dict[str, object]:
+    argument = job.args and job.args.model_dump(exclude_defaults=True)
+    return {"namespace": job.namespace, "message_id": job.message_id, "label": job.label, "argument": argument}
+
+
+def enqueue_once(connection: Connection, kind: JobKind[Any], *, namespace: str, label: str | None = None) -> None:
     """Queue a job that sweeps up whatever there is to do, unless one has yet to start."""
     not_started = select(jobs.c.id).where(
         jobs.c.state.in_((JobState.WAITING, JobState.SENT)),
@@ -40,7 +52,10 @@ def enqueue_once(connection: Connection, kind: JobKind, *, namespace: str, label
         enqueue(connection, kind, [NewJob(namespace, None, label or kind.label)])
 
 
-def unfinished_labels(connection: Connection, namespace: str, *kinds: JobKind, deferred_too: bool = True) -> set[str]:
+def unfinished_labels(
+    connection: Connection, namespace: str, *kinds: JobKind[Any], deferred_too: bool = True
+) -> set[str]:
+    """Return the labels of the jobs of these kinds that are waiting or in flight."""
     statement = select(jobs.c.label).where(
         jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT)),
         jobs.c.namespace == namespace,

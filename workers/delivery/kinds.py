@@ -1,76 +1,86 @@
 """Every kind of job. A feature queues work for one above it by these names, with no import."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Generic, Literal, TypeVar
+
+from workers.delivery.job_args import JobArgs, MessageArgs, PruneArgs, ReflectArgs, ReviewArgs, Urgency
 
 QUEUES = ("learn", "spark", "hypotheses", "reflect", "beliefs")
-LIGHT = {"light": True}
-"""The argument of a job that costs far less than the sending and committing of its batch."""
+A = TypeVar("A", bound=JobArgs)
 
 
 @dataclass(frozen=True, eq=False)
-class JobKind:
+class JobKind(Generic[A]):
+    """A kind of job: the task that runs it, the type of its argument, and how it is batched."""
+
     task: str
     """The Celery task's name, which operators see in Flower and may rely on."""
     queue: str
+    args: type[A]
     batch_size: int = 1
     light_jobs_per_place: int = 1
-    """This many jobs that are marked `LIGHT` take one place in a batch."""
+    """This many jobs that are marked light take one place in a batch."""
     one_at_a_time: bool = False
     """At most one is in flight for a namespace."""
     waits_on: Literal["model", "source"] | None = None
     """These have a bound of their own on what is in flight, so they never hold up the rest of their queue."""
-    gives_way_to: tuple["JobKind", ...] = ()
+    gives_way_to: tuple["JobKind[Any]", ...] = ()
     """It is held back, for a while, as long as its namespace has a backlog of these."""
 
     @property
     def label(self) -> str:
+        """What Flower shows for a job that is about no goal."""
         return self.task.removeprefix("hotwash.").replace("_", "-")
 
     @property
     def pool(self) -> str:
+        """The name under which dispatch bounds what is in flight."""
         return self.waits_on or self.queue
 
+    def read_args(self, stored: object) -> A:
+        """Turn a job's stored argument into this kind's type."""
+        return self.args.model_validate(stored or {})
 
-IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", batch_size=50, light_jobs_per_place=4)
-SPARK_CHECK = JobKind("hotwash.spark_check", "spark", batch_size=50)
-EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", one_at_a_time=True)
-PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", one_at_a_time=True)
-PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", one_at_a_time=True)
-UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", batch_size=50)
-CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", batch_size=8, waits_on="model")
+
+IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", MessageArgs, batch_size=50, light_jobs_per_place=4)
+SPARK_CHECK = JobKind("hotwash.spark_check", "spark", JobArgs, batch_size=50)
+EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", JobArgs, one_at_a_time=True)
+PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", PruneArgs, one_at_a_time=True)
+PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", JobArgs, one_at_a_time=True)
+UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", MessageArgs, batch_size=50)
+CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", JobArgs, batch_size=8, waits_on="model")
 DEDUPLICATE_LESSONS = JobKind(
-    "hotwash.settle_lessons", "reflect", one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
+    "hotwash.settle_lessons", "reflect", JobArgs, one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
 )
-ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", one_at_a_time=True)
-STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", one_at_a_time=True)
-PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", one_at_a_time=True)
-RECORD_ACTIVITY = JobKind("hotwash.record_activity", "learn", batch_size=200)
+ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", JobArgs, one_at_a_time=True)
+STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", JobArgs, one_at_a_time=True)
+PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", JobArgs, one_at_a_time=True)
+RECORD_ACTIVITY = JobKind("hotwash.record_activity", "learn", MessageArgs, batch_size=200)
 
-RECORD_HYPOTHESES = JobKind("hotwash.record_hypotheses", "learn", batch_size=50)
-SETTLE_HYPOTHESIS = JobKind("hotwash.settle_hypothesis", "hypotheses", batch_size=50)
-CHECK_HYPOTHESIS = JobKind("hotwash.check_hypothesis", "hypotheses", waits_on="source")
-RESEARCH_HYPOTHESIS = JobKind("hotwash.research_hypothesis", "spark", waits_on="model")
-EXPLAIN_MISS = JobKind("hotwash.explain_miss", "spark", waits_on="model")
-FULL_CYCLE = JobKind("hotwash.full_cycle", "hypotheses", one_at_a_time=True)
-RESOLVE_HYPOTHESES = JobKind("hotwash.resolve_hypotheses", "hypotheses", one_at_a_time=True)
-LEARN_FROM_HYPOTHESES = JobKind("hotwash.learn_from_hypotheses", "hypotheses", one_at_a_time=True)
-REPORT_ACCURACY = JobKind("hotwash.report_accuracy", "hypotheses", one_at_a_time=True)
-PATTERNS_AND_REPLAY = JobKind("hotwash.patterns_and_replay", "hypotheses", one_at_a_time=True)
-CYCLE_SPARK = JobKind("hotwash.cycle_spark", "hypotheses", one_at_a_time=True)
-RECOMMEND_STRATEGY = JobKind("hotwash.recommend_strategy", "hypotheses", one_at_a_time=True)
+RECORD_HYPOTHESES = JobKind("hotwash.record_hypotheses", "learn", MessageArgs, batch_size=50)
+SETTLE_HYPOTHESIS = JobKind("hotwash.settle_hypothesis", "hypotheses", JobArgs, batch_size=50)
+CHECK_HYPOTHESIS = JobKind("hotwash.check_hypothesis", "hypotheses", Urgency, waits_on="source")
+RESEARCH_HYPOTHESIS = JobKind("hotwash.research_hypothesis", "spark", Urgency, waits_on="model")
+EXPLAIN_MISS = JobKind("hotwash.explain_miss", "spark", JobArgs, waits_on="model")
+FULL_CYCLE = JobKind("hotwash.full_cycle", "hypotheses", JobArgs, one_at_a_time=True)
+RESOLVE_HYPOTHESES = JobKind("hotwash.resolve_hypotheses", "hypotheses", ReviewArgs, one_at_a_time=True)
+LEARN_FROM_HYPOTHESES = JobKind("hotwash.learn_from_hypotheses", "hypotheses", ReviewArgs, one_at_a_time=True)
+REPORT_ACCURACY = JobKind("hotwash.report_accuracy", "hypotheses", ReviewArgs, one_at_a_time=True)
+PATTERNS_AND_REPLAY = JobKind("hotwash.patterns_and_replay", "hypotheses", ReviewArgs, one_at_a_time=True)
+CYCLE_SPARK = JobKind("hotwash.cycle_spark", "hypotheses", ReviewArgs, one_at_a_time=True)
+RECOMMEND_STRATEGY = JobKind("hotwash.recommend_strategy", "hypotheses", ReviewArgs, one_at_a_time=True)
 
-RECORD_BELIEFS = JobKind("hotwash.record_beliefs", "beliefs", batch_size=20, one_at_a_time=True)
-BELIEF_LOOP = JobKind("hotwash.belief_loop", "beliefs", one_at_a_time=True)
-REVISE_BELIEFS = JobKind("hotwash.revise_beliefs", "beliefs", one_at_a_time=True)
-LINK_BELIEFS = JobKind("hotwash.link_beliefs", "beliefs", one_at_a_time=True)
-VERIFY_CITATIONS = JobKind("hotwash.verify_citations", "beliefs", one_at_a_time=True)
+RECORD_BELIEFS = JobKind("hotwash.record_beliefs", "beliefs", MessageArgs, batch_size=20, one_at_a_time=True)
+BELIEF_LOOP = JobKind("hotwash.belief_loop", "beliefs", JobArgs, one_at_a_time=True)
+REVISE_BELIEFS = JobKind("hotwash.revise_beliefs", "beliefs", JobArgs, one_at_a_time=True)
+LINK_BELIEFS = JobKind("hotwash.link_beliefs", "beliefs", JobArgs, one_at_a_time=True)
+VERIFY_CITATIONS = JobKind("hotwash.verify_citations", "beliefs", JobArgs, one_at_a_time=True)
 
-REFLECT_LOOP = JobKind("hotwash.reflect_loop", "reflect", one_at_a_time=True)
-REFLECT = JobKind("hotwash.reflect", "reflect", one_at_a_time=True)
-JUDGE_CANDIDATES = JobKind("hotwash.judge_candidates", "spark", waits_on="model")
+REFLECT_LOOP = JobKind("hotwash.reflect_loop", "reflect", JobArgs, one_at_a_time=True)
+REFLECT = JobKind("hotwash.reflect", "reflect", ReflectArgs, one_at_a_time=True)
+JUDGE_CANDIDATES = JobKind("hotwash.judge_candidates", "spark", ReflectArgs, waits_on="model")
 
-KINDS = {kind.task: kind for kind in list(globals().values()) if isinstance(kind, JobKind)}
+KINDS: dict[str, JobKind[Any]] = {kind.task: kind for kind in list(globals().values()) if isinstance(kind, JobKind)}
 
 FIRST_JOB_OF = {
     "goal.completed": IMMEDIATE_LEARNING,

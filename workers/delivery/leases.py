@@ -12,7 +12,8 @@ from typing import Any
 from sqlalchemy import Connection, Update, case, exists, select, update
 
 from workers.delivery.dead_letters import bury_job
-from workers.delivery.kinds import LIGHT, JobKind
+from workers.delivery.job_args import MessageArgs
+from workers.delivery.kinds import JobKind
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS, retry_delay
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
 from workers.store.sql import DatabaseClock
@@ -25,7 +26,7 @@ _ONE_IF_SOLO = case((jobs.c.solo, 1), else_=0)
 @dataclass(frozen=True)
 class Lease:
     token: str
-    kind: JobKind
+    kind: JobKind[Any]
     namespace: str
     labels: list[str]
     is_suspect: bool
@@ -38,7 +39,8 @@ class Job:
     task: str
     message_id: int | None
     label: str
-    argument: dict[str, Any] | None
+    argument: object
+    """As it is stored. `Batch.args` gives it its type."""
 
 
 def _held(token: str, state: JobState) -> Update:
@@ -46,9 +48,13 @@ def _held(token: str, state: JobState) -> Update:
     return update(jobs).where(jobs.c.lease == token, jobs.c.state + "" == state)
 
 
+def _is_light(kind: JobKind[Any], argument: object) -> bool:
+    return kind.args is MessageArgs and argument is not None and kind.read_args(argument).light
+
+
 def grant(
     connection: Connection,
-    kind: JobKind,
+    kind: JobKind[Any],
     *,
     namespace: str,
     seconds: float,
@@ -68,7 +74,7 @@ def grant(
     rows = connection.execute(
         due.order_by(jobs.c.due_at, jobs.c.id).limit(room).with_for_update(skip_locked=True)
     ).all()
-    taken = accumulate(1 if row.argument == LIGHT else kind.light_jobs_per_place for row in rows)
+    taken = accumulate(1 if _is_light(kind, row.argument) else kind.light_jobs_per_place for row in rows)
     rows = [row for row, total in zip(rows, taken, strict=True) if total <= room]
     if not rows:
         return None

@@ -43,7 +43,7 @@ def latest_daily_slot(*, now: float, schedule: crontab, zone: tzinfo) -> int:
     return int(max(moment for moment in moments if moment <= now))
 
 
-def fire(connection: Connection, name: str, kind: JobKind, *, slot: int) -> bool:
+def fire(connection: Connection, name: str, kind: JobKind[Any], *, slot: int) -> bool:
     """Queue a schedule's job in each namespace, unless some beat has done so for this slot."""
     claimed = connection.scalar(
         upsert(connection, schedules)

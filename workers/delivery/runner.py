@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from celery import shared_task
 
@@ -17,7 +17,7 @@ from hotwash.redaction import redact
 from workers.delivery import leases
 from workers.delivery.backend import Backend, process_backend
 from workers.delivery.inbox import Stored, load_messages
-from workers.delivery.kinds import JobKind
+from workers.delivery.kinds import A, JobKind
 from workers.delivery.leases import Job
 from workers.delivery.tables import JobState
 from workers.delivery.wake import wake_dispatch
@@ -70,6 +70,10 @@ class Batch:
     def message_ids(self) -> list[int]:
         return [job.message_id for job in self.jobs if job.message_id is not None]
 
+    def args(self, kind: JobKind[A]) -> A:
+        """Return the argument of the batch's first job, for a kind that runs one job at a time."""
+        return kind.read_args(self.jobs[0].argument)
+
     def messages(self) -> list[Stored[Message]]:
         with self.backend.store.read() as connection:
             return load_messages(connection, self.message_ids)
@@ -80,10 +84,10 @@ Effects = Callable[[Change], None]
 Handler = Callable[[Batch], Effects]
 """Runs outside any transaction."""
 
-HANDLERS: dict[JobKind, Handler] = {}
+HANDLERS: dict[JobKind[Any], Handler] = {}
 
 
-def handles(kind: JobKind) -> Callable[[Handler], Handler]:
+def handles(kind: JobKind[Any]) -> Callable[[Handler], Handler]:
     """Make a handler the Celery task for a kind of job."""
 
     def register(handler: Handler) -> Handler:

@@ -76,7 +76,7 @@ jobs = Table(
     Column("task", Text, nullable=False),
     Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), index=True),
     Column("label", Text, nullable=False),
-    Column("argument", JSON(none_as_null=True)),  # What a job with no message is to work on, or `LIGHT`.
+    Column("argument", JSON(none_as_null=True)),  # Its kind's `JobArgs`.
     Column("state", Text, nullable=False),
     Column("due_at", Double, nullable=False),
     Column("lease", Text, index=True),

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import timedelta
+from typing import Any
 
 from redis import RedisError
 
@@ -28,7 +29,7 @@ def _unsent(batch: Batch, cursor: str) -> tuple[int, list[Notice]]:
         return last, list_notices(connection, batch.namespace, after=last, limit=_NOTICES_PER_JOB)
 
 
-def _queue(change: Change, kind: JobKind) -> None:
+def _queue(change: Change, kind: JobKind[Any]) -> None:
     enqueue_once(change.connection, kind, namespace=change.namespace, label="notices")
 
 

@@ -6,6 +6,7 @@ from typing import Any, cast
 from hotwash.messages import EvidenceObserved, HypothesisFormed
 from workers.delivery import kinds
 from workers.delivery.inbox import Stored
+from workers.delivery.job_args import Urgency
 from workers.delivery.kinds import JobKind
 from workers.delivery.runner import Batch, Effects, handles
 from workers.delivery.trail import record_decisions
@@ -18,7 +19,7 @@ from workers.hypotheses.resolve.evidence import queue_settling, record_published
 from workers.hypotheses.resolve.plugins import ask_resolver, resolver_for
 from workers.hypotheses.resolve.queued_evidence import stream_is_read
 from workers.hypotheses.resolve.research import can_research, research
-from workers.hypotheses.resolve.resolver import Resolver, Urgency
+from workers.hypotheses.resolve.resolver import Resolver
 from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
@@ -70,8 +71,8 @@ def settle_hypothesis(batch: Batch) -> Effects:
     return effects
 
 
-def _hearing(batch: Batch, kind: JobKind, readings: list[Reading], *, asked_at: datetime) -> Effects:
-    urgency, is_read = Urgency(**batch.jobs[0].argument or {}), stream_is_read(batch.backend.redis)
+def _hearing(batch: Batch, kind: JobKind[Urgency], readings: list[Reading], *, asked_at: datetime) -> Effects:
+    urgency, is_read = batch.args(kind), stream_is_read(batch.backend.redis)
 
     def effects(change: Change) -> None:
         resolver = Resolver(change, batch.backend.settings, urgency, stream_is_read=is_read)

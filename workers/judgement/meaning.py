@@ -6,11 +6,11 @@ Here a wrong "same" only holds back a second filing, so the cosine is enough. Le
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Column, LargeBinary, Row, Text
+from sqlalchemy import Column, LargeBinary, Text
 
 from workers.judgement.embeddings import Embedder
 from workers.judgement.words import digest, share_particulars, terms
@@ -23,8 +23,21 @@ _STORED_AS = "<f2"
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
+class HasMeaning(Protocol):
+    """A row of a table that has `meaning_columns`."""
+
+    @property
+    def gist(self) -> str: ...
+    @property
+    def embedded_by(self) -> str: ...
+    @property
+    def vector(self) -> bytes | None: ...
+
+
 @dataclass(frozen=True)
 class Meaning:
+    """A short text, with its vector where there was an embedding model."""
+
     text: str
     embedded_by: str = ""
     vector: bytes | None = None
@@ -36,7 +49,7 @@ class Meaning:
         return cls(text, embedder.fingerprint, embedder.embed(text).astype(_STORED_AS).tobytes())
 
     @classmethod
-    def from_row(cls, row: Row[Any]) -> "Meaning":
+    def from_row(cls, row: HasMeaning) -> "Meaning":
         return cls(row.gist, row.embedded_by, row.vector)
 
     def as_columns(self) -> dict[str, Any]:

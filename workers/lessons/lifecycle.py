@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Row, bindparam, distinct, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, distinct, func, insert, select, update
 
 from workers.delivery.tables import messages
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonRow, LessonStanding
 from workers.lessons.tables import briefed, evidence, group_of, lesson_changes, lessons
+from workers.store.rows import all_of, first_of, one_of
 from workers.store.sql import IDS, in_pages
 from workers.store.transactions import Change
-
-LessonRow = Row[Any]
 
 _SUPPORT = (
     select(
@@ -40,7 +40,12 @@ class Cause(StrEnum):
 
 
 def load(change: Change, lesson_id: int) -> LessonRow:
-    return change.connection.execute(select(lessons).where(lessons.c.id == lesson_id)).one()
+    return one_of(LessonRow, change.connection.execute(select(lessons).where(lessons.c.id == lesson_id)))
+
+
+def load_all(change: Change, *conditions: ColumnElement[bool]) -> list[LessonRow]:
+    """Return the lessons that meet the conditions, the oldest first."""
+    return all_of(LessonRow, change.connection.execute(select(lessons).where(*conditions).order_by(lessons.c.id)))
 
 
 def amend(change: Change, lesson_id: int, **values: Any) -> None:
@@ -84,7 +89,7 @@ def _release_rivals(change: Change, retired: LessonRow) -> None:
     """Of those that were only a note under it, the latest now stands over the rest."""
     contested = (lessons.c.yields_to == retired.id) & (lessons.c.status == LessonStatus.CONTESTED)
     latest_first = select(lessons).where(contested).order_by(lessons.c.last_seen_at.desc(), lessons.c.id.desc())
-    if successor := change.connection.execute(latest_first).first():
+    if successor := first_of(LessonRow, change.connection.execute(latest_first)):
         reason = f"{retired.name}, which it had lost to, is retired"
         set_status(change, successor, LessonStatus.ACTIVE, cause=Cause.CONTRADICTION, reason=reason)
         change.connection.execute(
@@ -92,7 +97,7 @@ def _release_rivals(change: Change, retired: LessonRow) -> None:
         )
 
 
-def is_struck_out(lesson: LessonRow) -> bool:
+def is_struck_out(lesson: LessonRow | LessonStanding) -> bool:
     """It was retired for what it says, so its rewordings follow it."""
     return lesson.status == LessonStatus.RETIRED and lesson.status_cause in (Cause.OPERATOR, Cause.CURATION)
 

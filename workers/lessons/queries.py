@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, bindparam, func, select, union_all
+from sqlalchemy import Connection, Select, bindparam, func, select, union_all
 
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
 from workers.lessons.citations import flags_on
 from workers.lessons.responses import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
+from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
+from workers.store.rows import all_of, first_of
 from workers.store.sql import IDS
 
 # A recurring goal can support one lesson without end.
@@ -57,14 +59,14 @@ def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int,
     return goals
 
 
-def as_lessons(connection: Connection, rows: Sequence[Row[Any]]) -> list[Lesson]:
+def as_lessons(connection: Connection, rows: Sequence[LessonRow]) -> list[Lesson]:
     goals, flags = source_goals(connection, (row.id for row in rows)), flags_on(connection, [row.id for row in rows])
     others = select(lessons.c.id, lessons.c.name).where(lessons.c.id.in_({row.yields_to for row in rows} - {None}))
     names = {row.id: row.name for row in connection.execute(others)}
     return [
         Lesson.model_validate(
             {
-                **row._mapping,
+                **row._asdict(),
                 "id": row.name,
                 "flags": flags[row.id],
                 "source_goals": goals[row.id],
@@ -75,10 +77,10 @@ def as_lessons(connection: Connection, rows: Sequence[Row[Any]]) -> list[Lesson]
     ]
 
 
-def lesson_named(connection: Connection, namespace: str, name: str, *, for_agent: str) -> Row[Any] | None:
+def lesson_named(connection: Connection, namespace: str, name: str, *, for_agent: str) -> LessonRow | None:
     """The lesson that an agent means by an id: a merged one's survivor, and never another agent's `specific` one."""
     meant = select(group_of).where(lessons.c.namespace == namespace, lessons.c.name == name.strip().lower())
-    row = connection.execute(select(lessons).where(lessons.c.id == connection.scalar(meant))).first()
+    row = first_of(LessonRow, connection.execute(select(lessons).where(lessons.c.id == connection.scalar(meant))))
     return None if row is None or (row.applies_to == "specific" and row.agent != for_agent) else row
 
 
@@ -100,9 +102,9 @@ def latest_in_category(
     return {row.name: row.text for row in connection.execute(_LATEST_IN_CATEGORY, wanted)}
 
 
-def find_lesson(connection: Connection, namespace: str, name: str) -> Row[Any]:
+def find_lesson(connection: Connection, namespace: str, name: str) -> LessonRow:
     this = select(lessons).where(lessons.c.namespace == namespace, lessons.c.name == name.strip().lower())
-    row = connection.execute(this).first()
+    row = first_of(LessonRow, connection.execute(this))
     if row is None:
         raise NotFound(f"Namespace '{namespace}' has no lesson '{name}'. `hotwash lessons list` shows them.")
     return row
@@ -125,13 +127,13 @@ def list_lessons(
             statement = statement.where(column == wanted)
     if after is not None:
         statement = statement.where(lessons.c.id > find_lesson(connection, namespace, after).id)
-    return as_lessons(connection, connection.execute(statement).all())
+    return as_lessons(connection, all_of(LessonRow, connection.execute(statement)))
 
 
 def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDetail:
     row = find_lesson(connection, namespace, name)
     members = select(lessons).where(lessons.c.yields_to == row.id, lessons.c.status == LessonStatus.MERGED)
-    merged = connection.execute(members.order_by(lessons.c.id)).all()
+    merged = all_of(LessonRow, connection.execute(members.order_by(lessons.c.id)))
     changes = select(lesson_changes).where(lesson_changes.c.lesson_id == row.id).order_by(lesson_changes.c.id)
     behind = (
         select(

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from workers.delivery.backend import Backend
+from workers.delivery.job_args import ReflectArgs
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT, REFLECT_LOOP
-from workers.delivery.runner import Batch, Effects, handles
+from workers.delivery.runner import Batch, Effects, PermanentFailure, handles
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
 from workers.lessons.recall.recaller import Recaller
@@ -45,22 +46,24 @@ def _prepare(batch: Batch, agent: str, found: Sequence[Candidate]) -> list[Prepa
     return [prepare(it, batch.namespace, agent, _recaller(batch.backend), embedder) for it in found]
 
 
-def _its_run(batch: Batch) -> RunRow:
+def _its_run(batch: Batch, args: ReflectArgs) -> RunRow:
+    if args.run is None:
+        raise PermanentFailure("it names no reflection")
     with batch.backend.store.read() as connection:
-        return runs.find(connection, batch.namespace, (batch.jobs[0].argument or {})["run"])
+        return runs.find(connection, batch.namespace, args.run)
 
 
 @handles(REFLECT)
 def reflect(batch: Batch) -> Effects:
     """First the ledger catches up, in as many jobs as that takes. Then one job reflects."""
-    argument, settings, now = batch.jobs[0].argument or {}, batch.backend.settings, clock.now()
-    if "run" not in argument:
-        return lambda change: scheduler.start_after_routine(change, argument["agent"])
-    run = _its_run(batch)
+    args, settings, now = batch.args(REFLECT), batch.backend.settings, clock.now()
+    if (agent := args.agent) is not None:
+        return lambda change: scheduler.start_after_routine(change, agent)
+    run = _its_run(batch, args)
     with batch.backend.store.read() as connection:
         [state] = runs.load_states(connection, batch.namespace, agent=run.agent)
     # Fixed at the start, or a busy agent's run would never catch up.
-    up_to = argument.get("up_to", state.latest_id)
+    up_to = state.latest_id if args.up_to is None else args.up_to
     if state.noted_id < up_to:
         return _note_a_page(batch, run, state, up_to)
     with batch.backend.store.read() as connection:
@@ -84,7 +87,7 @@ def _note_a_page(batch: Batch, run: RunRow, state: State, up_to: int) -> Effects
 @handles(JUDGE_CANDIDATES)
 def judge_candidates(batch: Batch) -> Effects:
     """While the model is down, or its reply a dead letter, the run holds its candidates."""
-    run, settings = _its_run(batch), batch.backend.settings
+    run, settings = _its_run(batch, batch.args(JUDGE_CANDIDATES)), batch.backend.settings
     held = [Candidate.model_validate(it) for it in run.held]
     reviews: Sequence[ModelReview | None] = [None] * len(held)
     if settings.llm:

@@ -7,6 +7,7 @@ from typing import Any, cast
 from hotwash.findings import Findings
 from hotwash.messages import AspirationCompleted, GoalCompleted, Message, SessionClosed
 from workers.delivery.inbox import Stored
+from workers.delivery.job_args import JobArgs
 from workers.delivery.jobs import NewJob
 from workers.delivery.runner import Batch
 
@@ -39,5 +40,5 @@ def completions_in(batch: Batch) -> list[Completion]:
     return as_completions(batch.messages())
 
 
-def jobs_for(namespace: str, completions: Sequence[Completion]) -> list[NewJob]:
+def jobs_for(namespace: str, completions: Sequence[Completion]) -> list[NewJob[JobArgs]]:
     return [NewJob(namespace, completion.id, completion.message.goal_id) for completion in completions]

@@ -15,7 +15,7 @@ from workers.agents.tables import agents, journal, purposes
 from workers.beliefs.feeds import CLAIMS
 from workers.beliefs.tables import beliefs, entries, feeds
 from workers.claims.tables import claims, trails
-from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
+from workers.delivery.kinds import JUDGE_CANDIDATES, KINDS, REFLECT
 from workers.delivery.tables import MessageState, dead_letters, jobs, messages, notices
 from workers.goals.tables import aspirations, goals
 from workers.hypotheses.accuracy.advice import LAST_ADVICE
@@ -116,14 +116,12 @@ def _remove_research(removal: Removal, agent: str) -> None:
 
 
 def remove_with_their_jobs(removal: Removal, table: Table, ids: set[int]) -> None:
-    """For reviews and for reflection's runs, whose jobs name them in their argument."""
-    field = "review" if table is reviews else "run"
-    with_argument = select(jobs.c.id, jobs.c.argument).where(
-        jobs.c.namespace == removal.scope.namespace, jobs.c.argument.is_not(None)
-    )
-    removal.delete_each(
-        jobs.c.id, [it.id for it in removal.rows(with_argument) if it.argument.get(field) in ids] if ids else []
-    )
+    """Delete rows, and the jobs whose arguments name them."""
+    for kind in KINDS.values() if ids else ():
+        for field in (name for name, target in kind.args.id_fields().items() if target == table.name):
+            of_kind = select(jobs.c.id, jobs.c.argument).filter_by(namespace=removal.scope.namespace, task=kind.task)
+            naming = [job_id for job_id, argument in removal.rows(of_kind) if (argument or {}).get(field) in ids]
+            removal.delete_each(jobs.c.id, naming)
     removal.delete_each(table.c.id, ids)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVarTuple
 
 from sqlalchemy import Column, ColumnElement, Row, Select, Table, delete, select
 
@@ -13,9 +13,11 @@ from workers.admin.ownership import owned_by
 from workers.delivery.dead_letters import named_in
 from workers.delivery.tables import MessageState, messages
 from workers.judgement.judge import Judge
+from workers.lessons.rows import LessonRow
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
+Ts = TypeVarTuple("Ts")
 BLANK = "[forgotten]"
 
 
@@ -73,7 +75,7 @@ class Removal:
     def message_ids(self) -> Select[Any]:
         return select(messages.c.id).where(self.scope.its_messages)
 
-    def rows(self, statement: Select[Any]) -> Iterator[Row[Any]]:
+    def rows(self, statement: Select[*Ts]) -> Iterator[Row[*Ts]]:
         return iter(self.change.connection.execute(statement.execution_options(yield_per=500)))
 
     def delete(self, table: Table, *conditions: ColumnElement[bool]) -> None:
@@ -92,7 +94,7 @@ class Removal:
             self.texts.update([row.gist] if getattr(row, "judged_by", None) == Judge.MODEL else [])
         self.delete(table, condition)
 
-    def note_lessons(self, deleted: Iterable[Row[Any]]) -> None:
+    def note_lessons(self, deleted: Iterable[LessonRow]) -> None:
         for lesson in deleted:
             self.counts["lessons"] += 1
             self.names.add(lesson.name)

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, func, select, text
 
 from workers.admin.tables import metadata
+from workers.delivery.kinds import KINDS
 from workers.hypotheses.review.reviews import label_of
 
 # The columns that hold a row's id with no foreign key to say so.
@@ -19,7 +20,6 @@ LOOSE_REFERENCES = {
     "reflect_states": {"reflected_id": "activity", "noted_id": "activity"},
     "ledger_observations": {"written_by": "reflect_runs"},
 }
-_IN_JOB_ARGUMENTS = {"review": "reviews", "run": "reflect_runs", "after": "hypotheses", "up_to": "activity"}
 _ARTIFACTS = {"ledger": "ledger_observations", "activity": "activity", "proposals": "proposals"}
 
 
@@ -72,9 +72,9 @@ class Renumbering:
         return min(max(old, lowest - 1), highest) + self._offsets[target]
 
     def _in_a_job(self, job: dict[str, Any]) -> None:
-        argument = job["argument"]
-        for name in _IN_JOB_ARGUMENTS.keys() & argument.keys():
-            argument[name] = self._loose(_IN_JOB_ARGUMENTS[name], argument[name])
+        argument, targets = job["argument"], KINDS[job["task"]].args.id_fields()
+        for name in targets.keys() & argument.keys():
+            argument[name] = self._loose(targets[name], argument[name])
         if "review" in argument:
             job["label"] = label_of(argument["review"])
 

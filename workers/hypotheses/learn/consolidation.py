@@ -17,8 +17,10 @@ from workers.lessons.bank.usefulness import JUDGED_AFTER_OUTCOMES, retire_if_unh
 from workers.lessons.lifecycle import Cause, set_status
 from workers.lessons.recall.patterns import add_meta_signature
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonRow
 from workers.lessons.tables import briefed, lessons
 from workers.statistics import Share
+from workers.store.rows import all_of
 from workers.store.transactions import Change
 
 REPLAYS_A_DAY, REPLAY_AGAIN_AFTER = 10, timedelta(weeks=1)
@@ -81,7 +83,7 @@ def replay(change: Change) -> tuple[list[str], list[str]]:
         amend(change, row, replayed_at=change.now, replay_count=row.replay_count + 1, replay_note=note)
         if since.total >= JUDGED_AFTER and since.rate < UNSOUND_BELOW:
             its_own = select(lessons).where(lessons.c.namespace == change.namespace, lessons.c.name.in_(row.lessons))
-            tentative = [it for it in change.connection.execute(its_own).all() if TENTATIVE in it.tags]
+            tentative = [it for it in all_of(LessonRow, change.connection.execute(its_own)) if TENTATIVE in it.tags]
             retired += _retire(
                 change, tentative, f"it was tentative, and only {since.hits} of the next {since.total} held"
             )
@@ -101,17 +103,17 @@ def _since(change: Change, row: HypothesisRow) -> tuple[Share, int]:
 def curate(change: Change) -> list[str]:
     """Each prediction that holds adds an entry, so those that nobody needs have to go again."""
     active = select(lessons).filter_by(namespace=change.namespace, status=LessonStatus.ACTIVE)
-    judged = change.connection.execute(active.where(lessons.c.outcomes >= JUDGED_AFTER_OUTCOMES)).all()
+    judged = all_of(LessonRow, change.connection.execute(active.where(lessons.c.outcomes >= JUDGED_AFTER_OUTCOMES)))
     unhelpful = [lesson.name for lesson in judged if retire_if_unhelpful(change, lesson)]
     unused = active.filter_by(is_templated=True, type="success").where(
         lessons.c.last_seen_at < change.now - UNUSED_FOR,
         ~select(briefed.c.rank).where(briefed.c.lesson_id == lessons.c.id).exists(),
     )
     reason = f"its prediction held over {UNUSED_FOR.days} days ago, and no briefing has needed it"
-    return [*unhelpful, *_retire(change, change.connection.execute(unused).all(), reason)]
+    return [*unhelpful, *_retire(change, all_of(LessonRow, change.connection.execute(unused)), reason)]
 
 
-def _retire(change: Change, candidates: Sequence[Row[Any]], reason: str) -> list[str]:
+def _retire(change: Change, candidates: Sequence[LessonRow], reason: str) -> list[str]:
     retiring = [it for it in candidates if it.status == LessonStatus.ACTIVE and it.status_cause != Cause.OPERATOR]
     for lesson in retiring:
         set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)

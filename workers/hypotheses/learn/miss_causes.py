@@ -17,7 +17,9 @@ from workers.judgement.words import is_placeholder
 from workers.lessons.bank import deposits
 from workers.lessons.lifecycle import Cause, set_status
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonRow
 from workers.lessons.tables import lessons
+from workers.store.rows import all_of
 from workers.store.transactions import Change
 
 CAUSES = (
@@ -69,7 +71,7 @@ def record_explanation(
         lessons.c.name.in_(row.lessons),
         lessons.c.kind.in_([it.draft.kind for it in candidates if not it.draft.distrust]),
     )
-    for lesson in change.connection.execute(outworded).all():
+    for lesson in all_of(LessonRow, change.connection.execute(outworded)):
         is_ours_alone = lesson.support == 1 and lesson.status_cause != Cause.OPERATOR and not lesson.blocking
         if lesson.status == LessonStatus.ACTIVE and lesson.is_templated and is_ours_alone:
             reason = "a language model gave a better lesson for its hypothesis"

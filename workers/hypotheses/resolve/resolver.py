@@ -1,12 +1,12 @@
 """Decide what becomes of an open hypothesis: by its evidence, else its check, a resolver or research."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from sqlalchemy import Connection, or_, select
 
+from workers.delivery.job_args import Urgency
 from workers.delivery.jobs import NewJob, enqueue, unfinished_labels
 from workers.delivery.kinds import CHECK_HYPOTHESIS, RESEARCH_HYPOTHESIS, JobKind
 from workers.hypotheses.queries import observations
@@ -27,18 +27,6 @@ from workers.store.transactions import Change
 _LAST_ASKED = {CHECK_HYPOTHESIS: "checked_at", RESEARCH_HYPOTHESIS: "researched_at"}
 # Research costs tokens, so even a review does not repeat it at once.
 _ASK_AGAIN_AFTER = {CHECK_HYPOTHESIS: timedelta(minutes=5), RESEARCH_HYPOTHESIS: timedelta(hours=12)}
-
-
-@dataclass(frozen=True)
-class Urgency:
-    """Beat's sweep has none of these."""
-
-    is_settled: bool = False
-    """It does not wait for further evidence."""
-    is_review: bool = False
-    """Checks run again, however lately they ran."""
-    is_named: bool = False
-    """An operator asked for this very one, so it need not be due."""
 
 
 def next_to_look_at(
@@ -84,7 +72,9 @@ class Resolver:
             elif is_due and not (self._ask(CHECK_HYPOTHESIS, row) or self._ask(RESEARCH_HYPOTHESIS, row)):
                 self._go_without(row, tally, None)
 
-    def hear(self, kind: JobKind, row: HypothesisRow, readings: Sequence[Reading], *, asked_at: datetime) -> None:
+    def hear(
+        self, kind: JobKind[Urgency], row: HypothesisRow, readings: Sequence[Reading], *, asked_at: datetime
+    ) -> None:
         """What the outside sources of one kind had to say."""
         connection = self._change.connection
         noted = upsert(connection, lookups).values(hypothesis_id=row.id, **{_LAST_ASKED[kind]: asked_at})
@@ -115,14 +105,14 @@ class Resolver:
         )
         return {*self._change.connection.scalars(fresh), *(row.name for row in rows if row.stored_at > since)}
 
-    def _has_source(self, kind: JobKind, row: HypothesisRow) -> bool:
+    def _has_source(self, kind: JobKind[Urgency], row: HypothesisRow) -> bool:
         if len(row.claim) < MIN_CLAIM_LENGTH and row.stage == Stage.DISCOVERED:
             return False
         if kind is RESEARCH_HYPOTHESIS:
             return can_research(self._settings, row)
         return row.check is not None or (row.stage != Stage.MICRO and resolver_for(row.category) is not None)
 
-    def _ask(self, kind: JobKind, row: HypothesisRow, *, only_if_queued: bool = False) -> bool:
+    def _ask(self, kind: JobKind[Urgency], row: HypothesisRow, *, only_if_queued: bool = False) -> bool:
         """Whether such a source now has the word. It is asked now and then, and always once after the deadline."""
         if not self._has_source(kind, row):
             return False
@@ -132,12 +122,12 @@ class Resolver:
         last = connection.scalar(select(lookups.c[_LAST_ASKED[kind]]).where(lookups.c.hypothesis_id == row.id))
         is_pressing = self._urgency.is_named or (self._urgency.is_review and kind is CHECK_HYPOTHESIS)
         if is_pressing or last is None or now - last >= _ASK_AGAIN_AFTER[kind] or last < row.resolves_by <= now:
-            enqueue(connection, kind, [NewJob(self._change.namespace, None, row.name, vars(self._urgency))])
+            enqueue(connection, kind, [NewJob(self._change.namespace, None, row.name, self._urgency)])
             return True
         return not only_if_queued
 
     @cached_property
-    def _being_asked(self) -> dict[JobKind, set[str]]:
+    def _being_asked(self) -> dict[JobKind[Urgency], set[str]]:
         return {kind: unfinished_labels(self._change.connection, self._change.namespace, kind) for kind in _LAST_ASKED}
 
     @cached_property

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from hotwash.errors import NotFound
 from workers.delivery import kinds
+from workers.delivery.job_args import ReviewArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import JobKind
 from workers.delivery.tables import JobState, jobs
@@ -24,7 +25,7 @@ STEPS = {
     kinds.CYCLE_SPARK: "spark",
     kinds.RECOMMEND_STRATEGY: "strategy",
 }
-_PLANS: dict[str, list[JobKind]] = {
+_PLANS: dict[str, list[JobKind[ReviewArgs]]] = {
     "resolve": [kinds.RESOLVE_HYPOTHESES],
     "learn": [kinds.LEARN_FROM_HYPOTHESES],
     "full-cycle": list(STEPS),
@@ -38,10 +39,19 @@ def label_of(review_id: int) -> str:
     return f"review-{review_id}"
 
 
-def queue_step(change: Change, kind: JobKind, review: ReviewRow | None, *, delay: float = 0, **position: Any) -> None:
-    """With no review, the step runs by itself, as beat's do."""
-    label, argument = (label_of(review.id), {"review": review.id}) if review else (STEPS[kind], {})
-    enqueue(change.connection, kind, [NewJob(change.namespace, None, label, argument | position)], delay=delay)
+def queue_step(
+    change: Change,
+    kind: JobKind[ReviewArgs],
+    review: ReviewRow | None,
+    *,
+    delay: float = 0,
+    after: int | None = None,
+    swept_at: float | None = None,
+) -> None:
+    """Queue a step of a review. With no review, the step runs by itself, as beat's do."""
+    args = ReviewArgs(review=review.id if review else None, after=after, swept_at=swept_at)
+    label = label_of(review.id) if review else STEPS[kind]
+    enqueue(change.connection, kind, [NewJob(change.namespace, None, label, args)], delay=delay)
 
 
 def start_review(change: Change, mode: Mode, *, agent: str | None = None, hypothesis: str | None = None) -> int:
@@ -57,7 +67,9 @@ def start_review(change: Change, mode: Mode, *, agent: str | None = None, hypoth
     return int(review.id)
 
 
-def finish_step(change: Change, kind: JobKind, review: ReviewRow, result: BaseModel | dict[str, Any]) -> None:
+def finish_step(
+    change: Change, kind: JobKind[ReviewArgs], review: ReviewRow, result: BaseModel | dict[str, Any]
+) -> None:
     plan, this = _PLANS[review.mode], update(reviews).where(reviews.c.id == review.id)
     given = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
     change.connection.execute(this.values(results={**review.results, STEPS[kind]: given}))

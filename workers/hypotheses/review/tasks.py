@@ -5,8 +5,10 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from workers.delivery import kinds
+from workers.delivery.job_args import ReviewArgs, Urgency
 from workers.delivery.jobs import unfinished_labels
-from workers.delivery.runner import Batch, Effects, handles
+from workers.delivery.kinds import JobKind
+from workers.delivery.runner import Batch, Effects, PermanentFailure, handles
 from workers.hypotheses.accuracy.advice import tell_if_new
 from workers.hypotheses.accuracy.report import accuracy_report
 from workers.hypotheses.learn import consolidation, from_outcomes
@@ -14,7 +16,7 @@ from workers.hypotheses.learn.from_outcomes import queue_learning
 from workers.hypotheses.queries import by_name
 from workers.hypotheses.resolve import triggers
 from workers.hypotheses.resolve.queued_evidence import awaited_subjects, stream_is_read
-from workers.hypotheses.resolve.resolver import Resolver, Urgency, next_to_look_at
+from workers.hypotheses.resolve.resolver import Resolver, next_to_look_at
 from workers.hypotheses.responses import Consolidation, CycleSpark
 from workers.hypotheses.review.follow_ups import file_follow_ups
 from workers.hypotheses.review.reviews import ReviewRow, finish_step, label_of, load_review, queue_step, start_review
@@ -31,13 +33,17 @@ WAITS_FOR_MESSAGES, WAITS_FOR_SOURCES = timedelta(seconds=30), timedelta(minutes
 POLL_SECONDS = 0.2
 
 
-def _review_of(batch: Batch) -> ReviewRow:
+def _review_if_any(batch: Batch, kind: JobKind[ReviewArgs]) -> ReviewRow | None:
+    if (review_id := batch.args(kind).review) is None:
+        return None
     with batch.backend.store.read() as connection:
-        return load_review(connection, batch.namespace, (batch.jobs[0].argument or {})["review"])
+        return load_review(connection, batch.namespace, review_id)
 
 
-def _review_if_any(batch: Batch) -> ReviewRow | None:
-    return _review_of(batch) if "review" in (batch.jobs[0].argument or {}) else None
+def _review_of(batch: Batch, kind: JobKind[ReviewArgs]) -> ReviewRow:
+    if (review := _review_if_any(batch, kind)) is None:
+        raise PermanentFailure("it names no review")
+    return review
 
 
 @handles(kinds.FULL_CYCLE)
@@ -51,24 +57,26 @@ def full_cycle(batch: Batch) -> Effects:
 @handles(kinds.RESOLVE_HYPOTHESES)
 def resolve_hypotheses(batch: Batch) -> Effects:
     """One page of the sweep. A review then comes back here until its checks have answered."""
-    settings, review, position = batch.backend.settings, _review_if_any(batch), batch.jobs[0].argument or {}
-    if review and "swept_at" in position:
-        return lambda change: _await_sources(change, review, position["swept_at"])
+    settings, review = batch.backend.settings, _review_if_any(batch, kinds.RESOLVE_HYPOTHESES)
+    args = batch.args(kinds.RESOLVE_HYPOTHESES)
+    if review and (swept_at := args.swept_at) is not None:
+        return lambda change: _await_sources(change, review, swept_at)
     named = review.hypothesis if review else None
     urgency = Urgency(is_settled=bool(review), is_review=bool(review), is_named=bool(named))
     is_read = stream_is_read(batch.backend.redis)
 
     def effects(change: Change) -> None:
         connection, namespace = change.connection, change.namespace
-        may_wait = review and "after" not in position and change.now < review.started_at + WAITS_FOR_MESSAGES
+        may_wait = review and args.after is None and change.now < review.started_at + WAITS_FOR_MESSAGES
         if may_wait and awaited_subjects(connection, namespace):
             queue_step(change, kinds.RESOLVE_HYPOTHESES, review, delay=POLL_SECONDS)
             return
-        page = {"now": change.now, "after": position.get("after", 0), "limit": RESOLVED_PER_JOB}
         rows = (
             list(by_name(connection, namespace, [named]).values())
             if named
-            else next_to_look_at(connection, namespace, settings, **page)
+            else next_to_look_at(
+                connection, namespace, settings, now=change.now, after=args.after or 0, limit=RESOLVED_PER_JOB
+            )
         )
         resolver = Resolver(change, settings, urgency, stream_is_read=is_read)
         resolver.look_at(rows)
@@ -98,7 +106,7 @@ def _await_sources(change: Change, review: ReviewRow, swept_at: float) -> None:
 
 @handles(kinds.LEARN_FROM_HYPOTHESES)
 def learn_from_hypotheses(batch: Batch) -> Effects:
-    settings, review = batch.backend.settings, _review_if_any(batch)
+    settings, review = batch.backend.settings, _review_if_any(batch, kinds.LEARN_FROM_HYPOTHESES)
     with batch.backend.store.read() as connection:
         rows = from_outcomes.unreflected(connection, batch.namespace, limit=LEARNED_PER_JOB)
     reflections = [from_outcomes.reflect(row, embedding_model(settings.embedding_model).get()) for row in rows]
@@ -116,7 +124,7 @@ def learn_from_hypotheses(batch: Batch) -> Effects:
 
 @handles(kinds.REPORT_ACCURACY)
 def report_accuracy(batch: Batch) -> Effects:
-    review = _review_of(batch)
+    review = _review_of(batch, kinds.REPORT_ACCURACY)
     with batch.backend.store.read() as connection:
         report = accuracy_report(connection, batch.namespace, review.agent, now=clock.now())
     return lambda change: finish_step(change, kinds.REPORT_ACCURACY, review, report)
@@ -124,7 +132,7 @@ def report_accuracy(batch: Batch) -> Effects:
 
 @handles(kinds.PATTERNS_AND_REPLAY)
 def patterns_and_replay(batch: Batch) -> Effects:
-    review = _review_of(batch)
+    review = _review_of(batch, kinds.PATTERNS_AND_REPLAY)
     with batch.backend.store.read() as connection:
         names = list(map(consolidation.pattern_name, consolidation.recurring_causes(connection, batch.namespace)))
     meanings = {name: Meaning.of(name, embedding_model(batch.backend.settings.embedding_model).get()) for name in names}
@@ -142,7 +150,7 @@ def patterns_and_replay(batch: Batch) -> Effects:
 
 @handles(kinds.CYCLE_SPARK)
 def cycle_spark(batch: Batch) -> Effects:
-    review = _review_of(batch)
+    review = _review_of(batch, kinds.CYCLE_SPARK)
 
     def effects(change: Change) -> None:
         filed = file_follow_ups(change, batch.backend.settings, discovered_by=label_of(review.id))
@@ -153,7 +161,7 @@ def cycle_spark(batch: Batch) -> Effects:
 
 @handles(kinds.RECOMMEND_STRATEGY)
 def recommend_strategy(batch: Batch) -> Effects:
-    review, now = _review_of(batch), clock.now()
+    review, now = _review_of(batch, kinds.RECOMMEND_STRATEGY), clock.now()
     with batch.backend.store.read() as connection:
         agents = connection.scalars(select(records.c.agent).filter_by(namespace=batch.namespace).distinct()).all()
     advice = {}

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import Row, bindparam, select, update
+from sqlalchemy import bindparam, select, update
 
 from workers.delivery.trail import Decision
 from workers.judgement.judge import Judge
 from workers.judgement.words import terms
 from workers.lessons.bank.deposits import STEP, PreparedLesson
-from workers.lessons.lifecycle import Cause, recount, retire
+from workers.lessons.lifecycle import Cause, load_all, recount, retire
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import evidence, group_of, lessons
+from workers.store.rows import each
 from workers.store.transactions import Change
 
 _MOSTLY_COVERED = 0.5
@@ -28,6 +29,16 @@ _WITHDRAW = (
 )
 
 
+class _Extracted(NamedTuple):
+    """A lesson that local rules drew from a message."""
+
+    message_id: int
+    group: int
+    id: int
+    text: str
+    text_key: str
+
+
 def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
     """Each better lesson takes the place of its nearest one, and of any other that it mostly covers."""
     words = [set(terms(text)) for text in extracted]
@@ -39,9 +50,10 @@ def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
     return displaced
 
 
-def _evidence_to_withdraw(change: Change, candidates: Sequence[PreparedLesson]) -> list[Row[Any]]:
-    extracted: dict[int, list[Row[Any]]] = defaultdict(list)
-    for row in change.connection.execute(_EXTRACTED, {"messages": list({it.completion.id for it in candidates})}):
+def _evidence_to_withdraw(change: Change, candidates: Sequence[PreparedLesson]) -> list[_Extracted]:
+    message_ids = list({it.completion.id for it in candidates})
+    extracted: dict[int, list[_Extracted]] = defaultdict(list)
+    for row in each(_Extracted, change.connection.execute(_EXTRACTED, {"messages": message_ids})):
         extracted[row.message_id].append(row)
     withdrawn = []
     for message_id, rows in extracted.items():
@@ -60,7 +72,7 @@ def prefer_models_lessons(change: Change, candidates: Sequence[PreparedLesson]) 
     change.connection.execute(_WITHDRAW, [{"lesson": it.id, "message": it.message_id} for it in withdrawn])
     groups = {it.group for it in withdrawn}
     recount(change, groups)
-    affected = {row.id: row for row in change.connection.execute(select(lessons).where(lessons.c.id.in_(groups)))}
+    affected = {row.id: row for row in load_all(change, lessons.c.id.in_(groups))}
     bare = [
         it
         for it in affected.values()

@@ -1,13 +1,12 @@
 """What an operator can decide about a lesson. Each undoes something that the service did, and can be undone."""
 
-from sqlalchemy import select
-
 from hotwash.errors import Refused
 from hotwash.redaction import redact
 from workers.lessons.bank.deposits import queue_deduplication
-from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
+from workers.lessons.lifecycle import Cause, amend, load, load_all, recount, set_status
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction, LessonStatus
+from workers.lessons.rows import LessonRow
 from workers.lessons.tables import lessons
 from workers.store.transactions import Change
 
@@ -34,7 +33,7 @@ def _require(lesson: LessonRow, condition: bool, rule: str) -> None:
 def _retire(change: Change, lesson: LessonRow, why: str) -> None:
     set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.OPERATOR, reason=why)
     if lesson.status == LessonStatus.MERGED:
-        recount(change, [lesson.id, lesson.yields_to])
+        recount(change, [lesson.id, lesson.leader_id])
 
 
 def _restore(change: Change, lesson: LessonRow, why: str) -> None:
@@ -47,7 +46,7 @@ def _restore(change: Change, lesson: LessonRow, why: str) -> None:
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
         amend(change, lesson.id, settled=lesson.is_templated or lesson.yields_to is not None, outcomes=0, helped=0)
         queue_deduplication(change)
-        recount(change, filter(None, [lesson.id, lesson.yields_to]))
+        recount(change, {lesson.id, lesson.leader_id})
 
 
 def _approve(change: Change, lesson: LessonRow, why: str) -> None:
@@ -61,7 +60,7 @@ def _approve(change: Change, lesson: LessonRow, why: str) -> None:
         reason = f"an operator chose {lesson.name} over it"
         set_status(
             change,
-            load(change, lesson.yields_to),
+            load(change, lesson.leader_id),
             LessonStatus.RETIRED,
             cause=Cause.OPERATOR,
             reason=reason,
@@ -71,8 +70,8 @@ def _approve(change: Change, lesson: LessonRow, why: str) -> None:
 
 def _split(change: Change, lesson: LessonRow, why: str) -> None:
     """Take one wording out of its group, or all of them out of a survivor."""
-    members = select(lessons).where(lessons.c.yields_to == lesson.id, lessons.c.status == LessonStatus.MERGED)
-    merged = [lesson] if lesson.status == LessonStatus.MERGED else change.connection.execute(members).all()
+    members = lessons.c.yields_to == lesson.id, lessons.c.status == LessonStatus.MERGED
+    merged = [lesson] if lesson.status == LessonStatus.MERGED else load_all(change, *members)
     _require(lesson, bool(merged), "nothing is merged with it")
     for member in merged:
         _restore(change, member, why)

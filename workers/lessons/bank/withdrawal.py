@@ -10,9 +10,10 @@ from workers.delivery.inbox import load_messages
 from workers.judgement.words import digest
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.extract.drafts import title_of
-from workers.lessons.lifecycle import Cause, LessonRow, amend, load, recount, set_status
+from workers.lessons.lifecycle import Cause, amend, load, load_all, recount, set_status
 from workers.lessons.passages import embed_passage, situation_of
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, lessons, passages
 from workers.store.transactions import Change
 
@@ -22,16 +23,14 @@ _FORGOTTEN = "what it rested on was forgotten"
 def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[LessonRow]:
     """Returns the lessons that had no other evidence, and are deleted."""
     connection = change.connection
-    touched = connection.execute(
-        select(lessons).where(lessons.c.id.in_(select(evidence.c.lesson_id).where(is_theirs))).order_by(lessons.c.id)
-    ).all()
+    touched = load_all(change, lessons.c.id.in_(select(evidence.c.lesson_id).where(is_theirs)))
     first_sources = {it.id: _first_source(change, it.id) for it in touched}
     taught = select(evidence.c.lesson_id, evidence.c.message_id).where(is_theirs)
     connection.execute(delete(passages).where(tuple_(passages.c.lesson_id, passages.c.message_id).in_(taught)))
     connection.execute(delete(evidence).where(is_theirs))
     sources_now = {it.id: _first_source(change, it.id) for it in touched}
     bare = {it.id: it for it in touched if sources_now[it.id] is None}
-    groups = {it.yields_to for it in touched if it.status == LessonStatus.MERGED} | sources_now.keys()
+    groups = {it.leader_id for it in touched if it.status == LessonStatus.MERGED} | sources_now.keys()
     for lesson_id in bare:
         groups |= _hand_on(change, load(change, lesson_id), going=bare)
         connection.execute(delete(lessons).where(lessons.c.id == lesson_id))
@@ -59,10 +58,13 @@ def _first_source(change: Change, lesson_id: int) -> int | None:
 def _hand_on(change: Change, lesson: LessonRow, *, going: Collection[int]) -> set[int]:
     """The first of its other wordings takes its place. With none, those that lost to it stand again."""
     is_under = lessons.c.yields_to == lesson.id
-    under = change.connection.execute(select(lessons).where(is_under).order_by(lessons.c.id)).all()
+    under = load_all(change, is_under)
     staying = [it for it in under if it.id not in going]
     if successor := next((it for it in staying if it.status == LessonStatus.MERGED), None):
-        cause, reason = lesson.status_cause or Cause.DUPLICATE, f"it takes the place of {lesson.name}, now forgotten"
+        cause, reason = (
+            Cause(lesson.status_cause or Cause.DUPLICATE),
+            f"it takes the place of {lesson.name}, now forgotten",
+        )
         set_status(
             change, successor, LessonStatus(lesson.status), cause=cause, reason=reason, yields_to=lesson.yields_to
         )

@@ -9,7 +9,9 @@ from workers.lessons.lifecycle import is_struck_out
 from workers.lessons.passages import unpack
 from workers.lessons.recall.vectors import PassageVectors
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonStanding
 from workers.lessons.tables import lessons, passages
+from workers.store.rows import each, select_for
 from workers.store.sql import streamed
 
 _CLOSED = -1
@@ -44,9 +46,9 @@ class Neighbourhood:
         has_changed = select(lessons.c.id).where(
             lessons.c.namespace == self._namespace, lessons.c.revision > self.revision
         )
-        standing = select(*lessons.c["id", "status", "status_cause", "settled", "is_templated", "applies_to", "agent"])
+        standing = select_for(LessonStanding, lessons)
         changed = standing.where(lessons.c.id.in_(union(has_changed, fresh.with_only_columns(passages.c.lesson_id))))
-        for row in (it for it in connection.execute(changed) if it.id in self._numbers):
+        for row in (it for it in each(LessonStanding, connection.execute(changed)) if it.id in self._numbers):
             is_open = (
                 (row.status == LessonStatus.ACTIVE and row.settled) or is_struck_out(row)
             ) and not row.is_templated

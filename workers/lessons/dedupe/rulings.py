@@ -17,9 +17,11 @@ from workers.lessons.bank.conflicts import decide_conflict
 from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, PairVerdict
 from workers.lessons.dedupe.neighbours import Neighbourhood
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
-from workers.lessons.lifecycle import Cause, LessonRow, amend, is_struck_out, load, merge
+from workers.lessons.lifecycle import Cause, amend, is_struck_out, load, merge
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonRow
 from workers.lessons.tables import lessons, passages
+from workers.store.rows import all_of
 from workers.store.sql import read_revisions
 from workers.store.transactions import Change, Store
 
@@ -60,7 +62,7 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
     )
     with _locks[namespace], store.read() as connection:
         revisions = read_revisions(connection, namespace)
-        new = connection.execute(not_compared.order_by(lessons.c.id).limit(LESSONS_PER_JOB)).all()
+        new = all_of(LessonRow, connection.execute(not_compared.order_by(lessons.c.id).limit(LESSONS_PER_JOB)))
         if not new:
             return [], []
         nearby = _neighbourhoods.get((store, namespace))
@@ -135,4 +137,4 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
 
 def _standing_for(change: Change, lesson_id: int) -> LessonRow:
     lesson = load(change, lesson_id)
-    return load(change, lesson.yields_to) if lesson.status == LessonStatus.MERGED else lesson
+    return load(change, lesson.leader_id) if lesson.status == LessonStatus.MERGED else lesson

@@ -15,7 +15,9 @@ from workers.lessons.recall import ranking
 from workers.lessons.recall.bm25 import Bm25
 from workers.lessons.recall.vectors import PassageVectors, top_k
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonStanding
 from workers.lessons.tables import lessons, passages
+from workers.store.rows import each, select_for
 from workers.store.sql import streamed
 
 # How far down each ranking is read. Below that, a place adds too little to reach a briefing.
@@ -23,9 +25,6 @@ _DEPTH = 500
 _MAX_INDEXED_LENGTH = 10_000
 _WORDS_NAMED = 4
 _EVERYONE, _NO_ONE = 0, -1
-_LESSON_COLUMNS = lessons.c[
-    "id", "kind", "status", "yields_to", "applies_to", "agent", "category", "support", "helped", "outcomes", "blocking"
-]
 
 
 @dataclass(frozen=True)
@@ -71,20 +70,20 @@ class LessonIndex:
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         """`revision` was read before this call, so nothing at or below it can still be uncommitted."""
-        changed = select(*_LESSON_COLUMNS).where(
+        changed = select_for(LessonStanding, lessons).where(
             lessons.c.namespace == self._namespace, lessons.c.revision > self.revision
         )
-        for row in connection.execute(changed):
-            audience = self._agent_number(row.agent) if row.applies_to == "specific" else _EVERYONE
-            number = self._lesson_number(row.id)
-            is_merged = row.status == LessonStatus.MERGED
+        for lesson in each(LessonStanding, connection.execute(changed)):
+            audience = self._agent_number(lesson.agent) if lesson.applies_to == "specific" else _EVERYONE
+            number = self._lesson_number(lesson.id)
+            is_merged = lesson.status == LessonStatus.MERGED
             self._lessons[number] = _Lesson(
-                row.id, row.category, row.support, row.helped, row.outcomes, row.blocking, is_merged
+                lesson.id, lesson.category, lesson.support, lesson.helped, lesson.outcomes, lesson.blocking, is_merged
             )
-            self._are_guardrails[number] = row.kind == "guardrail"
-            leads_elsewhere = is_merged or row.status == LessonStatus.CONTESTED
-            self._shown_as[number] = self._lesson_number(row.yields_to) if leads_elsewhere else number
-            self._audiences[number] = audience if row.status == LessonStatus.ACTIVE else _NO_ONE
+            self._are_guardrails[number] = lesson.kind == "guardrail"
+            leader = lesson.yields_to if is_merged or lesson.status == LessonStatus.CONTESTED else None
+            self._shown_as[number] = number if leader is None else self._lesson_number(leader)
+            self._audiences[number] = audience if lesson.status == LessonStatus.ACTIVE else _NO_ONE
         text = func.substr(lessons.c.text, 1, _MAX_INDEXED_LENGTH).label("text")
         added = (
             select(*passages.c["id", "lesson_id", "situation", "embedded_by", "vectors"], text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from hotwash.briefing import RecalledPattern
 from hotwash.findings import Pattern
@@ -11,7 +11,9 @@ from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
 from workers.judgement.words import terms
 from workers.lessons.recall.ranking import COSINE_FLOOR, HALF_THE_WORDS
+from workers.lessons.rows import PatternRow
 from workers.lessons.tables import patterns
+from workers.store.rows import all_of, first_of
 from workers.store.transactions import Change
 
 PREFIX = "sig"
@@ -35,7 +37,7 @@ def observe(
 ) -> tuple[str | None, bool]:
     """Returns its signature's id, which it gets on its second occurrence, and whether that is now."""
     known = change.connection.execute(select(patterns).where(patterns.c.namespace == change.namespace))
-    same = next((row for row in known.all() if meaning.is_same_as(Meaning.from_row(row))), None)
+    same = next((row for row in all_of(PatternRow, known) if meaning.is_same_as(Meaning.from_row(row))), None)
     described = {"conditions": pattern.conditions or "", "expected_outcome": pattern.expected_outcome or ""}
     if same is None:
         first = {"namespace": change.namespace, "status": "seen once", "is_meta": pattern.meta, "judged_by": judged_by}
@@ -64,18 +66,16 @@ def _amend(change: Change, pattern_id: int, **values: Any) -> None:
     change.connection.execute(update(patterns).where(patterns.c.id == pattern_id).values(values))
 
 
-def signature_named(connection: Connection, namespace: str, name: str) -> Row[Any] | None:
-    return connection.execute(
-        select(patterns).where(patterns.c.namespace == namespace, patterns.c.name == name.lower())
-    ).first()
+def signature_named(connection: Connection, namespace: str, name: str) -> PatternRow | None:
+    return first_of(PatternRow, connection.execute(select(patterns).filter_by(namespace=namespace, name=name.lower())))
 
 
-def record_outcome(change: Change, signature: Row[Any], *, held: bool) -> None:
+def record_outcome(change: Change, signature: PatternRow, *, held: bool) -> None:
     counts = {"held": signature.held + held, "outcomes": signature.outcomes + 1}
     _amend(change, signature.id, **counts, status="retired" if signature.status == "retired" else status_of(**counts))
 
 
-def retire_signature(change: Change, signature: Row[Any]) -> None:
+def retire_signature(change: Change, signature: PatternRow) -> None:
     _amend(change, signature.id, status="retired")
 
 
@@ -87,11 +87,11 @@ _SIGNATURES = (
 )
 
 
-def _signatures(connection: Connection, namespace: str) -> Sequence[Row[Any]]:
-    return connection.execute(_SIGNATURES, {"namespace": namespace}).all()
+def _signatures(connection: Connection, namespace: str) -> Sequence[PatternRow]:
+    return all_of(PatternRow, connection.execute(_SIGNATURES, {"namespace": namespace}))
 
 
-def _described(row: Row[Any], *, length: int) -> RecalledPattern:
+def _described(row: PatternRow, *, length: int) -> RecalledPattern:
     texts = {"name": row.gist, "conditions": row.conditions, "expected_outcome": row.expected_outcome}
     cut = {key: shorten(" ".join(text.split()), length) for key, text in texts.items()}
     return RecalledPattern(id=row.name, status=row.status, held=row.held, outcomes=row.outcomes, **cut)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, time
 
 from workers.activity.recording import day_session
+from workers.delivery.job_args import ReflectArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import JUDGE_CANDIDATES
 from workers.delivery.notices import notify
@@ -53,7 +54,9 @@ def conclude(
         _advance(change, state, found, is_holding=found.is_waiting or offered < len(prepared) or bool(found.spikes))
     held = [it.candidate.model_dump(mode="json") for it in passed] if settings.llm else []
     if held:
-        enqueue(change.connection, JUDGE_CANDIDATES, [NewJob(change.namespace, None, run.agent, {"run": run.id})])
+        enqueue(
+            change.connection, JUDGE_CANDIDATES, [NewJob(change.namespace, None, run.agent, ReflectArgs(run=run.id))]
+        )
     verdict = "RUN" if found.phases or is_quick else "EMPTY"
     runs.save(change, run, details, held=held, zone=settings.zone, verdict=verdict, age=found.age, at=change.now)
 

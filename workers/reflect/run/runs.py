@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row, delete, exists, func, insert, select, up
 from hotwash.errors import NotFound
 from workers.activity.tables import active_agents
 from workers.agents.journal import JournalLine, write_journal
+from workers.delivery.job_args import ReflectArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import REFLECT
 from workers.delivery.tables import JobState, jobs
@@ -121,8 +122,11 @@ def start(change: Change, agent: str, trigger: Trigger) -> RunRow:
     return run
 
 
-def queue(change: Change, run: RunRow, **position: int) -> None:
-    enqueue(change.connection, REFLECT, [NewJob(change.namespace, None, run.agent, {"run": run.id, **position})])
+def queue(change: Change, run: RunRow, *, up_to: int | None = None) -> None:
+    """Queue the next job of a run."""
+    enqueue(
+        change.connection, REFLECT, [NewJob(change.namespace, None, run.agent, ReflectArgs(run=run.id, up_to=up_to))]
+    )
 
 
 def request(change: Change, agent: str | None, *, quick: bool) -> list[Run]:
@@ -188,7 +192,7 @@ def with_its_jobs(connection: Connection, run: RunRow) -> Run:
         jobs.c.namespace == run.namespace,
         jobs.c.label == run.agent,
     )
-    job = next((it for it in connection.execute(unfinished) if (it.argument or {}).get("run") == run.id), None)
+    job = next((it for it in connection.execute(unfinished) if REFLECT.read_args(it.argument).run == run.id), None)
     if job and job.state == JobState.DEAD:
         return as_report(run).model_copy(update={"state": "failed", "error": job.last_error})
     return as_report(run).model_copy(update={"error": job and job.waits_for and f"It waits for {job.waits_for}."})

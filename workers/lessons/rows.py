@@ -1,0 +1,88 @@
+"""The rows of the lesson tables, as typed records."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from hotwash.findings import AppliesTo, LessonKind
+from workers.lessons.tables import lessons, patterns
+from workers.store.rows import row_of
+
+
+@row_of(lessons)
+class LessonRow(NamedTuple):
+    """A lesson as it is stored."""
+
+    id: int
+    namespace: str
+    name: str
+    text_key: str
+    revision: int
+    kind: LessonKind
+    status: str
+    status_reason: str | None
+    status_cause: str | None
+    yields_to: int | None
+    settled: bool
+    is_templated: bool
+    blocking: bool
+    outcomes: int
+    helped: int
+    support: int
+    category: str
+    type: str
+    applies_to: AppliesTo
+    poignancy: int
+    agent: str
+    origin: str
+    judged_by: str
+    first_seen_at: datetime
+    last_seen_at: datetime
+    tags: list[str]
+    title: str
+    text: str
+    when_to_use: str
+
+    @property
+    def leader_id(self) -> int:
+        """The lesson that this one was merged into or lost to, or else itself."""
+        return self.id if self.yields_to is None else self.yields_to
+
+
+@row_of(lessons)
+class LessonStanding(NamedTuple):
+    """The columns that the in-memory indexes follow: who may be told a lesson, and how it ranks."""
+
+    id: int
+    kind: LessonKind
+    status: str
+    status_cause: str | None
+    yields_to: int | None
+    settled: bool
+    is_templated: bool
+    applies_to: AppliesTo
+    agent: str
+    category: str
+    support: int
+    helped: int
+    outcomes: int
+    blocking: bool
+
+
+@row_of(patterns)
+class PatternRow(NamedTuple):
+    """A pattern signature as it is stored."""
+
+    id: int
+    namespace: str
+    name: str | None
+    status: str
+    is_meta: bool
+    judged_by: str
+    first_message_id: int
+    held: int
+    outcomes: int
+    conditions: str
+    expected_outcome: str
+    gist: str
+    embedded_by: str
+    vector: bytes | None
