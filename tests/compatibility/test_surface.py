@@ -16,6 +16,7 @@ def assert_nothing_breaks(release, today, is_in_part):
     assert not found, "\n".join([f"Programs written against {release.folder.name} would break:", *found])
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*'queue' task attribute")  # Celery says this of each task that it binds.
 def test_exports_commands_settings_and_tasks_stay(release):
     assert_nothing_breaks(release, survey.declared(), lambda section: section in DECLARED)
 
