@@ -1,10 +1,10 @@
 """Read settings from `HOTWASH_*` variables and `hotwash.toml`, for the client and the service alike."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
 
+from hotwash.decoding import UNICODE, decode
 from hotwash.errors import HotwashError
 
 PREFIX = "HOTWASH_"
@@ -61,7 +61,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         raw = path.read_bytes()
         import tomllib  # Most have no file, and the hook must start quickly.
 
-        values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
+        values = tomllib.loads(decode(raw, UNICODE).text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:

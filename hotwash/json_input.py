@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+from hotwash.decoding import UNICODE, NotText, decode
 from hotwash.errors import InvalidMessage, MessageTooLarge
 from hotwash.redaction import redact
 
@@ -42,10 +43,10 @@ def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def parse_json(raw: bytes | str) -> Any:
     try:
-        text = raw.decode(json.detect_encoding(raw)) if isinstance(raw, bytes) else raw
+        text = decode(raw, UNICODE).text if isinstance(raw, bytes) else raw
         return json.loads(text.lstrip("\ufeff"), object_pairs_hook=_object_with_unique_keys, strict=False)
-    except UnicodeDecodeError as error:
-        raise InvalidMessage(f"not valid JSON: byte {error.start + 1} is not UTF-8") from None
+    except NotText as error:
+        raise InvalidMessage(f"not valid JSON: {error}") from None
     except json.JSONDecodeError as error:
         raise InvalidMessage(f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}") from None
     except RecursionError:

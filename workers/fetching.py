@@ -1,5 +1,6 @@
 """Read a URL or a file that an agent named, but only where the operator allows it."""
 
+import codecs
 import os
 import stat
 import threading
@@ -12,6 +13,7 @@ from typing import TypeVar
 
 import httpx2
 
+from hotwash.decoding import UNICODE, UNICODE_OR_WINDOWS, NotText, decode
 from workers.errors import describe_error
 
 MAX_BYTES = 4 * 1024 * 1024
@@ -34,8 +36,8 @@ class SourceDown(Unreadable):
     """Asking again may."""
 
 
-class TooLarge(Unreadable):
-    pass
+class BadContent(Unreadable):
+    """The source is there, but what it holds is too large or is not text."""
 
 
 def within_time(action: Callable[[], T], *, seconds: float) -> T:
@@ -70,13 +72,13 @@ def may_fetch(address: str, allowed: Sequence[str]) -> bool:
         return False
 
 
-def fetch_url(address: str, allowed: Sequence[str]) -> str:
+def fetch_url(address: str, allowed: Sequence[str], encodings: Sequence[str] = UNICODE_OR_WINDOWS) -> str:
     try:
         url = httpx2.URL(address)
         if _shunned_until.get(url.netloc, 0) > time.monotonic():
             raise SourceDown(f"{url.host} did not answer in time")
         try:
-            return within_time(lambda: _follow(url, allowed), seconds=TIMEOUT_SECONDS)
+            return within_time(lambda: _follow(url, allowed, encodings), seconds=TIMEOUT_SECONDS)
         except (TimeoutError, httpx2.TimeoutException):
             if url not in _known_to_hang:  # Or one such page would keep the host's others from ever being asked.
                 _known_to_hang.append(url)
@@ -88,7 +90,7 @@ def fetch_url(address: str, allowed: Sequence[str]) -> str:
         raise SourceDown(f"{url.host} is not answering ({describe_error(error)})") from None
 
 
-def _follow(url: httpx2.URL, allowed: Sequence[str]) -> str:
+def _follow(url: httpx2.URL, allowed: Sequence[str], encodings: Sequence[str]) -> str:
     give_up_at = time.monotonic() + TIMEOUT_SECONDS
     for _ in range(MAX_REDIRECTS + 1):
         if not is_allowed_host(url, allowed):
@@ -109,8 +111,20 @@ def _follow(url: httpx2.URL, allowed: Sequence[str]) -> str:
                     break
                 if time.monotonic() > give_up_at:
                     raise TimeoutError
-            return _as_text(bytes(body), response.encoding or "utf-8")
+            return _as_text(bytes(body), _declared(response.charset_encoding) or encodings)
     raise Unreadable(f"it redirects more than {MAX_REDIRECTS} times")
+
+
+def _declared(charset: str | None) -> Sequence[str] | None:
+    """Return the encodings that a response's charset allows, or None where it tells nothing."""
+    try:
+        name = codecs.lookup(charset or "").name
+        "".encode(name).decode(name)  # Some codecs, such as `hex`, are not for text.
+    except (LookupError, ValueError):
+        return None
+    if name in ("ascii", "iso8859-1", "cp1252"):  # Servers say these by default, of UTF-8 and Windows-1252 alike.
+        return None
+    return UNICODE if name in ("utf-8", "utf-8-sig", "utf-16", "utf-32") else [name]
 
 
 def allowed_path(given: str, roots: Sequence[str]) -> Path:
@@ -122,7 +136,7 @@ def allowed_path(given: str, roots: Sequence[str]) -> Path:
     return path
 
 
-def read_file(path: Path) -> str:
+def read_file(path: Path, encodings: Sequence[str] = UNICODE_OR_WINDOWS) -> str:
     """`path` comes from `allowed_path`. A link that was put in its place since is not followed."""
     try:
         # Opening a pipe would otherwise wait for a writer.
@@ -135,11 +149,14 @@ def read_file(path: Path) -> str:
             os.close(descriptor)
     except OSError as error:
         raise Unreadable(f"{path} cannot be read ({error.strerror})") from None
-    return _as_text(data, "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+    return _as_text(data, encodings)
 
 
-def _as_text(data: bytes, encoding: str) -> str:
+def _as_text(data: bytes, encodings: Sequence[str]) -> str:
     # What is missing from a part may be in the rest, so a part proves nothing.
     if len(data) > MAX_BYTES:
-        raise TooLarge(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
-    return data.decode(encoding, errors="replace").removeprefix("\ufeff")
+        raise BadContent(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        return decode(data, encodings).text
+    except NotText as error:
+        raise BadContent(f"it cannot be read as text, as {error}") from None

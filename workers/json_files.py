@@ -1,6 +1,5 @@
 """Read records from JSON, a JSON array or JSON Lines, in the encodings that people save them in."""
 
-import codecs
 import io
 import itertools
 import json
@@ -8,9 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple, cast
 
+from hotwash.decoding import DAMAGE, MARK_DAMAGE, unicode_form
 from hotwash.json_input import TOO_DEEP
 
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
 _BOUNDARY_FINDER = json.JSONDecoder(strict=False, parse_int=str)
 _BLANK = "\ufeff \t\r\n\x1a"
@@ -34,7 +33,7 @@ def read_records(file: BinaryIO) -> Iterator[Record]:
     else:
         records = _from_document([first, *lines])
     for record in records:
-        if _UNDECODED.search(record.text):
+        if DAMAGE in record.text:
             yield record._replace(error="the text is not UTF-8 or UTF-16; save the file as UTF-8")
         else:
             yield record
@@ -42,16 +41,7 @@ def read_records(file: BinaryIO) -> Iterator[Record]:
 
 def _decoded(file: BinaryIO) -> io.TextIOWrapper:
     buffered = file if isinstance(file, io.BufferedReader) else io.BufferedReader(cast(io.RawIOBase, file))
-    encoding = json.detect_encoding(buffered.peek(4)[:4])
-    return io.TextIOWrapper(buffered, encoding=encoding, errors="hotwash-mark")
-
-
-def _mark_undecoded(error: UnicodeError) -> tuple[str, int]:
-    """Like `surrogateescape`, which cannot stand in for all bytes of UTF-16."""
-    return "\udcff", cast(UnicodeDecodeError, error).end
-
-
-codecs.register_error("hotwash-mark", _mark_undecoded)
+    return io.TextIOWrapper(buffered, encoding=unicode_form(buffered.peek(4)), errors=MARK_DAMAGE)
 
 
 def _is_whole_object(line: str) -> bool:

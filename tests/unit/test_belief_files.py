@@ -139,3 +139,31 @@ def test_an_ignore_rule_that_could_take_hours_is_left_out_with_a_warning(tmp_pat
     scan = scan_workspace(tmp_path)
     [warning] = scan.warnings
     assert ([it.claim for it in scan.entries], ".gitignore:2" in warning) == (["a" * 100], True)
+
+
+def test_damage_in_a_source_file_matters_only_in_an_annotation(tmp_path):
+    line = "# @ai:hint Zürich [T:test]\n".encode()
+    (tmp_path / "elsewhere.py").write_bytes(b"# \xa9 2001\n" + line)
+    (tmp_path / "inside.py").write_bytes(line + b"# @ai:hint Z\xc3\xbcrich \xff [T:test]")
+    scan = scan_workspace(tmp_path)
+    assert ([(it.claim, it.place) for it in scan.entries], scan.unread) == (
+        [("Zürich", "elsewhere.py:2")],
+        ["inside.py:"],
+    )
+    assert "line 2 holds bytes that are not text" in scan.warnings[0]
+
+
+@pytest.mark.parametrize("name", [".gitignore", ".assumptionignore"])
+@pytest.mark.parametrize(
+    ("rules", "warned_at"),
+    [
+        *(("généré.py\r\n".encode(it), []) for it in ("cp1252", "utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
+        ("généré.py\n".encode() + b"# \xff\n\xff*\n", ["3"]),
+    ],
+)
+def test_an_ignore_file_is_read_in_its_encoding(tmp_path, name, rules, warned_at):
+    (tmp_path / name).write_bytes(rules)
+    for stem in ("généré", "kept"):
+        (tmp_path / f"{stem}.py").write_bytes(f"# @ai:hint {stem} [T:test]".encode())
+    scan = scan_workspace(tmp_path)
+    assert ([it.claim for it in scan.entries], [it.split(":")[1] for it in scan.warnings]) == (["kept"], warned_at)

@@ -120,3 +120,20 @@ def test_any_rows_become_forecasts_or_errors_with_their_lines(pieces):
     forecasts, rejected = read(data)
     assert all(0 <= it["confidence"] <= 1 and "\0" not in it["claim"] for it in forecasts)
     assert all(2 <= it["line"] <= len(data.splitlines()) and it["error"] for it in rejected)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["claim,confidence", "Zürich wins,0.5", "Bern? wins,0.5"],
+        ["", '{"claim": "Zürich wins", "confidence": 0.5}', '{"claim": "Bern? wins", "confidence": 0.5}'],
+    ],
+)
+def test_a_bad_byte_in_utf_8_costs_only_its_row(lines):
+    [forecast], [rejected] = read("\n".join(lines).encode().replace(b"?", b"\xe9"))
+    assert (forecast["claim"], rejected["line"], "UTF-8" in rejected["error"]) == ("Zürich wins", 3, True)
+
+
+def test_a_bad_byte_in_the_header_refuses_the_file():
+    with pytest.raises(HotwashError, match="header on line 1"):
+        read(b"claim,confidence,outc\xffme\n" + "Zürich wins,0.5,yes".encode())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import cast
 
+from hotwash.decoding import NotText, decode
 from hotwash.messages import TruthValue
 from workers.beliefs.entries import ANNOTATION_SOURCE, Entry
 
@@ -56,14 +57,13 @@ def parse_annotation(line: str, *, place: str | None = None) -> Entry | None:
 
 
 def marked_lines(data: bytes) -> Iterator[tuple[int, str]]:
-    """Those with the marker, and their numbers. One that is not UTF-8 is read as Windows-1252."""
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        data = data.decode("utf-32" if data[2:4] == b"\0\0" else "utf-16", errors="replace").encode()
-    if MARKER.encode() not in data or b"\0" in data[:8192]:
+    """Yield a file's lines that hold the marker, with their numbers. Bytes that are not text come as `DAMAGE`."""
+    if MARKER.encode() not in data.replace(b"\0", b""):  # Few files have it, and this finds it in any encoding.
         return
-    for number, line in enumerate(data.splitlines(), 1):
-        if MARKER.encode() in line:
-            try:
-                yield number, line.decode("utf-8-sig")
-            except UnicodeDecodeError:
-                yield number, line.decode("cp1252", errors="replace")
+    try:
+        text = decode(data).text
+    except NotText as error:
+        text = error.readable
+    if "\0" not in text[:8192]:
+        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        yield from ((number, line) for number, line in enumerate(lines, 1) if MARKER in line)

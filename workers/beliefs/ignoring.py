@@ -9,17 +9,27 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from hotwash.decoding import DAMAGE, NotText, decode
+
 GITIGNORE, IGNORE = ".gitignore", ".ignore"
 # A rule becomes a regular expression, whose time is a name's length to the power of its wildcards.
 _MAX_WILDCARDS, _MAX_RULE_LENGTH = 4, 1000
 
 
-def read_lines(path: Path) -> list[str]:
-    with suppress(OSError):
-        if path.is_file():
-            data = path.read_bytes()
-            return data.decode("utf-16" if data[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace").splitlines()
-    return []
+def read_lines(path: Path) -> tuple[list[str], list[str]]:
+    """Return an ignore file's lines, and a warning for each rule that is not text. Such a rule is left blank."""
+    try:
+        lines = decode(path.read_bytes()).text.splitlines() if path.is_file() else []
+    except OSError:
+        lines = []
+    except NotText as error:
+        lines = error.readable.splitlines()
+    warnings = [
+        f"{path}:{number}: the rule was left out, as it holds bytes that are not text; save the file as UTF-8"
+        for number, line in enumerate(lines, 1)
+        if DAMAGE in line and not line.startswith("#")
+    ]
+    return ["" if DAMAGE in line else line for line in lines], warnings
 
 
 def _is_valid(line: str) -> bool:
@@ -51,9 +61,10 @@ class Rules:
     warnings: tuple[str, ...] = ()
 
     def adding(self, file: Path, *, folder: str) -> "Rules":
-        if not (lines := read_lines(file)):
+        lines, warnings = read_lines(file)
+        if not lines:
             return self
-        warnings = [
+        warnings += [
             f"{file}:{number}: the rule was left out, as it has over {_MAX_WILDCARDS} wildcards "
             f"or {_MAX_RULE_LENGTH:,} characters"
             for number, line in enumerate(lines, 1)

@@ -1,7 +1,6 @@
 """The belief loop on files alone."""
 
 import fcntl
-import json
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from hotwash.decoding import UNICODE, NotText, decode, unicode_form
 from hotwash.envelope import describe_errors
 from hotwash.errors import HotwashError, InvalidMessage
 from hotwash.json_input import parse_json, plain_json
@@ -25,20 +25,11 @@ DEFAULT_LOG = Path("state/assumptions/belief-events.jsonl")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-def _encoding_of(data: bytes) -> str:
-    """One that adds no byte-order mark, so that it serves for appending too."""
-    wide = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-    marked = (name for name in wide if data.startswith("\ufeff".encode(name)))
-    return next(marked, json.detect_encoding(data).removesuffix("-sig"))
-
-
 def _lines(data: bytes, path: Path) -> list[str]:
-    encoding = _encoding_of(data)
     try:
-        return _LINE_END.split(data.decode(encoding))
-    except UnicodeDecodeError as error:
-        number = len(_LINE_END.split(data[: error.start].decode(encoding)))
-        raise HotwashError(f"{path}, line {number}, is not {encoding.upper()}. Mend or remove that line.") from None
+        return _LINE_END.split(decode(data, UNICODE).text)
+    except NotText as error:
+        raise HotwashError(f"{path}, line {error.line}, is not {error.expected}. Mend or remove that line.") from None
 
 
 def parse_log(data: bytes, path: Path) -> list[Event]:
@@ -105,7 +96,7 @@ def _locked(folder: Path) -> Iterator[int]:
 def _append(log: Path, data: bytes, events: Sequence[Event], *, folder: int) -> None:
     """To a copy that then takes the log's place, as even a single write can be cut short. No old byte changes."""
     draft = log.with_name(f".{log.name}.new")
-    newline = "\n".encode(encoding := _encoding_of(data))
+    newline = "\n".encode(encoding := unicode_form(data))
     draft.unlink(missing_ok=True)
     with draft.open("xb") as file:
         file.write(data + (newline if data and not data.endswith(newline) else b""))

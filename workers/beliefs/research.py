@@ -1,7 +1,6 @@
 """Read a research file: a list of claims, or the result of a deep-research run."""
 
 import io
-import json
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -86,7 +85,7 @@ def read_research(path: Path) -> Scan:
     except OSError as error:
         raise HotwashError(f"Cannot read {path}: {error.strerror}.") from None
     records = list(read_records(io.BytesIO(data)))
-    if not records and "[" not in data.decode(json.detect_encoding(data)):  # As a file is that is being written.
+    if not records and b"[" not in data:  # As a file is that is being written.
         raise HotwashError(f"{path} is empty. A file with no claims holds [].")
     for number, record in enumerate(records, 1):
         try:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hotwash.decoding import DAMAGE
 from hotwash.errors import HotwashError
 from hotwash.json_input import storable
 from workers.beliefs.annotations import Malformed, marked_lines, parse_annotation
@@ -37,7 +38,9 @@ class _Scanner:
     def __init__(self, root: Path) -> None:
         self._root, self._scan = root, Scan()
         self._prefix_length = len(str(root).rstrip("/")) + 1
-        listed = (line.strip() for line in read_lines(root / ".assumptionignore"))
+        lines, warnings = read_lines(root / ".assumptionignore")
+        self._scan.warnings += map(storable, warnings)
+        listed = map(str.strip, lines)
         self._substrings = [".md", *(line for line in listed if line and not line.startswith("#"))]
 
     def run(self) -> Scan:
@@ -87,6 +90,10 @@ class _Scanner:
                 self._could_not_read(f"{path[self._prefix_length :]}:", error.strerror)
             return
         if not lines or self._is_skipped(path, rules):
+            return
+        if damaged := next((number for number, line in lines if DAMAGE in line), None):
+            why = f"line {damaged} holds bytes that are not text; save the file as UTF-8"
+            self._could_not_read(f"{path[self._prefix_length :]}:", why)
             return
         for number, line in lines:
             place = storable(f"{path[self._prefix_length :]}:{number}")

@@ -8,7 +8,7 @@ from itertools import islice
 from sqlalchemy import Connection, select, update
 
 from workers.beliefs.tables import citations
-from workers.fetching import TooLarge, Unreadable, fetch_url, may_fetch
+from workers.fetching import BadContent, Unreadable, fetch_url, may_fetch
 from workers.store.transactions import Change
 
 CITATIONS_PER_JOB, TRY_AGAIN_AFTER = 8, timedelta(days=1)
@@ -26,7 +26,7 @@ def verify(urls: Sequence[str], allowed: Sequence[str]) -> dict[str, bool]:
         try:
             fetch_url(url, allowed)
         except Unreadable as error:
-            return isinstance(error, TooLarge)
+            return isinstance(error, BadContent)
         return True
 
     with ThreadPoolExecutor(CITATIONS_PER_JOB) as pool:

@@ -2,12 +2,12 @@
 
 import csv
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from hotwash.decoding import DAMAGE, WINDOWS_1252, NotText, decode
 from hotwash.errors import HotwashError, InvalidMessage
 from hotwash.fields import fold
 from hotwash.json_input import MAX_MESSAGE_BYTES, parse_json
@@ -16,6 +16,7 @@ from workers.json_files import read_records
 _DELIMITERS = (",", ";", "\t", "|")
 _HEADER_WITHIN_LINES = 30
 _MAX_NAME_LENGTH = 60  # No known name is as long, and every row repeats them all.
+_NOT_TEXT = "it holds bytes that are not text; mend them, and save the file as UTF-8"
 _DECIMAL_COMMA = re.compile(r"\d*,\d+\s?%?")
 _YEAR_LAST = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b")
 
@@ -37,12 +38,7 @@ def read_rows(
     """`required` holds the names that each needed column may go by. All names are folded."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise HotwashError("This is a spreadsheet's own format. Save it as CSV.")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        warn("the file is not UTF-8, so it was read as Windows-1252")
-        text = data.decode("cp1252", errors="replace")
-    text = text.lstrip("\ufeff").rstrip("\x1a")
+    text = _text_of(data, warn).lstrip("\ufeff").rstrip("\x1a")
     if re.match(r"\s*(?:\{|\[\s*[{\]]|$)", text):
         rows = list(_json_rows(text))
     else:
@@ -51,8 +47,19 @@ def read_rows(
     return rows
 
 
+def _text_of(data: bytes, warn: Callable[[str], None]) -> str:
+    """Decode the file. Damage stays marked in it, so that only the rows that hold some are rejected."""
+    try:
+        text, encoding = decode(data)
+    except NotText as error:
+        return error.readable
+    if encoding == WINDOWS_1252:
+        warn("the file is not UTF-8, so it was read as Windows-1252")
+    return text
+
+
 def _json_rows(text: str) -> Iterator[TableRow]:
-    for record in read_records(io.BytesIO(text.encode(errors="replace"))):
+    for record in read_records(io.BytesIO(text.encode(errors="surrogateescape"))):
         try:
             yield TableRow(record.line, None if record.error else parse_json(record.text), record.error)
         except InvalidMessage as error:
@@ -86,7 +93,9 @@ def _csv_rows(text: str, required: Sequence[Collection[str]], numbers: Collectio
                 if not header:
                     return
             elif not header:
-                header = _checked(cells)
+                header = _checked(cells, line)
+            elif any(DAMAGE in cell for cell in cells):
+                yield TableRow(line, None, _NOT_TEXT)
             elif any(cells[len(header) :]):
                 yield TableRow(
                     line, None, f"it has more cells than the header; put text that holds {delimiter!r} in quotes"
@@ -109,7 +118,9 @@ def _has_an_open_quote(lines: Sequence[str], delimiter: str) -> bool:
     return False
 
 
-def _checked(header: list[str]) -> list[str]:
+def _checked(header: list[str], line: int) -> list[str]:
+    if any(DAMAGE in name for name in header):
+        raise HotwashError(f"The header on line {line} cannot be read: {_NOT_TEXT}.")
     if repeated := next((name for name, times in Counter(map(fold, header)).items() if name and times > 1), None):
         raise HotwashError(f"The header has the column {repeated[:_MAX_NAME_LENGTH]!r} twice.")
     return header

@@ -12,6 +12,7 @@ from statistics import fmean, median
 from typing import Any
 
 from hotwash.checks import Check, linear_matcher
+from hotwash.decoding import UNICODE, UNICODE_OR_WINDOWS, WINDOWS_1252
 from hotwash.json_input import storable
 from hotwash.redaction import redact
 from workers.activity.measurements import is_known_metric, values_between
@@ -80,7 +81,7 @@ def run_check(store: Store, settings: Settings, row: HypothesisRow, *, now: date
         if check.metric:
             answer = _measure(store, check, row, now=now)
         elif check.url:
-            answer = judge_text(check, fetch_url(check.url, settings.allowed_hosts))
+            answer = judge_text(check, fetch_url(check.url, settings.allowed_hosts, _encodings_for(check)))
         else:
             answer = _look_at_file(check, settings)
     except Unreadable as error:
@@ -121,7 +122,7 @@ def _measure(store: Store, check: Check, row: HypothesisRow, *, now: datetime) -
 def _look_at_file(check: Check, settings: Settings) -> _Answer:
     path = allowed_path(str(check.path), settings.allowed_roots)
     if check.json_path or check.contains or check.pattern:
-        return judge_text(check, read_file(path))
+        return judge_text(check, read_file(path, _encodings_for(check)))
     try:
         exists = path.exists()
     except OSError as error:
@@ -131,6 +132,12 @@ def _look_at_file(check: Check, settings: Settings) -> _Answer:
     ):
         raise SourceDown(f"the allowed root of {check.path} is missing")
     return exists == check.exists, "it exists" if exists else "it does not exist"
+
+
+def _encodings_for(check: Check) -> Sequence[str]:
+    """Leave out Windows-1252 where it lacks a letter that is sought: another code page would be misread as a NO."""
+    letters = "".join(filter(str.isalpha, f"{check.contains}{check.pattern}{check.value}"))
+    return UNICODE_OR_WINDOWS if len(letters.encode(WINDOWS_1252, "ignore")) == len(letters) else UNICODE
 
 
 def judge_text(check: Check, text: str) -> _Answer:
