@@ -29,7 +29,7 @@ def test_a_store_migrates_whole_and_works(release, kind, request, tmp_path, redi
     before, keys = read_store(url)
     assert all(before.values())
     with opened(url, home=tmp_path, redis=redis_server, embedding_model=embeddings) as bench:
-        assert losses(before, read_store(url)[0], keys) == []
+        assert_nothing_is_lost(before, read_store(url)[0], keys)
         assert_it_works(bench, release, release.answers(kind))
 
 
@@ -42,8 +42,13 @@ def test_an_export_imports_whole_and_works(release, database, tmp_path, redis_se
     with opened(database.url, home=tmp_path, redis=redis_server, embedding_model=embeddings) as bench:
         imported = bench.http.post("/v1/import", content=content)
         assert imported.status_code == 200, imported.text
-        assert losses(before, read_export(bench.http.get("/v1/export").content), keys) == []
+        assert_nothing_is_lost(before, read_export(bench.http.get("/v1/export").content), keys)
         assert_it_works(bench, release, release.answers("sqlite"))
+
+
+def assert_nothing_is_lost(before, after, keys):
+    found = losses(before, after, keys)
+    assert not found, "\n".join(found)
 
 
 def assert_it_works(bench, release, answers):

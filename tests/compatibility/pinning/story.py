@@ -175,18 +175,20 @@ def _hold_reflections(bench):
 
 
 def _hold_sweeps(bench):
-    """Leave a check and a research job, a review that awaits them, and sweeps that are between two pages."""
+    """Leave a check and a research job, reviews that await them, and sweeps that are between two pages."""
     bench.accept(
         formed("checked", claim="The cart will load in under 300 ms", check="load_ms < 300", at=_ago(days=2)),
         formed("read", claim="The harbour will reopen", resolution_url="https://example.org/news", at=_ago(days=2)),
     )
     bench.work(_kind("record_hypotheses"))
-    for mode in ("resolve", "full-cycle"):
-        bench.post("reviews", mode=mode)
+    for name in ("checked", "read"):
+        bench.post("reviews", mode="resolve", hypothesis=name)
+    bench.post("reviews", mode="full-cycle")
     _queue(bench, "resolve_hypotheses")
-    # All three are leased first, or the one that a job queues could be taken for the next.
-    awaiting, *paged = [bench.lease(_kind("resolve_hypotheses")) for _ in range(3)]
-    bench.run(awaiting)
+    # All are leased first, or the job that one of them queues could be taken for the next.
+    named, paged = ([bench.lease(_kind("resolve_hypotheses")) for _ in range(2)] for _ in range(2))
+    for lease in named:
+        bench.run(lease)
     with _pages_of_one("RESOLVED_PER_JOB"):
         for lease in paged:
             bench.run(lease)
