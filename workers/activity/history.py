@@ -6,47 +6,44 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 from statistics import fmean
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from workers.activity.recording import CLOSE, COST, DAY_PREFIX, FIRE, GOAL, MEASUREMENT, day_session
+from workers.activity.rows import ActivityRow
 from workers.activity.tables import activity, replies
+from workers.store.rows import all_of, select_for
 
 IDLE_SESSION_CLOSES_AFTER = timedelta(hours=24)
-
-Event = Row[Any]
 
 
 @dataclass(frozen=True)
 class Session:
     name: str
-    events: Sequence[Event]
+    events: Sequence[ActivityRow]
     """The oldest first."""
     is_closed: bool
 
     @property
     def started_at(self) -> datetime:
-        at: datetime = self.events[0].at
-        return at
+        return self.events[0].at
 
     @property
     def ended_at(self) -> datetime:
-        at: datetime = self.events[-1].at
-        return at
+        return self.events[-1].at
 
     @property
     def tags(self) -> set[str]:
         return {tag.lower() for event in self.events for tag in event.tags or ()}
 
-    def _with_a_cost(self, kind: str) -> list[Event]:
-        return [event for event in self.events if event.type == kind and event.amount is not None]
+    def _costs(self, kind: str) -> list[tuple[datetime, float]]:
+        return [(event.at, event.amount) for event in self.events if event.type == kind and event.amount is not None]
 
     @property
     def charges(self) -> list[tuple[datetime, float]]:
         """Itemised costs keep their own times. What a stated total adds to them falls at the close."""
-        items = [(event.at, event.amount) for event in self._with_a_cost(COST) or self._with_a_cost(GOAL)]
-        rest = [(event.at, event.amount - sum(cost for _, cost in items)) for event in self._with_a_cost(CLOSE)[-1:]]
+        items = self._costs(COST) or self._costs(GOAL)
+        rest = [(at, total - sum(cost for _, cost in items)) for at, total in self._costs(CLOSE)[-1:]]
         return items + rest
 
     @property
@@ -54,20 +51,22 @@ class Session:
         return round(sum(cost for _, cost in charges), 9) if (charges := self.charges) else None
 
     def mean_of(self, metric: str) -> float | None:
-        values = [event.amount for event in self._with_a_cost(MEASUREMENT) if event.name == metric]
+        values = [
+            it.amount for it in self.events if it.type == MEASUREMENT and it.name == metric and it.amount is not None
+        ]
         return fmean(values) if values else None
 
 
 @dataclass(frozen=True)
 class History:
-    events: Sequence[Event]
+    events: Sequence[ActivityRow]
     now: datetime
     zone: tzinfo
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()
 
-    def since(self, span: timedelta, kind: str) -> list[Event]:
+    def since(self, span: timedelta, kind: str) -> list[ActivityRow]:
         return [event for event in self.events if event.type == kind and self.now - span <= event.at <= self.now]
 
     @cached_property
@@ -78,7 +77,7 @@ class History:
         found = (Session(name, events, self._is_closed(name, events)) for name, events in grouped.items())
         return sorted(found, key=lambda session: session.ended_at)
 
-    def _is_closed(self, name: str, events: Sequence[Event]) -> bool:
+    def _is_closed(self, name: str, events: Sequence[ActivityRow]) -> bool:
         if name.startswith(DAY_PREFIX):
             return name < day_session(self.day_of(self.now))
         return any(event.type == CLOSE for event in events) or self.now - events[-1].at >= IDLE_SESSION_CLOSES_AFTER
@@ -112,20 +111,21 @@ class History:
             costs[self.day_of(at)] += cost
         return {day: round(cost, 9) for day, cost in costs.items() if cost > 0}
 
-    def fires(self, span: timedelta) -> dict[str, list[Event]]:
+    def fires(self, span: timedelta) -> dict[str, list[ActivityRow]]:
         by_routine = defaultdict(list)
         for event in self.since(span, FIRE):
-            by_routine[event.name].append(event)
+            if event.name is not None:
+                by_routine[event.name].append(event)
         return by_routine
 
 
 def load_history(
     connection: Connection, namespace: str, agent: str, *, since: datetime, now: datetime, zone: tzinfo
 ) -> History:
-    its_own = select(activity).where(
+    its_own = select_for(ActivityRow, activity).where(
         activity.c.namespace == namespace, activity.c.agent == agent, activity.c.at >= since
     )
-    return History(connection.execute(its_own.order_by(activity.c.at, activity.c.id)).all(), now, zone)
+    return History(all_of(ActivityRow, connection.execute(its_own.order_by(activity.c.at, activity.c.id))), now, zone)
 
 
 def replies_since(connection: Connection, namespace: str, since: datetime) -> list[tuple[datetime, str]]:

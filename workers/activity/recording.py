@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date, tzinfo
-from typing import Any
+from typing import NamedTuple
 
 from sqlalchemy import func, insert, literal, select
 
@@ -33,7 +33,17 @@ GOAL, CLOSE, COST, FIRE, MEASUREMENT = (
 DAY_PREFIX = "day:"
 _MAX_REQUEST_LENGTH = 200
 _SCHEDULED = re.compile(r"(?i)routine|cron|schedul|heartbeat|timer")
-_EMPTY = {"name": None, "amount": None, "channel": None, "failed": False, "request": None, "tags": None}
+
+
+class _Particulars(NamedTuple):
+    """The columns of an activity row that depend on the type of its message."""
+
+    name: str | None = None
+    amount: float | None = None
+    channel: str | None = None
+    failed: bool = False
+    request: str | None = None
+    tags: list[str] | None = None
 
 
 def day_session(day: date) -> str:
@@ -45,32 +55,31 @@ def _is_request(goal: GoalCompleted) -> bool:
     return not (is_ours or goal.recurring or goal.outcome_class != "deep" or _SCHEDULED.match(goal.source or ""))
 
 
-def _particulars(message: Message) -> dict[str, Any] | None:
+def _particulars(message: Message) -> _Particulars | None:
     match message:
         case GoalCompleted():
-            return {
-                "name": message.skill,
-                "amount": message.cost_usd,
-                "failed": message.status == "failed",
-                "request": message.title[:_MAX_REQUEST_LENGTH] if _is_request(message) else None,
-                "tags": [*message.tags, *({message.category} - {DEFAULT_CATEGORY})] or None,
-            }
+            return _Particulars(
+                name=message.skill,
+                amount=message.cost_usd,
+                failed=message.status == "failed",
+                request=message.title[:_MAX_REQUEST_LENGTH] if _is_request(message) else None,
+                tags=[*message.tags, *({message.category} - {DEFAULT_CATEGORY})] or None,
+            )
         case SessionClosed():
-            return {"amount": message.cost_usd, "tags": message.tags or None}
+            return _Particulars(amount=message.cost_usd, tags=message.tags or None)
         case CostRecorded():
-            return {"name": message.source, "amount": message.cost_usd}
+            return _Particulars(name=message.source, amount=message.cost_usd)
         case RoutineFired():
-            return {"name": message.routine_id, "channel": message.channel}
+            return _Particulars(name=message.routine_id, channel=message.channel)
         case MeasurementRecorded():
-            return {"name": message.metric, "amount": message.value}
+            return _Particulars(name=message.metric, amount=message.value)
     return None
 
 
 def record_activity(change: Change, stored: Sequence[Stored[Message]], *, zone: tzinfo) -> None:
     rows = [
         {
-            **_EMPTY,
-            **particulars,
+            **particulars._asdict(),
             "message_id": it.id,
             "namespace": change.namespace,
             "agent": it.message.agent,

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, RowMapping, Select, select
 
 from hotwash.errors import NotFound
 from workers.admin.responses import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
@@ -30,7 +30,7 @@ def explain(connection: Connection, namespace: str, goal_id: str, *, agent: str 
             "`hotwash status` shows what is still unread, and `hotwash dead list` what was refused."
         )
 
-    def by_message(statement: Select[Any]) -> dict[int, list[Any]]:
+    def by_message(statement: Select[Any]) -> dict[int, list[RowMapping]]:
         grouped = defaultdict(list)
         of_these = statement.selected_columns.message_id.in_([row.id for row in rows])
         for found in connection.execute(statement.where(of_these)).mappings():

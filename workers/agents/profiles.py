@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import takewhile
-from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from hotwash.errors import NotFound, Refused
 from hotwash.messages import AgentDescribed, GoalCompleted
@@ -24,7 +23,7 @@ MISALIGNED_STREAK = 3
 OPERATOR = "operator"
 
 
-def _upsert(change: Change, name: str, fields: dict[str, Any]) -> None:
+def _upsert(change: Change, name: str, fields: dict[str, object]) -> None:
     statement = upsert(change.connection, agents).values(namespace=change.namespace, name=name, **fields)
     change.connection.execute(
         statement.on_conflict_do_update(index_elements=["namespace", "name"], set_=fields or {"name": name})
@@ -170,7 +169,7 @@ def roll_back_purpose(change: Change, agent: str, version: int | None) -> None:
     )
 
 
-def _checks_of(namespace: str, agent: str) -> Any:
+def _checks_of(namespace: str, agent: str) -> ColumnElement[bool]:
     return (alignment_checks.c.namespace == namespace) & (alignment_checks.c.agent == agent)
 
 

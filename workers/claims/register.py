@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, Select, func, insert, select, update
+from sqlalchemy import Connection, Select, func, insert, select, update
 
 from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim, TrailEntry
 from hotwash.errors import ClaimError
 from workers.claims.requests import ClaimQuery, ClaimUpdate, Extension
+from workers.claims.rows import ClaimRow
 from workers.claims.rules import expiry, has_expired, subject_key
 from workers.claims.tables import claims, trails
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS
 from workers.judgement.words import normalise
+from workers.store.rows import each, first_of, one_of
 from workers.store.transactions import Change
 
 UNTESTED, NO_TOPIC = "untested", "general"
+_Action = Literal["created", "updated", "extended"]
 
 
 def _about(namespace: str, subject: str) -> Select[Any]:
@@ -27,26 +30,26 @@ def _not_found(subject: str, name: str, next_step: str = "") -> ClaimError:
     return ClaimError(f"'{subject}' has no claim '{name}'. Check the subject and the id{next_step}.", "not_found")
 
 
-def _expired(row: Row[Any], next_step: str) -> ClaimError:
+def _expired(row: ClaimRow, next_step: str) -> ClaimError:
     return ClaimError(f"'{row.name}' expired on {row.expires_at:%Y-%m-%d}. {next_step}.", "expired")
 
 
-def with_trails(connection: Connection, which: Select[Any], *, now: datetime) -> list[tuple[Row[Any], ResearchClaim]]:
+def with_trails(connection: Connection, which: Select[Any], *, now: datetime) -> list[tuple[ClaimRow, ResearchClaim]]:
     theirs = select(trails).where(trails.c.claim_id.in_(which.with_only_columns(claims.c.id).order_by(None)))
     trail = defaultdict(list)
     for entry in connection.execute(theirs.order_by(trails.c.at, trails.c.id)).mappings():
         trail[entry["claim_id"]].append(TrailEntry(**entry))
 
-    def described(row: Row[Any]) -> ResearchClaim:
+    def described(row: ClaimRow) -> ResearchClaim:
         return ResearchClaim(
-            **{**row._mapping, "id": row.name},
+            **{**row._asdict(), "id": row.name},
             confidence=row.level,
             evidence=[it.evidence for it in trail[row.id]],
             trail=trail[row.id],
             expired=has_expired(row.expires_at, now=now),
         )
 
-    return [(row, described(row)) for row in connection.execute(which)]
+    return [(row, described(row)) for row in each(ClaimRow, connection.execute(which))]
 
 
 def get_claims(connection: Connection, namespace: str, query: ClaimQuery, *, now: datetime) -> ResearchClaims:
@@ -65,7 +68,8 @@ def get_claims(connection: Connection, namespace: str, query: ClaimQuery, *, now
 
 def save_claim(change: Change, given: ClaimUpdate, *, agent: str) -> SavedClaim:
     connection, about = change.connection, _about(change.namespace, given.subject)
-    at, row = min(given.at or change.now, change.now), connection.execute(about.filter_by(name=given.id)).first()
+    at = min(given.at or change.now, change.now)
+    row = first_of(ClaimRow, connection.execute(about.filter_by(name=given.id)))
     if row is None and given.claim is None:
         raise _not_found(given.subject, given.id, ", or give a claim to create it")
     if row and given.claim and normalise(given.claim) != normalise(row.claim):
@@ -77,7 +81,7 @@ def save_claim(change: Change, given: ClaimUpdate, *, agent: str) -> SavedClaim:
     if row and not given.evidence and has_expired(row.expires_at, now=change.now):
         raise _expired(row, "Give new evidence, or extend it. include_expired shows it")
 
-    action = "updated" if row else "created"
+    action: _Action = "updated" if row else "created"
     row = row or _create(
         change, given, subject=connection.scalar(about.with_only_columns(claims.c.subject)), agent=agent, at=at
     )
@@ -96,7 +100,7 @@ def save_claim(change: Change, given: ClaimUpdate, *, agent: str) -> SavedClaim:
     return _write(change, row, action, **values, updated_at=max(at, row.updated_at))
 
 
-def _create(change: Change, given: ClaimUpdate, *, subject: str | None, agent: str, at: datetime) -> Row[Any]:
+def _create(change: Change, given: ClaimUpdate, *, subject: str | None, agent: str, at: datetime) -> ClaimRow:
     topic = given.topic or NO_TOPIC
     names = {"subject": subject or given.subject, "subject_key": subject_key(given.subject), "name": given.id}
     times = {
@@ -104,17 +108,19 @@ def _create(change: Change, given: ClaimUpdate, *, subject: str | None, agent: s
         "expires_at": expiry(topic, renewed_at=at),
     }
     new = insert(claims).values(namespace=change.namespace, agent=agent, claim=given.claim, level=UNTESTED, topic=topic)
-    return change.connection.execute(new.values(**names, **times).returning(claims)).one()
+    return one_of(ClaimRow, change.connection.execute(new.values(**names, **times).returning(claims)))
 
 
-def _is_news(connection: Connection, row: Row[Any], level: str, evidence: str, *, now: datetime) -> bool:
+def _is_news(connection: Connection, row: ClaimRow, level: str, evidence: str, *, now: datetime) -> bool:
     """A call that is retried adds nothing. The same words for an expired claim mean that they were checked again."""
     last = connection.scalar(select(trails.c.evidence).filter_by(claim_id=row.id).order_by(trails.c.id.desc()).limit(1))
     return (last, row.level) != (evidence, level) or has_expired(row.expires_at, now=now)
 
 
 def extend_claim(change: Change, given: Extension) -> SavedClaim:
-    row = change.connection.execute(_about(change.namespace, given.subject).filter_by(name=given.id)).first()
+    row = first_of(
+        ClaimRow, change.connection.execute(_about(change.namespace, given.subject).filter_by(name=given.id))
+    )
     if row is None:
         raise _not_found(given.subject, given.id)
     renewed = change.now + timedelta(days=given.days) if given.days else expiry(row.topic, renewed_at=change.now)
@@ -122,7 +128,7 @@ def extend_claim(change: Change, given: Extension) -> SavedClaim:
     return _write(change, row, "extended", expires_at=expires_at, renewed_at=change.now, updated_at=change.now)
 
 
-def _write(change: Change, row: Row[Any], action: Any, **values: Any) -> SavedClaim:
+def _write(change: Change, row: ClaimRow, action: _Action, **values: object) -> SavedClaim:
     saved = change.connection.execute(update(claims).filter_by(id=row.id).values(values).returning(claims)).one()
     enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
     return SavedClaim(action=action, hypothesis_id=saved.name, confidence=saved.level, expires_at=saved.expires_at)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from hotwash.envelope import KEY_FIELDS, seal_json
 from hotwash.errors import InvalidMessage, NotFound
@@ -19,8 +19,10 @@ from hotwash.messages import DEFAULT_NAME
 from hotwash.redaction import redact, redact_json
 from workers.delivery.inbox import store_messages
 from workers.delivery.responses import DeadLetter, RetriedLetter
+from workers.delivery.rows import DeadLetterRow, FailedJobRow
 from workers.delivery.tables import JobState, MessageState, dead_letters, jobs, messages
 from workers.store import clock
+from workers.store.rows import first_of
 from workers.store.sql import DatabaseClock, upsert
 
 # Masking takes time, and Redis allows entries of 512 MB.
@@ -93,7 +95,7 @@ def store_refusals(connection: Connection, refusals: Sequence[Refusal]) -> None:
         connection.execute(upsert(connection, dead_letters).on_conflict_do_nothing(), rows)
 
 
-def bury_job(connection: Connection, job: Row[Any], *, reason: str) -> None:
+def bury_job(connection: Connection, job: FailedJobRow, *, reason: str) -> None:
     connection.execute(update(jobs).where(jobs.c.id == job.id).values(state=JobState.DEAD))
     connection.execute(update(messages).where(messages.c.id == job.message_id).values(state=MessageState.DEAD))
     letter = {"namespace": job.namespace, "subject": job.label, "reason": reason, "job_id": job.id}
@@ -135,9 +137,9 @@ def _no_such_letter(namespace: str, letter_id: int) -> NotFound:
     return NotFound(f"Namespace '{namespace}' has no dead letter {letter_id}. `hotwash dead list` shows them.")
 
 
-def _locked_letter(connection: Connection, namespace: str, letter_id: int) -> Row[Any]:
+def _locked_letter(connection: Connection, namespace: str, letter_id: int) -> DeadLetterRow:
     this = select(dead_letters).where(dead_letters.c.namespace == namespace, dead_letters.c.id == letter_id)
-    letter = connection.execute(this.with_for_update()).first()
+    letter = first_of(DeadLetterRow, connection.execute(this.with_for_update()))
     if letter is None:
         raise _no_such_letter(namespace, letter_id)
     return letter
@@ -154,7 +156,7 @@ def retry_letter(connection: Connection, namespace: str, letter_id: int) -> Retr
         connection.execute(update(messages).where(messages.c.id == message_id).values(state=MessageState.PENDING))
     else:
         try:
-            if not letter.body_is_whole:
+            if letter.body is None or not letter.body_is_whole:
                 raise InvalidMessage
             store_messages(connection, [seal_json(letter.body)])
         except InvalidMessage:

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from celery import Celery
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from workers.delivery import leases
 from workers.delivery.backend import Backend
 from workers.delivery.kinds import KINDS, JobKind
 from workers.delivery.leases import Lease
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS
+from workers.delivery.rows import InFlightRow
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
 from workers.delivery.wake import wait_for_wake
+from workers.store.rows import all_of
 from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock
 
@@ -52,7 +54,7 @@ class Dispatcher:
         # Stays unset if this pass fails.
         back_at, self._database_back_at = self._database_back_at or time.monotonic(), None
         with self._store.read() as connection:
-            in_flight = connection.execute(_IN_FLIGHT).all()
+            in_flight = all_of(InFlightRow, connection.execute(_IN_FLIGHT))
             lanes = _lanes_with_due_jobs(connection)
         self._database_back_at = back_at
 
@@ -77,7 +79,7 @@ class Dispatcher:
         for granted in self._grant(lanes, load):
             self._send(granted)
 
-    def _take_back(self, lease: Any) -> bool:
+    def _take_back(self, lease: InFlightRow) -> bool:
         """Returns False where the lease was renewed instead."""
         # The queue is short, since what is in flight is bounded. A message that is still in it waits for a worker,
         # and sending it again would only pile up copies.
@@ -163,7 +165,7 @@ _IN_FLIGHT = (
 )
 
 
-def _has_due_jobs(kind: JobKind[Any]) -> Any:
+def _has_due_jobs(kind: JobKind[Any]) -> ColumnElement[bool]:
     """For EXISTS, PostgreSQL may read the whole table in the hope of an early hit. The order keeps it on the index."""
     waiting = select(jobs.c.due_at).where(
         jobs.c.state == JobState.WAITING, jobs.c.namespace == namespaces.c.name, jobs.c.task == kind.task

@@ -15,7 +15,9 @@ from workers.delivery.dead_letters import bury_job
 from workers.delivery.job_args import MessageArgs
 from workers.delivery.kinds import JobKind
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS, retry_delay
+from workers.delivery.rows import FailedJobRow
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
+from workers.store.rows import all_of, columns_for
 from workers.store.sql import DatabaseClock
 
 _RELEASED = {"lease": None, "lease_expires_at": None}
@@ -152,9 +154,9 @@ def fail(connection: Connection, token: str, *, reason: str, is_final: bool = Fa
     failed = connection.execute(
         _held(token, JobState.RUNNING)
         .values(state=JobState.WAITING, solo=True, last_error=reason, waits_for=None, **_RELEASED)
-        .returning(*jobs.c)
-    ).all()
-    for job in failed:
+        .returning(*columns_for(FailedJobRow, jobs))
+    )
+    for job in all_of(FailedJobRow, failed):
         delay = retry_delay(attempts=job.attempts)
         if is_final:
             bury_job(connection, job, reason=f"{job.task} failed: {reason}")

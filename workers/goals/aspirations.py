@@ -1,13 +1,14 @@
 """The aspirations that we know of: those named in messages, and those that a spark created."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
-from sqlalchemy import Row, insert, select, update
+from sqlalchemy import insert, select, update
 
 from hotwash.messages import GoalCompleted
+from workers.goals.rows import AspirationRow
 from workers.goals.tables import OPEN, aspirations
 from workers.judgement.meaning import Meaning
+from workers.store.rows import all_of
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
@@ -23,9 +24,9 @@ def complete(change: Change, name: str) -> None:
     change.connection.execute(update(aspirations).where(this).values(status="completed"))
 
 
-def open_aspirations(change: Change) -> Sequence[Row[Any]]:
+def open_aspirations(change: Change) -> list[AspirationRow]:
     statement = select(aspirations).where(aspirations.c.namespace == change.namespace, aspirations.c.status == OPEN)
-    return change.connection.execute(statement.order_by(aspirations.c.name)).all()
+    return all_of(AspirationRow, change.connection.execute(statement.order_by(aspirations.c.name)))
 
 
 def create(change: Change, name: str, meaning: Meaning, *, description: str, category: str, message_id: int) -> None:

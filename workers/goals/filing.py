@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Row, func, insert, select, update
+from sqlalchemy import ColumnElement, func, insert, select, update
 
 from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.goals import FILED_PREFIX, Priority
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.notices import notify
+from workers.goals.rows import GoalRow
 from workers.goals.tables import OPEN, goals
 from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
+from workers.store.rows import first_of, select_for
 from workers.store.transactions import Change
 
 # Without these, agents and sparks could feed each other for ever.
@@ -190,7 +192,6 @@ def has_completed(change: Change, origin_signal: str) -> bool:
     return change.connection.scalar(done.limit(1)) is not None
 
 
-def filed_goal(change: Change, name: str) -> Row[Any] | None:
-    return change.connection.execute(
-        select(goals).where(goals.c.namespace == change.namespace, goals.c.name == name)
-    ).first()
+def filed_goal(change: Change, name: str) -> GoalRow | None:
+    this = select_for(GoalRow, goals).where(goals.c.namespace == change.namespace, goals.c.name == name)
+    return first_of(GoalRow, change.connection.execute(this))

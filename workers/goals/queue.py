@@ -1,28 +1,29 @@
 """List, claim and release filed goals. A goal has one claimant, until the claim is released or runs out."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, update
 
 from hotwash.errors import NotFound, Refused
 from hotwash.goals import FiledGoal
-from workers.goals.filing import EVERY_AGENT
+from workers.goals.filing import EVERY_AGENT, filed_goal
+from workers.goals.rows import GoalRow
 from workers.goals.tables import OPEN, goals
+from workers.store.rows import all_of, select_for
 from workers.store.transactions import Change
 
 PRIORITY_SCORES = {"HIGH": 0.75, "MEDIUM": 0.50, "LOW": 0.25}
 HANDOFF_BONUS = 0.30
 
 
-def _is_visible(row: Row[Any], agent: str | None) -> bool:
+def _is_visible(row: GoalRow, agent: str | None) -> bool:
     return agent is None or bool({EVERY_AGENT, agent} & set(row.participants))
 
 
-def _as_goal(row: Row[Any], *, agent: str | None, now: datetime) -> FiledGoal:
+def _as_goal(row: GoalRow, *, agent: str | None, now: datetime) -> FiledGoal:
     is_claimed = row.status == OPEN and row.claim_expires_at is not None and row.claim_expires_at > now
     bonus = HANDOFF_BONUS if agent is not None and row.handoff_to == agent else 0
-    fields = {**row._mapping, "id": row.name, "score": round(PRIORITY_SCORES[row.priority] + bonus, 2)}
+    fields = {**row._asdict(), "id": row.name, "score": round(PRIORITY_SCORES[row.priority] + bonus, 2)}
     if is_claimed:
         fields["status"] = "claimed"
     elif row.status == OPEN:
@@ -34,8 +35,8 @@ def list_goals(
     connection: Connection, namespace: str, *, now: datetime, agent: str | None = None, closed_too: bool = False
 ) -> list[FiledGoal]:
     """The most pressing first. With no agent, all of them, as the operator sees them."""
-    statement = select(goals).where(goals.c.namespace == namespace).order_by(goals.c.id)
-    rows = connection.execute(statement if closed_too else statement.where(goals.c.status == OPEN)).all()
+    statement = select_for(GoalRow, goals).where(goals.c.namespace == namespace).order_by(goals.c.id)
+    rows = all_of(GoalRow, connection.execute(statement if closed_too else statement.where(goals.c.status == OPEN)))
     still_open = {row.name for row in rows if row.status == OPEN}
     listed = [_as_goal(row, agent=agent, now=now) for row in rows if _is_visible(row, agent)]
     for goal in listed:
@@ -44,9 +45,7 @@ def list_goals(
 
 
 def _find(change: Change, name: str, agent: str) -> FiledGoal:
-    row = change.connection.execute(
-        select(goals).where(goals.c.namespace == change.namespace, goals.c.name == name)
-    ).first()
+    row = filed_goal(change, name)
     if row is None or not _is_visible(row, agent):
         raise NotFound(
             f"Agent '{agent}' has no goal '{name}' in namespace '{change.namespace}'. See `hotwash goals list`."

@@ -16,9 +16,9 @@ from workers.reflect.proposals import micro_approvals
 from workers.reflect.proposals.model_review import ModelReview, judge_prompt, read_reviews
 from workers.reflect.proposals.submit import Prepared, prepare
 from workers.reflect.responses import QUICK_TRIGGERS
+from workers.reflect.rows import RunRow, StateRow
 from workers.reflect.run import runs, scheduler
 from workers.reflect.run.commit import conclude, conclude_held
-from workers.reflect.run.runs import RunRow, State
 from workers.reflect.run.survey import Surveyor
 from workers.store import clock
 from workers.store.transactions import Change
@@ -73,7 +73,7 @@ def reflect(batch: Batch) -> Effects:
     return lambda change: conclude(change, settings, run, state, found, prepared)
 
 
-def _note_a_page(batch: Batch, run: RunRow, state: State, up_to: int) -> Effects:
+def _note_a_page(batch: Batch, run: RunRow, state: StateRow, up_to: int) -> Effects:
     page = ingest.next_page(batch, run.agent, after=state.noted_id, up_to=up_to, now=clock.now())
 
     def effects(change: Change) -> None:
@@ -88,6 +88,8 @@ def _note_a_page(batch: Batch, run: RunRow, state: State, up_to: int) -> Effects
 def judge_candidates(batch: Batch) -> Effects:
     """While the model is down, or its reply a dead letter, the run holds its candidates."""
     run, settings = _its_run(batch, batch.args(JUDGE_CANDIDATES)), batch.backend.settings
+    if run.held is None:
+        raise PermanentFailure("its reflection holds no candidates")
     held = [Candidate.model_validate(it) for it in run.held]
     reviews: Sequence[ModelReview | None] = [None] * len(held)
     if settings.llm:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 from sqlalchemy import Connection, Double, Integer, Row, Select, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -12,6 +12,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from workers.store.schema import counters, namespaces
 
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 _ROWS_AT_A_TIME = 1000
 
 IDS = bindparam("ids", type_=Integer, expanding=True)
@@ -48,7 +49,7 @@ def in_pages(values: Iterable[T], *, size: int = 5000) -> Iterator[list[T]]:
         yield page
 
 
-def streamed(connection: Connection, statement: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+def streamed(connection: Connection, statement: Select[*Ts]) -> Iterator[Sequence[Row[*Ts]]]:
     """For a result of any size. Read whole, it fills memory, and PostgreSQL takes its reader for frozen."""
     return connection.execute(statement.execution_options(yield_per=_ROWS_AT_A_TIME)).partitions()
 

@@ -4,16 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from statistics import fmean, median
-from typing import Any
 
-from sqlalchemy import Row
-
-from workers.activity.history import Event, History
+from workers.activity.history import History
 from workers.activity.recording import GOAL
+from workers.activity.rows import ActivityRow
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, PROCEDURE_TAG, SKILL_PREFIX, Candidate
 from workers.reflect.ledger.ledger import ObservedPattern
 from workers.reflect.responses import ProposalStatus
+from workers.reflect.rows import ProposalRow
 from workers.reflect.spikes import dollars
 
 SKILL_WINDOW = timedelta(days=30)
@@ -50,8 +49,8 @@ def failing_skills(history: History, patterns: Sequence[ObservedPattern]) -> Ite
 
 def _skill(
     skill: str,
-    uses: Sequence[Event],
-    failed: Sequence[Event],
+    uses: Sequence[ActivityRow],
+    failed: Sequence[ActivityRow],
     causes: Sequence[ObservedPattern],
     history: History,
     *,
@@ -103,7 +102,7 @@ def gate_flags(counters: Mapping[str, int], triage_tail: Sequence[str]) -> list[
     ]
 
 
-def why_capture_is_off(counters: Mapping[str, int], proposals: Sequence[Row[Any]]) -> str | None:
+def why_capture_is_off(counters: Mapping[str, int], proposals: Sequence[ProposalRow]) -> str | None:
     """Procedure capture is turned off, not tuned, once a fair sample shows that it is noise."""
     offered, survived = counters.get("procedures_offered", 0), counters.get("procedures_survived", 0)
     if offered < KILL_SAMPLE:
@@ -121,10 +120,10 @@ def is_unwanted(*, refused: int, total: int) -> bool:
     return total >= MIN_VERDICTS and refused / total >= UNWANTED_SHARE
 
 
-def operator_value(proposals: Sequence[Row[Any]], reply_hours: Sequence[int], *, hour: int) -> Iterator[Candidate]:
+def operator_value(proposals: Sequence[ProposalRow], reply_hours: Sequence[int], *, hour: int) -> Iterator[Candidate]:
     """Each of these two questions weighs only what came after it was last asked."""
 
-    def since_asked(label: str) -> list[Row[Any]]:
+    def since_asked(label: str) -> list[ProposalRow]:
         last = max((it.id for it in proposals if it.label == label), default=0)
         return [it for it in proposals if it.id > last and it.label not in (PARE_BACK, RETIME)][-TAIL:]
 
@@ -164,7 +163,9 @@ def operator_value(proposals: Sequence[Row[Any]], reply_hours: Sequence[int], *,
         )
 
 
-def _value(label: str, title: str, problem: str, consequence: str, change: str, rows: Sequence[Row[Any]]) -> Candidate:
+def _value(
+    label: str, title: str, problem: str, consequence: str, change: str, rows: Sequence[ProposalRow]
+) -> Candidate:
     return Candidate(
         label=label,
         gist="",

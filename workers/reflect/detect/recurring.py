@@ -15,9 +15,10 @@ from workers.lessons.extract.extraction import is_specific
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
 from workers.reflect.ledger.extract import Kind, is_good_news
-from workers.reflect.ledger.ledger import SPIKE_LABEL, Observation, ObservedPattern
+from workers.reflect.ledger.ledger import SPIKE_LABEL, ObservedPattern
 from workers.reflect.problems import without_amounts
-from workers.reflect.responses import Tier
+from workers.reflect.responses import Idea, Tier
+from workers.reflect.rows import ObservationRow
 from workers.reflect.signals import COST_METRIC
 from workers.reflect.spikes import dollars
 from workers.wording import counted
@@ -57,7 +58,7 @@ def live_candidates(patterns: Sequence[ObservedPattern], history: History) -> It
 
 
 def _candidate(
-    pattern: ObservedPattern, rows: Sequence[Observation], history: History, *, is_graduate: bool
+    pattern: ObservedPattern, rows: Sequence[ObservationRow], history: History, *, is_graduate: bool
 ) -> Candidate:
     names = list(dict.fromkeys(row.session for row in rows))
     days = (history.day_of(rows[-1].at) - history.day_of(rows[0].at)).days
@@ -75,18 +76,21 @@ def _candidate(
         "weight": len(names),
         "archived": len(set(names) - history.open_names),
         "is_graduate": is_graduate,
+        "is_ephemeral": pattern.is_procedure and any(row.is_ephemeral for row in rows),
         "cadence_days": days,
     }
     if pattern.is_procedure:
-        return Candidate(**fields | _procedure(pattern, rows, seen, fields["tags"]))
-    if pattern.label == SPIKE_LABEL:
-        return Candidate(**fields | _spikes(rows, history))
-    return Candidate(**fields | _trouble(pattern, rows, history, seen, is_graduate=is_graduate))
+        idea = _procedure(pattern, rows, seen, fields["tags"])
+    elif pattern.label == SPIKE_LABEL:
+        idea = _spikes(rows, history)
+    else:
+        idea = _trouble(pattern, rows, history, seen, is_graduate=is_graduate)
+    return Candidate(**fields | idea.model_dump(exclude_unset=True))
 
 
 def _trouble(
-    pattern: ObservedPattern, rows: Sequence[Observation], history: History, seen: str, *, is_graduate: bool
-) -> dict[str, Any]:
+    pattern: ObservedPattern, rows: Sequence[ObservationRow], history: History, seen: str, *, is_graduate: bool
+) -> Idea:
     text, kinds = pattern.meaning.text, Counter(row.kind for row in rows)
     fix = next((row.fix for row in reversed(rows) if row.fix), None)
     failed = {row.message_id for row in rows if row.kind == Kind.FAILURE}
@@ -101,14 +105,14 @@ def _trouble(
     tier: Tier = 2 if is_graduate or candidates.touches_shared_systems(text, fix or "") else 1
     with_skill = f", each time with the skill {skills.pop()}" if len(skills) == 1 and None not in skills else ""
     investigation = f"Investigate the cause of “{text.rstrip('.')}”, and remove it." if is_specific(text) else ""
-    return {
-        "title": shorten(f"Fix: {text.rstrip('.')}", MAX_TITLE_LENGTH),
-        "tier": 3 if candidates.is_critical(text, fix or "") else tier,
-        "category": "bug" if failed else "constraint" if kinds[Kind.BLOCKER] else "improvement",
-        "problem": f"“{text.rstrip('.')}” came up in {seen}{with_skill}.",
-        "consequence": f"It {' and '.join(filter(None, harms))}." if any(harms) else "",
-        "change": sentence(fix) if fix else investigation,
-    }
+    return Idea(
+        title=shorten(f"Fix: {text.rstrip('.')}", MAX_TITLE_LENGTH),
+        tier=3 if candidates.is_critical(text, fix or "") else tier,
+        category="bug" if failed else "constraint" if kinds[Kind.BLOCKER] else "improvement",
+        problem=f"“{text.rstrip('.')}” came up in {seen}{with_skill}.",
+        consequence=f"It {' and '.join(filter(None, harms))}." if any(harms) else "",
+        change=sentence(fix) if fix else investigation,
+    )
 
 
 def _names_harm(text: str) -> bool:
@@ -116,7 +120,7 @@ def _names_harm(text: str) -> bool:
     return any(cue.search(rest) for cue in (cues.TROUBLE, cues.PROBLEM, cues.DEFECT, cues.HINDRANCE, BY_HAND))
 
 
-def _spikes(rows: Sequence[Observation], history: History) -> dict[str, Any]:
+def _spikes(rows: Sequence[ObservationRow], history: History) -> Idea:
     days, daily = {history.day_of(row.at) for row in rows}, history.daily_costs()
     by_source: dict[str, float] = {}
     for event in history.events:
@@ -124,32 +128,31 @@ def _spikes(rows: Sequence[Observation], history: History) -> dict[str, Any]:
             by_source[event.name] = by_source.get(event.name, 0) + (event.amount or 0)
     largest = f", starting with {max(by_source, key=lambda it: by_source[it])}" if any(by_source.values()) else ""
     ceiling = _SIGNAL_HEADROOM * median([it.cost for it in history.closed if it.cost] or [0])
-    return {
-        "title": "Find what drives the cost spikes",
-        "tier": 2,
-        "category": "improvement",
-        "problem": f"The daily cost was over twice its usual level on {counted(len(days), 'day')}.",
-        "consequence": f"Those days cost {dollars(sum(daily.get(day, 0) for day in days))}.",
-        "change": f"Investigate the spending of {', '.join(map(str, sorted(days)[-_QUOTED:]))}{largest}, and cap it.",
-        "evidence": [row.text for row in rows[-_QUOTED:]],
-        "success_signal": f"avg_{COST_METRIC} <= {ceiling:.4f} over {_SIGNAL_SESSIONS} sessions" if ceiling else None,
-    }
+    return Idea(
+        title="Find what drives the cost spikes",
+        tier=2,
+        category="improvement",
+        problem=f"The daily cost was over twice its usual level on {counted(len(days), 'day')}.",
+        consequence=f"Those days cost {dollars(sum(daily.get(day, 0) for day in days))}.",
+        change=f"Investigate the spending of {', '.join(map(str, sorted(days)[-_QUOTED:]))}{largest}, and cap it.",
+        evidence=[row.text for row in rows[-_QUOTED:]],
+        success_signal=f"avg_{COST_METRIC} <= {ceiling:.4f} over {_SIGNAL_SESSIONS} sessions" if ceiling else None,
+    )
 
 
-def _procedure(pattern: ObservedPattern, rows: Sequence[Observation], seen: str, tags: list[str]) -> dict[str, Any]:
+def _procedure(pattern: ObservedPattern, rows: Sequence[ObservationRow], seen: str, tags: list[str]) -> Idea:
     text, steps = pattern.meaning.text.rstrip("."), max((row.steps for row in reversed(rows)), key=len)
     opening = without_amounts(text).partition(",")[0].partition(": ")[0]
     name = slug(" ".join(opening.removeprefix("To ").split()[:_SKILL_NAME_WORDS]))
     is_ephemeral = any(row.is_ephemeral for row in rows)
     lost = " Its scripts are in a temporary folder, and will be lost." if is_ephemeral else ""
-    return {
-        "title": shorten(f"Make a skill: {text}", MAX_TITLE_LENGTH),
-        "tier": 3,  # A skill loads into every later session.
-        "category": "capability",
-        "problem": f"“{text}” was done by hand in {seen}.",
-        "consequence": f"Its {len(steps)} steps are worked out anew each time.{lost}",
-        "change": f"Create the skill {name} from the brief.",
-        "tags": [PROCEDURE_TAG, *tags],
-        "is_ephemeral": is_ephemeral,
-        "brief": {"skill": [name], "triggers": [opening], "steps": steps},
-    }
+    return Idea(
+        title=shorten(f"Make a skill: {text}", MAX_TITLE_LENGTH),
+        tier=3,  # A skill loads into every later session.
+        category="capability",
+        problem=f"“{text}” was done by hand in {seen}.",
+        consequence=f"Its {len(steps)} steps are worked out anew each time.{lost}",
+        change=f"Create the skill {name} from the brief.",
+        tags=[PROCEDURE_TAG, *tags],
+        brief={"skill": [name], "triggers": [opening], "steps": steps},
+    )

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from statistics import median_low
-from typing import Any
 
 from hotwash.messages import GoalCompleted, Message, Routine, SessionClosed
-from workers.activity.history import Event, History
+from workers.activity.history import History
 from workers.activity.recording import COST, GOAL
+from workers.activity.rows import ActivityRow
 from workers.judgement.sentences import shorten
 from workers.judgement.words import terms
 from workers.lessons.extract import cues
@@ -36,7 +36,7 @@ _NOTHING_FOUND = re.compile(r"(?i)\b(?:nothing (?:new|to report|found)|no (?:fin
 Replies = Sequence[tuple[datetime, str]]
 
 
-def engaged_fires(fires: Sequence[Event], replies: Replies, now: datetime) -> int:
+def engaged_fires(fires: Sequence[ActivityRow], replies: Replies, now: datetime) -> int:
     """A fire is engaged if the operator wrote on its channel after it, and no later than the next fire."""
     times = defaultdict(list)
     for at, channel in replies:
@@ -99,30 +99,45 @@ def unused_routines(
 
 def _daily_cost(routine: Routine, history: History) -> float:
     own = re.compile(rf"routine:{re.escape(routine.id)}(?![\w-])")
-    return float(sum(it.amount for it in history.since(WINDOW, COST) if own.match(it.name or "")) / WINDOW.days)
+    return float(sum(it.amount or 0 for it in history.since(WINDOW, COST) if own.match(it.name or "")) / WINDOW.days)
 
 
-def _about(routine: Routine, fires: Sequence[Event], *, schedule: str | None = None) -> dict[str, Any]:
+def _about(
+    routine: Routine,
+    fires: Sequence[ActivityRow],
+    *,
+    problem: str,
+    consequence: str,
+    evidence: list[str],
+    schedule: str | None = None,
+) -> Candidate:
     action = f"Move the routine {routine.id} to “{schedule}”" if schedule else f"Disable the routine {routine.id}"
-    return {
-        "label": f"routine:{routine.id}",
-        "title": shorten(action, MAX_TITLE_LENGTH),
-        "gist": "",  # Its label alone tells it from other routines.
-        "tier": 1,
-        "category": "routine",
-        "change": f"{action}.",
-        "routine": routine.model_copy(update={"schedule": schedule} if schedule else {"enabled": False}),
-        "artifact": "activity",
-        "records": [fire.id for fire in fires[-MAX_CITED:]],
-        "weight": len(fires),
-    }
+    return Candidate(
+        label=f"routine:{routine.id}",
+        title=shorten(action, MAX_TITLE_LENGTH),
+        gist="",  # Its label alone tells it from other routines.
+        tier=1,
+        category="routine",
+        problem=problem,
+        consequence=consequence,
+        change=f"{action}.",
+        evidence=evidence,
+        routine=routine.model_copy(update={"schedule": schedule} if schedule else {"enabled": False}),
+        artifact="activity",
+        records=[fire.id for fire in fires[-MAX_CITED:]],
+        weight=len(fires),
+    )
 
 
-def _ignored(routine: Routine, fires: Sequence[Event], engaged: int, replies: Replies, history: History) -> Candidate:
+def _ignored(
+    routine: Routine, fires: Sequence[ActivityRow], engaged: int, replies: Replies, history: History
+) -> Candidate:
     schedule = better_schedule(routine.schedule, [at.astimezone(history.zone).hour for at, _ in replies])
     cost, tally = _daily_cost(routine, history), f"{engaged} replies in {len(fires)} sends over {WINDOW.days} days"
-    return Candidate(
-        **_about(routine, fires, schedule=schedule),
+    return _about(
+        routine,
+        fires,
+        schedule=schedule,
         problem=f"The routine {routine.id} got {tally}.",
         consequence=f"It costs about {dollars(cost)} a day for output that goes unanswered."
         if cost
@@ -131,12 +146,13 @@ def _ignored(routine: Routine, fires: Sequence[Event], engaged: int, replies: Re
     )
 
 
-def _idle(routine: Routine, fires: Sequence[Event], history: History) -> Candidate:
+def _idle(routine: Routine, fires: Sequence[ActivityRow], history: History) -> Candidate:
     cost, read = _daily_cost(routine, history), min(len(history.closed), SESSIONS_READ)
     tally = f"fired {len(fires)} times in {WINDOW.days} days"
     price = f"costs about {dollars(cost)} a day" if cost else "runs"
-    return Candidate(
-        **_about(routine, fires),
+    return _about(
+        routine,
+        fires,
         problem=f"The routine {routine.id} {tally}, and none of the last {read} sessions used what it found.",
         consequence=f"Unless it does work that the agent does not report as a finding, it {price} for nothing.",
         evidence=[f"{routine.id} {tally}"],
@@ -158,8 +174,8 @@ def repeated_requests(history: History, configured: Sequence[Routine]) -> Iterat
             yield _weekly([it for it in events if history.day_of(it.at).weekday() == weekday], weekday, weeks, history)
 
 
-def _weekly(events: Sequence[Event], weekday: int, weeks: int, history: History) -> Candidate:
-    request, hour = events[-1].request, median_low(it.at.astimezone(history.zone).hour for it in events)
+def _weekly(events: Sequence[ActivityRow], weekday: int, weeks: int, history: History) -> Candidate:
+    request, hour = events[-1].request or "", median_low(it.at.astimezone(history.zone).hour for it in events)
     routine = Routine(id=f"weekly-{label_for(request)}", schedule=f"0 {hour} * * {(weekday + 1) % 7}", skill=request)
     return Candidate(
         label=f"request:{label_for(request)}",

@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
 from workers.judgement.meaning import Meaning
 from workers.reflect.ledger.extract import Kind, Note
 from workers.reflect.responses import LedgerPattern, ProposalStatus
+from workers.reflect.rows import LedgerPatternRow, ObservationRow
 from workers.reflect.tables import observations, patterns, proposals
+from workers.store.rows import all_of, each
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
 
 PATTERN_LIVES = timedelta(days=30)
 SPIKE_LABEL = "cost-spike"
-
-Observation = Row[Any]
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class ObservedPattern:
     label: str
     meaning: Meaning
     is_procedure: bool
-    rows: Sequence[Observation]
+    rows: Sequence[ObservationRow]
     """The oldest first."""
 
     @property
@@ -45,7 +44,7 @@ class ObservedPattern:
         return list(dict.fromkeys(row.session for row in self.rows))
 
     @property
-    def said(self) -> list[Observation]:
+    def said(self) -> list[ObservationRow]:
         """A deferral only marks rows that are here already."""
         return [row for row in self.rows if row.kind != Kind.QUICK_DEFERRAL]
 
@@ -54,10 +53,10 @@ class ObservedPattern:
         return any(row.is_external for row in self.rows)
 
     def is_alive(self, now: datetime) -> bool:
-        return bool(now - self.rows[-1].at <= PATTERN_LIVES)
+        return now - self.rows[-1].at <= PATTERN_LIVES
 
 
-def _patterns_of(namespace: str, agent: str) -> Any:
+def _patterns_of(namespace: str, agent: str) -> ColumnElement[bool]:
     return (patterns.c.namespace == namespace) & (patterns.c.agent == agent)
 
 
@@ -91,9 +90,9 @@ def append(change: Change, agent: str, entries: Sequence[LedgerEntry]) -> None:
 
 
 def load_patterns(connection: Connection, namespace: str, agent: str) -> list[ObservedPattern]:
-    rows: dict[int, list[Observation]] = defaultdict(list)
+    rows: dict[int, list[ObservationRow]] = defaultdict(list)
     its_own = select(observations).join(patterns).where(_patterns_of(namespace, agent))
-    for row in connection.execute(its_own.order_by(observations.c.at, observations.c.id)):
+    for row in each(ObservationRow, connection.execute(its_own.order_by(observations.c.at, observations.c.id))):
         if rows[row.pattern_id] and row.at - rows[row.pattern_id][-1].at > PATTERN_LIVES:
             rows[row.pattern_id].clear()  # It had died by then, whether or not a run came by to prune it.
         rows[row.pattern_id].append(row)
@@ -104,8 +103,9 @@ def load_patterns(connection: Connection, namespace: str, agent: str) -> list[Ob
     ]
 
 
-def load_wordings(connection: Connection, namespace: str, agent: str) -> list[Row[Any]]:
-    return list(connection.execute(select(patterns).where(_patterns_of(namespace, agent)).order_by(patterns.c.id)))
+def load_wordings(connection: Connection, namespace: str, agent: str) -> list[LedgerPatternRow]:
+    its_own = select(patterns).where(_patterns_of(namespace, agent))
+    return all_of(LedgerPatternRow, connection.execute(its_own.order_by(patterns.c.id)))
 
 
 def prune(change: Change, agent: str | None = None) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hotwash.messages import Message
 from workers.activity.history import History, Session
@@ -14,8 +14,8 @@ from workers.reflect.candidates import PROCEDURE_TAG, SKILL_PREFIX, Candidate
 from workers.reflect.ledger.ledger import SPIKE_LABEL, ObservedPattern
 from workers.reflect.problems import is_same_problem
 from workers.reflect.proposals import proposals
-from workers.reflect.proposals.proposals import ProposalRow
 from workers.reflect.responses import ProposalStatus
+from workers.reflect.rows import ProposalRow
 from workers.reflect.signals import parse_signal
 from workers.store.transactions import Change
 
@@ -30,14 +30,39 @@ _TITLE_FILLER = frozenset(terms("fix make skill routine improve find failed"))
 Reader = Callable[[Sequence[Session]], Sequence[Message]]
 
 
+class AcceptedProposal(NamedTuple):
+    """What a follow-up needs of a proposal that was accepted at some time."""
+
+    id: int
+    name: str
+    status: str
+    label: str
+    accepted_at: datetime
+    accepted_in: str | None
+    candidate: dict[str, Any]
+    """The `Candidate` that it was raised from, as JSON."""
+    meaning: Meaning
+
+
 class FollowUpResult(NamedTuple):
-    row: ProposalRow
+    row: AcceptedProposal
     is_resolved: bool
     """If not, it is for the operator to judge."""
     text: str
 
 
-def next_in_turn(accepted: Sequence[ProposalRow], *, after: ProposalRow | None) -> list[ProposalRow]:
+def ever_accepted(rows: Sequence[ProposalRow]) -> list[AcceptedProposal]:
+    """Return the proposals that have been accepted, with those that were resolved or dismissed since."""
+    return [
+        AcceptedProposal(
+            it.id, it.name, it.status, it.label, it.accepted_at, it.accepted_in, it.candidate, Meaning.from_row(it)
+        )
+        for it in rows
+        if it.accepted_at is not None
+    ]
+
+
+def next_in_turn(accepted: Sequence[AcceptedProposal], *, after: AcceptedProposal | None) -> list[AcceptedProposal]:
     """The cursor may name a proposal that has been resolved since."""
     ordered = sorted(accepted, key=lambda it: (it.accepted_at, it.id))
     start = sum((it.accepted_at, it.id) <= (after.accepted_at, after.id) for it in ordered) if after else 0
@@ -45,10 +70,11 @@ def next_in_turn(accepted: Sequence[ProposalRow], *, after: ProposalRow | None) 
 
 
 def check(
-    row: ProposalRow, history: History, patterns: Sequence[ObservedPattern], read: Reader
+    row: AcceptedProposal, history: History, patterns: Sequence[ObservedPattern], read: Reader
 ) -> FollowUpResult | None:
     """None where it is too early to say."""
-    candidate, left_out = proposals.candidate_of(row), (row.accepted_in, day_session(history.day_of(row.accepted_at)))
+    candidate = Candidate.model_validate(row.candidate)
+    left_out = (row.accepted_in, day_session(history.day_of(row.accepted_at)))
     later = [it for it in history.closed if it.started_at > row.accepted_at and it.name not in left_out]
     if candidate.success_signal:
         signal = parse_signal(candidate.success_signal)
@@ -67,7 +93,7 @@ def check(
     return absence(row, cadence_days=candidate.cadence_days, now=history.now)
 
 
-def absence(row: ProposalRow, *, cadence_days: int | None, now: datetime) -> FollowUpResult | None:
+def absence(row: AcceptedProposal, *, cadence_days: int | None, now: datetime) -> FollowUpResult | None:
     """Three quiet sessions prove little of what was always rare, or whose cadence is unknown."""
     elapsed, absent = now - row.accepted_at, f"absent from the last {SESSIONS_CHECKED} sessions"
     if cadence_days is not None and cadence_days <= FREQUENT_UP_TO_DAYS:
@@ -81,15 +107,15 @@ def absence(row: ProposalRow, *, cadence_days: int | None, now: datetime) -> Fol
 
 
 def _is_present(
-    row: ProposalRow, checked: Sequence[Session], history: History, patterns: Sequence[ObservedPattern]
+    row: AcceptedProposal, checked: Sequence[Session], history: History, patterns: Sequence[ObservedPattern]
 ) -> bool:
     """Since the first of these sessions began, in an open one too."""
-    since, meaning = min(it.started_at for it in checked), Meaning.from_row(row)
+    since = min(it.started_at for it in checked)
     if row.label.startswith(SKILL_PREFIX):
         skill = row.label.removeprefix(SKILL_PREFIX)
         return any(it.type == GOAL and it.failed and it.name == skill and it.at >= since for it in history.events)
     return any(
-        it.label == row.label or (bool(row.gist) and is_same_problem(meaning, it.meaning))
+        it.label == row.label or (bool(row.meaning.text) and is_same_problem(row.meaning, it.meaning))
         for it in patterns
         if it.rows[-1].at >= since
     )

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
-
-from sqlalchemy import Row
 
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import share_particulars
 from workers.reflect.candidates import PROCEDURE_PREFIX, Candidate
 from workers.reflect.problems import is_same_problem
 from workers.reflect.responses import ProposalStatus, Ruling, Tier
+from workers.reflect.rows import ProposalRow
 
 DISMISSAL_LASTS = timedelta(days=30)
 RETURNS_WITH_EVIDENCE = 2
@@ -30,7 +28,7 @@ def skips_recurrence(candidate: Candidate) -> bool:
     return candidate.evidence_source in ("operator-request", "scheduled-check")
 
 
-def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: Row[Any]) -> bool:
+def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: ProposalRow) -> bool:
     if candidate.evidence_source == "operator-request" and not share_particulars(candidate.gist, earlier.gist):
         return False  # Amounts vary between reports of one trouble, but an operator means the number that they give.
     was_procedure = earlier.label.startswith(PROCEDURE_PREFIX)
@@ -38,16 +36,16 @@ def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: Row[Any])
     return earlier.label == candidate.label or (is_alike and is_same_problem(meaning, Meaning.from_row(earlier)))
 
 
-def may_return(candidate: Candidate, dismissed: Row[Any], now: datetime) -> bool:
+def may_return(candidate: Candidate, dismissed: ProposalRow, now: datetime) -> bool:
     """What an operator asks for has no evidence to double, so time alone lifts their own dismissal."""
     has_more = skips_recurrence(candidate) or candidate.weight >= RETURNS_WITH_EVIDENCE * dismissed.candidate["weight"]
-    return bool(now - dismissed.decided_at >= DISMISSAL_LASTS and has_more)
+    return dismissed.decided_at is not None and now - dismissed.decided_at >= DISMISSAL_LASTS and has_more
 
 
-def duplicate_of(candidate: Candidate, same: Sequence[Row[Any]], now: datetime) -> str | None:
+def duplicate_of(candidate: Candidate, same: Sequence[ProposalRow], now: datetime) -> str | None:
     """An accepted or resolved proposal is no bar: the trouble has come back in spite of it."""
     bars = (it for it in same if it.status in _OPEN or (it.status in _REFUSED and not may_return(candidate, it, now)))
-    return next((str(it.name) for it in bars), None)
+    return next((it.name for it in bars), None)
 
 
 def recurs(candidate: Candidate) -> bool:

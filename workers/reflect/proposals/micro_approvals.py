@@ -8,8 +8,8 @@ from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
 from workers.reflect.candidates import Candidate
 from workers.reflect.proposals import proposals
-from workers.reflect.proposals.proposals import ProposalRow
 from workers.reflect.responses import Action, ProposalStatus
+from workers.reflect.rows import ProposalRow
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
 

@@ -1,9 +1,8 @@
 """Proposals: raising them, the operator's decisions, and what accepting one sets in motion."""
 
 import sys
-from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from hotwash.errors import NotFound, Refused
 from workers.activity.routines import decide_routine
@@ -14,22 +13,22 @@ from workers.judgement.meaning import Meaning
 from workers.reflect.candidates import Candidate
 from workers.reflect.ledger import ledger
 from workers.reflect.responses import Proposal, ProposalStatus
+from workers.reflect.rows import ProposalRow
 from workers.reflect.tables import proposals
+from workers.store.rows import all_of, first_of, one_of
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
 
 PREFIX, QUESTION_PREFIX = "PROP", "MP"
-TRANSITIONS = {
+TRANSITIONS: dict[str, tuple[ProposalStatus, ...]] = {
     ProposalStatus.PROPOSED: (ProposalStatus.ACCEPTED, ProposalStatus.DEFERRED, ProposalStatus.DISMISSED),
     ProposalStatus.DEFERRED: (ProposalStatus.ACCEPTED, ProposalStatus.DISMISSED),
     ProposalStatus.ACCEPTED: (ProposalStatus.RESOLVED, ProposalStatus.DISMISSED),
 }
 
-ProposalRow = Row[Any]
-
 
 def is_question(row: ProposalRow) -> bool:
-    return bool(row.name.startswith(QUESTION_PREFIX))
+    return row.name.startswith(QUESTION_PREFIX)
 
 
 def candidate_of(row: ProposalRow) -> Candidate:
@@ -42,11 +41,11 @@ def question_text(candidate: Candidate) -> str:
 
 def as_report(row: ProposalRow) -> Proposal:
     question = question_text(candidate_of(row)) if is_question(row) else None
-    return Proposal.model_validate({**row.candidate, **row._mapping, "id": row.name, "question": question})
+    return Proposal.model_validate({**row.candidate, **row._asdict(), "id": row.name, "question": question})
 
 
 def find(connection: Connection, namespace: str, name: str) -> ProposalRow:
-    row = connection.execute(select(proposals).filter_by(namespace=namespace, name=name.upper())).first()
+    row = first_of(ProposalRow, connection.execute(select(proposals).filter_by(namespace=namespace, name=name.upper())))
     if row is None:
         raise NotFound(f"Namespace '{namespace}' has no proposal or question '{name}'. See `hotwash proposals list`.")
     return row
@@ -66,7 +65,7 @@ def load(
     statement = select(proposals).filter_by(namespace=namespace, **wanted)
     if after:
         statement = statement.where(proposals.c.id > find(connection, namespace, after).id)
-    return list(connection.execute(statement.order_by(proposals.c.id).limit(limit)))
+    return all_of(ProposalRow, connection.execute(statement.order_by(proposals.c.id).limit(limit)))
 
 
 def store(
@@ -74,12 +73,14 @@ def store(
 ) -> ProposalRow:
     row = {"namespace": change.namespace, "agent": agent, "name": name, "status": status, "created_at": change.now}
     fields = {"label": candidate.label, "candidate": candidate.model_dump(mode="json"), **meaning.as_columns()}
-    return change.connection.execute(insert(proposals).values(**row, **fields).returning(proposals)).one()
+    return one_of(
+        ProposalRow, change.connection.execute(insert(proposals).values(**row, **fields).returning(proposals))
+    )
 
 
 def amend(change: Change, row: ProposalRow, **values: object) -> ProposalRow:
     this = update(proposals).where(proposals.c.id == row.id)
-    return change.connection.execute(this.values(values).returning(proposals)).one()
+    return one_of(ProposalRow, change.connection.execute(this.values(values).returning(proposals)))
 
 
 def propose(change: Change, agent: str, candidate: Candidate, meaning: Meaning) -> ProposalRow:

@@ -18,8 +18,8 @@ from workers.reflect.candidates import Candidate
 from workers.reflect.problems import is_same_problem
 from workers.reflect.proposals import gates, micro_approvals, proposals
 from workers.reflect.proposals.model_review import ModelReview, reworded
-from workers.reflect.proposals.proposals import ProposalRow
 from workers.reflect.responses import ProposalStatus, Ruling
+from workers.reflect.rows import ProposalRow
 from workers.store.transactions import Change
 
 DECISION_IS_REMEMBERED = timedelta(days=30)
@@ -62,8 +62,8 @@ class Gatekeeper:
         """Memory is the active lessons, and what the operator has lately said yes to."""
         since = self._change.now - DECISION_IS_REMEMBERED
         agreed = (row for row in same if row.goal and row.status in (ProposalStatus.APPROVED, ProposalStatus.ACCEPTED))
-        is_agreed = not gates.skips_recurrence(it.candidate) and any(row.decided_at >= since for row in agreed)
-        return it.has_lesson or is_agreed
+        is_agreed = any(row.decided_at is not None and row.decided_at >= since for row in agreed)
+        return it.has_lesson or (is_agreed and not gates.skips_recurrence(it.candidate))
 
     def _has_skill(self, candidate: Candidate) -> bool:
         words = {it for it in terms(" ".join([candidate.gist, *candidate.brief.get("steps", [])])) if it[0] != "="}

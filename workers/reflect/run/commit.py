@@ -16,8 +16,8 @@ from workers.reflect.proposals import follow_up, gates, proposals
 from workers.reflect.proposals.model_review import ModelReview
 from workers.reflect.proposals.submit import Gatekeeper, Prepared
 from workers.reflect.responses import QUICK_TRIGGERS, Ruling, RunDetails
+from workers.reflect.rows import RunRow, StateRow
 from workers.reflect.run import runs
-from workers.reflect.run.runs import RunRow, State
 from workers.reflect.run.survey import Survey
 from workers.reflect.tables import offers
 from workers.settings import Settings
@@ -29,7 +29,7 @@ RAISED_PER_RUN = 3
 
 
 def conclude(
-    change: Change, settings: Settings, run: RunRow, state: State, found: Survey, prepared: Sequence[Prepared]
+    change: Change, settings: Settings, run: RunRow, state: StateRow, found: Survey, prepared: Sequence[Prepared]
 ) -> None:
     details = RunDetails(phases=found.phases, notes=list(found.notes))
     gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
@@ -52,13 +52,13 @@ def conclude(
     is_quick = run.trigger in QUICK_TRIGGERS
     if not is_quick:
         _advance(change, state, found, is_holding=found.is_waiting or offered < len(prepared) or bool(found.spikes))
-    held = [it.candidate.model_dump(mode="json") for it in passed] if settings.llm else []
+    held = [it.candidate for it in passed] if settings.llm else []
     if held:
         enqueue(
             change.connection, JUDGE_CANDIDATES, [NewJob(change.namespace, None, run.agent, ReflectArgs(run=run.id))]
         )
-    verdict = "RUN" if found.phases or is_quick else "EMPTY"
-    runs.save(change, run, details, held=held, zone=settings.zone, verdict=verdict, age=found.age, at=change.now)
+    surveyed = run._replace(verdict="RUN" if found.phases or is_quick else "EMPTY", age=found.age, at=change.now)
+    runs.save(change, surveyed, details, held=held, zone=settings.zone)
 
 
 def conclude_held(
@@ -122,7 +122,7 @@ def _note_inferences(change: Change, settings: Settings, run: RunRow, found: Sur
     return [f"cost spike on {it.day}" for it in found.spikes]
 
 
-def _advance(change: Change, state: State, found: Survey, *, is_holding: bool) -> None:
+def _advance(change: Change, state: StateRow, found: Survey, *, is_holding: bool) -> None:
     values: dict[str, object] = {"since": found.since, "last_run_at": change.now}
     if "compute" in found.phases:
         values |= {"reflected_id": state.noted_id, "is_holding": is_holding}

@@ -13,9 +13,9 @@ from hotwash.redaction import redact_json
 from workers.reflect.candidates import MAX_CITED, Candidate, is_critical, sentence
 from workers.reflect.problems import label_for
 from workers.reflect.proposals import gates
-from workers.reflect.proposals.proposals import ProposalRow
 from workers.reflect.proposals.submit import Gatekeeper, Prepared
 from workers.reflect.responses import Category, Tier
+from workers.reflect.rows import ProposalRow
 from workers.reflect.run import runs
 from workers.reflect.signals import parse_signal
 from workers.store.transactions import Change

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, tzinfo
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, select, update
 
 from hotwash.errors import NotFound
 from workers.activity.tables import active_agents
@@ -14,6 +13,7 @@ from workers.delivery.job_args import ReflectArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import REFLECT
 from workers.delivery.tables import JobState, jobs
+from workers.reflect.candidates import Candidate
 from workers.reflect.detect import health
 from workers.reflect.ledger import ledger
 from workers.reflect.proposals import proposals
@@ -27,21 +27,20 @@ from workers.reflect.responses import (
     Standing,
     Trigger,
 )
+from workers.reflect.rows import RunRow, StateRow
 from workers.reflect.run.cadence import age_of, due_phases
 from workers.reflect.run.progress import progress_line, tally
 from workers.reflect.tables import proposals as proposals_table
 from workers.reflect.tables import runs, states
+from workers.store.rows import all_of, first_of, one_of
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
 
 KEPT_FOR = timedelta(days=90)
 JOURNAL_EVENT = "reflect"
 
-State = Row[Any]
-RunRow = Row[Any]
 
-
-def _same_agent(table: Any, other: Any) -> Any:
+def _same_agent(table: Table, other: Table) -> ColumnElement[bool]:
     return (table.c.namespace == other.c.namespace) & (table.c.agent == other.c.agent)
 
 
@@ -57,7 +56,7 @@ def enrol(change: Change, agents: Iterable[str] = ()) -> None:
 
 def load_states(
     connection: Connection, namespace: str, *, agent: str | None = None, not_run_since: datetime | None = None
-) -> list[State]:
+) -> list[StateRow]:
     accepted = select(proposals_table.c.agent).filter_by(namespace=namespace, status=ProposalStatus.ACCEPTED)
     latest_id = func.coalesce(active_agents.c.latest_id, 0).label("latest_id")
     statement = (
@@ -69,10 +68,10 @@ def load_states(
         statement = statement.where(states.c.agent == agent)
     if not_run_since is not None:
         statement = statement.where(func.coalesce(states.c.last_run_at, states.c.enrolled_at) < not_run_since)
-    return list(connection.execute(statement.order_by(states.c.agent)))
+    return all_of(StateRow, connection.execute(statement.order_by(states.c.agent)))
 
 
-def phases_due(state: State, *, now: datetime, since: datetime | None, has_spike: bool = False) -> list[Phase]:
+def phases_due(state: StateRow, *, now: datetime, since: datetime | None, has_spike: bool = False) -> list[Phase]:
     return due_phases(
         now=now,
         age=age_of(since=since, now=now),
@@ -89,7 +88,7 @@ def amend_state(change: Change, agent: str, **values: object) -> None:
     change.connection.execute(update(states).filter_by(namespace=change.namespace, agent=agent).values(values))
 
 
-def record_empty(change: Change, idle: Sequence[State], *, zone: tzinfo) -> None:
+def record_empty(change: Change, idle: Sequence[StateRow], *, zone: tzinfo) -> None:
     """All at once, and with no job for any of them."""
     if not idle:
         return
@@ -117,7 +116,7 @@ def record_empty(change: Change, idle: Sequence[State], *, zone: tzinfo) -> None
 
 def start(change: Change, agent: str, trigger: Trigger) -> RunRow:
     row = {"namespace": change.namespace, "agent": agent, "trigger": trigger, "at": change.now, "details": {}}
-    run = change.connection.execute(insert(runs).values(**row, state="queued").returning(runs)).one()
+    run = one_of(RunRow, change.connection.execute(insert(runs).values(**row, state="queued").returning(runs)))
     queue(change, run)
     return run
 
@@ -136,15 +135,14 @@ def request(change: Change, agent: str | None, *, quick: bool) -> list[Run]:
     return [as_report(start(change, it.agent, "quick" if quick else "request")) for it in known]
 
 
-def save(
-    change: Change, run: RunRow, details: RunDetails, *, held: Sequence[Any] = (), zone: tzinfo, **values: Any
-) -> None:
+def save(change: Change, run: RunRow, details: RunDetails, *, held: Sequence[Candidate] = (), zone: tzinfo) -> None:
     """With nothing held the run is over: it gets its journal line, and unless it was quick it is counted."""
-    age, local_time = values.get("age", run.age), values.get("at", run.at).astimezone(zone)
+    age, local_time = run.age or "adult", run.at.astimezone(zone)
     line = progress_line(details, local_time=local_time, age=age, trigger=run.trigger, held=len(held))
-    result = {"details": details.model_dump(), "line": line, "held": list(held) or None, **values}
+    result = {"details": details.model_dump(), "line": line, "verdict": run.verdict, "age": run.age, "at": run.at}
+    candidates = [it.model_dump(mode="json") for it in held]
     this = update(runs).where(runs.c.id == run.id)
-    change.connection.execute(this.values(**result, state="holding" if held else "done"))
+    change.connection.execute(this.values(**result, held=candidates or None, state="holding" if held else "done"))
     if held:
         return
     write_journal(
@@ -167,7 +165,7 @@ def prune(change: Change) -> None:
 
 
 def find(connection: Connection, namespace: str, run_id: int) -> RunRow:
-    run = connection.execute(select(runs).filter_by(namespace=namespace, id=run_id)).first()
+    run = first_of(RunRow, connection.execute(select(runs).filter_by(namespace=namespace, id=run_id)))
     if run is None:
         raise NotFound(f"Namespace '{namespace}' has no reflection {run_id}.")
     return run
@@ -176,11 +174,11 @@ def find(connection: Connection, namespace: str, run_id: int) -> RunRow:
 def latest(connection: Connection, namespace: str, *, agent: str | None, limit: int) -> list[RunRow]:
     """The latest first."""
     statement = select(runs).filter_by(namespace=namespace, **({"agent": agent} if agent else {}))
-    return list(connection.execute(statement.order_by(runs.c.id.desc()).limit(limit)))
+    return all_of(RunRow, connection.execute(statement.order_by(runs.c.id.desc()).limit(limit)))
 
 
 def as_report(run: RunRow) -> Run:
-    return Run.model_validate({**run._mapping, **run.details})
+    return Run.model_validate({**run._asdict(), **run.details})
 
 
 def with_its_jobs(connection: Connection, run: RunRow) -> Run:
@@ -198,14 +196,14 @@ def with_its_jobs(connection: Connection, run: RunRow) -> Run:
     return as_report(run).model_copy(update={"error": job and job.waits_for and f"It waits for {job.waits_for}."})
 
 
-def flags(connection: Connection, state: State) -> list[str]:
+def flags(connection: Connection, state: StateRow) -> list[str]:
     recent = latest(connection, state.namespace, agent=state.agent, limit=health.TAIL)
     tail = [it["triage"] for run in reversed(recent) for it in run.details.get("rulings", [])]
     capture = health.why_capture_is_off(state.counters, proposals.load(connection, state.namespace, agent=state.agent))
     return [*health.gate_flags(state.counters, tail), *filter(None, [capture])]
 
 
-def standing(connection: Connection, state: State, *, now: datetime) -> Standing:
+def standing(connection: Connection, state: StateRow, *, now: datetime) -> Standing:
     return Standing(
         **{name: getattr(state, name) for name in ("agent", "since", "last_run_at")},
         age=state.since and age_of(since=state.since, now=now),

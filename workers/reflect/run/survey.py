@@ -19,11 +19,10 @@ from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind
 from workers.reflect.ledger.ledger import ObservedPattern
 from workers.reflect.proposals import follow_up, proposals
-from workers.reflect.proposals.proposals import ProposalRow
 from workers.reflect.responses import Age, Phase, ProposalStatus
+from workers.reflect.rows import StateRow
 from workers.reflect.run import runs
 from workers.reflect.run.cadence import WEEK, age_of
-from workers.reflect.run.runs import State
 from workers.reflect.spikes import BASELINE_DAYS, Spike, find_spikes
 from workers.reflect.tables import offers
 from workers.settings import Settings
@@ -42,18 +41,19 @@ class Survey:
     candidates: list[Candidate] = field(default_factory=list)
     deferred: list[ObservedPattern] = field(default_factory=list)
     spikes: list[Spike] = field(default_factory=list)
-    checked: list[ProposalRow] = field(default_factory=list)
+    checked: list[follow_up.AcceptedProposal] = field(default_factory=list)
     findings: list[follow_up.FollowUpResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_waiting: bool = False
 
 
 class Surveyor:
-    def __init__(self, connection: Connection, state: State, settings: Settings, now: datetime) -> None:
+    def __init__(self, connection: Connection, state: StateRow, settings: Settings, now: datetime) -> None:
         self._connection, self._state, self._settings, self._now = connection, state, settings, now
         self._owner = {"namespace": state.namespace, "agent": state.agent}
         self._proposals = proposals.load(connection, state.namespace, agent=state.agent)
-        self._accepted = [it for it in self._proposals if it.status == ProposalStatus.ACCEPTED]
+        self._ever_accepted = follow_up.ever_accepted(self._proposals)
+        self._accepted = [it for it in self._ever_accepted if it.status == ProposalStatus.ACCEPTED]
         self._patterns = ledger.load_patterns(connection, **self._owner)
         self._alive = [it for it in self._patterns if it.is_alive(now)]
         earliest = min([now - 2 * ledger.PATTERN_LIVES, *(it.accepted_at - WEEK for it in self._accepted)])
@@ -76,7 +76,7 @@ class Surveyor:
             found.is_waiting = any(recurring.is_waiting(it, self._history) for it in self._alive)
             found.notes += runs.flags(self._connection, state)
         if "resolution_check" in found.phases:
-            cursor = next((it for it in self._proposals if it.name == state.last_checked), None)
+            cursor = next((it for it in self._ever_accepted if it.name == state.last_checked), None)
             found.checked = follow_up.next_in_turn(self._accepted, after=cursor)
             findings = (follow_up.check(it, self._history, self._patterns, self._read) for it in found.checked)
             found.findings = [it for it in findings if it]

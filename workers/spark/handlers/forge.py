@@ -1,8 +1,6 @@
 """Forge awareness: a manual procedure that keeps coming back should become a skill."""
 
-from typing import Any
-
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from hotwash.findings import Procedure
 from workers.agents.responses import AgentReport
@@ -10,8 +8,10 @@ from workers.agents.stages import EXPLORING, may_change_itself
 from workers.goals.filing import FORGE_TITLE, NewGoal, has_completed
 from workers.judgement.meaning import Meaning, slug
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
+from workers.spark.handlers.rows import SkillGapRow
 from workers.spark.responses import SkillGapReport
 from workers.spark.tables import encounters, skill_gaps
+from workers.store.rows import one_of
 from workers.store.sql import upsert
 
 FORGE_AT_ENCOUNTERS = 2
@@ -46,7 +46,7 @@ def note_procedure(spark: Spark, found: Procedure) -> Gate:
     return gate
 
 
-def _encounter(spark: Spark, found: Procedure) -> Row[Any]:
+def _encounter(spark: Spark, found: Procedure) -> SkillGapRow:
     connection, namespace = spark.change.connection, spark.change.namespace
     known = connection.execute(select(skill_gaps).where(skill_gaps.c.namespace == namespace)).all()
     if same := next((row for row in known if spark.meaning.is_same_as(Meaning.from_row(row))), None):
@@ -65,7 +65,7 @@ def _encounter(spark: Spark, found: Procedure) -> Row[Any]:
     connection.execute(
         upsert(connection, encounters).values(gap_id=gap_id, message_id=spark.completion.id).on_conflict_do_nothing()
     )
-    return connection.execute(select(skill_gaps, _ENCOUNTERS).where(skill_gaps.c.id == gap_id)).one()
+    return one_of(SkillGapRow, connection.execute(select(skill_gaps, _ENCOUNTERS).where(skill_gaps.c.id == gap_id)))
 
 
 def list_skill_gaps(connection: Connection, namespace: str) -> list[SkillGapReport]:
