@@ -8,11 +8,14 @@ _AT_MOST_EVERY_SECONDS = 0.5
 
 
 class Heartbeat:
+    """Touches a file to show progress. With no path, it does nothing."""
+
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._last = 0.0
 
     def beat(self) -> None:
+        """Touch the file, at most twice a second."""
         now = time.monotonic()
         if self._path and now - self._last >= _AT_MOST_EVERY_SECONDS:
             self._last = now

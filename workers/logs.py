@@ -15,7 +15,7 @@ _about: ContextVar[dict[str, object]] = ContextVar("about")
 
 @contextmanager
 def logging_about(**fields: object) -> Iterator[None]:
-    """Each line in this block carries these fields, in JSON."""
+    """Add these fields to each JSON line that is logged in the block."""
     before = _about.set(_about.get({}) | fields)
     try:
         yield
@@ -43,6 +43,7 @@ class _JsonFormatter(logging.Formatter):
 
 
 def configure_logging(level: str, log_format: str) -> None:
+    """Send all logs and warnings to standard error, masked, as text or as JSON."""
     handler = logging.StreamHandler()
     text = _TextFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s")
     handler.setFormatter(_JsonFormatter() if log_format == "json" else text)

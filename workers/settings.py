@@ -46,7 +46,7 @@ def _provider_and_model(name: str) -> str:
 
 
 def _split(value: object) -> object:
-    """A variable holds a JSON array, or items with spaces between them."""
+    """Read a list from an environment variable: a JSON array, or items with spaces between them."""
     if not isinstance(value, str):
         return value
     if not _ARRAY.match(value):
@@ -58,7 +58,7 @@ def _split(value: object) -> object:
 
 
 def _whole_if_it_exists(value: object) -> object:
-    """Split, "~/My Files" would name "~/My"."""
+    """Take a value as one path where that path exists. Split, "~/My Files" would name "~/My"."""
     return [value] if isinstance(value, str) and os.path.exists(os.path.expanduser(value)) else value  # noqa: PTH110, PTH111
 
 
@@ -88,6 +88,8 @@ ModelSource = Annotated[str, AfterValidator(_folder_or_name)]
 
 
 class Settings(BaseModel, frozen=True):
+    """The service's settings. Each field is also a `HOTWASH_*` variable, and a key of the settings file."""
+
     home: Path
     database_url: str | None = Field(default=None, repr=False)
     redis_url: str | None = Field(default=None, repr=False)
@@ -151,15 +153,20 @@ class Settings(BaseModel, frozen=True):
 
     @property
     def zone(self) -> tzinfo:
+        """The configured time zone, or else the machine's."""
         return ZoneInfo(self.timezone) if self.timezone else get_localzone()
 
     def find_redis_url(self) -> str:
-        """A process started by hand beside `hotwash up` uses that service's Redis."""
+        """Return the configured Redis URL, or else that of the `hotwash up` in this home.
+
+        So a process started by hand beside it uses that service's Redis. Raises where there is neither.
+        """
         if url := self.redis_url or read_service_file(self.home).get("redis_url"):
             return str(url)
         raise HotwashError("No Redis is configured. Set HOTWASH_REDIS_URL, or start `hotwash up`, which runs its own.")
 
     def operator_token(self) -> str:
+        """Return `HOTWASH_TOKEN`, or raise where it is missing, too short or not printable ASCII."""
         token = self.token or ""
         if len(token) < MIN_TOKEN_LENGTH or not (token.isascii() and token.isprintable()):
             raise HotwashError(
@@ -168,6 +175,7 @@ class Settings(BaseModel, frozen=True):
         return token
 
     def as_environment(self) -> dict[str, str]:
+        """Return the settings that differ from their defaults as variables for a child process."""
         values = self.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
         return {
             f"{config.PREFIX}{name.upper()}": json.dumps(value) if isinstance(value, list) else str(value)
@@ -176,6 +184,10 @@ class Settings(BaseModel, frozen=True):
 
 
 def read_settings() -> Settings:
+    """Read the settings from files and from the environment, which wins.
+
+    Raises for one that is wrong, without showing a secret's value.
+    """
     from_files = config.from_files()
     for name in from_files.keys() - Settings.model_fields.keys():
         nearest = get_close_matches(name, list(Settings.model_fields), n=1, cutoff=0)[0]
@@ -193,7 +205,10 @@ def _without_secret(error: ErrorDetails) -> ErrorDetails:
 
 
 def misspelt_variables() -> Iterator[str]:
-    """Only those near a setting's name, as Kubernetes and scripts put others under the same prefix."""
+    """Yield a warning for each unknown `HOTWASH_*` variable whose name is near a setting's.
+
+    Others are passed over, as Kubernetes and scripts put theirs under the same prefix.
+    """
     for name in sorted(config.from_environment().keys() - Settings.model_fields.keys()):
         for near in get_close_matches(name, list(Settings.model_fields), n=1, cutoff=0.75):
             yield f"{config.PREFIX}{name.upper()} has no effect. Did you mean {config.PREFIX}{near.upper()}?"

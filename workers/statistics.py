@@ -10,6 +10,8 @@ _Z_95 = 1.959963984540054
 
 
 class Share(NamedTuple):
+    """So many hits out of a total."""
+
     hits: int
     total: int
 
@@ -18,11 +20,12 @@ class Share(NamedTuple):
         return self.hits / self.total
 
     def without(self, part: "Share") -> "Share":
+        """Return what is left when a part of this share is taken out."""
         return Share(self.hits - part.hits, self.total - part.total)
 
 
 def wilson_interval(hits: int, total: int) -> tuple[float, float]:
-    """At 95%."""
+    """Return Wilson's 95% confidence interval for a rate."""
     if not total:
         return 0.0, 1.0
     rate, z2 = hits / total, _Z_95**2
@@ -32,7 +35,7 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
 
 
 def fisher_exact(a: Share, b: Share) -> float:
-    """The two-sided p-value that both have one rate."""
+    """Return the two-sided p-value of Fisher's exact test that both shares have one rate."""
     hits = a.hits + b.hits
     lowest = max(0, hits - b.total)
     k = np.arange(lowest, min(hits, a.total), dtype=np.float64)
@@ -44,7 +47,10 @@ def fisher_exact(a: Share, b: Share) -> float:
 
 
 def trend_test(groups: Sequence[Share]) -> tuple[float, float]:
-    """Cochran and Armitage's z, positive where the rate rises along the groups, and its two-sided p-value."""
+    """Test for a trend along ordered groups, and return Cochran and Armitage's z and its two-sided p-value.
+
+    The z is positive where the rate rises.
+    """
     hits, totals = np.array(groups, dtype=np.float64).T
     rate, scores = hits.sum() / totals.sum(), np.arange(len(groups))
     centred = scores - np.average(scores, weights=totals)
@@ -54,7 +60,7 @@ def trend_test(groups: Sequence[Share]) -> tuple[float, float]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Corrected for having made all of these comparisons."""
+    """Correct p-values for having made all of these comparisons, by Holm's method. Their order is kept."""
     adjusted, highest = [0.0] * len(p_values), 0.0
     for rank, number in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         highest = adjusted[number] = min(max(highest, (len(p_values) - rank) * p_values[number]), 1.0)

@@ -8,18 +8,20 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def visible(text: str) -> str:
-    """Terminal escapes, and marks that turn text around, are spelled out."""
+    """Make a text safe to print, by spelling out terminal escapes and marks that turn text around."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], storable(text))
 
 
 def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, such as "1 day" or "1,200 days"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def capitalized(text: str) -> str:
-    """Unlike `str.capitalize`, this leaves the rest as it is."""
+    """Make the first letter a capital. Unlike `str.capitalize`, this leaves the rest as it is."""
     return f"{text[:1].upper()}{text[1:]}"
 
 
 def statement(text: str) -> str:
+    """Give a text a capital letter, and take off its final full stop."""
     return capitalized(text).rstrip(". ")

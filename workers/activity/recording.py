@@ -47,10 +47,12 @@ class _Particulars(NamedTuple):
 
 
 def day_session(day: date) -> str:
+    """Return the name of the session that holds a day's messages which named none."""
     return f"{DAY_PREFIX}{day}"
 
 
 def _is_request(goal: GoalCompleted) -> bool:
+    """Whether someone asked for this goal: it is deep work that neither a schedule nor Hotwash started."""
     is_ours = goal.goal_id.startswith(f"{FILED_PREFIX}-")
     return not (is_ours or goal.recurring or goal.outcome_class != "deep" or _SCHEDULED.match(goal.source or ""))
 
@@ -77,6 +79,7 @@ def _particulars(message: Message) -> _Particulars | None:
 
 
 def record_activity(change: Change, stored: Sequence[Stored[Message]], *, zone: tzinfo) -> None:
+    """Add a row for each message that reports activity, and note each agent's latest row."""
     rows = [
         {
             **particulars._asdict(),
@@ -106,7 +109,10 @@ def record_activity(change: Change, stored: Sequence[Stored[Message]], *, zone: 
 
 
 def record_measurements_and_replies(change: Change, stored: Sequence[Stored[Message]]) -> None:
-    """These have tables of their own, as they are read across agents."""
+    """Store the measurements and the operator's replies among these messages.
+
+    These have tables of their own, as they are read across agents.
+    """
     for model, table in ((MeasurementRecorded, measurements), (OperatorReplied, replies)):
         rows = [
             {**it.message.model_dump(include=set(table.c.keys())), "message_id": it.id, "at": it.at}

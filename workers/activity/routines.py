@@ -25,7 +25,11 @@ def _save(change: Change, agent: str, name: str, **values: object) -> None:
 
 
 def describe_routines(change: Change, agent: str, given: Sequence[Routine]) -> None:
-    """An agent that sends its old config again at each start must not undo the operator's decision."""
+    """Replace the routines that an agent has described.
+
+    An operator's decision stands until the description changes, as an agent that sends its old config again at each
+    start must not undo it.
+    """
     its_own = (routines.c.namespace == change.namespace, routines.c.agent == agent)
     before = {row.name: row.described for row in change.connection.execute(select(routines).where(*its_own))}
     now = {it.id: it.model_dump(mode="json") for it in given}
@@ -37,7 +41,10 @@ def describe_routines(change: Change, agent: str, given: Sequence[Routine]) -> N
 
 
 def decide_routine(change: Change, agent: str, config: Routine, *, by: str) -> None:
-    """Fields that `config` leaves out stay as they are."""
+    """Store a config that an operator approved, under the name of the proposal `by`.
+
+    Fields that `config` leaves out stay as they are.
+    """
     current = next(
         (it for it in list_routines(change.connection, change.namespace, agent) if it.id == config.id), config
     )
@@ -46,11 +53,13 @@ def decide_routine(change: Change, agent: str, config: Routine, *, by: str) -> N
 
 
 def list_routines(connection: Connection, namespace: str, agent: str) -> list[Routine]:
+    """Return an agent's routines by id, each as the operator decided it or else as the agent described it."""
     rows = connection.execute(select(routines).filter_by(namespace=namespace, agent=agent).order_by(routines.c.name))
     return [Routine.model_validate(row.decided or row.described) for row in rows]
 
 
 def reflect_after_routines(change: Change, stored: list[Stored[Message]]) -> None:
+    """Queue a quick reflection for each agent that fired a routine which has `reflect_after`."""
     fired = {(it.message.agent, it.message.routine_id) for it in stored if isinstance(it.message, RoutineFired)}
     for agent in sorted({agent for agent, _ in fired}):
         configured = list_routines(change.connection, change.namespace, agent)

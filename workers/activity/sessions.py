@@ -8,7 +8,10 @@ from workers.store.transactions import Change
 
 
 def close_session(change: Change, agent: str, name: str, *, message_id: int, at: datetime) -> int | None:
-    """Returns how many the namespace has now closed, or None if this one was closed before."""
+    """Record that a session has closed.
+
+    Returns how many the namespace has now closed, or None if this one was closed before.
+    """
     row = {"namespace": change.namespace, "agent": agent, "name": name, "message_id": message_id, "closed_at": at}
     closed = change.connection.scalar(
         upsert(change.connection, sessions).values(row).on_conflict_do_nothing().returning(sessions.c.name)

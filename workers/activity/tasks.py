@@ -9,6 +9,7 @@ from workers.store.transactions import Change
 
 @handles(RECORD_ACTIVITY)
 def record_activity(batch: Batch) -> Effects:
+    """Store a batch of measurements, costs, fires and replies, and queue the reflections that they set off."""
     stored = batch.messages()
 
     def effects(change: Change) -> None:

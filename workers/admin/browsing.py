@@ -30,6 +30,8 @@ PROPOSALS_IN_THE_INBOX = (ProposalStatus.PENDING, ProposalStatus.PROPOSED)
 
 
 class Completion(NamedTuple):
+    """A completed or failed goal as a list shows it, with how many lessons it is evidence for."""
+
     goal_id: str
     title: str
     status: str
@@ -40,19 +42,22 @@ class Completion(NamedTuple):
 
 
 class Day(NamedTuple):
+    """How many goals completed and failed on one day."""
+
     day: date
     completed: int
     failed: int
 
 
 def has_words(search: str, *columns: ColumnElement[str]) -> list[ColumnElement[bool]]:
-    """Each word must be in one of the columns."""
+    """Build the conditions that each word of a search is in one of the columns, in any letter case."""
     return [or_(*(it.icontains(word, autoescape=True) for it in columns)) for word in search.split()[:_MAX_WORDS]]
 
 
 def find_completions(
     connection: Connection, namespace: str, search: str, *, offset: int, limit: int
 ) -> list[Completion]:
+    """Return a page of the completions that hold each word of the search, the latest first."""
     taught = select(func.count()).where(evidence.c.message_id == messages.c.id).scalar_subquery().label("lessons")
     matching = select(*messages.c["subject", "body", "agent", "at", "state"], taught).where(
         messages.c.namespace + "" == namespace,  # Off the namespace's indexes, whose rows would all have to be sorted.
@@ -70,6 +75,7 @@ def find_completions(
 def find_lessons(
     connection: Connection, namespace: str, search: str = "", *, status: str | None, offset: int = 0, limit: int
 ) -> list[Lesson]:
+    """Return a page of the lessons that hold each word of the search, the latest first."""
     matching = select(lessons).filter_by(namespace=namespace, **{"status": status} if status else {})
     matching = matching.where(*has_words(search, *lessons.c["name", "text", "when_to_use", "category"]))
     page = matching.order_by(lessons.c.id.desc()).offset(offset).limit(limit)
@@ -77,13 +83,14 @@ def find_lessons(
 
 
 def find_beliefs(connection: Connection, namespace: str, search: str, *, offset: int, limit: int) -> list[list[Event]]:
+    """Return the events of a page of the beliefs that match the search, the latest revised first."""
     judged = select(beliefs.c.node_id).where(beliefs.c.namespace == namespace, beliefs.c.event_id.is_not(None))
     latest = judged.where(*has_words(search, beliefs.c.claim)).order_by(beliefs.c.event_id.desc())
     return histories(connection, namespace, connection.scalars(latest.offset(offset).limit(limit)).all())
 
 
 def histories(connection: Connection, namespace: str, node_ids: Sequence[str]) -> list[list[Event]]:
-    """For each of these beliefs, its events."""
+    """Return the events of each of these beliefs, the oldest first."""
     found: dict[str, list[Event]] = {node_id: [] for node_id in node_ids}
     theirs = select(events).where(events.c.namespace == namespace, events.c.node_id.in_(node_ids))
     for row in connection.execute(theirs.order_by(events.c.id)):
@@ -92,15 +99,18 @@ def histories(connection: Connection, namespace: str, node_ids: Sequence[str]) -
 
 
 def forecasters(connection: Connection, namespace: str) -> list[str]:
+    """Return the names of the agents that have a hypothesis, sorted."""
     return sorted(connection.scalars(select(hypotheses.c.agent).filter_by(namespace=namespace).distinct()))
 
 
 def latest_notices(connection: Connection, namespace: str, *, limit: int) -> list[Notice]:
+    """Return a namespace's latest notices, the latest first."""
     latest = select(notices).filter_by(namespace=namespace).order_by(notices.c.id.desc()).limit(limit)
     return [Notice(**row) for row in connection.execute(latest).mappings()]
 
 
 def goals_by_day(connection: Connection, namespace: str, *, today: date, days: int, zone: tzinfo) -> list[Day]:
+    """Count the completed and failed goals on each of the last `days` local days, the oldest first."""
     first = today - timedelta(days=days - 1)
     since = datetime.combine(first, datetime.min.time(), zone)
     ended = select(activity.c.at, activity.c.failed).filter_by(namespace=namespace, type=GOAL)
@@ -113,7 +123,7 @@ def goals_by_day(connection: Connection, namespace: str, *, today: date, days: i
 
 
 def count_waiting(connection: Connection, namespace: str) -> dict[str, int]:
-    """What waits for an operator: in the `inbox`, and `dead`."""
+    """Count what waits for an operator, under the keys `inbox` and `dead`."""
     inbox = {
         proposals: proposals.c.status.in_(PROPOSALS_IN_THE_INBOX),
         lessons: lessons.c.status.in_(LESSONS_IN_THE_INBOX),

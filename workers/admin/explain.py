@@ -18,7 +18,10 @@ MAX_COMPLETIONS = 200
 
 
 def explain(connection: Connection, namespace: str, goal_id: str, *, agent: str | None = None) -> Explanation:
-    """The latest completions, in the order in which they happened."""
+    """Return a goal's latest completions in the order in which they happened, with what came of each.
+
+    Raises `NotFound` where it has neither a completion nor a dead letter.
+    """
     latest = select(messages).where(messages.c.namespace == namespace, messages.c.subject == goal_id)
     if agent is not None:
         latest = latest.where(messages.c.agent == agent)

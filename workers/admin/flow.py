@@ -20,12 +20,16 @@ LATENCY_WINDOW, LATENCY_SAMPLE = timedelta(minutes=10), 1000
 
 
 class Unread(NamedTuple):
+    """How many stream entries intake has yet to store, and the age of the oldest."""
+
     entries: int
     oldest_seconds: float
 
 
 @dataclass
 class Backlog:
+    """Counts of one queue's unfinished jobs."""
+
     due: int = 0
     running: int = 0
     deferred: int = 0
@@ -35,17 +39,20 @@ class Backlog:
 
 
 class Schedule(NamedTuple):
+    """One of beat's schedules: how often it is to run, and when its work last finished."""
+
     name: str
     period: timedelta
     last_success: datetime | None
 
 
 def namespace_names(connection: Connection) -> list[str]:
+    """Return the names of all namespaces, sorted."""
     return sorted(connection.scalars(select(namespaces.c.name)))
 
 
 def unread(redis: Redis) -> Unread | None:
-    """For all namespaces. None when Redis is not answering."""
+    """Measure the stream, which all namespaces share. Returns None when Redis is not answering."""
     pipeline = redis.pipeline()
     pipeline.xlen(STREAM)
     pipeline.xrange(STREAM, count=1)
@@ -58,7 +65,7 @@ def unread(redis: Redis) -> Unread | None:
 
 
 def backlog(connection: Connection, namespace: str) -> dict[str, Backlog]:
-    """By queue."""
+    """Count a namespace's unfinished jobs, by queue."""
     open_jobs = select(jobs.c.state, jobs.c.task, (DatabaseClock() - jobs.c.due_at).label("late")).where(
         jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT)), jobs.c.namespace == namespace, jobs.c.task.in_(KINDS)
     )
@@ -77,7 +84,7 @@ def backlog(connection: Connection, namespace: str) -> dict[str, Backlog]:
 
 
 def latencies(connection: Connection, namespace: str) -> list[float]:
-    """Seconds from stored to recallable, for the latest completions, the shortest first."""
+    """Return the seconds from stored to recallable for the latest completions, the shortest first."""
     latest = (
         select(jobs.c.finished_at, messages.c.received_at)
         .join_from(jobs, messages)
@@ -90,10 +97,12 @@ def latencies(connection: Connection, namespace: str) -> list[float]:
 
 
 def quantile(ordered: list[float], share: float) -> float:
+    """Return the value at this share of the way through a sorted list, which must not be empty."""
     return ordered[min(len(ordered) - 1, int(share * len(ordered)))]
 
 
 def schedule_states(connection: Connection, namespace: str) -> Iterator[Schedule]:
+    """Yield each of beat's schedules, with when it last succeeded for this namespace."""
     for name, entry in beat_schedule.items():
         if entry["task"] == FULL_CYCLE.task:  # That job only starts a review.
             finished = select(func.max(reviews.c.finished_at)).filter_by(namespace=namespace, mode="full-cycle")

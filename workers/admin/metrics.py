@@ -42,6 +42,8 @@ class _Sample(NamedTuple):
 
 
 class _Scrape(Collector):
+    """Hands samples that have already been read to the Prometheus client, grouped by metric."""
+
     def __init__(self, samples: list[_Sample]) -> None:
         self._samples = sorted(samples, key=lambda it: it.name)
 
@@ -56,7 +58,10 @@ class _Scrape(Collector):
 
 
 def render_metrics(backend: Backend, namespace: str | None) -> bytes:
-    """With no namespace, for all of them, and for the stream that they share."""
+    """Return a namespace's metrics in Prometheus's text format.
+
+    With no namespace, for all of them, and for the stream that they share.
+    """
     samples = [] if namespace else list(_of_the_stream(backend))
     with backend.store.read() as connection:
         for name in [namespace] if namespace else flow.namespace_names(connection):

@@ -12,6 +12,8 @@ Fate = Literal["unknown", "pending", "learned", "dead", "conflict", "forgotten"]
 
 
 class MessageCounts(BaseModel):
+    """How many of a namespace's messages are done, pending, dead or repeats."""
+
     done: int
     pending: int
     dead: int
@@ -19,6 +21,8 @@ class MessageCounts(BaseModel):
 
 
 class DeferredWork(BaseModel):
+    """Jobs of one kind that wait for something outside, such as the language model."""
+
     task: str
     reason: str
     jobs: int
@@ -26,13 +30,15 @@ class DeferredWork(BaseModel):
 
 
 class ModelState(BaseModel):
+    """Whether a local model is ready, and if not, why."""
+
     name: str
     ready: bool
     detail: str
 
 
 class ModelUsage(BaseModel):
-    """For today, in UTC."""
+    """What the language model has been used for today, in UTC, and the daily budget of tokens."""
 
     model: str | None
     calls: int
@@ -43,6 +49,8 @@ class ModelUsage(BaseModel):
 
 
 class Status(BaseModel):
+    """How far the service has got with a namespace's messages."""
+
     namespace: str
     idle: bool
     """Nothing is unread, due or running."""
@@ -59,6 +67,8 @@ class Status(BaseModel):
 
 
 class JobReport(BaseModel):
+    """One of a message's jobs, with its last error or what it waits for."""
+
     task: str
     state: str
     last_error: str | None
@@ -66,6 +76,8 @@ class JobReport(BaseModel):
 
 
 class DecisionReport(BaseModel):
+    """What one step decided about a message, and why."""
+
     step: str
     outcome: str
     record_id: str | None
@@ -75,11 +87,15 @@ class DecisionReport(BaseModel):
 
 
 class ConflictReport(BaseModel):
+    """A repeat of a message's key with other content."""
+
     received_at: datetime
     message: dict[str, Any]
 
 
 class CompletionReport(BaseModel):
+    """One completion of a goal, with its jobs, its answers and the decisions made about it."""
+
     key: str
     subject: str
     agent: str
@@ -96,6 +112,8 @@ class CompletionReport(BaseModel):
 
 
 class Explanation(BaseModel):
+    """What came of a goal: its completions and its dead letters."""
+
     goal_id: str
     completions: list[CompletionReport]
     dead_letters: list[DeadLetter]
@@ -105,6 +123,8 @@ Role = Literal["agent", "operator"]
 
 
 class Token(BaseModel):
+    """An access token, without its secret."""
+
     id: str
     namespace: str
     role: Role
@@ -114,16 +134,22 @@ class Token(BaseModel):
 
 
 class NewToken(Token):
+    """A token with its secret, which is shown only this once."""
+
     token: str
 
 
 class Transferred(BaseModel):
+    """How many rows an export wrote, or an import read."""
+
     namespace: str
     rows: dict[str, int]
     """By table. The tables are internal, and may change."""
 
 
 class Forgotten(BaseModel):
+    """What was forgotten, and how many rows that removed."""
+
     namespace: str
     goal_id: str | None
     agent: str | None

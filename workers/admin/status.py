@@ -21,6 +21,7 @@ from workers.store.sql import DatabaseClock, read_counter
 
 
 def status(backend: Backend, namespace: str) -> Status:
+    """Return a namespace's counts of messages, jobs and lessons, and the state of the models."""
     # Work moves from the stream to SQL, and from jobs to finished messages. Reading in that order misses none.
     unread = _unread(backend)
     with backend.store.read() as connection:
@@ -57,6 +58,7 @@ def status(backend: Backend, namespace: str) -> Status:
 
 
 def message_counts(connection: Connection, namespace: str) -> MessageCounts:
+    """Count a namespace's done and pending messages, its dead letters and its repeats."""
     states = select(messages.c.state, func.count().label("total")).where(messages.c.namespace == namespace)
     by_state = {row.state: row.total for row in connection.execute(states.group_by(messages.c.state))}
     return MessageCounts(
@@ -75,7 +77,10 @@ def _unread(backend: Backend) -> int | None:
 
 
 def _open_jobs(connection: Connection, namespace: str) -> tuple[int, int, list[DeferredWork]]:
-    """A job that waits to be tried again counts as due. One that waits for something outside is deferred."""
+    """Return how many jobs are due, how many are running, and the work that is deferred.
+
+    A job that waits to be tried again counts as due. One that waits for something outside is deferred.
+    """
     group = jobs.c["state", "task", "waits_for"]
     rows = connection.execute(
         select(*group, func.count().label("jobs"), (func.min(jobs.c.due_at) - DatabaseClock()).label("seconds"))
@@ -102,7 +107,11 @@ def _model_state(model: LocalModel[Any], *, ready: bool, without: str) -> ModelS
 def fates(
     connection: Connection, keys: Sequence[str], content_hashes: Mapping[str, str], *, namespace: str | None
 ) -> dict[str, Fate]:
-    """A message is `learned` once all is done that needs no language model."""
+    """Return what became of the message with each key.
+
+    A message is `learned` once all is done that needs no language model. With a namespace, the messages of others are
+    `unknown`.
+    """
     unfinished = (
         select(func.max(jobs.c.state))
         .where(

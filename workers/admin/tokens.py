@@ -28,7 +28,10 @@ class TokenRow(NamedTuple):
 
 
 def digest_of(secret: str) -> str:
-    """A token has 192 random bits, so a slow hash would add nothing."""
+    """Return the SHA-256 under which a token is stored.
+
+    A token has 192 random bits, so a slow hash would add nothing.
+    """
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -37,6 +40,7 @@ def _report(row: TokenRow) -> Token:
 
 
 def create_token(change: Change, *, role: Role, label: str | None) -> NewToken:
+    """Create a token and return it with its secret, which cannot be read again."""
     secret = TOKEN_PREFIX + secrets.token_hex(24)
     new = {"namespace": change.namespace, "name": change.next_name("token"), "role": role, "label": label}
     created = change.connection.execute(
@@ -46,12 +50,16 @@ def create_token(change: Change, *, role: Role, label: str | None) -> NewToken:
 
 
 def list_tokens(connection: Connection, namespace: str) -> list[Token]:
+    """Return a namespace's tokens, revoked ones too, the oldest first."""
     statement = select(tokens).where(tokens.c.namespace == namespace).order_by(tokens.c.created_at, tokens.c.name)
     return list(map(_report, each(TokenRow, connection.execute(statement))))
 
 
 def revoke_token(change: Change, id_or_secret: str) -> Token:
-    """A secret names its own namespace, so one that has leaked can be revoked with nothing else in hand."""
+    """Revoke a token by its id or its secret, and return it.
+
+    A secret names its own namespace, so one that has leaked can be revoked with nothing else in hand.
+    """
     by_id = (tokens.c.namespace == change.namespace) & (tokens.c.name == id_or_secret)
     this = by_id | (tokens.c.digest == digest_of(id_or_secret))
     change.connection.execute(update(tokens).where(this, tokens.c.revoked_at.is_(None)).values(revoked_at=change.now))
@@ -62,6 +70,7 @@ def revoke_token(change: Change, id_or_secret: str) -> Token:
 
 
 def live_token(connection: Connection, digest: str) -> Token | None:
+    """Return the token with this digest, or None where it is unknown or revoked."""
     live = select_for(TokenRow, tokens).where(tokens.c.digest == digest, tokens.c.revoked_at.is_(None))
     row = first_of(TokenRow, connection.execute(live))
     return _report(row) if row else None

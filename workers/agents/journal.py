@@ -12,6 +12,8 @@ from workers.store.transactions import Change
 
 
 class JournalLine(NamedTuple):
+    """A line that is about to be written to an agent's journal, or with `is_evolution` to its evolution log."""
+
     agent: str
     message_id: int | None
     at: datetime
@@ -21,6 +23,7 @@ class JournalLine(NamedTuple):
 
 
 def write_journal(change: Change, lines: Iterable[JournalLine]) -> None:
+    """Append lines to their agents' journals and evolution logs."""
     if rows := [line._asdict() for line in lines]:
         change.connection.execute(insert(journal).values(namespace=change.namespace), rows)
 
@@ -28,7 +31,7 @@ def write_journal(change: Change, lines: Iterable[JournalLine]) -> None:
 def read_journal(
     connection: Connection, namespace: str, agent: str, *, evolution: bool, limit: int, offset: int = 0
 ) -> list[JournalEntry]:
-    """The latest lines, the oldest of them first."""
+    """Return the latest lines of an agent's journal or evolution log, the oldest of them first."""
     lines = select(journal).where(
         journal.c.namespace == namespace, journal.c.agent == agent, journal.c.is_evolution == evolution
     )

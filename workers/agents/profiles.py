@@ -31,10 +31,12 @@ def _upsert(change: Change, name: str, fields: dict[str, object]) -> None:
 
 
 def register(change: Change, name: str) -> None:
+    """Give an agent a row, unless it has one."""
     _upsert(change, name, {})
 
 
 def count_goals(change: Change, goals: Sequence[GoalCompleted]) -> None:
+    """Add these goals to each agent's counts of goals and of those that it completed."""
     completed = Counter(goal.agent for goal in goals if goal.status == "completed")
     rows = [
         {"namespace": change.namespace, "name": name, "goals": count, "completed": completed[name]}
@@ -49,7 +51,7 @@ def count_goals(change: Change, goals: Sequence[GoalCompleted]) -> None:
 
 
 def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
-    """An agent that has not been heard of is at the start."""
+    """Describe an agent: its record, stage, purpose and skills. One that has not been heard of is at the start."""
     row = connection.execute(select(agents).where(agents.c.namespace == namespace, agents.c.name == name)).first()
     goals, completed = (row.goals, row.completed) if row else (0, 0)
     competence = tree.competence(load_tree(connection, namespace, name)) or stages.competence(
@@ -73,7 +75,7 @@ def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
 
 
 def self_description(connection: Connection, namespace: str, name: str) -> tuple[str | None, str | None]:
-    """Its purpose and its program."""
+    """Return an agent's current purpose and its program, each None where it has given none."""
     purpose = select(purposes.c.text).filter_by(namespace=namespace, agent=name).order_by(purposes.c.version.desc())
     program = select(agents.c.program).filter_by(namespace=namespace, name=name)
     found = connection.execute(select(purpose.limit(1).scalar_subquery(), program.scalar_subquery())).one()
@@ -81,23 +83,29 @@ def self_description(connection: Connection, namespace: str, name: str) -> tuple
 
 
 def installed_skills(connection: Connection, namespace: str, name: str) -> list[str]:
+    """Return the skills that an agent last said it has."""
     return connection.scalar(select(agents.c.skills).filter_by(namespace=namespace, name=name)) or []
 
 
 def agent_names(connection: Connection, namespace: str) -> list[str]:
+    """Return the names of a namespace's agents, sorted."""
     return list(
         connection.scalars(select(agents.c.name).where(agents.c.namespace == namespace).order_by(agents.c.name))
     )
 
 
 def set_stage(change: Change, name: str, stage: Stage | None) -> None:
+    """Set an agent's stage as an operator chose, or with None let it follow the agent's record again."""
     _upsert(change, name, {"chosen_stage": stage})
     text = f"An operator set the stage to {stage or 'follow the record'}."
     write_journal(change, [JournalLine(name, None, change.now, "stage_set", text, is_evolution=True)])
 
 
 def describe(change: Change, message: AgentDescribed, *, message_id: int, at: datetime) -> bool:
-    """Returns False where a later description has already been applied."""
+    """Apply an agent's description of its program, skills, routines and purpose.
+
+    Returns False where a later description has already been applied.
+    """
     this = (agents.c.namespace == change.namespace) & (agents.c.name == message.agent)
     if (change.connection.scalar(select(agents.c.described_at).where(this)) or at) > at:
         return False
@@ -123,7 +131,7 @@ def describe(change: Change, message: AgentDescribed, *, message_id: int, at: da
 def purpose_versions(
     connection: Connection, namespace: str, agent: str, *, limit: int | None = None
 ) -> list[PurposeVersion]:
-    """The latest first."""
+    """Return the versions of an agent's purpose, the latest first."""
     statement = select(purposes).where(purposes.c.namespace == namespace, purposes.c.agent == agent)
     return [
         PurposeVersion(**row)
@@ -134,7 +142,10 @@ def purpose_versions(
 def revise_purpose(
     change: Change, agent: str, text: str, *, reason: str, judged_by: str, message_id: int | None
 ) -> int | None:
-    """Returns the new version, or None where the text is already the current one."""
+    """Store a new version of an agent's purpose, and note it in the evolution log.
+
+    Returns the new version, or None where the text is already the current one.
+    """
     current = purpose_versions(change.connection, change.namespace, agent, limit=1)
     if current and current[0].text == text:
         return None
@@ -151,7 +162,7 @@ def revise_purpose(
 
 
 def roll_back_purpose(change: Change, agent: str, version: int | None) -> None:
-    """To `version`, by default the one before the current. The rollback is itself a new version."""
+    """Restore the purpose of `version`, by default the one before the current. The rollback is itself a new version."""
     versions = purpose_versions(change.connection, change.namespace, agent)
     if not versions:
         raise Refused(f"Agent '{agent}' has no description of itself.")
@@ -174,6 +185,7 @@ def _checks_of(namespace: str, agent: str) -> ColumnElement[bool]:
 
 
 def record_alignment(change: Change, agent: str, *, aligned: bool, message_id: int, at: datetime) -> None:
+    """Store a check of whether an agent's work fits its program. An aligned one ends the misaligned streak."""
     register(change, agent)
     row = {"namespace": change.namespace, "agent": agent, "aligned": aligned, "message_id": message_id, "at": at}
     change.connection.execute(insert(alignment_checks).values(row))
@@ -184,6 +196,7 @@ def record_alignment(change: Change, agent: str, *, aligned: bool, message_id: i
 
 
 def misaligned_streak(connection: Connection, namespace: str, agent: str) -> int:
+    """Count how many of an agent's latest checks in a row were misaligned."""
     latest = select(alignment_checks.c.aligned).where(_checks_of(namespace, agent))
     checks = connection.scalars(
         latest.order_by(alignment_checks.c.at.desc(), alignment_checks.c.message_id.desc())
@@ -192,7 +205,10 @@ def misaligned_streak(connection: Connection, namespace: str, agent: str) -> int
 
 
 def consume_streak(change: Change, agent: str) -> bool:
-    """True once for each streak that is long enough."""
+    """Clear a misaligned streak that is long enough, and return whether there was one.
+
+    So each streak is reported once.
+    """
     if misaligned_streak(change.connection, change.namespace, agent) < MISALIGNED_STREAK:
         return False
     change.connection.execute(delete(alignment_checks).where(_checks_of(change.namespace, agent)))

@@ -9,6 +9,8 @@ Stage = Literal["foundation", "growth", "autonomy"]
 
 
 class AgentReport(BaseModel):
+    """An agent's record, stage and description of itself."""
+
     name: str
     goals: int
     completed: int
@@ -25,6 +27,8 @@ class AgentReport(BaseModel):
 
 
 class JournalEntry(BaseModel):
+    """A line of an agent's journal or evolution log."""
+
     id: int
     at: datetime
     event: str
@@ -32,6 +36,8 @@ class JournalEntry(BaseModel):
 
 
 class PurposeVersion(BaseModel):
+    """One version of an agent's purpose, with why it was written and by whom."""
+
     version: int
     at: datetime
     text: str

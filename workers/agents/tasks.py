@@ -10,6 +10,7 @@ from workers.store.transactions import Change
 
 @handles(UPDATE_AGENT)
 def update_agent(batch: Batch) -> Effects:
+    """Apply a batch of alignment checks and of agents' descriptions of themselves."""
     stored = batch.messages()
 
     def effects(change: Change) -> None:

@@ -35,6 +35,7 @@ def _expired(row: ClaimRow, next_step: str) -> ClaimError:
 
 
 def with_trails(connection: Connection, which: Select[Any], *, now: datetime) -> list[tuple[ClaimRow, ResearchClaim]]:
+    """Run a query for whole rows of claims, and return each row with its response, evidence included."""
     theirs = select(trails).where(trails.c.claim_id.in_(which.with_only_columns(claims.c.id).order_by(None)))
     trail = defaultdict(list)
     for entry in connection.execute(theirs.order_by(trails.c.at, trails.c.id)).mappings():
@@ -53,6 +54,7 @@ def with_trails(connection: Connection, which: Select[Any], *, now: datetime) ->
 
 
 def get_claims(connection: Connection, namespace: str, query: ClaimQuery, *, now: datetime) -> ResearchClaims:
+    """Return a subject's claims that match a query. Expired ones are only counted, unless it asks for them."""
     found = with_trails(connection, _about(namespace, query.subject), now=now)
     subject = found[0][0].subject if found else query.subject
     if query.id is not None:
@@ -67,6 +69,10 @@ def get_claims(connection: Connection, namespace: str, query: ClaimQuery, *, now
 
 
 def save_claim(change: Change, given: ClaimUpdate, *, agent: str) -> SavedClaim:
+    """Create a claim, or update its level, topic and evidence.
+
+    New evidence renews it. Raises `ClaimError` for a change that is not allowed, such as a new level with no evidence.
+    """
     connection, about = change.connection, _about(change.namespace, given.subject)
     at = min(given.at or change.now, change.now)
     row = first_of(ClaimRow, connection.execute(about.filter_by(name=given.id)))
@@ -112,15 +118,18 @@ def _create(change: Change, given: ClaimUpdate, *, subject: str | None, agent: s
 
 
 def _is_news(connection: Connection, row: ClaimRow, level: str, evidence: str, *, now: datetime) -> bool:
-    """A call that is retried adds nothing. The same words for an expired claim mean that they were checked again."""
+    """Whether this evidence adds to the trail, which a retried call does not.
+
+    The same words for an expired claim mean that they were checked again.
+    """
     last = connection.scalar(select(trails.c.evidence).filter_by(claim_id=row.id).order_by(trails.c.id.desc()).limit(1))
     return (last, row.level) != (evidence, level) or has_expired(row.expires_at, now=now)
 
 
 def extend_claim(change: Change, given: Extension) -> SavedClaim:
-    row = first_of(
-        ClaimRow, change.connection.execute(_about(change.namespace, given.subject).filter_by(name=given.id))
-    )
+    """Put off a claim's expiry, to the given days or its topic's term from now."""
+    this = _about(change.namespace, given.subject).filter_by(name=given.id)
+    row = first_of(ClaimRow, change.connection.execute(this))
     if row is None:
         raise _not_found(given.subject, given.id)
     renewed = change.now + timedelta(days=given.days) if given.days else expiry(row.topic, renewed_at=change.now)
@@ -129,6 +138,7 @@ def extend_claim(change: Change, given: Extension) -> SavedClaim:
 
 
 def _write(change: Change, row: ClaimRow, action: _Action, **values: object) -> SavedClaim:
+    """Update a claim, and queue the revision of the beliefs that follow from claims."""
     saved = change.connection.execute(update(claims).filter_by(id=row.id).values(values).returning(claims)).one()
     enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
     return SavedClaim(action=action, hypothesis_id=saved.name, confidence=saved.level, expires_at=saved.expires_at)

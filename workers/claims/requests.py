@@ -21,6 +21,8 @@ class _AboutASubject(Lenient):
 
 
 class ClaimQuery(_AboutASubject):
+    """Which of a subject's claims to return."""
+
     id: Name | None = None
     confidence: AnyCaseLevel | None = None
     topic: Name | None = None
@@ -29,6 +31,8 @@ class ClaimQuery(_AboutASubject):
 
 
 class ClaimUpdate(_AboutASubject):
+    """A new claim, or a change to one."""
+
     id: Name
     claim: Masked | None = None
     """Needed for a new one."""
@@ -41,6 +45,8 @@ class ClaimUpdate(_AboutASubject):
 
 
 class Extension(_AboutASubject):
+    """A request to put off a claim's expiry."""
+
     id: Name
     days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     """From now. By default, its topic's term."""

@@ -14,17 +14,21 @@ from workers.store.transactions import Store
 
 @dataclass(frozen=True)
 class Backend:
+    """The settings, the database and Redis."""
+
     settings: Settings
     store: Store
     redis: Redis
 
     @classmethod
     def open(cls, settings: Settings) -> "Backend":
+        """Make the clients for the database and the Redis that the settings name."""
         return cls(settings, Store(database_url(settings)), connect(settings.find_redis_url()))
 
 
 @cache
 def process_backend() -> Backend:
+    """Return this process's one backend, opening it at first use."""
     return Backend.open(process_settings())
 
 

@@ -10,6 +10,7 @@ _SOCKET_TIMEOUT_SECONDS = 5
 
 
 def celery_config(settings: Settings) -> dict[str, Any]:
+    """Return the Celery settings that workers, beat and dispatch share."""
     redis_url = settings.find_redis_url()
     return {
         "broker_url": redis_url.replace("unix://", "redis+socket://", 1),

@@ -46,6 +46,7 @@ class Refusal:
 
 
 def refuse(entry_id: bytes, raw: bytes, *, reason: str) -> Refusal:
+    """Turn a stream entry into a refusal: masked, cut to size, and under its namespace if that can be read."""
     kept = raw[:MAX_KEPT_BYTES]
     fields: dict[str, Any] = {}
     try:
@@ -70,7 +71,7 @@ def refuse(entry_id: bytes, raw: bytes, *, reason: str) -> Refusal:
 
 
 def named_in(body: str, field: str) -> str | None:
-    """A field's value, from text that is only meant to be JSON."""
+    """Find a field's value in text that is meant to be JSON, but may not parse."""
     found = re.search(rf'(?i)"{field}"\s{{0,20}}:\s{{0,20}}(?:"([^"\\]{{1,255}})"|(\d{{1,255}}))', body)
     return found[1] or found[2] if found else None
 
@@ -91,11 +92,13 @@ def _first_name(fields: dict[str, Any], names: Sequence[str]) -> str | None:
 
 
 def store_refusals(connection: Connection, refusals: Sequence[Refusal]) -> None:
+    """Store refusals as dead letters, once for each stream entry."""
     if rows := [{**vars(refusal), "at": clock.now()} for refusal in refusals]:
         connection.execute(upsert(connection, dead_letters).on_conflict_do_nothing(), rows)
 
 
 def bury_job(connection: Connection, job: FailedJobRow, *, reason: str) -> None:
+    """Mark a job and its message as dead, and leave a dead letter with the reason."""
     connection.execute(update(jobs).where(jobs.c.id == job.id).values(state=JobState.DEAD))
     connection.execute(update(messages).where(messages.c.id == job.message_id).values(state=MessageState.DEAD))
     letter = {"namespace": job.namespace, "subject": job.label, "reason": reason, "job_id": job.id}
@@ -119,7 +122,7 @@ def _letters(namespace: str, *, whole: bool) -> Select[Any]:
 def list_letters(
     connection: Connection, namespace: str, *, subject: str | None = None, after: int = 0, limit: int | None = None
 ) -> list[DeadLetter]:
-    """With only the start of each body."""
+    """Return a namespace's dead letters, the oldest first, with only the start of each body."""
     statement = _letters(namespace, whole=False).where(dead_letters.c.id > after).limit(limit)
     if subject is not None:
         statement = statement.where(dead_letters.c.subject == subject)
@@ -127,6 +130,7 @@ def list_letters(
 
 
 def show_letter(connection: Connection, namespace: str, letter_id: int) -> DeadLetter:
+    """Return a dead letter with all of its body, or raise `NotFound`."""
     row = connection.execute(_letters(namespace, whole=True).where(dead_letters.c.id == letter_id)).mappings().first()
     if row is None:
         raise _no_such_letter(namespace, letter_id)
@@ -146,7 +150,10 @@ def _locked_letter(connection: Connection, namespace: str, letter_id: int) -> De
 
 
 def retry_letter(connection: Connection, namespace: str, letter_id: int) -> RetriedLetter:
-    """A job gets fresh attempts. A refused entry is read again, which helps after an upgrade."""
+    """Try a dead letter again, and remove it unless it is still refused.
+
+    A job gets fresh attempts. A refused entry is read again, which helps after an upgrade.
+    """
     letter = _locked_letter(connection, namespace, letter_id)
     if letter.job_id is not None:
         fresh = {"state": JobState.WAITING, "attempts": 0, "due_at": DatabaseClock()}
@@ -166,7 +173,10 @@ def retry_letter(connection: Connection, namespace: str, letter_id: int) -> Retr
 
 
 def discard_letter(connection: Connection, namespace: str, letter_id: int) -> DeadLetter:
-    """A stored message stays dead, so publishing it again still counts as a repeat."""
+    """Delete a dead letter, and return it.
+
+    A stored message stays dead, so publishing it again still counts as a repeat.
+    """
     _locked_letter(connection, namespace, letter_id)
     letter = show_letter(connection, namespace, letter_id)
     connection.execute(delete(dead_letters).where(dead_letters.c.id == letter_id))

@@ -14,9 +14,10 @@ _ERRORS_NAMED = 10
 
 
 def accept(backend: Backend, body: bytes, *, namespace: str, admit: Callable[[str], None]) -> Accepted:
-    """All or nothing, so that a producer which reads only the status code cannot lose a message.
+    """Validate and store the message, or the list of messages, in a request's body.
 
-    `namespace` is for the messages that name none. `admit` raises for one that the producer may not reach.
+    It is all or nothing, so that a producer which reads only the status code cannot lose a message. `namespace` is for
+    the messages that name none. `admit` raises for one that the producer may not reach.
     """
     given = parse_json(body)
     defaults = {"namespace": namespace}

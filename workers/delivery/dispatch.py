@@ -42,6 +42,11 @@ class _Load:
 
 
 class Dispatcher:
+    """Sends due jobs to Celery, within the bounds on what may be in flight.
+
+    A lane is the jobs of one kind in one namespace.
+    """
+
     def __init__(self, backend: Backend, app: Celery) -> None:
         self._store, self._redis, self._settings = backend.store, backend.redis, backend.settings
         self._app = app
@@ -80,7 +85,10 @@ class Dispatcher:
             self._send(granted)
 
     def _take_back(self, lease: InFlightRow) -> bool:
-        """Returns False where the lease was renewed instead."""
+        """Release the jobs of an expired lease, or renew it where its task still waits in the queue.
+
+        Returns False where it was renewed.
+        """
         # The queue is short, since what is in flight is bounded. A message that is still in it waits for a worker,
         # and sending it again would only pile up copies.
         is_queued = lease.state == JobState.SENT and any(
@@ -96,7 +104,7 @@ class Dispatcher:
         return not is_queued
 
     def _room(self, kind: JobKind[Any], namespace: str, load: _Load) -> int:
-        """How many jobs the next lease may hold."""
+        """Return how many jobs the lane's next lease may hold."""
         if kind.one_at_a_time and load.by_lane[kind, namespace]:
             return 0
         if kind.waits_on == "model":
@@ -106,7 +114,11 @@ class Dispatcher:
     def _gives_way(
         self, kind: JobKind[Any], namespace: str, lanes: list[tuple[JobKind[Any], str]], load: _Load
     ) -> bool:
-        """From when the others have jobs that find no room, until those are through. Mere traffic is no backlog."""
+        """Whether a lane is held back for the backlog of the kinds that it gives way to.
+
+        That lasts from when they have jobs that find no room until those are through, or `MAX_GIVING_WAY_SECONDS` have
+        passed. Mere traffic is no backlog.
+        """
         lane, now, others = (kind, namespace), time.monotonic(), [(it, namespace) for it in kind.gives_way_to]
         if any(other in lanes and not self._room(*other, load) for other in others):
             self._giving_way_since.setdefault(lane, now)
@@ -117,7 +129,10 @@ class Dispatcher:
         return False
 
     def _grant(self, lanes: list[tuple[JobKind[Any], str]], load: _Load) -> list[Lease]:
-        """Namespaces take turns, so that a flood in one does not starve another."""
+        """Lease batches from these lanes while there is room.
+
+        Namespaces take turns, so that a flood in one does not starve another.
+        """
         ready = (lane for lane in lanes if self._room(*lane, load))
         turns = sorted(ready, key=lambda lane: self._last_served.get(lane, 0))
         granted: list[Lease] = []
@@ -140,7 +155,7 @@ class Dispatcher:
         return granted
 
     def _send(self, lease: Lease) -> None:
-        """If this fails, the lease runs out and the jobs are sent again."""
+        """Send a lease to Celery as a task. If this fails, the lease runs out and the jobs are sent again."""
         self._app.send_task(
             lease.kind.task,
             args=[lease.token],
@@ -166,7 +181,10 @@ _IN_FLIGHT = (
 
 
 def _has_due_jobs(kind: JobKind[Any]) -> ColumnElement[bool]:
-    """For EXISTS, PostgreSQL may read the whole table in the hope of an early hit. The order keeps it on the index."""
+    """Build the condition that a namespace has a due job of this kind.
+
+    For EXISTS, PostgreSQL may read the whole table in the hope of an early hit. The order keeps it on the index.
+    """
     waiting = select(jobs.c.due_at).where(
         jobs.c.state == JobState.WAITING, jobs.c.namespace == namespaces.c.name, jobs.c.task == kind.task
     )

@@ -36,6 +36,8 @@ _log = logging.getLogger(__name__)
 
 
 class Intake:
+    """One consumer of the stream. Several may run at once, and each takes over what a dead one left."""
+
     def __init__(self, backend: Backend, *, on_progress: Callable[[], None] = lambda: None) -> None:
         self._on_progress = on_progress
         self._redis = backend.redis
@@ -93,6 +95,7 @@ class Intake:
         return []
 
     def _take_in(self, entries: Sequence[Entry]) -> None:
+        """Store entries as messages or dead letters. Where the database refuses a batch, each entry is tried alone."""
         opened = []
         for entry in entries:
             self._store.let_writers_finish()
@@ -123,7 +126,10 @@ class Intake:
                 _log.warning("A stream entry became a dead letter: %s", refusal.reason)
 
     def _clear_sentinels_if_reconnected(self) -> None:
-        """The database may have been restored, and then the sentinels would drop messages that it no longer has."""
+        """Drop all sentinels after a new connection to the database.
+
+        It may have been restored, and then the sentinels would drop messages that it no longer has.
+        """
         with self._store.read():  # Checking out a connection finds one that has broken.
             opened = self._store.connections_opened
         if opened != self._sentinels_cleared_at_connection:
@@ -140,6 +146,7 @@ def _raw(fields: dict[bytes, bytes]) -> bytes:
 
 
 def open_entry(entry: Entry) -> Envelope | Refusal:
+    """Validate and mask a stream entry, or return the refusal that says why it cannot be accepted."""
     entry_id, fields = entry
     raw = _raw(fields)
     if FIELD.encode() not in fields:

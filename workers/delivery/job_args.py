@@ -26,14 +26,14 @@ class JobArgs(BaseModel):
 
 
 class MessageArgs(JobArgs):
-    """For the first job of a message."""
+    """The argument of a message's first job."""
 
     light: bool = False
     """The job costs far less than sending and committing its batch, so more of them fit in one."""
 
 
 class PruneArgs(JobArgs):
-    """Where retention goes on from."""
+    """The argument of a pruning job, which says where retention goes on from."""
 
     message: Annotated[int, IdOf("messages")] = 0
     """The last message whose trace has been looked at."""
@@ -51,7 +51,7 @@ class Urgency(JobArgs):
 
 
 class ReviewArgs(JobArgs):
-    """For a step of a review."""
+    """The argument of a step of a review."""
 
     review: Annotated[int | None, IdOf("reviews")] = None
     """None where the step runs by itself, between reviews."""
@@ -62,7 +62,7 @@ class ReviewArgs(JobArgs):
 
 
 class ReflectArgs(JobArgs):
-    """For a step of a reflection. It names a run, or else the agent to start a quick one for."""
+    """The argument of a step of a reflection. It names a run, or else the agent to start a quick one for."""
 
     run: Annotated[int | None, IdOf("reflect_runs")] = None
     agent: str | None = None

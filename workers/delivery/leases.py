@@ -27,6 +27,8 @@ _ONE_IF_SOLO = case((jobs.c.solo, 1), else_=0)
 
 @dataclass(frozen=True)
 class Lease:
+    """A batch of jobs that has been granted, and is about to be sent to Celery under `token`."""
+
     token: str
     kind: JobKind[Any]
     namespace: str
@@ -36,6 +38,8 @@ class Lease:
 
 @dataclass(frozen=True)
 class Job:
+    """A job as its handler sees it."""
+
     id: int
     namespace: str
     task: str
@@ -46,6 +50,7 @@ class Job:
 
 
 def _held(token: str, state: JobState) -> Update:
+    """Start an update of the jobs that a lease still holds in this state."""
     # `|| ''` keeps the planner on the lease's index, and off the far larger range of the state's.
     return update(jobs).where(jobs.c.lease == token, jobs.c.state + "" == state)
 
@@ -91,7 +96,10 @@ def grant(
 
 
 def start(connection: Connection, token: str, *, seconds: float) -> list[Job]:
-    """Empty when the lease is stale. The attempt is counted now, as a job that kills its worker cannot do it later."""
+    """Mark a lease's jobs as running and return them, or none where the lease is stale.
+
+    The attempt is counted now, as a job that kills its worker cannot do it later.
+    """
     started = connection.execute(
         _held(token, JobState.SENT)
         .values(
@@ -103,17 +111,18 @@ def start(connection: Connection, token: str, *, seconds: float) -> list[Job]:
 
 
 def renew(connection: Connection, token: str, state: JobState, *, seconds: float) -> None:
+    """Make a lease last `seconds` from now, if its jobs are still in this state."""
     connection.execute(_held(token, state).values(lease_expires_at=DatabaseClock() + seconds))
 
 
 def finish(connection: Connection, token: str) -> int:
-    """Returns how many jobs the lease still held."""
+    """Mark a lease's jobs as done, and return how many it still held."""
     done = {"state": JobState.DONE, "finished_at": DatabaseClock(), "waits_for": None, **_RELEASED}
     return connection.execute(_held(token, JobState.RUNNING).values(done)).rowcount
 
 
 def mark_messages_done(connection: Connection, message_ids: Sequence[int]) -> None:
-    """A message is done once all of its jobs are."""
+    """Mark as done those of these messages whose jobs are all done."""
     unfinished = exists().where(jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE)
     connection.execute(
         update(messages).where(messages.c.id.in_(message_ids), ~unfinished).values(state=MessageState.DONE)
@@ -121,26 +130,33 @@ def mark_messages_done(connection: Connection, message_ids: Sequence[int]) -> No
 
 
 def requeue_unstarted(connection: Connection, token: str) -> None:
-    """The Celery message was lost, which is no fault of the jobs."""
+    """Put back the jobs of a lease that no task started, at no cost in attempts.
+
+    The Celery message was lost, which is no fault of the jobs.
+    """
     connection.execute(_held(token, JobState.SENT).values(state=JobState.WAITING, **_RELEASED))
 
 
 def split(connection: Connection, token: str) -> None:
+    """Put a lease's running jobs back, to run one by one."""
     connection.execute(_held(token, JobState.RUNNING).values(state=JobState.WAITING, solo=True, **_RELEASED))
 
 
 def revoke_all(connection: Connection, namespace: str) -> None:
-    """The tasks that hold these leases can no longer commit, and their jobs run again."""
+    """Take back all of a namespace's leases, at no cost in attempts.
+
+    The tasks that hold them can no longer commit, and their jobs run again.
+    """
     given_back = jobs.c.attempts - case((jobs.c.state == JobState.RUNNING, _ONE_IF_SOLO), else_=0)
     held = update(jobs).where(jobs.c.state.in_(IN_FLIGHT), jobs.c.namespace == namespace)
     connection.execute(held.values(state=JobState.WAITING, attempts=given_back, **_RELEASED))
 
 
 def defer(connection: Connection, token: str, *, seconds: float, reason: str) -> None:
-    """Wait for something outside the job. That is no failure, so the attempt is given back.
+    """Put a lease's jobs off for `seconds`, to wait for something outside them.
 
-    The jobs behind it need the same thing, so they wait too, and don't each find that out through Celery. Those
-    that run alone are few, and may have what they need already.
+    That is no failure, so the attempt is given back. The jobs behind them need the same thing, so they wait too, and
+    don't each find that out through Celery. Those that run alone are few, and may have what they need already.
     """
     waiting = {"state": JobState.WAITING, "due_at": DatabaseClock() + seconds, "waits_for": reason}
     given_back = _held(token, JobState.RUNNING).values(**waiting, **_RELEASED, attempts=jobs.c.attempts - _ONE_IF_SOLO)
@@ -150,7 +166,10 @@ def defer(connection: Connection, token: str, *, seconds: float, reason: str) ->
 
 
 def fail(connection: Connection, token: str, *, reason: str, is_final: bool = False) -> None:
-    """The batch raised or died. Its jobs run again one by one, until they run out of attempts."""
+    """Put back the jobs of a batch that raised or died, to run one by one after a delay.
+
+    A job becomes a dead letter once it is out of attempts, or at once with `is_final`.
+    """
     failed = connection.execute(
         _held(token, JobState.RUNNING)
         .values(state=JobState.WAITING, solo=True, last_error=reason, waits_for=None, **_RELEASED)

@@ -10,7 +10,10 @@ from workers.store.transactions import Change
 
 
 def notify(change: Change, kind: str, *, agent: str, subject_id: str, text: str) -> None:
-    """Under the namespace's lock, ids commit in order, so a reader's `after` misses none."""
+    """Store a notice, and queue the job that sends it.
+
+    Under the namespace's lock, ids commit in order, so a reader's `after` misses none.
+    """
     notice = {"kind": kind, "agent": agent, "subject_id": subject_id, "text": text}
     change.connection.execute(insert(notices).values(**notice, namespace=change.namespace, at=change.now))
     enqueue_once(change.connection, STREAM_NOTICES, namespace=change.namespace, label="notices")
@@ -19,6 +22,7 @@ def notify(change: Change, kind: str, *, agent: str, subject_id: str, text: str)
 def list_notices(
     connection: Connection, namespace: str, *, after: int = 0, agent: str | None = None, limit: int | None = None
 ) -> list[Notice]:
+    """Return the notices after the id `after`, the oldest first."""
     statement = select(notices).where(notices.c.namespace == namespace, notices.c.id > after)
     if agent is not None:
         statement = statement.where(notices.c.agent == agent)

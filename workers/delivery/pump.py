@@ -21,7 +21,10 @@ _log = logging.getLogger(__name__)
 
 
 def pump(backend: Backend, stop: threading.Event) -> bool:
-    """Run until `stop` is set. Returns False if a fault ended it, so that the process exits and is restarted."""
+    """Run intake and dispatch until `stop` is set.
+
+    Returns False if a fault ended it, so that the process exits and is restarted.
+    """
     app = Celery("hotwash", set_as_current=False)
     app.conf.update(celery_config(backend.settings))
     intake_turned, dispatch_turned, faulted = threading.Event(), threading.Event(), threading.Event()
@@ -49,6 +52,7 @@ def pump(backend: Backend, stop: threading.Event) -> bool:
 def _loop(
     name: str, step: Callable[[], None], turned: threading.Event, stop: threading.Event, faulted: threading.Event
 ) -> None:
+    """Repeat a step until `stop` is set. An outage is waited out, and any other error stops both loops."""
     outage = None
     while not stop.is_set():
         try:

@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 
 class Accepted(BaseModel):
+    """What became of a request's messages: how many there were, how many were repeats, and their keys."""
+
     published: int
     duplicate: int
     keys: list[str]
@@ -13,6 +15,8 @@ class Accepted(BaseModel):
 
 
 class DeadLetter(BaseModel):
+    """A message that was refused, or a job that kept failing, with the reason."""
+
     id: int
     reason: str
     subject: str | None
@@ -22,12 +26,16 @@ class DeadLetter(BaseModel):
 
 
 class RetriedLetter(BaseModel):
+    """The result of retrying a dead letter. `retried` is false where it is still refused."""
+
     id: int
     reason: str
     retried: bool
 
 
 class Notice(BaseModel):
+    """Something that the service tells agents and operators, such as that a goal was filed."""
+
     id: int
     kind: str
     agent: str

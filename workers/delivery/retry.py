@@ -7,7 +7,7 @@ SUSPECT_AFTER_ATTEMPTS = 2
 
 
 def retry_delay(*, attempts: int) -> float | None:
-    """Seconds to wait after `attempts` failures on its own, or None when the job is now a dead letter."""
+    """Return the seconds to wait after a job has failed `attempts` times alone, or None once it is dead."""
     if attempts >= MAX_ATTEMPTS:
         return None
     return 0.0 if attempts == 0 else 0.5 * 2 ** (attempts - 1)

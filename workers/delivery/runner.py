@@ -55,7 +55,7 @@ class JobFailed(Exception):
 
 
 class _LeaseLost(Exception):
-    pass
+    """Raised at the commit, where the task no longer holds all of its jobs."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,7 @@ class Batch:
         return kind.read_args(self.jobs[0].argument)
 
     def messages(self) -> list[Stored[Message]]:
+        """Read the messages that the jobs are for, in the order of their arrival."""
         with self.backend.store.read() as connection:
             return load_messages(connection, self.message_ids)
 
@@ -102,7 +103,7 @@ def handles(kind: JobKind[Any]) -> Callable[[Handler], Handler]:
 
 
 def run_batch(backend: Backend, token: str, handler: Handler) -> str:
-    """Returns a line for Flower."""
+    """Run a handler on a lease's jobs and commit its effects. Returns a line for Flower."""
 
     def start() -> list[Job]:
         with backend.store.write() as connection:
@@ -148,6 +149,7 @@ def _commit(batch: Batch, token: str, effects: Effects) -> None:
 
 
 def _release(backend: Backend, token: str, error: Exception) -> None:
+    """Give the jobs back as the handler's error asks: deferred, split or failed."""
     with backend.store.write() as connection:
         if isinstance(error, Deferred):
             leases.defer(connection, token, seconds=error.seconds, reason=storable(redact(str(error))))
@@ -160,6 +162,7 @@ def _release(backend: Backend, token: str, error: Exception) -> None:
 
 
 def outlasting_outages(action: Callable[[], T]) -> T:
+    """Call `action` and return its result, trying again for as long as the database is out."""
     has_warned = False
     while True:
         try:
@@ -175,6 +178,7 @@ def outlasting_outages(action: Callable[[], T]) -> T:
 
 @contextmanager
 def _renewing(backend: Backend, token: str) -> Iterator[None]:
+    """Renew a lease from a thread while the block runs."""
     seconds = backend.settings.lease_seconds
     finished = threading.Event()
     give_up_at = time.monotonic() + MAX_RUN_SECONDS  # A thread that hangs cannot be killed, only outlived.

@@ -16,6 +16,7 @@ LIFETIME_SECONDS = 3600
 
 
 def set_sentinels(redis: Redis, content_hash_by_key: Mapping[str, str]) -> None:
+    """Note in Redis, for an hour, that these messages have sparked."""
     pipeline = redis.pipeline(transaction=False)
     for key, content_hash in content_hash_by_key.items():
         pipeline.set(PREFIX + key, content_hash, ex=LIFETIME_SECONDS)
@@ -24,7 +25,7 @@ def set_sentinels(redis: Redis, content_hash_by_key: Mapping[str, str]) -> None:
 
 
 def split_sparked(redis: Redis, envelopes: Sequence[Envelope]) -> tuple[list[Envelope], list[Envelope]]:
-    """Returns the repeats of messages that have sparked, and the others."""
+    """Return the exact repeats of messages that have sparked, and then the other messages."""
     sparked: list[Envelope] = []
     others: list[Envelope] = []
     try:
@@ -37,6 +38,7 @@ def split_sparked(redis: Redis, envelopes: Sequence[Envelope]) -> tuple[list[Env
 
 
 def clear_sentinels(redis: Redis) -> None:
+    """Delete the sentinels of all namespaces."""
     cursor = None
     while cursor != 0:
         cursor, keys = redis.scan(cursor or 0, match=f"{PREFIX}*", count=5000)

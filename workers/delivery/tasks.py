@@ -35,6 +35,7 @@ def _queue(change: Change, kind: JobKind[Any]) -> None:
 
 @handles(STREAM_NOTICES)
 def stream_notices(batch: Batch) -> Effects:
+    """Add a namespace's unsent notices to its Redis stream, and queue their push to any URLs."""
     _, unsent = _unsent(batch, _STREAMED)
     pipeline = batch.backend.redis.pipeline(transaction=False)
     for notice in unsent:
@@ -58,7 +59,10 @@ def stream_notices(batch: Batch) -> Effects:
 
 @handles(PUSH_NOTICES)
 def push_notices(batch: Batch) -> Effects:
-    """Each URL has a cursor of its own, so one that is down makes no other hear things twice."""
+    """Send a namespace's unsent notices to each of `HOTWASH_NOTIFY_URLS`.
+
+    Each URL has a cursor of its own, so one that is down makes no other hear things twice.
+    """
     outcomes = [_push(batch, url) for url in batch.backend.settings.notify_urls]
     if None in outcomes:
         raise Deferred(f"number {outcomes.index(None) + 1} of HOTWASH_NOTIFY_URLS, which is down or wrong", seconds=30)
@@ -66,7 +70,7 @@ def push_notices(batch: Batch) -> Effects:
 
 
 def _push(batch: Batch, url: str) -> int | None:
-    """Returns how many notices it got through, or None if the URL failed."""
+    """Send one URL its unsent notices, and return how many it got through, or None if the URL failed."""
     from apprise import Apprise, NotifyFormat
 
     cursor = f"notices:{hashlib.sha256(url.encode()).hexdigest()[:16]}"

@@ -9,6 +9,8 @@ from workers.delivery.tables import trail
 
 
 class Decision(NamedTuple):
+    """What one step decided about a message, why, and the record that it concerns."""
+
     message_id: int
     step: str
     outcome: str
@@ -17,5 +19,6 @@ class Decision(NamedTuple):
 
 
 def record_decisions(connection: Connection, decisions: Iterable[Decision]) -> None:
+    """Add decisions to their messages' trails."""
     if rows := [decision._asdict() for decision in decisions]:
         connection.execute(insert(trail), rows)

@@ -18,15 +18,16 @@ def _push(redis: Redis, key: str, value: str, *, keep: int) -> None:
 
 
 def wake_dispatch(redis: Redis) -> None:
+    """Signal that there may be jobs to send. An error of Redis is ignored."""
     _push(redis, _WAKE, "", keep=1)
 
 
 def report_lost_lease(redis: Redis, lease: str) -> None:
-    """The process that held `lease` has died, so its jobs need not wait for it to expire."""
+    """Tell dispatch that the process which held `lease` has died, so its jobs need not wait for it to expire."""
     _push(redis, _LOST_LEASES, lease, keep=_MAX_LOST_LEASES)
 
 
 def wait_for_wake(redis: Redis, *, seconds: float) -> str | None:
-    """Returns a lease if one was reported lost."""
+    """Wait up to `seconds` for a signal, and return a lease if one was reported lost."""
     popped = redis.blpop([_LOST_LEASES, _WAKE], timeout=seconds)
     return popped[1].decode(errors="replace") or None if popped and isinstance(popped[1], bytes) else None

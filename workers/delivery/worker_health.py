@@ -15,7 +15,10 @@ from workers.settings import Settings
 
 
 class WorkerHealth:
-    """Uses Redis alone: a database connection must not be open in a process that forks."""
+    """Follows Celery's signals to keep a worker's heartbeat, and to report the leases of dead children.
+
+    It uses Redis alone: a database connection must not be open in a process that forks.
+    """
 
     def __init__(self, app: Celery, settings: Settings) -> None:
         self._app = app
@@ -27,7 +30,10 @@ class WorkerHealth:
         signals.task_failure.connect(self._on_failure, weak=False)
 
     def _on_heartbeat(self, **_: Any) -> None:
-        """An idle worker whose queues hold messages has stalled, though its event loop still turns."""
+        """Beat, unless the worker has stalled.
+
+        An idle worker whose queues hold messages has stalled, though its event loop still turns.
+        """
         seen, self._tasks_seen = self._tasks_seen, state.all_total_count[0]
         with suppress(RedisError):
             is_working = state.active_requests or seen != self._tasks_seen

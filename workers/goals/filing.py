@@ -29,6 +29,8 @@ FORGE_TITLE, PROPOSAL_SIGNAL = "Forge skill: ", "proposal:"
 
 @dataclass(frozen=True)
 class NewGoal:
+    """A goal that is about to be filed. Of those with one `origin_signal`, only one can be open."""
+
     title: str
     description: str
     origin_signal: str
@@ -58,17 +60,21 @@ class Origin(NamedTuple):
 
     @classmethod
     def of(cls, completion: Stored[GoalCompleted]) -> "Origin":
+        """Return the origin of a goal that this completion led to."""
         goal = completion.message
         return cls(goal.goal_id, goal.agent, goal.category, completion.id, goal.aspiration_id, goal.source)
 
 
 class Filing(NamedTuple):
+    """The result of filing a goal. `refusal` says why, where it was not filed."""
+
     name: str | None
     """The new goal, or the open one that it would repeat."""
     refusal: str | None = None
 
 
 def cap_reached(*, depth: int, by_completion: int, today: int, per_day: int) -> str | None:
+    """Return which cap forbids filing one more goal, in words, or None where none does."""
     if depth > MAX_DEPTH:
         return f"it would be goal {depth} in a chain of discovered goals, and the cap is {MAX_DEPTH}"
     if by_completion >= MAX_PER_COMPLETION:
@@ -77,6 +83,7 @@ def cap_reached(*, depth: int, by_completion: int, today: int, per_day: int) -> 
 
 
 def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, per_day: int) -> Filing:
+    """File a goal and announce it, unless an open goal covers it or a cap is reached."""
     connection, in_namespace = change.connection, goals.c.namespace == change.namespace
 
     def count(condition: ColumnElement[bool]) -> int:
@@ -130,7 +137,7 @@ def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, p
 
 
 def block(change: Change, names: Iterable[str], *, by: str) -> None:
-    """`by` itself waits for nothing, so no circle can form."""
+    """Make these open goals wait for the goal `by`. `by` itself waits for nothing, so no circle can form."""
     waiting = select(goals.c.id, goals.c.blocked_by).where(
         goals.c.namespace == change.namespace, goals.c.name.in_(set(names) - {by}), goals.c.status == OPEN
     )
@@ -139,7 +146,10 @@ def block(change: Change, names: Iterable[str], *, by: str) -> None:
 
 
 def close_goals(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Stored[GoalCompleted]]:
-    """Returns the completions that closed a filed goal. One that failed can still be completed later."""
+    """Give filed goals the status of their completions, and return the completions that closed one.
+
+    A goal that failed can still be completed later.
+    """
     closed = []
     for completion in completions:
         goal = completion.message
@@ -157,7 +167,10 @@ def close_goals(change: Change, completions: Sequence[Stored[GoalCompleted]]) ->
 
 
 def drop_checking_goals(change: Change, hypothesis_ids: Iterable[str]) -> set[str]:
-    """Their hypotheses are closed. Returns those that had an open goal."""
+    """Drop the open goals that were to check these hypotheses, which are now closed.
+
+    Returns the ids of the hypotheses that had one.
+    """
     needless = update(goals).where(
         goals.c.namespace == change.namespace, goals.c.status == OPEN, goals.c.hypothesis_id.in_(list(hypothesis_ids))
     )
@@ -165,17 +178,19 @@ def drop_checking_goals(change: Change, hypothesis_ids: Iterable[str]) -> set[st
 
 
 def drop_goal(change: Change, name: str) -> None:
+    """Mark a goal as dropped, if it is still open."""
     this = update(goals).filter_by(namespace=change.namespace, name=name, status=OPEN)
     change.connection.execute(this.values(status="dropped"))
 
 
 def is_open(change: Change, name: str) -> bool:
+    """Whether the filed goal with this name is still open."""
     status = change.connection.scalar(select(goals.c.status).filter_by(namespace=change.namespace, name=name))
     return bool(status == OPEN)
 
 
 def covering_goal(change: Change, title: str) -> str | None:
-    """An open or completed goal with this title."""
+    """Return the name of an open or completed goal with this title, if there is one."""
     same = select(goals.c.name).filter_by(namespace=change.namespace, title=_as_title(title))
     name: str | None = change.connection.scalar(same.where(goals.c.status.in_((OPEN, "completed"))).limit(1))
     return name
@@ -186,6 +201,7 @@ def _as_title(text: str) -> str:
 
 
 def has_completed(change: Change, origin_signal: str) -> bool:
+    """Whether a goal that was filed for this signal has been completed."""
     done = select(goals.c.id).where(
         goals.c.namespace == change.namespace, goals.c.status == "completed", goals.c.origin_signal == origin_signal
     )
@@ -193,5 +209,6 @@ def has_completed(change: Change, origin_signal: str) -> bool:
 
 
 def filed_goal(change: Change, name: str) -> GoalRow | None:
+    """Return the filed goal with this name, whatever its status, or None."""
     this = select_for(GoalRow, goals).where(goals.c.namespace == change.namespace, goals.c.name == name)
     return first_of(GoalRow, change.connection.execute(this))

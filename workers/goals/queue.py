@@ -34,7 +34,10 @@ def _as_goal(row: GoalRow, *, agent: str | None, now: datetime) -> FiledGoal:
 def list_goals(
     connection: Connection, namespace: str, *, now: datetime, agent: str | None = None, closed_too: bool = False
 ) -> list[FiledGoal]:
-    """The most pressing first. With no agent, all of them, as the operator sees them."""
+    """Return the goals that an agent may see, the most pressing first.
+
+    With no agent, all of them, as the operator sees them.
+    """
     statement = select_for(GoalRow, goals).where(goals.c.namespace == namespace).order_by(goals.c.id)
     rows = all_of(GoalRow, connection.execute(statement if closed_too else statement.where(goals.c.status == OPEN)))
     still_open = {row.name for row in rows if row.status == OPEN}
@@ -45,6 +48,7 @@ def list_goals(
 
 
 def _find(change: Change, name: str, agent: str) -> FiledGoal:
+    """Return an open goal that this agent may see and no other has claimed, or raise."""
     row = filed_goal(change, name)
     if row is None or not _is_visible(row, agent):
         raise NotFound(
@@ -65,7 +69,11 @@ def _set_claim(change: Change, name: str, agent: str, *, until: datetime | None)
 
 
 def claim(change: Change, name: str | None, *, agent: str, lasts: timedelta) -> FiledGoal | None:
-    """With no name, the most pressing goal that is free, due and not blocked. Claiming one's own goal renews it."""
+    """Claim a goal for an agent and return it, or None where none is ready.
+
+    With no name, it takes the most pressing goal that is free, due and not blocked. Claiming one's own goal renews the
+    claim.
+    """
     if name is None:
         listed = list_goals(change.connection, change.namespace, now=change.now, agent=agent)
         ready = (
@@ -80,4 +88,5 @@ def claim(change: Change, name: str | None, *, agent: str, lasts: timedelta) -> 
 
 
 def release(change: Change, name: str, *, agent: str) -> FiledGoal:
+    """Give up an agent's claim on a goal, so that another can take it."""
     return _set_claim(change, _find(change, name, agent).id, agent, until=None)

@@ -13,6 +13,8 @@ from workers.store.sql import upsert
 
 
 class Usage(NamedTuple):
+    """Counts of calls to the language model, of its unusable replies, and of tokens."""
+
     calls: int = 0
     unusable: int = 0
     input_tokens: int = 0
@@ -24,11 +26,12 @@ class Usage(NamedTuple):
 
 
 def today() -> date:
+    """Return the day that the budget counts in, which is the date in UTC."""
     return clock.now().date()
 
 
 def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -> Usage:
-    """Returns the day's total. It holds the row's lock until the commit."""
+    """Add to a day's usage, and return the new total. It holds the row's lock until the commit."""
     added = {name: model_usage.c[name] + amount for name, amount in usage._asdict().items()}
     statement = (
         upsert(connection, model_usage)
@@ -52,5 +55,6 @@ def reserve(connection: Connection, namespace: str, day: date, estimates: Sequen
 
 
 def usage_on(connection: Connection, namespace: str, day: date) -> Usage:
+    """Return what a namespace used on one day."""
     this = select(*model_usage.c[Usage._fields]).where(model_usage.c.namespace == namespace, model_usage.c.day == day)
     return Usage(*connection.execute(this).first() or ())

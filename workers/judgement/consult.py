@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Inquiry(Generic[T]):
+    """A prompt, with the function that reads its reply."""
+
     prompt: Prompt
     read: Callable[[str, bool], T]
     """It takes a reply, and whether that is the last chance. It raises `UnusableReply`."""
@@ -36,7 +38,10 @@ class Inquiry(Generic[T]):
 
 @contextmanager
 def needing_a_reply() -> Iterator[None]:
-    """For a job that can do nothing without one. Running it again would only pay for more of the same."""
+    """Make an unusable reply a dead letter at once, for a job that can do nothing without one.
+
+    Running it again would only pay for more of the same.
+    """
     try:
         yield
     except UnusableReply as error:
@@ -44,15 +49,16 @@ def needing_a_reply() -> Iterator[None]:
 
 
 def consult(batch: Batch, prompt: Prompt, read: Callable[[str, bool], T], *, topic: str) -> T:
-    """For a batch of one job."""
+    """Ask the model one question for a batch of one job, and return what `read` makes of the reply."""
     return consult_for_each(batch, {batch.jobs[0].id: Inquiry(prompt, read)}, topic=topic)[batch.jobs[0].id]
 
 
 def consult_for_each(batch: Batch, inquiries: Mapping[int, Inquiry[T]], *, topic: str) -> dict[int, T]:
-    """Both are by job id. `topic` tells one job's questions apart.
+    """Ask the model one question for each job, and return the results. Both are keyed by job id.
 
-    Raises `Deferred` while the model is down or the budget spent, and `UnusableReply` after a second bad reply.
-    Where that may hold for only some of the jobs it raises `OneByOne`, and the others' replies are kept.
+    `topic` tells one job's questions apart. Raises `Deferred` while the model is down or the budget spent, and
+    `UnusableReply` after a second bad reply. Where that may hold for only some of the jobs it raises `OneByOne`, and
+    the others' replies are kept.
     """
     consultation = _Consultation(batch, inquiries, topic)
     consultation.take_kept_replies()
@@ -71,6 +77,8 @@ class _Call(NamedTuple):
 
 
 class _Consultation(Generic[T]):
+    """The state of one batch's questions: those still to send, the results, and what went wrong."""
+
     def __init__(self, batch: Batch, inquiries: Mapping[int, Inquiry[T]], topic: str) -> None:
         self._batch, self._inquiries, self._topic = batch, inquiries, topic
         self._store, self._settings = batch.backend.store, batch.backend.settings
@@ -80,6 +88,7 @@ class _Consultation(Generic[T]):
         self._troubles: list[Exception] = []
 
     def take_kept_replies(self) -> None:
+        """Read the replies that an earlier run of these jobs paid for, in place of asking again."""
         theirs = model_replies.c.job_id.in_(self._inquiries) & (model_replies.c.topic == self._topic)
         with self._store.read() as connection:
             kept = connection.execute(select(*model_replies.c["job_id", "reply"]).where(theirs)).all()
@@ -91,6 +100,7 @@ class _Consultation(Generic[T]):
                 connection.execute(delete(model_replies).where(theirs))
 
     def finish(self) -> dict[int, T]:
+        """Send the remaining questions and return all results, or raise for what went wrong."""
         while self._turns:
             self._send_turns()
         if not self._troubles:
@@ -148,6 +158,7 @@ class _Consultation(Generic[T]):
         return calls[:allowed]
 
     def _read(self, job_id: int, turns: Sequence[str], reply: str) -> None:
+        """Read a reply. Where it is the first and unusable, queue a turn that asks the model to correct it."""
         if len(turns) > 1:
             self._read_for_good(job_id, reply)
             return
@@ -158,6 +169,7 @@ class _Consultation(Generic[T]):
             self._turns[job_id] = [*turns, reply[:_MAX_REPLY_QUOTED] or "(nothing)", correction]
 
     def _read_for_good(self, job_id: int, reply: str) -> None:
+        """Read a reply that gets no second chance."""
         try:
             self._results[job_id] = self._inquiries[job_id].read(reply, True)
         except UnusableReply as error:
@@ -171,6 +183,9 @@ def _as_trouble(error: Exception) -> Exception:
 
 
 def _correction(reply: Reply, estimate: int) -> Usage:
-    """Where a server reports no usage, the estimate stands."""
+    """Return what to add to a call's reserved estimate to make it the real usage.
+
+    Where a server reports no usage, the estimate stands.
+    """
     output_tokens = reply.output_tokens or len(reply.text) // CHARACTERS_PER_TOKEN
     return Usage(calls=1, input_tokens=(reply.input_tokens or estimate) - estimate, output_tokens=output_tokens)

@@ -18,7 +18,10 @@ _WEIGHT_STEPS = 63
 
 
 def position_inputs(length: int, config: Mapping[str, Any]) -> dict[str, NDArray[np.int64]]:
-    """Which position embedding each distance uses, and which distance each pair of tokens has."""
+    """Return the graph's inputs for relative positions, for a sequence of this length.
+
+    They say which position embedding each distance uses, and which distance each pair of tokens has.
+    """
     buckets = config["position_buckets"]
     exact = buckets // 2
     distance = np.arange(1 - length, length)
@@ -37,6 +40,8 @@ def position_inputs(length: int, config: Mapping[str, Any]) -> dict[str, NDArray
 
 
 class _Builder:
+    """Collects the nodes and constants of the graph. Each method adds some, and returns its output's name."""
+
     def __init__(self, weights: Weights, config: Mapping[str, Any], *, quantise: bool) -> None:
         self._weights, self._quantise = weights, quantise
         self._heads, self._width = config["num_attention_heads"], config["hidden_size"]
@@ -99,6 +104,7 @@ class _Builder:
 
 
 def build_classifier(weights: Weights, config: Mapping[str, Any], *, quantise: bool = True) -> bytes:
+    """Return the serialised ONNX model, or raise `ValueError` for any other architecture."""
     if not (config.get("share_att_key") and config.get("position_buckets")) or config.get("position_biased_input"):
         raise ValueError("it is not a DeBERTa-v3 classifier")
     builder = _Builder(weights, config, quantise=quantise)

@@ -18,6 +18,8 @@ Vector = NDArray[np.float32]
 
 
 class Embedder:
+    """Turns a text into a vector, so that texts of like meaning have a high cosine."""
+
     def __init__(self, model: Path, tokenizer: Path) -> None:
         graph = model.read_bytes()
         # Vectors of different models cannot be compared, so each is stored with this.
@@ -28,7 +30,7 @@ class Embedder:
         self._cached = lru_cache(maxsize=1024)(self._compute)
 
     def embed(self, text: str) -> Vector:
-        """A vector of length 1."""
+        """Return the vector of a text's first `MAX_TOKENS` tokens, scaled to length 1."""
         return self._cached(text[:_MAX_CHARACTERS])
 
     def _compute(self, text: str) -> Vector:
@@ -42,4 +44,5 @@ class Embedder:
 
 @cache
 def embedding_model(source: str) -> LocalModel[Embedder]:
+    """Return this process's handle on the embedding model with this name or folder."""
     return LocalModel(source, FILES, Embedder)

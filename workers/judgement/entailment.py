@@ -17,11 +17,15 @@ _MAX_CHARACTERS = 8 * MAX_TOKENS
 
 
 class Relation(NamedTuple):
+    """The probabilities that one text follows from another, and that it contradicts it."""
+
     entailment: float
     contradiction: float
 
 
 class Entailer:
+    """Judges pairs of texts with a DeBERTa-v3 classifier for natural language inference."""
+
     def __init__(self, config: Path, tokenizer: Path, weights: Path, *, quantise: bool = True) -> None:
         from safetensors import safe_open
 
@@ -42,16 +46,19 @@ class Entailer:
         self._words = safe_open(weights, framework="np").get_slice(deberta.WORD_EMBEDDINGS)
 
     def logits(self, premise: str, hypothesis: str) -> dict[str, float]:
+        """Return the model's raw score for each of its labels."""
         ids = self._tokenizer.encode((premise[:_MAX_CHARACTERS], hypothesis[:_MAX_CHARACTERS])).ids
         embedded = np.concatenate([self._words[token : token + 1] for token in ids]).astype(np.float32)
         values = self._session.run(None, {"embedded": embedded, **self._positions(len(ids), self._config)})[0][0]
         return {label: float(values[number]) for label, number in self._labels.items()}
 
     def relate(self, premise: str, hypothesis: str) -> Relation:
+        """Return how likely it is that the premise entails the hypothesis, and that it contradicts it."""
         odds = {label: np.exp(logit) for label, logit in self.logits(premise, hypothesis).items()}
         return Relation(*(float(odds[label] / sum(odds.values())) for label in Relation._fields))
 
 
 @cache
 def entailment_model(source: str) -> LocalModel[Entailer]:
+    """Return this process's handle on the entailment model with this name or folder."""
     return LocalModel(source, FILES, Entailer)

@@ -28,16 +28,20 @@ _LOCAL_SERVERS = {
 
 
 class ModelDown(Exception):
+    """The language model cannot be used just now. Try again after `seconds`."""
+
     def __init__(self, reason: str, *, seconds: float) -> None:
         super().__init__(reason)
         self.seconds = seconds
 
 
 class RequestRejected(Exception):
-    pass
+    """The server refused this very request, so sending it again would not help."""
 
 
 class Request(NamedTuple):
+    """A conversation to send, with the JSON Schema that its reply should follow."""
+
     instructions: str
     turns: Sequence[str]
     """They alternate between us and the model."""
@@ -46,17 +50,22 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True)
 class Reply:
+    """What the model said, and the tokens that its server counted."""
+
     text: str
     input_tokens: int
     output_tokens: int
 
 
 def require_llm_extra(settings: Settings) -> None:
+    """Raise where a language model is configured, but the libraries for it are not installed."""
     if settings.llm and importlib.util.find_spec("pydantic_ai") is None:
         raise HotwashError("HOTWASH_LLM is set, which needs Hotwash's `llm` extra. Install that, or unset it.")
 
 
 class LanguageModel:
+    """A client for the configured model, which backs off while that is down. Threads may share it."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._provider, _, self._name = str(settings.llm).partition(":")
@@ -66,19 +75,20 @@ class LanguageModel:
         self._paused_until, self._pause, self._problem = 0.0, 0.0, ""
 
     def check_is_up(self) -> None:
-        """After an outage, nothing is sent until its pause is over."""
+        """Raise `ModelDown` where the client cannot be built, or the pause after an outage is not over."""
         self._connect()
         if (seconds := self._paused_until - time.monotonic()) > 0:
             raise ModelDown(self._problem, seconds=seconds)
 
     def request(self, instructions: str, turns: Sequence[str], schema: dict[str, Any]) -> Reply:
+        """Send one request and return its reply, or raise `ModelDown` or `RequestRejected`."""
         [reply] = self.request_all([Request(instructions, turns, schema)])
         if isinstance(reply, Exception):
             raise reply
         return reply
 
     def request_all(self, requests: Sequence[Request]) -> list[Reply | ModelDown | RequestRejected]:
-        """All at once."""
+        """Send the requests all at once, and return the reply or the error of each, in order."""
         model, loop = self._connect()
 
         async def gather() -> list[Any]:
@@ -87,7 +97,10 @@ class LanguageModel:
         return asyncio.run_coroutine_threadsafe(gather(), loop).result()
 
     async def _request(self, model: Any, request: Request) -> Reply:
-        """The schema binds servers that can be bound."""
+        """Send a request with its schema, or without where the server rejects that.
+
+        Once that has worked, later requests leave the schema out.
+        """
         if self._takes_a_schema:
             with suppress(RequestRejected):
                 return await self._send(model, *request)
@@ -127,6 +140,7 @@ class LanguageModel:
         return Reply(response.text or "", response.usage.input_tokens, response.usage.output_tokens)
 
     def _go_down(self, problem: str, retry_after: float | None) -> ModelDown:
+        """Begin or lengthen the pause after an outage, and return the error to raise."""
         with self._lock:
             now = time.monotonic()
             if now >= self._paused_until:  # Calls that were in flight together are one step of the back-off.
@@ -149,7 +163,10 @@ class LanguageModel:
             return self._client
 
     def _build(self) -> Any:
-        """The libraries' own retries are off: a job that waits holds no thread, and survives a restart."""
+        """Make the pydantic-ai model for the configured provider.
+
+        The libraries' own retries are off: a job that waits holds no thread, and survives a restart.
+        """
         base_url = self._settings.llm_base_url or _LOCAL_SERVERS.get(self._provider)
         # A provider's own key goes only to that provider.
         key = self._settings.llm_api_key or (

@@ -18,6 +18,8 @@ _log = logging.getLogger(__name__)
 
 
 class LocalModel(Generic[T]):
+    """A handle that loads a model at first use. While it cannot, `problem` says why."""
+
     def __init__(self, source: str, files: Sequence[str], load: Callable[..., T]) -> None:
         self.source = source
         self.is_off = is_off(source)
@@ -29,13 +31,17 @@ class LocalModel(Generic[T]):
         self._download_problem: str | None = None
 
     def get(self, *, may_download: bool = True) -> T | None:
-        """Never waits for the network: a download goes on in the background."""
+        """Return the model, or None while it is off, missing or damaged.
+
+        It never waits for the network: a download goes on in the background.
+        """
         with self._lock:
             if self._model is None and not self.is_off and time.monotonic() >= self._next_look:
                 self._look(may_download)
             return self._model
 
     def is_on_disk(self) -> bool:
+        """Whether all of its files are there. If not, it sets `problem`."""
         try:
             return bool(find_files(self.source, self._files))
         except ModelUnavailable as error:
@@ -43,9 +49,11 @@ class LocalModel(Generic[T]):
             return False
 
     def download(self, *, show_progress: bool) -> list[Path]:
+        """Fetch its files and return their paths, waiting for as long as that takes."""
         return download_files(self.source, self._files, show_progress=show_progress)
 
     def _look(self, may_download: bool) -> None:
+        """Load the model if its files are there, or else start their download."""
         self._next_look = time.monotonic() + _LOOK_AGAIN_SECONDS
         if self.is_on_disk():
             try:

@@ -44,24 +44,32 @@ class Meaning:
 
     @classmethod
     def of(cls, text: str, embedder: Embedder | None) -> "Meaning":
+        """Embed a text, or keep only its words where there is no embedder."""
         if embedder is None:
             return cls(text)
         return cls(text, embedder.fingerprint, embedder.embed(text).astype(_STORED_AS).tobytes())
 
     @classmethod
     def from_row(cls, row: HasMeaning) -> "Meaning":
+        """Read a meaning from a row's `meaning_columns`."""
         return cls(row.gist, row.embedded_by, row.vector)
 
     def as_columns(self) -> dict[str, Any]:
+        """Return the values for a table's `meaning_columns`."""
         return {"gist": self.text, "embedded_by": self.embedded_by, "vector": self.vector}
 
     def cosine(self, other: "Meaning") -> float | None:
+        """Return the cosine of the two vectors, or None unless both come from one model."""
         if self.vector is None or other.vector is None or self.embedded_by != other.embedded_by:
             return None
         mine, theirs = as_matrix([self.vector, other.vector])
         return float(mine @ theirs)
 
     def is_same_as(self, other: "Meaning") -> bool:
+        """Whether two texts say the same: they are close, and share their numbers and identifiers.
+
+        Closeness goes by the vectors, or without them by the words.
+        """
         cosine = self.cosine(other)
         if cosine is None:
             mine, theirs = set(terms(self.text)), set(terms(other.text))
@@ -74,17 +82,21 @@ class Meaning:
 
 
 def as_matrix(vectors: Sequence[bytes]) -> NDArray[np.float32]:
-    """Stored vectors, one to a row."""
+    """Unpack stored vectors into a matrix, one to a row."""
     return np.frombuffer(b"".join(vectors), _STORED_AS).reshape(len(vectors), -1).astype(np.float32)
 
 
 def _swap_a_word(a: str, b: str) -> bool:
-    """As "staging" for "production", which barely moves the cosine. The opening verb may be any."""
+    """Whether the texts differ in just one word, apart from the opening verb.
+
+    A swap such as "staging" for "production" barely moves the cosine.
+    """
     rest_a, rest_b = (set(terms(text)[1:]) for text in (a, b))
     return len(rest_a - rest_b) == len(rest_b - rest_a) == 1
 
 
 def meaning_columns() -> list[Column[Any]]:
+    """Return the columns in which a table stores a `Meaning`."""
     return [
         Column("gist", Text, nullable=False),
         Column("embedded_by", Text, nullable=False),
@@ -93,7 +105,10 @@ def meaning_columns() -> list[Column[Any]]:
 
 
 def slug(text: str) -> str:
-    """Stable, and free of dates. Where words are cut off, a digest keeps it specific."""
+    """Turn a text into a short, stable name of hyphenated words, free of dates.
+
+    Where words are cut off, a digest keeps it specific.
+    """
     words = re.findall(r"[^\W_]+", _DATE.sub("", text.lower()))
     kept = "-".join(words[:_MAX_SLUG_WORDS])[:60]
     return kept if words and kept == "-".join(words) else f"{kept}-{digest(*words or [text])[:6]}".lstrip("-")

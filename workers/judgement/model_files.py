@@ -16,19 +16,21 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 
 class ModelUnavailable(HotwashError):
-    pass
+    """A local model's files cannot be found or downloaded."""
 
 
 def is_off(source: str) -> bool:
+    """Whether a model's setting turns it off."""
     return source.lower() in (OFF, "none")
 
 
 def is_folder(source: str) -> bool:
+    """Whether a model's setting is a folder, and not a name to download."""
     return Path(source).is_absolute()
 
 
 def find_files(source: str, names: Sequence[str]) -> list[Path]:
-    """Never uses the network."""
+    """Return the paths of a model's files, or raise `ModelUnavailable`. It never uses the network."""
     if is_folder(source):
         paths = [Path(source, name) for name in names]
         if missing := [path for path in paths if not path.is_file()]:
@@ -46,6 +48,7 @@ def find_files(source: str, names: Sequence[str]) -> list[Path]:
 
 
 def download_files(source: str, names: Sequence[str], *, show_progress: bool) -> list[Path]:
+    """Download a model's files unless it is a folder, and return their paths, or raise `ModelUnavailable`."""
     if is_folder(source):
         return find_files(source, names)
     from huggingface_hub import hf_hub_download
@@ -60,7 +63,7 @@ def download_files(source: str, names: Sequence[str], *, show_progress: bool) ->
 
 
 def open_session(model: bytes) -> Any:
-    """On one thread: the service scales by processes, and idle ONNX threads spin."""
+    """Load an ONNX model to run on one thread. The service scales by processes, and idle ONNX threads spin."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -72,6 +75,7 @@ def open_session(model: bytes) -> Any:
 
 
 def open_tokenizer(path: Path, *, max_tokens: int) -> Any:
+    """Load a tokenizer that cuts its input at `max_tokens`, and does not pad it."""
     from tokenizers import Tokenizer, Truncation
 
     tokenizer = Tokenizer.from_file(path)

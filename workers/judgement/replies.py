@@ -15,11 +15,14 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 class UnusableReply(Exception):
-    """Its text says what is wrong, to the model and then to the operator."""
+    """A model's reply cannot be used. Its text says what is wrong, to the model and then to the operator."""
 
 
 def find_object(reply: str, *, with_any_of: Collection[str]) -> dict[str, Any]:
-    """The last JSON object with one of these keys, masked. Models wrap it in chat, fences and their own thinking."""
+    """Return the last JSON object in a reply that has one of these keys, masked, or raise `UnusableReply`.
+
+    Models wrap it in chat, fences and their own thinking.
+    """
     answer = reply.rpartition("</think>")[2]
     for text in (answer, _TRAILING_COMMA.sub(r"\1", answer)):
         found, position = None, 0

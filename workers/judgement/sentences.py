@@ -17,13 +17,18 @@ _MAX_LABEL_LENGTH = 40
 
 
 class Paragraph(NamedTuple):
+    """The sentences of one paragraph or list item."""
+
     label: str
     """The heading, or the short line ending in a colon, that it stands under."""
     sentences: list[str]
 
 
 def paragraphs(text: str, *, by_line: bool = False) -> Iterator[Paragraph]:
-    """A list item is a paragraph by itself. `by_line` is for logs, where no sentence spans two lines."""
+    """Yield the paragraphs of a text, without its code blocks and markup.
+
+    A list item is a paragraph by itself. `by_line` is for logs, where no sentence spans two lines.
+    """
     lines: list[str] = []
     label, in_code, is_labelled = "", False, False
 
@@ -78,7 +83,7 @@ def _sentences(line: str) -> Iterator[str]:
 
 
 def shorten(text: str, length: int) -> str:
-    """At most `length` characters, cut between words where there are any."""
+    """Cut a text to at most `length` characters, between words where it can, and mark the cut with "…"."""
     if len(text) <= length:
         return text
     cut = text[: length - 1]
@@ -87,5 +92,5 @@ def shorten(text: str, length: int) -> str:
 
 
 def one_line(text: str, length: int) -> str:
-    """Only the start of a long text is read."""
+    """Collapse a text's white space, and cut it to `length`. Only the start of a long text is read."""
     return shorten(" ".join(text[: 4 * length].split()), length)

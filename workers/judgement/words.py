@@ -49,7 +49,10 @@ _QUOTES = str.maketrans("", "", "`\"'‘’“”")
 
 
 def plain_forms(text: str) -> str:
-    """NFKC, which is quadratic in a run of accents. A cut before an ASCII character changes nothing in it."""
+    """Normalise a text to NFKC, in pieces, as that is quadratic in a run of accents.
+
+    A cut before an ASCII character changes nothing in the result.
+    """
     return text if text.isascii() else "".join(unicodedata.normalize("NFKC", it) for it in _PIECE.findall(text))
 
 
@@ -72,17 +75,20 @@ def _tokens(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    """Stems without stop words. `max_retries` gives its parts' stems, and itself behind a `=`."""
+    """Return a text's search terms: its stems, without stop words.
+
+    `max_retries` gives its parts' stems, and itself behind a `=`.
+    """
     return [term for token in _tokens(text) for term in _terms_of(token)]
 
 
 def spellings(text: str) -> dict[str, str]:
-    """For each of the text's terms, the word that it first came from."""
+    """Map each of a text's terms to the word that it first came from."""
     return {term: token for token in reversed(_tokens(text)) for term in _terms_of(token)}
 
 
 def identifiers(text: str) -> set[str]:
-    """The terms for error codes and names from code, which match exactly or not at all."""
+    """Return the terms for error codes and names from code, which match exactly or not at all."""
     return {_exact(token) for token in _tokens(text) if _IDENTIFIER.fullmatch(token)} | set(_STATUS_CODE.findall(text))
 
 
@@ -97,30 +103,40 @@ def _names_from_code(text: str) -> set[str]:
 
 
 def share_particulars(a: str, b: str) -> bool:
-    """Texts that differ in a number or an identifier never say the same thing, however alike they are."""
+    """Whether two texts have the same numbers, identifiers and flags.
+
+    Texts that differ in one never say the same thing, however alike they are.
+    """
     words_a, words_b = ({*map(str.lower, [*_tokens(text), *_FLAG.findall(text)])} for text in (a, b))
     return _numbers(a) == _numbers(b) and _names_from_code(a) <= words_b and _names_from_code(b) <= words_a
 
 
 def normalise(text: str) -> str:
-    """Case, spacing, quotes and the final stop don't make a lesson another one. Symbols such as `<` do."""
+    """Return a text without what does not make it another one: case, spacing, quotes and the final stop.
+
+    Symbols such as `<` stay.
+    """
     return " ".join(plain_forms(text).casefold().translate(_QUOTES).split()).rstrip(".! ")
 
 
 def is_placeholder(text: str) -> bool:
-    """Models fill a field that has no answer with "None" or "N/A"."""
+    """Whether a text is only filler such as "None" or "N/A", which models put in a field with no answer."""
     return len(text) < 80 and bool(_PLACEHOLDER.fullmatch(normalise(text).strip("()[]")))
 
 
 def digest(*parts: str) -> str:
+    """Return the SHA-256 of these parts together, in hex."""
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
 def belief_id(claim: str) -> str:
-    """Other tools' logs hold these, so the form is fixed."""
+    """Return the id of the belief with this claim, whatever its case and spacing.
+
+    Other tools' logs hold these, so the form is fixed.
+    """
     return f"sha256:{digest('claim:' + ' '.join(claim.split()).lower())}"
 
 
 def cited_belief(text: str) -> str:
-    """The id of the belief that a text names, by that id or by its claim."""
+    """Return the id of the belief that a text names, by that id or by its claim."""
     return text.lower() if re.fullmatch(r"sha256:[0-9a-f]{64}", text.lower()) else belief_id(text)

@@ -12,7 +12,7 @@ from workers.store.transactions import Change
 
 
 def load_records(connection: Connection, namespace: str, agent: str | None) -> dict[str, TrackRecord]:
-    """With no agent, those of all agents together."""
+    """Return an agent's track record in each category, or with no agent that of all agents together."""
     totals = func.sum(records.c.hits), func.sum(records.c.total), func.avg(records.c.recalibration)
     statement = select(records.c.category, *totals).where(records.c.namespace == namespace)
     if agent is not None:
@@ -23,13 +23,18 @@ def load_records(connection: Connection, namespace: str, agent: str | None) -> d
 
 
 def load_tree(connection: Connection, namespace: str, agent: str | None) -> dict[str, Node]:
+    """Return an agent's knowledge tree by category, or with no agent that of all agents together."""
     return grow(load_records(connection, namespace, agent))
 
 
 def add_outcomes(
     change: Change, agent: str, outcomes: Iterable[tuple[str, bool]], *, recalibrate: Iterable[str] = ()
 ) -> None:
-    """Each outcome is a category, and whether the favoured side happened."""
+    """Add outcomes to an agent's track records, and announce each category whose level changes.
+
+    Each outcome is a category, and whether the favoured side happened. The categories in `recalibrate` lose a step of
+    confidence.
+    """
     before = load_records(change.connection, change.namespace, agent)
     after = dict(before)
     for category, is_hit in outcomes:

@@ -17,13 +17,15 @@ _LEVELS: tuple[tuple[float, Level], ...] = ((0.30, "EXPLORE"), (0.60, "CALIBRATE
 
 
 class TrackRecord(NamedTuple):
+    """An agent's hits among its forecasts in a category, and what surprises took off its confidence."""
+
     hits: int = 0
     total: int = 0
     recalibration: float = 0.0
 
 
 class Node(BaseModel):
-    """Its counts include those of the categories under it."""
+    """A category of the knowledge tree. Its counts include those of the categories under it."""
 
     category: str
     sample_size: int
@@ -33,16 +35,22 @@ class Node(BaseModel):
 
 
 def leaf_confidence(record: TrackRecord) -> float:
+    """Return a record's accuracy, less a discount for a small sample and less its recalibration."""
     discount = SMALL_SAMPLE_DISCOUNT * max(0, (FULL_SAMPLE - record.total) / FULL_SAMPLE)
     return max(0.0, record.hits / record.total - discount - record.recalibration)
 
 
 def level_of(confidence: float) -> Level:
+    """Return the level for a confidence: CALIBRATE from 0.3, EXPLOIT from 0.6, MASTER from 0.8, else EXPLORE."""
     return next((level for below, level in _LEVELS if round(confidence, 9) < below), "MASTER")
 
 
 def grow(records: Mapping[str, TrackRecord]) -> dict[str, Node]:
-    """Parents come before their children. A parent's own outcomes count as one more child."""
+    """Build the tree from track records, with a node for each category and for each parent in its path.
+
+    A parent's confidence is the mean of its children's. Parents come before their children. A parent's own outcomes
+    count as one more child.
+    """
     parts: dict[str, list[tuple[TrackRecord, float]]] = defaultdict(list)
     for category, record in records.items():
         parts[category].append((record, leaf_confidence(record)))
@@ -61,5 +69,6 @@ def grow(records: Mapping[str, TrackRecord]) -> dict[str, Node]:
 
 
 def competence(nodes: Mapping[str, Node]) -> float | None:
+    """Return the mean competence of the top categories' levels, or None for an empty tree."""
     levels = [COMPETENCE[node.level] for category, node in nodes.items() if "/" not in category]
     return round(fmean(levels), 9) if levels else None

@@ -31,6 +31,11 @@ _SHARED = re.compile(r"(?i)\b(?:prod|production|migrations?|schemas?|payments?|p
 
 
 class Candidate(Idea):
+    """An idea that may become a proposal, with what the gates need to judge it.
+
+    Its `label` names its subject, and stays the same from run to run.
+    """
+
     label: str
     gist: str
     """The problem in a line, by which it is compared with others."""
@@ -53,16 +58,20 @@ class Candidate(Idea):
 
 
 def is_critical(*texts: str) -> bool:
+    """Whether a text speaks of grave harm, such as lost data, leaked secrets or skipped checks."""
     return any(_CRITICAL.search(text[:OPENING_LENGTH]) for text in texts)
 
 
 def touches_shared_systems(*texts: str) -> bool:
+    """Whether a text names something that others depend on, such as production, a schema or payments."""
     return any(_SHARED.search(text[:OPENING_LENGTH]) for text in texts)
 
 
 def tags_of(sessions: Sequence[Session]) -> list[str]:
+    """Return the tags of these sessions, sorted, and at most `MAX_CITED` of them."""
     return sorted({tag for session in sessions for tag in session.tags})[:MAX_CITED]
 
 
 def sentence(text: str) -> str:
+    """Give a text a capital letter, and a full stop unless it already ends a sentence."""
     return f"{capitalized(text)}{'' if text.endswith(('.', '!', '?', '…')) else '.'}"

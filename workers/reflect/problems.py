@@ -24,11 +24,12 @@ _RUN_ID = re.compile(r"(?i)\b(?=[a-f-]{0,40}\d)(?=\d{0,40}[a-f])[0-9a-f][0-9a-f-
 
 
 def without_amounts(text: str) -> str:
+    """Remove what varies between reports of one problem: amounts, dates, words for days, and run ids."""
     return " ".join(_DATE_WORD.sub("", _AMOUNT.sub("", _RUN_ID.sub("", text))).split()) or text
 
 
 def label_for(text: str) -> str:
-    """Stable, with no amount or date in it."""
+    """Return a stable label for a problem, with no amount or date in it."""
     return slug(without_amounts(text))
 
 
@@ -41,7 +42,10 @@ def _words(text: str) -> set[str]:
 
 
 def is_same_problem(a: Meaning, b: Meaning, entailer: Entailer | None = None) -> bool:
-    """Looser than for lessons: amounts may differ, and a wrong "same" costs at most one question."""
+    """Whether two texts describe one problem, by their error codes, words, vectors and entailment.
+
+    It is looser than for lessons: amounts may differ, and a wrong "same" costs at most one question.
+    """
     codes_a, codes_b = _codes(a.text), _codes(b.text)
     if codes_a - codes_b and codes_b - codes_a:
         return False
@@ -63,7 +67,10 @@ def is_same_problem(a: Meaning, b: Meaning, entailer: Entailer | None = None) ->
 
 
 class KnownProblems:
-    """Labels with their first wordings. Later ones are not compared, so a label cannot drift."""
+    """Finds the label of a problem that has been seen before.
+
+    Only each label's first wording is compared, so a label cannot drift.
+    """
 
     def __init__(self, entailer: Entailer | None) -> None:
         self._entailer = entailer
@@ -75,6 +82,7 @@ class KnownProblems:
         return label in self._meanings
 
     def add(self, label: str, meaning: Meaning) -> None:
+        """Remember a label with its first wording."""
         self._meanings[label], self._words[label] = meaning, _words(meaning.text)
         if meaning.vector is not None:
             labels, vectors = self._vectors.setdefault(meaning.embedded_by, ([], []))
@@ -82,6 +90,7 @@ class KnownProblems:
             vectors.append(meaning.vector)
 
     def find(self, meaning: Meaning) -> str | None:
+        """Return the label of a known problem that is the same, or None. Only the few nearest are checked."""
         words = _words(meaning.text)
         overlaps = {label: len(words & it) / len(words | it) for label, it in self._words.items() if words & it}
         by_words = sorted(overlaps, key=lambda label: -overlaps[label])[:_NEIGHBOURS]

@@ -19,6 +19,8 @@ QUICK_TRIGGERS = ("quick", "post-routine")
 
 
 class ProposalStatus(StrEnum):
+    """Where a proposal or a micro-approval stands."""
+
     PROPOSED = "proposed"
     ACCEPTED = "accepted"
     DEFERRED = "deferred"
@@ -56,6 +58,8 @@ class Idea(BaseModel):
 
 
 class Proposal(Idea):
+    """An idea that was raised with the operator, and what became of it."""
+
     id: str
     """`PROP-001`, or `MP-20260403-0` for a micro-approval."""
     agent: str
@@ -81,6 +85,8 @@ class Ruling(BaseModel):
 
 
 class RunDetails(BaseModel):
+    """What a run did: its phases, the gates' rulings, what came of them, and notes for the log."""
+
     phases: list[Phase] = []
     rulings: list[Ruling] = []
     outcomes: list[str] = []
@@ -88,6 +94,8 @@ class RunDetails(BaseModel):
 
 
 class Run(RunDetails):
+    """One reflection of one agent."""
+
     id: int
     agent: str
     trigger: Trigger
@@ -101,6 +109,8 @@ class Run(RunDetails):
 
 
 class LedgerPattern(BaseModel):
+    """A problem or a procedure that the ledger is watching, and where it was seen."""
+
     label: str
     agent: str
     text: str
@@ -112,6 +122,8 @@ class LedgerPattern(BaseModel):
 
 
 class Standing(BaseModel):
+    """How reflection is going for one agent: its age, its counters and any warnings."""
+
     agent: str
     age: Age | None
     since: datetime | None

@@ -17,29 +17,37 @@ _FORM = re.compile(
 
 
 class Signal(NamedTuple):
+    """A target for a metric's average over a number of sessions."""
+
     metric: str
     op: str
     target: float
     sessions: int
 
     def values(self, sessions: Iterable[Session]) -> list[float]:
-        """A session with no value is passed over, and never counts as zero."""
+        """Return the metric's value in each session.
+
+        A session with no value is passed over, and never counts as zero.
+        """
         values = (it.cost if self.metric.lower() == COST_METRIC else it.mean_of(self.metric) for it in sessions)
         return [value for value in values if value is not None]
 
     def observed(self, sessions: Iterable[Session]) -> float | None:
-        """None until enough sessions have a value."""
+        """Return the average over the first sessions that have a value, or None until there are enough."""
         first = self.values(sessions)[: self.sessions]
         return round(fmean(first), 9) if len(first) == self.sessions else None
 
     def is_met_by(self, observed: float) -> bool:
+        """Whether an observed average meets the target."""
         return bool(_OPERATORS[self.op](observed, self.target))
 
     def report(self, observed: float) -> str:
+        """Say what was observed, and what the target is."""
         return f"avg_{self.metric} was {observed:g} over {self.sessions} sessions (target {self.op} {self.target:g})"
 
 
 def parse_signal(text: str) -> Signal:
+    """Read a success signal, or raise a `ValueError` that says how to write one."""
     found = _FORM.fullmatch(" ".join(text.split()))
     if not found:
         raise ValueError(

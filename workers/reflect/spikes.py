@@ -11,6 +11,8 @@ MIN_BASELINE_DAYS = 3
 
 
 class Spike(NamedTuple):
+    """A day's cost, with the median of the days before it that it far exceeds."""
+
     day: date
     cost: float
     median: float
@@ -20,11 +22,16 @@ class Spike(NamedTuple):
 
 
 def dollars(amount: float) -> str:
+    """Write an amount in dollars and cents, or under ten cents to two significant digits."""
     return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.2g}"
 
 
 def find_spikes(costs: Mapping[date, float], *, first: date, last: date) -> list[Spike]:
-    """`costs` has only the days that had any."""
+    """Return the days from `first` to `last` that cost more than twice the usual.
+
+    The usual is the median of the previous seven days, and needs three days with a cost. `costs` has only the days that
+    had any.
+    """
     found = []
     for day in sorted(day for day in costs if first <= day <= last):
         before = (day - timedelta(days=back) for back in range(1, BASELINE_DAYS + 1))

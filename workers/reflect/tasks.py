@@ -26,6 +26,7 @@ from workers.store.transactions import Change
 
 @handles(REFLECT_LOOP)
 def reflect_loop(batch: Batch) -> Effects:
+    """On beat's tick, remind of or expire open questions, and start the runs that are due."""
     settings = batch.backend.settings
 
     def effects(change: Change) -> None:
@@ -55,7 +56,10 @@ def _its_run(batch: Batch, args: ReflectArgs) -> RunRow:
 
 @handles(REFLECT)
 def reflect(batch: Batch) -> Effects:
-    """First the ledger catches up, in as many jobs as that takes. Then one job reflects."""
+    """Do the next step of an agent's run, or start a quick run where the job names only the agent.
+
+    First the ledger catches up, in as many jobs as that takes. Then one job reflects.
+    """
     args, settings, now = batch.args(REFLECT), batch.backend.settings, clock.now()
     if (agent := args.agent) is not None:
         return lambda change: scheduler.start_after_routine(change, agent)
@@ -86,7 +90,10 @@ def _note_a_page(batch: Batch, run: RunRow, state: StateRow, up_to: int) -> Effe
 
 @handles(JUDGE_CANDIDATES)
 def judge_candidates(batch: Batch) -> Effects:
-    """While the model is down, or its reply a dead letter, the run holds its candidates."""
+    """Ask the language model about the candidates that a run holds, and finish the run.
+
+    While the model is down, or its reply a dead letter, the run holds its candidates.
+    """
     run, settings = _its_run(batch, batch.args(JUDGE_CANDIDATES)), batch.backend.settings
     if run.held is None:
         raise PermanentFailure("its reflection holds no candidates")

@@ -35,6 +35,7 @@ _POSTGRESQL_TRANSACTION_STATE = "25"  # Read-only after a failover, or ended for
 
 
 def database_url(settings: Settings) -> URL:
+    """Return the URL of the configured database, by default a SQLite file in the home folder."""
     if not settings.database_url:
         return URL.create("sqlite", database=str(settings.home / SQLITE_FILE))
     try:
@@ -52,6 +53,7 @@ def database_url(settings: Settings) -> URL:
 
 
 def open_engine(url: URL) -> Engine:
+    """Create an engine for SQLite or PostgreSQL, with Hotwash's pool, time-outs and transaction settings."""
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": _POOL_SIZE, "max_overflow": _POOL_OVERFLOW}
     if url.get_backend_name() == "sqlite":
         engine = create_engine(url, connect_args={"timeout": _SQLITE_BUSY_SECONDS}, **options)
@@ -90,7 +92,10 @@ def _begin_sqlite(connection: Connection) -> None:
 
 
 def _lock_eagerly(connection: sqlite3.Connection) -> bool:
-    """SQLite's own waiting backs off to 100 ms, which leaves the cores idle while the lock is free."""
+    """Poll briefly for SQLite's write lock, and return whether the transaction has begun.
+
+    SQLite's own waiting backs off to 100 ms, which leaves the cores idle while the lock is free.
+    """
     deadline = time.monotonic() + _SQLITE_EAGER_SECONDS
     connection.execute("PRAGMA busy_timeout=0")
     try:

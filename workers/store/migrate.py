@@ -20,6 +20,7 @@ REVISIONS = sorted(path.name.split("_")[0] for path in (_MIGRATIONS / "versions"
 
 
 def alembic_config(connection: Connection) -> "Config":
+    """Return the configuration with which Alembic runs Hotwash's migrations on this connection."""
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
@@ -28,6 +29,7 @@ def alembic_config(connection: Connection) -> "Config":
 
 
 def stored_revision(connection: Connection) -> str | None:
+    """Return the database's schema revision, or None where it has none. Raises for one from a newer release."""
     if not inspect(connection).has_table(VERSION_TABLE):
         return None
     revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
@@ -37,7 +39,10 @@ def stored_revision(connection: Connection) -> str | None:
 
 
 def migrate(store: Store) -> tuple[str | None, str]:
-    """Returns the revisions before and after. It is one transaction, and safe to run twice at once."""
+    """Upgrade the schema, and return the revisions before and after.
+
+    It is one transaction, and safe to run twice at once.
+    """
     if store.engine.dialect.name == "sqlite":
         Path(str(store.engine.url.database)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with store.write() as connection:
@@ -53,6 +58,7 @@ def migrate(store: Store) -> tuple[str | None, str]:
 
 
 def require_current_schema(store: Store) -> None:
+    """Raise, with the command that mends it, unless the database has this release's schema."""
     with store.read() as connection:
         revision = stored_revision(connection)
     if revision != REVISIONS[-1]:

@@ -38,23 +38,27 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
-    """An INSERT that can take an ON CONFLICT clause."""
+    """Start an INSERT that can take an ON CONFLICT clause, on either database."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 def in_pages(values: Iterable[T], *, size: int = 5000) -> Iterator[list[T]]:
-    """For `IN` lists of any length. Both databases limit a statement's parameters."""
+    """Split values into lists that fit an `IN` clause, as both databases limit a statement's parameters."""
     remaining = iter(values)
     while page := list(islice(remaining, size)):
         yield page
 
 
 def streamed(connection: Connection, statement: Select[*Ts]) -> Iterator[Sequence[Row[*Ts]]]:
-    """For a result of any size. Read whole, it fills memory, and PostgreSQL takes its reader for frozen."""
+    """Run a query and yield its rows a page at a time, for a result of any size.
+
+    Read whole, it fills memory, and PostgreSQL takes its reader for frozen.
+    """
     return connection.execute(statement.execution_options(yield_per=_ROWS_AT_A_TIME)).partitions()
 
 
 def ensure_namespaces(connection: Connection, names: Iterable[str]) -> None:
+    """Create those of these namespaces that do not exist yet."""
     wanted = set(names)
     # Looking first avoids waiting on PostgreSQL for a task that holds the row.
     missing = wanted - set(connection.scalars(select(namespaces.c.name).where(namespaces.c.name.in_(wanted))))
@@ -64,6 +68,8 @@ def ensure_namespaces(connection: Connection, names: Iterable[str]) -> None:
 
 
 class Revisions(NamedTuple):
+    """A namespace's latest revision, and the one at which rows were last deleted from it."""
+
     latest: int = 0
     purged_at: int = 0
 
@@ -76,11 +82,12 @@ _REVISIONS = select(*namespaces.c["revision", "purged_at"]).filter_by(name=bindp
 
 
 def read_revisions(connection: Connection, namespace: str) -> Revisions:
+    """Return a namespace's revisions, which are zero where it does not exist."""
     return Revisions(*connection.execute(_REVISIONS, {"namespace": namespace}).first() or ())
 
 
 def add_to_counter(connection: Connection, namespace: str, name: str, amount: int = 1) -> int:
-    """Returns the new value."""
+    """Add to one of a namespace's counters, and return the new value."""
     statement = (
         upsert(connection, counters)
         .values(namespace=namespace, name=name, value=amount)
@@ -91,10 +98,12 @@ def add_to_counter(connection: Connection, namespace: str, name: str, amount: in
 
 
 def set_counter(connection: Connection, namespace: str, name: str, value: int) -> None:
+    """Set one of a namespace's counters, creating it if need be."""
     statement = upsert(connection, counters).values(namespace=namespace, name=name, value=value)
     connection.execute(statement.on_conflict_do_update(index_elements=["namespace", "name"], set_={"value": value}))
 
 
 def read_counter(connection: Connection, namespace: str, name: str) -> int:
+    """Return one of a namespace's counters, or 0 where it was never set."""
     statement = select(counters.c.value).where(counters.c.namespace == namespace, counters.c.name == name)
     return connection.scalar(statement) or 0

@@ -27,11 +27,13 @@ class Change:
     after_commit: list[Callable[[], None]] = field(default_factory=list)
 
     def next_name(self, prefix: str) -> str:
-        """An id such as `sig-3`. Each namespace counts by itself."""
+        """Return the next id with this prefix, such as `sig-3`. Each namespace counts by itself."""
         return f"{prefix}-{add_to_counter(self.connection, self.namespace, prefix)}"
 
 
 class Store:
+    """The database, which gives out connections to read, to write, or to change a namespace."""
+
     def __init__(self, url: URL) -> None:
         self.engine = open_engine(url)
         self._writer = self.engine.execution_options(**{WRITES: True})
@@ -44,6 +46,7 @@ class Store:
 
     @property
     def description(self) -> str:
+        """Which database this is, for messages. It holds no password."""
         url = self.engine.url
         if url.get_backend_name() == "sqlite":
             return f"SQLite at {url.database}"
@@ -51,31 +54,33 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
+        """Open a connection for reading. Nothing is committed."""
         with self.engine.connect() as connection:
             yield connection
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """Every read sees the same moment, as it always does on SQLite."""
+        """Open a connection on which every read sees the same moment, as it always does on SQLite."""
         with self.read() as connection:
             if connection.dialect.name == "postgresql":
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
 
     def drop_old_pages(self) -> None:
-        """SQLite's log holds deleted rows until it is written over. While a reader needs it, it stays."""
+        """Empty SQLite's log, which holds deleted rows until it is written over. While a reader needs it, it stays."""
         if self._is_sqlite:
             with closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
+        """Open a transaction that commits when the block ends. It takes no namespace's lock."""
         with self._turn(), self._writer.begin() as connection:
             yield connection
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """On SQLite, this process's writers queue here, so that only one of them polls the file's lock."""
+        """Queue this process's writers on SQLite, so that only one of them polls the file's lock."""
         has_turn = self._is_sqlite and self._writing.acquire(timeout=_WAIT_FOR_TURN_SECONDS)
         try:
             yield
@@ -84,13 +89,20 @@ class Store:
                 self._writing.release()
 
     def let_writers_finish(self) -> None:
-        """For a busy thread. A writer needs Python's lock back after each row, and holds SQLite's meanwhile."""
+        """Pause a busy thread while another thread of this process writes to SQLite.
+
+        A writer needs Python's lock back after each row, and holds SQLite's meanwhile.
+        """
         if self._writing.locked():
             with self._turn():
                 pass
 
     @contextmanager
     def change(self, namespace: str) -> Iterator[Change]:
+        """Open a transaction that locks a namespace and raises its revision, creating it if it is new.
+
+        The change's `after_commit` actions run once it has committed.
+        """
         with self.write() as connection:
             revision = connection.execute(
                 upsert(connection, namespaces)

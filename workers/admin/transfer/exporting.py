@@ -16,6 +16,8 @@ from workers.store.transactions import Store
 
 
 def export_namespace(store: Store, namespace: str, file: IO[bytes]) -> Transferred:
+    """Write a namespace to a file as JSON Lines, and return how many rows each table gave."""
+
     def write(line: object) -> None:
         file.write(json.dumps(line, default=encode, ensure_ascii=False, separators=(",", ":")).encode() + b"\n")
 

@@ -15,6 +15,8 @@ READABLE_SCHEMAS = ("0002", "0003")
 
 
 class Header(BaseModel):
+    """The first line of an export: where and when it was made, and which ids it uses."""
+
     hotwash_export: Literal[1] = 1
     schema_revision: str
     namespace: str
@@ -25,11 +27,12 @@ class Header(BaseModel):
 
 
 def is_numbered(table: Table) -> bool:
+    """Whether the database numbers this table's rows, so that an import has to renumber them."""
     return "id" in table.c and table.autoincrement_column is table.c.id
 
 
 def encode(value: object) -> str:
-    """For `json.dumps`."""
+    """Turn a date, a time or bytes into text, as the `default` of `json.dumps`."""
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, bytes):
@@ -50,4 +53,5 @@ def _decode(column: Column[Any], value: Any) -> Any:
 
 
 def decode_row(table: Table, row: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn an exported row back into column values, undoing `encode`."""
     return {column.name: _decode(column, row[column.name]) for column in table.c}

@@ -33,7 +33,10 @@ _NOTHING_IMPORTED = "Nothing was imported."
 
 
 def import_namespace(store: Store, file: IO[bytes], *, namespace: str | None) -> Transferred:
-    """With no namespace, it keeps the name that it was exported under."""
+    """Read an export into an empty namespace, and return how many rows each table had.
+
+    With no namespace, it keeps the name that it was exported under.
+    """
     lines = _lines(file)
     header = _read_header(next(lines, (1, ""))[1])
     namespace = namespace or header.namespace
@@ -90,6 +93,8 @@ def _require_empty(change: Change) -> None:
 
 
 class _Loader:
+    """Inserts the rows of an export in batches, renumbered and in their new namespace."""
+
     def __init__(self, change: Change, renumbering: Renumbering, *, is_renamed: bool) -> None:
         self._change, self._renumbering, self._is_renamed = change, renumbering, is_renamed
         self._table: Table = messages
@@ -97,6 +102,7 @@ class _Loader:
         self._size = 0
 
     def load(self, lines: Iterator[tuple[int, str]]) -> dict[str, int]:
+        """Insert the row on each line, and return the count for each table once the last line agrees with it."""
         counts = Counter[str]()
         for number, line in lines:
             try:

@@ -13,6 +13,8 @@ from workers.delivery.tables import MessageState
 
 
 def rename(table: Table, row: dict[str, Any], namespace: str) -> None:
+    """Rewrite in place the keys and bodies in a row that are tied to the namespace which it came from."""
+
     def derived(old: str) -> str:
         return hashlib.sha256(f"{namespace}\n{old}".encode()).hexdigest()[: max(len(old), 32)]
 
@@ -31,7 +33,10 @@ def rename(table: Table, row: dict[str, Any], namespace: str) -> None:
 
 
 def _resealed(row: dict[str, Any], namespace: str) -> dict[str, str] | None:
-    """None where too little of the message is left to work out its key."""
+    """Return a message's key, hash and body as if it had been published to this namespace.
+
+    Returns None where too little of the message is left to work out its key.
+    """
     if row["state"] != MessageState.FORGOTTEN:
         with suppress(InvalidMessage):
             fields = json.loads(row["body"])

@@ -24,7 +24,10 @@ _ARTIFACTS = {"ledger": "ledger_observations", "activity": "activity", "proposal
 
 
 def reserve_ids(connection: Connection, name: str, lowest: int, highest: int) -> int:
-    """Returns the amount to add. On SQLite they stay free only while this transaction lasts."""
+    """Find free ids in a table for an export's range, and return the amount to add to each.
+
+    On SQLite they stay free only while this transaction lasts.
+    """
     table = metadata.tables[name]
     if connection.dialect.name == "sqlite":
         ever_used = connection.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :name"), {"name": name})
@@ -37,10 +40,13 @@ def reserve_ids(connection: Connection, name: str, lowest: int, highest: int) ->
 
 
 class Renumbering:
+    """Moves the ids in imported rows, given each table's range in the file and its offset here."""
+
     def __init__(self, ranges: Mapping[str, tuple[int, int]], offsets: Mapping[str, int]) -> None:
         self._ranges, self._offsets = ranges, offsets
 
     def apply(self, table: Table, row: dict[str, Any]) -> None:
+        """Change in place a row's id and each id that it refers to, even inside its JSON."""
         if table.name in self._ranges:
             row["id"] = self._exact(table.name, row["id"])
         for key in table.foreign_keys:
@@ -59,13 +65,17 @@ class Renumbering:
                 self._in_a_candidate(candidate)
 
     def _exact(self, target: str, old: int) -> int:
+        """Return the new id of a row that the file must hold."""
         lowest, highest = self._ranges[target]
         if not lowest <= old <= highest:
             raise ValueError(f"it refers to row {old} of {target}, which the file does not hold")
         return old + self._offsets[target]
 
     def _loose(self, target: str, old: int) -> int:
-        """Its row may be gone. It must then not come to mean a row that is yet to be written."""
+        """Return the new id for a reference whose row may be gone.
+
+        It must then not come to mean a row that is yet to be written.
+        """
         if target not in self._ranges:
             return 0
         lowest, highest = self._ranges[target]

@@ -31,7 +31,10 @@ _DECIDED = {ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED, ProposalStatus.DEF
 
 
 def failing_skills(history: History, patterns: Sequence[ObservedPattern]) -> Iterator[Candidate]:
-    """Failures that all have one cause are left to that pattern, so the operator hears of them once."""
+    """Yield a candidate for each skill that failed at least half of its recent goals, in two sessions or more.
+
+    Failures that all have one cause are left to that pattern, so the operator hears of them once.
+    """
     uses, goals = defaultdict(list), history.since(SKILL_WINDOW, GOAL)
     for event in goals:
         if event.name and event.session not in history.open_names:
@@ -56,6 +59,7 @@ def _skill(
     *,
     usual_cost: float,
 ) -> Candidate:
+    """Word the candidate to improve one failing skill."""
     names, cost = list(dict.fromkeys(it.session for it in failed)), sum(it.amount or 0 for it in failed)
     failures = [it.meaning.text for it in sorted(causes, key=lambda it: -len(it.rows))[:_QUOTED]]
     brief = {"skill": [skill], "failures": failures, "criteria": [f"A rerun does not end in: {it}" for it in failures]}
@@ -85,10 +89,12 @@ def _skill(
 
 
 def is_too_strict(*, passed: int, suppressed: int, total: int) -> bool:
+    """Whether a gate suppresses more than twice what it passes, once it has given enough verdicts."""
     return total >= MIN_VERDICTS and suppressed > STRICT_RATIO * passed
 
 
 def gate_flags(counters: Mapping[str, int], triage_tail: Sequence[str]) -> list[str]:
+    """Return a warning for triage and for the judge, where either may be too strict."""
     triage = Counter(triage_tail[-TAIL:])
     accepted, downgraded, suppressed = (counters.get(f"judge_{it}", 0) for it in ("accept", "downgrade", "suppress"))
     tallies = {
@@ -103,7 +109,10 @@ def gate_flags(counters: Mapping[str, int], triage_tail: Sequence[str]) -> list[
 
 
 def why_capture_is_off(counters: Mapping[str, int], proposals: Sequence[ProposalRow]) -> str | None:
-    """Procedure capture is turned off, not tuned, once a fair sample shows that it is noise."""
+    """Return why procedures are no longer proposed as skills, or None while they still are.
+
+    Procedure capture is turned off, not tuned, once a fair sample shows that it is noise.
+    """
     offered, survived = counters.get("procedures_offered", 0), counters.get("procedures_survived", 0)
     if offered < KILL_SAMPLE:
         return None
@@ -117,11 +126,15 @@ def why_capture_is_off(counters: Mapping[str, int], proposals: Sequence[Proposal
 
 
 def is_unwanted(*, refused: int, total: int) -> bool:
+    """Whether the operator refused most of what was raised, once there is enough to tell."""
     return total >= MIN_VERDICTS and refused / total >= UNWANTED_SHARE
 
 
 def operator_value(proposals: Sequence[ProposalRow], reply_hours: Sequence[int], *, hour: int) -> Iterator[Candidate]:
-    """Each of these two questions weighs only what came after it was last asked."""
+    """Yield candidates to reflect less often, or at another hour, where the operator refuses or ignores most.
+
+    Each of these two questions weighs only what came after it was last asked.
+    """
 
     def since_asked(label: str) -> list[ProposalRow]:
         last = max((it.id for it in proposals if it.label == label), default=0)
@@ -166,6 +179,7 @@ def operator_value(proposals: Sequence[ProposalRow], reply_hours: Sequence[int],
 def _value(
     label: str, title: str, problem: str, consequence: str, change: str, rows: Sequence[ProposalRow]
 ) -> Candidate:
+    """Word a candidate about reflection's own settings, citing these proposals."""
     return Candidate(
         label=label,
         gist="",

@@ -32,24 +32,31 @@ _SKILL_NAME_WORDS = 5
 
 
 def _fresh_sessions(pattern: ObservedPattern) -> set[str]:
+    """Return the sessions with an observation that no candidate has cited yet."""
     return {row.session for row in pattern.rows if not row.is_offered}
 
 
 def is_waiting(pattern: ObservedPattern, history: History) -> bool:
-    """It will graduate once a session has closed, even if nothing more happens."""
+    """Whether a pattern will graduate once an open session has closed, even if nothing more happens."""
     fresh = _fresh_sessions(pattern)
     return len(fresh - history.open_names) < GRADUATES_AT_SESSIONS <= len(fresh)
 
 
 def graduates(patterns: Sequence[ObservedPattern], history: History) -> Iterator[Candidate]:
-    """Only evidence that no earlier graduate cited counts, so a pattern is not raised on every run."""
+    """Yield a candidate for each pattern that has graduated: it was seen in two closed sessions or more.
+
+    Only evidence that no earlier graduate cited counts, so a pattern is not raised on every run.
+    """
     for pattern in patterns:
         if len(_fresh_sessions(pattern) - history.open_names) >= GRADUATES_AT_SESSIONS:
             yield _candidate(pattern, pattern.said, history, is_graduate=True)
 
 
 def live_candidates(patterns: Sequence[ObservedPattern], history: History) -> Iterator[Candidate]:
-    """Trouble that is new in an open session. What spans sessions is left to graduate."""
+    """Yield a candidate for trouble that repeats in an open session, or a procedure that is about to be lost.
+
+    What spans sessions is left to graduate.
+    """
     for pattern in patterns:
         rows = [row for row in pattern.said if row.session in history.open_names and row.written_by is None]
         is_enough = any(row.is_ephemeral for row in rows) if pattern.is_procedure else len(rows) >= REPEATS_IN_A_SESSION
@@ -91,6 +98,7 @@ def _candidate(
 def _trouble(
     pattern: ObservedPattern, rows: Sequence[ObservationRow], history: History, seen: str, *, is_graduate: bool
 ) -> Idea:
+    """Word a pattern of failures, blockers or findings as something to fix."""
     text, kinds = pattern.meaning.text, Counter(row.kind for row in rows)
     fix = next((row.fix for row in reversed(rows) if row.fix), None)
     failed = {row.message_id for row in rows if row.kind == Kind.FAILURE}
@@ -121,6 +129,7 @@ def _names_harm(text: str) -> bool:
 
 
 def _spikes(rows: Sequence[ObservationRow], history: History) -> Idea:
+    """Word the days on which costs spiked as something to investigate."""
     days, daily = {history.day_of(row.at) for row in rows}, history.daily_costs()
     by_source: dict[str, float] = {}
     for event in history.events:
@@ -141,6 +150,7 @@ def _spikes(rows: Sequence[ObservationRow], history: History) -> Idea:
 
 
 def _procedure(pattern: ObservedPattern, rows: Sequence[ObservationRow], seen: str, tags: list[str]) -> Idea:
+    """Word a manual procedure as a skill to create."""
     text, steps = pattern.meaning.text.rstrip("."), max((row.steps for row in reversed(rows)), key=len)
     opening = without_amounts(text).partition(",")[0].partition(": ")[0]
     name = slug(" ".join(opening.removeprefix("To ").split()[:_SKILL_NAME_WORDS]))

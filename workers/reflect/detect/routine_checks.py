@@ -37,7 +37,10 @@ Replies = Sequence[tuple[datetime, str]]
 
 
 def engaged_fires(fires: Sequence[ActivityRow], replies: Replies, now: datetime) -> int:
-    """A fire is engaged if the operator wrote on its channel after it, and no later than the next fire."""
+    """Count the fires of a routine that got a reply.
+
+    A reply is anything that the operator wrote on the fire's channel after it, and no later than the next fire.
+    """
     times = defaultdict(list)
     for at, channel in replies:
         times[channel.casefold()].append(at)
@@ -47,7 +50,11 @@ def engaged_fires(fires: Sequence[ActivityRow], replies: Replies, now: datetime)
 
 
 def better_schedule(schedule: str | None, reply_hours: Sequence[int]) -> str | None:
-    """The hour at which the operator mostly writes, unless they are already around when the routine fires."""
+    """Return a routine's crontab, moved to the hour at which the operator mostly writes.
+
+    Returns None where they are already around when it fires, have written too little, or it does not fire at one time
+    of day.
+    """
     found = _AT_ONE_TIME.fullmatch(" ".join((schedule or "").split()))
     if not found or len(reply_hours) < _REPLIES_FOR_A_BETTER_TIME:
         return None
@@ -83,7 +90,10 @@ def _plain_words(text: str) -> str:
 def unused_routines(
     history: History, configured: Sequence[Routine], replies: Replies, recent: Callable[[], Sequence[Message]]
 ) -> Iterator[Candidate]:
-    """`recent` reads the messages of the latest sessions."""
+    """Yield a candidate for each routine whose messages go unanswered, or whose findings nothing uses.
+
+    `recent` reads the messages of the latest sessions.
+    """
     by_id = {it.id: it for it in configured}
     for name, fires in history.fires(WINDOW).items():
         routine, sends = by_id.get(name, Routine(id=name)), any(fire.channel for fire in fires)
@@ -111,6 +121,7 @@ def _about(
     evidence: list[str],
     schedule: str | None = None,
 ) -> Candidate:
+    """Build the candidate to move a routine to `schedule`, or without one to disable it."""
     action = f"Move the routine {routine.id} to “{schedule}”" if schedule else f"Disable the routine {routine.id}"
     return Candidate(
         label=f"routine:{routine.id}",
@@ -132,6 +143,7 @@ def _about(
 def _ignored(
     routine: Routine, fires: Sequence[ActivityRow], engaged: int, replies: Replies, history: History
 ) -> Candidate:
+    """Word the candidate for a routine whose messages go unanswered."""
     schedule = better_schedule(routine.schedule, [at.astimezone(history.zone).hour for at, _ in replies])
     cost, tally = _daily_cost(routine, history), f"{engaged} replies in {len(fires)} sends over {WINDOW.days} days"
     return _about(
@@ -147,6 +159,7 @@ def _ignored(
 
 
 def _idle(routine: Routine, fires: Sequence[ActivityRow], history: History) -> Candidate:
+    """Word the candidate for a routine whose findings no session used."""
     cost, read = _daily_cost(routine, history), min(len(history.closed), SESSIONS_READ)
     tally = f"fired {len(fires)} times in {WINDOW.days} days"
     price = f"costs about {dollars(cost)} a day" if cost else "runs"
@@ -160,7 +173,7 @@ def _idle(routine: Routine, fires: Sequence[ActivityRow], history: History) -> C
 
 
 def repeated_requests(history: History, configured: Sequence[Routine]) -> Iterator[Candidate]:
-    """The same goal on one weekday, in three of the last four weeks."""
+    """Yield a candidate routine for each goal that was asked for on one weekday in three of the last four weeks."""
     by_words = defaultdict(list)
     for event in history.since(timedelta(weeks=REQUEST_WEEKS), GOAL):
         if event.request:
@@ -175,6 +188,7 @@ def repeated_requests(history: History, configured: Sequence[Routine]) -> Iterat
 
 
 def _weekly(events: Sequence[ActivityRow], weekday: int, weeks: int, history: History) -> Candidate:
+    """Word the candidate to turn a weekly request into a routine."""
     request, hour = events[-1].request or "", median_low(it.at.astimezone(history.zone).hour for it in events)
     routine = Routine(id=f"weekly-{label_for(request)}", schedule=f"0 {hour} * * {(weekday + 1) % 7}", skill=request)
     return Candidate(

@@ -43,6 +43,8 @@ _SHARED_TERMS_OF_A_FIX = 2
 
 
 class Kind(StrEnum):
+    """What an observation in the ledger is of."""
+
     BLOCKER = "blocker"
     FAILURE = "failure"
     FINDING = "finding"
@@ -53,6 +55,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Note:
+    """Something that a message reported and that may recur, with its fix or its steps if it gave any."""
+
     kind: Kind
     text: str
     fix: str | None = None
@@ -63,17 +67,21 @@ class Note:
 
 
 def is_good_news(text: str) -> bool:
-    """Work that was done, or a check that found nothing. Either may well mention errors."""
+    """Whether a text reports work that was done, or a check that found nothing. Either may well mention errors."""
     return bool(_DONE.search(text)) and not _RESERVATION.search(text)
 
 
 def _is_empty(text: str) -> bool:
-    """Agents fill the list of blockers even when there were none."""
+    """Whether a text only says that there is nothing to report.
+
+    Agents fill the list of blockers even when there were none.
+    """
     denies = _NOT_BLOCKED.match(text) and not _RESERVATION.search(text) and not text[:8].lower().startswith("none of")
     return is_placeholder(text) or bool(denies and len(_sentences(text)) == 1)
 
 
 def notes_in(message: Message) -> list[Note]:
+    """Return the distinct blockers, failures, findings and procedures in a completed goal or a closed session."""
     if not isinstance(message, GoalCompleted | SessionClosed):
         return []
     found = _in_goal(message) if isinstance(message, GoalCompleted) else _in_session(message)
@@ -82,6 +90,7 @@ def notes_in(message: Message) -> list[Note]:
 
 
 def _with_origin(note: Note, message: GoalCompleted | SessionClosed) -> Note:
+    """Cut a note's texts to one line each, and mark it as external where it may come from outside."""
     texts = [note.text, note.fix or "", *note.steps]
     is_tool_output = isinstance(message, GoalCompleted) and bool(note.fix and is_pasted(note.fix, message))
     is_marked = any(map(_EXTERNAL_MARK.search, texts)) or addresses_the_model(*texts)
@@ -107,7 +116,7 @@ def _is_remedy(sentence: str) -> bool:
 
 
 def _reported(kind: Kind, text: str, lessons: Sequence[str]) -> Note:
-    """Its fix is a later sentence of its own, else a lesson on the same subject."""
+    """Make a note of a reported problem. Its fix is a later sentence of its own, else a lesson on the same subject."""
     first, *rest = _sentences(text) or [text]
     own = [it for it in rest if _is_remedy(it) or cues.OPENING_COMMAND.search(it)]
     problem = " ".join([first, *(it for it in rest if it not in own)])
@@ -149,7 +158,10 @@ def _in_goal(goal: GoalCompleted) -> Iterator[Note]:
 
 
 def _what_went_wrong(goal: GoalCompleted, sentences: Sequence[str]) -> str:
-    """The cause, so that one cause is seen across different goals. With none, the goal itself."""
+    """Return the sentence that best gives a failure's cause, or else say that the goal failed.
+
+    The cause comes first, so that one cause is seen across different goals.
+    """
     told = [it for it in sentences if is_specific(it) and not cues.REPLY.search(it)]
     for cue in (cues.ROOT_CAUSE, _BLOCKED, cues.CAUSE, cues.TROUBLE):
         if sentence := next((it for it in told if cue.search(it)), None):

@@ -26,11 +26,17 @@ NOTES_PER_JOB = 100
 
 @dataclass(frozen=True)
 class Page:
+    """One job's entries for the ledger, and the id of the last activity that they cover."""
+
     entries: list[LedgerEntry]
     last_id: int
 
 
 def next_page(batch: Batch, agent: str, *, after: int, up_to: int, now: datetime) -> Page:
+    """Read an agent's next messages, and label each note in them with the pattern that it repeats or begins.
+
+    `after` and `up_to` are ids of activity. It writes nothing.
+    """
     settings, namespace = batch.backend.settings, batch.namespace
     unread = select(activity.c.id, activity.c.message_id, activity.c.session).where(
         activity.c.namespace == namespace,

@@ -22,6 +22,8 @@ SPIKE_LABEL = "cost-spike"
 
 @dataclass(frozen=True)
 class LedgerEntry:
+    """A note on its way into the ledger, under the label of its pattern."""
+
     label: str
     meaning: Meaning
     note: Note
@@ -33,6 +35,8 @@ class LedgerEntry:
 
 @dataclass(frozen=True)
 class ObservedPattern:
+    """One problem or procedure, with each time that it was observed."""
+
     label: str
     meaning: Meaning
     is_procedure: bool
@@ -45,14 +49,16 @@ class ObservedPattern:
 
     @property
     def said(self) -> list[ObservationRow]:
-        """A deferral only marks rows that are here already."""
+        """The observations without the deferrals, which only mark rows that are here already."""
         return [row for row in self.rows if row.kind != Kind.QUICK_DEFERRAL]
 
     @property
     def is_external(self) -> bool:
+        """Whether any of its observations came from external content."""
         return any(row.is_external for row in self.rows)
 
     def is_alive(self, now: datetime) -> bool:
+        """Whether it was last observed within `PATTERN_LIVES`."""
         return now - self.rows[-1].at <= PATTERN_LIVES
 
 
@@ -61,6 +67,7 @@ def _patterns_of(namespace: str, agent: str) -> ColumnElement[bool]:
 
 
 def append(change: Change, agent: str, entries: Sequence[LedgerEntry]) -> None:
+    """Store each entry as an observation, and create a pattern for each label that is new."""
     if not entries:
         return
     connection, owner = change.connection, {"namespace": change.namespace, "agent": agent}
@@ -90,6 +97,7 @@ def append(change: Change, agent: str, entries: Sequence[LedgerEntry]) -> None:
 
 
 def load_patterns(connection: Connection, namespace: str, agent: str) -> list[ObservedPattern]:
+    """Return an agent's patterns, each with its observations since it last died out."""
     rows: dict[int, list[ObservationRow]] = defaultdict(list)
     its_own = select(observations).join(patterns).where(_patterns_of(namespace, agent))
     for row in each(ObservationRow, connection.execute(its_own.order_by(observations.c.at, observations.c.id))):
@@ -104,12 +112,16 @@ def load_patterns(connection: Connection, namespace: str, agent: str) -> list[Ob
 
 
 def load_wordings(connection: Connection, namespace: str, agent: str) -> list[LedgerPatternRow]:
+    """Return an agent's patterns without their observations, the oldest first."""
     its_own = select(patterns).where(_patterns_of(namespace, agent))
     return all_of(LedgerPatternRow, connection.execute(its_own.order_by(patterns.c.id)))
 
 
 def prune(change: Change, agent: str | None = None) -> None:
-    """An accepted proposal keeps its pattern, as its absence has yet to be shown."""
+    """Delete the patterns that have not been observed lately, for one agent or for all.
+
+    An accepted proposal keeps its pattern, as its absence has yet to be shown.
+    """
     is_alive = exists().where(
         observations.c.pattern_id == patterns.c.id, observations.c.at >= change.now - PATTERN_LIVES
     )
@@ -122,6 +134,7 @@ def prune(change: Change, agent: str | None = None) -> None:
 
 
 def mark_offered(change: Change, agent: str, labels: Iterable[str]) -> None:
+    """Mark all observations of these patterns as cited, so that only later ones can raise them again."""
     for page in in_pages(labels):
         cited = select(patterns.c.id).where(_patterns_of(change.namespace, agent), patterns.c.label.in_(page))
         change.connection.execute(
@@ -130,6 +143,7 @@ def mark_offered(change: Change, agent: str, labels: Iterable[str]) -> None:
 
 
 def report(pattern: ObservedPattern, agent: str) -> LedgerPattern:
+    """Describe a pattern for operators."""
     return LedgerPattern(
         label=pattern.label,
         agent=agent,

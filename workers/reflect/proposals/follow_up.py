@@ -45,6 +45,8 @@ class AcceptedProposal(NamedTuple):
 
 
 class FollowUpResult(NamedTuple):
+    """What a follow-up concluded about a proposal, with a sentence that says why."""
+
     row: AcceptedProposal
     is_resolved: bool
     """If not, it is for the operator to judge."""
@@ -63,7 +65,10 @@ def ever_accepted(rows: Sequence[ProposalRow]) -> list[AcceptedProposal]:
 
 
 def next_in_turn(accepted: Sequence[AcceptedProposal], *, after: AcceptedProposal | None) -> list[AcceptedProposal]:
-    """The cursor may name a proposal that has been resolved since."""
+    """Return the next few proposals to check, going round in the order in which they were accepted.
+
+    `after` is the one checked last, which may have been resolved since.
+    """
     ordered = sorted(accepted, key=lambda it: (it.accepted_at, it.id))
     start = sum((it.accepted_at, it.id) <= (after.accepted_at, after.id) for it in ordered) if after else 0
     return [*ordered[start:], *ordered[:start]][:CHECKED_PER_RUN]
@@ -72,7 +77,10 @@ def next_in_turn(accepted: Sequence[AcceptedProposal], *, after: AcceptedProposa
 def check(
     row: AcceptedProposal, history: History, patterns: Sequence[ObservedPattern], read: Reader
 ) -> FollowUpResult | None:
-    """None where it is too early to say."""
+    """Judge whether a proposal has worked, by its success signal or else by the absence of its pattern.
+
+    Returns None where it is too early to say.
+    """
     candidate = Candidate.model_validate(row.candidate)
     left_out = (row.accepted_in, day_session(history.day_of(row.accepted_at)))
     later = [it for it in history.closed if it.started_at > row.accepted_at and it.name not in left_out]
@@ -94,7 +102,10 @@ def check(
 
 
 def absence(row: AcceptedProposal, *, cadence_days: int | None, now: datetime) -> FollowUpResult | None:
-    """Three quiet sessions prove little of what was always rare, or whose cadence is unknown."""
+    """Decide what a pattern's absence shows: resolved, for the operator to judge, or nothing yet.
+
+    Three quiet sessions prove little of what was always rare, or whose cadence is unknown.
+    """
     elapsed, absent = now - row.accepted_at, f"absent from the last {SESSIONS_CHECKED} sessions"
     if cadence_days is not None and cadence_days <= FREQUENT_UP_TO_DAYS:
         return FollowUpResult(row, True, f"Its pattern is {absent}.") if elapsed >= RESOLVES_AFTER else None
@@ -109,7 +120,7 @@ def absence(row: AcceptedProposal, *, cadence_days: int | None, now: datetime) -
 def _is_present(
     row: AcceptedProposal, checked: Sequence[Session], history: History, patterns: Sequence[ObservedPattern]
 ) -> bool:
-    """Since the first of these sessions began, in an open one too."""
+    """Whether the trouble has shown since the first of these sessions began, in an open session too."""
     since = min(it.started_at for it in checked)
     if row.label.startswith(SKILL_PREFIX):
         skill = row.label.removeprefix(SKILL_PREFIX)
@@ -122,7 +133,10 @@ def _is_present(
 
 
 def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: History, read: Reader) -> bool:
-    """Absence means nothing where the work has moved elsewhere."""
+    """Whether these sessions did the kind of work that the proposal is about.
+
+    Absence means nothing where the work has moved elsewhere.
+    """
     since = min(it.started_at for it in checked)
     if (routine := candidate.routine) and routine.enabled:
         return any(it.type == FIRE and it.name == routine.id and it.at >= since for it in history.events)
@@ -139,7 +153,10 @@ def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: His
 
 
 def apply(change: Change, finding: FollowUpResult) -> str | None:
-    """Returns the outcome, if there was one."""
+    """Resolve the proposal, or nudge the operator about it at most once a week.
+
+    Returns the outcome for the run's log, or None where nothing was done.
+    """
     row = proposals.find(change.connection, change.namespace, finding.row.name)
     if row.status != ProposalStatus.ACCEPTED:
         return None

@@ -25,10 +25,12 @@ _REFUSED = (ProposalStatus.DISMISSED, ProposalStatus.REJECTED)
 
 
 def skips_recurrence(candidate: Candidate) -> bool:
+    """Whether a candidate need not have recurred, as an operator or a scheduled check brought it."""
     return candidate.evidence_source in ("operator-request", "scheduled-check")
 
 
 def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: ProposalRow) -> bool:
+    """Whether a candidate has the label of an earlier proposal, or describes the same problem."""
     if candidate.evidence_source == "operator-request" and not share_particulars(candidate.gist, earlier.gist):
         return False  # Amounts vary between reports of one trouble, but an operator means the number that they give.
     was_procedure = earlier.label.startswith(PROCEDURE_PREFIX)
@@ -37,18 +39,25 @@ def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: ProposalR
 
 
 def may_return(candidate: Candidate, dismissed: ProposalRow, now: datetime) -> bool:
-    """What an operator asks for has no evidence to double, so time alone lifts their own dismissal."""
+    """Whether a dismissed idea may be raised again: 30 days on, and with twice the evidence.
+
+    What an operator asks for has no evidence to double, so time alone lifts their own dismissal.
+    """
     has_more = skips_recurrence(candidate) or candidate.weight >= RETURNS_WITH_EVIDENCE * dismissed.candidate["weight"]
     return dismissed.decided_at is not None and now - dismissed.decided_at >= DISMISSAL_LASTS and has_more
 
 
 def duplicate_of(candidate: Candidate, same: Sequence[ProposalRow], now: datetime) -> str | None:
-    """An accepted or resolved proposal is no bar: the trouble has come back in spite of it."""
+    """Return the name of a proposal that bars this candidate: one that is open, or whose refusal still holds.
+
+    An accepted or resolved proposal is no bar: the trouble has come back in spite of it.
+    """
     bars = (it for it in same if it.status in _OPEN or (it.status in _REFUSED and not may_return(candidate, it, now)))
     return next((it.name for it in bars), None)
 
 
 def recurs(candidate: Candidate) -> bool:
+    """Whether a candidate has come up often enough for its source of evidence, or need not have."""
     if skips_recurrence(candidate):
         return True
     if candidate.evidence_source == "current-session":
@@ -59,6 +68,7 @@ def recurs(candidate: Candidate) -> bool:
 
 
 def triage(candidate: Candidate, *, duplicate: str | None, is_covered: bool, has_skill: bool = False) -> Ruling:
+    """Apply the first gate: rule that a candidate is a duplicate, is suppressed for a fault, or goes on."""
     if duplicate:
         return Ruling(label=candidate.label, triage="DUPLICATE", reason=duplicate)
     faults = {
@@ -80,7 +90,10 @@ def judge(
     tier: Tier | None = None,
     objection: str | None = None,
 ) -> tuple[Ruling, Tier]:
-    """`tier` and `objection` are a language model's. It can never lower tier 3."""
+    """Apply the second gate: check a candidate's evidence, and return the ruling and the final tier.
+
+    `tier` and `objection` are a language model's. It can never lower tier 3.
+    """
     faults = {
         NO_SESSIONS: not (candidate.sessions or candidate.artifact or skips_recurrence(candidate)),
         NO_EVIDENCE: not (is_borne_out or skips_recurrence(candidate)),

@@ -30,6 +30,7 @@ def _tell(change: Change, kind: str, row: ProposalRow) -> None:
 
 
 def ask(change: Change, agent: str, candidate: Candidate, meaning: Meaning, *, zone: tzinfo) -> ProposalRow:
+    """Store a candidate as a question for the operator, and send it as a notice."""
     day = f"{proposals.QUESTION_PREFIX}-{change.now.astimezone(zone):%Y%m%d}"
     name = f"{day}-{add_to_counter(change.connection, change.namespace, day) - 1}"
     row = proposals.store(change, agent, name, ProposalStatus.PENDING, candidate, meaning)
@@ -38,6 +39,7 @@ def ask(change: Change, agent: str, candidate: Candidate, meaning: Meaning, *, z
 
 
 def follow_up(change: Change) -> None:
+    """Remind the operator once of each question that is a day old, and expire those that are three days old."""
     for row in proposals.load(change.connection, change.namespace, status=ProposalStatus.PENDING):
         if change.now - row.created_at >= EXPIRES_AFTER:
             proposals.amend(change, row, status=ProposalStatus.EXPIRED, decided_at=change.now)
@@ -46,6 +48,7 @@ def follow_up(change: Change) -> None:
 
 
 def only_pending(change: Change, agent: str | None) -> ProposalRow:
+    """Return the one question that waits for an answer, and raise where there is none or more than one."""
     pending = proposals.load(change.connection, change.namespace, agent=agent, status=ProposalStatus.PENDING)
     pending = [it for it in pending if change.now - it.created_at < EXPIRES_AFTER]
     if not pending:
@@ -57,7 +60,10 @@ def only_pending(change: Change, agent: str | None) -> ProposalRow:
 
 
 def answer(change: Change, row: ProposalRow, *, yes: bool, note: str | None = None) -> ProposalRow:
-    """The first answer stands: giving it again changes nothing, and the other one is refused."""
+    """Record the operator's answer. A yes carries out a tier 1 change, and makes any other a proposal.
+
+    The first answer stands: giving it again changes nothing, and the other one is refused.
+    """
     status = ProposalStatus.APPROVED if yes else ProposalStatus.REJECTED
     if not proposals.is_question(row):
         raise Refused(f"{row.name} is a proposal, not a question. Use `hotwash proposals accept` or `dismiss`.")
@@ -79,7 +85,10 @@ def answer(change: Change, row: ProposalRow, *, yes: bool, note: str | None = No
 def act(
     change: Change, name: str, action: Action, *, note: str | None = None, session: str | None = None
 ) -> ProposalRow:
-    """Accepting a question is a yes to it, and to the proposal that it creates. Dismissing one is a no."""
+    """Accept, defer, dismiss or resolve a proposal or a question, by its name.
+
+    Accepting a question is a yes to it, and to the proposal that it creates. Dismissing one is a no.
+    """
     status, note = _STATUS_AFTER[action], note and redact(note)
     row = proposals.find(change.connection, change.namespace, name)
     if proposals.is_question(row) and not row.became:

@@ -27,6 +27,8 @@ _SCHEMA = verdicts_schema(_FIELDS)
 
 
 class ModelReview(BaseModel):
+    """The language model's verdict on one candidate, with the tier and wording that it suggests."""
+
     candidate: int
     verdict: Annotated[Literal["accept", "weak-consequence", "not-actionable"], choice(*_VERDICTS)]
     tier: Annotated[Tier | None, BeforeValidator(lambda it: int(it) if it in ("1", "2", "3") else it)] = None
@@ -36,16 +38,19 @@ class ModelReview(BaseModel):
 
     @property
     def objection(self) -> str | None:
+        """The reason for which the model would suppress the candidate, or None where it accepts it."""
         return None if self.verdict == "accept" else self.verdict
 
 
 def judge_prompt(held: Sequence[Candidate]) -> Prompt:
+    """Build the prompt that asks for a verdict on each candidate, numbered from 1."""
     shown = {"title", "tier", "problem", "consequence", "change", "evidence"}
     data = [{"candidate": number, **it.model_dump(include=shown)} for number, it in enumerate(held, 1)]
     return Prompt(prompt_file("reflect.md"), as_json(data), _SCHEMA)
 
 
 def read_reviews(reply: str, count: int) -> list[ModelReview]:
+    """Read one review for each of `count` candidates from a reply, in order, or raise `UnusableReply`."""
     try:
         given = map(ModelReview.model_validate, find_object(reply, with_any_of=["verdicts"])["verdicts"])
         by_number = {it.candidate: it for it in given}
@@ -57,7 +62,10 @@ def read_reviews(reply: str, count: int) -> list[ModelReview]:
 
 
 def reworded(candidate: Candidate, review: ModelReview) -> Candidate:
-    """A change that a yes applies by itself keeps its words, so that the question says what will happen."""
+    """Return the candidate in the model's words, where those are safe to use.
+
+    A change that a yes applies by itself keeps its words, so that the question says what will happen.
+    """
     is_fixed = candidate.routine is not None or candidate.is_for_operator
     words = {
         name: shorten(" ".join(text.split()), length)

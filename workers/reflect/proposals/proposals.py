@@ -28,23 +28,28 @@ TRANSITIONS: dict[str, tuple[ProposalStatus, ...]] = {
 
 
 def is_question(row: ProposalRow) -> bool:
+    """Whether a row is a micro-approval, which takes a yes or a no, and not a full proposal."""
     return row.name.startswith(QUESTION_PREFIX)
 
 
 def candidate_of(row: ProposalRow) -> Candidate:
+    """Return the candidate that a proposal was raised from."""
     return Candidate.model_validate(row.candidate)
 
 
 def question_text(candidate: Candidate) -> str:
+    """Word a candidate as a question that takes a yes or a no."""
     return f"{candidate.problem} {candidate.consequence} Proposed: {candidate.change} Yes / No"
 
 
 def as_report(row: ProposalRow) -> Proposal:
+    """Describe a proposal or a question for operators."""
     question = question_text(candidate_of(row)) if is_question(row) else None
     return Proposal.model_validate({**row.candidate, **row._asdict(), "id": row.name, "question": question})
 
 
 def find(connection: Connection, namespace: str, name: str) -> ProposalRow:
+    """Return the proposal or question with this name, in any letter case, or raise `NotFound`."""
     row = first_of(ProposalRow, connection.execute(select(proposals).filter_by(namespace=namespace, name=name.upper())))
     if row is None:
         raise NotFound(f"Namespace '{namespace}' has no proposal or question '{name}'. See `hotwash proposals list`.")
@@ -60,7 +65,10 @@ def load(
     after: str | None = None,
     limit: int | None = None,
 ) -> list[ProposalRow]:
-    """The oldest first."""
+    """Return a namespace's proposals and questions, the oldest first.
+
+    `after` is the name of the last one on the previous page.
+    """
     wanted = {name: value for name, value in {"agent": agent, "status": status}.items() if value is not None}
     statement = select(proposals).filter_by(namespace=namespace, **wanted)
     if after:
@@ -71,6 +79,7 @@ def load(
 def store(
     change: Change, agent: str, name: str, status: ProposalStatus, candidate: Candidate, meaning: Meaning
 ) -> ProposalRow:
+    """Insert a candidate as a proposal or a question, and return its row."""
     row = {"namespace": change.namespace, "agent": agent, "name": name, "status": status, "created_at": change.now}
     fields = {"label": candidate.label, "candidate": candidate.model_dump(mode="json"), **meaning.as_columns()}
     return one_of(
@@ -79,11 +88,13 @@ def store(
 
 
 def amend(change: Change, row: ProposalRow, **values: object) -> ProposalRow:
+    """Set these columns of a proposal, and return it as it now is."""
     this = update(proposals).where(proposals.c.id == row.id)
     return one_of(ProposalRow, change.connection.execute(this.values(values).returning(proposals)))
 
 
 def propose(change: Change, agent: str, candidate: Candidate, meaning: Meaning) -> ProposalRow:
+    """Raise a candidate as a full proposal, and notify the operator."""
     name = f"{PREFIX}-{add_to_counter(change.connection, change.namespace, PREFIX):03}"
     # Agents read notices too, so words from outside stay out of them.
     is_external = candidate.origin == "external-content"
@@ -96,7 +107,10 @@ def propose(change: Change, agent: str, candidate: Candidate, meaning: Meaning) 
 def decide(
     change: Change, row: ProposalRow, status: ProposalStatus, *, note: str | None = None, session: str | None = None
 ) -> ProposalRow:
-    """Deciding the same again changes nothing. `session` is the one in which it was accepted."""
+    """Move a proposal to a status: accepting it carries it out, and dismissing it drops its goal.
+
+    Deciding the same again changes nothing. `session` is the one in which it was accepted.
+    """
     if row.status == status:
         return row
     if status not in (allowed := TRANSITIONS.get(row.status, ())):
@@ -112,7 +126,10 @@ def decide(
 
 
 def carry_out(change: Change, row: ProposalRow) -> str | None:
-    """Returns the goal that was filed. The agent's own files are never touched."""
+    """File a goal for an approved change, and store its routine's new config if it has one.
+
+    Returns the goal's name, or None where a cap refused it. The agent's own files are never touched.
+    """
     candidate = candidate_of(row)
     if candidate.routine:
         decide_routine(change, row.agent, candidate.routine, by=row.name)

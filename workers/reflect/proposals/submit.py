@@ -39,6 +39,7 @@ class Prepared:
 def prepare(
     candidate: Candidate, namespace: str, agent: str, recaller: Recaller, embedder: Embedder | None
 ) -> Prepared:
+    """Embed a candidate, and look for an active lesson that already covers it."""
     if not candidate.gist:
         return Prepared(candidate, Meaning(""), has_lesson=False)
     meaning = Meaning.of(candidate.gist, embedder)
@@ -51,27 +52,32 @@ def prepare(
 
 
 class Gatekeeper:
+    """Looks up what the gates need to know about one agent, and raises the candidates that pass."""
+
     def __init__(self, change: Change, agent: str, *, zone: tzinfo, run_id: int | None = None) -> None:
         self._change, self._agent, self._zone, self._run_id = change, agent, zone, run_id
         self._earlier = proposals.load(change.connection, change.namespace, agent=agent)
 
     def _same(self, it: Prepared) -> list[ProposalRow]:
+        """Return the earlier proposals and questions that are about the same thing."""
         return [row for row in self._earlier if gates.is_about_the_same(it.candidate, it.meaning, row)]
 
     def _is_covered(self, it: Prepared, same: Sequence[ProposalRow]) -> bool:
-        """Memory is the active lessons, and what the operator has lately said yes to."""
+        """Whether memory covers it: an active lesson, or something that the operator lately said yes to."""
         since = self._change.now - DECISION_IS_REMEMBERED
         agreed = (row for row in same if row.goal and row.status in (ProposalStatus.APPROVED, ProposalStatus.ACCEPTED))
         is_agreed = any(row.decided_at is not None and row.decided_at >= since for row in agreed)
         return it.has_lesson or (is_agreed and not gates.skips_recurrence(it.candidate))
 
     def _has_skill(self, candidate: Candidate) -> bool:
+        """Whether all the words of an installed skill's name are in this procedure."""
         words = {it for it in terms(" ".join([candidate.gist, *candidate.brief.get("steps", [])])) if it[0] != "="}
         installed = installed_skills(self._change.connection, self._change.namespace, self._agent)
         names = ({it for it in terms(name.rpartition(":")[2]) if it[0] != "="} for name in installed)
         return any(name and name <= words for name in names)
 
     def triage(self, it: Prepared) -> Ruling:
+        """Put a candidate to the first gate. It writes nothing."""
         same = self._same(it)
         duplicate = gates.duplicate_of(it.candidate, same, self._change.now)
         if it.candidate.is_procedure:
@@ -82,7 +88,7 @@ class Gatekeeper:
         )
 
     def _is_borne_out(self, candidate: Candidate) -> bool:
-        """The cited records exist, hold the cited sessions, and were not written by this run."""
+        """Whether the cited records exist, hold the cited sessions, and were not written by this run."""
         if candidate.artifact is None or not candidate.records:
             return False
         table = _ARTIFACTS[candidate.artifact]
@@ -97,6 +103,10 @@ class Gatekeeper:
         return f"It is back in spite of {tried.name}."
 
     def judge(self, it: Prepared, review: ModelReview | None = None) -> tuple[Ruling, ProposalRow | None]:
+        """Put a candidate to the second gate, and raise it as a proposal or a question if it passes.
+
+        Returns the ruling, and the new row if there is one.
+        """
         candidate = reworded(it.candidate, review) if review else it.candidate
         same = self._same(it)
         ruling, tier = gates.judge(

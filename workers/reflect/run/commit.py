@@ -31,6 +31,10 @@ RAISED_PER_RUN = 3
 def conclude(
     change: Change, settings: Settings, run: RunRow, state: StateRow, found: Survey, prepared: Sequence[Prepared]
 ) -> None:
+    """Put a run's candidates through the gates, apply its follow-ups, and save it.
+
+    With a language model, those that pass triage are held for a job that asks it.
+    """
     details = RunDetails(phases=found.phases, notes=list(found.notes))
     gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
     passed: list[Prepared] = []
@@ -64,7 +68,10 @@ def conclude(
 def conclude_held(
     change: Change, settings: Settings, run: RunRow, held: Sequence[tuple[Prepared, ModelReview | None]]
 ) -> None:
-    """Triage runs again, as the operator or a later run may have got there first."""
+    """Finish a run whose candidates waited for the language model.
+
+    Triage runs again, as the operator or a later run may have got there first.
+    """
     details = RunDetails.model_validate(run.details)
     gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
     for it, review in held:
@@ -76,6 +83,7 @@ def conclude_held(
 
 
 def _record(details: RunDetails, ruling: Ruling) -> None:
+    """Add a ruling to the run's details, with a note where the operator may want one."""
     details.rulings.append(ruling)
     if ruling.triage == "DUPLICATE":
         details.notes.append(f"{ruling.label} repeats {ruling.reason}.")
@@ -93,7 +101,10 @@ def _judge(details: RunDetails, gatekeeper: Gatekeeper, it: Prepared, review: Mo
 
 
 def _note_offers(change: Change, agent: str, offered: Sequence[Prepared]) -> None:
-    """An open session's rows stay fresh, so that they can still graduate."""
+    """Record that these candidates were put to the gates, so that the next run does not repeat them.
+
+    An open session's rows stay fresh, so that they can still graduate.
+    """
     ledger.mark_offered(change, agent, (it.candidate.label for it in offered if it.candidate.is_graduate))
     owner = {"namespace": change.namespace, "agent": agent, "at": change.now}
     if rows := [{**owner, "label": it.candidate.label} for it in offered]:
@@ -105,6 +116,10 @@ def _note_offers(change: Change, agent: str, offered: Sequence[Prepared]) -> Non
 
 
 def _note_inferences(change: Change, settings: Settings, run: RunRow, found: Survey) -> list[str]:
+    """Add the run's deferrals and cost spikes to the ledger, and announce the spikes.
+
+    Returns an outcome for each spike.
+    """
     entries = [
         LedgerEntry(
             it.label, it.meaning, Note(Kind.QUICK_DEFERRAL, it.label), it.rows[-1].session, it.rows[-1].at, None, run.id
@@ -123,6 +138,7 @@ def _note_inferences(change: Change, settings: Settings, run: RunRow, found: Sur
 
 
 def _advance(change: Change, state: StateRow, found: Survey, *, is_holding: bool) -> None:
+    """Move the agent's cursors past what this run covered, and prune its ledger."""
     values: dict[str, object] = {"since": found.since, "last_run_at": change.now}
     if "compute" in found.phases:
         values |= {"reflected_id": state.noted_id, "is_holding": is_holding}

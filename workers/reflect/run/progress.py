@@ -10,6 +10,7 @@ MAX_SUPPRESSED_NAMED = 3
 
 
 def progress_line(details: RunDetails, *, local_time: datetime, age: Age, trigger: Trigger, held: int = 0) -> str:
+    """Sum a run up in one line: its candidates, verdicts and outcomes."""
     mode = {"quick": "quick", "post-routine": "quick, post-routine"}[trigger] if trigger in QUICK_TRIGGERS else age
     verdicts = Counter(it.judge for it in details.rulings)
     suppressed = [f"{it.label}: {it.reason}" for it in details.rulings if "SUPPRESS" in (it.triage, it.judge)]
@@ -27,6 +28,7 @@ def progress_line(details: RunDetails, *, local_time: datetime, age: Age, trigge
 
 
 def tally(details: RunDetails) -> Counter[str]:
+    """Return what a run adds to its agent's counters."""
     counts = Counter({"runs_with_candidates": int(bool(details.rulings))})
     for it in details.rulings:
         counts[f"triage_{it.triage.lower()}"] += 1

@@ -34,13 +34,15 @@ def _parses(signal: str) -> str:
 
 
 def _has_known_fields(routine: Routine) -> Routine:
-    """A misspelt `enabled` would leave the routine running."""
+    """Refuse a routine with an unknown field. A misspelt `enabled` would leave the routine running."""
     if warning := next(warnings_about(routine), None):
         raise ValueError(f"has an {warning.replace(f' {KEPT}', '')}")
     return routine
 
 
 class NewProposal(BaseModel):
+    """A proposal as an operator or a scheduled check submits it."""
+
     model_config = ConfigDict(extra="forbid")
 
     title: Annotated[Text, Field(max_length=200)]
@@ -59,6 +61,7 @@ class NewProposal(BaseModel):
     """The scheduled check that found it. With none, it is the operator's request."""
 
     def as_candidate(self) -> Candidate:
+        """Turn the request into a candidate, with secrets masked and defaults filled in."""
         fields = redact_json(self.model_dump(mode="json", exclude_none=True, exclude={"routine"}))
         problem, change = fields.get("problem", fields["title"]), fields.get("change", "")
         routine = self.routine and Routine.model_validate(redact_json(self.routine.model_dump(exclude_unset=True)))
@@ -80,6 +83,10 @@ class NewProposal(BaseModel):
 
 
 def create(change: Change, agent: str, prepared: Prepared, *, zone: tzinfo) -> ProposalRow:
+    """Take a requested candidate through both gates, and return what was raised.
+
+    Raises `Refused`, with the reason, where it does not pass.
+    """
     runs.enrol(change, [agent])
     gatekeeper = Gatekeeper(change, agent, zone=zone)
     ruling, row = gatekeeper.triage(prepared), None

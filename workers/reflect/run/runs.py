@@ -45,7 +45,7 @@ def _same_agent(table: Table, other: Table) -> ColumnElement[bool]:
 
 
 def enrol(change: Change, agents: Iterable[str] = ()) -> None:
-    """Give a cadence to these agents, and to all that have been active."""
+    """Start keeping reflection's state for these agents, and for all that have been active."""
     unknown = select(active_agents.c.agent).where(
         active_agents.c.namespace == change.namespace, ~exists().where(_same_agent(states, active_agents))
     )
@@ -57,6 +57,10 @@ def enrol(change: Change, agents: Iterable[str] = ()) -> None:
 def load_states(
     connection: Connection, namespace: str, *, agent: str | None = None, not_run_since: datetime | None = None
 ) -> list[StateRow]:
+    """Return the state of a namespace's agents, by name.
+
+    With `not_run_since`, only of those that have not had a full run, or been enrolled, since then.
+    """
     accepted = select(proposals_table.c.agent).filter_by(namespace=namespace, status=ProposalStatus.ACCEPTED)
     latest_id = func.coalesce(active_agents.c.latest_id, 0).label("latest_id")
     statement = (
@@ -72,6 +76,7 @@ def load_states(
 
 
 def phases_due(state: StateRow, *, now: datetime, since: datetime | None, has_spike: bool = False) -> list[Phase]:
+    """Return the phases that are due for an agent whose first activity was at `since`."""
     return due_phases(
         now=now,
         age=age_of(since=since, now=now),
@@ -85,11 +90,12 @@ def phases_due(state: StateRow, *, now: datetime, since: datetime | None, has_sp
 
 
 def amend_state(change: Change, agent: str, **values: object) -> None:
+    """Set these columns of an agent's state."""
     change.connection.execute(update(states).filter_by(namespace=change.namespace, agent=agent).values(values))
 
 
 def record_empty(change: Change, idle: Sequence[StateRow], *, zone: tzinfo) -> None:
-    """All at once, and with no job for any of them."""
+    """Record a finished EMPTY run for each idle agent, all at once and with no job for any of them."""
     if not idle:
         return
     shared = {
@@ -115,6 +121,7 @@ def record_empty(change: Change, idle: Sequence[StateRow], *, zone: tzinfo) -> N
 
 
 def start(change: Change, agent: str, trigger: Trigger) -> RunRow:
+    """Create a run for an agent, and queue its first job."""
     row = {"namespace": change.namespace, "agent": agent, "trigger": trigger, "at": change.now, "details": {}}
     run = one_of(RunRow, change.connection.execute(insert(runs).values(**row, state="queued").returning(runs)))
     queue(change, run)
@@ -129,14 +136,17 @@ def queue(change: Change, run: RunRow, *, up_to: int | None = None) -> None:
 
 
 def request(change: Change, agent: str | None, *, quick: bool) -> list[Run]:
-    """With no agent, for each of them."""
+    """Start a run for a known agent at an operator's request, or with no agent for each of them."""
     enrol(change)
     known = load_states(change.connection, change.namespace, agent=agent)
     return [as_report(start(change, it.agent, "quick" if quick else "request")) for it in known]
 
 
 def save(change: Change, run: RunRow, details: RunDetails, *, held: Sequence[Candidate] = (), zone: tzinfo) -> None:
-    """With nothing held the run is over: it gets its journal line, and unless it was quick it is counted."""
+    """Store a run's verdict, age and time, with its details and the candidates that it holds.
+
+    With nothing held the run is over: it gets its journal line, and unless it was quick it is counted.
+    """
     age, local_time = run.age or "adult", run.at.astimezone(zone)
     line = progress_line(details, local_time=local_time, age=age, trigger=run.trigger, held=len(held))
     result = {"details": details.model_dump(), "line": line, "verdict": run.verdict, "age": run.age, "at": run.at}
@@ -160,11 +170,13 @@ def save(change: Change, run: RunRow, details: RunDetails, *, held: Sequence[Can
 
 
 def prune(change: Change) -> None:
+    """Delete the finished runs that are older than `KEPT_FOR`."""
     old = delete(runs).where(runs.c.namespace == change.namespace, runs.c.at < change.now - KEPT_FOR)
     change.connection.execute(old.where(runs.c.state == "done"))
 
 
 def find(connection: Connection, namespace: str, run_id: int) -> RunRow:
+    """Return the run with this id, or raise `NotFound`."""
     run = first_of(RunRow, connection.execute(select(runs).filter_by(namespace=namespace, id=run_id)))
     if run is None:
         raise NotFound(f"Namespace '{namespace}' has no reflection {run_id}.")
@@ -172,17 +184,18 @@ def find(connection: Connection, namespace: str, run_id: int) -> RunRow:
 
 
 def latest(connection: Connection, namespace: str, *, agent: str | None, limit: int) -> list[RunRow]:
-    """The latest first."""
+    """Return the latest runs of one agent or of all, the latest first."""
     statement = select(runs).filter_by(namespace=namespace, **({"agent": agent} if agent else {}))
     return all_of(RunRow, connection.execute(statement.order_by(runs.c.id.desc()).limit(limit)))
 
 
 def as_report(run: RunRow) -> Run:
+    """Describe a run for operators."""
     return Run.model_validate({**run._asdict(), **run.details})
 
 
 def with_its_jobs(connection: Connection, run: RunRow) -> Run:
-    """An unfinished run says what it waits for, or why it died."""
+    """Describe a run for operators, adding what an unfinished one waits for, or why it died."""
     if run.state == "done":
         return as_report(run)
     unfinished = select(jobs).where(
@@ -197,6 +210,7 @@ def with_its_jobs(connection: Connection, run: RunRow) -> Run:
 
 
 def flags(connection: Connection, state: StateRow) -> list[str]:
+    """Return warnings about an agent's reflection: a gate may be too strict, or procedure capture is off."""
     recent = latest(connection, state.namespace, agent=state.agent, limit=health.TAIL)
     tail = [it["triage"] for run in reversed(recent) for it in run.details.get("rulings", [])]
     capture = health.why_capture_is_off(state.counters, proposals.load(connection, state.namespace, agent=state.agent))
@@ -204,6 +218,7 @@ def flags(connection: Connection, state: StateRow) -> list[str]:
 
 
 def standing(connection: Connection, state: StateRow, *, now: datetime) -> Standing:
+    """Describe how reflection is going for an agent."""
     return Standing(
         **{name: getattr(state, name) for name in ("agent", "since", "last_run_at")},
         age=state.since and age_of(since=state.since, now=now),
@@ -213,6 +228,7 @@ def standing(connection: Connection, state: StateRow, *, now: datetime) -> Stand
 
 
 def alive_patterns(connection: Connection, namespace: str, *, agent: str | None, now: datetime) -> list[LedgerPattern]:
+    """Describe the ledger's patterns that were observed lately, for one agent or for all."""
     return [
         ledger.report(pattern, state.agent)
         for state in load_states(connection, namespace, agent=agent)

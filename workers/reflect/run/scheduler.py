@@ -10,7 +10,10 @@ from workers.store.transactions import Change
 
 
 def start_due_runs(change: Change, settings: Settings) -> None:
-    """An agent whose turn has come, but who has no phase due, gets an EMPTY run with no job."""
+    """Start a run for each agent whose turn has come and who has none under way.
+
+    One with no phase due gets an EMPTY run with no job.
+    """
     runs.enrol(change)
     turn = turn_began(now=change.now, every_days=settings.reflect_days, hour=settings.reflect_hour, zone=settings.zone)
     busy = unfinished_labels(change.connection, change.namespace, REFLECT)
@@ -31,5 +34,6 @@ def start_due_runs(change: Change, settings: Settings) -> None:
 
 
 def start_after_routine(change: Change, agent: str) -> None:
+    """Start a quick run for an agent whose routine has just fired."""
     runs.enrol(change)
     runs.start(change, agent, "post-routine")

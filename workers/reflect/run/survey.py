@@ -35,6 +35,8 @@ _MESSAGES_READ = 2000
 
 @dataclass
 class Survey:
+    """What a run found, before any of it has met the gates or been written."""
+
     age: Age
     since: datetime | None
     phases: list[Phase] = field(default_factory=list)
@@ -48,6 +50,8 @@ class Survey:
 
 
 class Surveyor:
+    """Reads one agent's history, ledger and proposals, and finds what a run should act on."""
+
     def __init__(self, connection: Connection, state: StateRow, settings: Settings, now: datetime) -> None:
         self._connection, self._state, self._settings, self._now = connection, state, settings, now
         self._owner = {"namespace": state.namespace, "agent": state.agent}
@@ -60,6 +64,7 @@ class Surveyor:
         self._history: History = load_history(connection, **self._owner, since=earliest, now=now, zone=settings.zone)
 
     def quick(self) -> Survey:
+        """Find trouble in open sessions only. What is neither tier 1 nor external is deferred to a full run."""
         live = [it for it in self._not_offered_lately(self._live()) if not it.is_procedure]
         eligible = [it for it in live if it.tier == 1 or it.origin == "external-content"]
         later = {it.label for it in live if it not in eligible}
@@ -67,6 +72,7 @@ class Surveyor:
         return Survey("adult", self._state.since, candidates=eligible, deferred=deferred)
 
     def full(self) -> Survey:
+        """Go through each phase that is due: candidates, follow-ups, cost spikes and notes."""
         state, now = self._state, self._now
         since = state.since or self._connection.scalar(select(func.min(activity.c.at)).filter_by(**self._owner))
         found = Survey(age_of(since=since, now=now), since, spikes=self._spikes())
@@ -123,7 +129,10 @@ class Surveyor:
         return [it.message for it in load_messages(self._connection, ids[-_MESSAGES_READ:])]
 
     def _noticed(self, found: Survey) -> list[str]:
-        """A young agent's operator sees that it is being watched. These go in the log, and send no notice."""
+        """Return notes on minor patterns, so that a young agent's operator sees that it is being watched.
+
+        These go in the log, and send no notice.
+        """
         raised = {it.label for it in found.candidates}
         minor = [it for it in self._alive if it.label not in raised and not all(row.is_offered for row in it.rows)]
         if "newborn" in found.phases:

@@ -29,6 +29,7 @@ class Gate(NamedTuple):
 
 
 def refuse(reason: str, record_id: str | None = None) -> Gate:
+    """Return the decision that an answer sets off nothing, with the reason."""
     return Gate(REFUSED, f"{capitalized(reason)}.", record_id)
 
 
@@ -50,16 +51,18 @@ class Spark:
 
     @cached_property
     def agent(self) -> AgentReport:
+        """The profile of the agent that did the goal, read once."""
         return profile(self.change.connection, self.change.namespace, self.goal.agent)
 
     def file(self, new: NewGoal) -> Gate:
+        """File a goal that this completion led to, and return whether it was filed or refused."""
         filing = file_goal(
             self.change, new, Origin.of(self.completion), judged_by=self.judged_by, per_day=self.settings.goals_per_day
         )
         return refuse(filing.refusal, filing.name) if filing.refusal else Gate("filed", new.title, filing.name)
 
     def log(self, event: str, text: str) -> None:
-        """To the agent's evolution log."""
+        """Write a line to the agent's evolution log."""
         write_journal(
             self.change, [JournalLine(self.goal.agent, self.completion.id, self.completion.at, event, text, True)]
         )

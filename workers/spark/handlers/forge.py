@@ -20,6 +20,7 @@ _ENCOUNTERS = select(func.count()).where(encounters.c.gap_id == skill_gaps.c.id)
 
 
 def why_not_forge(*, times: int, value: str, agent: AgentReport) -> str | None:
+    """Return why a procedure is not yet to become a skill, or None where it is."""
     if times < FORGE_AT_ENCOUNTERS:
         return "it has come up only once"
     if value == "low":
@@ -30,6 +31,7 @@ def why_not_forge(*, times: int, value: str, agent: AgentReport) -> str | None:
 
 
 def note_procedure(spark: Spark, found: Procedure) -> Gate:
+    """Count a manual procedure as a skill gap, and file a goal to forge the skill once it qualifies."""
     gap = _encounter(spark, found)
     signal = f"idea:forge-ready-{gap.name}"
     if gap.status == "forged" or has_completed(spark.change, signal) or slug(gap.gist) in map(slug, spark.agent.skills):
@@ -47,6 +49,7 @@ def note_procedure(spark: Spark, found: Procedure) -> Gate:
 
 
 def _encounter(spark: Spark, found: Procedure) -> SkillGapRow:
+    """Count this completion towards the procedure's skill gap, which is created if new, and return the gap."""
     connection, namespace = spark.change.connection, spark.change.namespace
     known = connection.execute(select(skill_gaps).where(skill_gaps.c.namespace == namespace)).all()
     if same := next((row for row in known if spark.meaning.is_same_as(Meaning.from_row(row))), None):
@@ -69,6 +72,7 @@ def _encounter(spark: Spark, found: Procedure) -> SkillGapRow:
 
 
 def list_skill_gaps(connection: Connection, namespace: str) -> list[SkillGapReport]:
+    """Return a namespace's skill gaps, the oldest first."""
     rows = connection.execute(
         select(skill_gaps, _ENCOUNTERS).where(skill_gaps.c.namespace == namespace).order_by(skill_gaps.c.id)
     )

@@ -19,6 +19,7 @@ from workers.store.transactions import Change
 
 
 def note_pattern(spark: Spark, found: Pattern) -> Gate:
+    """Record a pattern that the agent saw. It gets a signature on its second occurrence."""
     name, is_new = patterns.observe(
         spark.change, found, spark.meaning, message_id=spark.completion.id, judged_by=spark.judged_by
     )
@@ -28,6 +29,10 @@ def note_pattern(spark: Spark, found: Pattern) -> Gate:
 
 
 def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
+    """Retire the signature or lesson that a goal made obsolete.
+
+    The operator is asked instead where the lesson blocks, or has more or later evidence than this goal.
+    """
     change, goal, name = spark.change, spark.goal, found.id or next(iter(cited_ids(found.text)), "")
     if (
         signature := patterns.signature_named(change.connection, change.namespace, name)
@@ -52,6 +57,7 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
 
 
 def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
+    """File a goal to recheck what a completion contradicts, and cast doubt on the matching belief."""
     change, goal = spark.change, spark.goal
     lesson = lesson_named(change.connection, change.namespace, found.id or "", for_agent=goal.agent)
     believed = own_evidence.known_claim(change, found.id or found.claim or found.text)
@@ -75,7 +81,10 @@ def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
 
 
 def record_pattern_outcomes(change: Change, completion: Completion) -> list[Decision]:
-    """A signature that was only shown says nothing about its worth, so only the applied ones count."""
+    """Record whether each pattern signature that a goal applied or reported on held.
+
+    One that was only shown says nothing about its worth, so it does not count.
+    """
     goal = completion.message
     stated = {outcome.id.lower(): outcome.held for outcome in goal.findings.pattern_outcomes}
     decisions = []

@@ -13,6 +13,7 @@ USER_EXPERIENCE = "user-experience"
 
 
 def predict(spark: Spark, found: Prediction, *, default_category: str | None = None) -> Gate:
+    """Turn a prediction into a hypothesis, and file a goal to check it."""
     category = found.category or default_category or spark.goal.category
     hypothesis, detail, twin = from_spark.form(
         spark.change, found, spark.meaning, spark.completion, category=category, judged_by=spark.judged_by
@@ -39,10 +40,15 @@ def predict(spark: Spark, found: Prediction, *, default_category: str | None = N
 
 
 def predict_user_effect(spark: Spark, found: Prediction) -> Gate:
+    """Handle a prediction about users like any other, by default in the category `user-experience`."""
     return predict(spark, found, default_category=USER_EXPERIENCE)
 
 
 def surface_assumption(spark: Spark, found: Assumption) -> Gate:
+    """Store an unverified assumption as a lesson.
+
+    Where it is untested and the goal succeeded, a micro-hypothesis also watches for it to fail.
+    """
     if found.status == "verified":
         return refuse("the assumption was verified")
     goal, assumption = spark.goal, found.text.rstrip(".")

@@ -32,7 +32,10 @@ _NEVER_FROM_A_TRACE = ("sq-012", "sq-014")
 
 
 def _distrust(question: Question, spark: Spark, finding: Finding) -> str | None:
-    """Whatever a handler stores reaches an agent sooner or later."""
+    """Return why a finding must set off nothing, or None where it can be trusted.
+
+    Whatever a handler stores reaches an agent sooner or later.
+    """
     if spark.goal.origin == "external-content":
         return "external content sets off nothing"
     values = (item for value in vars(finding).values() for item in (value if isinstance(value, list) else [value]))
@@ -48,6 +51,7 @@ def _distrust(question: Question, spark: Spark, finding: Finding) -> str | None:
 
 
 def handle(question: Question, spark: Spark, finding: Finding) -> Gate:
+    """Pass a finding to its question's handler, unless it cannot be trusted."""
     if reason := _distrust(question, spark, finding):
         return refuse(reason)
     return HANDLERS.get(question.id, selfhood.note)(spark, finding)

@@ -17,6 +17,10 @@ _READINGS = {
 
 
 def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
+    """Revise the agent's purpose, unless the signal is weak or its stage allows no self edits.
+
+    The operator is told of any change that is more than cosmetic.
+    """
     goal, agent = spark.goal, spark.agent
     if found.strength == "weak":
         spark.log("self_signal", found.text)
@@ -39,12 +43,14 @@ def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
 
 
 def note_improvement(spark: Spark, found: Improvement) -> Gate:
+    """Log an idea about the agent's procedure, with what this goal's outcome says about that procedure."""
     reading = _READINGS[found.followed, spark.goal.status]
     spark.log("meta_spark", f"{found.text} ({spark.goal.goal_id}: {reading})")
     return Gate("noted", f"{found.text} Here {reading}.")
 
 
 def adopt_heuristic(spark: Spark, found: Finding) -> Gate:
+    """Log and announce a strategy that the agent adopts. Where its stage allows no meta edits, it is only logged."""
     if not may_change_itself(spark.agent.stage):
         spark.log("aspiration_meta_learning", found.text)
         return Gate("blocked", f"The {spark.agent.stage} stage allows no meta edits, so it is only logged.")
@@ -54,5 +60,5 @@ def adopt_heuristic(spark: Spark, found: Finding) -> Gate:
 
 
 def note(spark: Spark, found: Finding) -> Gate:
-    """For a question whose answer is an insight, and sets off nothing more."""
+    """Note an answer that is an insight, and sets off nothing more."""
     return Gate("noted", found.text)

@@ -21,6 +21,10 @@ _ROUTES: dict[DiscoveryType, tuple[Priority, str]] = {
 
 
 def discover_work(spark: Spark, found: Discovery) -> Gate:
+    """File a goal for work that was found on the way, under an open aspiration where one fits.
+
+    A dependency also blocks the goals that it names.
+    """
     known = {row.name: row for row in aspirations.open_aspirations(spark.change)}
     alike = (name for name, row in known.items() if row.category == spark.goal.category != DEFAULT_CATEGORY)
     target = next((name for name in (found.aspiration_id, spark.goal.aspiration_id, *alike) if name in known), None)
@@ -55,6 +59,7 @@ def discover_work(spark: Spark, found: Discovery) -> Gate:
 
 
 def start_aspiration(spark: Spark, found: Aspiration) -> Gate:
+    """Create an aspiration and file a goal to plan it, unless an open one already covers it."""
     if spark.is_misaligned and found.focus == "framework":
         return refuse("work on the agent itself is what drifted from its program")
     for other in aspirations.open_aspirations(spark.change):
@@ -75,6 +80,7 @@ def start_aspiration(spark: Spark, found: Aspiration) -> Gate:
 
 
 def cover_integration(spark: Spark, found: Coverage) -> Gate:
+    """File a goal to test changed source from trigger to side effect, unless a test already does."""
     if not changed_source(spark.goal):
         return refuse("the goal changed no source file")
     if found.tested == "yes":
@@ -92,6 +98,7 @@ def cover_integration(spark: Spark, found: Coverage) -> Gate:
 
 
 def add_regression_check(spark: Spark, found: RegressionCheck) -> Gate:
+    """File a goal to add a regression check for a watched file that this goal changed."""
     watched = watched_files(spark.goal, spark.settings.watched_paths)
     path = normal_path(found.file) if found.file else next(iter(watched), None)
     if path is None or path not in watched:
@@ -104,6 +111,7 @@ def add_regression_check(spark: Spark, found: RegressionCheck) -> Gate:
 
 
 def acquire_data(spark: Spark, found: DataSource) -> Gate:
+    """File a goal of low priority to fetch a source that this goal referred to."""
     if not found.accessible:
         return refuse("the source cannot be reached")
     description = f"{spark.goal.goal_id} referred to it without fetching it."
@@ -114,6 +122,7 @@ def acquire_data(spark: Spark, found: DataSource) -> Gate:
 
 
 def lay_stepping_stone(spark: Spark, found: SteppingStone) -> Gate:
+    """File an easier variant of a goal that failed, unless it is one itself, or a retry would help more."""
     goal = spark.goal
     filed = filed_goal(spark.change, goal.goal_id)
     if goal.status != "failed":
