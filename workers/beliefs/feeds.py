@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from hotwash.errors import NotFound, Refused
 from hotwash.json_input import storable
@@ -15,19 +15,16 @@ from hotwash.redaction import redact
 from workers.beliefs.citations import cited_urls
 from workers.beliefs.entries import Entry, by_node
 from workers.beliefs.responses import Feed
+from workers.beliefs.rows import EntryRow
 from workers.beliefs.tables import beliefs, citations, entries, feeds
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS
 from workers.delivery.notices import notify
+from workers.store.rows import all_of, select_for
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
 
 HYPOTHESES, CLAIMS, SPARKS, MESSAGES = "hypotheses", "research claims", "sparks", "messages"
-_ENTRY_FIELDS = [field.name for field in fields(Entry)]
-
-
-def as_entry(row: Row[Any]) -> Entry:
-    return Entry(*(getattr(row, name) for name in _ENTRY_FIELDS))
 
 
 def masked(entry: Entry) -> Entry:
@@ -80,9 +77,10 @@ def replace_feed(
     if at and (connection.scalar(select(feeds.c.at).filter_by(namespace=change.namespace, name=feed)) or at) > at:
         return False
     _note(change, feed, at=at or change.now, problem=None)
-    rows = connection.execute(select(entries).filter_by(namespace=change.namespace, feed=feed).order_by("id")).all()
+    its_entries = select_for(EntryRow, entries).filter_by(namespace=change.namespace, feed=feed)
+    rows = all_of(EntryRow, connection.execute(its_entries.order_by("id")))
     old = [row for row in rows if not (unread and (row.place or "").startswith(tuple(unread)))]
-    before, after = (by_node(it) for it in (map(as_entry, old), new))
+    before, after = by_node(row.as_entry() for row in old), by_node(new)
     # All of a claim's entries go together, as their order can matter.
     changed = {node_id for node_id in before.keys() | after.keys() if before.get(node_id) != after.get(node_id)}
     for page in in_pages(row.id for row in old if row.node_id in changed):

@@ -6,12 +6,13 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, select, update
 
 from hotwash.errors import NotFound
 from hotwash.messages import DEFAULT_NAME
 from workers.beliefs.feeds import mark_stale
 from workers.beliefs.responses import BeliefLink, LinkAction, LinkStatus, Relation
+from workers.beliefs.rows import UnlinkedClaim
 from workers.beliefs.tables import beliefs, links
 from workers.delivery.notices import notify
 from workers.judgement.embeddings import Embedder
@@ -19,6 +20,7 @@ from workers.judgement.entailment import Entailer
 from workers.judgement.meaning import Meaning, as_matrix
 from workers.judgement.words import share_particulars
 from workers.lessons.extract.contrast import contrast
+from workers.store.rows import all_of, select_for
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
@@ -61,10 +63,11 @@ def relate(a: Neighbour, b: Neighbour, *, cosine: float, entailer: Entailer) -> 
     return Found(first.node_id, second.node_id, "entails")
 
 
-def unlinked(connection: Connection, namespace: str, fingerprint: str) -> Sequence[Row[Any]]:
+def unlinked(connection: Connection, namespace: str, fingerprint: str) -> list[UnlinkedClaim]:
     by = beliefs.c.embedded_by
-    waiting = select(beliefs).where(beliefs.c.namespace == namespace, (by < fingerprint) | (by > fingerprint))
-    return connection.execute(waiting.limit(CLAIMS_PER_JOB)).all()
+    is_waiting = (beliefs.c.namespace == namespace) & ((by < fingerprint) | (by > fingerprint))
+    waiting = select_for(UnlinkedClaim, beliefs).where(is_waiting)
+    return all_of(UnlinkedClaim, connection.execute(waiting.limit(CLAIMS_PER_JOB)))
 
 
 def met_before(connection: Connection, namespace: str, fingerprint: str, *, predictions_too: bool) -> list[Neighbour]:
@@ -74,7 +77,7 @@ def met_before(connection: Connection, namespace: str, fingerprint: str, *, pred
     return [Neighbour(*row) for row in connection.execute(known)]
 
 
-def as_neighbour(row: Row[Any], embedder: Embedder) -> Neighbour:
+def as_neighbour(row: UnlinkedClaim, embedder: Embedder) -> Neighbour:
     bare = Neighbour(row.node_id, row.claim, row.subject, row.is_prediction, b"")
     return replace(bare, vector=Meaning.of(bare.words, embedder).vector or b"")
 

@@ -6,15 +6,16 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from hotwash.messages import TruthValue
 from workers.beliefs.entries import AGAINST, FOR, Entry
 from workers.beliefs.events import Event
-from workers.beliefs.feeds import as_entry
 from workers.beliefs.fusion import Opinion
 from workers.beliefs.responses import Belief
+from workers.beliefs.rows import EntryRow, EventRow
 from workers.beliefs.tables import beliefs, citations, entries, events, links
+from workers.store.rows import each, select_for
 from workers.store.sql import in_pages
 
 _SAME: dict[TruthValue, TruthValue] = {"T": "T", "P": "P", "U": "U", "D": "D", "F": "F", "C": "C"}
@@ -39,9 +40,9 @@ def entries_for(connection: Connection, namespace: str, node_ids: Collection[str
     bringing = [link for link in confirmed_links(connection, namespace) if link[1] in node_ids]
     own = defaultdict(list)
     for page in in_pages({*node_ids, *(source for source, _, _ in bringing)}):
-        theirs = select(entries).where(entries.c.namespace == namespace, entries.c.node_id.in_(page))
-        for row in sorted(connection.execute(theirs), key=lambda row: row.id):
-            own[row.node_id].append(as_entry(row))
+        theirs = select_for(EntryRow, entries).where(entries.c.namespace == namespace, entries.c.node_id.in_(page))
+        for row in sorted(each(EntryRow, connection.execute(theirs)), key=lambda row: row.id):
+            own[row.node_id].append(row.as_entry())
     found = {node_id: list(own[node_id]) for node_id in node_ids}
     for source, target, carried in bringing:
         found[target] += [
@@ -52,8 +53,8 @@ def entries_for(connection: Connection, namespace: str, node_ids: Collection[str
     return found
 
 
-def as_event(row: Row[Any]) -> Event:
-    return Event.model_validate(row._mapping)
+def as_event(row: EventRow) -> Event:
+    return Event.model_validate(row._asdict())
 
 
 def list_beliefs(
@@ -80,7 +81,7 @@ def list_beliefs(
     said = entries_for(connection, namespace, {row.node_id for row in rows})
     verified = set(connection.scalars(select(citations.c.url).filter_by(namespace=namespace, is_verified=True)))
     return [
-        Belief.of(as_event(row), said[row.node_id], verified=verified).model_copy(
+        Belief.of(Event.model_validate(row._mapping), said[row.node_id], verified=verified).model_copy(
             update={"opinion": row.opinion and Opinion(**row.opinion), "escalated": row.is_escalated}
         )
         for row in rows
@@ -94,9 +95,8 @@ def _log(namespace: str) -> Select[Any]:
 def read_events(
     connection: Connection, namespace: str, *, after: int = 0, limit: int | None = None
 ) -> list[tuple[int, Event]]:
-    return [
-        (row.id, as_event(row)) for row in connection.execute(_log(namespace).where(events.c.id > after).limit(limit))
-    ]
+    page = connection.execute(_log(namespace).where(events.c.id > after).limit(limit))
+    return [(row.id, as_event(row)) for row in each(EventRow, page)]
 
 
 def beliefs_at(connection: Connection, namespace: str, at: datetime) -> list[Belief]:
@@ -105,8 +105,10 @@ def beliefs_at(connection: Connection, namespace: str, at: datetime) -> list[Bel
         .where(events.c.namespace == namespace, events.c.at <= at)
         .group_by(events.c.node_id)
     )
-    return [Belief.of(as_event(row)) for row in connection.execute(_log(namespace).where(events.c.id.in_(last)))]
+    found = connection.execute(_log(namespace).where(events.c.id.in_(last)))
+    return [Belief.of(as_event(row)) for row in each(EventRow, found)]
 
 
 def events_between(connection: Connection, namespace: str, start: datetime, end: datetime) -> list[Event]:
-    return list(map(as_event, connection.execute(_log(namespace).where(events.c.at > start, events.c.at <= end))))
+    found = connection.execute(_log(namespace).where(events.c.at > start, events.c.at <= end))
+    return list(map(as_event, each(EventRow, found)))

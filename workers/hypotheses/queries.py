@@ -10,12 +10,14 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 from hotwash.errors import NotFound
 from hotwash.hypotheses import Hypothesis
 from workers.hypotheses.responses import EvidenceReport, HypothesisDetail, ProcessScore
+from workers.hypotheses.rows import HypothesisRow, ScoredRow
 from workers.hypotheses.rules import lesson_templates, scoring
 from workers.hypotheses.rules.calibration import Fit, fit
 from workers.hypotheses.rules.scoring import FAVOURED_FROM
-from workers.hypotheses.rules.stages import CONFIRMED, SCORED, Stage
+from workers.hypotheses.rules.stages import CONFIRMED, Stage
 from workers.hypotheses.rules.tally import Observation, count_up
-from workers.hypotheses.tables import HypothesisRow, evidence, hypotheses
+from workers.hypotheses.tables import evidence, hypotheses
+from workers.store.rows import each
 
 IS_HIT = (hypotheses.c.outcome == CONFIRMED) == (hypotheses.c.confidence >= FAVOURED_FROM)
 _OBSERVED = [field.name for field in fields(Observation)]
@@ -26,12 +28,12 @@ def as_hypothesis(row: HypothesisRow) -> Hypothesis:
 
 
 def _public(row: HypothesisRow) -> dict[str, Any]:
-    return {**row._mapping, "id": row.name, "reflected": row.reflected_at is not None}
+    return {**row._asdict(), "id": row.name, "reflected": row.reflected_at is not None}
 
 
 def by_name(connection: Connection, namespace: str, names: Iterable[str]) -> dict[str, HypothesisRow]:
     these = select(hypotheses).where(hypotheses.c.namespace == namespace, hypotheses.c.name.in_(set(names)))
-    return {row.name: row for row in connection.execute(these)}
+    return {row.name: row for row in each(HypothesisRow, connection.execute(these))}
 
 
 def find_hypothesis(connection: Connection, namespace: str, name: str) -> HypothesisRow:
@@ -71,7 +73,8 @@ def list_hypotheses(
     last = find_hypothesis(connection, namespace, after).id if after else 0
     filters = (hypotheses.c[column] == value for column, value in wanted.items() if value is not None)
     statement = select(hypotheses).where(hypotheses.c.namespace == namespace, hypotheses.c.id > last, *filters)
-    return list(map(as_hypothesis, connection.execute(statement.order_by(hypotheses.c.id).limit(limit))))
+    page = connection.execute(statement.order_by(hypotheses.c.id).limit(limit))
+    return list(map(as_hypothesis, each(HypothesisRow, page)))
 
 
 def show_hypothesis(connection: Connection, namespace: str, name: str) -> HypothesisDetail:
@@ -84,16 +87,18 @@ def show_hypothesis(connection: Connection, namespace: str, name: str) -> Hypoth
         if row.outcome is None or (row.closed_at and it.stored_at <= row.closed_at)
     }
     counted = count_up(in_time.values()).counted
-    scored = {"confidence": row.confidence, "outcome": row.outcome}
-    has_process_score = row.outcome in SCORED and row.horizon in ("short", "long")
+    scored = row.as_scored()
     return HypothesisDetail(
         **_public(row),
         evidence=[EvidenceReport(**it._mapping, counted=in_time.get(it.id) in counted) for it in stored],
-        process_score=ProcessScore(
-            dual_classification=scoring.process_class(**scored), process_quality=scoring.process_quality(**scored)
-        )
-        if has_process_score
-        else None,
-        chain=lesson_templates.chain(row) if row.reflected_at else None,
+        process_score=_process_score(scored) if scored and scored.horizon in ("short", "long") else None,
+        chain=lesson_templates.chain(scored) if scored and scored.reflected_at else None,
         violation_type=scoring.violation_type(row.confidence) if row.cause else None,
+    )
+
+
+def _process_score(row: ScoredRow) -> ProcessScore:
+    return ProcessScore(
+        dual_classification=scoring.process_class(confidence=row.confidence, outcome=row.outcome),
+        process_quality=scoring.process_quality(confidence=row.confidence, outcome=row.outcome),
     )

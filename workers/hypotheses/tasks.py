@@ -20,7 +20,7 @@ from workers.hypotheses.resolve.plugins import ask_resolver, resolver_for
 from workers.hypotheses.resolve.queued_evidence import stream_is_read
 from workers.hypotheses.resolve.research import can_research, research
 from workers.hypotheses.resolve.resolver import Resolver
-from workers.hypotheses.tables import HypothesisRow
+from workers.hypotheses.rows import HypothesisRow
 from workers.judgement.consult import consult, needing_a_reply
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.judge import Judge
@@ -71,7 +71,7 @@ def settle_hypothesis(batch: Batch) -> Effects:
     return effects
 
 
-def _hearing(batch: Batch, kind: JobKind[Urgency], readings: list[Reading], *, asked_at: datetime) -> Effects:
+def _record_readings(batch: Batch, kind: JobKind[Urgency], readings: list[Reading], *, asked_at: datetime) -> Effects:
     urgency, is_read = batch.args(kind), stream_is_read(batch.backend.redis)
 
     def effects(change: Change) -> None:
@@ -95,7 +95,7 @@ def check_hypothesis(batch: Batch) -> Effects:
             readings.append(run_check(batch.backend.store, batch.backend.settings, row, now=now))
         if all(isinstance(it, Gap) for it in readings) and (resolver := resolver_for(row.category)):
             readings.append(ask_resolver(resolver, row, now=now))
-    return _hearing(batch, kinds.CHECK_HYPOTHESIS, readings, asked_at=now)
+    return _record_readings(batch, kinds.CHECK_HYPOTHESIS, readings, asked_at=now)
 
 
 @handles(kinds.RESEARCH_HYPOTHESIS)
@@ -104,13 +104,13 @@ def research_hypothesis(batch: Batch) -> Effects:
     readings = (
         [research(batch, row, now=now)] if row and not row.outcome and can_research(batch.backend.settings, row) else []
     )
-    return _hearing(batch, kinds.RESEARCH_HYPOTHESIS, readings, asked_at=now)
+    return _record_readings(batch, kinds.RESEARCH_HYPOTHESIS, readings, asked_at=now)
 
 
 @handles(kinds.EXPLAIN_MISS)
 def explain_miss(batch: Batch) -> Effects:
-    settings, row = batch.backend.settings, _its_hypothesis(batch)
-    if row is None or not settings.llm:
+    settings, found = batch.backend.settings, _its_hypothesis(batch)
+    if found is None or (row := found.as_scored()) is None or not settings.llm:
         return lambda _: None
     with needing_a_reply():
         cause, findings = consult(
@@ -119,7 +119,7 @@ def explain_miss(batch: Batch) -> Effects:
     candidates = as_candidates(row, findings, Judge.MODEL, embedding_model(settings.embedding_model).get())
 
     def effects(change: Change) -> None:
-        for current in _rows_now(change, batch):
+        for current in filter(None, (it.as_scored() for it in _rows_now(change, batch))):
             miss_causes.record_explanation(change, current, cause, candidates)
 
     return effects

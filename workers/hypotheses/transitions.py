@@ -4,8 +4,10 @@ from typing import Any
 
 from sqlalchemy import update
 
+from workers.hypotheses.rows import HypothesisRow, ScoredRow
 from workers.hypotheses.rules.stages import Stage, may_move
-from workers.hypotheses.tables import HypothesisRow, hypotheses
+from workers.hypotheses.tables import hypotheses
+from workers.store.rows import first_of
 from workers.store.transactions import Change
 
 
@@ -13,7 +15,7 @@ class IllegalTransition(Exception):
     pass
 
 
-def amend(change: Change, row: HypothesisRow, **values: Any) -> None:
+def amend(change: Change, row: HypothesisRow | ScoredRow, **values: Any) -> None:
     """For what is not its stage or outcome. It writes only what differs."""
     if changed := {name: value for name, value in values.items() if getattr(row, name) != value}:
         change.connection.execute(update(hypotheses).where(hypotheses.c.id == row.id), changed)
@@ -26,9 +28,9 @@ def move(change: Change, row: HypothesisRow, to: Stage, outcome: str | None = No
     )
     closing = {"closed_at": change.now, "waits_for": None} if outcome else {}
     values |= {"stage": to, "outcome": outcome, **closing}
-    moved = (
-        may_move(row.stage, to, outcome) and change.connection.execute(unmoved.returning(hypotheses), values).first()
-    )
-    if not moved:
+    moved = None
+    if may_move(row.stage, to, outcome):
+        moved = first_of(HypothesisRow, change.connection.execute(unmoved.returning(hypotheses), values))
+    if moved is None:
         raise IllegalTransition(f"{row.name} cannot go from {row.stage} to {to}, with the outcome {outcome}")
     return moved

@@ -7,44 +7,31 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection
 
+from workers.hypotheses.rows import ForecastRow
 from workers.hypotheses.rules.calibration import Floats, Moment, calibrate_in_turn
 from workers.hypotheses.rules.scoring import FAVOURED_FROM
 from workers.hypotheses.rules.stages import CONFIRMED, SCORED, Stage
 from workers.hypotheses.tables import hypotheses
 from workers.statistics import Share
+from workers.store.rows import each, select_for
 
 Selection = NDArray[np.intp]
 HORIZONS = ("micro", "session", "short_term_7d", "medium_term_30d", "long_term_90d")
-_COLUMNS = hypotheses.c[
-    "id",
-    "agent",
-    "category",
-    "horizon",
-    "confidence",
-    "outcome",
-    "formed_at",
-    "outcome_at",
-    "resolves_by",
-    "hypothesis_type",
-    "evaluation_method",
-    "research_depth",
-    "sources",
-]
 
 
 class Forecasts:
     """In the order of their outcomes."""
 
-    def __init__(self, rows: Sequence[Row[Any]]) -> None:
+    def __init__(self, rows: Sequence[ForecastRow]) -> None:
         self.rows = rows
         self.confidence: Floats = np.array([row.confidence for row in rows], dtype=np.float64)
         self.came_true = np.array([row.outcome == CONFIRMED for row in rows], dtype=np.bool_)
         self.is_hit = self.came_true == (self.confidence >= FAVOURED_FROM)
         self.everything = np.arange(len(rows))
 
-    def by(self, keys: Callable[[Row[Any]], Iterable[Any]]) -> dict[Any, Selection]:
+    def by(self, keys: Callable[[ForecastRow], Iterable[Any]]) -> dict[Any, Selection]:
         """A row is in the group of each of its keys, but None."""
         groups = defaultdict(list)
         for number, row in enumerate(self.rows):
@@ -70,18 +57,18 @@ class Forecasts:
         for these in self.by_column("agent").values():
             rows = [self.rows[number] for number in these]
             calibrated[these] = calibrate_in_turn(
-                [(Moment(row.formed_at, row.id), row.confidence) for row in rows], list(map(as_outcome, rows))
+                [(Moment(row.formed_at, row.id), row.confidence) for row in rows], list(map(_as_outcome, rows))
             )
         return calibrated
 
 
-def as_outcome(row: Row[Any]) -> tuple[Moment, float, bool]:
+def _as_outcome(row: ForecastRow) -> tuple[Moment, float, bool]:
     return Moment(row.outcome_at, row.id), row.confidence, row.outcome == CONFIRMED
 
 
-def horizon_of(row: Row[Any]) -> str:
+def horizon_of(row: ForecastRow) -> str:
     if row.horizon in HORIZONS:
-        return str(row.horizon)
+        return row.horizon
     span = row.resolves_by - row.formed_at
     if span <= timedelta(days=7):
         return "short_term_7d"
@@ -91,7 +78,8 @@ def horizon_of(row: Row[Any]) -> str:
 def load_forecasts(
     connection: Connection, namespace: str, agent: str | None, *, stage: Stage = Stage.RESOLVED
 ) -> Forecasts:
-    statement = select(*_COLUMNS).filter_by(namespace=namespace, stage=stage).where(hypotheses.c.outcome.in_(SCORED))
+    statement = select_for(ForecastRow, hypotheses).filter_by(namespace=namespace, stage=stage)
+    statement = statement.where(hypotheses.c.outcome.in_(SCORED))
     if agent is not None:
         statement = statement.filter_by(agent=agent)
-    return Forecasts(sorted(connection.execute(statement), key=lambda row: (row.outcome_at, row.id)))
+    return Forecasts(sorted(each(ForecastRow, connection.execute(statement)), key=lambda row: (row.outcome_at, row.id)))

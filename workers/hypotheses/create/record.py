@@ -13,11 +13,13 @@ from workers.delivery.inbox import Stored
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.hypotheses.queries import by_name, current_fit
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules.stages import MIN_CLAIM_LENGTH, OPEN_STAGES, Stage, dates, first_stage
-from workers.hypotheses.tables import HypothesisRow, hypotheses
+from workers.hypotheses.tables import hypotheses
 from workers.hypotheses.transitions import move
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import normalise
+from workers.store.rows import one_of
 from workers.store.transactions import Change
 
 STEP = "hypotheses"
@@ -63,7 +65,7 @@ def new_row(change: Change, given: HypothesisFormed, meaning: Meaning, *, formed
 
 
 def store(change: Change, row: dict[str, Any]) -> HypothesisRow:
-    return change.connection.execute(insert(hypotheses).returning(hypotheses), row).one()
+    return one_of(HypothesisRow, change.connection.execute(insert(hypotheses).returning(hypotheses), row))
 
 
 def store_published(change: Change, published: Sequence[tuple[Stored[HypothesisFormed], Meaning]]) -> list[Decision]:

@@ -9,18 +9,18 @@ from sqlalchemy import insert, select
 from hotwash.envelope import LEFT_OUT, warnings_about
 from hotwash.errors import InvalidMessage
 from workers.agents.profiles import register
-from workers.hypotheses.accuracy.arrays import as_outcome
 from workers.hypotheses.create.record import new_row
 from workers.hypotheses.imports.forecast_rows import Forecast, content_id, read_forecast
 from workers.hypotheses.queries import by_name
 from workers.hypotheses.resolve.outcomes import Closer
 from workers.hypotheses.resolve.triggers import note_first_confirmed
 from workers.hypotheses.responses import Imported, Rejection
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.calibration import Moment, calibrate_in_turn
 from workers.hypotheses.rules.stages import CONFIRMED, SCORED, Stage
 from workers.hypotheses.rules.tally import NO, YES, Observation, Tally
-from workers.hypotheses.tables import HypothesisRow, hypotheses
+from workers.hypotheses.tables import hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.meaning import Meaning
 from workers.knowledge.records import add_outcomes
@@ -100,7 +100,10 @@ def _store(change: Change, agent: str, rows: Sequence[dict[str, Any]]) -> None:
     earlier = select(*hypotheses.c["id", "outcome_at", "confidence", "outcome"]).filter_by(
         namespace=change.namespace, agent=agent, stage=Stage.RESOLVED
     )
-    outcomes = list(map(as_outcome, change.connection.execute(earlier)))
+    outcomes = [
+        (Moment(at, number), confidence, outcome == CONFIRMED)
+        for number, at, confidence, outcome in change.connection.execute(earlier)
+    ]
     numbered = list(enumerate(rows, 1 + max((moment.id for moment, _, _ in outcomes), default=0)))
     resolved = [(number, row) for number, row in numbered if row["stage"] is Stage.RESOLVED]
     outcomes += [

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, case, func, select, update
+from sqlalchemy import Connection, case, func, select, update
 
 from workers.hypotheses.queries import IS_HIT, count_where
+from workers.hypotheses.rows import RecurringCause, ScoredRow
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.lesson_templates import TENTATIVE
 from workers.hypotheses.rules.stages import Stage
-from workers.hypotheses.tables import HypothesisRow, causes, hypotheses
+from workers.hypotheses.tables import causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.meaning import Meaning
 from workers.lessons.bank.usefulness import JUDGED_AFTER_OUTCOMES, retire_if_unhelpful
@@ -20,7 +20,7 @@ from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import LessonRow
 from workers.lessons.tables import briefed, lessons
 from workers.statistics import Share
-from workers.store.rows import all_of
+from workers.store.rows import all_of, select_for
 from workers.store.transactions import Change
 
 REPLAYS_A_DAY, REPLAY_AGAIN_AFTER = 10, timedelta(weeks=1)
@@ -30,19 +30,19 @@ UNSOUND_BELOW, JUDGED_AFTER = 0.40, 3
 UNUSED_FOR = timedelta(days=90)
 
 
-def recurring_causes(connection: Connection, namespace: str) -> Sequence[Row[Any]]:
+def recurring_causes(connection: Connection, namespace: str) -> list[RecurringCause]:
     """Those with no signature yet. Losing toss-ups is no pattern."""
-    statement = select(causes).where(
+    statement = select_for(RecurringCause, causes).where(
         causes.c.namespace == namespace,
         causes.c.cause.not_in(("", scoring.CHANCE)),
         causes.c.reflections >= scoring.PATTERN_AT,
         causes.c.signature.is_(None),
         causes.c.message_id.is_not(None),
     )
-    return connection.execute(statement.order_by(*causes.primary_key)).all()
+    return all_of(RecurringCause, connection.execute(statement.order_by(*causes.primary_key)))
 
 
-def pattern_name(cause: Row[Any]) -> str:
+def pattern_name(cause: RecurringCause) -> str:
     return f"Predictions about {cause.category.replace('/', ' ')} miss through {cause.cause}"
 
 
@@ -67,13 +67,13 @@ def add_patterns(change: Change, meanings: Mapping[str, Meaning]) -> list[str]:
 def replay(change: Change) -> tuple[list[str], list[str]]:
     """Hold records against what has happened since. Returns them, and the lessons that did not stand up."""
     today = count_where(change.connection, change.namespace, hypotheses.c.replayed_at > change.now - _A_DAY)
-    due = select(hypotheses).where(
+    due = select_for(ScoredRow, hypotheses).where(
         hypotheses.c.namespace == change.namespace,
         hypotheses.c.reflected_at.is_not(None),
         hypotheses.c.replayed_at.is_(None) | (hypotheses.c.replayed_at <= change.now - REPLAY_AGAIN_AFTER),
     )
     order = hypotheses.c.cause.is_(None), hypotheses.c.replay_count, hypotheses.c.encoding_score.desc(), hypotheses.c.id
-    rows = change.connection.execute(due.order_by(*order).limit(max(REPLAYS_A_DAY - today, 0))).all()
+    rows = all_of(ScoredRow, change.connection.execute(due.order_by(*order).limit(max(REPLAYS_A_DAY - today, 0))))
     retired = []
     for row in rows:
         since, recurred = _since(change, row)
@@ -82,7 +82,9 @@ def replay(change: Change) -> tuple[list[str], list[str]]:
         note += f" {recurred} missed through {row.cause} too." if recurred else ""
         amend(change, row, replayed_at=change.now, replay_count=row.replay_count + 1, replay_note=note)
         if since.total >= JUDGED_AFTER and since.rate < UNSOUND_BELOW:
-            its_own = select(lessons).where(lessons.c.namespace == change.namespace, lessons.c.name.in_(row.lessons))
+            its_own = select(lessons).where(
+                lessons.c.namespace == change.namespace, lessons.c.name.in_(row.lessons or ())
+            )
             tentative = [it for it in all_of(LessonRow, change.connection.execute(its_own)) if TENTATIVE in it.tags]
             retired += _retire(
                 change, tentative, f"it was tentative, and only {since.hits} of the next {since.total} held"
@@ -90,7 +92,7 @@ def replay(change: Change) -> tuple[list[str], list[str]]:
     return [row.name for row in rows], retired
 
 
-def _since(change: Change, row: HypothesisRow) -> tuple[Share, int]:
+def _since(change: Change, row: ScoredRow) -> tuple[Share, int]:
     same_cause = func.count(case((hypotheses.c.cause == (row.cause or ""), 1)))
     later = select(func.count(case((IS_HIT, 1))), func.count(), same_cause).where(
         hypotheses.c.outcome_at > row.outcome_at

@@ -17,8 +17,9 @@ from workers.delivery.jobs import NewJob, enqueue, enqueue_once
 from workers.delivery.kinds import EXPLAIN_MISS
 from workers.delivery.trail import record_decisions
 from workers.hypotheses.queries import by_name, count_where
+from workers.hypotheses.rows import ScoredRow
 from workers.hypotheses.rules import lesson_templates, scoring
-from workers.hypotheses.tables import HypothesisRow, causes, hypotheses
+from workers.hypotheses.tables import causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.embeddings import Embedder
 from workers.judgement.judge import Judge
@@ -26,6 +27,7 @@ from workers.lessons.bank import deposits
 from workers.lessons.extract.drafts import from_finding
 from workers.lessons.recall import patterns
 from workers.settings import Settings
+from workers.store.rows import all_of, select_for
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
@@ -43,18 +45,18 @@ class Reflection:
     candidates: list[deposits.PreparedLesson]
 
 
-def unreflected(connection: Connection, namespace: str, *, limit: int) -> Sequence[HypothesisRow]:
+def unreflected(connection: Connection, namespace: str, *, limit: int) -> list[ScoredRow]:
     """The most surprising first."""
-    waiting = select(hypotheses).filter_by(namespace=namespace, awaits_learning=True)
-    return connection.execute(waiting.order_by(hypotheses.c.surprise.desc()).limit(limit)).all()
+    waiting = select_for(ScoredRow, hypotheses).filter_by(namespace=namespace, awaits_learning=True)
+    return all_of(ScoredRow, connection.execute(waiting.order_by(hypotheses.c.surprise.desc()).limit(limit)))
 
 
-def _is_hit(row: HypothesisRow) -> bool:
+def _is_hit(row: ScoredRow) -> bool:
     return scoring.is_hit(confidence=row.confidence, outcome=row.outcome)
 
 
 def as_candidates(
-    row: HypothesisRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None
+    row: ScoredRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None
 ) -> list[deposits.PreparedLesson]:
     """The bank takes a hypothesis as it takes a goal that completed or failed."""
     status = "completed" if _is_hit(row) else "failed"
@@ -65,13 +67,14 @@ def as_candidates(
     return [deposits.prepare(source, draft, embedder) for draft in drafts]
 
 
-def reflect(row: HypothesisRow, embedder: Embedder | None) -> Reflection:
+def reflect(row: ScoredRow, embedder: Embedder | None) -> Reflection:
     return Reflection(row.name, as_candidates(row, lesson_templates.lessons_from(row), Judge.LOCAL, embedder))
 
 
 def record_reflections(change: Change, settings: Settings, reflections: Sequence[Reflection]) -> None:
-    rows = by_name(change.connection, change.namespace, (it.name for it in reflections))
-    due = [(rows[it.name], it) for it in reflections if it.name in rows and rows[it.name].awaits_learning]
+    current = by_name(change.connection, change.namespace, (it.name for it in reflections))
+    waiting = {name: row.as_scored() for name, row in current.items() if row.awaits_learning}
+    due = [(row, it) for it in reflections if (row := waiting.get(it.name))]
     sources = {row.name: row.message_id or _as_message(change, row) for row, _ in due}
     candidates = [
         replace(candidate, completion=replace(candidate.completion, id=sources[row.name]))
@@ -99,14 +102,14 @@ def record_reflections(change: Change, settings: Settings, reflections: Sequence
         enqueue(change.connection, EXPLAIN_MISS, misses)
 
 
-def _as_message(change: Change, row: HypothesisRow) -> int:
+def _as_message(change: Change, row: ScoredRow) -> int:
     """An imported one has no message yet for its lessons to rest on."""
     fields = {name: getattr(row, name) for name in ("namespace", "agent", "claim", "confidence", "category")}
     formed = HypothesisFormed(hypothesis_id=row.name, id="imported", at=row.formed_at, **fields)
     return store_applied(change.connection, seal(formed))
 
 
-def _encoding_score(change: Change, row: HypothesisRow, cause: str | None) -> float:
+def _encoding_score(change: Change, row: ScoredRow, cause: str | None) -> float:
     counts = select(causes.c.cause, causes.c.reflections).filter_by(
         namespace=change.namespace, agent=row.agent, category=row.category
     )
@@ -120,7 +123,7 @@ def _encoding_score(change: Change, row: HypothesisRow, cause: str | None) -> fl
     )
 
 
-def count_cause(change: Change, row: HypothesisRow, cause: str | None, *, message_id: int, by: int = 1) -> None:
+def count_cause(change: Change, row: ScoredRow, cause: str | None, *, message_id: int | None, by: int = 1) -> None:
     key = {"namespace": change.namespace, "agent": row.agent, "category": row.category, "cause": cause or ""}
     counting = upsert(change.connection, causes).on_conflict_do_update(
         index_elements=list(key), set_={"reflections": causes.c.reflections + by, "message_id": message_id}
@@ -128,7 +131,7 @@ def count_cause(change: Change, row: HypothesisRow, cause: str | None, *, messag
     change.connection.execute(counting, {**key, "reflections": by, "message_id": message_id})
 
 
-def _test_signatures(change: Change, row: HypothesisRow) -> None:
+def _test_signatures(change: Change, row: ScoredRow) -> None:
     """One that was applied held if the forecast was right. Only this tests a pattern about predictions."""
     for name in {name.lower() for name in row.applied or ()}:
         if signature := patterns.signature_named(change.connection, change.namespace, name):

@@ -7,8 +7,8 @@ from sqlalchemy import select
 from hotwash.findings import LessonFinding
 from workers.delivery.trail import record_decisions
 from workers.hypotheses.learn.from_outcomes import count_cause
+from workers.hypotheses.rows import ScoredRow
 from workers.hypotheses.rules import lesson_templates, scoring
-from workers.hypotheses.tables import HypothesisRow
 from workers.hypotheses.transitions import amend
 from workers.judgement.prompting import Prompt, as_json, object_schema, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
@@ -39,7 +39,7 @@ class MissExplanation(NamedTuple):
     lessons: list[LessonFinding]
 
 
-def miss_prompt(row: HypothesisRow) -> Prompt:
+def miss_prompt(row: ScoredRow) -> Prompt:
     record = {
         **lesson_templates.chain(row).model_dump(),
         "category": row.category,
@@ -49,7 +49,7 @@ def miss_prompt(row: HypothesisRow) -> Prompt:
     return Prompt(prompt_file("miss.md"), data, object_schema(_FIELDS))
 
 
-def read_explanation(reply: str, row: HypothesisRow) -> MissExplanation:
+def read_explanation(reply: str, row: ScoredRow) -> MissExplanation:
     given = find_object(reply, with_any_of=["cause"])
     cause, texts = str(given.get("cause")).lower().replace("_", " "), {name: given.get(name) or "" for name in _KINDS}
     if cause not in CAUSES or not all(isinstance(text, str) for text in texts.values()):
@@ -59,16 +59,14 @@ def read_explanation(reply: str, row: HypothesisRow) -> MissExplanation:
     return MissExplanation(cause, [LessonFinding.model_validate(it) for it in found])
 
 
-def record_explanation(
-    change: Change, row: HypothesisRow, cause: str, candidates: list[deposits.PreparedLesson]
-) -> None:
+def record_explanation(change: Change, row: ScoredRow, cause: str, candidates: list[deposits.PreparedLesson]) -> None:
     count_cause(change, row, row.cause, message_id=row.message_id, by=-1)
     count_cause(change, row, cause, message_id=row.message_id)
     decisions = deposits.deposit(change, candidates)
     record_decisions(change.connection, decisions)
     outworded = select(lessons).where(
         lessons.c.namespace == change.namespace,
-        lessons.c.name.in_(row.lessons),
+        lessons.c.name.in_(row.lessons or ()),
         lessons.c.kind.in_([it.draft.kind for it in candidates if not it.draft.distrust]),
     )
     for lesson in all_of(LessonRow, change.connection.execute(outworded)):
@@ -76,4 +74,9 @@ def record_explanation(
         if lesson.status == LessonStatus.ACTIVE and lesson.is_templated and is_ours_alone:
             reason = "a language model gave a better lesson for its hypothesis"
             set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=reason)
-    amend(change, row, cause=cause, lessons=list(dict.fromkeys([*row.lessons, *(it.record_id for it in decisions)])))
+    amend(
+        change,
+        row,
+        cause=cause,
+        lessons=list(dict.fromkeys([*(row.lessons or ()), *(it.record_id for it in decisions)])),
+    )

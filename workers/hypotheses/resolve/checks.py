@@ -17,9 +17,9 @@ from hotwash.json_input import storable
 from hotwash.redaction import redact
 from workers.activity.measurements import is_known_metric, values_between
 from workers.fetching import SourceDown, Unreadable, allowed_path, fetch_url, read_file
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules.stages import OUTAGE_GRACE
 from workers.hypotheses.rules.tally import CHECK, NO, YES, Observation, snippet
-from workers.hypotheses.tables import HypothesisRow
 from workers.settings import Settings
 from workers.store.transactions import Store
 

@@ -1,18 +1,18 @@
 """Rate the context that a prediction consulted, and find what a surprise casts doubt on."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
 from workers.hypotheses.responses import ContextQuality, Reconciliation
-from workers.hypotheses.tables import HypothesisRow
+from workers.hypotheses.rows import ConsultedLesson, HypothesisRow
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import belief_id, terms
 from workers.lessons.extract.cues import OPENING_LENGTH
 from workers.lessons.recall.patterns import matching_signatures, signatures_among
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import briefed, briefings, lessons
+from workers.store.rows import all_of
 from workers.store.transactions import Change
 
 MAX_CANDIDATES = 10
@@ -20,13 +20,13 @@ _LATEST_READ = 300
 _SHARED_WORDS = 0.4
 
 
-def consulted_lessons(change: Change, row: HypothesisRow) -> Sequence[Row[Any, Any]]:
+def consulted_lessons(change: Change, row: HypothesisRow) -> list[ConsultedLesson]:
     """The best ranked first."""
     if not row.briefing_id:
         return []
     told = select(lessons.c.name, lessons.c.category).select_from(briefed.join(briefings).join(lessons))
     its_own = told.where(briefings.c.id == row.briefing_id, briefings.c.namespace == change.namespace)
-    return change.connection.execute(its_own.order_by(briefed.c.rank)).all()
+    return all_of(ConsultedLesson, change.connection.execute(its_own.order_by(briefed.c.rank)))
 
 
 def rate_context(*, shown: Sequence[str], applied: Sequence[str] | None, is_hit: bool) -> ContextQuality:
@@ -56,7 +56,7 @@ class Reconciler:
         self._change = change
         self._latest: list[tuple[str, set[str]]] | None = None
 
-    def candidates(self, row: HypothesisRow, consulted: Sequence[Row[Any, Any]]) -> Reconciliation:
+    def candidates(self, row: HypothesisRow, consulted: Sequence[ConsultedLesson]) -> Reconciliation:
         connection, namespace = self._change.connection, self._change.namespace
         if self._latest is None:
             active = select(lessons.c.name, lessons.c.text).filter_by(namespace=namespace, status=LessonStatus.ACTIVE)

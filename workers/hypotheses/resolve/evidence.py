@@ -15,14 +15,15 @@ from workers.delivery.trail import Decision
 from workers.goals.filing import filed_goal
 from workers.hypotheses.create.record import STEP
 from workers.hypotheses.queries import by_name
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED
 from workers.hypotheses.rules.tally import GOAL, NO, PUBLISHED, UNCLEAR, YES, Observation, find_pointer, snippet
-from workers.hypotheses.tables import HypothesisRow, evidence
+from workers.hypotheses.tables import evidence
 from workers.hypotheses.transitions import amend
 from workers.settings import Settings
 from workers.store.transactions import Change
 
-_AGAINST = {CONFIRMED: NO, CORRECTED: YES}
+_OPPOSED = {(CONFIRMED, NO), (CORRECTED, YES)}
 _ID_LIKE = re.compile(r"\w[\w./:-]*\w")
 
 
@@ -101,7 +102,7 @@ def _record(change: Change, settings: Settings, observed: Sequence[tuple[str, Ob
 
 
 def _after_the_outcome(change: Change, row: HypothesisRow, said: Observation) -> str:
-    if said.verdict != _AGAINST.get(row.outcome):
+    if (row.outcome, said.verdict) not in _OPPOSED:
         return f"It is already {row.outcome}, so this is only kept."
     dissent = f"{said.source} says {said.verdict}: {snippet(said.detail) or 'no detail'}"
     amend(change, row, dissent=dissent)

@@ -1,7 +1,7 @@
 """Close hypotheses, with all that follows but the learning."""
 
 from collections import defaultdict
-from datetime import datetime
+from typing import Any
 
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS
@@ -10,10 +10,10 @@ from workers.goals.filing import drop_checking_goals
 from workers.hypotheses.create.record import STEP
 from workers.hypotheses.resolve import triggers
 from workers.hypotheses.resolve.context import Reconciler, consulted_lessons, rate_context
+from workers.hypotheses.rows import HypothesisRow, ScoredRow
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, Stage
-from workers.hypotheses.rules.tally import GOAL, YES, Tally
-from workers.hypotheses.tables import HypothesisRow
+from workers.hypotheses.rules.tally import GOAL, YES, Observation, Tally
 from workers.hypotheses.transitions import amend, move
 from workers.knowledge.records import add_outcomes
 from workers.store.transactions import Change
@@ -30,16 +30,11 @@ class Closer:
 
     def resolve(self, row: HypothesisRow, tally: Tally, *, learn: bool = True) -> None:
         outcome = CONFIRMED if tally.verdict == YES else CORRECTED
-        known_at: datetime = max(row.formed_at, *(it.at for it in tally.deciding))
+        known_at = max(row.formed_at, *(it.at for it in tally.deciding))
         surprise = scoring.surprise(confidence=row.confidence, outcome=outcome)
-        values = {
-            "surprise": surprise,
-            "outcome_at": known_at,
-            "outcome_detail": tally.detail,
-            "agreement": tally.agreement,
-        }
+        values: dict[str, Any] = {"surprise": surprise, "outcome_at": known_at, "agreement": tally.agreement}
         if row.stage == Stage.MICRO:
-            self._note(move(self._change, row, Stage.MICRO, outcome, **values), tally)
+            self._close(row, Stage.MICRO, outcome, tally.detail, values, tally.counted)
             return
         if row.stage == Stage.DISCOVERED:  # A verdict shows that it can be resolved.
             row = move(self._change, row, Stage.ACTIVE)
@@ -52,24 +47,32 @@ class Closer:
             values["reconciliation"] = self._reconciler.candidates(row, consulted).model_dump()
             self._recalibrate[row.agent] += {it.category for it in consulted} if outcome == CORRECTED else ()
         values |= {"awaits_learning": learn, "had_open_goal": any(it.source_type == GOAL for it in tally.counted)}
-        self._note(move(self._change, row, Stage.RESOLVED, outcome, **values, awaits_belief=True), tally)
+        self._close(row, Stage.RESOLVED, outcome, tally.detail, values | {"awaits_belief": True}, tally.counted)
 
     def archive(self, row: HypothesisRow, outcome: str, detail: str) -> None:
         stage = Stage.MICRO if row.stage == Stage.MICRO else Stage.ARCHIVED
-        self._note(move(self._change, row, stage, outcome, outcome_detail=detail), Tally([], None))
+        self._close(row, stage, outcome, detail, {}, [])
 
-    def _note(self, row: HypothesisRow, tally: Tally) -> None:
-        self._closed.append(row)
-        behind = {row.message_id, *(it.message_id for it in tally.counted)}
-        self._decisions += [Decision(it, STEP, row.outcome, row.outcome_detail, row.name) for it in behind if it]
+    def _close(
+        self,
+        row: HypothesisRow,
+        stage: Stage,
+        outcome: str,
+        detail: str,
+        values: dict[str, Any],
+        counted: list[Observation],
+    ) -> None:
+        self._closed.append(move(self._change, row, stage, outcome, outcome_detail=detail, **values))
+        behind = {row.message_id, *(it.message_id for it in counted)}
+        self._decisions += [Decision(it, STEP, outcome, detail, row.name) for it in behind if it]
 
     def finish(self) -> None:
         if not self._closed:
             return
         record_decisions(self._change.connection, self._decisions)
         had_goals = drop_checking_goals(self._change, (row.name for row in self._closed))
-        by_agent = defaultdict(list)
-        for row in (row for row in self._closed if row.stage == Stage.RESOLVED):
+        by_agent: dict[str, list[ScoredRow]] = defaultdict(list)
+        for row in filter(None, (it.as_scored() for it in self._closed if it.stage == Stage.RESOLVED)):
             by_agent[row.agent].append(row)
             if row.name in had_goals:
                 amend(self._change, row, had_open_goal=True)

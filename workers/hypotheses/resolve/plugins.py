@@ -12,8 +12,8 @@ from workers.errors import describe_error
 from workers.fetching import within_time
 from workers.hypotheses.queries import as_hypothesis
 from workers.hypotheses.resolve.checks import OTHER, SESSION_EMPTY, Gap, Reading, clean
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules.tally import Observation, find_pointer
-from workers.hypotheses.tables import HypothesisRow
 
 GROUP = "hotwash.resolvers"
 TIMEOUT_SECONDS = 30.0

@@ -11,8 +11,8 @@ import httpx2
 from workers.delivery.runner import Batch
 from workers.fetching import SourceDown, Unreadable, fetch_url
 from workers.hypotheses.resolve.checks import OTHER, SESSION_EMPTY, Gap, Reading, clean
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules.tally import NO, UNCLEAR, YES, Observation
-from workers.hypotheses.tables import HypothesisRow
 from workers.judgement.consult import consult
 from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_schema
 from workers.judgement.replies import UnusableReply, find_object
@@ -55,9 +55,9 @@ def _may_search(settings: Settings, row: HypothesisRow) -> bool:
 def research(batch: Batch, row: HypothesisRow, *, now: datetime) -> Reading:
     settings = batch.backend.settings
     pages, gap = [], Gap(SESSION_EMPTY, "the search found nothing")
-    for is_wanted, find in ((row.resolution_url, _its_page), (_may_search(settings, row), _search)):
+    for find in (_its_page, _search):
         try:
-            pages += find(settings, row) if is_wanted else []
+            pages += find(settings, row)
         except Unreadable as error:
             gap = Gap.of(error)
     if not pages:
@@ -77,6 +77,8 @@ def research(batch: Batch, row: HypothesisRow, *, now: datetime) -> Reading:
 
 
 def _its_page(settings: Settings, row: HypothesisRow) -> list[WebPage]:
+    if not row.resolution_url:
+        return []
     parser = _VisibleText()
     parser.feed(fetch_url(row.resolution_url, settings.allowed_hosts))
     parser.close()
@@ -95,6 +97,8 @@ def _nearest_passages(text: str, claim: str) -> str:
 
 def _search(settings: Settings, row: HypothesisRow) -> list[WebPage]:
     """The operator named this endpoint, so it needs no place on the list. Its results' links are not followed."""
+    if not _may_search(settings, row):
+        return []
     url = httpx2.URL(str(settings.search_url)).copy_merge_params({"q": f"{row.claim[:300]} outcome", "format": "json"})
     reply = fetch_url(str(url), [url.netloc.decode(), *settings.allowed_hosts])
     try:

@@ -16,11 +16,13 @@ from workers.hypotheses.resolve.outcomes import Closer
 from workers.hypotheses.resolve.plugins import installed, resolver_for
 from workers.hypotheses.resolve.queued_evidence import awaited_subjects
 from workers.hypotheses.resolve.research import can_research
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules.stages import EXPIRED, MIN_CLAIM_LENGTH, OPEN_STAGES, UNRESOLVABLE, Stage, lapses_at
 from workers.hypotheses.rules.tally import Observation, Tally, count_up
-from workers.hypotheses.tables import HypothesisRow, evidence, hypotheses, lookups
+from workers.hypotheses.tables import evidence, hypotheses, lookups
 from workers.hypotheses.transitions import amend, move
 from workers.settings import Settings
+from workers.store.rows import each
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
@@ -47,7 +49,8 @@ def next_to_look_at(
     )
     # One ordered range of the index for each stage, so that no page sorts them all.
     pages = (statement.where(hypotheses.c.stage == stage) for stage in (*OPEN_STAGES, Stage.MICRO))
-    rows = [row for page in pages for row in connection.execute(page.order_by(hypotheses.c.id).limit(limit))]
+    results = (connection.execute(page.order_by(hypotheses.c.id).limit(limit)) for page in pages)
+    rows = [row for result in results for row in each(HypothesisRow, result)]
     return sorted(rows, key=lambda row: row.id)[:limit]
 
 

@@ -8,10 +8,11 @@ from sqlalchemy import func, select
 
 from workers.delivery.notices import notify
 from workers.hypotheses.queries import IS_HIT
+from workers.hypotheses.rows import ScoredRow
 from workers.hypotheses.rules.scoring import FAVOURED_FROM, VIOLATION_ABOVE
 from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, OPEN_STAGES, Stage
 from workers.hypotheses.rules.tally import snippet
-from workers.hypotheses.tables import HypothesisRow, hypotheses, triggered_reviews
+from workers.hypotheses.tables import hypotheses, triggered_reviews
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
@@ -41,7 +42,7 @@ def note_first_confirmed(change: Change, agent: str, category: str) -> None:
     raise_trigger(change, POSSIBLE_STRENGTH, agent=agent, subject=category, category=category, text=text)
 
 
-def after_outcomes(change: Change, agent: str, rows: Sequence[HypothesisRow]) -> None:
+def after_outcomes(change: Change, agent: str, rows: Sequence[ScoredRow]) -> None:
     for row in rows:
         at = f'At {row.confidence:.0%}, "{snippet(row.claim)}"'
         about = {"agent": agent, "category": row.category}

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from hotwash.errors import NotFound
 from workers.delivery import kinds
@@ -14,7 +14,9 @@ from workers.delivery.kinds import JobKind
 from workers.delivery.tables import JobState, jobs
 from workers.hypotheses.queries import find_hypothesis
 from workers.hypotheses.responses import Mode, Review
+from workers.hypotheses.rows import ReviewRow
 from workers.hypotheses.tables import reviews
+from workers.store.rows import all_of, first_of, one_of
 from workers.store.transactions import Change
 
 STEPS = {
@@ -31,8 +33,6 @@ _PLANS: dict[str, list[JobKind[ReviewArgs]]] = {
     "full-cycle": list(STEPS),
 }
 KEPT_FOR = timedelta(days=90)
-
-ReviewRow = Row[Any]
 
 
 def label_of(review_id: int) -> str:
@@ -60,11 +60,10 @@ def start_review(change: Change, mode: Mode, *, agent: str | None = None, hypoth
     old = reviews.c.finished_at < change.now - KEPT_FOR
     change.connection.execute(delete(reviews).where(reviews.c.namespace == change.namespace, old))
     fields = {"mode": mode, "agent": agent, "hypothesis": hypothesis, "started_at": change.now}
-    review = change.connection.execute(
-        insert(reviews).values(namespace=change.namespace, results={}, **fields).returning(reviews)
-    ).one()
+    adding = insert(reviews).values(namespace=change.namespace, results={}, **fields)
+    review = one_of(ReviewRow, change.connection.execute(adding.returning(reviews)))
     queue_step(change, _PLANS[mode][0], review)
-    return int(review.id)
+    return review.id
 
 
 def finish_step(
@@ -80,7 +79,7 @@ def finish_step(
 
 
 def load_review(connection: Connection, namespace: str, review_id: int) -> ReviewRow:
-    review = connection.execute(select(reviews).filter_by(namespace=namespace, id=review_id)).first()
+    review = first_of(ReviewRow, connection.execute(select(reviews).filter_by(namespace=namespace, id=review_id)))
     if review is None:
         raise NotFound(f"Namespace '{namespace}' has no review {review_id}.")
     return review
@@ -89,9 +88,9 @@ def load_review(connection: Connection, namespace: str, review_id: int) -> Revie
 def as_review(connection: Connection, row: ReviewRow) -> Review:
     dead = select(jobs.c.last_error).filter_by(state=JobState.DEAD, namespace=row.namespace, label=label_of(row.id))
     error = None if row.finished_at else connection.scalar(dead)
-    return Review(**row._mapping, error=error, state="done" if row.finished_at else "failed" if error else "running")
+    return Review(**row._asdict(), error=error, state="done" if row.finished_at else "failed" if error else "running")
 
 
 def latest_reviews(connection: Connection, namespace: str, *, limit: int) -> list[Review]:
     latest = select(reviews).filter_by(namespace=namespace).order_by(reviews.c.id.desc()).limit(limit)
-    return [as_review(connection, row) for row in connection.execute(latest).all()]
+    return [as_review(connection, row) for row in all_of(ReviewRow, connection.execute(latest))]

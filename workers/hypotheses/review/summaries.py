@@ -8,10 +8,12 @@ from sqlalchemy import Connection, func, select
 from workers.delivery.tables import notices
 from workers.hypotheses.queries import as_hypothesis, count_where
 from workers.hypotheses.responses import Learned, LearnResult, ResolveResult, TriggeredReview
+from workers.hypotheses.rows import HypothesisRow
 from workers.hypotheses.rules.scoring import violation_type
 from workers.hypotheses.rules.stages import EXPIRED, OPEN_STAGES, RESOLVES_SOON, UNRESOLVABLE, Stage
 from workers.hypotheses.tables import hypotheses, reviews, triggered_reviews
 from workers.lessons.recall.patterns import signatures_among
+from workers.store.rows import each
 
 MAX_LISTED = 1000
 
@@ -33,6 +35,7 @@ def resolve_result(connection: Connection, namespace: str, *, since: datetime, n
     if last_finished := connection.scalar(last):
         raised = raised.where((triggered_reviews.c.at > last_finished) | (triggered_reviews.c.at >= since))
     levels = select(notices.c.text).filter_by(namespace=namespace, kind="knowledge.level").where(notices.c.at >= since)
+    most_surprising = listed.where(is_new, is_resolved).order_by(columns.surprise.desc(), columns.id)
     newly_resolved = count(is_new, is_resolved)
     return ResolveResult(
         newly_resolved=newly_resolved,
@@ -50,12 +53,7 @@ def resolve_result(connection: Connection, namespace: str, *, since: datetime, n
             TriggeredReview(**row) for row in connection.execute(raised.order_by("id").limit(MAX_LISTED)).mappings()
         ],
         level_changes=list(connection.scalars(levels.order_by(notices.c.id).limit(MAX_LISTED))),
-        resolved_hypotheses=list(
-            map(
-                as_hypothesis,
-                connection.execute(listed.where(is_new, is_resolved).order_by(columns.surprise.desc(), columns.id)),
-            )
-        ),
+        resolved_hypotheses=list(map(as_hypothesis, each(HypothesisRow, connection.execute(most_surprising)))),
     )
 
 

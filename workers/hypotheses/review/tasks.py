@@ -19,8 +19,9 @@ from workers.hypotheses.resolve.queued_evidence import awaited_subjects, stream_
 from workers.hypotheses.resolve.resolver import Resolver, next_to_look_at
 from workers.hypotheses.responses import Consolidation, CycleSpark
 from workers.hypotheses.review.follow_ups import file_follow_ups
-from workers.hypotheses.review.reviews import ReviewRow, finish_step, label_of, load_review, queue_step, start_review
+from workers.hypotheses.review.reviews import finish_step, label_of, load_review, queue_step, start_review
 from workers.hypotheses.review.summaries import learn_result, resolve_result
+from workers.hypotheses.rows import ReviewRow
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.knowledge.tables import records

@@ -2,10 +2,10 @@
 
 from hotwash.findings import LessonFinding
 from workers.hypotheses.responses import Chain
+from workers.hypotheses.rows import ScoredRow
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.stages import CONFIRMED
 from workers.hypotheses.rules.tally import snippet
-from workers.hypotheses.tables import HypothesisRow
 
 TAG, TENTATIVE = "prediction", "tentative"
 
@@ -14,7 +14,7 @@ def _sentence(text: str) -> str:
     return f"{snippet(text).rstrip('.')}."
 
 
-def chain(row: HypothesisRow) -> Chain:
+def chain(row: ScoredRow) -> Chain:
     known = [*(row.sources or ()), *(row.context or {}).get("consulted", ())]
     reasoning = f" Reasoning: {row.reasoning}" if row.reasoning else ""
     return Chain(
@@ -24,7 +24,7 @@ def chain(row: HypothesisRow) -> Chain:
     )
 
 
-def lessons_from(row: HypothesisRow) -> list[LessonFinding]:
+def lessons_from(row: ScoredRow) -> list[LessonFinding]:
     if row.horizon == "session" and row.surprise < scoring.HIGH_SURPRISE:
         return []
     claim, came_true = f'"{snippet(row.claim).rstrip(".")}"', row.outcome == CONFIRMED
