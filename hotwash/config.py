@@ -12,6 +12,7 @@ FILE_NAME = "hotwash.toml"
 
 
 def from_environment() -> dict[str, str]:
+    """Return the settings in `HOTWASH_*` variables, by lower-case name and without the empty ones."""
     return {
         name.removeprefix(PREFIX).lower(): value.strip()  # An env file from Windows leaves a carriage return.
         for name, value in os.environ.items()
@@ -20,23 +21,25 @@ def from_environment() -> dict[str, str]:
 
 
 def from_files() -> dict[str, Any]:
-    """The working folder's file wins over the one in the home."""
+    """Return the settings in `hotwash.toml`. The working folder's file wins over the one in the home."""
     local = _read_file(Path.cwd() / FILE_NAME)
     return _read_file(home_of(local | from_environment()) / FILE_NAME) | local
 
 
 def read_config() -> dict[str, Any]:
+    """Return all settings, unvalidated. The environment wins over the files."""
     return from_files() | from_environment()
 
 
 def read_identity(namespace: str | None, agent: str | None) -> dict[str, str]:
-    """Each as it is given, else as it is set, else left out."""
+    """Return the namespace and the agent: each as it is given, else as it is set, else left out."""
     config = read_config()
     given = {"namespace": namespace or config.get("namespace"), "agent": agent or config.get("agent")}
     return {name: str(value) for name, value in given.items() if value}
 
 
 def absolute_path(given: object) -> Path:
+    """Turn a setting into an absolute path, with `~` expanded, or raise `ValueError`."""
     if isinstance(given, bool | list | dict) or "\0" in str(given):
         raise ValueError("must be a path")
     try:
@@ -46,6 +49,7 @@ def absolute_path(given: object) -> Path:
 
 
 def home_of(config: dict[str, Any]) -> Path:
+    """Return the folder for Hotwash's data: the `home` setting, else the platform's usual place."""
     if "home" in config:
         try:
             return absolute_path(config["home"])

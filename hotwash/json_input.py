@@ -23,10 +23,12 @@ TOO_DEEP = f"the message nests deeper than the limit of {MAX_NESTING} levels"
 
 
 def storable(text: str) -> str:
+    """Replace the characters that a database cannot store with U+FFFD."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 
 def check_size(size: int) -> None:
+    """Raise `MessageTooLarge` if a message of this many bytes is over the limit."""
     if size > MAX_MESSAGE_BYTES:
         raise MessageTooLarge(
             f"the message is too large: {size:,} bytes, over the size limit of 1 MiB; shorten its trace"
@@ -42,6 +44,7 @@ def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse_json(raw: bytes | str) -> Any:
+    """Parse one JSON value, or raise `InvalidMessage` with the cause. Bytes must be in a form of Unicode."""
     try:
         text = decode(raw, UNICODE).text if isinstance(raw, bytes) else raw
         return json.loads(text.lstrip("\ufeff"), object_pairs_hook=_object_with_unique_keys, strict=False)

@@ -29,11 +29,11 @@ _known_to_hang: deque[httpx2.URL] = deque(maxlen=10_000)
 
 
 class Unreadable(Exception):
-    """Asking again will not help."""
+    """A source cannot be read. Unless it is `SourceDown`, asking again will not help."""
 
 
 class SourceDown(Unreadable):
-    """Asking again may."""
+    """A source cannot be read just now, so asking again may help."""
 
 
 class BadContent(Unreadable):
@@ -41,7 +41,10 @@ class BadContent(Unreadable):
 
 
 def within_time(action: Callable[[], T], *, seconds: float) -> T:
-    """Raises `TimeoutError`. The action's thread cannot be stopped, only left behind."""
+    """Run an action in a thread and return its result, or raise `TimeoutError`.
+
+    The thread cannot be stopped, only left behind.
+    """
     result: Future[T] = Future()
 
     def run() -> None:
@@ -55,7 +58,10 @@ def within_time(action: Callable[[], T], *, seconds: float) -> T:
 
 
 def is_allowed_host(url: httpx2.URL, allowed: Sequence[str]) -> bool:
-    """An entry is `host`, `host:port` or `*.domain`. With no port it allows any."""
+    """Tell whether a URL is HTTP or HTTPS on an allowed host.
+
+    An entry is `host`, `host:port` or `*.domain`. With no port it allows any.
+    """
     if url.scheme not in _DEFAULT_PORTS or not url.host:
         return False
     host = f"[{url.host}]" if ":" in url.host else url.host.lower().removesuffix(".")
@@ -66,6 +72,7 @@ def is_allowed_host(url: httpx2.URL, allowed: Sequence[str]) -> bool:
 
 
 def may_fetch(address: str, allowed: Sequence[str]) -> bool:
+    """Tell whether an address is a valid URL on an allowed host."""
     try:
         return is_allowed_host(httpx2.URL(address), allowed)
     except (httpx2.InvalidURL, ValueError):
@@ -73,6 +80,10 @@ def may_fetch(address: str, allowed: Sequence[str]) -> bool:
 
 
 def fetch_url(address: str, allowed: Sequence[str], encodings: Sequence[str] = UNICODE_OR_WINDOWS) -> str:
+    """Return a page's text, or raise `Unreadable`. Redirects are followed to allowed hosts only.
+
+    `encodings` are for a page whose server declares no charset of use.
+    """
     try:
         url = httpx2.URL(address)
         if _shunned_until.get(url.netloc, 0) > time.monotonic():
@@ -128,7 +139,10 @@ def _declared(charset: str | None) -> Sequence[str] | None:
 
 
 def allowed_path(given: str, roots: Sequence[str]) -> Path:
-    """With its links followed. A relative path is under the first root."""
+    """Resolve a path, links included, or raise `Unreadable` if it leaves the roots.
+
+    A relative path is under the first root.
+    """
     real_roots = [Path(os.path.realpath(root)) for root in roots]
     path = Path(os.path.realpath(Path(*real_roots[:1], given)))
     if not any(map(path.is_relative_to, real_roots)):
@@ -137,7 +151,10 @@ def allowed_path(given: str, roots: Sequence[str]) -> Path:
 
 
 def read_file(path: Path, encodings: Sequence[str] = UNICODE_OR_WINDOWS) -> str:
-    """`path` comes from `allowed_path`. A link that was put in its place since is not followed."""
+    """Return a regular file's text, or raise `Unreadable`.
+
+    `path` comes from `allowed_path`. A link that was put in its place since is not followed.
+    """
     try:
         # Opening a pipe would otherwise wait for a writer.
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)

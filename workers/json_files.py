@@ -17,13 +17,18 @@ _NEVER_CLOSED = "the array is never closed, so the file may have been cut short"
 
 
 class Record(NamedTuple):
+    """The text of one JSON value and the line that it starts on, or why it could not be read."""
+
     line: int
     text: str
     error: str | None = None
 
 
 def read_records(file: BinaryIO) -> Iterator[Record]:
-    """JSON Lines are read as they come, so a file of any size, or a pipe that stays open, is fine."""
+    """Yield each top-level value or array item of a file, unparsed.
+
+    JSON Lines are read as they come, so a file of any size, or a pipe that stays open, is fine.
+    """
     lines = enumerate(_decoded(file), 1)
     first = next((line for line in lines if line[1].strip(_BLANK)), None)
     if first is None:
@@ -64,6 +69,7 @@ def _indent(line: str) -> int:
 
 
 def _from_document(lines: list[tuple[int, str]]) -> Iterator[Record]:
+    """Split a file that does not open as JSON Lines, and so has to be read whole."""
     text = "".join(line for _, line in lines)
     records = list(_values(text, first_line=lines[0][0]))
     is_broken = bool(records) and records[-1].error is not None
@@ -77,7 +83,7 @@ def _from_document(lines: list[tuple[int, str]]) -> Iterator[Record]:
 
 
 def _values(text: str, *, first_line: int) -> Iterator[Record]:
-    """The items of arrays, and values that follow one another, each with the line that it starts on."""
+    """Yield the items of arrays, and values that follow one another, each with the line that it starts on."""
     position, line, counted, in_array = 0, first_line, 0, False
     while (position := cast(re.Match[str], _BETWEEN_VALUES.match(text, position)).end()) < len(text):
         line, counted = line + text.count("\n", counted, position), position

@@ -33,11 +33,13 @@ _BRACKET = re.compile(
 
 
 class Malformed(Exception):
+    """A comment has the marker but is not a valid annotation. The text says what it lacks."""
+
     pass
 
 
 def parse_annotation(line: str, *, place: str | None = None) -> Entry | None:
-    """None where the line is no annotation at all."""
+    """Read a line as an annotation, or raise `Malformed`. Return None where it is no annotation at all."""
     if MARKER not in line or not line.lstrip().startswith(_COMMENTS):
         return None
     if len(line) > MAX_LINE_LENGTH:

@@ -12,5 +12,6 @@ _ADDRESSES = {"url": "", "arxiv": "https://arxiv.org/abs/", "doi": "https://doi.
 
 
 def cited_urls(evidence: str) -> list[str]:
+    """Return the first distinct URLs that evidence cites, with arXiv ids and DOIs as URLs too."""
     found = (_ADDRESSES[str(it.lastgroup)] + it[str(it.lastgroup)].rstrip(".,)]") for it in _CITED.finditer(evidence))
     return [url for url in dict.fromkeys(found) if len(url.encode()) <= MAX_INDEXED_BYTES][:MAX_URLS]

@@ -14,6 +14,8 @@ AGAINST: tuple[TruthValue, ...] = ("D", "F")
 
 @dataclass(frozen=True)
 class Entry:
+    """What one source says of one claim: a truth value, a confidence and perhaps evidence."""
+
     claim: str
     truth_value: TruthValue
     confidence: float
@@ -25,6 +27,7 @@ class Entry:
 
     @classmethod
     def of(cls, given: BeliefClaim, *, place: str | None = None) -> "Entry":
+        """Make an entry from a claim in a message or a research file."""
         return cls(given.claim, given.truth_value, given.confidence, given.source, given.evidence, place)
 
     @property
@@ -33,6 +36,7 @@ class Entry:
 
 
 def by_node(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """Group entries by the id of their claim, sorted by id. Each group keeps its order."""
     grouped = defaultdict(list)
     for entry in entries:
         grouped[entry.node_id].append(entry)

@@ -19,7 +19,7 @@ _MAX_ENTRIES_QUOTED, _MAX_CITATION_LENGTH = 10, 200
 
 
 class Event(Lenient):
-    """The order of its fields is the log's."""
+    """One line of the belief log: a claim's first verdict, or a change of it. Its fields are in the log's order."""
 
     model_config = ConfigDict(extra="ignore")
 
@@ -34,11 +34,12 @@ class Event(Lenient):
     evidence: str | None = None
 
     def as_line(self) -> str:
+        """Write the event as the log's JSON, with no line ending."""
         return json.dumps(self.model_dump(mode="json", exclude_none=True), separators=(",", ":"), ensure_ascii=False)
 
     @property
     def claim(self) -> str | None:
-        """Our evidence opens with it. Another tool's log has only the id."""
+        """The claim's text, which our `evidence` opens with. None in another tool's log, which has only the id."""
         try:
             claim = json.JSONDecoder().raw_decode(self.evidence or "")[0] if (self.evidence or "")[:1] == '"' else None
         except ValueError:
@@ -56,6 +57,7 @@ def new_event(
     at: datetime,
     trigger: str,
 ) -> Event:
+    """Make the event for a verdict, with the claim and what its sources said, masked, as its evidence."""
     said = [
         f"{it.truth_value} {it.confidence:g} from {it.source}"
         + (f" at {it.place}" if it.is_annotation else "")
@@ -77,9 +79,10 @@ def new_event(
 
 
 def latest(events: Iterable[Event], *, at: datetime | None = None) -> dict[str, Event]:
+    """Return each claim's last event, or its last one up to `at`."""
     return {event.node_id: event for event in events if at is None or event.at <= at}
 
 
 def between(events: Iterable[Event], start: datetime, end: datetime) -> list[Event]:
-    """Those that turn the beliefs at `start` into those at `end`, flips that were undone included."""
+    """Return the events that turn the beliefs at `start` into those at `end`, flips that were undone included."""
     return [event for event in events if start < event.at <= end]

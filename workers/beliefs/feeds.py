@@ -28,15 +28,18 @@ HYPOTHESES, CLAIMS, SPARKS, MESSAGES = "hypotheses", "research claims", "sparks"
 
 
 def masked(entry: Entry) -> Entry:
+    """Return a copy of an entry that is fit to store, with its secrets masked."""
     texts: dict[str, Any] = {name: redact(storable(it)) for name, it in vars(entry).items() if isinstance(it, str)}
     return replace(entry, **texts)
 
 
 def queue_revision(change: Change) -> None:
+    """Queue a job to revise the namespace's beliefs, unless one is waiting."""
     enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
 
 
 def mark_stale(change: Change, node_ids: Iterable[str]) -> None:
+    """Mark claims to be fused again at the next revision."""
     for page in in_pages(node_ids):
         these = update(beliefs).where(beliefs.c.namespace == change.namespace, beliefs.c.node_id.in_(page))
         change.connection.execute(these.values(is_stale=True))
@@ -50,7 +53,10 @@ def add_entries(
     message_id: int | None = None,
     subjects: Mapping[str, str] | None = None,
 ) -> None:
-    """They are already masked. `subjects` are by node."""
+    """Store entries, which must already be masked, with their claims and the URLs that they cite.
+
+    `subjects` gives the subject of each research claim, by its id.
+    """
     if not new:
         return
     connection, namespace = change.connection, change.namespace
@@ -72,7 +78,10 @@ def add_entries(
 def replace_feed(
     change: Change, feed: str, new: Sequence[Entry], *, at: datetime | None, unread: Sequence[str] = (), **origin: Any
 ) -> bool:
-    """Returns False where the feed already has a later state. With no time, it was read just now."""
+    """Replace a feed's entries with `new`, but keep those whose place starts with one of `unread`.
+
+    Return False, and change nothing, where the feed has a later state than `at`. No `at` means just now.
+    """
     connection = change.connection
     if at and (connection.scalar(select(feeds.c.at).filter_by(namespace=change.namespace, name=feed)) or at) > at:
         return False
@@ -91,6 +100,7 @@ def replace_feed(
 
 
 def _note(change: Change, feed: str, **state: Any) -> None:
+    """Create or update a feed's row."""
     noting = upsert(change.connection, feeds).values(
         {"namespace": change.namespace, "name": feed, "at": change.now} | state
     )
@@ -98,7 +108,7 @@ def _note(change: Change, feed: str, **state: Any) -> None:
 
 
 def note_unreadable(change: Change, feed: str, problem: str) -> None:
-    """Its entries stay."""
+    """Record why a feed could not be read, and tell the operator if that is news. Its entries stay."""
     if change.connection.scalar(select(feeds.c.problem).filter_by(namespace=change.namespace, name=feed)) != problem:
         _note(change, feed, problem=problem)
         notify(
@@ -111,6 +121,7 @@ def note_unreadable(change: Change, feed: str, problem: str) -> None:
 
 
 def withdraw_feed(change: Change, feed: str) -> None:
+    """Delete a feed and its entries. Those that follow the store's own records are refused."""
     if feed in (HYPOTHESES, CLAIMS):
         raise Refused(f"'{feed}' follows the store's own records, so it cannot be withdrawn.")
     if feed not in {it.name for it in list_feeds(change.connection, change.namespace)}:
@@ -121,6 +132,7 @@ def withdraw_feed(change: Change, feed: str) -> None:
 
 
 def list_feeds(connection: Connection, namespace: str) -> list[Feed]:
+    """Return the feeds by name, each with its number of entries and any problem."""
     sizes = select(entries.c.feed, func.count()).filter_by(namespace=namespace).group_by(entries.c.feed)
     counts = Counter({feed: size for feed, size in connection.execute(sizes)})  # noqa: C416
     states = {row.name: row for row in connection.execute(select(feeds).filter_by(namespace=namespace))}

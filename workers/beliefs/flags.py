@@ -21,6 +21,7 @@ _MAX_CLAIM_SHOWN = 200
 
 
 def flag_lessons(change: Change, new: Sequence[Event]) -> None:
+    """Flag each lesson that cites a false or contradicted belief, and clear the flags that no longer hold."""
     _find_quotes(change, [event for event in new if event.to_truth_value in _IN_DOUBT])
     is_cited = (beliefs.c.namespace == citations.c.namespace) & (beliefs.c.node_id == citations.c.node_id)
     cited = (
@@ -42,7 +43,7 @@ def flag_lessons(change: Change, new: Sequence[Event]) -> None:
 
 
 def _find_quotes(change: Change, fallen: Sequence[Event]) -> None:
-    """A lesson also cites a belief by holding its words or its id."""
+    """Record a citation for each lesson that holds the words or the id of one of these beliefs."""
     if not fallen:
         return
     written = select(lessons.c.id, lessons.c.text).filter_by(namespace=change.namespace, is_templated=False)

@@ -24,12 +24,14 @@ _TIES_GO: tuple[TruthValue, ...] = ("C", "U", "D", "P", "T", "F")
 
 
 class Fusion(StrEnum):
+    """The rules by which the entries about a claim become its verdict."""
+
     FAIL_CLOSED = "fail-closed"
     WEIGHTED = "weighted"
 
 
 class Opinion(Lenient):
-    """Belief, disbelief, uncertainty and the base rate."""
+    """A verdict as subjective logic has it: belief, disbelief, uncertainty and the base rate."""
 
     model_config = ConfigDict(extra="ignore", allow_inf_nan=False)
 
@@ -40,12 +42,15 @@ class Opinion(Lenient):
 
 
 class Verdict(NamedTuple):
+    """What the entries about a claim add up to, and whether an operator should look at it."""
+
     truth_value: TruthValue
     confidence: float
     is_escalated: bool = False
 
     @property
     def opinion(self) -> Opinion | None:
+        """The verdict in subjective logic, or None for a contradiction."""
         b = self.confidence * {"T": 1, "P": HEDGE}.get(self.truth_value, 0)
         d = self.confidence * {"F": 1, "D": HEDGE}.get(self.truth_value, 0)
         return None if self.truth_value == "C" else Opinion(b=b, d=d, u=1 - b - d)
@@ -61,6 +66,7 @@ class _Vote(NamedTuple):
 
 
 def fuse(entries: Sequence[Entry], fusion: Fusion) -> Verdict:
+    """Add up the entries about one claim to a verdict. With none, the claim is unknown."""
     if not entries:
         return WITHDRAWN
     if fusion is Fusion.WEIGHTED:
@@ -93,18 +99,21 @@ def _one_for_each_source_and_value(entries: Iterable[Entry]) -> list[_Vote]:
 
 
 def _opposed(votes: Sequence[_Vote]) -> Iterator[tuple[_Vote, _Vote, float]]:
+    """Yield each pair of votes that oppose each other, and how strongly."""
     for values, strength in _OPPOSED.items():
         for a, b in product(*([it for it in votes if it.value == value] for value in values)):
             yield a, b, strength
 
 
 def _masses(votes: Sequence[_Vote]) -> dict[TruthValue, float]:
+    """Sum the votes' weights by truth value. Opposed votes from different sources add weight to C."""
     weights = {value: [it.weight for it in votes if it.value == value] for value in _TIES_GO}
     weights["C"] += [min(a.weight, b.weight) * strength for a, b, strength in _opposed(votes) if a.source != b.source]
     return {value: fsum(parts) for value, parts in weights.items()}  # Exact, so that order cannot matter.
 
 
 def _weigh(votes: Sequence[_Vote]) -> Verdict:
+    """Give the verdict to the heaviest value, or to C where it has too large a share."""
     masses = _masses(votes)
     informative = fsum(mass for value, mass in masses.items() if value != "U")
     is_escalated = bool(informative) and round(masses["C"] / informative, 12) > ESCALATE_ABOVE

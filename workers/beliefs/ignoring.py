@@ -56,11 +56,14 @@ def _compiled(lines: list[str]) -> GitIgnoreSpec:
 
 @dataclass(frozen=True)
 class Rules:
+    """The ignore rules in force in a folder, and warnings about those that were left out."""
+
     files: tuple[tuple[bool, str, GitIgnoreSpec], ...] = ()
-    """The strongest first: any `.ignore` before git's, and then the nearest. Each has its folder's prefix."""
+    """Each file's rules and folder, the strongest first: any `.ignore` before git's, and then the nearest."""
     warnings: tuple[str, ...] = ()
 
     def adding(self, file: Path, *, folder: str) -> "Rules":
+        """Return these rules with those of an ignore file, whose patterns are relative to `folder`."""
         lines, warnings = read_lines(file)
         if not lines:
             return self
@@ -75,7 +78,7 @@ class Rules:
         return Rules(tuple(sorted([added, *self.files], key=lambda it: it[0])), (*self.warnings, *warnings))
 
     def ignores(self, path: str) -> bool:
-        """A folder's path ends in a slash."""
+        """Tell whether an absolute path is ignored. A folder's path ends in a slash."""
         for _, prefix, spec in self.files:
             if (is_ignored := spec.check_file(path[len(prefix) :]).include) is not None:
                 return is_ignored
@@ -83,7 +86,10 @@ class Rules:
 
 
 def rules_above(root: Path) -> Rules:
-    """Where the workspace is in a repository: the user's, the repository's, and those of the folders between."""
+    """Return the rules that a workspace inherits from the repository that it is in, if any.
+
+    They are the user's, the repository's, and those of the folders between.
+    """
     rules = Rules()
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
     if top is None:

@@ -30,6 +30,8 @@ STATUS_AFTER: dict[LinkAction, LinkStatus] = {"confirm": "confirmed", "reject": 
 
 
 class Found(NamedTuple):
+    """A likely link: how the first claim relates to the second."""
+
     first_id: str
     second_id: str
     relation: Relation
@@ -37,6 +39,8 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Neighbour:
+    """A claim with its vector, ready to be compared with others."""
+
     node_id: str
     claim: str
     subject: str
@@ -45,11 +49,12 @@ class Neighbour:
 
     @property
     def words(self) -> str:
-        """Without its subject, which would make all claims about one company alike."""
+        """The claim without its subject, which would make all claims about one company alike."""
         return self.claim.partition(": ")[2] if self.subject else self.claim
 
 
 def relate(a: Neighbour, b: Neighbour, *, cosine: float, entailer: Entailer) -> Found | None:
+    """Ask the entailment model whether two claims agree or clash. Return None where it is not sure of either."""
     forward, backward = entailer.relate(a.words, b.words), entailer.relate(b.words, a.words)
     if min(forward.contradiction, backward.contradiction) >= SURE:
         # The model also calls any two statements about different things a contradiction.
@@ -64,6 +69,7 @@ def relate(a: Neighbour, b: Neighbour, *, cosine: float, entailer: Entailer) -> 
 
 
 def unlinked(connection: Connection, namespace: str, fingerprint: str) -> list[UnlinkedClaim]:
+    """Return one job's worth of the claims that this embedding model has not yet compared."""
     by = beliefs.c.embedded_by
     is_waiting = (beliefs.c.namespace == namespace) & ((by < fingerprint) | (by > fingerprint))
     waiting = select_for(UnlinkedClaim, beliefs).where(is_waiting)
@@ -71,6 +77,7 @@ def unlinked(connection: Connection, namespace: str, fingerprint: str) -> list[U
 
 
 def met_before(connection: Connection, namespace: str, fingerprint: str, *, predictions_too: bool) -> list[Neighbour]:
+    """Return the claims that this embedding model has already compared, with their vectors."""
     known = select(*beliefs.c["node_id", "claim", "subject", "is_prediction", "vector"]).filter_by(
         namespace=namespace, embedded_by=fingerprint, **({} if predictions_too else {"is_prediction": False})
     )
@@ -78,12 +85,16 @@ def met_before(connection: Connection, namespace: str, fingerprint: str, *, pred
 
 
 def as_neighbour(row: UnlinkedClaim, embedder: Embedder) -> Neighbour:
+    """Embed a claim, so that it can be compared."""
     bare = Neighbour(row.node_id, row.claim, row.subject, row.is_prediction, b"")
     return replace(bare, vector=Meaning.of(bare.words, embedder).vector or b"")
 
 
 def near_pairs(new: Sequence[Neighbour], known: Sequence[Neighbour]) -> list[tuple[Neighbour, Neighbour, float]]:
-    """Two predictions are about different occasions, and claims about two subjects never meet."""
+    """Pair each new claim with its nearest others, and give each pair's cosine.
+
+    Two predictions are never paired, as they are about different occasions. Nor are claims about two subjects.
+    """
     everyone = [*known, *new]
     vectors = as_matrix([it.vector for it in everyone])
     pairs = []
@@ -99,6 +110,7 @@ def near_pairs(new: Sequence[Neighbour], known: Sequence[Neighbour]) -> list[tup
 
 
 def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found], *, fingerprint: str) -> None:
+    """Store the new claims' vectors and the links that were found, and tell the operator of new ones."""
     for claim in new:
         this = update(beliefs).filter_by(namespace=change.namespace, node_id=claim.node_id)
         change.connection.execute(this.values(embedded_by=fingerprint, vector=claim.vector))
@@ -114,6 +126,8 @@ def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found
 
 
 def list_links(connection: Connection, namespace: str, *, status: LinkStatus | None = None) -> list[BeliefLink]:
+    """Return the links with the text of both claims, the oldest first."""
+
     def claim(node_id: Any) -> Any:
         return (
             select(beliefs.c.claim)
@@ -129,6 +143,7 @@ def list_links(connection: Connection, namespace: str, *, status: LinkStatus | N
 
 
 def set_link_status(change: Change, link_id: int, status: LinkStatus) -> None:
+    """Confirm or reject a link, and mark both of its claims to be fused again."""
     this = update(links).filter_by(namespace=change.namespace, id=link_id).values(status=status)
     if (ends := change.connection.execute(this.returning(links.c.first_id, links.c.second_id)).first()) is None:
         raise NotFound(f"Namespace '{change.namespace}' has no link {link_id}. `hotwash beliefs links` lists them.")

@@ -33,6 +33,7 @@ def _lines(data: bytes, path: Path) -> list[str]:
 
 
 def parse_log(data: bytes, path: Path) -> list[Event]:
+    """Read a log's events, or raise `HotwashError` at the first bad line. `path` is only for that message."""
     events = []
     for number, line in enumerate(_lines(data, path), 1):
         try:
@@ -47,6 +48,7 @@ def parse_log(data: bytes, path: Path) -> list[Event]:
 
 
 def read_log(path: Path) -> list[Event]:
+    """Read the events of a log file, or raise `HotwashError`."""
     try:
         return parse_log(path.read_bytes(), path)
     except OSError as error:
@@ -54,7 +56,10 @@ def read_log(path: Path) -> list[Event]:
 
 
 def run_on_files(entries: Iterable[Entry], log: Path, *, fusion: Fusion, trigger: str) -> RunResult:
-    """A claim that is no longer among the entries keeps its last verdict, as this run may have read fewer files."""
+    """Fuse the entries, and append an event to the log for each verdict that is new or has changed.
+
+    A claim that is no longer among the entries keeps its last verdict, as this run may have read fewer files.
+    """
     nodes, real_log = by_node(entries), log.resolve()
     verdicts = {node_id: fuse(said, fusion) for node_id, said in nodes.items()}
     with _locked(real_log.parent) as folder:
@@ -83,7 +88,7 @@ def run_on_files(entries: Iterable[Entry], log: Path, *, fusion: Fusion, trigger
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[int]:
-    """The folder, as the log itself is replaced. The kernel frees the lock of a run that is killed."""
+    """Lock the log's folder, as the log itself is replaced. The kernel frees the lock of a run that is killed."""
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
@@ -94,7 +99,10 @@ def _locked(folder: Path) -> Iterator[int]:
 
 
 def _append(log: Path, data: bytes, events: Sequence[Event], *, folder: int) -> None:
-    """To a copy that then takes the log's place, as even a single write can be cut short. No old byte changes."""
+    """Add events to the log in its own encoding, changing no old byte.
+
+    They go to a copy that then takes the log's place, as even a single write can be cut short.
+    """
     draft = log.with_name(f".{log.name}.new")
     newline = "\n".encode(encoding := unicode_form(data))
     draft.unlink(missing_ok=True)

@@ -29,10 +29,12 @@ _AS_BELIEF: dict[Level, tuple[TruthValue, float]] = {
 
 
 def place_of_outcome(name: str) -> str:
+    """Return the `place` of the entries that come from a hypothesis's outcome."""
     return f"hypothesis {name}"
 
 
 def take_in_outcomes(change: Change) -> None:
+    """Add entries for newly resolved hypotheses, one for each source that decided the outcome."""
     connection = change.connection
     waiting = select(hypotheses).filter_by(namespace=change.namespace, awaits_belief=True)
     rows = connection.execute(waiting.limit(HYPOTHESES_PER_JOB)).all()
@@ -53,7 +55,10 @@ def take_in_outcomes(change: Change) -> None:
 
 
 def take_in_research_claims(change: Change) -> None:
-    """Each is keyed with its subject. One that has expired is withdrawn."""
+    """Make the research claims' feed match the register.
+
+    Each is keyed with its subject; an expired one is withdrawn.
+    """
     everything = select(claims).filter_by(namespace=change.namespace).order_by(claims.c.id)
     new, subjects = [], {}
     for row, it in (found := with_trails(change.connection, everything, now=change.now)):
@@ -66,13 +71,13 @@ def take_in_research_claims(change: Change) -> None:
 
 
 def known_claim(change: Change, text: str) -> str | None:
-    """The belief that a text names, by its id or its words."""
+    """Return the claim of the belief that a text names by its id or its words, if there is one."""
     named = select(beliefs.c.claim).filter_by(namespace=change.namespace, node_id=cited_belief(text))
     return cast(str | None, change.connection.scalar(named))
 
 
 def record_contradiction(change: Change, claim: str, *, agent: str, reason: str, goal_id: str, message_id: int) -> str:
-    """Returns the belief's id."""
+    """Add an agent's doubt of a claim as an entry, queue a revision, and return the belief's id."""
     entry = Entry(claim, "D", SPARK_CONFIDENCE, agent, reason, f"goal {goal_id}")
     feeds.add_entries(change, feeds.SPARKS, [entry], message_id=message_id)
     feeds.queue_revision(change)

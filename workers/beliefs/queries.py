@@ -28,7 +28,7 @@ _CARRIED: dict[str, tuple[dict[TruthValue, TruthValue], dict[TruthValue, TruthVa
 
 
 def confirmed_links(connection: Connection, namespace: str) -> Iterator[tuple[str, str, dict[TruthValue, TruthValue]]]:
-    """Each in both directions: where entries come from, where they go, and as what."""
+    """Yield each confirmed link in both directions: where entries come from, where they go, and as what values."""
     for link in connection.execute(select(links).filter_by(namespace=namespace, status="confirmed")).all():
         forward, backward = _CARRIED[link.relation]
         yield link.first_id, link.second_id, forward
@@ -36,7 +36,7 @@ def confirmed_links(connection: Connection, namespace: str) -> Iterator[tuple[st
 
 
 def entries_for(connection: Connection, namespace: str, node_ids: Collection[str]) -> dict[str, list[Entry]]:
-    """Each claim's own, and then those that a confirmed link brings it. They travel one link, and no further."""
+    """Return each claim's own entries, then those that a confirmed link brings it. They travel one link, no further."""
     bringing = [link for link in confirmed_links(connection, namespace) if link[1] in node_ids]
     own = defaultdict(list)
     for page in in_pages({*node_ids, *(source for source, _, _ in bringing)}):
@@ -54,6 +54,7 @@ def entries_for(connection: Connection, namespace: str, node_ids: Collection[str
 
 
 def as_event(row: EventRow) -> Event:
+    """Turn a stored event into the log's form."""
     return Event.model_validate(row._asdict())
 
 
@@ -67,7 +68,7 @@ def list_beliefs(
     after: str | None = None,
     limit: int | None = None,
 ) -> list[Belief]:
-    """By id."""
+    """Return the current beliefs in the order of their ids, each with what its sources say."""
     judged = select(events, *beliefs.c["opinion", "is_escalated"]).join_from(
         beliefs, events, beliefs.c.event_id == events.c.id
     )
@@ -95,11 +96,13 @@ def _log(namespace: str) -> Select[Any]:
 def read_events(
     connection: Connection, namespace: str, *, after: int = 0, limit: int | None = None
 ) -> list[tuple[int, Event]]:
+    """Return a page of the log, the oldest first, with each event's id to go on from."""
     page = connection.execute(_log(namespace).where(events.c.id > after).limit(limit))
     return [(row.id, as_event(row)) for row in each(EventRow, page)]
 
 
 def beliefs_at(connection: Connection, namespace: str, at: datetime) -> list[Belief]:
+    """Return the beliefs as the log had them at a time."""
     last = (
         select(func.max(events.c.id))
         .where(events.c.namespace == namespace, events.c.at <= at)
@@ -110,5 +113,6 @@ def beliefs_at(connection: Connection, namespace: str, at: datetime) -> list[Bel
 
 
 def events_between(connection: Connection, namespace: str, start: datetime, end: datetime) -> list[Event]:
+    """Return the events after `start` and up to `end`, the oldest first."""
     found = connection.execute(_log(namespace).where(events.c.at > start, events.c.at <= end))
     return list(map(as_event, each(EventRow, found)))

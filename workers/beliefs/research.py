@@ -31,6 +31,8 @@ _VOTE = re.compile(r"\b(\d{1,3}) ?[-–:] ?(\d{1,3})\b")
 
 
 class _Judged(Lenient):
+    """A claim of a deep-research result, with its judges' vote and its citations."""
+
     claim: Text
     vote: LongText | None = None
     sources: Texts = []  # noqa: RUF012
@@ -59,6 +61,7 @@ class _DeepResearch(Lenient):
     """All judges of a run are this one source."""
 
     def entries(self, place: str) -> Iterator[Entry]:
+        """Yield an entry for each finding and each refuted claim, with a confidence that follows its vote."""
         for found in self.findings:
             value, if_split, with_no_vote, if_unanimous = _CONFIRMED[found.confidence]
             confidence = {None: with_no_vote, 1.0: if_unanimous}.get(found.majority, if_split)
@@ -68,6 +71,7 @@ class _DeepResearch(Lenient):
             yield Entry(refuted.claim, "F", confidence, self.source, refuted.citations, place)
 
     def warnings(self) -> Iterator[str]:
+        """Yield a warning for each part that was left out or not understood."""
         yield from _misspellings(self, "findings", "refuted", cutoff=0.6)
         if isinstance(claims := (self.model_extra or {}).get("claims"), list) and claims:
             yield "'claims' was left out, as it stands beside 'findings' or 'refuted'; give it a file of its own"
@@ -78,7 +82,10 @@ class _DeepResearch(Lenient):
 
 
 def read_research(path: Path) -> Scan:
-    """All or nothing: with a part left out, a contradiction could pass for agreement."""
+    """Read the claims of a research file, or raise `HotwashError` at the first bad one.
+
+    It is all or nothing: with a part left out, a contradiction could pass for agreement.
+    """
     scan = Scan()
     try:
         data = path.read_bytes()
@@ -118,7 +125,7 @@ def _read_value(value: Any, scan: Scan, *, place: str) -> None:
 
 
 def _misspellings(model: Lenient, *known: str, cutoff: float) -> Iterator[str]:
-    """A deep-research result has many other keys, so only those that look like one of ours get a warning."""
+    """Warn of unknown keys that look like one of ours. A deep-research result has many others, which are fine."""
     for name in model.model_extra or {}:
         for near in get_close_matches(name[:60], known, n=1, cutoff=cutoff):
             yield f"unknown field {redact(name)[:60]!r} {LEFT_OUT}; the nearest known one is '{near}'"
@@ -127,7 +134,7 @@ def _misspellings(model: Lenient, *known: str, cutoff: float) -> Iterator[str]:
 class _Listed(Lenient):
     claims: Annotated[list[BeliefClaim], ONE_OR_MANY]
     source: Name = DEFAULT_SOURCE
-    """For the claims that name none."""
+    """The source of the claims that name none."""
 
     @property
     def sourced(self) -> list[BeliefClaim]:

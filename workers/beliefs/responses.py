@@ -19,6 +19,8 @@ LinkAction = Literal["confirm", "reject"]
 
 
 class Said(BaseModel):
+    """What one source says of a belief's claim."""
+
     source: str
     truth_value: TruthValue
     confidence: float
@@ -29,6 +31,8 @@ class Said(BaseModel):
 
 
 class Belief(BaseModel):
+    """A claim with its verdict, and the sources for and against it."""
+
     id: str
     claim: str | None
     truth_value: TruthValue
@@ -39,10 +43,12 @@ class Belief(BaseModel):
     opposing: list[Said] = []
     undecided: list[Said] = []
     last_evidence: str | None
-    """As the event of its last change has it."""
+    """The evidence as the event of its last change has it."""
 
     @classmethod
     def of(cls, event: Event, entries: Sequence[Entry] = (), *, verified: Container[str] = ()) -> "Belief":
+        """Describe a belief by its last event and its entries. `verified` holds the URLs that were fetched."""
+
         def side(values: Iterable[str]) -> list[Said]:
             return [_said(entry, verified) for entry in entries if entry.truth_value in values]
 
@@ -68,24 +74,29 @@ def _said(entry: Entry, verified: Container[str]) -> Said:
 
 
 class Flip(BaseModel):
+    """A claim's first verdict, or a change of it."""
+
     id: str
     claim: str | None
     at: datetime
     from_truth_value: TruthValue | None
-    """Null at first sight."""
+    """The verdict before, or null for a new claim."""
     to_truth_value: TruthValue
     trigger: str
 
     @classmethod
     def of(cls, event: Event) -> "Flip":
+        """Describe an event of the log."""
         return cls(**vars(event), id=event.node_id, claim=event.claim)
 
 
 class RunResult(BaseModel):
+    """What one turn of the belief loop did, and the beliefs that are in contradiction after it."""
+
     fusion: Fusion
     nodes: int
     events: int
-    """In the log, now."""
+    """The number of events that the log now holds."""
     appended: int
     flips: list[Flip]
     escalated: list[Belief]
@@ -93,9 +104,11 @@ class RunResult(BaseModel):
 
 
 class BeliefLink(BaseModel):
+    """A relation between two claims, and what the operator has decided about it."""
+
     id: int
     relation: Relation
-    """Of the first claim to the second."""
+    """How the first claim relates to the second."""
     status: LinkStatus
     first: str
     second: str
@@ -104,6 +117,8 @@ class BeliefLink(BaseModel):
 
 
 class Feed(BaseModel):
+    """A source of entries, with the time of its last state and why it could not be read, if so."""
+
     name: str
     entries: int
     at: datetime | None

@@ -25,11 +25,15 @@ _IS_WEIGHTED = "beliefs:weighted"
 
 
 def fusion_of(connection: Connection, namespace: str) -> Fusion:
+    """Return the fusion mode that a namespace uses."""
     return Fusion.WEIGHTED if read_counter(connection, namespace, _IS_WEIGHTED) else Fusion.FAIL_CLOSED
 
 
 def set_fusion(change: Change, fusion: Fusion) -> None:
-    """It lasts, or beat's next turn would flip back what this one did."""
+    """Set a namespace's fusion mode, and have all its claims fused again if that is a change.
+
+    The mode lasts, or beat's next turn would flip back what this one did.
+    """
     if fusion is not fusion_of(change.connection, change.namespace):
         set_counter(change.connection, change.namespace, _IS_WEIGHTED, int(fusion is Fusion.WEIGHTED))
         change.connection.execute(update(beliefs).filter_by(namespace=change.namespace).values(is_stale=True))
@@ -72,6 +76,7 @@ def revise(change: Change, *, trigger: str) -> list[Event]:
 
 
 def run_on_the_store(change: Change, *, trigger: str) -> RunResult:
+    """Revise the beliefs, and report what changed."""
     connection, namespace, new = change.connection, change.namespace, revise(change, trigger=trigger)
     nodes, logged = (
         connection.execute(select(func.count()).where(it.c.namespace == namespace)).scalar_one()
@@ -88,7 +93,10 @@ def run_on_the_store(change: Change, *, trigger: str) -> RunResult:
 
 
 def take_in_message(change: Change, stored: Stored[BeliefsObserved]) -> Decision:
-    """Each has a turn of its own, so that the log does not depend on how messages fall into batches."""
+    """Store the claims of a `beliefs.observed` message, and revise the beliefs.
+
+    Each message has a turn of its own, so that the log does not depend on how messages fall into batches.
+    """
     said, feed = list(map(Entry.of, stored.message.claims)), stored.message.feed
     outcome, detail = "recorded", f"Claims: {len(said)}. `hotwash beliefs list` shows their verdicts."
     if feed is None:
@@ -100,5 +108,6 @@ def take_in_message(change: Change, stored: Stored[BeliefsObserved]) -> Decision
 
 
 def decide_on_link(change: Change, link_id: int, action: LinkAction) -> RunResult:
+    """Confirm or reject a link, and revise the beliefs that it touches."""
     set_link_status(change, link_id, STATUS_AFTER[action])
     return run_on_the_store(change, trigger="link")

@@ -21,6 +21,8 @@ _FIRST_READ = 64 * 1024
 
 @dataclass
 class Scan:
+    """The entries that a workspace or a research file holds, and what went wrong in reading it."""
+
     entries: list[Entry] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
@@ -28,6 +30,7 @@ class Scan:
 
 
 def scan_workspace(workspace: Path) -> Scan:
+    """Read the annotations in all source files under a folder, but for those that are ignored."""
     root = workspace.resolve()
     if not root.is_dir():
         raise HotwashError(f"The workspace {workspace} is not a folder.")
@@ -59,6 +62,7 @@ class _Scanner:
         self._scan.warnings.append(f"{storable(place).rstrip(':') or self._root} was not read: {why}")
 
     def _read_folder(self, folder: str, rules: Rules) -> list[tuple[str, Rules]]:
+        """Read a folder's files, and return its subfolders, each with the rules that it inherits."""
         try:
             with os.scandir(folder) as listing:
                 items = {item.name: item for item in listing}
@@ -82,7 +86,7 @@ class _Scanner:
         return inner
 
     def _read_file(self, path: str, rules: Rules) -> None:
-        """Reading a file is quicker than matching it against the rules, so they come second."""
+        """Add a file's annotations to the scan. The ignore rules come second, as reading is quicker than matching."""
         try:
             lines = list(marked_lines(_contents(path)))
         except OSError as error:

@@ -29,12 +29,15 @@ def _queue(change: Change, kind: kinds.JobKind[Any]) -> None:
 
 @handles(kinds.RECORD_BELIEFS)
 def record_beliefs(batch: Batch) -> Effects:
+    """Take in a batch of `beliefs.observed` messages."""
     stored = cast(list[Stored[BeliefsObserved]], batch.messages())
     return lambda change: record_decisions(change.connection, [take_in_message(change, it) for it in stored])
 
 
 @handles(kinds.REVISE_BELIEFS)
 def revise_beliefs(batch: Batch) -> Effects:
+    """Fuse again the claims whose evidence has changed."""
+
     def effects(change: Change) -> None:
         revise(change, trigger="evidence")
 
@@ -43,6 +46,7 @@ def revise_beliefs(batch: Batch) -> Effects:
 
 @handles(kinds.BELIEF_LOOP)
 def belief_loop(batch: Batch) -> Effects:
+    """Read the configured workspaces and research files, and revise the beliefs."""
     settings, scans, problems = batch.backend.settings, {}, {}
     is_their_namespace = batch.namespace == (settings.namespace or DEFAULT_NAME)
     for feed, read in (
@@ -70,6 +74,7 @@ def belief_loop(batch: Batch) -> Effects:
 
 @handles(kinds.LINK_BELIEFS)
 def link_beliefs(batch: Batch) -> Effects:
+    """Compare new claims with their nearest neighbours, and record likely links. It needs both local models."""
     settings, namespace = batch.backend.settings, batch.namespace
     model, embedder = entailment_model(settings.entailment_model), embedding_model(settings.embedding_model).get()
     if embedder is None or model.is_off:
@@ -96,6 +101,7 @@ def link_beliefs(batch: Batch) -> Effects:
 
 @handles(kinds.VERIFY_CITATIONS)
 def verify_citations(batch: Batch) -> Effects:
+    """Fetch some of the cited URLs that are not yet verified."""
     allowed = batch.backend.settings.allowed_hosts
     with batch.backend.store.read() as connection:
         urls = verifying.due_urls(connection, batch.namespace, allowed, now=clock.now())

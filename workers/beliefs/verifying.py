@@ -15,6 +15,7 @@ CITATIONS_PER_JOB, TRY_AGAIN_AFTER = 8, timedelta(days=1)
 
 
 def due_urls(connection: Connection, namespace: str, allowed: Sequence[str], *, now: datetime) -> list[str]:
+    """Return one job's worth of the unverified URLs that may be fetched, and were not tried in the last day."""
     unverified = select(citations.c.url).filter_by(namespace=namespace, is_verified=False)
     is_due = citations.c.tried_at.is_(None) | (citations.c.tried_at < now - TRY_AGAIN_AFTER)
     urls = connection.scalars(unverified.where(is_due)).all()
@@ -22,6 +23,8 @@ def due_urls(connection: Connection, namespace: str, allowed: Sequence[str], *, 
 
 
 def verify(urls: Sequence[str], allowed: Sequence[str]) -> dict[str, bool]:
+    """Fetch URLs side by side, and tell which exist. One that is too large or is not text, such as a PDF, does."""
+
     def exists(url: str) -> bool:
         try:
             fetch_url(url, allowed)
@@ -34,6 +37,7 @@ def verify(urls: Sequence[str], allowed: Sequence[str]) -> dict[str, bool]:
 
 
 def record_results(change: Change, results: Mapping[str, bool]) -> None:
+    """Store which URLs were verified, and when they were tried."""
     for url, is_verified in results.items():
         this = update(citations).filter_by(namespace=change.namespace, url=url)
         change.connection.execute(this.values(is_verified=is_verified, tried_at=change.now))

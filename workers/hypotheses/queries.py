@@ -24,30 +24,35 @@ _OBSERVED = [field.name for field in fields(Observation)]
 
 
 def as_hypothesis(row: HypothesisRow) -> Hypothesis:
+    """Turn a stored hypothesis into the public model."""
     return Hypothesis.model_validate(_public(row))
 
 
 def _public(row: HypothesisRow) -> dict[str, Any]:
+    """Return a row's fields as the public models name them."""
     return {**row._asdict(), "id": row.name, "reflected": row.reflected_at is not None}
 
 
 def by_name(connection: Connection, namespace: str, names: Iterable[str]) -> dict[str, HypothesisRow]:
+    """Return the hypotheses that have these names. Unknown names are left out."""
     these = select(hypotheses).where(hypotheses.c.namespace == namespace, hypotheses.c.name.in_(set(names)))
     return {row.name: row for row in each(HypothesisRow, connection.execute(these))}
 
 
 def find_hypothesis(connection: Connection, namespace: str, name: str) -> HypothesisRow:
+    """Return the hypothesis with this name, or raise `NotFound`."""
     if (row := by_name(connection, namespace, [name]).get(name)) is None:
         raise NotFound(f"Namespace '{namespace}' has no hypothesis '{name}'. `hotwash hypotheses list` shows them.")
     return row
 
 
 def count_where(connection: Connection, namespace: str, *conditions: ColumnElement[bool]) -> int:
+    """Count a namespace's hypotheses that meet all the conditions."""
     return connection.execute(select(func.count()).where(hypotheses.c.namespace == namespace, *conditions)).scalar_one()
 
 
 def observations(connection: Connection, namespace: str, names: Iterable[str]) -> dict[str, list[Observation]]:
-    """In the order in which they were published."""
+    """Return the evidence about each hypothesis, in the order in which it was published."""
     about = select(evidence.c.hypothesis, *(evidence.c[name] for name in _OBSERVED)).where(
         evidence.c.namespace == namespace, evidence.c.hypothesis.in_(set(names))
     )
@@ -58,6 +63,7 @@ def observations(connection: Connection, namespace: str, names: Iterable[str]) -
 
 
 def current_fit(connection: Connection, namespace: str, agent: str) -> Fit:
+    """Fit an agent's calibration to all its resolved hypotheses."""
     came_true = func.count(case((hypotheses.c.outcome == CONFIRMED, 1)))
     counts = select(hypotheses.c.confidence, came_true, func.count()).where(
         hypotheses.c.namespace == namespace, hypotheses.c.agent == agent, hypotheses.c.stage == Stage.RESOLVED
@@ -69,7 +75,7 @@ def current_fit(connection: Connection, namespace: str, agent: str) -> Fit:
 def list_hypotheses(
     connection: Connection, namespace: str, *, after: str | None, limit: int, **wanted: str | None
 ) -> list[Hypothesis]:
-    """The oldest first. `wanted` filters by column."""
+    """Return a page of hypotheses, the oldest first. `wanted` filters by column."""
     last = find_hypothesis(connection, namespace, after).id if after else 0
     filters = (hypotheses.c[column] == value for column, value in wanted.items() if value is not None)
     statement = select(hypotheses).where(hypotheses.c.namespace == namespace, hypotheses.c.id > last, *filters)
@@ -78,6 +84,7 @@ def list_hypotheses(
 
 
 def show_hypothesis(connection: Connection, namespace: str, name: str) -> HypothesisDetail:
+    """Return all that is known of a hypothesis, with its evidence and which of that counted."""
     row = find_hypothesis(connection, namespace, name)
     about = select(evidence).where(evidence.c.namespace == namespace, evidence.c.hypothesis == name)
     stored = connection.execute(about.order_by(evidence.c.message_id.nulls_last(), evidence.c.id)).all()

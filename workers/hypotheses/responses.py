@@ -11,6 +11,8 @@ Mode = Literal["resolve", "learn", "full-cycle"]
 
 
 class EvidenceReport(BaseModel):
+    """What one source said of a hypothesis."""
+
     source: str
     source_type: str
     verdict: str
@@ -19,10 +21,12 @@ class EvidenceReport(BaseModel):
     pointer: str | None
     override: str | None
     counted: bool
-    """It is its source's latest, and came before the outcome."""
+    """Whether it is its source's latest, and came before the outcome."""
 
 
 class ContextQuality(BaseModel):
+    """How much the briefing and the applied lessons helped a prediction."""
+
     usefulness: Literal["helpful", "neutral", "misleading", "irrelevant"]
     consulted: list[str]
     most_valuable_source: str | None = None
@@ -31,7 +35,7 @@ class ContextQuality(BaseModel):
 
 
 class Reconciliation(BaseModel):
-    """What a surprising outcome casts doubt on."""
+    """The beliefs, lessons, patterns and categories that a surprising outcome casts doubt on."""
 
     beliefs: list[str]
     lessons: list[str]
@@ -40,17 +44,23 @@ class Reconciliation(BaseModel):
 
 
 class ProcessScore(BaseModel):
+    """Whether an outcome was earned or luck, going by the confidence that was given."""
+
     dual_classification: str
     process_quality: float
 
 
 class Chain(BaseModel):
+    """A prediction told in three steps: what it drew on, what it said, and what came of it."""
+
     antecedents: str
     behaviour: str
     consequence: str
 
 
 class HypothesisDetail(Hypothesis):
+    """A hypothesis with its evidence, and all that resolving and learning made of it."""
+
     check: dict[str, Any] | None
     reasoning: str | None
     adjustments: list[str] | None
@@ -75,6 +85,8 @@ class HypothesisDetail(Hypothesis):
 
 
 class TriggeredReview(BaseModel):
+    """A sign in an agent's record that calls for a closer look."""
+
     kind: str
     agent: str
     subject: str
@@ -82,6 +94,8 @@ class TriggeredReview(BaseModel):
 
 
 class ResolveResult(BaseModel):
+    """What a review's resolve step closed, and what is still open."""
+
     newly_resolved: int
     already_resolved: int
     still_active: int
@@ -92,14 +106,17 @@ class ResolveResult(BaseModel):
     expired_measurement_pending: int
     unresolvable: int
     micro_settled: int
+    """The micro-hypotheses that were closed."""
     needs_judgement: list[str]
-    """Overdue, and too vague to resolve."""
+    """The hypotheses that are overdue, and too vague to resolve."""
     triggered_reviews: list[TriggeredReview]
     level_changes: list[str]
     resolved_hypotheses: list[Hypothesis]
 
 
 class Learned(BaseModel):
+    """What was learned from one outcome."""
+
     id: str
     outcome: str
     violation_type: str | None
@@ -108,6 +125,8 @@ class Learned(BaseModel):
 
 
 class LearnResult(BaseModel):
+    """What a review's learn step did."""
+
     hypotheses_learned: int
     hypotheses_already_learned: int
     violations_recorded: int
@@ -116,16 +135,22 @@ class LearnResult(BaseModel):
 
 
 class Consolidation(BaseModel):
+    """What the full cycle's patterns step added, replayed and retired."""
+
     new_patterns: list[str]
     replayed: list[str]
     retired_lessons: list[str]
 
 
 class CycleSpark(BaseModel):
+    """The goals that the full cycle filed."""
+
     filed_goals: list[str]
 
 
 class Review(BaseModel):
+    """A review's state, and the results of its steps."""
+
     id: int
     mode: Mode
     state: Literal["running", "done", "failed"]
@@ -133,15 +158,19 @@ class Review(BaseModel):
     started_at: datetime
     finished_at: datetime | None
     results: dict[str, Any]
-    """By step, as far as it has got: resolve, learn, report, patterns, spark and strategy."""
+    """The result of each step so far: resolve, learn, report, patterns, spark and strategy."""
 
 
 class Rejection(BaseModel):
+    """A line of an import that was refused, and why."""
+
     line: int
     error: str
 
 
 class Imported(BaseModel):
+    """What became of the forecasts of an import."""
+
     imported: int = 0
     resolved: int = 0
     """Those that were open here, and now have an outcome."""

@@ -35,11 +35,13 @@ def _its_hypothesis(batch: Batch) -> HypothesisRow | None:
 
 
 def _rows_now(change: Change, batch: Batch) -> list[HypothesisRow]:
+    """Read the batch's hypotheses again inside the transaction, as they may have changed since it began."""
     return list(by_name(change.connection, change.namespace, (job.label for job in batch.jobs)).values())
 
 
 @handles(kinds.RECORD_HYPOTHESES)
 def record_hypotheses(batch: Batch) -> Effects:
+    """Store a batch of published hypotheses and evidence, and queue the resolving that they call for."""
     settings, stored = batch.backend.settings, cast(list[Stored[Any]], batch.messages())
     embedder = embedding_model(settings.embedding_model).get()
     formed = [(it, Meaning.of(it.message.claim, embedder)) for it in stored if isinstance(it.message, HypothesisFormed)]
@@ -60,6 +62,7 @@ def record_hypotheses(batch: Batch) -> Effects:
 
 @handles(kinds.SETTLE_HYPOTHESIS)
 def settle_hypothesis(batch: Batch) -> Effects:
+    """Resolve the hypotheses whose wait for further evidence is over."""
     is_read = stream_is_read(batch.backend.redis)
 
     def effects(change: Change) -> None:
@@ -72,6 +75,7 @@ def settle_hypothesis(batch: Batch) -> Effects:
 
 
 def _record_readings(batch: Batch, kind: JobKind[Urgency], readings: list[Reading], *, asked_at: datetime) -> Effects:
+    """Return the effects that record what outside sources said, and resolve the hypothesis if that is enough."""
     urgency, is_read = batch.args(kind), stream_is_read(batch.backend.redis)
 
     def effects(change: Change) -> None:
@@ -87,7 +91,10 @@ def _record_readings(batch: Batch, kind: JobKind[Urgency], readings: list[Readin
 
 @handles(kinds.CHECK_HYPOTHESIS)
 def check_hypothesis(batch: Batch) -> Effects:
-    """A job for each hypothesis, so that a source which is down holds up no other."""
+    """Run a hypothesis's check and, if that gives no answer, ask its category's plug-in.
+
+    Each hypothesis has its own job, so that a source which is down holds up no other.
+    """
     now, row = clock.now(), _its_hypothesis(batch)
     readings = []
     if row and not row.outcome:
@@ -100,6 +107,7 @@ def check_hypothesis(batch: Batch) -> Effects:
 
 @handles(kinds.RESEARCH_HYPOTHESIS)
 def research_hypothesis(batch: Batch) -> Effects:
+    """Have the language model look for a hypothesis's outcome on its page or in a search."""
     now, row = clock.now(), _its_hypothesis(batch)
     readings = (
         [research(batch, row, now=now)] if row and not row.outcome and can_research(batch.backend.settings, row) else []
@@ -109,6 +117,7 @@ def research_hypothesis(batch: Batch) -> Effects:
 
 @handles(kinds.EXPLAIN_MISS)
 def explain_miss(batch: Batch) -> Effects:
+    """Ask the language model why a prediction missed, and store the cause and the lessons that it gives."""
     settings, found = batch.backend.settings, _its_hypothesis(batch)
     if found is None or (row := found.as_scored()) is None or not settings.llm:
         return lambda _: None

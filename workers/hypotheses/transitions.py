@@ -12,17 +12,19 @@ from workers.store.transactions import Change
 
 
 class IllegalTransition(Exception):
+    """A hypothesis may not make this move, or is no longer where the caller read it."""
+
     pass
 
 
 def amend(change: Change, row: HypothesisRow | ScoredRow, **values: Any) -> None:
-    """For what is not its stage or outcome. It writes only what differs."""
+    """Change columns of a hypothesis other than its stage and outcome. It writes only what differs."""
     if changed := {name: value for name, value in values.items() if getattr(row, name) != value}:
         change.connection.execute(update(hypotheses).where(hypotheses.c.id == row.id), changed)
 
 
 def move(change: Change, row: HypothesisRow, to: Stage, outcome: str | None = None, **values: Any) -> HypothesisRow:
-    """Returns the row as it now is."""
+    """Move a hypothesis to a stage, and return its new row. An outcome closes it. Raises `IllegalTransition`."""
     unmoved = update(hypotheses).where(
         hypotheses.c.id == row.id, hypotheses.c.stage + "" == row.stage, hypotheses.c.outcome.is_(None)
     )

@@ -12,7 +12,10 @@ LAST_ADVICE = "strategy:"
 
 
 def tell_if_new(change: Change, agent: str, recommendations: list[Recommendation]) -> None:
-    """The figures in the same advice move every night, and that is no news."""
+    """Journal and send an agent's recommendations, unless they are the same advice as last time.
+
+    The figures in the same advice move every night, and that is no news.
+    """
     gist = int(digest(*sorted(f"{it.kind} {it.subject}" for it in recommendations))[:15], 16)
     if recommendations and read_counter(change.connection, change.namespace, LAST_ADVICE + agent) != gist:
         set_counter(change.connection, change.namespace, LAST_ADVICE + agent, gist)

@@ -22,7 +22,7 @@ HORIZONS = ("micro", "session", "short_term_7d", "medium_term_30d", "long_term_9
 
 
 class Forecasts:
-    """In the order of their outcomes."""
+    """Scored hypotheses as arrays, in the order of their outcomes. A `Selection` holds places in them."""
 
     def __init__(self, rows: Sequence[ForecastRow]) -> None:
         self.rows = rows
@@ -32,7 +32,7 @@ class Forecasts:
         self.everything = np.arange(len(rows))
 
     def by(self, keys: Callable[[ForecastRow], Iterable[Any]]) -> dict[Any, Selection]:
-        """A row is in the group of each of its keys, but None."""
+        """Group the forecasts by key. A row is in the group of each of its keys, but None."""
         groups = defaultdict(list)
         for number, row in enumerate(self.rows):
             for key in keys(row):
@@ -40,19 +40,23 @@ class Forecasts:
         return {key: np.array(groups[key]) for key in sorted(groups.keys() - {None})}
 
     def by_column(self, name: str) -> dict[str, Selection]:
+        """Group the forecasts by the value of a column."""
         return self.by(lambda row: [getattr(row, name)])
 
     def by_source(self) -> dict[str, Selection]:
+        """Group the forecasts by each source that they name."""
         return self.by(lambda row: set(row.sources or ()))
 
     def under(self, category: str) -> Selection:
+        """Select the forecasts in a category or any under it."""
         return np.flatnonzero([f"{row.category}/".startswith(f"{category}/") for row in self.rows])
 
     def hits(self, these: Selection) -> Share:
+        """Count how many of these forecasts favoured the side that happened."""
         return Share(int(self.is_hit[these].sum()), len(these))
 
     def calibrated(self) -> Floats:
-        """Each by its own agent's outcomes before it."""
+        """Return each confidence, calibrated by its own agent's outcomes before it."""
         calibrated = self.confidence.copy()
         for these in self.by_column("agent").values():
             rows = [self.rows[number] for number in these]
@@ -67,6 +71,7 @@ def _as_outcome(row: ForecastRow) -> tuple[Moment, float, bool]:
 
 
 def horizon_of(row: ForecastRow) -> str:
+    """Return the one of `HORIZONS` that a forecast is reported under. Short and long ones go by their time span."""
     if row.horizon in HORIZONS:
         return row.horizon
     span = row.resolves_by - row.formed_at
@@ -78,6 +83,7 @@ def horizon_of(row: ForecastRow) -> str:
 def load_forecasts(
     connection: Connection, namespace: str, agent: str | None, *, stage: Stage = Stage.RESOLVED
 ) -> Forecasts:
+    """Read the CONFIRMED and CORRECTED hypotheses of one agent, or of all."""
     statement = select_for(ForecastRow, hypotheses).filter_by(namespace=namespace, stage=stage)
     statement = statement.where(hypotheses.c.outcome.in_(SCORED))
     if agent is not None:

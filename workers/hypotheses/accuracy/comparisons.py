@@ -18,6 +18,8 @@ Result = Literal["supported", "reversed", "no clear difference", "not enough dat
 
 
 class Side(BaseModel):
+    """One group of a comparison, with its hit rate and Wilson's interval for that."""
+
     name: str
     hits: int
     total: int
@@ -26,17 +28,19 @@ class Side(BaseModel):
 
 
 class Comparison(BaseModel):
+    """A question about an agent's record, and whether the data answers it."""
+
     id: str
     question: str
     result: Result
     p_value: float | None = None
     p_adjusted: float | None = None
-    """By Holm's method, over all comparisons that were made with it."""
+    """The p-value, corrected by Holm's method for all comparisons that were made with it."""
     groups: list[Side]
 
 
 class _Test(NamedTuple):
-    """The question is whether the first group does best."""
+    """A comparison still to be made. The question is whether the first group does best."""
 
     id: str
     question: str
@@ -50,6 +54,7 @@ def _side(name: str, share: Share) -> Side:
 
 
 def _run(tests: list[_Test], *, has_enough: bool = True) -> list[Comparison]:
+    """Make the comparisons that have enough data, and correct their p-values for their number."""
     results, made = [], []
     for test in tests:
         sides = [_side(name, share) for name, share in test.groups.items()]
@@ -67,6 +72,7 @@ def _run(tests: list[_Test], *, has_enough: bool = True) -> list[Comparison]:
 
 
 def standard_tests(forecasts: Forecasts, micro: Forecasts) -> list[Comparison]:
+    """Make the accuracy report's comparisons, H1 to H6."""
     depths = forecasts.by_column("research_depth")
     by_depth = {name: forecasts.hits(depths.get(name, _NOTHING)) for name in ("deep", "quick")}
     is_firm = np.abs(forecasts.confidence - 0.5) >= HIGH_CONVICTION - 0.5 - 1e-9
@@ -94,7 +100,10 @@ def standard_tests(forecasts: Forecasts, micro: Forecasts) -> list[Comparison]:
 def _each_against_the_rest(
     name: str, question: str, any_one: str, forecasts: Forecasts, groups: dict[str, Selection]
 ) -> Iterator[_Test]:
-    """Testing only the best against the worst would find a difference in any noise."""
+    """Yield a test of each large group against all other forecasts.
+
+    Testing only the best against the worst would find a difference in any noise.
+    """
     whole = forecasts.hits(forecasts.everything)
     usable = [key for key, these in groups.items() if MIN_IN_A_GROUP <= len(these) <= whole.total - MIN_IN_A_GROUP]
     largest = sorted(usable, key=lambda key: -len(groups[key]))[:_MAX_GROUPS_TESTED]
@@ -112,7 +121,7 @@ def _are_complements(a: Selection, b: Selection, *, total: int) -> bool:
 
 
 def _by_micro_record(forecasts: Forecasts, micro: Forecasts) -> dict[str, Share]:
-    """Session predictions are the agent's model of itself."""
+    """Count the hits of session predictions, the agent's model of itself, in good weeks for micro ones and others."""
     weeks = micro.by(lambda row: [(row.agent, *row.formed_at.isocalendar()[:2])])
     overall = micro.hits(micro.everything)
     went_well = {week: micro.hits(these).rate > overall.rate for week, these in weeks.items()}
@@ -125,7 +134,10 @@ def _by_micro_record(forecasts: Forecasts, micro: Forecasts) -> dict[str, Share]
 
 
 def compare_categories(forecasts: Forecasts, a: str, b: str) -> Comparison:
-    """Each takes in those under it. Where one is under the other, the wider one goes without it."""
+    """Test whether category `a` does better than `b`.
+
+    Each takes in those under it. Where one is under the other, the wider one goes without it.
+    """
     first, second = forecasts.under(a), forecasts.under(b)
     if b.startswith(f"{a}/"):
         first = np.setdiff1d(first, second)

@@ -29,6 +29,7 @@ def _brier(confidence: Floats, came_true: np.ndarray) -> float:
 
 
 def summarise(forecasts: Forecasts, these: Selection) -> reports.Group:
+    """Work out the counts and scores of a group of forecasts."""
     confidence, came_true = forecasts.confidence[these], forecasts.came_true[these]
     total, confirmed = len(these), int(came_true.sum())
     if not total:
@@ -48,6 +49,7 @@ def summarise(forecasts: Forecasts, these: Selection) -> reports.Group:
 
 
 def calibration_bins(forecasts: Forecasts) -> dict[str, reports.Bin]:
+    """Sort forecasts into ten bins by confidence, and set each bin's confidence against what came true."""
     # The nudge keeps 0.7, which is stored as a hair less, in its own bin.
     numbers = np.minimum((forecasts.confidence * BINS + 1e-9).astype(int), BINS - 1)
     bins = {}
@@ -68,6 +70,7 @@ def calibration_bins(forecasts: Forecasts) -> dict[str, reports.Bin]:
 
 
 def overall(forecasts: Forecasts, bins: dict[str, reports.Bin]) -> reports.Overall:
+    """Summarise all forecasts, with the scores and the trend that only the whole record gets."""
     summary = reports.Overall(**vars(summarise(forecasts, forecasts.everything)))
     if summary.brier is None:
         return summary
@@ -91,6 +94,7 @@ def overall(forecasts: Forecasts, bins: dict[str, reports.Bin]) -> reports.Overa
 
 
 def streaks(forecasts: Forecasts) -> reports.Streaks:
+    """Find the current run of hits or misses, and the longest of each."""
     runs = [(is_hit, len(list(run))) for is_hit, run in groupby(forecasts.is_hit.tolist())]
     return reports.Streaks(
         current=runs[-1][1] if runs else 0,
@@ -103,6 +107,7 @@ def streaks(forecasts: Forecasts) -> reports.Streaks:
 def accuracy_report(
     connection: Connection, namespace: str, agent: str | None, *, now: datetime
 ) -> reports.AccuracyReport:
+    """Work out the accuracy report of one agent, or of the whole namespace."""
     forecasts = load_forecasts(connection, namespace, agent)
     micro = load_forecasts(connection, namespace, agent, stage=Stage.MICRO)
 
@@ -148,6 +153,7 @@ def accuracy_report(
 def category_comparison(
     connection: Connection, namespace: str, agent: str | None, a: str, b: str
 ) -> reports.CategoryComparison:
+    """Summarise two categories, and test whether the first does better."""
     if a == b:
         raise Refused(f"Both categories are '{a}'. Name two.")
     forecasts = load_forecasts(connection, namespace, agent)

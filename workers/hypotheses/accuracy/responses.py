@@ -10,15 +10,17 @@ from workers.knowledge.tree import Node
 
 
 class Group(BaseModel):
+    """The counts and scores of a group of forecasts."""
+
     total: int
     confirmed: int
     corrected: int
     accuracy_pct: float | None = None
-    """The claims that came true."""
+    """The share of claims that came true."""
     interval_pct: tuple[float, float] | None = None
-    """Wilson's, at 95%."""
+    """Wilson's 95% interval for `accuracy_pct`."""
     hit_pct: float | None = None
-    """The forecasts whose favoured side happened."""
+    """The share of forecasts whose favoured side happened."""
     confidence_avg: float | None = None
     calibration_error: float | None = None
     """The mean confidence, less the share that came true."""
@@ -26,7 +28,7 @@ class Group(BaseModel):
 
 
 class Decomposition(BaseModel):
-    """Over the ten bins: brier = reliability - resolution + uncertainty + within_bins."""
+    """The Brier score's parts over the ten bins: brier = reliability - resolution + uncertainty + within_bins."""
 
     reliability: float
     resolution: float
@@ -35,8 +37,10 @@ class Decomposition(BaseModel):
 
 
 class Overall(Group):
+    """The counts and scores of all forecasts."""
+
     trend: Literal["improving", "declining", "steady", "not enough data"] = "not enough data"
-    """The last ten against the ten before them."""
+    """The hits among the last ten forecasts, against the ten before them."""
     brier_calibrated: float | None = None
     brier_decomposition: Decomposition | None = None
     log_loss: float | None = None
@@ -44,6 +48,8 @@ class Overall(Group):
 
 
 class Bin(BaseModel):
+    """The forecasts in a range of confidence: their mean confidence, and the share that came true."""
+
     count: int
     predicted: float | None = None
     actual: float | None = None
@@ -52,10 +58,14 @@ class Bin(BaseModel):
 
 
 class ConfidenceCalibration(BaseModel):
+    """The ten bins, by their range of confidence."""
+
     bins: dict[str, Bin]
 
 
 class SourceReliability(BaseModel):
+    """How the forecasts that named a source turned out."""
+
     source: str
     times_used: int
     led_to_confirmed: int
@@ -64,7 +74,7 @@ class SourceReliability(BaseModel):
 
 
 class Streaks(BaseModel):
-    """By whether the favoured side happened."""
+    """Runs of hits and misses, going by whether the favoured side happened."""
 
     current: int
     current_is: Literal["confirmed", "corrected"] | None
@@ -73,12 +83,16 @@ class Streaks(BaseModel):
 
 
 class Recommendation(BaseModel):
+    """One thing that an agent should change, with the figures behind it."""
+
     kind: Literal["focus", "reduce", "calibration", "evaluation", "research_depth", "source"]
     subject: str
     text: str
 
 
 class AccuracyReport(BaseModel):
+    """How accurate the predictions of an agent or a namespace have been, and what to change."""
+
     namespace: str
     agent: str | None
     at: datetime
@@ -99,4 +113,6 @@ class AccuracyReport(BaseModel):
 
 
 class CategoryComparison(Comparison):
+    """A test of one category against another, with the summary of each."""
+
     categories: dict[str, Group]

@@ -13,6 +13,7 @@ MAX_OF_A_KIND = 5
 
 
 def recommend(report: AccuracyReport) -> list[Recommendation]:
+    """Draw advice from a report: on categories, confidence, evaluation methods, research depth and sources."""
     return [*_categories(report.by_category), *_calibration(report), *_methods(report), *_tested(report)]
 
 
@@ -50,6 +51,7 @@ def _methods(report: AccuracyReport) -> Iterator[Recommendation]:
 
 
 def _tested(report: AccuracyReport) -> Iterator[Recommendation]:
+    """Yield advice on research depth and sources, where their comparisons found a clear difference."""
     for test in (it for it in report.tests if it.id in ("H1", "H3") and it.result in ("supported", "reversed")):
         first, other = test.groups
         rates = f"right in {first.hit_rate:.0%} with it, and {other.hit_rate:.0%} without"

@@ -24,6 +24,8 @@ _LATEST_COMPARED = 2000
 
 
 class Formed(NamedTuple):
+    """What became of a spark's prediction: a hypothesis, or none where a gate refused it."""
+
     hypothesis: Hypothesis | None
     detail: str
     """Why it was refused, or what the gates did to it."""
@@ -32,6 +34,7 @@ class Formed(NamedTuple):
 
 
 def saturated_categories(connection: Connection, namespace: str) -> list[str]:
+    """Return the categories with so many open hypotheses that a spark may add no more."""
     crowded = (
         select(hypotheses.c.category)
         .where(hypotheses.c.namespace == namespace, hypotheses.c.stage.in_(OPEN_STAGES))
@@ -42,6 +45,7 @@ def saturated_categories(connection: Connection, namespace: str) -> list[str]:
 
 
 def _twin(change: Change, meaning: Meaning, stages: tuple[str, ...]) -> str | None:
+    """Return the name of a recent open hypothesis in these stages that means the same, if there is one."""
     alive = select(*hypotheses.c["name", "gist", "embedded_by", "vector"]).where(
         hypotheses.c.namespace == change.namespace, hypotheses.c.stage.in_(stages), hypotheses.c.outcome.is_(None)
     )
@@ -50,6 +54,7 @@ def _twin(change: Change, meaning: Meaning, stages: tuple[str, ...]) -> str | No
 
 
 def _cap(change: Change, agent: str, category: str) -> float:
+    """Return the highest confidence that the agent's record allows in a category."""
     records = load_records(change.connection, change.namespace, agent)
     overall = TrackRecord(sum(it.hits for it in records.values()), sum(it.total for it in records.values()))
     return confidence_gates.confidence_cap(in_category=records.get(category, TrackRecord()), overall=overall)
@@ -64,6 +69,7 @@ def form(
     category: str,
     judged_by: str,
 ) -> Formed:
+    """Store a spark's prediction as a hypothesis, if it passes the gates. They may lower its confidence."""
     if twin := _twin(change, meaning, OPEN_STAGES):
         return Formed(None, f"{twin} already predicts this", twin)
     if category in saturated_categories(change.connection, change.namespace):
@@ -88,7 +94,10 @@ def form_micro(
     consumer: str,
     judged_by: str,
 ) -> Hypothesis | None:
-    """These stay out of the pipeline, and so out of its gates. None where one like it is waiting."""
+    """Store a micro-hypothesis, or return None where one like it is waiting.
+
+    These stay out of the pipeline, and so out of its gates.
+    """
     if _twin(change, meaning, (Stage.MICRO,)):
         return None
     given = {"claim": claim, "confidence": MICRO_CONFIDENCE, "horizon": "micro", "category": cause.message.category}

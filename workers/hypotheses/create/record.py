@@ -33,6 +33,7 @@ _AS_GIVEN = {
 
 
 def new_row(change: Change, given: HypothesisFormed, meaning: Meaning, *, formed_at: datetime) -> dict[str, Any]:
+    """Return the column values of a new hypothesis, with its first stage and dates. The caller calibrates it."""
     earliest, deadline = dates(
         given.horizon, formed_at, earliest=given.resolves_no_earlier_than, deadline=given.resolves_by
     )
@@ -65,10 +66,15 @@ def new_row(change: Change, given: HypothesisFormed, meaning: Meaning, *, formed
 
 
 def store(change: Change, row: dict[str, Any]) -> HypothesisRow:
+    """Insert a hypothesis, and return it as it was stored."""
     return one_of(HypothesisRow, change.connection.execute(insert(hypotheses).returning(hypotheses), row))
 
 
 def store_published(change: Change, published: Sequence[tuple[Stored[HypothesisFormed], Meaning]]) -> list[Decision]:
+    """Store the hypotheses that agents published, and say what became of each.
+
+    One whose id is taken is refused, unless it only makes a vague one resolvable.
+    """
     known = by_name(change.connection, change.namespace, (it.message.hypothesis_id for it, _ in published))
     agents = {it.message.agent for it, _ in published}
     fits = {agent: current_fit(change.connection, change.namespace, agent) for agent in agents}
@@ -101,7 +107,7 @@ def _only_clarifies(given: HypothesisFormed, row: HypothesisRow) -> bool:
 
 
 def end_session(change: Change, agent: str, session_id: str, *, at: datetime) -> None:
-    """Its close is the deadline of the hypotheses that were to resolve in it."""
+    """Make a session's close the deadline of the hypotheses that were to resolve in it."""
     theirs = update(hypotheses).filter_by(
         namespace=change.namespace, agent=agent, session_id=session_id, ends_with_session=True
     )

@@ -22,6 +22,8 @@ _YEAR_LAST = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b")
 
 
 class TableRow(NamedTuple):
+    """The fields of one row and the line that it starts on, or why it could not be read."""
+
     line: int
     fields: Any
     error: str | None = None
@@ -35,7 +37,11 @@ def read_rows(
     dates: Collection[str],
     warn: Callable[[str], None],
 ) -> list[TableRow]:
-    """`required` holds the names that each needed column may go by. All names are folded."""
+    """Read a CSV, JSON or JSON Lines file into rows, or raise `HotwashError` where none can be read.
+
+    `required` holds the names that each needed column may go by. Columns in `numbers` may have decimal commas, and
+    those in `dates` the year last. All names are folded.
+    """
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise HotwashError("This is a spreadsheet's own format. Save it as CSV.")
     text = _text_of(data, warn).lstrip("\ufeff").rstrip("\x1a")
@@ -67,7 +73,7 @@ def _json_rows(text: str) -> Iterator[TableRow]:
 
 
 def _find_header(lines: Sequence[str], required: Sequence[Collection[str]]) -> tuple[int, str]:
-    """A title or notes may stand above it."""
+    """Return the header's index among the lines, and its delimiter. A title or notes may stand above it."""
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         for delimiter in _DELIMITERS:
             names = {fold(cell.strip(" \t\r\n\"'")) for cell in line.split(delimiter)}
@@ -109,7 +115,7 @@ def _csv_rows(text: str, required: Sequence[Collection[str]], numbers: Collectio
 
 
 def _has_an_open_quote(lines: Sequence[str], delimiter: str) -> bool:
-    """The lenient reader takes the rows after one for the rest of its cell."""
+    """Tell whether a row has a quote that is never closed. The lenient reader takes later rows for its cell."""
     strict = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         list(strict)
@@ -119,6 +125,7 @@ def _has_an_open_quote(lines: Sequence[str], delimiter: str) -> bool:
 
 
 def _checked(header: list[str], line: int) -> list[str]:
+    """Return the header, or refuse one that is damaged or names a column twice."""
     if any(DAMAGE in name for name in header):
         raise HotwashError(f"The header on line {line} cannot be read: {_NOT_TEXT}.")
     if repeated := next((name for name, times in Counter(map(fold, header)).items() if name and times > 1), None):
@@ -127,11 +134,15 @@ def _checked(header: list[str], line: int) -> list[str]:
 
 
 def _number(cell: str) -> str:
+    """Turn a decimal comma into a point."""
     return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
 
 
 def _put_years_first(rows: Sequence[dict[str, Any]], dates: Collection[str]) -> None:
-    """Where a day past the 12th shows the file's order. Otherwise its dates stay, and are refused as ambiguous."""
+    """Rewrite dates such as 13/04/2026 with the year first, where a day past the 12th shows the file's order.
+
+    Otherwise the dates stay, and are refused as ambiguous.
+    """
     found = [
         (row, name, match)
         for row in rows

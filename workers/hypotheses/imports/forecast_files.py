@@ -26,7 +26,10 @@ Numbered = tuple[int, dict[str, Any]]
 def read_forecast_file(
     data: bytes, warnings: Counter[str], *, agent: str, namespace: str
 ) -> tuple[list[Numbered], list[dict[str, Any]]]:
-    """The oldest first, as each is calibrated by those before it."""
+    """Return a file's forecasts as JSON with their lines, and its rejected rows. Warnings are added to `warnings`.
+
+    The oldest forecast comes first, as each is calibrated by those before it.
+    """
     rows = read_rows(
         data,
         required=[names_of("claim"), names_of("confidence")],
@@ -59,7 +62,7 @@ def read_forecast_file(
 
 
 def _restore_whole_ids(rows: list[dict[str, Any]]) -> None:
-    """A data frame writes 101 as 101.0. Where another id shows that they are text, all stay as they are."""
+    """Turn ids such as 101.0, as a data frame writes them, back into 101. If any id is not so, all stay."""
     ids = [(row, name) for row in rows for name, value in row.items() if value and fold(name) in _ID]
     if all(_WHOLE_WITH_A_POINT.fullmatch(str(row[name])) for row, name in ids):
         for row, name in ids:

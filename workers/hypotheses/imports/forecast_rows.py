@@ -27,12 +27,12 @@ _NEGATIVE = re.compile(r"\s*-\d")
 
 
 def _read_outcome(value: object) -> object:
-    """Folding would drop the sign of -1, which some sites give to a question that was annulled."""
+    """Map a spelling of an outcome to ours. -1, which some sites give an annulled question, is not folded to 1."""
     return value if _NEGATIVE.match(str(value)) else _OUTCOMES.get(fold(str(value)), value)
 
 
 class Forecast(HypothesisFormed):
-    """A row of a file."""
+    """One forecast of an import: a hypothesis that may already have its outcome."""
 
     _other_names: ClassVar = {
         **HypothesisFormed._other_names,
@@ -55,13 +55,13 @@ _FIELDS = {fold(name): name for name in Forecast.model_fields}
 
 
 def _spelled_as_fields(given: dict[str, Any]) -> dict[str, Any]:
-    """So that `Question` is an unknown column beside `Claim`, as it is beside `claim`."""
+    """Respell keys as the fields that they match, so `Question` is as unknown beside `Claim` as beside `claim`."""
     renamed = {_FIELDS.get(fold(key), key): value for key, value in given.items()}
     return renamed if len(renamed) == len(given) else given
 
 
 def read_forecast(given: object, *, agent: str, namespace: str) -> Forecast:
-    """Raises `InvalidMessage`."""
+    """Validate one forecast and mask its secrets, or raise `InvalidMessage`. `agent` is for one that names none."""
     if not isinstance(given, Mapping):
         raise InvalidMessage("a forecast must be a JSON object")
     fields = _spelled_as_fields(plain_json(given))
@@ -79,14 +79,14 @@ def read_forecast(given: object, *, agent: str, namespace: str) -> Forecast:
 
 
 def content_id(forecast: Forecast) -> str:
-    """The outcome is no part of it, so that a later file can bring that."""
+    """Make an id for a forecast from its content. The outcome is no part of it, so a later file can bring that."""
     formed_at = forecast.formed_at.isoformat() if forecast.formed_at else ""
     parts = (forecast.agent, " ".join(forecast.claim.split()), repr(forecast.confidence), forecast.category, formed_at)
     return f"imp-{digest(*parts)[:16]}"
 
 
 def names_of(*fields: str) -> list[str]:
-    """Folded, with all that they also go by."""
+    """Return all the names that these fields go by, folded."""
     return [
         fold(name) for name in (*fields, *(other for other, name in Forecast._other_names.items() if name in fields))
     ]

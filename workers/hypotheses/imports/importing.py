@@ -28,7 +28,7 @@ from workers.store.transactions import Change
 
 
 def read_forecasts(given: Sequence[object], *, agent: str, namespace: str) -> tuple[dict[int, Forecast], Imported]:
-    """The good ones by line, and the rejections and warnings for what could not be read."""
+    """Validate forecasts. Return the good ones by line, and a result with the rejections and warnings."""
     forecasts, unread = {}, Imported()
     for line, fields in enumerate(given, 1):
         try:
@@ -41,7 +41,7 @@ def read_forecasts(given: Sequence[object], *, agent: str, namespace: str) -> tu
 
 
 def import_forecasts(change: Change, forecasts: Mapping[int, Forecast], *, learn: bool) -> Imported:
-    """`forecasts` are by line."""
+    """Store new forecasts, given by line, and resolve the known ones that now have an outcome."""
     names = {line: it.hypothesis_id or content_id(it) for line, it in forecasts.items()}
     known = by_name(change.connection, change.namespace, names.values())
     result, closer, new, seen = Imported(), Closer(change), defaultdict(list), set()
@@ -72,6 +72,7 @@ def import_forecasts(change: Change, forecasts: Mapping[int, Forecast], *, learn
 
 
 def _conflict(row: HypothesisRow, forecast: Forecast) -> str | None:
+    """Say why a forecast cannot be the stored one with its id, or return None where it can."""
     if (row.claim.split(), row.stated_confidence) != (forecast.claim.split(), forecast.confidence):
         return "that id already has another claim or confidence, and a forecast is never rewritten"
     if row.outcome and forecast.outcome and row.outcome != forecast.outcome:
@@ -97,6 +98,7 @@ def _as_row(change: Change, forecast: Forecast, *, learn: bool) -> dict[str, Any
 
 
 def _store(change: Change, agent: str, rows: Sequence[dict[str, Any]]) -> None:
+    """Insert one agent's new rows, each calibrated by the outcomes before it, and add them to its record."""
     earlier = select(*hypotheses.c["id", "outcome_at", "confidence", "outcome"]).filter_by(
         namespace=change.namespace, agent=agent, stage=Stage.RESOLVED
     )

@@ -31,7 +31,7 @@ UNUSED_FOR = timedelta(days=90)
 
 
 def recurring_causes(connection: Connection, namespace: str) -> list[RecurringCause]:
-    """Those with no signature yet. Losing toss-ups is no pattern."""
+    """Return the causes of misses that recur and have no signature yet. Losing toss-ups is no pattern."""
     statement = select_for(RecurringCause, causes).where(
         causes.c.namespace == namespace,
         causes.c.cause.not_in(("", scoring.CHANCE)),
@@ -43,10 +43,12 @@ def recurring_causes(connection: Connection, namespace: str) -> list[RecurringCa
 
 
 def pattern_name(cause: RecurringCause) -> str:
+    """Word a recurring cause as the text of its pattern."""
     return f"Predictions about {cause.category.replace('/', ' ')} miss through {cause.cause}"
 
 
 def add_patterns(change: Change, meanings: Mapping[str, Meaning]) -> list[str]:
+    """Add a pattern signature for each recurring cause, and return their ids. `meanings` are by `pattern_name`."""
     added = []
     for cause in recurring_causes(change.connection, change.namespace):
         name = pattern_name(cause)
@@ -65,7 +67,7 @@ def add_patterns(change: Change, meanings: Mapping[str, Meaning]) -> list[str]:
 
 
 def replay(change: Change) -> tuple[list[str], list[str]]:
-    """Hold records against what has happened since. Returns them, and the lessons that did not stand up."""
+    """Hold a few old outcomes against what has happened since. Return their names, and the lessons that it retired."""
     today = count_where(change.connection, change.namespace, hypotheses.c.replayed_at > change.now - _A_DAY)
     due = select_for(ScoredRow, hypotheses).where(
         hypotheses.c.namespace == change.namespace,
@@ -93,6 +95,7 @@ def replay(change: Change) -> tuple[list[str], list[str]]:
 
 
 def _since(change: Change, row: ScoredRow) -> tuple[Share, int]:
+    """Return the agent's hits in this category since this outcome, and how many missed for the same cause."""
     same_cause = func.count(case((hypotheses.c.cause == (row.cause or ""), 1)))
     later = select(func.count(case((IS_HIT, 1))), func.count(), same_cause).where(
         hypotheses.c.outcome_at > row.outcome_at
@@ -103,7 +106,10 @@ def _since(change: Change, row: ScoredRow) -> tuple[Share, int]:
 
 
 def curate(change: Change) -> list[str]:
-    """Each prediction that holds adds an entry, so those that nobody needs have to go again."""
+    """Retire lessons that do not help, and old ones from a template that no briefing used. Return their names.
+
+    Each prediction that holds adds a lesson, so those that nobody needs have to go again.
+    """
     active = select(lessons).filter_by(namespace=change.namespace, status=LessonStatus.ACTIVE)
     judged = all_of(LessonRow, change.connection.execute(active.where(lessons.c.outcomes >= JUDGED_AFTER_OUTCOMES)))
     unhelpful = [lesson.name for lesson in judged if retire_if_unhelpful(change, lesson)]

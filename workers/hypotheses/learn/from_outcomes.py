@@ -39,14 +39,14 @@ _LEARNS_UNASKED_AFTER = timedelta(minutes=5)
 
 @dataclass(frozen=True)
 class Reflection:
-    """With everything slow already worked out."""
+    """The lessons from one outcome, embedded and ready to be stored."""
 
     name: str
     candidates: list[deposits.PreparedLesson]
 
 
 def unreflected(connection: Connection, namespace: str, *, limit: int) -> list[ScoredRow]:
-    """The most surprising first."""
+    """Return the hypotheses that wait to be learned from, the most surprising first."""
     waiting = select_for(ScoredRow, hypotheses).filter_by(namespace=namespace, awaits_learning=True)
     return all_of(ScoredRow, connection.execute(waiting.order_by(hypotheses.c.surprise.desc()).limit(limit)))
 
@@ -58,7 +58,7 @@ def _is_hit(row: ScoredRow) -> bool:
 def as_candidates(
     row: ScoredRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None
 ) -> list[deposits.PreparedLesson]:
-    """The bank takes a hypothesis as it takes a goal that completed or failed."""
+    """Prepare an outcome's lessons for the bank, which takes a hypothesis as a goal that completed or failed."""
     status = "completed" if _is_hit(row) else "failed"
     goal = GoalCompleted(goal_id=row.name, title=row.claim, agent=row.agent, category=row.category, status=status)
     source = Stored(row.message_id or 0, "", "", row.outcome_at, "hypothesis.formed", goal)
@@ -68,10 +68,15 @@ def as_candidates(
 
 
 def reflect(row: ScoredRow, embedder: Embedder | None) -> Reflection:
+    """Draw lessons from an outcome by template. This is the slow part, so it runs outside the transaction."""
     return Reflection(row.name, as_candidates(row, lesson_templates.lessons_from(row), Judge.LOCAL, embedder))
 
 
 def record_reflections(change: Change, settings: Settings, reflections: Sequence[Reflection]) -> None:
+    """Store the lessons, cause and journal line of each outcome that still waits for them.
+
+    With a language model, a job to explain each miss is queued too.
+    """
     current = by_name(change.connection, change.namespace, (it.name for it in reflections))
     waiting = {name: row.as_scored() for name, row in current.items() if row.awaits_learning}
     due = [(row, it) for it in reflections if (row := waiting.get(it.name))]
@@ -103,7 +108,7 @@ def record_reflections(change: Change, settings: Settings, reflections: Sequence
 
 
 def _as_message(change: Change, row: ScoredRow) -> int:
-    """An imported one has no message yet for its lessons to rest on."""
+    """Store a message for an imported hypothesis, which has none for its lessons to rest on, and return its id."""
     fields = {name: getattr(row, name) for name in ("namespace", "agent", "claim", "confidence", "category")}
     formed = HypothesisFormed(hypothesis_id=row.name, id="imported", at=row.formed_at, **fields)
     return store_applied(change.connection, seal(formed))
@@ -124,6 +129,7 @@ def _encoding_score(change: Change, row: ScoredRow, cause: str | None) -> float:
 
 
 def count_cause(change: Change, row: ScoredRow, cause: str | None, *, message_id: int | None, by: int = 1) -> None:
+    """Add to the count of a cause in the agent's category. A hit has no cause, and is counted as the empty one."""
     key = {"namespace": change.namespace, "agent": row.agent, "category": row.category, "cause": cause or ""}
     counting = upsert(change.connection, causes).on_conflict_do_update(
         index_elements=list(key), set_={"reflections": causes.c.reflections + by, "message_id": message_id}
@@ -132,18 +138,23 @@ def count_cause(change: Change, row: ScoredRow, cause: str | None, *, message_id
 
 
 def _test_signatures(change: Change, row: ScoredRow) -> None:
-    """One that was applied held if the forecast was right. Only this tests a pattern about predictions."""
+    """Record for each applied signature that it held, if the forecast was right, or that it did not.
+
+    Only this tests a pattern about predictions.
+    """
     for name in {name.lower() for name in row.applied or ()}:
         if signature := patterns.signature_named(change.connection, change.namespace, name):
             patterns.record_outcome(change, signature, held=_is_hit(row))
 
 
 def queue_learning(change: Change) -> None:
+    """Queue the learning job, if any outcome waits for it."""
     if unreflected(change.connection, change.namespace, limit=1):
         enqueue_once(change.connection, kinds.LEARN_FROM_HYPOTHESES, namespace=change.namespace, label="learn")
 
 
 def is_time_to_learn(change: Change) -> bool:
+    """Tell whether a sweep should start learning. What a review has just resolved is left for its `--learn`."""
     closed_at = hypotheses.c.closed_at
     is_ours_or_left = (closed_at == change.now) | (closed_at < change.now - _LEARNS_UNASKED_AFTER) | closed_at.is_(None)
     return count_where(change.connection, change.namespace, hypotheses.c.awaits_learning == true(), is_ours_or_left) > 0

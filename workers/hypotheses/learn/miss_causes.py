@@ -35,11 +35,14 @@ _MAX_PART_LENGTH = 2000
 
 
 class MissExplanation(NamedTuple):
+    """The cause that the language model gives for a miss, and the lessons that it draws."""
+
     cause: str
     lessons: list[LessonFinding]
 
 
 def miss_prompt(row: ScoredRow) -> Prompt:
+    """Build the prompt that asks why a prediction missed."""
     record = {
         **lesson_templates.chain(row).model_dump(),
         "category": row.category,
@@ -50,6 +53,7 @@ def miss_prompt(row: ScoredRow) -> Prompt:
 
 
 def read_explanation(reply: str, row: ScoredRow) -> MissExplanation:
+    """Read the model's reply about a miss, or raise `UnusableReply`."""
     given = find_object(reply, with_any_of=["cause"])
     cause, texts = str(given.get("cause")).lower().replace("_", " "), {name: given.get(name) or "" for name in _KINDS}
     if cause not in CAUSES or not all(isinstance(text, str) for text in texts.values()):
@@ -60,6 +64,7 @@ def read_explanation(reply: str, row: ScoredRow) -> MissExplanation:
 
 
 def record_explanation(change: Change, row: ScoredRow, cause: str, candidates: list[deposits.PreparedLesson]) -> None:
+    """Store the model's cause and lessons, and retire the lessons from a template that they replace."""
     count_cause(change, row, row.cause, message_id=row.message_id, by=-1)
     count_cause(change, row, cause, message_id=row.message_id)
     decisions = deposits.deposit(change, candidates)

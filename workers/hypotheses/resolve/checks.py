@@ -52,15 +52,16 @@ _PATH_STEP = re.compile(r"""\[["']([^"']*)["']\]|([^.\[\]]+)""")
 
 @dataclass(frozen=True)
 class Gap:
-    """A source was asked, and had no value. That is never a NO."""
+    """Why a source that was asked gave no value. That is never a NO."""
 
     type: str | None
-    """None where it had a value that may yet change."""
+    """The kind of gap, or None where the source had a value that may yet change."""
     detail: str
     is_outage: bool = False
 
     @classmethod
     def of(cls, error: Unreadable) -> "Gap":
+        """Make the gap for a file or page that could not be read."""
         return cls(INACCESSIBLE, str(error), isinstance(error, SourceDown))
 
 
@@ -69,11 +70,12 @@ _Answer = tuple[bool, str] | Gap
 
 
 def clean(text: str) -> str:
-    """For text from outside, on its way to SQL."""
+    """Make text from outside fit for SQL, with its secrets masked."""
     return redact(storable(text))
 
 
 def run_check(store: Store, settings: Settings, row: HypothesisRow, *, now: datetime) -> Reading:
+    """Read a hypothesis's metric, URL or file. Return a YES or NO, or the gap that keeps it from having one yet."""
     check = Check.model_validate(row.check)
     if check.timing == "at_deadline" and now < row.resolves_by:
         return Gap(None, "the deadline")
@@ -141,6 +143,7 @@ def _encodings_for(check: Check) -> Sequence[str]:
 
 
 def judge_text(check: Check, text: str) -> _Answer:
+    """Tell whether a text passes a check's `contains`, `pattern` or `json_path`, and what was found."""
     if check.json_path is None:
         holds = linear_matcher(check.pattern).isinstance_python(text) if check.pattern else str(check.contains) in text
         return holds, f"it {'holds' if holds else 'does not hold'} {check.pattern or check.contains!r}"
@@ -156,7 +159,7 @@ def judge_text(check: Check, text: str) -> _Answer:
 
 
 def _comparable(value: Any, *, like: Any) -> Any:
-    """A value of another kind, null included, is a missing measurement and no NO."""
+    """Convert a JSON value to the type of `like`, or raise. Another kind, null included, is a gap and not a NO."""
     if value is None or isinstance(value, list | dict) or isinstance(value, bool) != isinstance(like, bool):
         raise TypeError
     if isinstance(like, str) and not isinstance(value, str):

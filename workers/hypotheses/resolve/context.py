@@ -21,7 +21,7 @@ _SHARED_WORDS = 0.4
 
 
 def consulted_lessons(change: Change, row: HypothesisRow) -> list[ConsultedLesson]:
-    """The best ranked first."""
+    """Return the lessons of the briefing that a hypothesis names, the best ranked first."""
     if not row.briefing_id:
         return []
     told = select(lessons.c.name, lessons.c.category).select_from(briefed.join(briefings).join(lessons))
@@ -30,6 +30,7 @@ def consulted_lessons(change: Change, row: HypothesisRow) -> list[ConsultedLesso
 
 
 def rate_context(*, shown: Sequence[str], applied: Sequence[str] | None, is_hit: bool) -> ContextQuality:
+    """Rate how the lessons that were shown or applied served a prediction. `applied` is None where it did not say."""
     used = list(shown) if applied is None else [name.lower() for name in applied]
     consulted = list(dict.fromkeys([*shown, *used]))
     unused = next((name for name in reversed(shown) if name not in used), None)
@@ -50,13 +51,14 @@ def rate_context(*, shown: Sequence[str], applied: Sequence[str] | None, is_hit:
 
 
 class Reconciler:
-    """For one transaction, in which it reads the bank once."""
+    """Finds what surprising outcomes cast doubt on. It serves one transaction, in which it reads the bank once."""
 
     def __init__(self, change: Change) -> None:
         self._change = change
         self._latest: list[tuple[str, set[str]]] | None = None
 
     def candidates(self, row: HypothesisRow, consulted: Sequence[ConsultedLesson]) -> Reconciliation:
+        """List the beliefs, lessons, patterns and categories to look at again after this outcome."""
         connection, namespace = self._change.connection, self._change.namespace
         if self._latest is None:
             active = select(lessons.c.name, lessons.c.text).filter_by(namespace=namespace, status=LessonStatus.ACTIVE)

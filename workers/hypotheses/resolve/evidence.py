@@ -28,13 +28,14 @@ _ID_LIKE = re.compile(r"\w[\w./:-]*\w")
 
 
 def keep(change: Change, name: str, observations: Iterable[Observation]) -> None:
+    """Store evidence about a hypothesis, which need not exist yet."""
     if rows := [vars(it) for it in observations]:
         about = insert(evidence).values(namespace=change.namespace, hypothesis=name, stored_at=change.now)
         change.connection.execute(about, rows)
 
 
 def queue_settling(change: Change, settings: Settings, names: Iterable[str]) -> None:
-    """The delay lets other sources be heard first."""
+    """Queue the resolving of hypotheses, after a wait that lets other sources be heard first."""
     jobs = [NewJob(change.namespace, None, name) for name in dict.fromkeys(names)]
     enqueue(change.connection, SETTLE_HYPOTHESIS, jobs, delay=settings.settle_seconds, waits_for="further evidence")
 
@@ -42,6 +43,7 @@ def queue_settling(change: Change, settings: Settings, names: Iterable[str]) -> 
 def record_published(
     change: Change, settings: Settings, published: Sequence[Stored[EvidenceObserved]]
 ) -> list[Decision]:
+    """Store the evidence of `evidence.observed` messages, and say what became of each."""
     observed = []
     for stored in published:
         given, detail = stored.message, stored.message.detail or ""
@@ -56,6 +58,7 @@ def record_published(
 def record_goal_verdicts(
     change: Change, settings: Settings, completions: Sequence[Stored[GoalCompleted]]
 ) -> list[Decision]:
+    """Store the verdicts that completed goals give on hypotheses, and say what became of each."""
     observed, unused = [], []
     for stored in completions:
         goal = stored.message
@@ -74,7 +77,7 @@ def record_goal_verdicts(
 
 
 def _goal_named_in(change: Change, text: str) -> str | None:
-    """Goal ids take any form, so the words that could be one are looked up."""
+    """Return a completed goal's id that a text holds. Ids take any form, so likely words are looked up."""
     words = [word for word in _ID_LIKE.findall(text[:5000]) if not word.isalpha()]
     known = select(messages.c.subject).filter_by(namespace=change.namespace, type="goal.completed")
     return change.connection.scalar(known.where(messages.c.subject.in_(words)).limit(1)) if words else None
@@ -102,6 +105,7 @@ def _record(change: Change, settings: Settings, observed: Sequence[tuple[str, Ob
 
 
 def _after_the_outcome(change: Change, row: HypothesisRow, said: Observation) -> str:
+    """Flag late evidence that goes against the outcome, and return the words for the trail."""
     if (row.outcome, said.verdict) not in _OPPOSED:
         return f"It is already {row.outcome}, so this is only kept."
     dissent = f"{said.source} says {said.verdict}: {snippet(said.detail) or 'no detail'}"

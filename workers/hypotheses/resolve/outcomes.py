@@ -29,6 +29,7 @@ class Closer:
         self._decisions: list[Decision] = []
 
     def resolve(self, row: HypothesisRow, tally: Tally, *, learn: bool = True) -> None:
+        """Close a hypothesis as CONFIRMED or CORRECTED by a tally's verdict, and score its surprise and context."""
         outcome = CONFIRMED if tally.verdict == YES else CORRECTED
         known_at = max(row.formed_at, *(it.at for it in tally.deciding))
         surprise = scoring.surprise(confidence=row.confidence, outcome=outcome)
@@ -50,6 +51,7 @@ class Closer:
         self._close(row, Stage.RESOLVED, outcome, tally.detail, values | {"awaits_belief": True}, tally.counted)
 
     def archive(self, row: HypothesisRow, outcome: str, detail: str) -> None:
+        """Close a hypothesis that got no verdict, as EXPIRED or UNRESOLVABLE."""
         stage = Stage.MICRO if row.stage == Stage.MICRO else Stage.ARCHIVED
         self._close(row, stage, outcome, detail, {}, [])
 
@@ -67,6 +69,7 @@ class Closer:
         self._decisions += [Decision(it, STEP, outcome, detail, row.name) for it in behind if it]
 
     def finish(self) -> None:
+        """Write what follows from the closings: the trail, dropped goals, records, triggers and a belief job."""
         if not self._closed:
             return
         record_decisions(self._change.connection, self._decisions)

@@ -21,17 +21,19 @@ TIMEOUT_SECONDS = 30.0
 
 @cache
 def installed() -> dict[str, EntryPoint]:
+    """Return the resolver plug-ins, by their category."""
     return {entry.name.lower(): entry for entry in entry_points(group=GROUP)}
 
 
 def resolver_for(category: str) -> EntryPoint | None:
-    """Its own, else its nearest parent's."""
+    """Return the plug-in for a category: its own, else its nearest parent's."""
     while category and category not in installed():
         category = category.rpartition("/")[0]
     return installed().get(category)
 
 
 def ask_resolver(resolver: EntryPoint, row: HypothesisRow, *, now: datetime) -> Reading:
+    """Ask a plug-in for its verdict. One that fails, hangs or has no usable answer gives a gap."""
     name = f"the resolver for '{resolver.name}'"
     try:
         answer = within_time(lambda: resolver.load()(as_hypothesis(row)), seconds=TIMEOUT_SECONDS)

@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 2.0
 
 
 def stream_is_read(redis: Redis) -> bool:
-    """Whether all that is on the stream now reaches SQL within a moment."""
+    """Wait a moment for all that is on the stream now to reach SQL, and tell whether it did."""
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     try:
         for last_id, _ in redis.xrevrange(STREAM, count=1) or ():
@@ -32,7 +32,7 @@ def stream_is_read(redis: Redis) -> bool:
 
 
 def awaited_subjects(connection: Connection, namespace: str) -> set[str]:
-    """The hypotheses and metrics that a message in SQL is about to speak of."""
+    """Return the hypotheses and metrics that a message still waiting in SQL speaks of."""
     awaited = unfinished_labels(connection, namespace, RECORD_HYPOTHESES, RECORD_ACTIVITY)
     with_a_verdict = select(messages.c.subject, messages.c.body).where(
         messages.c.namespace == namespace,

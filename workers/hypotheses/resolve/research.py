@@ -27,6 +27,8 @@ _SCHEMA = verdicts_schema(_FIELDS)
 
 
 class WebPage(NamedTuple):
+    """The text of a page or a search result, as the language model is shown it."""
+
     url: str
     host: str
     text: str
@@ -44,15 +46,17 @@ class _VisibleText(HTMLParser):
 
 
 def can_research(settings: Settings, row: HypothesisRow) -> bool:
+    """Tell whether there is a language model, and a page or a search for it to read about this hypothesis."""
     return bool(settings.llm and (row.resolution_url or _may_search(settings, row)))
 
 
 def _may_search(settings: Settings, row: HypothesisRow) -> bool:
-    """One with a check, or about the agent's own session, is no matter for the web."""
+    """Tell whether to search the web. A hypothesis with a check, or about the agent's session, is no matter for it."""
     return bool(settings.search_url) and row.check is None and row.horizon in ("short", "long")
 
 
 def research(batch: Batch, row: HypothesisRow, *, now: datetime) -> Reading:
+    """Have the language model judge a hypothesis by its page and a search. Return its verdicts, or a gap."""
     settings = batch.backend.settings
     pages, gap = [], Gap(SESSION_EMPTY, "the search found nothing")
     for find in (_its_page, _search):
@@ -73,7 +77,7 @@ def research(batch: Batch, row: HypothesisRow, *, now: datetime) -> Reading:
         found = consult(batch, prompt, lambda reply, _: read_verdicts(reply, pages, now=now), topic=digest(prompt.data))
     except UnusableReply as error:
         return Gap(OTHER, f"the language model's reply cannot be used: {error}", is_outage=True)
-    return found or Gap(None, "a source that settles it")
+    return found or Gap(None, "a source that decides it")
 
 
 def _its_page(settings: Settings, row: HypothesisRow) -> list[WebPage]:
@@ -87,7 +91,7 @@ def _its_page(settings: Settings, row: HypothesisRow) -> list[WebPage]:
 
 
 def _nearest_passages(text: str, claim: str) -> str:
-    """Of a long page, the parts that share most words with the claim, in their order."""
+    """Cut a long page down to the parts that share most words with the claim, in their order."""
     wanted, starts = set(terms(claim)), range(0, len(text), _PASSAGE_LENGTH)
     ranked = sorted(starts, key=lambda start: -len(wanted & set(terms(text[start : start + _PASSAGE_LENGTH]))))
     return "".join(
@@ -96,7 +100,10 @@ def _nearest_passages(text: str, claim: str) -> str:
 
 
 def _search(settings: Settings, row: HypothesisRow) -> list[WebPage]:
-    """The operator named this endpoint, so it needs no place on the list. Its results' links are not followed."""
+    """Return the first search results for the claim, without following their links.
+
+    The operator named this endpoint, so it needs no place among the allowed hosts.
+    """
     if not _may_search(settings, row):
         return []
     url = httpx2.URL(str(settings.search_url)).copy_merge_params({"q": f"{row.claim[:300]} outcome", "format": "json"})
@@ -116,7 +123,7 @@ def _search(settings: Settings, row: HypothesisRow) -> list[WebPage]:
 
 
 def read_verdicts(reply: str, pages: Sequence[WebPage], *, now: datetime) -> list[Observation]:
-    """A verdict counts only with a quote that its page really holds."""
+    """Read the verdicts in the model's reply. One counts only with a quote that its page really holds."""
     found = []
     try:
         for given in find_object(reply, with_any_of=["verdicts"])["verdicts"]:

@@ -34,7 +34,7 @@ _ASK_AGAIN_AFTER = {CHECK_HYPOTHESIS: timedelta(minutes=5), RESEARCH_HYPOTHESIS:
 def next_to_look_at(
     connection: Connection, namespace: str, settings: Settings, *, now: datetime, after: int, limit: int
 ) -> Sequence[HypothesisRow]:
-    """The open ones that could move, by id. Those that only wait for evidence are not even read."""
+    """Return a page of the open hypotheses that could move, by id. Those that only wait for evidence are not read."""
     has_evidence = select(evidence.c.id).filter_by(namespace=namespace, hypothesis=hypotheses.c.name).exists()
     could_move = or_(
         hypotheses.c.resolves_by <= now, hypotheses.c.check.is_not(None), hypotheses.c.resolution_url.is_not(None)
@@ -55,7 +55,7 @@ def next_to_look_at(
 
 
 class Resolver:
-    """For one transaction. `finish` must follow."""
+    """Resolves, shelves or archives the open hypotheses of one transaction. `finish` must follow."""
 
     def __init__(self, change: Change, settings: Settings, urgency: Urgency, *, stream_is_read: bool) -> None:
         self._change, self._settings, self._urgency = change, settings, urgency
@@ -64,6 +64,7 @@ class Resolver:
         self.finish = self._closer.finish
 
     def look_at(self, rows: Sequence[HypothesisRow]) -> None:
+        """Resolve the hypotheses that evidence decides, and ask outside sources about the others that are due."""
         rows = [row for row in rows if row.outcome is None]
         said = observations(self._change.connection, self._change.namespace, (row.name for row in rows))
         unsettled = set() if self._urgency.is_settled else self._unsettled(rows)
@@ -78,7 +79,7 @@ class Resolver:
     def hear(
         self, kind: JobKind[Urgency], row: HypothesisRow, readings: Sequence[Reading], *, asked_at: datetime
     ) -> None:
-        """What the outside sources of one kind had to say."""
+        """Record what the outside sources of one kind said, and resolve the hypothesis or go on without a verdict."""
         connection = self._change.connection
         noted = upsert(connection, lookups).values(hypothesis_id=row.id, **{_LAST_ASKED[kind]: asked_at})
         connection.execute(
@@ -100,6 +101,7 @@ class Resolver:
             self._go_without(row, tally, max(gaps, key=lambda gap: gap.is_outage, default=None), as_of=asked_at)
 
     def _unsettled(self, rows: Sequence[HypothesisRow]) -> set[str]:
+        """Return the names of those that are so new, or have evidence so new, that more may be on its way."""
         since = self._change.now - timedelta(seconds=self._settings.settle_seconds)
         fresh = select(evidence.c.hypothesis).where(
             evidence.c.namespace == self._change.namespace,
@@ -116,7 +118,10 @@ class Resolver:
         return row.check is not None or (row.stage != Stage.MICRO and resolver_for(row.category) is not None)
 
     def _ask(self, kind: JobKind[Urgency], row: HypothesisRow, *, only_if_queued: bool = False) -> bool:
-        """Whether such a source now has the word. It is asked now and then, and always once after the deadline."""
+        """Queue a job to ask a source of this kind, if it is time, and tell whether the decision is left to it.
+
+        A source is asked now and then, and always once after the deadline.
+        """
         if not self._has_source(kind, row):
             return False
         if row.name in self._being_asked[kind]:
@@ -138,6 +143,7 @@ class Resolver:
         return awaited_subjects(self._change.connection, self._change.namespace)
 
     def _go_without(self, row: HypothesisRow, tally: Tally, gap: Gap | None, *, as_of: datetime | None = None) -> None:
+        """Deal with a hypothesis that has no verdict: archive it, shelve it for a gap, or note what it waits for."""
         now = as_of or self._change.now
         waits_for = tally.problem or (clean(gap.detail) if gap else row.waits_for)
         has_lapsed = now >= lapses_at(

@@ -30,6 +30,7 @@ _STREAK_LOOKS_BACK = 1000
 
 
 def raise_trigger(change: Change, kind: str, *, agent: str, subject: str, category: str, text: str) -> None:
+    """Record a triggered review, once for each agent, kind and subject. Kinds that call for action send a notice."""
     fields = {"agent": agent, "kind": kind, "subject": subject, "category": category, "text": text}
     raising = upsert(change.connection, triggered_reviews).on_conflict_do_nothing().returning(triggered_reviews.c.id)
     row = {**fields, "namespace": change.namespace, "at": change.now, "has_sparked": False}
@@ -38,11 +39,13 @@ def raise_trigger(change: Change, kind: str, *, agent: str, subject: str, catego
 
 
 def note_first_confirmed(change: Change, agent: str, category: str) -> None:
+    """Raise a possible strength, the first time that an agent's claim in a category comes true."""
     text = f"A first claim in '{category}' came true."
     raise_trigger(change, POSSIBLE_STRENGTH, agent=agent, subject=category, category=category, text=text)
 
 
 def after_outcomes(change: Change, agent: str, rows: Sequence[ScoredRow]) -> None:
+    """Raise the triggers that an agent's new outcomes call for."""
     for row in rows:
         at = f'At {row.confidence:.0%}, "{snippet(row.claim)}"'
         about = {"agent": agent, "category": row.category}
@@ -56,7 +59,7 @@ def after_outcomes(change: Change, agent: str, rows: Sequence[ScoredRow]) -> Non
 
 
 def _look_for_a_streak(change: Change, agent: str, *, since: datetime) -> None:
-    """A streak goes by its first miss, so that a fourth raises nothing new."""
+    """Raise a trigger for a new run of misses. It goes by its first miss, so that a fourth raises nothing new."""
     resolved = select(*hypotheses.c["name", "category", "outcome_at"], IS_HIT.label("is_hit")).where(
         hypotheses.c.namespace == change.namespace,
         hypotheses.c.agent == agent,
@@ -75,6 +78,7 @@ def _look_for_a_streak(change: Change, agent: str, *, since: datetime) -> None:
 
 
 def after_sweep(change: Change) -> None:
+    """Raise triggers for long-active hypotheses, and for agents whose open ones are all in one category."""
     connection, in_namespace = change.connection, hypotheses.c.namespace == change.namespace
     is_raised = select(triggered_reviews.c.id).filter_by(
         namespace=change.namespace, agent=hypotheses.c.agent, kind=STILL_TRACKABLE, subject=hypotheses.c.name

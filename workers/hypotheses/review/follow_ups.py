@@ -33,6 +33,7 @@ _GOALS: dict[str, tuple[Priority, str, str]] = {
 
 
 def file_follow_ups(change: Change, settings: Settings, *, discovered_by: str) -> list[str]:
+    """File goals for the new triggered reviews, the most pressing first and up to the caps. Return their ids."""
     is_new = (triggered_reviews.c.namespace == change.namespace) & ~triggered_reviews.c.has_sparked
     latest_first = select(triggered_reviews).where(is_new).order_by(triggered_reviews.c.id.desc())
     raised = change.connection.execute(latest_first.where(triggered_reviews.c.kind.in_(_GOALS))).all()

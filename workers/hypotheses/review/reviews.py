@@ -36,6 +36,7 @@ KEPT_FOR = timedelta(days=90)
 
 
 def label_of(review_id: int) -> str:
+    """Return the label that a review's jobs carry."""
     return f"review-{review_id}"
 
 
@@ -55,6 +56,7 @@ def queue_step(
 
 
 def start_review(change: Change, mode: Mode, *, agent: str | None = None, hypothesis: str | None = None) -> int:
+    """Record a review, queue its first step, and return its id. Reviews that ended long ago are deleted."""
     if hypothesis is not None:
         find_hypothesis(change.connection, change.namespace, hypothesis)
     old = reviews.c.finished_at < change.now - KEPT_FOR
@@ -69,6 +71,7 @@ def start_review(change: Change, mode: Mode, *, agent: str | None = None, hypoth
 def finish_step(
     change: Change, kind: JobKind[ReviewArgs], review: ReviewRow, result: BaseModel | dict[str, Any]
 ) -> None:
+    """Store a step's result, and queue the next step or end the review."""
     plan, this = _PLANS[review.mode], update(reviews).where(reviews.c.id == review.id)
     given = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
     change.connection.execute(this.values(results={**review.results, STEPS[kind]: given}))
@@ -79,6 +82,7 @@ def finish_step(
 
 
 def load_review(connection: Connection, namespace: str, review_id: int) -> ReviewRow:
+    """Return a stored review, or raise `NotFound`."""
     review = first_of(ReviewRow, connection.execute(select(reviews).filter_by(namespace=namespace, id=review_id)))
     if review is None:
         raise NotFound(f"Namespace '{namespace}' has no review {review_id}.")
@@ -86,11 +90,13 @@ def load_review(connection: Connection, namespace: str, review_id: int) -> Revie
 
 
 def as_review(connection: Connection, row: ReviewRow) -> Review:
+    """Turn a stored review into the public model. One with a dead job has failed."""
     dead = select(jobs.c.last_error).filter_by(state=JobState.DEAD, namespace=row.namespace, label=label_of(row.id))
     error = None if row.finished_at else connection.scalar(dead)
     return Review(**row._asdict(), error=error, state="done" if row.finished_at else "failed" if error else "running")
 
 
 def latest_reviews(connection: Connection, namespace: str, *, limit: int) -> list[Review]:
+    """Return a namespace's last reviews, the newest first."""
     latest = select(reviews).filter_by(namespace=namespace).order_by(reviews.c.id.desc()).limit(limit)
     return [as_review(connection, row) for row in all_of(ReviewRow, connection.execute(latest))]

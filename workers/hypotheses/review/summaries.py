@@ -19,6 +19,7 @@ MAX_LISTED = 1000
 
 
 def resolve_result(connection: Connection, namespace: str, *, since: datetime, now: datetime) -> ResolveResult:
+    """Sum up the hypotheses that were closed since a review began, and those that are still open."""
     columns, count = hypotheses.c, partial(count_where, connection, namespace)
     is_new = columns.closed_at >= since
     is_resolved, is_open = columns.stage == Stage.RESOLVED, columns.stage.in_(OPEN_STAGES)
@@ -58,6 +59,7 @@ def resolve_result(connection: Connection, namespace: str, *, since: datetime, n
 
 
 def learn_result(connection: Connection, namespace: str, *, since: datetime) -> LearnResult:
+    """Sum up what was learned since a review began."""
     columns = hypotheses.c
     wanted = columns["name", "outcome", "confidence", "cause", "encoding_score", "lessons", "applied"]
     new = select(*wanted).where(columns.namespace == namespace, columns.reflected_at >= since)

@@ -49,6 +49,8 @@ def _review_of(batch: Batch, kind: JobKind[ReviewArgs]) -> ReviewRow:
 
 @handles(kinds.FULL_CYCLE)
 def full_cycle(batch: Batch) -> Effects:
+    """Start a review with all the steps."""
+
     def effects(change: Change) -> None:
         start_review(change, "full-cycle")
 
@@ -57,7 +59,7 @@ def full_cycle(batch: Batch) -> Effects:
 
 @handles(kinds.RESOLVE_HYPOTHESES)
 def resolve_hypotheses(batch: Batch) -> Effects:
-    """One page of the sweep. A review then comes back here until its checks have answered."""
+    """Sweep one page of the open hypotheses. A review then comes back here until its checks have answered."""
     settings, review = batch.backend.settings, _review_if_any(batch, kinds.RESOLVE_HYPOTHESES)
     args = batch.args(kinds.RESOLVE_HYPOTHESES)
     if review and (swept_at := args.swept_at) is not None:
@@ -107,6 +109,7 @@ def _await_sources(change: Change, review: ReviewRow, swept_at: float) -> None:
 
 @handles(kinds.LEARN_FROM_HYPOTHESES)
 def learn_from_hypotheses(batch: Batch) -> Effects:
+    """Learn from one page of outcomes, and queue itself again while more are waiting."""
     settings, review = batch.backend.settings, _review_if_any(batch, kinds.LEARN_FROM_HYPOTHESES)
     with batch.backend.store.read() as connection:
         rows = from_outcomes.unreflected(connection, batch.namespace, limit=LEARNED_PER_JOB)
@@ -125,6 +128,7 @@ def learn_from_hypotheses(batch: Batch) -> Effects:
 
 @handles(kinds.REPORT_ACCURACY)
 def report_accuracy(batch: Batch) -> Effects:
+    """Store the accuracy report as a review's result."""
     review = _review_of(batch, kinds.REPORT_ACCURACY)
     with batch.backend.store.read() as connection:
         report = accuracy_report(connection, batch.namespace, review.agent, now=clock.now())
@@ -133,6 +137,7 @@ def report_accuracy(batch: Batch) -> Effects:
 
 @handles(kinds.PATTERNS_AND_REPLAY)
 def patterns_and_replay(batch: Batch) -> Effects:
+    """Add patterns for recurring causes, replay old outcomes, and retire the lessons that are not needed."""
     review = _review_of(batch, kinds.PATTERNS_AND_REPLAY)
     with batch.backend.store.read() as connection:
         names = list(map(consolidation.pattern_name, consolidation.recurring_causes(connection, batch.namespace)))
@@ -151,6 +156,7 @@ def patterns_and_replay(batch: Batch) -> Effects:
 
 @handles(kinds.CYCLE_SPARK)
 def cycle_spark(batch: Batch) -> Effects:
+    """File goals for the triggered reviews."""
     review = _review_of(batch, kinds.CYCLE_SPARK)
 
     def effects(change: Change) -> None:
@@ -162,6 +168,7 @@ def cycle_spark(batch: Batch) -> Effects:
 
 @handles(kinds.RECOMMEND_STRATEGY)
 def recommend_strategy(batch: Batch) -> Effects:
+    """Work out each agent's recommendations, and tell it those that are new."""
     review, now = _review_of(batch, kinds.RECOMMEND_STRATEGY), clock.now()
     with batch.backend.store.read() as connection:
         agents = connection.scalars(select(records.c.agent).filter_by(namespace=batch.namespace).distinct()).all()

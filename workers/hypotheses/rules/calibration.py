@@ -20,37 +20,43 @@ _NO_CHANGE = np.array([1.0, 0.0])
 
 
 class Moment(NamedTuple):
-    """Of two things with the same time, the one stored first is the earlier."""
+    """A place in time. Of two things with the same time, the one stored first is the earlier."""
 
     at: datetime
     id: int
 
 
 def log_odds(confidences: ArrayLike) -> Floats:
+    """Return the log-odds of confidences, with 0 and 1 moved in a little to keep them finite."""
     clipped = np.clip(np.asarray(confidences, dtype=np.float64), _CLOSEST_TO_CERTAIN, 1 - _CLOSEST_TO_CERTAIN)
     return np.log(clipped / (1 - clipped))
 
 
 def _chance(odds: Floats) -> Floats:
+    """Turn log-odds back into probabilities."""
     return np.exp(-np.logaddexp(0, -odds))
 
 
 class Fit(NamedTuple):
+    """A line in log-odds from stated to calibrated confidence, and the number of outcomes that it rests on."""
+
     slope: float = 1.0
     intercept: float = 0.0
     outcomes: int = 0
 
     def apply(self, confidences: ArrayLike) -> Floats:
+        """Calibrate an array of confidences. With no outcomes, they stay as they are."""
         if not self.outcomes:
             return np.asarray(confidences, dtype=np.float64)
         return _chance(self.slope * log_odds(confidences) + self.intercept)
 
     def of(self, confidence: float) -> float:
+        """Calibrate one confidence, to four decimal places."""
         return round(float(self.apply(confidence)), 4) if self.outcomes else confidence
 
 
 def fit(confidences: ArrayLike, came_true: ArrayLike, totals: ArrayLike = 1) -> Fit:
-    """Each confidence was stated `totals` times, and its claim `came_true` in so many of them."""
+    """Fit a calibration to outcomes. Each confidence was stated `totals` times, and `came_true` in so many."""
     true = np.asarray(came_true, dtype=np.float64)
     counts = np.broadcast_to(np.asarray(totals, dtype=np.float64), true.shape)
     inputs = np.column_stack([log_odds(confidences), np.ones_like(true)])
@@ -77,7 +83,7 @@ def fit(confidences: ArrayLike, came_true: ArrayLike, totals: ArrayLike = 1) -> 
 def calibrate_in_turn(
     forecasts: Sequence[tuple[Moment, float]], outcomes: Sequence[tuple[Moment, float, bool]]
 ) -> Floats:
-    """Each forecast's confidence, calibrated only by the outcomes that were known before it was made."""
+    """Calibrate each forecast's confidence by only the outcomes that were known before it was made."""
     history = sorted(outcomes)
     moments = [moment for moment, _, _ in history]
     stated, came_true = (np.array([outcome[column] for outcome in history], dtype=np.float64) for column in (1, 2))

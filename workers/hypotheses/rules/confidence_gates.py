@@ -26,11 +26,14 @@ _COMPARES = re.compile(
 
 
 class GatedConfidence(NamedTuple):
+    """A confidence after the gates, and the reason for each time that it was lowered."""
+
     confidence: float
     adjustments: list[str]
 
 
 def confidence_cap(*, in_category: TrackRecord, overall: TrackRecord) -> float:
+    """Return the highest confidence that a hit rate allows: the category's, or the overall one if that is too thin."""
     record = in_category if in_category.total >= MIN_RECORD_IN_CATEGORY else overall
     if not record.total:
         return 1.0
@@ -38,13 +41,16 @@ def confidence_cap(*, in_category: TrackRecord, overall: TrackRecord) -> float:
 
 
 def cannot_discriminate(prediction: Prediction) -> bool:
-    """A claim that something changed needs a rate or a comparison. That a thing exists is true either way."""
+    """Tell whether a prediction claims a change, but has no rate or comparison to test it by.
+
+    That a thing exists is true either way.
+    """
     test = prediction.resolution_criteria or prediction.text
     return bool(_CLAIMS_A_CHANGE.search(prediction.text)) and not _COMPARES.search(test)
 
 
 def gate_confidence(prediction: Prediction, *, cap: float) -> GatedConfidence:
-    """No gate ever raises a confidence."""
+    """Lower a prediction's confidence for a poor record, a missing pre-mortem or a sweeping claim. None raises it."""
     confidence, adjustments = prediction.confidence, []
 
     def lower(to: float, why: str) -> None:

@@ -15,6 +15,7 @@ def _sentence(text: str) -> str:
 
 
 def chain(row: ScoredRow) -> Chain:
+    """Tell a prediction in three steps: what it drew on, what it said, and what came of it."""
     known = [*(row.sources or ()), *(row.context or {}).get("consulted", ())]
     reasoning = f" Reasoning: {row.reasoning}" if row.reasoning else ""
     return Chain(
@@ -25,6 +26,10 @@ def chain(row: ScoredRow) -> Chain:
 
 
 def lessons_from(row: ScoredRow) -> list[LessonFinding]:
+    """Word the lessons of an outcome: one for a hit, and a guardrail too for a miss.
+
+    A session prediction gives none, unless its outcome was a high surprise.
+    """
     if row.horizon == "session" and row.surprise < scoring.HIGH_SURPRISE:
         return []
     claim, came_true = f'"{snippet(row.claim).rstrip(".")}"', row.outcome == CONFIRMED

@@ -22,32 +22,35 @@ JUDGED_CAUSES = ("wrong assumption", "missing information", "timing", "outside c
 
 
 def surprise(*, confidence: float, outcome: str) -> int:
-    """From 0 to 10: high for a confident miss or a doubted hit. In decimal, so that 0.65 is half-way."""
+    """Score 0 to 10: high for a confident miss or a doubted hit. It works in decimal, so that 0.65 is half-way."""
     stated = Decimal(str(confidence))
     return round((stated if outcome == CORRECTED else 1 - stated) * 10)
 
 
 def is_hit(*, confidence: float, outcome: str) -> bool:
-    """Whether the favoured side happened. A claim given under 0.5 that proves false was a good forecast."""
+    """Tell whether the favoured side happened. A claim given under 0.5 that proves false was a good forecast."""
     return (outcome == CONFIRMED) == (confidence >= FAVOURED_FROM)
 
 
 def conviction(confidence: float) -> float:
-    """The chance that was given to the favoured side."""
+    """Return the chance that was given to the favoured side."""
     return round(max(confidence, 1 - confidence), 9)
 
 
 def process_class(*, confidence: float, outcome: str) -> str:
+    """Class an outcome as earned or lucky if it came true, and as unlucky or deserved if it did not."""
     if outcome == CONFIRMED:
         return "earned_confirmed" if confidence >= FIRM_FROM else "lucky_confirmed"
     return "unlucky_corrected" if confidence >= FIRM_FROM else "deserved_corrected"
 
 
 def process_quality(*, confidence: float, outcome: str) -> float:
+    """Return the chance that was given to what happened."""
     return round(confidence if outcome == CONFIRMED else 1 - confidence, 9)
 
 
 def cause_of_miss(*, confidence: float, was_misled: bool) -> str:
+    """Name a miss's cause from its confidence and its context alone. Near a toss-up, it is chance."""
     if conviction(confidence) < FIRM_FROM:
         return CHANCE
     if was_misled:
@@ -56,6 +59,7 @@ def cause_of_miss(*, confidence: float, was_misled: bool) -> str:
 
 
 def violation_type(confidence: float) -> str:
+    """Name the kind of a miss by its confidence."""
     if confidence < FAVOURED_FROM:
         return "doubted, but true"
     return "high-confidence miss" if confidence > VIOLATION_ABOVE else "miss"
@@ -64,6 +68,7 @@ def violation_type(confidence: float) -> str:
 def encoding_score(
     *, earlier_in_category: int, impact: float, surprise: int, has_open_goal: bool, earlier_alike: int
 ) -> float:
+    """Score from 0 to 1 how much an outcome is worth replaying."""
     novelty = max(MIN_NOVELTY, 1 / (1 + earlier_in_category))
     relevance, repetition = 1 if has_open_goal else 0.5, min(1, earlier_alike / PATTERN_AT)
     return round(0.30 * novelty + 0.25 * impact + 0.20 * surprise / 10 + 0.15 * relevance + 0.10 * repetition, 4)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Stage(StrEnum):
+    """Where a hypothesis is on its way from being formed to being closed."""
+
     DISCOVERED = "discovered"
     ACTIVE = "active"
     MEASUREMENT_PENDING = "measurement-pending"
@@ -38,6 +40,8 @@ _MOVES: dict[str, set[tuple[Stage, str | None]]] = {
 
 
 class Window(NamedTuple):
+    """A horizon's default dates, counted from forming, and how long past its deadline a vague one is kept."""
+
     earliest: timedelta
     deadline: timedelta
     unresolvable_after: timedelta
@@ -52,13 +56,17 @@ WINDOWS = {
 
 
 def may_move(stage: str, to: Stage, outcome: str | None) -> bool:
+    """Tell whether a hypothesis may go from one stage to another with this outcome."""
     return (to, outcome) in _MOVES.get(stage, ())
 
 
 def dates(
     horizon: str, formed_at: datetime, *, earliest: datetime | None, deadline: datetime | None
 ) -> tuple[datetime, datetime]:
-    """A date that is given moves the other's default where the two would cross."""
+    """Return when a hypothesis may first resolve, and its deadline, with the horizon's defaults for those not given.
+
+    A date that is given moves the other's default where the two would cross.
+    """
     window = WINDOWS[horizon]
     if deadline is None:
         deadline = formed_at + window.deadline
@@ -68,6 +76,7 @@ def dates(
 
 
 def first_stage(*, claim: str, horizon: str, has_method: bool) -> Stage:
+    """Return the stage that a new hypothesis starts in. One that is too vague to resolve is only discovered."""
     if horizon == "micro":
         return Stage.MICRO
     is_checkable = len(claim) >= MIN_CLAIM_LENGTH and (horizon == "session" or has_method)
@@ -75,7 +84,7 @@ def first_stage(*, claim: str, horizon: str, has_method: bool) -> Stage:
 
 
 def lapses_at(stage: str, horizon: str, resolves_by: datetime, *, source_is_down: bool = False) -> datetime:
-    """When it is archived, if it has no verdict."""
+    """Return the time at which a hypothesis with no verdict is archived."""
     if stage == Stage.DISCOVERED:
         return resolves_by + WINDOWS[horizon].unresolvable_after
     return resolves_by + OUTAGE_GRACE if source_is_down else resolves_by

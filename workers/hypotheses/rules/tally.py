@@ -29,6 +29,8 @@ _POINTER = re.compile(
 
 @dataclass(frozen=True)
 class Observation:
+    """What one source said of a hypothesis at one time."""
+
     source: str
     source_type: str
     verdict: str
@@ -41,20 +43,24 @@ class Observation:
 
 @dataclass(frozen=True)
 class Tally:
+    """The verdict that a hypothesis's sources add up to, or why there is none."""
+
     counted: list[Observation]
-    """Each source's latest."""
+    """Each source's latest observation."""
     verdict: str | None
     problem: str | None = None
     """Why there is no verdict, though there is evidence."""
 
     @property
     def agreement(self) -> str | None:
+        """Whether the sources are unanimous, contested or only one."""
         if len(self.counted) < 2:
             return "single_source" if self.counted else None
         return "unanimous" if len({it.verdict for it in self.counted} - {UNCLEAR}) == 1 else "contested"
 
     @property
     def deciding(self) -> list[Observation]:
+        """The counted observations that gave the verdict."""
         return [it for it in self.counted if it.verdict == self.verdict]
 
     @property
@@ -63,6 +69,7 @@ class Tally:
 
     @property
     def detail(self) -> str:
+        """What the deciding sources said, and which others disagree."""
         said = "; ".join(
             f"{it.source}: {snippet(it.detail or it.override or it.verdict).rstrip('.')}"
             for it in self.deciding[:_MAX_SOURCES_NAMED]
@@ -72,16 +79,20 @@ class Tally:
 
 
 def snippet(text: str) -> str:
+    """Shorten a text to one line that is fit for quoting."""
     return one_line(text, MAX_SNIPPET_LENGTH)
 
 
 def find_pointer(*texts: str) -> str | None:
-    """Something that another person could go and verify."""
+    """Return the first thing in the texts that another person could verify, such as a URL or a measurement."""
     return next((found[0] for text in texts if (found := _POINTER.search(text[:20_000]))), None)
 
 
 def count_up(observations: Iterable[Observation], *, is_gated: bool = True) -> Tally:
-    """Of one source's verdicts with the same time, the one given last counts."""
+    """Take the majority of each source's latest verdict. If gated, that needs a pointer or an override.
+
+    Of one source's verdicts with the same time, the one given last counts.
+    """
     latest = list({it.source.casefold(): it for it in sorted(observations, key=lambda it: it.at)}.values())
     # Hearsay cannot decide, so it cannot outvote the hypothesis's own check either.
     has_check = any(it.source_type == CHECK for it in latest)
