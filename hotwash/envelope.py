@@ -12,6 +12,7 @@ from itertools import islice
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from hotwash import first_masking
 from hotwash.errors import InvalidMessage
 from hotwash.fields import fold
 from hotwash.findings import Findings, faults_in
@@ -42,12 +43,16 @@ class Envelope:
 
 
 def seal_json(raw: bytes | str, *, defaults: Mapping[str, str] | None = None) -> Envelope:
+    """Seal a message that comes as JSON text."""
     check_size(len(raw))
     return seal(parse_json(raw), defaults=defaults)
 
 
 def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelope:
-    """`defaults` fill in the fields, such as `namespace`, that the message leaves out."""
+    """Validate a message, mask it, and work out its key.
+
+    `defaults` fill in the fields, such as `namespace`, that the message leaves out.
+    """
     message = _validate(given, defaults or {})
     # Defaults are left out, so that a field added in a later release changes no hash.
     fields = {**message.model_dump(mode="json", exclude_defaults=True), "type": message.type}
@@ -59,7 +64,9 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
     if masked != fields:
         _check_masked(type(message), body)
 
-    content_hash = _digest(body)
+    # Text that only the first release masked is masked for the hash, so that a replay of it is still a duplicate.
+    hashed = first_masking.redact_json(masked)
+    content_hash = _digest(body if hashed == masked else _compact({**hashed, **unmasked}))
     occurrence = next(([name, unmasked[name]] for name in ("id", "at") if name in unmasked), ["hash", content_hash])
     subject = [unmasked[name] for name in message._subject_fields]
     return Envelope(
@@ -76,7 +83,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
 
 
 def _check_masked(model: type[Message], body: str) -> None:
-    """A mask can be longer than its secret. No job could read a body that this takes past a limit."""
+    """Refuse a body that no job could read, as a mask that is longer than its secret took it past a limit."""
     try:
         model.model_validate_json(body)
     except ValidationError as error:
@@ -111,7 +118,7 @@ def _validate(given: object, defaults: Mapping[str, str]) -> Message:
 
 
 def describe_errors(errors: list[ErrorDetails]) -> str:
-    """Pydantic's errors as one line that names each field, with no secret in it."""
+    """Word Pydantic's errors as one line that names each field, with no secret in it."""
     described = [_describe(error) for error in errors[:_MAX_ERRORS]]
     if len(errors) > _MAX_ERRORS:
         described.append(f"and {len(errors) - _MAX_ERRORS} more")
@@ -137,11 +144,12 @@ def _shown(value: object) -> str:
 
 @lru_cache(maxsize=1024)
 def _nearest(name: str, known: tuple[str, ...]) -> str:
-    """An unknown field tends to come again in every row of a file."""
+    """Return the known name that is closest. It is cached, as an unknown field comes again in every row of a file."""
     return get_close_matches(name, known, n=1, cutoff=0)[0]
 
 
 def warnings_about(model: BaseModel, path: str = "", *, fate: str = KEPT) -> Iterator[str]:
+    """Yield a warning for each unknown field and each malformed finding, however deep."""
     for finding in model.set_aside if isinstance(model, Findings) else []:
         yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
     known = tuple(type(model).model_fields)

@@ -222,3 +222,12 @@ def test_another_name_beside_its_field_is_an_unknown_one_in_any_letter_case():
         return seal({"goal_id": "g", "title": "t", "findings": {"discoveries": [finding]}}).body
 
     assert sealed(Text="Fix the index", Title="Index") == sealed(text="Fix the index", title="Index")
+
+
+def test_a_message_keeps_its_key_when_masking_leaves_more_alone(monkeypatch):
+    message = {"goal_id": "g", "title": "Pass token=self.token on"}
+    before = seal(message)
+    monkeypatch.setattr("hotwash.envelope.redact_json", lambda fields: fields)
+    after, stored_again = seal(message), seal_json(before.body)
+    assert ("self.token" in before.body, "self.token" in after.body) == (False, True)
+    assert {(it.key, it.content_hash) for it in (after, stored_again)} == {(before.key, before.content_hash)}
