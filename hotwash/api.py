@@ -10,7 +10,13 @@ import httpx2
 
 from hotwash.discovery import SERVICE_FILE, Address
 from hotwash.envelope import Envelope
-from hotwash.errors import ClaimError, HotwashError, InvalidMessage, NotFound, Refused, ServiceUnavailable
+from hotwash.errors import (
+    ClaimError,
+    HotwashError,
+    NotHotwash,
+    ServiceUnavailable,
+    error_for,
+)
 from hotwash.redaction import redact
 
 CONNECT_TIMEOUT_SECONDS = 2.0
@@ -22,6 +28,8 @@ def _given(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Api:
+    """A connection to one service's API. Each call returns the answer's JSON, or raises a `HotwashError`."""
+
     def __init__(self, address: Address, *, timeout: float) -> None:
         if not address.url:
             raise ServiceUnavailable(
@@ -52,6 +60,7 @@ class Api:
         self.request("POST", "/v1/events", content=f"[{','.join(envelope.body for envelope in envelopes)}]")
 
     def download(self, path: str, file: IO[bytes], **params: Any) -> None:
+        """Write an answer of any size to a file."""
         with self._reaching(), self._http.stream("GET", path, params=params) as response:
             if not response.is_success:
                 response.read()
@@ -60,6 +69,7 @@ class Api:
                 file.write(chunk)
 
     def upload(self, path: str, file: IO[bytes], **params: Any) -> Any:
+        """Post a file of any size."""
         return self.request("POST", path, content=iter(partial(file.read, 1 << 16), b""), params=_given(params))
 
     def close(self) -> None:
@@ -81,7 +91,7 @@ class Api:
 
 
 def read_answer(response: httpx2.Response, sender: str) -> Any:
-    """Raises the error that a refusal stands for."""
+    """Return a response's JSON, or raise the error that its refusal stands for."""
     try:
         answer = response.json()
     except ValueError:
@@ -90,9 +100,8 @@ def read_answer(response: httpx2.Response, sender: str) -> Any:
         return answer
     status = response.status_code
     if not isinstance(answer, dict) or "detail" not in answer:
-        unexpected = ServiceUnavailable if status >= 500 else HotwashError
+        unexpected = ServiceUnavailable if status >= 500 else NotHotwash
         raise unexpected(f"{sender} answered {status}, and not as Hotwash does. Check HOTWASH_URL.")
     if "error_type" in answer:
         raise ClaimError(answer["detail"], answer["error_type"])
-    known = {404: NotFound, 409: Refused, 413: InvalidMessage, 422: InvalidMessage, 503: ServiceUnavailable}
-    raise known.get(status, HotwashError)(answer["detail"])
+    raise error_for(status)(answer["detail"])

@@ -4,20 +4,23 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Self, TypeVar
+
+from pydantic import ValidationError
 
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
 from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.config import read_identity
-from hotwash.discovery import locate
+from hotwash.discovery import SERVICE_FILE, Address, UnreadableServiceFile, locate, set_service_file_aside
 from hotwash.envelope import Envelope, seal, seal_json
-from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
+from hotwash.errors import HotwashError, InvalidMessage, NotHotwash, NotSignedIn, ServiceUnavailable
 from hotwash.goal_run import GoalRun, completion_of, strip
 from hotwash.goals import FiledGoal
 from hotwash.hypotheses import Calibration
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
 from hotwash.messages import Message, Routine
-from hotwash.outbox import Outbox
+from hotwash.outbox import REFUSALS, Outbox
 from hotwash.redaction import redact
 
 T = TypeVar("T")
@@ -44,10 +47,10 @@ class Client:
         self._defaults = read_identity(namespace, agent)
         self._locate = partial(locate, url=url, token=token, redis_url=redis_url)
         self._timeout = timeout
-        self._link = Link(self._locate(), timeout=timeout)
+        self._link = Link(self._find_service(), timeout=timeout)
 
     def publish(self, message: Message | Mapping[str, Any]) -> None:
-        """Returns once the message is accepted. Publishing it again is harmless.
+        """Publish a message, and return once it is accepted. Publishing it again is harmless.
 
         Raises `InvalidMessage` or `ServiceUnavailable`.
         """
@@ -61,7 +64,7 @@ class Client:
         return envelope
 
     def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
-        """The lessons that apply to the task that `query` describes."""
+        """Return the lessons that apply to the task that `query` describes."""
         return self._recall({"query": redact(query), "limit": limit, "category": category, **self._defaults})
 
     def _recall(self, request: dict[str, Any]) -> Briefing:
@@ -71,8 +74,8 @@ class Client:
     def goal(self, title: str, *, goal_id: str | None = None, **fields: Any) -> Iterator[GoalRun]:
         """Recall on entry, and publish the outcome on exit. An exception makes it a failure, and is raised again.
 
-        `fields` are those of `goal.completed`. With the service down, the briefing is empty, and the outcome waits
-        on disk for the next goal to send it.
+        `fields` are those of `goal.completed`. A wrong one raises `InvalidMessage` before the work begins. No trouble
+        with the service raises: the briefing is then empty, and the outcome waits on disk for a later goal to send it.
         """
         run = self._begin(title, goal_id, fields)
         try:
@@ -88,42 +91,43 @@ class Client:
         asked = {name: fields[name] for name in ("category", "namespace", "agent") if fields.get(name)}
         try:
             run.briefing = self._recall({"query": redact(str(title)), **self._defaults, **asked})
-        except ServiceUnavailable as error:
+        except (HotwashError, ValidationError) as error:
             _log.warning("%s starts with no briefing: %s", checked.subject, error)
         return run
 
     def _end(self, run: GoalRun, error: BaseException | None) -> None:
+        """Publish a run's outcome. It never raises, as the agent's work, or its own error, has to go on."""
         try:
             try:
-                self._publish_or_keep(self._seal(completion_of(run, error)))
-            except InvalidMessage:
+                envelope = self._seal(completion_of(run, error))
+            except InvalidMessage as problem:
+                _log.warning("%s goes out without what was set during it: %s", run.goal_id, problem)
                 strip(run)
-                self._publish_or_keep(self._seal(completion_of(run, error)))
-                raise
-        except (HotwashError, OSError):
-            if error is None:
-                raise
-            # The agent's own error goes on.
-            _log.exception("The failure of %s could not be published in full", run.goal_id)
+                envelope = self._seal(completion_of(run, error))
+            self._publish_or_keep(envelope)
+        except (HotwashError, OSError) as problem:
+            _log.error("The outcome of %s could be neither published nor kept: %s", run.goal_id, problem)
 
     def _publish_or_keep(self, envelope: Envelope) -> None:
-        outbox = Outbox(self._link.address)
+        outbox = Outbox(self._link.address, warn=_log.warning)
         try:
             self._call(lambda link: link.publish([envelope]))
-        except ServiceUnavailable as error:
+        except REFUSALS as error:
+            outbox.set_aside(outbox.keep(envelope.body), error)
+        except HotwashError as error:
             outbox.keep(envelope.body)
             _log.warning("%s is kept on disk, to go out with a later goal: %s", envelope.subject, error)
-            return
-        with suppress(ServiceUnavailable):
-            outbox.flush(lambda body: self._link.publish([seal_json(body)]))
+        else:
+            with suppress(HotwashError, OSError):  # What is left waits for the next goal.
+                outbox.flush(lambda body: self._link.publish([seal_json(body)]))
 
     def check(self, action: str) -> ActionCheck:
-        """The guardrails that `action` runs into."""
+        """Return the guardrails that `action` runs into."""
         request = {"action": redact(action), **self._defaults}
         return ActionCheck.model_validate(self._call(lambda link: link.api.post("/v1/check", request)))
 
     def calibrate(self, confidence: float) -> Calibration:
-        """What this confidence has been worth from this agent. Ask before committing to a number."""
+        """Return what this confidence has been worth from this agent. Ask before committing to a number."""
         asked = {"confidence": confidence, **self._defaults}
         return Calibration.model_validate(self._call(lambda link: link.api.get("/v1/calibration", **asked)))
 
@@ -140,14 +144,14 @@ class Client:
         self._call(lambda link: link.api.post("/v1/goals/release", {"id": goal_id}, **self._defaults))
 
     def routines(self) -> list[Routine]:
-        """This agent's routines, with the changes that an operator has approved."""
+        """Return this agent's routines, with the changes that an operator has approved."""
         found = self._call(lambda link: link.api.get("/v1/agents/routines", **self._defaults))
         return [Routine.model_validate(it) for it in found]
 
     def get_claims(
         self, subject: str, *, confidence: str | None = None, topic: str | None = None, include_expired: bool = False
     ) -> ResearchClaims:
-        """What is known about a subject, such as a company."""
+        """Return what is known about a subject, such as a company."""
         query = {"confidence": confidence, "topic": topic, "include_expired": include_expired, **self._defaults}
         return ResearchClaims.model_validate(
             self._call(lambda link: link.api.get("/v1/claims", subject=subject, **query))
@@ -176,6 +180,7 @@ class Client:
         )
 
     def close(self) -> None:
+        """Close the connections. A later call opens them again."""
         self._link.close()
 
     def __enter__(self) -> Self:
@@ -185,13 +190,29 @@ class Client:
         self.close()
 
     def _call(self, action: Callable[[Link], T]) -> T:
+        """Do something with the service. Where it is not there, look for it anew and try once more."""
         link = self._link
         try:
             return action(link)
-        except ServiceUnavailable:
+        except (ServiceUnavailable, NotSignedIn, NotHotwash) as error:
             # The service may have started, or moved to other ports, since we last looked.
-            address = self._locate()
+            address = self._find_service()
+            if address == link.address and address.is_from_file and not isinstance(error, ServiceUnavailable):
+                _set_aside(address.home / SERVICE_FILE, f"Something else now answers at {address.url}.")
+                address = self._find_service()
             if address == link.address:
                 raise
             self._link = Link(address, timeout=self._timeout)
             return action(self._link)
+
+    def _find_service(self) -> Address:
+        try:
+            return self._locate()
+        except UnreadableServiceFile as error:
+            _set_aside(error.path, str(error))
+            return self._locate()
+
+
+def _set_aside(service_file: Path, why: str) -> None:
+    if aside := set_service_file_aside(service_file):
+        _log.warning("%s is stale, and is set aside as %s. %s", service_file, aside.name, why)

@@ -15,6 +15,8 @@ TOKEN_PREFIX = "hwt_"
 
 @dataclass(frozen=True)
 class Address:
+    """Where a service is, and how to get in."""
+
     home: Path
     url: str | None = None
     token: str | None = field(default=None, repr=False)
@@ -22,19 +24,31 @@ class Address:
     """Set when messages go over Redis; otherwise they go over HTTP."""
     named_as: str = field(default="", repr=False)
     """What was given to find it by. Unlike the rest, it is the same whether or not the service runs."""
+    is_from_file: bool = field(default=False, compare=False)
+    """Its URL and its token both come from the service file."""
+
+
+class UnreadableServiceFile(HotwashError):
+    """The service file is damaged."""
+
+    def __init__(self, path: Path, problem: Exception) -> None:
+        super().__init__(f"Cannot read {path}: {problem}. `hotwash up` writes it anew.")
+        self.path = path
 
 
 def read_service_file(home: Path) -> dict[str, Any]:
+    """Return what the running `hotwash up` says of itself, or nothing where none runs."""
     path = home / SERVICE_FILE
     try:
         return dict(json.loads(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, TypeError) as error:
-        raise HotwashError(f"Cannot read {path}: {error}. `hotwash up` writes it anew.") from None
+        raise UnreadableServiceFile(path, error) from None
 
 
 def locate(*, url: str | None = None, token: str | None = None, redis_url: str | None = None) -> Address:
+    """Return the service's address. Its `url` is None where no service is known."""
     config = read_config()
     home = home_of(config)
     url, token = url or config.get("url"), token or config.get("token")
@@ -46,4 +60,13 @@ def locate(*, url: str | None = None, token: str | None = None, redis_url: str |
         local = {}  # The local token and Redis belong to another service than the one asked for.
     if not token:
         redis_url = redis_url or config.get("redis_url") or local.get("redis_url")
-    return Address(home, url or local.get("url"), token or local.get("token"), redis_url, named_as)
+    is_from_file = bool(local) and not url and not token
+    return Address(home, url or local.get("url"), token or local.get("token"), redis_url, named_as, is_from_file)
+
+
+def set_service_file_aside(path: Path) -> Path | None:
+    """Rename a service file that leads nowhere. Returns its new path, or None where that cannot be done."""
+    try:
+        return path.replace(path.with_suffix(".stale"))
+    except OSError:
+        return None

@@ -9,17 +9,20 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hotwash.discovery import Address
-from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
+from hotwash.errors import ServiceUnavailable, error_for
 
 REST_SECONDS = 10
 
 
 class Connection:
+    """The calls that one run of the hook makes."""
+
     def __init__(self, address: Address, *, seconds: float) -> None:
         self._address, self._deadline = address, time.monotonic() + seconds
         self._stalled = address.home / "hooks" / "stalled"
 
     def post(self, path: str, body: str) -> Any:
+        """Post JSON to the API and return its answer, or raise a `HotwashError`."""
         with suppress(FileNotFoundError):
             if 0 <= time.time() - self._stalled.stat().st_mtime < REST_SECONDS:
                 raise ServiceUnavailable("The service stalled a moment ago.")
@@ -37,8 +40,7 @@ class Connection:
             raise ServiceUnavailable(f"The service is not answering ({answers[0]}).")
         status, content = answers[0]
         if status >= 300:
-            error = InvalidMessage if status in (413, 422) else HotwashError
-            raise error(f"The service answered {status}: {content[:300].decode(errors='replace')}")
+            raise error_for(status)(f"The service answered {status}: {content[:300].decode(errors='replace')}")
         return json.loads(content)
 
     def _exchange(self, path: str, body: str) -> tuple[int, bytes] | Exception:

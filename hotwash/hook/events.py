@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ from hotwash.hook.connection import Connection
 from hotwash.hook.transcript import BLOCKED, Turn, cut, prompt_in, read_entries
 from hotwash.outbox import Outbox
 from hotwash.private_files import write_private
+from hotwash.redaction import redact
 
 # Past this, Claude Code gives the model only a preview.
 MAX_CONTEXT_LENGTH = 10_000
@@ -29,7 +31,7 @@ class Hook:
 
     def __init__(self, address: Address, who: dict[str, str], payload: Payload, *, seconds: float) -> None:
         self._who, self._payload = who, payload
-        self._outbox, self._connection = Outbox(address), Connection(address, seconds=seconds)
+        self._outbox, self._connection = Outbox(address, warn=warn), Connection(address, seconds=seconds)
         self._session = str(payload.get("session_id") or "unknown")
         address.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         (address.home / "hooks").mkdir(mode=0o700, exist_ok=True)
@@ -118,6 +120,11 @@ class Hook:
             with suppress(FileNotFoundError):
                 if time.time() - path.stat().st_mtime > _FORGET_SESSIONS_AFTER_SECONDS:
                     path.unlink()
+
+
+def warn(problem: str) -> None:
+    """Say what went wrong. With exit status 0, Claude Code puts it only in its debug log."""
+    print(f"hotwash hook: {redact(problem)}", file=sys.stderr)
 
 
 def _one_line(rule: str) -> str:

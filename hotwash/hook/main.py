@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from hotwash.config import PREFIX, home_of, read_config
 from hotwash.discovery import locate
 from hotwash.errors import HotwashError
-from hotwash.hook.events import HANDLERS, Hook
-from hotwash.redaction import redact
+from hotwash.hook.events import HANDLERS, Hook, warn
 
 DEFAULT_AGENT, DEFAULT_TIMEOUT_SECONDS = "claude-code", 1.0
 OPTIONS = ("home", "namespace", "agent", "timeout")
@@ -18,9 +17,8 @@ OPTIONS = ("home", "namespace", "agent", "timeout")
 def run(arguments: Sequence[str]) -> None:
     try:
         _handle(_options(arguments))
-    except Exception as error:  # With status 0, Claude Code puts this only in its debug log.
-        problem = str(error) if isinstance(error, HotwashError) else repr(error)
-        print(f"hotwash hook: {redact(problem)}", file=sys.stderr)
+    except Exception as error:
+        warn(str(error) if isinstance(error, HotwashError) else repr(error))
 
 
 def _options(arguments: Sequence[str]) -> dict[str, str]:

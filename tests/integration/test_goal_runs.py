@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from hotwash import AsyncClient, Client, Findings, InvalidMessage
+from hotwash.discovery import locate
+from hotwash.outbox import Outbox
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from tests.support.up import ROOT, environment
@@ -91,6 +93,60 @@ def test_with_the_service_down_the_agent_goes_on_and_the_outcome_waits(bench, se
         ("Once it was back", None),
         ("While it was down", "failed"),
     ]
+
+
+def work_twice(client):
+    for title in ("First", "Second"):
+        with client.goal(title) as run:
+            run.summary = "Done."
+
+
+def said(caplog, words):
+    return sum(words in it.getMessage() for it in caplog.records)
+
+
+@pytest.mark.parametrize("body", [b'{"namespace": "shpo", "goal_id": "g", "title": "t"}', b'{"title": "', b"\xff"])
+def test_a_waiting_file_that_is_refused_is_set_aside_and_named_once(bench, served, tmp_path, caplog, body):
+    token = bench.post("tokens")["token"]
+    outbox = Outbox(locate(url=served, token=token), warn=pytest.fail)
+    outbox.keep("").write_bytes(body)
+    outbox.keep(json.dumps(goal(title="Behind it")))
+    work_twice(Client(served, token))
+    assert [it["title"] for it in published(bench)] == ["First", "Behind it", "Second"]
+    assert [(it.suffix, it.read_bytes()) for it in tmp_path.glob("home/outbox/*/*")] == [(".refused", body)]
+    assert said(caplog, "set aside") == 1
+
+
+def test_a_mistyped_namespace_stops_no_work_and_loses_no_outcome(bench, served, tmp_path):
+    work_twice(Client(served, bench.post("tokens")["token"], namespace="shpo"))
+    kept = [json.loads(it.read_text())["title"] for it in sorted(tmp_path.glob("home/outbox/*/*.refused"))]
+    assert (published(bench), kept) == ([], ["First", "Second"])
+
+
+@pytest.mark.parametrize("stale", ["another home's port", "another program's port", "damaged"])
+def test_a_stale_service_file_is_set_aside_and_the_outcomes_wait(bench, served, make_site, tmp_path, caplog, stale):
+    (tmp_path / "home").mkdir()
+    service_file, url = tmp_path / "home" / "service.json", make_site().url if "program" in stale else served
+    service_file.write_text("{" if stale == "damaged" else json.dumps({"url": url, "token": "o" * 20}))
+    client = Client()
+    work_twice(client)
+    assert (published(bench), service_file.exists(), said(caplog, "is stale")) == ([], False, 1)
+    service_file.write_text(json.dumps({"url": served, "token": TOKEN}))
+    with client.goal("Third"):
+        pass
+    assert [it["title"] for it in published(bench)] == ["Third", "First", "Second"]
+
+
+def test_a_revoked_token_or_a_home_that_cannot_be_written_stops_no_work(served, tmp_path, caplog):
+    (tmp_path / "home").write_text("not a folder")
+    work_twice(Client(served, "hwt_" + "x" * 40))
+    assert said(caplog, "neither published nor kept") == 2
+
+
+def test_a_field_that_turns_out_wrong_after_the_work_does_not_raise(bench, served, caplog):
+    with Client(served, TOKEN).goal("Deploy") as run:
+        run.fields["trace"] = "x" * 2**21
+    assert ([it["title"] for it in published(bench)], said(caplog, "too large")) == (["Deploy"], 1)
 
 
 def test_a_cancelled_task_is_published_too(bench, served):

@@ -25,6 +25,8 @@ class Site:
                 self.end_headers()
                 self.wfile.write((page if isinstance(page, str) else json.dumps(page)).encode())
 
+            do_POST = do_GET
+
             def log_message(self, *_):
                 pass
 
