@@ -21,26 +21,31 @@ from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock, ensure_namespaces, upsert
 
 TICK_SECONDS = 2
+_LONGEST_GAP_IN_DAYS = 40 * 366  # Between two 29ths of February that fall on the same day of the week.
 _log = logging.getLogger(__name__)
 
 
 def latest_slot(*, now: float, every: timedelta) -> int:
-    """The epoch second at which the current period began. Slots that were missed collapse into it."""
+    """Return the epoch second at which the current period began. Slots that were missed collapse into it."""
     period = int(every.total_seconds())
     return int(now) // period * period
 
 
-def latest_daily_slot(*, now: float, schedule: crontab, zone: tzinfo) -> int:
-    """By the wall clock. A time that a change of the clocks skips or repeats still fires once."""
+def latest_crontab_slot(*, now: float, schedule: crontab, zone: tzinfo) -> int:
+    """Return the epoch second at which a crontab was last due by the wall clock.
+
+    As in Celery, the month, the day of the month and the day of the week must all match. A time that a change of the
+    clocks skips or repeats still fires once.
+    """
     today = datetime.fromtimestamp(now, zone).date()
-    moments = (
-        datetime.combine(day, time(hour, minute), zone).timestamp()
-        for day in (today - timedelta(days=back) for back in range(9))
-        if day.isoweekday() % 7 in schedule.day_of_week
-        for hour in schedule.hour
-        for minute in schedule.minute
-    )
-    return int(max(moment for moment in moments if moment <= now))
+    for day in (today - timedelta(days=back) for back in range(_LONGEST_GAP_IN_DAYS)):
+        is_its_date = day.month in schedule.month_of_year and day.day in schedule.day_of_month
+        if is_its_date and day.isoweekday() % 7 in schedule.day_of_week:
+            times = (time(hour, minute) for hour in schedule.hour for minute in schedule.minute)
+            moments = (datetime.combine(day, it, zone).timestamp() for it in times)
+            if past := [moment for moment in moments if moment <= now]:
+                return int(max(past))
+    raise ValueError(f"{schedule} names a date that never comes")
 
 
 def fire(connection: Connection, name: str, kind: JobKind[Any], *, slot: int) -> bool:
@@ -58,6 +63,8 @@ def fire(connection: Connection, name: str, kind: JobKind[Any], *, slot: int) ->
 
 
 class JobScheduler(Scheduler):  # type: ignore[misc]
+    """Celery's scheduler, made to insert jobs in place of sending tasks."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._backend = process_backend()
         self._heartbeat = Heartbeat(self._backend.settings.heartbeat_file)
@@ -65,6 +72,7 @@ class JobScheduler(Scheduler):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
 
     def tick(self, *_: Any, **__: Any) -> float:
+        """Fire the schedules that are due, and return the seconds until the next look."""
         self._heartbeat.beat()
         try:
             self._fire_due()
@@ -80,7 +88,7 @@ class JobScheduler(Scheduler):  # type: ignore[misc]
             now = connection.execute(select(DatabaseClock())).scalar_one()
         for name, entry in self.app.conf.beat_schedule.items():
             if isinstance(schedule := entry["schedule"], crontab):
-                slot = latest_daily_slot(now=now, schedule=schedule, zone=settings.zone)
+                slot = latest_crontab_slot(now=now, schedule=schedule, zone=settings.zone)
             else:
                 slot = latest_slot(now=now, every=schedule)
             if self._fired.get(name) != slot:
