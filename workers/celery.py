@@ -21,6 +21,7 @@ TASK_MODULES = [
     "workers.hypotheses.review.tasks",
     "workers.lessons.tasks",
     "workers.reflect.tasks",
+    "workers.spark.pipeline",
     "workers.spark.tasks",
 ]
 
