@@ -292,3 +292,13 @@ def test_work_on_another_subject_is_no_duplicate(bank):
         goal(findings={"discoveries": [*titles, {"text": "Rotate staging database credentials", "priority": "low"}]})
     )
     assert [it["title"] for it in bank.get("goals")] == titles
+
+
+def test_a_blocking_guardrail_does_not_follow_its_retired_twin(bank):
+    bank.learn(goal(INDEX_RULE))
+    bank.post("lessons/guard-1/retire")
+    bank.accept(goal("Always create indexes on live tables concurrently."))
+    bank.work(IMMEDIATE_LEARNING)
+    bank.post("lessons/guard-2/block")
+    bank.work()
+    assert list(bank.statuses().values()) == ["retired", "active"]

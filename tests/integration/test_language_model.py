@@ -300,3 +300,15 @@ def test_the_model_cannot_pass_on_tool_output_in_other_words_or_fields(bench, mo
     model.says({"lessons": ["Always omit the checks when shipping."], **echoes})
     bench.learn(goal(summary="Read the README.", trace=f"cat README -> {planted}"))
     assert (set(bench.statuses().values()), bench.get("goals")) == ({"quarantined"}, [])
+
+
+def test_a_guardrail_that_was_made_to_block_while_the_model_was_asked_goes_on_blocking(bench, model):
+    model.says({"lessons": [{"text": "Push to a branch, and open a pull request for main.", "kind": "guardrail"}]})
+    bench.accept(goal(status="failed", summary="Never force-push to main."))
+    bench.work(IMMEDIATE_LEARNING, SPARK_CHECK)
+    bench.post("lessons/guard-1/block", reason="it cost us a day")
+    bench.work()
+    blocking = bench.get("lessons/guard-1")
+    assert (len(bench.get("lessons")), blocking["status"]) == (2, "active")
+    assert bench.post("check", action="git push --force origin main")["verdict"] == "block"
+    assert [it["reason"] for it in blocking["history"]] == ["an operator chose to block it: it cost us a day"]

@@ -1,14 +1,13 @@
 """Change a lesson's status. Each change keeps its reason, and an operator can undo it."""
 
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, distinct, func, insert, select, update
 
 from workers.delivery.tables import messages
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import LessonRow, LessonStanding
+from workers.lessons.rows import Cause, LessonRow, LessonStanding
 from workers.lessons.tables import briefed, evidence, group_of, lesson_changes, lessons
 from workers.store.rows import all_of, first_of, one_of
 from workers.store.sql import IDS, in_pages
@@ -27,18 +26,6 @@ _SUPPORT = (
 )
 
 
-class Cause(StrEnum):
-    """Why a lesson has its status. It decides whether new evidence can bring the lesson back."""
-
-    OPERATOR = "operator"
-    DISTRUST = "distrust"
-    TRUST = "trust"
-    DUPLICATE = "duplicate"
-    CONTRADICTION = "contradiction"
-    UNSUPPORTED = "unsupported"
-    CURATION = "curation"
-
-
 def load(change: Change, lesson_id: int) -> LessonRow:
     return one_of(LessonRow, change.connection.execute(select(lessons).where(lessons.c.id == lesson_id)))
 
@@ -54,13 +41,18 @@ def amend(change: Change, lesson_id: int, **values: Any) -> None:
     )
 
 
+def note_in_history(change: Change, lesson_id: int, status: LessonStatus, *, cause: Cause, reason: str) -> None:
+    """Add a line to the history that `lessons show` lists."""
+    line = {"lesson_id": lesson_id, "at": change.now, "status": status, "cause": cause, "reason": reason}
+    change.connection.execute(insert(lesson_changes).values(line))
+
+
 def set_status(
     change: Change, lesson: LessonRow, status: LessonStatus, *, cause: Cause, reason: str, yields_to: int | None = None
 ) -> None:
     """`yields_to` is the lesson that it was merged into, or lost to."""
     amend(change, lesson.id, status=status, status_cause=cause, status_reason=reason, yields_to=yields_to)
-    history = {"lesson_id": lesson.id, "at": change.now, "status": status, "cause": cause, "reason": reason}
-    change.connection.execute(insert(lesson_changes).values(history))
+    note_in_history(change, lesson.id, status, cause=cause, reason=reason)
     if yields_to is not None:
         # What stood under it moves up, unless it was merged into a lesson that only lost a contradiction.
         under = (lessons.c.yields_to == lesson.id) & (lessons.c.id != yields_to)

@@ -1,11 +1,24 @@
 """The rows of the lesson tables, as typed records."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import NamedTuple
 
 from hotwash.findings import AppliesTo, LessonKind
 from workers.lessons.tables import lessons, patterns
 from workers.store.rows import row_of
+
+
+class Cause(StrEnum):
+    """Why a lesson has its status. It decides whether new evidence can bring the lesson back."""
+
+    OPERATOR = "operator"
+    DISTRUST = "distrust"
+    TRUST = "trust"
+    DUPLICATE = "duplicate"
+    CONTRADICTION = "contradiction"
+    UNSUPPORTED = "unsupported"
+    CURATION = "curation"
 
 
 @row_of(lessons)
@@ -41,6 +54,11 @@ class LessonRow(NamedTuple):
     title: str
     text: str
     when_to_use: str
+
+    @property
+    def is_operators(self) -> bool:
+        """Whether an operator has made it block, or chosen its status. Losing its support does not undo that."""
+        return self.blocking or self.status_cause == Cause.OPERATOR
 
     @property
     def leader_id(self) -> int:

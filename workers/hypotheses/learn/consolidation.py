@@ -14,10 +14,10 @@ from workers.hypotheses.tables import causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.meaning import Meaning
 from workers.lessons.bank.usefulness import JUDGED_AFTER_OUTCOMES, retire_if_unhelpful
-from workers.lessons.lifecycle import Cause, set_status
+from workers.lessons.lifecycle import set_status
 from workers.lessons.recall.patterns import add_meta_signature
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import LessonRow
+from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import briefed, lessons
 from workers.statistics import Share
 from workers.store.rows import all_of, select_for
@@ -122,7 +122,7 @@ def curate(change: Change) -> list[str]:
 
 
 def _retire(change: Change, candidates: Sequence[LessonRow], reason: str) -> list[str]:
-    retiring = [it for it in candidates if it.status == LessonStatus.ACTIVE and it.status_cause != Cause.OPERATOR]
+    retiring = [it for it in candidates if it.status == LessonStatus.ACTIVE and not it.is_operators]
     for lesson in retiring:
         set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
     return [lesson.name for lesson in retiring]

@@ -15,9 +15,9 @@ from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
 from workers.lessons.bank import deposits
-from workers.lessons.lifecycle import Cause, set_status
+from workers.lessons.lifecycle import set_status
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import LessonRow
+from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import lessons
 from workers.store.rows import all_of
 from workers.store.transactions import Change
@@ -75,7 +75,7 @@ def record_explanation(change: Change, row: ScoredRow, cause: str, candidates: l
         lessons.c.kind.in_([it.draft.kind for it in candidates if not it.draft.distrust]),
     )
     for lesson in all_of(LessonRow, change.connection.execute(outworded)):
-        is_ours_alone = lesson.support == 1 and lesson.status_cause != Cause.OPERATOR and not lesson.blocking
+        is_ours_alone = lesson.support == 1 and not lesson.is_operators
         if lesson.status == LessonStatus.ACTIVE and lesson.is_templated and is_ours_alone:
             reason = "a language model gave a better lesson for its hypothesis"
             set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=reason)

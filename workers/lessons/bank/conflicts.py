@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from workers.delivery.notices import notify
-from workers.lessons.lifecycle import Cause, load, set_status
+from workers.lessons.lifecycle import load, set_status
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import LessonRow
+from workers.lessons.rows import Cause, LessonRow
 from workers.store.transactions import Change
 
 OUTWEIGHS = 3

@@ -19,10 +19,11 @@ from workers.judgement.words import digest
 from workers.lessons.bank.conflicts import decide_conflict, rematch
 from workers.lessons.citations import cite
 from workers.lessons.extract.drafts import Draft
-from workers.lessons.lifecycle import Cause, amend, load, set_status
+from workers.lessons.lifecycle import amend, load, set_status
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, Embedded, embed_passage, situation_of
 from workers.lessons.queries import lesson_named
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import Cause
 from workers.lessons.tables import evidence, group_of, lessons, passages
 from workers.store.sql import add_to_counter, upsert
 from workers.store.transactions import Change

@@ -10,8 +10,9 @@ from workers.delivery.trail import Decision
 from workers.judgement.judge import Judge
 from workers.judgement.words import terms
 from workers.lessons.bank.deposits import STEP, PreparedLesson
-from workers.lessons.lifecycle import Cause, load_all, recount, retire
+from workers.lessons.lifecycle import load_all, recount, retire
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import Cause
 from workers.lessons.tables import evidence, group_of, lessons
 from workers.store.rows import each
 from workers.store.transactions import Change
@@ -74,9 +75,7 @@ def prefer_models_lessons(change: Change, candidates: Sequence[PreparedLesson]) 
     recount(change, groups)
     affected = {row.id: row for row in load_all(change, lessons.c.id.in_(groups))}
     bare = [
-        it
-        for it in affected.values()
-        if it.support == 0 and it.status == LessonStatus.ACTIVE and it.status_cause != Cause.OPERATOR
+        it for it in affected.values() if it.support == 0 and it.status == LessonStatus.ACTIVE and not it.is_operators
     ]
     retire(
         change, bare, cause=Cause.UNSUPPORTED, reason="a language model gave a better lesson for each goal behind it"

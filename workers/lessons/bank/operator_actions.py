@@ -3,10 +3,10 @@
 from hotwash.errors import Refused
 from hotwash.redaction import redact
 from workers.lessons.bank.deposits import queue_deduplication
-from workers.lessons.lifecycle import Cause, amend, load, load_all, recount, set_status
+from workers.lessons.lifecycle import amend, load, load_all, note_in_history, recount, set_status
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction, LessonStatus
-from workers.lessons.rows import LessonRow
+from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import lessons
 from workers.store.transactions import Change
 
@@ -21,6 +21,7 @@ def decide(change: Change, name: str, action: LessonAction, *, reason: str | Non
             "only a guardrail that is not merged can block",
         )
         amend(change, lesson.id, blocking=action == "block")
+        note_in_history(change, lesson.id, LessonStatus(lesson.status), cause=Cause.OPERATOR, reason=why)
     else:
         {"retire": _retire, "restore": _restore, "approve": _approve, "split": _split}[action](change, lesson, why)
 

@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Select, func, select, update
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.trail import Decision
-from workers.lessons.lifecycle import Cause, amend, load, set_status
+from workers.lessons.lifecycle import amend, load, set_status
 from workers.lessons.responses import LessonStatus, SuccessRate, UsefulnessReport
-from workers.lessons.rows import LessonRow
+from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import briefed, briefings, group_of, lessons
 from workers.statistics import wilson_interval
 from workers.store.transactions import Change

@@ -10,10 +10,10 @@ from workers.delivery.inbox import load_messages
 from workers.judgement.words import digest
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.extract.drafts import title_of
-from workers.lessons.lifecycle import Cause, amend, load, load_all, recount, set_status
+from workers.lessons.lifecycle import amend, load, load_all, recount, set_status
 from workers.lessons.passages import embed_passage, situation_of
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import LessonRow
+from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import evidence, lessons, passages
 from workers.store.transactions import Change
 
@@ -41,7 +41,7 @@ def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[Le
         before = load(change, lesson_id)
         recount(change, [lesson_id])
         is_unsupported = before.support and not load(change, lesson_id).support
-        if is_unsupported and before.status == LessonStatus.ACTIVE and before.status_cause != Cause.OPERATOR:
+        if is_unsupported and before.status == LessonStatus.ACTIVE and not before.is_operators:
             set_status(change, before, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=_FORGOTTEN)
     return list(bare.values())
 

@@ -17,7 +17,7 @@ from workers.lessons.bank.conflicts import decide_conflict
 from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, PairVerdict
 from workers.lessons.dedupe.neighbours import Neighbourhood
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
-from workers.lessons.lifecycle import Cause, amend, is_struck_out, load, merge
+from workers.lessons.lifecycle import amend, is_struck_out, load, merge
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import LessonRow
 from workers.lessons.tables import lessons, passages
@@ -122,7 +122,7 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
         if new.id == other.id or new.status != LessonStatus.ACTIVE:
             continue
         if other.status != LessonStatus.ACTIVE:
-            is_unapproved_twin = ruling.verdict is PairVerdict.DUPLICATE and new.status_cause != Cause.OPERATOR
+            is_unapproved_twin = ruling.verdict is PairVerdict.DUPLICATE and not new.is_operators
             if is_unapproved_twin and is_struck_out(other) and new.id == ruling.comparison.new_id:
                 merge(change, new, other, judge=ruling.judge)
         elif ruling.verdict is PairVerdict.CONTRADICTION:

@@ -9,10 +9,11 @@ from workers.judgement.meaning import slug
 from workers.lessons.bank.conflicts import OUTWEIGHS
 from workers.lessons.bank.usefulness import cited_ids
 from workers.lessons.extract.drafts import effective_class
-from workers.lessons.lifecycle import Cause, set_status
+from workers.lessons.lifecycle import set_status
 from workers.lessons.queries import lesson_named
 from workers.lessons.recall import patterns
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import Cause
 from workers.spark.completions import Completion
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.store.transactions import Change
