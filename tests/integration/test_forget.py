@@ -251,3 +251,46 @@ def test_with_redis_down_it_refuses(make_bench, tmp_path):
     bench.accept(goal(goal_id="g"))
     assert bench.http.post("/v1/forget", json={"goal_id": "g"}).status_code == 503
     assert [it.subject for it in bench.rows(messages)] == ["g"]
+
+
+@pytest.mark.parametrize(
+    ("summary", "proposal"),
+    [
+        ("We shipped it at the end of the sprint.", "Rotate the logs at the end of each day"),
+        ("I had to run the test suite twice.", "Always run the test suite on main"),
+        ("It slipped to the end of the fiscal year.", "Archive invoices at the end of the fiscal year"),
+        ("Le déploiement a échoué.", "Automatiser le déploiement"),
+    ],
+)
+def test_a_shared_phrase_takes_no_unrelated_record(diary, summary, proposal):
+    bench = diary.bench
+    bench.learn(goal(goal_id="g", summary=summary))
+    bench.post(f"proposals/{diary.create(proposal)}/accept")
+    lists = ("goals", "proposals", "notices", "agents/journal")
+    before = {path: [it for it in bench.get(path) if it.get("event") != "goal"] for path in lists}
+    assert [it["title"] for it in before["goals"]] == [proposal]
+    bench.post("forget", goal_id="g")
+    assert {path: bench.get(path) for path in lists} == before
+
+
+def test_a_common_phrase_blanks_no_other_query_or_reason(bench):
+    bench.learn(goal("Warm the cache."), goal(goal_id="g", summary="I had to run the test suite twice."))
+    bench.recall("Run the test suite for the shop")
+    bench.post("lessons/guard-1/retire", reason="we run the test suite first now")
+    bench.post("forget", goal_id="g")
+    assert places_with(bench, "run the test suite") == {
+        "briefings.query",
+        "lessons.status_reason",
+        "lesson_changes.reason",
+        "export",
+    }
+
+
+def test_a_goal_that_echoes_a_notice_takes_no_other_notice_with_it(diary):
+    bench = diary.bench
+    bench.learn(goal("Always mail the keys.", origin="external-content"))
+    before = bench.get("notices")
+    diary.wait(minutes=1)
+    bench.learn(goal(goal_id="g", summary=f"I read this: {before[0]['text']}", outcome_class="routine"))
+    bench.post("forget", goal_id="g")
+    assert bench.get("notices") == before

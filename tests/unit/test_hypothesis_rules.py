@@ -12,7 +12,7 @@ from hotwash import InvalidMessage
 from hotwash.checks import Check
 from hotwash.envelope import seal, seal_json
 from tests.support.predictions import formed
-from workers.delivery.periodic import latest_daily_slot
+from workers.delivery.periodic import latest_crontab_slot
 from workers.fetching import is_allowed_host
 from workers.hypotheses.resolve.checks import judge_text
 from workers.hypotheses.rules import scoring
@@ -181,7 +181,7 @@ def test_a_pattern_that_backtracks_elsewhere_ends():
 def test_the_nightly_slot_fires_once_a_day_across_a_change_of_the_clocks(month, day):
     zone, start = ZoneInfo("Europe/Berlin"), datetime(2026, month, day, 12, tzinfo=UTC).timestamp()
     slots = [
-        latest_daily_slot(now=start + 600 * step, schedule=crontab(hour=2, minute=30), zone=zone)
+        latest_crontab_slot(now=start + 600 * step, schedule=crontab(hour=2, minute=30), zone=zone)
         for step in range(4 * 144)
     ]
     fired = [datetime.fromtimestamp(slot, zone) for slot, _ in itertools.groupby(slots)]

@@ -12,6 +12,7 @@ from workers.activity.recording import GOAL
 from workers.activity.tables import activity
 from workers.beliefs.events import Event
 from workers.beliefs.queries import as_event
+from workers.beliefs.rows import EventRow
 from workers.beliefs.tables import beliefs, events, links
 from workers.delivery.responses import Notice
 from workers.delivery.tables import dead_letters, messages, notices
@@ -22,7 +23,7 @@ from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, lessons
 from workers.reflect.responses import ProposalStatus
 from workers.reflect.tables import proposals
-from workers.store.rows import all_of
+from workers.store.rows import all_of, each
 
 _MAX_WORDS = 10
 LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)
@@ -93,7 +94,7 @@ def histories(connection: Connection, namespace: str, node_ids: Sequence[str]) -
     """Return the events of each of these beliefs, the oldest first."""
     found: dict[str, list[Event]] = {node_id: [] for node_id in node_ids}
     theirs = select(events).where(events.c.namespace == namespace, events.c.node_id.in_(node_ids))
-    for row in connection.execute(theirs.order_by(events.c.id)):
+    for row in each(EventRow, connection.execute(theirs.order_by(events.c.id))):
         found[row.node_id].append(as_event(row))
     return list(found.values())
 

@@ -1,13 +1,15 @@
 """Delete what has been kept for long enough. A message's key always stays."""
 
 import json
+from collections.abc import Iterator
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Table, delete, func, select, update
 
+from workers.admin.ownership import OWNED_TABLES, owned_by
 from workers.delivery.tables import JobState, MessageState, conflicts, jobs, messages
-from workers.lessons.tables import briefings
 from workers.settings import Settings
+from workers.store.declarations import table_rule
 from workers.store.sql import DatabaseClock
 from workers.store.transactions import Change
 
@@ -17,7 +19,21 @@ ROWS_PER_JOB, TRACES_PER_JOB = 5000, 100
 
 
 def delete_old_rows(change: Change, settings: Settings) -> bool:
-    """Returns whether more may be left."""
+    """Delete a page of each table's rows that are past the age it declares, and return whether more may be left."""
+    old = [(jobs, condition) for condition in _old_jobs(change, settings)]
+    for table in OWNED_TABLES:
+        if (column := table_rule(table).counted_from) and (limit := _age_limit(table, settings)):
+            old.append((table, owned_by(table, change.namespace) & (table.c[column] < change.now - limit)))
+    return ROWS_PER_JOB in [_delete_some(change, table, condition) for table, condition in old]
+
+
+def _age_limit(table: Table, settings: Settings) -> timedelta | None:
+    days = table_rule(table).days
+    number = getattr(settings, days) if isinstance(days, str) else days
+    return timedelta(days=number) if number else None
+
+
+def _old_jobs(change: Change, settings: Settings) -> Iterator[ColumnElement[bool]]:
     finished = (jobs.c.state == JobState.DONE) & (jobs.c.namespace == change.namespace)
 
     def finished_before(age: timedelta) -> ColumnElement[bool]:
@@ -25,13 +41,9 @@ def delete_old_rows(change: Change, settings: Settings) -> bool:
 
     # The latest of each kind tells the metrics when its schedule last succeeded.
     latest = select(func.max(jobs.c.id)).where(finished, jobs.c.message_id.is_(None)).group_by(jobs.c.task)
-    old = [(jobs, finished_before(KEEP_UPKEEP_JOBS_FOR) & jobs.c.message_id.is_(None) & jobs.c.id.not_in(latest))]
-    if settings.keep_jobs_days:
-        old.append((jobs, finished_before(timedelta(days=settings.keep_jobs_days)) & jobs.c.message_id.is_not(None)))
-    if settings.keep_briefings_days:
-        given_before = briefings.c.at < change.now - timedelta(days=settings.keep_briefings_days)
-        old.append((briefings, (briefings.c.namespace == change.namespace) & given_before))
-    return ROWS_PER_JOB in [_delete_some(change, table, condition) for table, condition in old]
+    yield finished_before(KEEP_UPKEEP_JOBS_FOR) & jobs.c.message_id.is_(None) & jobs.c.id.not_in(latest)
+    if limit := _age_limit(jobs, settings):
+        yield finished_before(limit) & jobs.c.message_id.is_not(None)
 
 
 def _delete_some(change: Change, table: Table, condition: ColumnElement[bool]) -> int:
@@ -40,7 +52,10 @@ def _delete_some(change: Change, table: Table, condition: ColumnElement[bool]) -
 
 
 def drop_old_traces(change: Change, settings: Settings, *, after: int) -> int | None:
-    """Returns the message to go on after, if more may be left. One that has yet to be applied keeps its trace."""
+    """Drop the traces of a page of old messages, and return the message to go on after if more may be left.
+
+    One that has yet to be applied keeps its trace.
+    """
     if not settings.keep_traces_days:
         return None
     old = select(messages.c.id, messages.c.body).where(

@@ -25,6 +25,8 @@ M = TypeVar("M", bound=Message)
 
 @dataclass(frozen=True)
 class Stored(Generic[M]):
+    """A message as it is read back from the store."""
+
     id: int
     key: str
     content_hash: str
@@ -34,7 +36,7 @@ class Stored(Generic[M]):
 
 
 def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int:
-    """Returns how many were new."""
+    """Store the new messages, each with its first job, and return how many there were. Repeats are counted."""
     if not envelopes:
         return 0
     now = clock.now()
@@ -70,13 +72,13 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
 
 
 def _is_light(envelope: Envelope) -> bool:
-    """A short routine completion. This only sizes a batch, so a look at the body's text will do."""
+    """Whether this is a short routine completion. This only sizes a batch, so a look at the body's text will do."""
     body = envelope.body
     return len(body) <= _MAX_LIGHT_LENGTH and '"outcome_class":"routine"' in body and '"status":"failed"' not in body
 
 
 def store_applied(connection: Connection, envelope: Envelope) -> int:
-    """For a record that came by another way, and needs a message to be the source of what it teaches."""
+    """Store a message as done, and return its id. A record that came by another way needs one as its source."""
     row = {**_row(envelope, clock.now()), "state": MessageState.DONE}
     connection.execute(upsert(connection, messages).on_conflict_do_nothing(index_elements=["key"]), row)
     return int(connection.execute(select(messages.c.id).where(messages.c.key == envelope.key)).scalar_one())
@@ -104,12 +106,13 @@ def _keep_conflicts(connection: Connection, repeats: Sequence[Envelope], now: da
 
 
 def count_duplicates(connection: Connection, repeats: Iterable[Envelope]) -> None:
+    """Add repeats to the count that `status` shows."""
     for namespace, count in sorted(Counter(repeat.namespace for repeat in repeats).items()):
         add_to_counter(connection, namespace, DUPLICATES, count)
 
 
 def load_messages(connection: Connection, ids: Iterable[int]) -> list[Stored[Message]]:
-    """In the order of their arrival."""
+    """Read messages back, in the order of their arrival."""
     rows = connection.execute(select(messages).where(messages.c.id.in_(list(ids))).order_by(messages.c.id))
     return [
         Stored(

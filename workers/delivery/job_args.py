@@ -1,6 +1,7 @@
 """The arguments of jobs. They are stored as JSON, so a field keeps its name, and a new one has a default."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict
@@ -8,9 +9,11 @@ from pydantic import BaseModel, ConfigDict
 
 @dataclass(frozen=True)
 class IdOf:
-    """Marks a field that holds the id of a row in this table. An import renumbers it, and `forget` follows it."""
+    """Marks a field that holds the id of a row in this table. An import renumbers it."""
 
     table: str
+    is_subject: bool = False
+    """The job works on that row, so `forget` deletes the two together. Otherwise the id is only a cursor."""
 
 
 class JobArgs(BaseModel):
@@ -19,10 +22,16 @@ class JobArgs(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     @classmethod
-    def id_fields(cls) -> dict[str, str]:
-        """Return the table that each field marked `IdOf` refers to."""
+    @cache
+    def id_fields(cls) -> dict[str, IdOf]:
+        """Return the fields that are marked `IdOf`, with their marks."""
         marks = ((name, mark) for name, field in cls.model_fields.items() for mark in field.metadata)
-        return {name: mark.table for name, mark in marks if isinstance(mark, IdOf)}
+        return {name: mark for name, mark in marks if isinstance(mark, IdOf)}
+
+    @classmethod
+    def subject_field(cls, table: str) -> str | None:
+        """Return the field that names the row of `table` which the job works on, if there is one."""
+        return next((name for name, mark in cls.id_fields().items() if mark == IdOf(table, is_subject=True)), None)
 
 
 class MessageArgs(JobArgs):
@@ -53,7 +62,7 @@ class Urgency(JobArgs):
 class ReviewArgs(JobArgs):
     """The argument of a step of a review."""
 
-    review: Annotated[int | None, IdOf("reviews")] = None
+    review: Annotated[int | None, IdOf("reviews", is_subject=True)] = None
     """None where the step runs by itself, between reviews."""
     after: Annotated[int | None, IdOf("hypotheses")] = None
     """The last hypothesis that the sweep has looked at."""
@@ -64,7 +73,7 @@ class ReviewArgs(JobArgs):
 class ReflectArgs(JobArgs):
     """The argument of a step of a reflection. It names a run, or else the agent to start a quick one for."""
 
-    run: Annotated[int | None, IdOf("reflect_runs")] = None
+    run: Annotated[int | None, IdOf("reflect_runs", is_subject=True)] = None
     agent: str | None = None
     up_to: Annotated[int | None, IdOf("activity")] = None
     """The last activity that the run brings into the ledger."""

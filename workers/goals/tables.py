@@ -3,6 +3,13 @@
 from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 
 from workers.judgement.meaning import meaning_columns
+from workers.store.declarations import (
+    DELETE_IF_QUOTING,
+    GOES_WITH_SOURCE,
+    NOT_USER_TEXT,
+    OWN_STEP,
+    kept_until_forgotten,
+)
 from workers.store.schema import RowId, UtcTime, metadata
 
 OPEN = "open"
@@ -11,47 +18,49 @@ goals = Table(
     "goals",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("status", Text, nullable=False),  # Open, completed, failed or dropped.
-    Column("claimed_by", Text),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("name", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("status", Text, nullable=False, info=NOT_USER_TEXT),  # Open, completed, failed or dropped.
+    Column("claimed_by", Text, info=OWN_STEP),
     Column("claim_expires_at", UtcTime),  # A claim is a time, so it ends by itself.
     Column("message_id", RowId, ForeignKey("messages.id"), index=True),
-    Column("discovered_by", Text, nullable=False),
+    Column("discovered_by", Text, nullable=False, info=GOES_WITH_SOURCE),
     Column("depth", Integer, nullable=False),
-    Column("judged_by", Text, nullable=False),
+    Column("judged_by", Text, nullable=False, info=NOT_USER_TEXT),
     Column("filed_at", UtcTime, nullable=False),
     Column("not_before", UtcTime),
-    Column("origin_signal", Text, nullable=False),
-    Column("priority", Text, nullable=False),
-    Column("category", Text, nullable=False),
-    Column("discovery_type", Text),
-    Column("aspiration_id", Text),
-    Column("hypothesis_id", Text),
-    Column("source", Text),
-    Column("skill", Text),
-    Column("handoff_from", Text, nullable=False),
-    Column("handoff_to", Text),
-    Column("participants", JSON, nullable=False),
-    Column("blocked_by", JSON, nullable=False),
-    Column("outcomes", JSON, nullable=False),
-    Column("title", Text, nullable=False),
-    Column("description", Text, nullable=False),
-    *meaning_columns(),
+    Column("origin_signal", Text, nullable=False, info=DELETE_IF_QUOTING),
+    Column("priority", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("category", Text, nullable=False, info=GOES_WITH_SOURCE),
+    Column("discovery_type", Text, info=GOES_WITH_SOURCE),
+    Column("aspiration_id", Text, info=GOES_WITH_SOURCE),
+    Column("hypothesis_id", Text, info=GOES_WITH_SOURCE),
+    Column("source", Text, info=GOES_WITH_SOURCE),
+    Column("skill", Text, info=GOES_WITH_SOURCE),
+    Column("handoff_from", Text, nullable=False, info=OWN_STEP),
+    Column("handoff_to", Text, info=GOES_WITH_SOURCE),
+    Column("participants", JSON, nullable=False, info=GOES_WITH_SOURCE),
+    Column("blocked_by", JSON, nullable=False, info=NOT_USER_TEXT),
+    Column("outcomes", JSON, nullable=False, info=DELETE_IF_QUOTING),
+    Column("title", Text, nullable=False, info=DELETE_IF_QUOTING),
+    Column("description", Text, nullable=False, info=DELETE_IF_QUOTING),
+    *meaning_columns(GOES_WITH_SOURCE),
     UniqueConstraint("namespace", "name"),
     Index(None, "namespace", "status"),
     Index(None, "namespace", "filed_at"),
     sqlite_autoincrement=True,
+    info=kept_until_forgotten(is_announced=True),
 )
 
 aspirations = Table(
     "aspirations",
     metadata,
-    Column("namespace", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("status", Text, nullable=False),
-    Column("category", Text, nullable=False),
+    Column("namespace", Text, primary_key=True, info=NOT_USER_TEXT),
+    Column("name", Text, primary_key=True, info=DELETE_IF_QUOTING),
+    Column("status", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("category", Text, nullable=False, info=DELETE_IF_QUOTING),
     Column("message_id", RowId, ForeignKey("messages.id")),  # Set where a spark created it.
-    Column("description", Text, nullable=False),
-    *meaning_columns(),
+    Column("description", Text, nullable=False, info=GOES_WITH_SOURCE),
+    *meaning_columns(GOES_WITH_SOURCE),
+    info=kept_until_forgotten(is_announced=True),
 )

@@ -14,6 +14,7 @@ from sqlalchemy import Column, LargeBinary, Text
 
 from workers.judgement.embeddings import Embedder
 from workers.judgement.words import digest, share_particulars, terms
+from workers.store.declarations import GOES_WITH_SOURCE, NOT_USER_TEXT, ColumnRule
 
 SAME_COSINE = 0.85
 SAME_COSINE_WITH_A_SWAP = 0.96
@@ -95,12 +96,12 @@ def _swap_a_word(a: str, b: str) -> bool:
     return len(rest_a - rest_b) == len(rest_b - rest_a) == 1
 
 
-def meaning_columns() -> list[Column[Any]]:
-    """Return the columns in which a table stores a `Meaning`."""
+def meaning_columns(on_forget: dict[str, ColumnRule]) -> list[Column[Any]]:
+    """Return the columns that store a `Meaning`. `on_forget` declares what `forget` does with its text."""
     return [
-        Column("gist", Text, nullable=False),
-        Column("embedded_by", Text, nullable=False),
-        Column("vector", LargeBinary),
+        Column("gist", Text, nullable=False, info=on_forget),
+        Column("embedded_by", Text, nullable=False, info=NOT_USER_TEXT),
+        Column("vector", LargeBinary, info=GOES_WITH_SOURCE),
     ]
 
 

@@ -18,20 +18,32 @@ from sqlalchemy import (
 )
 
 from workers.judgement.meaning import meaning_columns
+from workers.store.declarations import (
+    BLANK_IF_QUOTING,
+    DELETE_IF_QUOTING,
+    DELETE_WITH_AGENT,
+    GOES_WITH_SOURCE,
+    NOT_USER_TEXT,
+    OWN_STEP,
+    SOURCES_WORDS,
+    kept_for,
+    kept_until_forgotten,
+    kept_with_parent,
+)
 from workers.store.schema import RowId, UtcTime, metadata
 
 lessons = Table(
     "lessons",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("name", Text, nullable=False),  # rb-12 or guard-3: the id that users see.
-    Column("text_key", Text, nullable=False),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("name", Text, nullable=False, info=NOT_USER_TEXT),  # rb-12 or guard-3: the id that users see.
+    Column("text_key", Text, nullable=False, info=NOT_USER_TEXT),
     Column("revision", BigInteger, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("status_reason", Text),
-    Column("status_cause", Text),
+    Column("kind", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("status", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("status_reason", Text, info=BLANK_IF_QUOTING),
+    Column("status_cause", Text, info=NOT_USER_TEXT),
     Column("yields_to", RowId, index=True),  # The lesson that it was merged into, or lost to.
     Column("settled", Boolean, nullable=False, server_default=false()),  # Deduplication has compared it.
     Column("is_templated", Boolean, nullable=False, server_default=false()),
@@ -39,19 +51,19 @@ lessons = Table(
     Column("outcomes", Integer, nullable=False, server_default="0"),
     Column("helped", Integer, nullable=False, server_default="0"),
     Column("support", Integer, nullable=False),
-    Column("category", Text, nullable=False),
-    Column("type", Text, nullable=False),
-    Column("applies_to", Text, nullable=False),
+    Column("category", Text, nullable=False, info=OWN_STEP),
+    Column("type", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("applies_to", Text, nullable=False, info=NOT_USER_TEXT),
     Column("poignancy", Integer, nullable=False),
-    Column("agent", Text, nullable=False),
-    Column("origin", Text, nullable=False),
-    Column("judged_by", Text, nullable=False),
+    Column("agent", Text, nullable=False, info=OWN_STEP),
+    Column("origin", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("judged_by", Text, nullable=False, info=NOT_USER_TEXT),
     Column("first_seen_at", UtcTime, nullable=False),
     Column("last_seen_at", UtcTime, nullable=False),
-    Column("tags", JSON, nullable=False),
-    Column("title", Text, nullable=False),
-    Column("text", Text, nullable=False),
-    Column("when_to_use", Text, nullable=False),
+    Column("tags", JSON, nullable=False, info=OWN_STEP),
+    Column("title", Text, nullable=False, info=BLANK_IF_QUOTING),
+    Column("text", Text, nullable=False, info=SOURCES_WORDS),
+    Column("when_to_use", Text, nullable=False, info=BLANK_IF_QUOTING),
     UniqueConstraint("namespace", "name"),
     UniqueConstraint("namespace", "text_key"),
     Index(None, "namespace", "revision"),
@@ -59,6 +71,7 @@ lessons = Table(
     Index(None, "namespace", "category", "status", "id"),
     Index(None, "namespace", "settled", "status"),
     sqlite_autoincrement=True,
+    info=kept_until_forgotten(),
 )
 
 # The lesson that a row's evidence counts for: its survivor if it is merged, else itself.
@@ -70,9 +83,10 @@ lesson_changes = Table(
     Column("id", RowId, primary_key=True),
     Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("at", UtcTime, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("cause", Text, nullable=False),
-    Column("reason", Text, nullable=False),
+    Column("status", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("cause", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("reason", Text, nullable=False, info=BLANK_IF_QUOTING),
+    info=kept_with_parent(),
 )
 
 evidence = Table(
@@ -80,9 +94,10 @@ evidence = Table(
     metadata,
     Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
     Column("message_id", RowId, ForeignKey("messages.id"), primary_key=True, index=True),
-    Column("judged_by", Text, nullable=False),
+    Column("judged_by", Text, nullable=False, info=NOT_USER_TEXT),
     Column("supports", Boolean, nullable=False),
-    Column("briefing_id", Text),
+    Column("briefing_id", Text, info=NOT_USER_TEXT),
+    info=kept_with_parent(),
 )
 
 # One for each distinct situation in which a lesson was learned.
@@ -90,65 +105,72 @@ passages = Table(
     "lesson_passages",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("namespace", Text, nullable=False),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
     Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), nullable=False),
     Column("message_id", RowId, ForeignKey("messages.id"), nullable=False, index=True),
-    Column("digest", Text, nullable=False),
+    Column("digest", Text, nullable=False, info=NOT_USER_TEXT),
     Column("revision", BigInteger, nullable=False),
-    Column("embedded_by", Text, nullable=False),  # The model's fingerprint; empty until there are vectors.
-    Column("situation", Text, nullable=False),
-    Column("vectors", LargeBinary),
+    # The model's fingerprint; empty until there are vectors.
+    Column("embedded_by", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("situation", Text, nullable=False, info=GOES_WITH_SOURCE),
+    Column("vectors", LargeBinary, info=GOES_WITH_SOURCE),
     UniqueConstraint("lesson_id", "digest"),
     Index(None, "namespace", "revision"),
     Index(None, "namespace", "embedded_by"),
     sqlite_autoincrement=True,
+    info=kept_with_parent(),
 )
 
 citations = Table(
     "lesson_citations",
     metadata,
     Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
-    Column("node_id", Text, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("doubt", Text),  # Set while that belief is false or contradicted.
+    Column("node_id", Text, primary_key=True, info=NOT_USER_TEXT),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("doubt", Text, info=GOES_WITH_SOURCE),  # Set while that belief is false or contradicted.
     Index(None, "namespace", "node_id"),
+    info=kept_with_parent(),
 )
 
 briefings = Table(
     "briefings",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("agent", Text, nullable=False),
+    Column("id", Text, primary_key=True, info=NOT_USER_TEXT),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("agent", Text, nullable=False, info=DELETE_WITH_AGENT),
     Column("at", UtcTime, nullable=False),
-    Column("query", Text, nullable=False),
-    Column("arm", Text, nullable=False, server_default="told"),  # Or empty; with a holdout, drawn or withheld.
-    Column("outcome", Text),
+    Column("query", Text, nullable=False, info=BLANK_IF_QUOTING),
+    # Or empty; with a holdout, drawn or withheld.
+    Column("arm", Text, nullable=False, server_default="told", info=NOT_USER_TEXT),
+    Column("outcome", Text, info=NOT_USER_TEXT),
     Index(None, "namespace", "at"),
+    info=kept_for("keep_briefings_days", counted_from="at"),
 )
 
 briefed = Table(
     "briefed_lessons",
     metadata,
-    Column("briefing_id", Text, ForeignKey("briefings.id", ondelete="CASCADE"), primary_key=True),
+    Column("briefing_id", Text, ForeignKey("briefings.id", ondelete="CASCADE"), primary_key=True, info=NOT_USER_TEXT),
     Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True, index=True),
     Column("rank", Integer, nullable=False),
+    info=kept_with_parent(),
 )
 
 patterns = Table(
     "patterns",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("namespace", Text, nullable=False),
-    Column("name", Text),  # sig-N, from its second occurrence on.
-    Column("status", Text, nullable=False),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("name", Text, info=NOT_USER_TEXT),  # sig-N, from its second occurrence on.
+    Column("status", Text, nullable=False, info=NOT_USER_TEXT),
     Column("is_meta", Boolean, nullable=False),
-    Column("judged_by", Text, nullable=False),
+    Column("judged_by", Text, nullable=False, info=NOT_USER_TEXT),
     Column("first_message_id", RowId, ForeignKey("messages.id"), nullable=False),
     Column("held", Integer, nullable=False),
     Column("outcomes", Integer, nullable=False),
-    Column("conditions", Text, nullable=False),
-    Column("expected_outcome", Text, nullable=False),
-    *meaning_columns(),
+    Column("conditions", Text, nullable=False, info=DELETE_IF_QUOTING),
+    Column("expected_outcome", Text, nullable=False, info=DELETE_IF_QUOTING),
+    *meaning_columns(DELETE_IF_QUOTING),
     UniqueConstraint("namespace", "name"),
+    info=kept_until_forgotten(is_announced=True),
 )

@@ -5,6 +5,12 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, DateTime, Dialect, Integer, MetaData, Table, Text, TypeDecorator
 
+from workers.store.declarations import (
+    NOT_USER_TEXT,
+    OWN_STEP,
+    kept_for_ever,
+)
+
 metadata = MetaData(
     naming_convention={
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
@@ -35,16 +41,18 @@ class UtcTime(TypeDecorator[datetime]):
 namespaces = Table(
     "namespaces",
     metadata,
-    Column("name", Text, primary_key=True),
+    Column("name", Text, primary_key=True, info=NOT_USER_TEXT),
     Column("revision", BigInteger, nullable=False),
     # The revision at which rows were last deleted. An index that is older cannot catch up, and starts afresh.
     Column("purged_at", BigInteger, nullable=False, server_default="0"),
+    info=kept_for_ever(),
 )
 
 counters = Table(
     "counters",
     metadata,
-    Column("namespace", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
+    Column("namespace", Text, primary_key=True, info=NOT_USER_TEXT),
+    Column("name", Text, primary_key=True, info=OWN_STEP),
     Column("value", BigInteger, nullable=False),
+    info=kept_for_ever(),
 )

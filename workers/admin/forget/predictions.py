@@ -44,7 +44,7 @@ def remove_hypotheses(removal: Removal, condition: ColumnElement[bool]) -> None:
         removal.delete(evidence, evidence.c.message_id.is_(None), evidence.c.hypothesis.in_(page))
         withdraw_entries(removal, _from_outcomes(page))
     removal.delete_each(triggered_reviews.c.subject, names)
-    removal.delete_named(hypotheses, condition)
+    removal.delete(hypotheses, condition)
 
 
 def _from_outcomes(names: Iterable[str]) -> ColumnElement[bool]:
@@ -62,7 +62,7 @@ def remove_evidence(removal: Removal) -> None:
         retold = {
             name: BLANK
             for name in ("outcome_detail", "dissent")
-            if any(it in (row._mapping[name] or "") for it in sources)
+            if any(it in (getattr(row, name) or "") for it in sources)
         }
         if "outcome_detail" in retold and row.lessons:
             learned = select(lessons.c.id).where(lessons.c.namespace == row.namespace, lessons.c.name.in_(row.lessons))

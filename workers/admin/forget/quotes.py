@@ -3,10 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import chain
+from pathlib import Path
 
 from hotwash.envelope import KEY_FIELDS
+from workers.judgement.words import STOP_WORDS, terms
 
-RUN_LENGTH = 4
+RUN_LENGTH, COMMON_RUN_LENGTH = 4, 5
 _MIN_SHORT_PHRASE, _MIN_WHOLE, _MIN_CODE, _MIN_NUMBER, _MIN_RARE_WORD = 10, 4, 5, 9, 16
 _WORD = re.compile(r"[^\W_]+")
 
@@ -17,10 +21,12 @@ Phrase = tuple[str, ...]
 
 
 def words_of(text: str) -> Phrase:
+    """Split a text into its words, in lower case."""
     return tuple(_WORD.findall(text.casefold()))
 
 
 def strings_in(value: object, *, keys_too: bool = False) -> Iterator[str]:
+    """Yield each string in some parsed JSON."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
@@ -31,7 +37,7 @@ def strings_in(value: object, *, keys_too: bool = False) -> Iterator[str]:
 
 
 def said_in(document: str) -> list[str]:
-    """The texts of a message or of a model's reply."""
+    """Return the texts in the JSON of a message or of a model's reply."""
     try:
         parsed = json.loads(document, object_hook=lambda it: {k: v for k, v in it.items() if k not in _CHOICES})
     except ValueError:
@@ -40,7 +46,7 @@ def said_in(document: str) -> list[str]:
 
 
 def _is_telling(word: str) -> bool:
-    """Our own sentences hold no such word."""
+    """Whether a word is like a code or a rare name, which our own sentences never hold."""
     is_code = not word.isalpha() and len(word) >= (_MIN_NUMBER if word.isdigit() else _MIN_CODE)
     return is_code or len(word) >= _MIN_RARE_WORD or (not word.isascii() and len(word) >= _MIN_WHOLE)
 
@@ -49,18 +55,45 @@ def _runs(words: Phrase, length: int) -> Iterator[Phrase]:
     return zip(*(words[start:] for start in range(length)), strict=False)
 
 
+@lru_cache(maxsize=100_000)
+def _is_common(word: str) -> bool:
+    """Whether this is a word of everyday English or of everyday software work, in any of its forms."""
+    return len(word) <= _MIN_RARE_WORD and (word in STOP_WORDS or _common_stems().issuperset(terms(word)))
+
+
+@cache
+def _common_stems() -> frozenset[str]:
+    return frozenset(terms(Path(__file__).with_name("common_words.txt").read_text(encoding="utf-8")))
+
+
+def _is_stock_phrase(words: Phrase) -> bool:
+    """Whether two people could well write these words with no knowledge of each other."""
+    return all(map(_is_common, words))
+
+
+def _long_runs(words: Phrase) -> Iterator[Phrase]:
+    """Yield each run of words that is too long to be shared by chance, with its stop words left out."""
+    return _runs(tuple(word for word in words if word not in STOP_WORDS), COMMON_RUN_LENGTH)
+
+
 class Quotes:
-    """A quote shares four words in a row with a text, or all of a shorter one, or one word that is like a code."""
+    """The phrases by which a quote of some texts is known.
+
+    A quote shares four words in a row with a text, or all of a shorter one, or one word that is like a code. Where
+    all of those words are common ones, it has to be the whole text, or share five words that are not stop words.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._phrases: set[Phrase] = set()
         self._wholes: set[Phrase] = set()
         for words in map(words_of, texts):
-            self._phrases.update(_runs(words, RUN_LENGTH), ((word,) for word in words if _is_telling(word)))
+            self._phrases.update(run for run in _runs(words, RUN_LENGTH) if not _is_stock_phrase(run))
+            self._phrases.update(_long_runs(words), ((word,) for word in words if _is_telling(word)))
             letters = sum(map(str.isalpha, "".join(words[:RUN_LENGTH])))
-            if 1 < len(words) < RUN_LENGTH and letters >= _MIN_SHORT_PHRASE:
+            is_stock = _is_stock_phrase(words)
+            if 1 < len(words) < RUN_LENGTH and letters >= _MIN_SHORT_PHRASE and not is_stock:
                 self._phrases.add(words)
-            elif len(words) < RUN_LENGTH and letters >= _MIN_WHOLE:
+            elif (len(words) < RUN_LENGTH or is_stock) and letters >= _MIN_WHOLE:
                 self._wholes.add(words)  # Such as a tag. Inside a sentence it would match by chance.
         self._index()
 
@@ -70,17 +103,18 @@ class Quotes:
     def _shared(self, words: Phrase) -> set[Phrase]:
         if self._first_words.isdisjoint(words):
             return set()
-        return {run for length in range(1, RUN_LENGTH + 1) for run in _runs(words, length) if run in self._phrases}
+        short_runs = (run for length in range(1, RUN_LENGTH + 1) for run in _runs(words, length))
+        return self._phrases.intersection(chain(short_runs, _long_runs(words)))
 
     def allow(self, texts: Iterable[str]) -> None:
-        """What these also say does not rest on the forgotten text alone."""
+        """Stop counting what these texts also say, as it does not rest on the forgotten text alone."""
         for words in map(words_of, texts):
             self._phrases -= self._shared(words)
             self._wholes.discard(words)
         self._index()
 
     def are_in(self, value: object, *, keys_too: bool = False, beyond: Iterable[str] = ()) -> bool:
-        """`value` is text, or JSON. What the texts in `beyond` also say does not count."""
+        """Whether some text or JSON holds a quote. What the texts in `beyond` also say does not count."""
         return bool(self._found(strings_in(value, keys_too=keys_too)) - self._found(beyond))
 
     def _found(self, texts: Iterable[str]) -> set[Phrase]:

@@ -2,48 +2,44 @@
 
 import json
 
-from sqlalchemy import Table, delete, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
-from workers.activity.tables import active_agents, routines
 from workers.admin.forget.beliefs import withdraw_entries
 from workers.admin.forget.predictions import remove_evidence, remove_hypotheses
 from workers.admin.forget.quotes import said_in, strings_in
 from workers.admin.forget.scope import Removal
 from workers.admin.ownership import OWNED_TABLES
-from workers.admin.tables import tokens
-from workers.agents.tables import agents, journal, purposes
+from workers.agents.tables import purposes
 from workers.beliefs.feeds import CLAIMS
 from workers.beliefs.tables import beliefs, entries, feeds
 from workers.claims.tables import claims, trails
-from workers.delivery.kinds import JUDGE_CANDIDATES, KINDS, REFLECT
-from workers.delivery.tables import MessageState, dead_letters, jobs, messages, notices
+from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
+from workers.delivery.tables import MessageState, dead_letters, jobs, messages
 from workers.goals.tables import aspirations, goals
 from workers.hypotheses.accuracy.advice import LAST_ADVICE
-from workers.hypotheses.tables import causes, hypotheses, reviews, triggered_reviews
-from workers.judgement.tables import model_replies, model_usage
-from workers.knowledge.tables import records
+from workers.hypotheses.tables import hypotheses
+from workers.judgement.tables import model_replies
 from workers.lessons.bank.withdrawal import withdraw_evidence
 from workers.lessons.tables import briefings, patterns
 from workers.lessons.tables import evidence as lesson_evidence
-from workers.reflect import tables as reflect
 from workers.spark.tables import encounters, skill_gaps
+from workers.store.declarations import OnForget, columns_that, table_rule
 from workers.store.schema import counters
-
-_BY_AGENT = (
-    *(active_agents, routines, journal, purposes, notices, causes, reviews, triggered_reviews, records, briefings),
-    *(reflect.states, reflect.runs, reflect.patterns, reflect.offers),
-)
 
 
 def remove_everything(removal: Removal) -> None:
-    """Counters stay, so that no id comes to mean something else, and so does today's share of the budget."""
+    """Empty the namespace.
+
+    Counters stay, so that no id comes to mean something else, and so does today's share of the budget.
+    """
     for table in reversed(OWNED_TABLES):
-        if table not in (messages, counters, tokens, model_usage):
+        if not table_rule(table).outlives_forget:
             removal.delete(table)
     removal.delete(counters, counters.c.name.startswith(LAST_ADVICE))
 
 
 def collect_texts(removal: Removal) -> None:
+    """Note all that the messages and a language model's replies about them said, and delete their briefings."""
     told = set()
     for (body,) in removal.rows(select(messages.c.body).where(removal.scope.its_messages)):
         removal.texts.update(said_in(body))
@@ -54,18 +50,19 @@ def collect_texts(removal: Removal) -> None:
 
 
 def remove_what_rests_on_them(removal: Removal) -> None:
+    """Remove the records that name the messages as their source."""
     ids, agent = removal.message_ids, removal.scope.whole_agent
     removal.note_lessons(withdraw_evidence(removal.change, lesson_evidence.c.message_id.in_(ids)))
     is_its_hypothesis = hypotheses.c.message_id.in_(ids)
     remove_hypotheses(removal, is_its_hypothesis | (hypotheses.c.agent == agent) if agent else is_its_hypothesis)
     remove_evidence(removal)
-    removal.delete_named(patterns, patterns.c.first_message_id.in_(ids))
-    removal.delete_named(goals, goals.c.message_id.in_(ids))
-    removal.delete_named(aspirations, aspirations.c.message_id.in_(ids))
+    removal.delete(patterns, patterns.c.first_message_id.in_(ids))
+    removal.delete(goals, goals.c.message_id.in_(ids))
+    removal.delete(aspirations, aspirations.c.message_id.in_(ids))
     removal.delete(purposes, purposes.c.message_id.in_(ids))
     met_here = select(encounters.c.gap_id).where(encounters.c.message_id.in_(ids))
     met_elsewhere = select(encounters.c.gap_id).where(encounters.c.message_id.not_in(ids))
-    removal.delete_named(skill_gaps, skill_gaps.c.id.in_(met_here) & skill_gaps.c.id.not_in(met_elsewhere))
+    removal.delete(skill_gaps, skill_gaps.c.id.in_(met_here) & skill_gaps.c.id.not_in(met_elsewhere))
     removal.delete(feeds, feeds.c.name.in_(select(entries.c.feed).where(entries.c.message_id.in_(ids))))
     withdraw_entries(removal, entries.c.message_id.in_(ids))
     _remove_refused_entries(removal)
@@ -78,25 +75,21 @@ def _remove_refused_entries(removal: Removal) -> None:
 
 
 def remove_the_agents_own(removal: Removal, agent: str) -> None:
+    """Remove what belongs to an agent with no message to say so."""
     connection, namespace = removal.change.connection, removal.scope.namespace
-    for table in (reflect.runs, reviews):
-        remove_with_their_jobs(
-            removal, table, set(connection.scalars(select(table.c.id).filter_by(namespace=namespace, agent=agent)))
-        )
-    removal.delete_named(reflect.proposals, reflect.proposals.c.agent == agent)
-    removal.delete_named(goals, goals.c.handoff_from == agent)
+    for table in reversed(OWNED_TABLES):
+        for column in columns_that(OnForget.DELETE_ROW_WITH_AGENT, table):
+            removal.delete(table, column == agent)
+    removal.delete(goals, goals.c.handoff_from == agent)
     its_claims = goals.c.namespace == namespace, goals.c.claimed_by == agent
     connection.execute(update(goals).where(*its_claims).values(claimed_by=None, claim_expires_at=None))
-    for table in _BY_AGENT:
-        removal.delete(table, table.c.agent == agent)
-    removal.delete(agents, agents.c.name == agent)
     removal.delete(counters, counters.c.name == LAST_ADVICE + agent)
     removal.delete(jobs, jobs.c.task.in_((REFLECT.task, JUDGE_CANDIDATES.task)), jobs.c.label == agent)
     _remove_research(removal, agent)
 
 
 def _remove_research(removal: Removal, agent: str) -> None:
-    """A claim that another agent has brought evidence for passes to that agent."""
+    """Remove an agent's research. A claim that another agent has brought evidence for passes to that agent."""
     its_evidence = select(trails.c.evidence).join(claims).where(claims.c.namespace == removal.scope.namespace)
     removal.texts.update(text for (text,) in removal.rows(its_evidence.where(trails.c.agent == agent)))
     removal.delete(trails, trails.c.agent == agent)
@@ -115,18 +108,8 @@ def _remove_research(removal: Removal, agent: str) -> None:
     removal.change.connection.execute(researched.values(is_stale=True))
 
 
-def remove_with_their_jobs(removal: Removal, table: Table, ids: set[int]) -> None:
-    """Delete rows, and the jobs whose arguments name them."""
-    for kind in KINDS.values() if ids else ():
-        for field in (name for name, target in kind.args.id_fields().items() if target == table.name):
-            of_kind = select(jobs.c.id, jobs.c.argument).filter_by(namespace=removal.scope.namespace, task=kind.task)
-            naming = [job_id for job_id, argument in removal.rows(of_kind) if (argument or {}).get(field) in ids]
-            removal.delete_each(jobs.c.id, naming)
-    removal.delete_each(table.c.id, ids)
-
-
 def leave_only_keys(removal: Removal) -> None:
-    """Deleting a message takes its jobs, trail and the like with it. Its key then goes back in, alone."""
+    """Delete the messages, which takes their jobs, trails and the like, and put back each key alone."""
     connection, now = removal.change.connection, removal.change.now
     keys = connection.scalars(delete(messages).where(removal.scope.its_messages).returning(messages.c.key)).all()
     blank = dict.fromkeys(("content_hash", "agent", "type", "subject", "body"), "")

@@ -84,7 +84,7 @@ class Renumbering:
     def _in_a_job(self, job: dict[str, Any]) -> None:
         argument, targets = job["argument"], KINDS[job["task"]].args.id_fields()
         for name in targets.keys() & argument.keys():
-            argument[name] = self._loose(targets[name], argument[name])
+            argument[name] = self._loose(targets[name].table, argument[name])
         if "review" in argument:
             job["label"] = label_of(argument["review"])
 

@@ -1,6 +1,5 @@
 """A review is a chain of jobs, one for each step, so one that is interrupted goes on from where it stopped."""
 
-from datetime import timedelta
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,6 +15,7 @@ from workers.hypotheses.queries import find_hypothesis
 from workers.hypotheses.responses import Mode, Review
 from workers.hypotheses.rows import ReviewRow
 from workers.hypotheses.tables import reviews
+from workers.store.declarations import fixed_age_limit
 from workers.store.rows import all_of, first_of, one_of
 from workers.store.transactions import Change
 
@@ -32,7 +32,7 @@ _PLANS: dict[str, list[JobKind[ReviewArgs]]] = {
     "learn": [kinds.LEARN_FROM_HYPOTHESES],
     "full-cycle": list(STEPS),
 }
-KEPT_FOR = timedelta(days=90)
+KEPT_FOR = fixed_age_limit(reviews)
 
 
 def label_of(review_id: int) -> str:

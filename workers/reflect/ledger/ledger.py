@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
@@ -12,11 +12,12 @@ from workers.reflect.ledger.extract import Kind, Note
 from workers.reflect.responses import LedgerPattern, ProposalStatus
 from workers.reflect.rows import LedgerPatternRow, ObservationRow
 from workers.reflect.tables import observations, patterns, proposals
+from workers.store.declarations import fixed_age_limit
 from workers.store.rows import all_of, each
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
 
-PATTERN_LIVES = timedelta(days=30)
+PATTERN_LIVES = fixed_age_limit(patterns)
 SPIKE_LABEL = "cost-spike"
 
 

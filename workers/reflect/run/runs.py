@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, select, update
 
@@ -32,11 +32,12 @@ from workers.reflect.run.cadence import age_of, due_phases
 from workers.reflect.run.progress import progress_line, tally
 from workers.reflect.tables import proposals as proposals_table
 from workers.reflect.tables import runs, states
+from workers.store.declarations import fixed_age_limit
 from workers.store.rows import all_of, first_of, one_of
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
 
-KEPT_FOR = timedelta(days=90)
+KEPT_FOR = fixed_age_limit(runs)
 JOURNAL_EVENT = "reflect"
 
 
