@@ -10,6 +10,7 @@ from workers.beliefs.responses import LinkAction
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute
+from workers.interfaces.http.access import OPERATOR, allow
 from workers.interfaces.http.context import LetterId, RecordId, changing
 from workers.lessons.bank.operator_actions import decide
 from workers.lessons.queries import find_lesson
@@ -22,7 +23,7 @@ router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 Back = Annotated[str, Form()]
 
 
-@router.post("/lessons/{name}/{action}")
+@router.post("/lessons/{name}/{action}", dependencies=[allow(OPERATOR)])
 def decide_on_lesson(visit: CheckedVisit, name: Name, action: LessonAction, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
         decide(change, name, action)
@@ -31,7 +32,7 @@ def decide_on_lesson(visit: CheckedVisit, name: Name, action: LessonAction, back
     return visit.go_back(back, f"{lesson.name} {blocks.get(action, f'is now {lesson.status}')}.")
 
 
-@router.post("/proposals/{name}/{action}")
+@router.post("/proposals/{name}/{action}", dependencies=[allow(OPERATOR)])
 def decide_on_proposal(visit: CheckedVisit, name: Name, action: Action, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
         row = micro_approvals.act(change, name, action)
@@ -39,14 +40,14 @@ def decide_on_proposal(visit: CheckedVisit, name: Name, action: Action, back: Ba
     return visit.go_back(back, f"{row.name} is {row.status}.{filed}")
 
 
-@router.post("/links/{link_id}/{action}")
+@router.post("/links/{link_id}/{action}", dependencies=[allow(OPERATOR)])
 def decide_on_link(visit: CheckedVisit, link_id: RecordId, action: LinkAction, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
         revising.decide_on_link(change, link_id, action)
     return visit.go_back(back, f"The link is {links.STATUS_AFTER[action]}.")
 
 
-@router.post("/dead/{letter_id}/{action}")
+@router.post("/dead/{letter_id}/{action}", dependencies=[allow(OPERATOR)])
 def decide_on_letter(
     visit: CheckedVisit, letter_id: LetterId, action: Literal["retry", "discard"], back: Back = "/"
 ) -> Response:

@@ -9,6 +9,7 @@ from fastapi.responses import RedirectResponse
 from workers.admin.tokens import digest_of
 from workers.interfaces.dashboard.sessions import Cookies, is_same
 from workers.interfaces.dashboard.visit import LOGIN, CheckedVisit, PageRoute, TheCookies, local_path, render
+from workers.interfaces.http.access import ANYONE, OPERATOR, allow
 from workers.interfaces.http.callers import identify
 from workers.interfaces.http.context import TheBackend
 from workers.interfaces.pages.rendering import templates
@@ -26,12 +27,12 @@ def _form(cookies: Cookies, back: str, problem: str | None = None, status_code: 
     return response
 
 
-@router.get(LOGIN)
+@router.get(LOGIN, dependencies=[allow(ANYONE)])
 def login_form(cookies: TheCookies, back: str = "/") -> Response:
     return _form(cookies, back)
 
 
-@router.post(LOGIN)
+@router.post(LOGIN, dependencies=[allow(ANYONE)])
 def log_in(
     backend: TheBackend, cookies: TheCookies, token: Field = "", csrf: Field = "", back: Field = "/"
 ) -> Response:
@@ -47,18 +48,18 @@ def log_in(
     return response
 
 
-@router.post("/ui/logout")
+@router.post("/ui/logout", dependencies=[allow(OPERATOR)])
 def log_out(visit: CheckedVisit) -> Response:
     response = RedirectResponse(LOGIN, 303)
     visit.cookies.clear(response, "session")
     return response
 
 
-@router.get("/ui/style.css")
+@router.get("/ui/style.css", dependencies=[allow(ANYONE)])
 def style() -> Response:
     return Response(templates.get_template("dashboard/style.css").render(), media_type="text/css")
 
 
-@router.get("/ui/icon.svg")
+@router.get("/ui/icon.svg", dependencies=[allow(ANYONE)])
 def icon() -> Response:
     return Response(templates.get_template("dashboard/icon.svg").render(), media_type="image/svg+xml")

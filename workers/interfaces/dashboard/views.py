@@ -19,6 +19,7 @@ from workers.hypotheses.accuracy.report import accuracy_report
 from workers.hypotheses.queries import list_hypotheses
 from workers.hypotheses.rules.stages import Stage
 from workers.interfaces.dashboard.visit import PageRoute, TheVisit
+from workers.interfaces.http.access import OPERATOR, allow
 from workers.interfaces.http.context import After, LetterId, Offset, Reader
 from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
@@ -36,7 +37,7 @@ _DAYS_SHOWN, _LATEST_SHOWN = 30, 5
 Search = Annotated[str, Query(max_length=300), AfterValidator(storable)]
 
 
-@router.get("/")
+@router.get("/", dependencies=[allow(OPERATOR)])
 def overview(visit: TheVisit) -> Response:
     namespace, zone = visit.namespace, visit.backend.settings.zone
     state, today = status(visit.backend, namespace), clock.now().astimezone(zone).date()
@@ -53,7 +54,7 @@ def overview(visit: TheVisit) -> Response:
     return visit.page("overview", status=state, **shown)
 
 
-@router.get("/ui/goals")
+@router.get("/ui/goals", dependencies=[allow(OPERATOR)])
 def goals(visit: TheVisit, connection: Reader, q: Search = "", offset: Offset = 0) -> Response:
     found = browsing.find_completions(connection, visit.namespace, q, offset=offset, limit=_ONE_MORE)
     filed = (
@@ -62,12 +63,12 @@ def goals(visit: TheVisit, connection: Reader, q: Search = "", offset: Offset = 
     return visit.page("goals", found=found, filed=filed, q=q, offset=offset, per_page=PER_PAGE)
 
 
-@router.get("/ui/goal")
+@router.get("/ui/goal", dependencies=[allow(OPERATOR)])
 def goal(visit: TheVisit, connection: Reader, name: Annotated[Name, Query(alias="id")]) -> Response:
     return visit.page("goal", trail=explain(connection, visit.namespace, name))
 
 
-@router.get("/ui/lessons")
+@router.get("/ui/lessons", dependencies=[allow(OPERATOR)])
 def lessons(
     visit: TheVisit, connection: Reader, q: Search = "", status: LessonStatus | Literal[""] = "", offset: Offset = 0
 ) -> Response:
@@ -80,12 +81,12 @@ def lessons(
     )
 
 
-@router.get("/ui/lessons/{name}")
+@router.get("/ui/lessons/{name}", dependencies=[allow(OPERATOR)])
 def lesson(visit: TheVisit, connection: Reader, name: Name) -> Response:
     return visit.page("lesson", lesson=lesson_queries.show_lesson(connection, visit.namespace, name))
 
 
-@router.get("/ui/inbox")
+@router.get("/ui/inbox", dependencies=[allow(OPERATOR)])
 def inbox(visit: TheVisit, connection: Reader) -> Response:
     namespace = visit.namespace
 
@@ -107,7 +108,7 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
     )
 
 
-@router.get("/ui/calibration")
+@router.get("/ui/calibration", dependencies=[allow(OPERATOR)])
 def calibration(visit: TheVisit, connection: Reader, agent: Search = "") -> Response:
     namespace, whose = visit.namespace, agent or None
     report = accuracy_report(connection, namespace, whose, now=clock.now()).model_dump(mode="json")
@@ -120,14 +121,14 @@ def calibration(visit: TheVisit, connection: Reader, agent: Search = "") -> Resp
     )
 
 
-@router.get("/ui/beliefs")
+@router.get("/ui/beliefs", dependencies=[allow(OPERATOR)])
 def belief_list(visit: TheVisit, connection: Reader, q: Search = "", offset: Offset = 0) -> Response:
     found = browsing.find_beliefs(connection, visit.namespace, q, offset=offset, limit=_ONE_MORE)
     start = min((history[0].at for history in found), default=None)
     return visit.page("beliefs", found=found, start=start, now=clock.now(), q=q, offset=offset, per_page=PER_PAGE)
 
 
-@router.get("/ui/beliefs/{node_id}")
+@router.get("/ui/beliefs/{node_id}", dependencies=[allow(OPERATOR)])
 def belief(visit: TheVisit, connection: Reader, node_id: Name) -> Response:
     found = belief_queries.list_beliefs(connection, visit.namespace, node_id=node_id)
     if not found:
@@ -136,13 +137,13 @@ def belief(visit: TheVisit, connection: Reader, node_id: Name) -> Response:
     return visit.page("belief", belief=found[0], history=history, now=clock.now())
 
 
-@router.get("/ui/dead")
+@router.get("/ui/dead", dependencies=[allow(OPERATOR)])
 def dead(visit: TheVisit, connection: Reader, after: After = 0) -> Response:
     letters = dead_letters.list_letters(connection, visit.namespace, after=after, limit=_ONE_MORE)
     return visit.page("dead", letters=letters, per_page=PER_PAGE, is_whole=False)
 
 
-@router.get("/ui/dead/{letter_id}")
+@router.get("/ui/dead/{letter_id}", dependencies=[allow(OPERATOR)])
 def dead_letter(visit: TheVisit, connection: Reader, letter_id: LetterId) -> Response:
     letter = dead_letters.show_letter(connection, visit.namespace, letter_id)
     return visit.page("dead", letters=[letter], per_page=PER_PAGE, is_whole=True)

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote, urlencode
 from fastapi import Depends, Form, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
 
 from hotwash.errors import Forbidden, NotSignedIn
 from hotwash.messages import DEFAULT_NAME
@@ -15,8 +16,9 @@ from workers.admin.browsing import count_waiting
 from workers.admin.flow import namespace_names
 from workers.delivery.backend import Backend
 from workers.interfaces.dashboard.sessions import Cookies, is_same
+from workers.interfaces.http.access import ANYONE, declared_access
 from workers.interfaces.http.callers import Caller, identify
-from workers.interfaces.http.context import Filter, TheBackend
+from workers.interfaces.http.context import Filter, TheBackend, TheCaller
 from workers.interfaces.http.errors import EXPECTED_ERRORS, status_and_detail
 from workers.interfaces.pages.rendering import templates
 
@@ -95,9 +97,14 @@ class Visit:
         return response
 
 
-def _visit(backend: TheBackend, cookies: TheCookies, namespace: Filter = None) -> Visit:
-    if not (digest := cookies.token_digest) or not (caller := identify(backend, digest)):
+def _signed_in_caller(request: Request) -> Caller:
+    backend: Backend = request.app.state.backend
+    if not (digest := cookies_of(request, backend).token_digest) or not (caller := identify(backend, digest)):
         raise NotSignedIn
+    return caller
+
+
+def _visit(backend: TheBackend, cookies: TheCookies, caller: TheCaller, namespace: Filter = None) -> Visit:
     if namespace is None and caller.namespace is None:
         with backend.store.read() as connection:
             names = namespace_names(connection)
@@ -124,13 +131,16 @@ def _path_and_query(request: Request) -> str:
 
 
 class PageRoute(APIRoute):
-    """A refusal is a page too, and not JSON."""
+    """A route of the dashboard. Its caller is known by the login's cookie, and a refusal is a page, not JSON."""
 
     def get_route_handler(self) -> Callable[[Request], Any]:
         handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
 
         async def handler(request: Request) -> Response:
             try:
+                if (access := declared_access(self)) is not ANYONE:
+                    request.scope["user"] = caller = await run_in_threadpool(_signed_in_caller, request)
+                    caller.require_access(access)
                 return await handle(request)
             except NotSignedIn:
                 back = _path_and_query(request) if request.method == "GET" else "/"

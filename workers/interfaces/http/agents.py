@@ -10,6 +10,7 @@ from workers.activity.routines import list_routines
 from workers.agents import profiles
 from workers.agents.journal import read_journal
 from workers.agents.responses import AgentReport, JournalEntry, PurposeVersion, Stage
+from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Offset, Page, Reader, TheBackend, changing
 
 router = APIRouter(prefix="/agents", tags=["agents"])
@@ -24,7 +25,7 @@ class Rollback(BaseModel):
     version: Annotated[int, Field(ge=0, lt=2**31)] | None = None
 
 
-@router.get("")
+@router.get("", dependencies=[allow(AGENT)])
 def list_agents(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[AgentReport]:
@@ -32,7 +33,7 @@ def list_agents(
     return [profiles.profile(connection, namespace, it) for it in page.of(names)]
 
 
-@router.get("/journal")
+@router.get("/journal", dependencies=[allow(AGENT)])
 def journal(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
@@ -45,7 +46,7 @@ def journal(
     return read_journal(connection, namespace, agent, evolution=evolution, offset=offset, limit=limit)
 
 
-@router.get("/purposes")
+@router.get("/purposes", dependencies=[allow(AGENT)])
 def purposes(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> list[PurposeVersion]:
@@ -53,13 +54,13 @@ def purposes(
     return page.of(profiles.purpose_versions(connection, namespace, agent))
 
 
-@router.get("/routines")
+@router.get("/routines", dependencies=[allow(AGENT)])
 def routines(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME) -> list[Routine]:
     """With the changes that an operator has approved."""
     return list_routines(connection, namespace, agent)
 
 
-@router.post("/stage")
+@router.post("/stage", dependencies=[allow(OPERATOR)])
 def set_stage(
     new: NewStage, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> AgentReport:
@@ -68,7 +69,7 @@ def set_stage(
         return profiles.profile(change.connection, namespace, agent)
 
 
-@router.post("/rollback")
+@router.post("/rollback", dependencies=[allow(OPERATOR)])
 def roll_back(
     to: Rollback, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> AgentReport:

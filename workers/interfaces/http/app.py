@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from pydantic.json_schema import models_json_schema
 from starlette.datastructures import State
+from starlette.routing import Route
 
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
@@ -28,8 +29,10 @@ from workers.interfaces.http import (
     sparks,
     tokens,
 )
+from workers.interfaces.http.access import AGENT, ANYONE, declare
 from workers.interfaces.http.errors import install_error_handlers
 from workers.interfaces.http.guard import Guard
+from workers.interfaces.http.route_table import read_rules
 from workers.lessons.recall.recaller import Recaller
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -48,7 +51,8 @@ def create_app(backend: Backend) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state = app_state(backend)
-    app.add_middleware(Guard)
+    _declare_reference_pages(app)
+    app.add_middleware(Guard, routes=app.routes)
     install_error_handlers(app)
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
@@ -61,7 +65,16 @@ def create_app(backend: Backend) -> FastAPI:
         app.include_router(pages.router)
     app.router.routes.append(mcp.route)
     app.openapi = _with_message_schemas(app.openapi)  # type: ignore[method-assign]
+    read_rules(app.routes)  # The guard reads them only as serving starts. An undeclared route should fail here.
     return app
+
+
+def _declare_reference_pages(app: FastAPI) -> None:
+    """Declare who may call the routes that FastAPI adds by itself."""
+    access = {app.openapi_url: ANYONE, app.docs_url: ANYONE, app.swagger_ui_oauth2_redirect_url: AGENT}
+    for route in app.routes:
+        if isinstance(route, Route):
+            declare(route, access[route.path])
 
 
 def _with_message_schemas(generate: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:

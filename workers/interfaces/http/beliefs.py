@@ -12,6 +12,7 @@ from workers.beliefs.entries import Entry
 from workers.beliefs.events import Event
 from workers.beliefs.fusion import Fusion
 from workers.beliefs.responses import Belief, BeliefLink, Feed, Flip, LinkAction, RunResult
+from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     After,
@@ -60,7 +61,7 @@ class LoggedEvent(BaseModel):
     event: Event
 
 
-@router.post("/run")
+@router.post("/run", dependencies=[allow(OPERATOR)])
 def run(given: RunRequest, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
     said = [
         [feeds.masked(Entry(**it.model_dump(include=set(GivenEntry.model_fields)))) for it in feed.entries]
@@ -74,7 +75,7 @@ def run(given: RunRequest, backend: TheBackend, namespace: Namespace = DEFAULT_N
         return revising.run_on_the_store(change, trigger=given.trigger)
 
 
-@router.get("")
+@router.get("", dependencies=[allow(AGENT)])
 def list_beliefs(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
@@ -86,14 +87,14 @@ def list_beliefs(
     return queries.list_beliefs(connection, namespace, escalated=escalated, value=value, after=after, limit=limit)
 
 
-@router.get("/at")
+@router.get("/at", dependencies=[allow(AGENT)])
 def beliefs_at(
     connection: Reader, page: Page, time: Annotated[Time, Query()], namespace: Namespace = DEFAULT_NAME
 ) -> list[Belief]:
     return page.of(queries.beliefs_at(connection, namespace, time))
 
 
-@router.get("/diff")
+@router.get("/diff", dependencies=[allow(AGENT)])
 def flips_between(
     connection: Reader,
     page: Page,
@@ -104,7 +105,7 @@ def flips_between(
     return page.of(list(map(Flip.of, queries.events_between(connection, namespace, start, end or clock.now()))))
 
 
-@router.get("/events")
+@router.get("/events", dependencies=[allow(AGENT)])
 def read_log(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, after: After = 0, limit: Limit = PAGE_SIZE
 ) -> list[LoggedEvent]:
@@ -114,24 +115,24 @@ def read_log(
     ]
 
 
-@router.get("/feeds")
+@router.get("/feeds", dependencies=[allow(AGENT)])
 def list_feeds(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Feed]:
     return page.of(feeds.list_feeds(connection, namespace))
 
 
-@router.post("/withdraw")
+@router.post("/withdraw", dependencies=[allow(OPERATOR)])
 def withdraw(given: Withdrawal, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
     with changing(backend, namespace) as change:
         feeds.withdraw_feed(change, given.feed)
         return revising.run_on_the_store(change, trigger="withdrawal")
 
 
-@router.get("/links")
+@router.get("/links", dependencies=[allow(AGENT)])
 def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[BeliefLink]:
     return page.of(links.list_links(connection, namespace))
 
 
-@router.post("/links/{link_id}/{action}")
+@router.post("/links/{link_id}/{action}", dependencies=[allow(OPERATOR)])
 def decide_link(
     link_id: RecordId, action: LinkAction, backend: TheBackend, namespace: Namespace = DEFAULT_NAME
 ) -> RunResult:

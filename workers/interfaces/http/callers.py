@@ -2,31 +2,24 @@
 
 import hmac
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from hotwash.errors import Forbidden
 from workers.admin.responses import Role
 from workers.admin.tokens import digest_of, live_token
 from workers.delivery.backend import Backend
 
-_FOR_THE_SERVICES_OPERATOR = ("/v1/tokens", "/v1/import")
-_NOT_FOR_AGENTS_TO_READ = ("/v1/export",)
-# Whatever else changes something is an operator's decision.
-_FOR_AGENTS_TO_POST = frozenset(
-    {
-        "/mcp",
-        "/v1/events",
-        "/v1/events/fates",
-        "/v1/recall",
-        "/v1/check",
-        "/v1/goals/claim",
-        "/v1/goals/release",
-        "/v1/claims",
-        "/v1/claims/extend",
-        "/v1/hypotheses/import",
-        "/v1/reviews",
-        "/v1/reflections",
-    }
-)
+
+class Access(Enum):
+    """Who may call a route. Each level also lets in those after it."""
+
+    ANYONE = auto()
+    AGENT = auto()
+    """Any live token."""
+    OPERATOR = auto()
+    """A namespace's operator."""
+    SERVICE = auto()
+    """The service's own token, which reaches every namespace."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +32,15 @@ class Caller:
         if self.namespace not in (None, namespace):
             raise Forbidden(f"This token belongs to namespace '{self.namespace}', and reaches no other.")
 
-    def require_route(self, method: str, path: str) -> None:
-        if self.namespace is not None and path.startswith(_FOR_THE_SERVICES_OPERATOR):
+    def require_access(self, access: Access) -> None:
+        """Refuse a caller who is less than a route asks for."""
+        if access is Access.SERVICE and self.namespace is not None:
             raise Forbidden("That needs the service's own token: the one in service.json, or HOTWASH_TOKEN.")
-        is_for_agents = path in _FOR_AGENTS_TO_POST or (method == "GET" and path not in _NOT_FOR_AGENTS_TO_READ)
-        if self.role == "agent" and not is_for_agents:
+        if access is Access.OPERATOR and self.role != "operator":
             raise Forbidden("That is for an operator. `hotwash token create --role operator` makes such a token.")
 
 
-OPERATOR = Caller(None, "operator")
+THE_SERVICE = Caller(None, "operator")
 
 
 def is_the_services_token(backend: Backend, digest: str) -> bool:
@@ -57,7 +50,7 @@ def is_the_services_token(backend: Backend, digest: str) -> bool:
 def identify(backend: Backend, digest: str) -> Caller | None:
     """It asks the database each time, so a revoked token stops working at once, in every process."""
     if is_the_services_token(backend, digest):
-        return OPERATOR
+        return THE_SERVICE
     with backend.store.read() as connection:
         token = live_token(connection, digest)
     return Caller(token.namespace, token.role) if token else None

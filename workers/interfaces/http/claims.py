@@ -9,13 +9,14 @@ from hotwash.errors import InvalidMessage
 from hotwash.messages import DEFAULT_NAME
 from workers.claims import register
 from workers.claims.requests import AnyCaseLevel, ClaimQuery, ClaimUpdate, Extension
+from workers.interfaces.http.access import AGENT, allow
 from workers.interfaces.http.context import Agent, Filter, Namespace, Reader, TheBackend, changing
 from workers.store import clock
 
 router = APIRouter(prefix="/claims", tags=["claims"])
 
 
-@router.get("")
+@router.get("", dependencies=[allow(AGENT)])
 def get_claims(
     connection: Reader,
     subject: Filter = None,
@@ -33,7 +34,7 @@ def get_claims(
     return register.get_claims(connection, namespace, query, now=clock.now())
 
 
-@router.post("")
+@router.post("", dependencies=[allow(AGENT)])
 def save_claim(
     given: ClaimUpdate, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> SavedClaim:
@@ -41,7 +42,7 @@ def save_claim(
         return register.save_claim(change, given, agent=agent)
 
 
-@router.post("/extend")
+@router.post("/extend", dependencies=[allow(AGENT)])
 def extend_claim(given: Extension, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> SavedClaim:
     with changing(backend, namespace) as change:
         return register.extend_claim(change, given)

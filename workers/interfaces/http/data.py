@@ -17,6 +17,7 @@ from workers.admin.responses import Forgotten, Transferred
 from workers.admin.transfer.exporting import export_namespace
 from workers.admin.transfer.importing import import_namespace
 from workers.delivery.wake import wake_dispatch
+from workers.interfaces.http.access import OPERATOR, SERVICE, allow
 from workers.interfaces.http.context import Filter, Namespace, TheBackend
 
 router = APIRouter(tags=["data"])
@@ -46,7 +47,12 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
             yield chunk
 
 
-@router.get("/export", response_class=StreamingResponse, responses={200: {"content": {_JSON_LINES: _FILE}}})
+@router.get(
+    "/export",
+    dependencies=[allow(OPERATOR)],
+    response_class=StreamingResponse,
+    responses={200: {"content": {_JSON_LINES: _FILE}}},
+)
 def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> StreamingResponse:
     """All that the namespace holds, as of one moment."""
     file = TemporaryFile()  # noqa: SIM115  A slow reader must not hold a transaction open.
@@ -55,7 +61,9 @@ def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Streamin
 
 
 @router.post(
-    "/import", openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
+    "/import",
+    dependencies=[allow(SERVICE)],
+    openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}},
 )
 async def import_(request: Request, backend: TheBackend, namespace: Filter = None) -> Transferred:
     """Into a namespace that holds nothing yet; by default, the one that was exported."""
@@ -68,7 +76,7 @@ async def import_(request: Request, backend: TheBackend, namespace: Filter = Non
     return imported
 
 
-@router.post("/forget")
+@router.post("/forget", dependencies=[allow(OPERATOR)])
 def forget_some(what: WhatToForget, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Forgotten:
     """It cannot be undone."""
     return forget(backend, Scope(namespace, what.goal_id, what.agent))

@@ -6,12 +6,13 @@ from hotwash.messages import DEFAULT_NAME
 from workers.delivery import dead_letters
 from workers.delivery.responses import DeadLetter, RetriedLetter
 from workers.delivery.wake import wake_dispatch
+from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import PAGE_SIZE, After, LetterId, Limit, Namespace, Reader, TheBackend
 
 router = APIRouter(prefix="/dead", tags=["dead letters"])
 
 
-@router.get("")
+@router.get("", dependencies=[allow(AGENT)])
 def list_letters(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
@@ -22,12 +23,12 @@ def list_letters(
     return dead_letters.list_letters(connection, namespace, after=after, limit=limit)
 
 
-@router.get("/{letter_id}")
+@router.get("/{letter_id}", dependencies=[allow(AGENT)])
 def show_letter(letter_id: LetterId, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> DeadLetter:
     return dead_letters.show_letter(connection, namespace, letter_id)
 
 
-@router.post("/{letter_id}/retry")
+@router.post("/{letter_id}/retry", dependencies=[allow(OPERATOR)])
 def retry_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RetriedLetter:
     """`retried` is false where the message is still not valid."""
     with backend.store.write() as connection:
@@ -36,7 +37,7 @@ def retry_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace 
     return result
 
 
-@router.post("/{letter_id}/discard")
+@router.post("/{letter_id}/discard", dependencies=[allow(OPERATOR)])
 def discard_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> DeadLetter:
     with backend.store.write() as connection:
         return dead_letters.discard_letter(connection, namespace, letter_id)

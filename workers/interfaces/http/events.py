@@ -14,6 +14,7 @@ from workers.admin.responses import Explanation, Fate, Status
 from workers.admin.status import fates, status
 from workers.delivery.direct import accept
 from workers.delivery.responses import Accepted
+from workers.interfaces.http.access import AGENT, allow
 from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend, TheCaller
 
 router = APIRouter(tags=["messages"])
@@ -33,7 +34,7 @@ _EVENTS_BODY = {
 }
 
 
-@router.post("/events", status_code=202, openapi_extra={"requestBody": _EVENTS_BODY})
+@router.post("/events", dependencies=[allow(AGENT)], status_code=202, openapi_extra={"requestBody": _EVENTS_BODY})
 async def publish(
     request: Request, backend: TheBackend, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> Accepted:
@@ -47,7 +48,7 @@ class FatesRequest(BaseModel):
     content_hashes: dict[Key, Key] = {}
 
 
-@router.post("/events/fates")
+@router.post("/events/fates", dependencies=[allow(AGENT)])
 def message_fates(request: FatesRequest, connection: Reader, caller: TheCaller) -> dict[str, Fate]:
     """For each key that publishing returned, whether its lessons can be recalled yet.
 
@@ -56,12 +57,12 @@ def message_fates(request: FatesRequest, connection: Reader, caller: TheCaller) 
     return fates(connection, request.keys, request.content_hashes, namespace=caller.namespace)
 
 
-@router.get("/status")
+@router.get("/status", dependencies=[allow(AGENT)])
 def namespace_status(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Status:
     return status(backend, namespace)
 
 
-@router.get("/explain")
+@router.get("/explain", dependencies=[allow(AGENT)])
 def explain_goal(
     goal_id: Annotated[Name, Query()], connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> Explanation:

@@ -10,6 +10,7 @@ from hotwash.fields import Name
 from hotwash.goals import DEFAULT_CLAIM_MINUTES, MAX_CLAIM_MINUTES, FiledGoal
 from hotwash.messages import DEFAULT_NAME
 from workers.goals import queue
+from workers.interfaces.http.access import AGENT, allow
 from workers.interfaces.http.context import (
     Agent,
     Filter,
@@ -33,7 +34,7 @@ class Release(BaseModel):
     id: Name
 
 
-@router.get("/goals")
+@router.get("/goals", dependencies=[allow(AGENT)])
 def list_goals(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, closed: bool = False
 ) -> list[FiledGoal]:
@@ -41,7 +42,7 @@ def list_goals(
     return page.of(queue.list_goals(connection, namespace, now=clock.now(), agent=agent, closed_too=closed))
 
 
-@router.post("/goals/claim")
+@router.post("/goals/claim", dependencies=[allow(AGENT)])
 def claim_goal(
     claim: Claim, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> list[FiledGoal]:
@@ -51,7 +52,7 @@ def claim_goal(
     return [claimed] if claimed else []
 
 
-@router.post("/goals/release")
+@router.post("/goals/release", dependencies=[allow(AGENT)])
 def release_goal(
     release: Release, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> list[FiledGoal]:

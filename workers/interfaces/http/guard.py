@@ -1,11 +1,13 @@
 """Check the token, the namespace and the size of a request before any of its body is parsed."""
 
+from collections.abc import Sequence
 from urllib.parse import parse_qsl, urlencode
 
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hotwash.discovery import TOKEN_PREFIX
@@ -13,40 +15,37 @@ from hotwash.errors import HotwashError, NotSignedIn
 from hotwash.json_input import MAX_MESSAGE_BYTES
 from workers.admin.tokens import digest_of
 from workers.delivery.backend import Backend
-from workers.interfaces.http.callers import OPERATOR, Caller, identify, is_the_services_token
+from workers.interfaces.http.callers import THE_SERVICE, Access, Caller, identify, is_the_services_token
 from workers.interfaces.http.errors import refusal_for
+from workers.interfaces.http.route_table import read_rules, token_needed
 
+# This opens nothing. It is what the tests expect the API's routes to have declared as open.
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
 _MIB_ALLOWED = {"/v1/events": 32, "/v1/beliefs/run": 32, "/v1/import": 64 * 1024, "/mcp": 2}
 
 
-def is_page(path: str) -> bool:
-    """The dashboard has a login of its own."""
-    return path == "/" or path.startswith("/ui/")
-
-
 class Guard:
-    """Every path is closed unless it is listed as open."""
+    """Middleware that holds each request to what its route declares, before the route reads anything."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
+        self._app, self._rules = app, read_rules(routes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in OPEN_PATHS:
+        if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        if not is_page(scope["path"]):
+        if (access := token_needed(self._rules, scope["method"], scope["path"])) is not Access.ANYONE:
             try:
-                await _admit(scope)
+                await _admit(scope, access)
             except (HotwashError, SQLAlchemyError) as error:
                 await refusal_for(error)(scope, receive, send)
                 return
         await self._app(scope, _within_limit(receive, mib=_MIB_ALLOWED.get(scope["path"], 1)), send)
 
 
-async def _admit(scope: Scope) -> None:
+async def _admit(scope: Scope, access: Access) -> None:
     caller = await _caller(scope["app"].state.backend, Headers(scope=scope).get("authorization", ""))
-    caller.require_route(scope["method"], scope["path"])
+    caller.require_access(access)
     if caller.namespace is not None:
         # Done here, so that no route can forget it.
         query = parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True)
@@ -64,7 +63,7 @@ async def _caller(backend: Backend, authorization: str) -> Caller:
     if scheme.lower() == "bearer":
         digest = digest_of(given.strip())
         if is_the_services_token(backend, digest):
-            return OPERATOR
+            return THE_SERVICE
         if given.strip().startswith(TOKEN_PREFIX) and (caller := await run_in_threadpool(identify, backend, digest)):
             return caller
     raise NotSignedIn(

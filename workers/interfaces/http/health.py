@@ -8,18 +8,19 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from hotwash.errors import ServiceUnavailable
 from workers.admin.metrics import render_metrics
+from workers.interfaces.http.access import AGENT, ANYONE, allow
 from workers.interfaces.http.context import Filter, TheBackend
 
 router = APIRouter(tags=["health"])
 
 
-@router.get("/healthz")
+@router.get("/healthz", dependencies=[allow(ANYONE)])
 async def alive() -> dict[str, str]:
     """The process answers."""
     return {"status": "ok"}
 
 
-@router.get("/readyz")
+@router.get("/readyz", dependencies=[allow(ANYONE)])
 def ready(backend: TheBackend) -> dict[str, str]:
     """The database and Redis answer too."""
     try:
@@ -33,7 +34,7 @@ def ready(backend: TheBackend) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", dependencies=[allow(AGENT)], response_class=PlainTextResponse)
 def metrics(backend: TheBackend, namespace: Filter = None) -> PlainTextResponse:
     """For Prometheus. With the service's own token, they cover every namespace."""
     return PlainTextResponse(render_metrics(backend, namespace), media_type="text/plain; version=0.0.4")

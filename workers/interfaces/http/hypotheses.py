@@ -17,6 +17,7 @@ from workers.hypotheses.learn.from_outcomes import queue_learning
 from workers.hypotheses.responses import HypothesisDetail, Imported, Mode, Review
 from workers.hypotheses.review import reviews
 from workers.hypotheses.rules.stages import Stage
+from workers.interfaces.http.access import AGENT, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -46,7 +47,7 @@ class Import(BaseModel):
     """Make lessons of the resolved ones."""
 
 
-@router.get("/hypotheses")
+@router.get("/hypotheses", dependencies=[allow(AGENT)])
 def list_hypotheses(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
@@ -61,14 +62,14 @@ def list_hypotheses(
     )
 
 
-@router.get("/hypothesis")
+@router.get("/hypothesis", dependencies=[allow(AGENT)])
 def show_hypothesis(
     connection: Reader, name: Annotated[Name, Query(alias="id")], namespace: Namespace = DEFAULT_NAME
 ) -> HypothesisDetail:
     return queries.show_hypothesis(connection, namespace, name)
 
 
-@router.post("/hypotheses/import")
+@router.post("/hypotheses/import", dependencies=[allow(AGENT)])
 def import_hypotheses(
     given: Import, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> Imported:
@@ -83,7 +84,7 @@ def import_hypotheses(
     return result
 
 
-@router.get("/calibration")
+@router.get("/calibration", dependencies=[allow(AGENT)])
 def calibrate(
     connection: Reader,
     confidence: Annotated[Chance, Query()],
@@ -95,12 +96,12 @@ def calibrate(
     return Calibration(stated=confidence, calibrated=fit.of(confidence), outcomes=fit.outcomes)
 
 
-@router.get("/accuracy")
+@router.get("/accuracy", dependencies=[allow(AGENT)])
 def accuracy_report(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> AccuracyReport:
     return report.accuracy_report(connection, namespace, agent, now=clock.now())
 
 
-@router.get("/accuracy/comparison")
+@router.get("/accuracy/comparison", dependencies=[allow(AGENT)])
 def compare_categories(
     connection: Reader,
     a: Annotated[Category, Query()],
@@ -111,7 +112,7 @@ def compare_categories(
     return report.category_comparison(connection, namespace, agent, a, b)
 
 
-@router.post("/reviews", status_code=202)
+@router.post("/reviews", dependencies=[allow(AGENT)], status_code=202)
 def start_review(
     new: NewReview, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> Review:
@@ -121,7 +122,7 @@ def start_review(
         return reviews.as_review(change.connection, reviews.load_review(change.connection, namespace, review_id))
 
 
-@router.get("/reviews")
+@router.get("/reviews", dependencies=[allow(AGENT)])
 def latest_reviews(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, offset: Offset = 0, limit: Limit = 10
 ) -> list[Review]:
@@ -129,6 +130,6 @@ def latest_reviews(
     return reviews.latest_reviews(connection, namespace, limit=offset + limit)[offset:]
 
 
-@router.get("/reviews/{review_id}")
+@router.get("/reviews/{review_id}", dependencies=[allow(AGENT)])
 def show_review(connection: Reader, review_id: RecordId, namespace: Namespace = DEFAULT_NAME) -> Review:
     return reviews.as_review(connection, reviews.load_review(connection, namespace, review_id))

@@ -8,6 +8,7 @@ from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPatter
 from hotwash.fields import Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME
+from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Filter,
@@ -30,7 +31,7 @@ from workers.lessons.responses import Lesson, LessonAction, LessonDetail, Lesson
 router = APIRouter(tags=["lessons"])
 
 
-@router.post("/recall")
+@router.post("/recall", dependencies=[allow(AGENT)])
 async def recall(
     request: RecallRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> Briefing:
@@ -39,7 +40,7 @@ async def recall(
     return await run_in_threadpool(recaller.recall, in_namespace(request, namespace, caller))
 
 
-@router.get("/lessons")
+@router.get("/lessons", dependencies=[allow(AGENT)])
 def list_lessons(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
@@ -53,7 +54,7 @@ def list_lessons(
     return queries.list_lessons(connection, namespace, status=status, kind=kind, agent=agent, after=after, limit=limit)
 
 
-@router.get("/lessons/{lesson_id}")
+@router.get("/lessons/{lesson_id}", dependencies=[allow(AGENT)])
 def show_lesson(lesson_id: Name, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> LessonDetail:
     return queries.show_lesson(connection, namespace, lesson_id)
 
@@ -62,7 +63,7 @@ class Reasoning(BaseModel):
     reason: Text | None = None
 
 
-@router.post("/lessons/{lesson_id}/{action}")
+@router.post("/lessons/{lesson_id}/{action}", dependencies=[allow(OPERATOR)])
 def decide_on_lesson(
     lesson_id: Name,
     action: LessonAction,
@@ -75,7 +76,7 @@ def decide_on_lesson(
         return queries.show_lesson(change.connection, namespace, lesson_id)
 
 
-@router.post("/check")
+@router.post("/check", dependencies=[allow(AGENT)])
 def check(
     request: CheckRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> ActionCheck:
@@ -83,12 +84,12 @@ def check(
     return recaller.check(in_namespace(request, namespace, caller))
 
 
-@router.get("/patterns")
+@router.get("/patterns", dependencies=[allow(AGENT)])
 def patterns(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[RecalledPattern]:
     return page.of(list_signatures(connection, namespace))
 
 
-@router.get("/usefulness")
+@router.get("/usefulness", dependencies=[allow(AGENT)])
 def usefulness(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> UsefulnessReport:
     """How goals end with lessons and without."""
     return usefulness_report(connection, namespace)

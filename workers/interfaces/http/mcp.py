@@ -6,6 +6,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from workers.interfaces.http.access import AGENT, declare
+
 
 class _Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -14,4 +16,5 @@ class _Endpoint:
         await server.answer(scope, receive, send)
 
 
-route = Route("/mcp", _Endpoint(), methods=["POST"])
+# Each tool calls the API with the same token, so that route's own declaration holds too.
+route = declare(Route("/mcp", _Endpoint(), methods=["POST"]), AGENT)

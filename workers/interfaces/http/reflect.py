@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from hotwash.fields import Name, Text, choice
 from hotwash.messages import DEFAULT_NAME
+from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -47,14 +48,14 @@ class Answer(BaseModel):
     answer: Annotated[Literal["yes", "no"], choice("yes", "no")]
 
 
-@router.post("/reflections", status_code=202)
+@router.post("/reflections", dependencies=[allow(AGENT)], status_code=202)
 def reflect(new: NewRun, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> list[Run]:
     """Queue a run for the agent, or for each. One that has published no activity gets none."""
     with changing(backend, namespace) as change:
         return runs.request(change, agent, quick=new.quick)
 
 
-@router.get("/reflections")
+@router.get("/reflections", dependencies=[allow(AGENT)])
 def list_runs(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, offset: Offset = 0, limit: Limit = 50
 ) -> list[Run]:
@@ -63,7 +64,7 @@ def list_runs(
     return [runs.with_its_jobs(connection, it) for it in latest[offset:]]
 
 
-@router.get("/reflections/counters")
+@router.get("/reflections/counters", dependencies=[allow(AGENT)])
 def counters(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[Standing]:
@@ -71,7 +72,7 @@ def counters(
     return [runs.standing(connection, it, now=clock.now()) for it in states]
 
 
-@router.get("/reflections/ledger")
+@router.get("/reflections/ledger", dependencies=[allow(AGENT)])
 def read_ledger(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[LedgerPattern]:
@@ -79,12 +80,12 @@ def read_ledger(
     return page.of(runs.alive_patterns(connection, namespace, agent=agent, now=clock.now()))
 
 
-@router.get("/reflections/{run_id}")
+@router.get("/reflections/{run_id}", dependencies=[allow(AGENT)])
 def show_run(run_id: RecordId, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> Run:
     return runs.with_its_jobs(connection, runs.find(connection, namespace, run_id))
 
 
-@router.get("/proposals")
+@router.get("/proposals", dependencies=[allow(AGENT)])
 def list_proposals(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
@@ -98,7 +99,7 @@ def list_proposals(
     return list(map(proposals.as_report, found))
 
 
-@router.post("/proposals", status_code=201)
+@router.post("/proposals", dependencies=[allow(OPERATOR)], status_code=201)
 def create_proposal(
     new: requests.NewProposal,
     backend: TheBackend,
@@ -112,12 +113,12 @@ def create_proposal(
         return proposals.as_report(requests.create(change, agent, prepared, zone=backend.settings.zone))
 
 
-@router.get("/proposals/{name}")
+@router.get("/proposals/{name}", dependencies=[allow(AGENT)])
 def show_proposal(name: Name, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> Proposal:
     return proposals.as_report(proposals.find(connection, namespace, name))
 
 
-@router.post("/proposals/{name}/{action}")
+@router.post("/proposals/{name}/{action}", dependencies=[allow(OPERATOR)])
 def decide(
     name: Name,
     action: Action,
@@ -130,7 +131,7 @@ def decide(
         return proposals.as_report(micro_approvals.act(change, name, action, note=note, session=session))
 
 
-@router.post("/answers")
+@router.post("/answers", dependencies=[allow(OPERATOR)])
 def answer(given: Answer, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> Proposal:
     with changing(backend, namespace) as change:
         row = (

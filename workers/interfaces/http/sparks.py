@@ -9,6 +9,7 @@ from hotwash.fields import Name, Text
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery.notices import list_notices
 from workers.delivery.responses import Notice
+from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     After,
@@ -38,7 +39,7 @@ class NewStatus(BaseModel):
     status: QuestionStatus
 
 
-@router.get("/notices")
+@router.get("/notices", dependencies=[allow(AGENT)])
 def notices(
     connection: Reader,
     namespace: Namespace = DEFAULT_NAME,
@@ -49,12 +50,12 @@ def notices(
     return list_notices(connection, namespace, after=after, agent=agent, limit=limit)
 
 
-@router.get("/sparks")
+@router.get("/sparks", dependencies=[allow(AGENT)])
 def list_questions(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[QuestionReport]:
     return [question.report() for question in page.of(questions.load_questions(connection, namespace))]
 
 
-@router.post("/sparks")
+@router.post("/sparks", dependencies=[allow(OPERATOR)])
 def add_question(new: NewQuestion, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> QuestionReport:
     with changing(backend, namespace) as change:
         return questions.add_question(
@@ -62,7 +63,7 @@ def add_question(new: NewQuestion, backend: TheBackend, namespace: Namespace = D
         ).report()
 
 
-@router.post("/sparks/{question_id}")
+@router.post("/sparks/{question_id}", dependencies=[allow(OPERATOR)])
 def set_question_status(
     question_id: Name, new: NewStatus, backend: TheBackend, namespace: Namespace = DEFAULT_NAME
 ) -> QuestionReport:
@@ -70,7 +71,7 @@ def set_question_status(
         return questions.set_question_status(change, question_id, new.status).report()
 
 
-@router.get("/procedures")
+@router.get("/procedures", dependencies=[allow(AGENT)])
 def procedures(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[SkillGapReport]:
     """Manual procedures that could become skills."""
     return page.of(list_skill_gaps(connection, namespace))

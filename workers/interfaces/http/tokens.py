@@ -7,6 +7,7 @@ from hotwash.fields import Name
 from hotwash.messages import DEFAULT_NAME
 from workers.admin import tokens
 from workers.admin.responses import NewToken, Role, Token
+from workers.interfaces.http.access import AGENT, SERVICE, allow
 from workers.interfaces.http.callers import Caller
 from workers.interfaces.http.context import Namespace, Page, Reader, TheBackend, TheCaller
 
@@ -24,25 +25,25 @@ class Revocation(BaseModel):
     """The token's id, or the token itself."""
 
 
-@router.get("/whoami")
+@router.get("/whoami", dependencies=[allow(AGENT)])
 async def who_am_i(caller: TheCaller) -> Caller:
     """`namespace` is null for the service's own token, which reaches all."""
     return caller
 
 
-@router.get("/tokens")
+@router.get("/tokens", dependencies=[allow(SERVICE)])
 def list_tokens(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Token]:
     return page.of(tokens.list_tokens(connection, namespace))
 
 
-@router.post("/tokens", status_code=201)
+@router.post("/tokens", dependencies=[allow(SERVICE)], status_code=201)
 def create_token(given: TokenRequest, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> NewToken:
     """The token is shown only in this answer."""
     with backend.store.change(namespace) as change:
         return tokens.create_token(change, role=given.role, label=given.label)
 
 
-@router.post("/tokens/revoke")
+@router.post("/tokens/revoke", dependencies=[allow(SERVICE)])
 def revoke_token(given: Revocation, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Token:
     with backend.store.change(namespace) as change:
         return tokens.revoke_token(change, given.id)
