@@ -1,9 +1,30 @@
-"""The accuracy report, for the terminal."""
+"""The accuracy report, for the terminal. Its models load NumPy and SQLAlchemy, so import this only to print one."""
 
+from pathlib import Path
 from typing import Any
 
-from workers.interfaces.cli.terminal import out, pairs, plain, say, table
+from workers.hypotheses.accuracy.responses import AccuracyReport, CategoryComparison
+from workers.interfaces.cli.answers import Answer
+from workers.interfaces.cli.terminal import err, out, pairs, plain, say, table
 from workers.interfaces.pages import accuracy_tables as tables
+
+
+def read_report(sent: dict[str, Any]) -> AccuracyReport:
+    """Read an accuracy report's JSON into its model."""
+    return Answer(AccuracyReport, sent).value
+
+
+def read_comparison(sent: dict[str, Any]) -> CategoryComparison:
+    """Read the JSON of a comparison of two categories into its model."""
+    return Answer(CategoryComparison, sent).value
+
+
+def write_page(file: Path, report: AccuracyReport) -> None:
+    """Write the report as one HTML page."""
+    from workers.interfaces.pages.accuracy import accuracy_page
+
+    file.write_text(accuracy_page(report), encoding="utf-8")
+    say(f"Wrote {file}.", to=err)
 
 
 def _print_table(shown: tables.Table) -> None:
@@ -12,25 +33,25 @@ def _print_table(shown: tables.Table) -> None:
     out.print(table(shown.headers, shown.rows, wide=shown.wide))
 
 
-def print_report(report: dict[str, Any]) -> None:
-    if not report["overall"]["total"]:
+def print_report(report: AccuracyReport) -> None:
+    if not report.overall.total:
         say(f"No hypothesis {tables.scope(report)} has been resolved yet. `hotwash hypotheses list` shows open ones.")
     else:
         out.print(pairs(tables.headlines(report)))
     for shown in tables.all_tables(report):
         _print_table(shown)
-    if report["recommendations"]:
+    if report.recommendations:
         say()
         say(plain("Recommendations", "bold"))
-        out.print(pairs(("-", it["text"]) for it in report["recommendations"]))
+        out.print(pairs(("-", it.text) for it in report.recommendations))
 
 
-def print_comparison(comparison: dict[str, Any]) -> None:
+def print_comparison(comparison: CategoryComparison) -> None:
     say(
-        f"The claim that {comparison['question']}: ",
-        plain(comparison["result"], "bold"),
+        f"The claim that {comparison.question}: ",
+        plain(comparison.result, "bold"),
         tables.p_value(comparison, form=" (p {})"),
     )
-    for name in (name for name, group in comparison["categories"].items() if not group["total"]):
+    for name in (name for name, group in comparison.categories.items() if not group.total):
         say(f"Nothing in '{name}' has been resolved.")
-    _print_table(tables.group_table("Category", comparison["categories"]))
+    _print_table(tables.group_table("Category", comparison.categories))

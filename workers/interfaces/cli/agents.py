@@ -1,26 +1,29 @@
 """`hotwash agents`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from hotwash.messages import Routine
+from workers.agents.responses import AgentReport, JournalEntry, PurposeVersion
+from workers.interfaces.cli.answers import Answer, list_answer, show_rows
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, has_subcommand
-from workers.interfaces.cli.terminal import print_rows, when
+from workers.interfaces.cli.terminal import Columns, when
 
 group = typer.Typer(help="Each agent's record, stage, journal and description of itself.", invoke_without_command=True)
 
 AgentName = Annotated[str, typer.Argument(metavar="AGENT")]
 
 
-def _print_agents(agents: list[dict[str, Any]], *, as_json: bool) -> None:
-    columns: dict[str, Any] = {
-        "Agent": "name",
-        "Completed": lambda it: f"{it['completed']}/{it['goals']}",
-        "Competence": lambda it: f"{it['competence']:.2f}, {it['development']}",
-        "Stage": lambda it: it["stage"] + (" (set)" if it["stage_is_set"] else ""),
-        "Purpose": lambda it: it["purpose"] or "",
+def _print_agents(agents: Answer[list[AgentReport]], *, as_json: bool) -> None:
+    columns: Columns[AgentReport] = {
+        "Agent": lambda it: it.name,
+        "Completed": lambda it: f"{it.completed}/{it.goals}",
+        "Competence": lambda it: f"{it.competence:.2f}, {it.development}",
+        "Stage": lambda it: it.stage + (" (set)" if it.stage_is_set else ""),
+        "Purpose": lambda it: it.purpose or "",
     }
-    print_rows(agents, columns, as_json=as_json, if_empty="No agent has published anything here.")
+    show_rows(agents, columns, as_json=as_json, if_empty="No agent has published anything here.")
 
 
 @group.callback()
@@ -28,7 +31,7 @@ def list_agents(
     context: typer.Context, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False
 ) -> None:
     if not has_subcommand(context):
-        _print_agents(Service(namespace).all("agents", agent=agent), as_json=as_json)
+        _print_agents(Service(namespace).all(AgentReport, "agents", agent=agent), as_json=as_json)
 
 
 @group.command()
@@ -40,25 +43,26 @@ def journal(
     as_json: Json = False,
 ) -> None:
     """Show the latest lines of an agent's journal."""
-    lines = Service(namespace).get("agents/journal", agent=name, evolution=evolution, limit=limit)
-    print_rows(
-        lines,
-        {"At": lambda it: when(it["at"]), "Event": "event", "Entry": "text"},
-        as_json=as_json,
-        if_empty="Nothing yet.",
-    )
+    lines = Service(namespace).get(list[JournalEntry], "agents/journal", agent=name, evolution=evolution, limit=limit)
+    columns: Columns[JournalEntry] = {
+        "At": lambda it: when(it.at),
+        "Event": lambda it: it.event,
+        "Entry": lambda it: it.text,
+    }
+    show_rows(lines, columns, as_json=as_json, if_empty="Nothing yet.")
 
 
 @group.command()
 def routines(name: AgentName, namespace: Namespace = None, as_json: Json = False) -> None:
     """Show an agent's routines, with the changes that were approved."""
-    columns: dict[str, Any] = {
-        "Routine": "id",
-        "Enabled": lambda it: "yes" if it["enabled"] else "no",
-        "Schedule": lambda it: it["schedule"] or "",
-        "Runs": lambda it: it["skill"] or "",
+    columns: Columns[Routine] = {
+        "Routine": lambda it: it.id,
+        "Enabled": lambda it: "yes" if it.enabled else "no",
+        "Schedule": lambda it: it.schedule or "",
+        "Runs": lambda it: it.skill or "",
     }
-    print_rows(Service(namespace).get("agents/routines", agent=name), columns, as_json=as_json, if_empty="It has none.")
+    found = Service(namespace).get(list[Routine], "agents/routines", agent=name)
+    show_rows(found, columns, as_json=as_json, if_empty="It has none.")
 
 
 @group.command()
@@ -69,20 +73,20 @@ def stage(
     as_json: Json = False,
 ) -> None:
     """Set an agent's stage. `auto` lets its record decide again."""
-    _print_agents(
-        [Service(namespace, agent=name).post("agents/stage", stage=None if to == "auto" else to)], as_json=as_json
-    )
+    changed = Service(namespace, agent=name).post(AgentReport, "agents/stage", stage=None if to == "auto" else to)
+    _print_agents(list_answer(AgentReport, [changed.json]), as_json=as_json)
 
 
 @group.command()
 def versions(name: AgentName, namespace: Namespace = None, as_json: Json = False) -> None:
     """Show each version of an agent's description of itself."""
-    columns: dict[str, Any] = {
-        "Version": "version",
-        "By": "judged_by",
-        "Purpose": lambda it: f"{it['text']} ({it['reason']})",
+    columns: Columns[PurposeVersion] = {
+        "Version": lambda it: it.version,
+        "By": lambda it: it.judged_by,
+        "Purpose": lambda it: f"{it.text} ({it.reason})",
     }
-    print_rows(Service(namespace).all("agents/purposes", agent=name), columns, as_json=as_json, if_empty="It has none.")
+    found = Service(namespace).all(PurposeVersion, "agents/purposes", agent=name)
+    show_rows(found, columns, as_json=as_json, if_empty="It has none.")
 
 
 @group.command()
@@ -93,4 +97,5 @@ def rollback(
     as_json: Json = False,
 ) -> None:
     """Undo an agent's edit of its description of itself."""
-    _print_agents([Service(namespace, agent=name).post("agents/rollback", version=version)], as_json=as_json)
+    changed = Service(namespace, agent=name).post(AgentReport, "agents/rollback", version=version)
+    _print_agents(list_answer(AgentReport, [changed.json]), as_json=as_json)

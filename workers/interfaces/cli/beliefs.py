@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -17,11 +17,13 @@ from workers.beliefs import events
 from workers.beliefs.entries import by_node
 from workers.beliefs.fusion import Fusion
 from workers.beliefs.log_file import DEFAULT_LOG, read_log, run_on_files
-from workers.beliefs.responses import Belief, Flip
+from workers.beliefs.responses import Belief, BeliefLink, Feed, Flip, RunResult
 from workers.beliefs.sources import readers
+from workers.interfaces.cli.answers import Answer, list_answer, local_answer, show_rows
 from workers.interfaces.cli.belief_views import print_beliefs, print_flips, print_links, print_run
 from workers.interfaces.cli.options import Json, Namespace, Service
-from workers.interfaces.cli.terminal import print_rows, warn, when
+from workers.interfaces.cli.terminal import Columns, warn, when
+from workers.interfaces.http.responses import LoggedEvent
 from workers.settings import SQLITE_FILE, read_settings
 
 group = typer.Typer(help="What is believed, on what evidence, and how that changed.", no_args_is_help=True)
@@ -35,6 +37,7 @@ Research = Annotated[
     typer.Option("--research", metavar="FILE", help="Claims, or a deep-research result. May be repeated."),
 ]
 LinkId = Annotated[int, typer.Argument(metavar="ID")]
+M = TypeVar("M", bound=BaseModel)
 
 
 def _log_file(given: Path | None, namespace: str | None) -> Path | None:
@@ -54,8 +57,9 @@ def _read(kind: Any, text: object, name: str) -> Any:
         raise typer.BadParameter(describe_errors([{**it, "loc": (name,)} for it in error.errors()])) from None
 
 
-def _as_json(models: Iterable[BaseModel]) -> list[dict[str, Any]]:
-    return [it.model_dump(mode="json") for it in models]
+def _local_list(model: type[M], items: Iterable[M]) -> Answer[list[M]]:
+    """Make an answer of what was read from a log file."""
+    return list_answer(model, (it.model_dump(mode="json") for it in items))
 
 
 @group.command()
@@ -80,19 +84,18 @@ def run(
     scans = {feed: read() for feed, read in (configured or readers(workspaces or [Path()], research or ())).items()}
     if log:
         entries = [entry for scan in scans.values() for entry in scan.entries]
-        result = run_on_files(entries, log, fusion=fusion or Fusion.FAIL_CLOSED, trigger=trigger).model_dump(
-            mode="json"
-        )
+        answer = local_answer(run_on_files(entries, log, fusion=fusion or Fusion.FAIL_CLOSED, trigger=trigger))
     else:
         feeds = [
             {"name": feed, "entries": list(map(vars, scan.entries)), "unread": scan.unread}
             for feed, scan in scans.items()
         ]
-        result = Service(namespace).post("beliefs/run", feeds=feeds, trigger=trigger, fusion=fusion)
-    result["warnings"] = [warning for scan in scans.values() for warning in scan.warnings]
-    for warning in result["warnings"]:
+        answer = Service(namespace).post(RunResult, "beliefs/run", feeds=feeds, trigger=trigger, fusion=fusion)
+    warnings = [warning for scan in scans.values() for warning in scan.warnings]
+    for warning in warnings:
         warn(warning)
-    print_run(result, where=str(log or "the store"), as_json=as_json)
+    result = Answer(RunResult, answer.json | {"warnings": warnings})
+    result.show(lambda it: print_run(it, where=str(log or "the store")), as_json=as_json)
 
 
 @group.command("list")
@@ -109,13 +112,19 @@ def list_beliefs(
     value = value and _read(AnyCaseTruthValue, value, "--value")
     if log := _log_file(log, namespace):
         said = by_node(entry for read in readers(workspaces or (), research or ()).values() for entry in read().entries)
-        listed = _as_json(Belief.of(it, said.get(node_id, ())) for node_id, it in events.latest(read_log(log)).items())
-        listed = [it for it in listed if value in (None, it["truth_value"]) and (it["escalated"] or not escalated)]
+        held = (Belief.of(it, said.get(node_id, ())) for node_id, it in events.latest(read_log(log)).items())
+        wanted = (it for it in held if value in (None, it.truth_value) and (it.escalated or not escalated))
+        listed = _local_list(Belief, wanted)
     elif workspaces or research:
         raise typer.BadParameter("--workspace and --research go with --log; the store has its evidence already")
     else:
-        listed = list(Service(namespace).pages("beliefs", escalated=escalated, value=value))
-    print_beliefs(sorted(listed, key=lambda it: (not it["escalated"], it["claim"] or "")), as_json=as_json)
+        listed = Service(namespace).pages(Belief, "beliefs", escalated=escalated, value=value)
+    _escalations_first(listed).show(print_beliefs, as_json=as_json)
+
+
+def _escalations_first(beliefs: Answer[list[Belief]]) -> Answer[list[Belief]]:
+    places = [(not it.escalated, it.claim or "", index) for index, it in enumerate(beliefs.value)]
+    return list_answer(Belief, (beliefs.json[index] for *_, index in sorted(places)))
 
 
 @group.command()
@@ -128,10 +137,10 @@ def at(
     """Show what was believed at a time."""
     moment = _read(Time, end_of_a_bare_date(time), "TIME")
     if log := _log_file(log, namespace):
-        listed = _as_json(map(Belief.of, events.latest(read_log(log), at=moment).values()))
+        listed = _local_list(Belief, map(Belief.of, events.latest(read_log(log), at=moment).values()))
     else:
-        listed = Service(namespace).all("beliefs/at", time=moment.isoformat())
-    print_beliefs(listed, as_json=as_json)
+        listed = Service(namespace).all(Belief, "beliefs/at", time=moment.isoformat())
+    listed.show(print_beliefs, as_json=as_json)
 
 
 @group.command()
@@ -147,10 +156,10 @@ def diff(
     if until < since:
         raise typer.BadParameter("END is before START")
     if log := _log_file(log, namespace):
-        flips = _as_json(map(Flip.of, events.between(read_log(log), since, until)))
+        flips = _local_list(Flip, map(Flip.of, events.between(read_log(log), since, until)))
     else:
-        flips = Service(namespace).all("beliefs/diff", start=since.isoformat(), end=until.isoformat())
-    print_flips(flips, as_json=as_json)
+        flips = Service(namespace).all(Flip, "beliefs/diff", start=since.isoformat(), end=until.isoformat())
+    flips.show(print_flips, as_json=as_json)
 
 
 @group.command()
@@ -159,7 +168,7 @@ def export(log: Log = None, namespace: Namespace = None, as_json: Json = False) 
     if log := _log_file(log, namespace):
         logged = read_log(log)
     else:
-        logged = [events.Event(**it["event"]) for it in Service(namespace).pages("beliefs/events")]
+        logged = [it.event for it in Service(namespace).pages(LoggedEvent, "beliefs/events").value]
     lines = [event.as_line() for event in logged]
     sys.stdout.buffer.write((f"[{','.join(lines)}]\n" if as_json else "".join(f"{it}\n" for it in lines)).encode())
 
@@ -167,33 +176,33 @@ def export(log: Log = None, namespace: Namespace = None, as_json: Json = False) 
 @group.command()
 def feeds(namespace: Namespace = None, as_json: Json = False) -> None:
     """List where the store's evidence comes from."""
-    columns: dict[str, Any] = {
-        "Entries": "entries",
-        "Read": lambda it: when(it["at"]) if it["at"] else "",
-        "Feed": lambda it: it["name"] + (f"\n{it['problem']}" if it["problem"] else ""),
+    columns: Columns[Feed] = {
+        "Entries": lambda it: it.entries,
+        "Read": lambda it: when(it.at) if it.at else "",
+        "Feed": lambda it: it.name + (f"\n{it.problem}" if it.problem else ""),
     }
-    print_rows(Service(namespace).all("beliefs/feeds"), columns, as_json=as_json, if_empty="No feeds.")
+    show_rows(Service(namespace).all(Feed, "beliefs/feeds"), columns, as_json=as_json, if_empty="No feeds.")
 
 
 @group.command()
 def withdraw(feed: str, namespace: Namespace = None, as_json: Json = False) -> None:
     """Take all of a feed's evidence out of the store."""
-    print_run(Service(namespace).post("beliefs/withdraw", feed=feed), where="the store", as_json=as_json)
+    Service(namespace).post(RunResult, "beliefs/withdraw", feed=feed).show(print_run, as_json=as_json)
 
 
 @group.command()
 def links(namespace: Namespace = None, as_json: Json = False) -> None:
     """List claims that seem to entail or contradict each other in different words."""
-    print_links(Service(namespace).all("beliefs/links"), as_json=as_json)
+    Service(namespace).all(BeliefLink, "beliefs/links").show(print_links, as_json=as_json)
 
 
 @group.command()
 def confirm(link_id: LinkId, namespace: Namespace = None, as_json: Json = False) -> None:
     """Let evidence cross a link."""
-    print_run(Service(namespace).post(f"beliefs/links/{link_id}/confirm"), where="the store", as_json=as_json)
+    Service(namespace).post(RunResult, f"beliefs/links/{link_id}/confirm").show(print_run, as_json=as_json)
 
 
 @group.command()
 def reject(link_id: LinkId, namespace: Namespace = None, as_json: Json = False) -> None:
     """Keep a link's claims apart. This also undoes `confirm`."""
-    print_run(Service(namespace).post(f"beliefs/links/{link_id}/reject"), where="the store", as_json=as_json)
+    Service(namespace).post(RunResult, f"beliefs/links/{link_id}/reject").show(print_run, as_json=as_json)

@@ -1,11 +1,13 @@
 """`hotwash claims`."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, TypeVar
 
 import typer
 
+from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.errors import ClaimError, claim_error_as_json
+from workers.interfaces.cli.answers import Answer
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.terminal import out, pairs, plain, print_json, say
 from workers.wording import counted
@@ -18,32 +20,33 @@ LevelOption = Annotated[
     str | None,
     typer.Option("--confidence", "--level", metavar="LEVEL", help="untested, validated, confirmed or invalidated."),
 ]
+T = TypeVar("T")
 _STYLES = {"confirmed": "green", "validated": "cyan", "untested": "dim", "invalidated": "red"}
 
 
-def _answer(call: Callable[[], Any], show: Callable[[Any], None], *, as_json: bool) -> None:
+def _show_or_refuse(call: Callable[[], Answer[T]], print_text: Callable[[T], None], *, as_json: bool) -> None:
     try:
-        (print_json if as_json else show)(call())
+        call().show(print_text, as_json=as_json)
     except ClaimError as error:
         if as_json:
             print_json(claim_error_as_json(error))
         raise
 
 
-def _print_claims(found: dict[str, Any]) -> None:
-    say(plain(found["company"], "bold"), f": {counted(found['count'], 'claim')}")
-    for it in found["hypotheses"]:
-        term = f"{'expired' if it['expired'] else 'until'} {it['expires_at'][:10]}" if it["expires_at"] else "no expiry"
-        level = plain(f"[{it['confidence'].upper()}] ", _STYLES[it["confidence"]])
-        say(level, it["claim"], plain(f"  ({it['id']}; {it['topic']}; {term})", "dim"))
-        out.print(pairs((("evidence", text) for text in it["evidence"] or ["none yet"]), indent=2))
-    if found["hidden"]:
-        say(f"{found['hidden']:,} more expired. --include-expired shows them.")
+def _print_claims(found: ResearchClaims) -> None:
+    say(plain(found.company, "bold"), f": {counted(found.count, 'claim')}")
+    for it in found.hypotheses:
+        term = f"{'expired' if it.expired else 'until'} {it.expires_at.date()}" if it.expires_at else "no expiry"
+        level = plain(f"[{it.confidence.upper()}] ", _STYLES[it.confidence])
+        say(level, it.claim, plain(f"  ({it.id}; {it.topic}; {term})", "dim"))
+        out.print(pairs((("evidence", text) for text in it.evidence or ["none yet"]), indent=2))
+    if found.hidden:
+        say(f"{found.hidden:,} more expired. --include-expired shows them.")
 
 
-def _print_saved(saved: dict[str, Any]) -> None:
-    term = f"It expires on {saved['expires_at'][:10]}." if saved["expires_at"] else "It does not expire."
-    say(f"{saved['action'].capitalize()} {saved['hypothesis_id']}: {saved['confidence']}. {term}")
+def _print_saved(saved: SavedClaim) -> None:
+    term = f"It expires on {saved.expires_at.date()}." if saved.expires_at else "It does not expire."
+    say(f"{saved.action.capitalize()} {saved.hypothesis_id}: {saved.confidence}. {term}")
 
 
 @group.command()
@@ -64,7 +67,7 @@ def get(
         "topic": topic,
         "include_expired": include_expired,
     }
-    _answer(lambda: Service(namespace).get("claims", **query), _print_claims, as_json=as_json)
+    _show_or_refuse(lambda: Service(namespace).get(ResearchClaims, "claims", **query), _print_claims, as_json=as_json)
 
 
 @group.command()
@@ -83,7 +86,11 @@ def save(
     """Create a claim, or add evidence to one."""
     fields = {"claim": claim, "confidence": confidence, "evidence": evidence, "topic": topic, "at": at}
     service = Service(namespace, agent=setting("agent", agent))
-    _answer(lambda: service.post("claims", subject=subject, id=claim_id, **fields), _print_saved, as_json=as_json)
+    _show_or_refuse(
+        lambda: service.post(SavedClaim, "claims", subject=subject, id=claim_id, **fields),
+        _print_saved,
+        as_json=as_json,
+    )
 
 
 @group.command()
@@ -95,8 +102,8 @@ def extend(
     as_json: Json = False,
 ) -> None:
     """Renew a claim with no new evidence."""
-    _answer(
-        lambda: Service(namespace).post("claims/extend", subject=subject, id=claim_id, days=days),
+    _show_or_refuse(
+        lambda: Service(namespace).post(SavedClaim, "claims/extend", subject=subject, id=claim_id, days=days),
         _print_saved,
         as_json=as_json,
     )

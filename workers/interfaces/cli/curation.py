@@ -1,18 +1,20 @@
 """`hotwash check`, and the `hotwash lessons` commands that judge or change the bank."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
 from rich.progress import track
 
+from hotwash.briefing import ActionCheck, RecalledPattern
 from hotwash.redaction import redact
+from workers.interfaces.cli.answers import list_answer, show_rows
 from workers.interfaces.cli.lessons import group, print_briefing, print_lessons
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
 from workers.interfaces.cli.running import fetch_models
-from workers.interfaces.cli.terminal import err, out, pairs, plain, print_json, print_rows, say
-from workers.lessons.responses import LessonAction
+from workers.interfaces.cli.terminal import Columns, err, out, pairs, plain, print_json, say
+from workers.lessons.responses import LessonAction, LessonDetail, SuccessRate, UsefulnessReport
 from workers.settings import read_settings
 
 _VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold red"}
@@ -29,19 +31,17 @@ _ACTIONS: dict[LessonAction, str] = {
 def check(action: str, namespace: Namespace = None, agent: Agent = None, as_json: Json = False) -> None:
     """Check an action against the guardrails. Exits 1 when it is blocked."""
     service = Service(namespace)
-    result = service.post("check", action=redact(action), namespace=service.namespace, agent=setting("agent", agent))
-    if as_json:
-        print_json(result)
-    else:
-        print_check(result)
-    if result["verdict"] == "block":
+    asker = {"namespace": service.namespace, "agent": setting("agent", agent)}
+    result = service.post(ActionCheck, "check", action=redact(action), **asker)
+    result.show(print_check, as_json=as_json)
+    if result.value.verdict == "block":
         raise typer.Exit(1)
 
 
-def print_check(result: dict[str, Any], *, indent: int = 0) -> None:
-    say(" " * indent, plain(result["verdict"], _VERDICT_STYLES[result["verdict"]]))
-    if result["guardrails"]:
-        print_briefing({"lessons": result["guardrails"], "patterns": []}, indent=indent)
+def print_check(result: ActionCheck, *, indent: int = 0) -> None:
+    say(" " * indent, plain(result.verdict, _VERDICT_STYLES[result.verdict]))
+    if result.guardrails:
+        print_briefing(result.guardrails, indent=indent)
 
 
 def _add_action(action: LessonAction) -> None:
@@ -53,8 +53,9 @@ def _add_action(action: LessonAction) -> None:
         as_json: Json = False,
     ) -> None:
         service = Service(namespace)
-        changed = [service.post(f"lessons/{quote(name, safe='')}/{action}", reason=reason) for name in names]
-        print_json(changed) if as_json else print_lessons(changed)
+        paths = (f"lessons/{quote(name, safe='')}/{action}" for name in names)
+        changed = [service.post(LessonDetail, path, reason=reason).json for path in paths]
+        list_answer(LessonDetail, changed).show(print_lessons, as_json=as_json)
 
 
 for _action in _ACTIONS:
@@ -64,38 +65,40 @@ for _action in _ACTIONS:
 @group.command()
 def patterns(namespace: Namespace = None, as_json: Json = False) -> None:
     """List pattern signatures, with how often each held."""
-    columns: dict[str, Any] = {
-        "Id": "id",
-        "Status": "status",
-        "Held": lambda it: f"{it['held']}/{it['outcomes']}",
-        "Pattern": "name",
+    columns: Columns[RecalledPattern] = {
+        "Id": lambda it: it.id,
+        "Status": lambda it: it.status,
+        "Held": lambda it: f"{it.held}/{it.outcomes}",
+        "Pattern": lambda it: it.name,
     }
-    print_rows(Service(namespace).all("patterns"), columns, as_json=as_json, if_empty="No pattern has come up twice.")
+    found = Service(namespace).all(RecalledPattern, "patterns")
+    show_rows(found, columns, as_json=as_json, if_empty="No pattern has come up twice.")
 
 
 @group.command()
 def report(namespace: Namespace = None, as_json: Json = False) -> None:
     """Compare how goals end with lessons and without."""
-    result = Service(namespace).get("usefulness")
+    answer = Service(namespace).get(UsefulnessReport, "usefulness")
     if as_json:
-        print_json(result)
+        print_json(answer.json)
         return
+    result = answer.value
 
-    def rate(arm: dict[str, Any]) -> str:
-        if not arm["goals"]:
+    def rate(arm: SuccessRate) -> str:
+        if not arm.goals:
             return "no goal has named such a briefing yet"
-        low, high = arm["interval"]
-        return f"{arm['completed']} of {arm['goals']} completed: {arm['rate']:.0%} ({low:.0%} to {high:.0%})"
+        low, high = arm.interval
+        return f"{arm.completed} of {arm.goals} completed: {arm.rate:.0%} ({low:.0%} to {high:.0%})"
 
-    rows = [("With lessons", rate(result["with_lessons"])), ("Without", rate(result["without_lessons"]))]
-    if interval := result["difference_interval"]:
+    rows = [("With lessons", rate(result.with_lessons)), ("Without", rate(result.without_lessons))]
+    if (interval := result.difference_interval) and result.difference is not None:
         rows.append(
             (
                 "Difference",
-                f"{100 * result['difference']:+.0f} points ({100 * interval[0]:+.0f} to {100 * interval[1]:+.0f})",
+                f"{100 * result.difference:+.0f} points ({100 * interval[0]:+.0f} to {100 * interval[1]:+.0f})",
             )
         )
-    is_trial = result["basis"] == "holdout"
+    is_trial = result.basis == "holdout"
     basis = (
         "a holdout: lessons were withheld by chance"
         if is_trial

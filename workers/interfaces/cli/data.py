@@ -6,11 +6,13 @@ import shutil
 import sys
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
 from hotwash.errors import HotwashError
+from workers.admin.responses import Forgotten, Transferred
+from workers.interfaces.cli.answers import Answer, local_answer
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.publish import open_input
 from workers.interfaces.cli.running import explaining_database_errors
@@ -50,17 +52,17 @@ def _own_store(service: Service) -> "Store | None":
     return None if is_for_the_service else Store(database_url(settings))
 
 
-def _write_export(service: Service, file: IO[bytes]) -> dict[str, Any]:
+def _write_export(service: Service, file: IO[bytes]) -> Transferred:
     if store := _own_store(service):
         from workers.admin.transfer.exporting import export_namespace
         from workers.store.migrate import require_current_schema
 
         with explaining_database_errors():
             require_current_schema(store)
-            return export_namespace(store, service.namespace, file).model_dump()
+            return export_namespace(store, service.namespace, file)
     service.link.api.download("/v1/export", file, namespace=service.namespace)
     file.seek(max(0, file.tell() - 10_000))
-    return {"namespace": service.namespace, "rows": json.loads(file.read().splitlines()[-1])["end"]}
+    return Transferred(namespace=service.namespace, rows=json.loads(file.read().splitlines()[-1])["end"])
 
 
 def export(
@@ -78,12 +80,12 @@ def export(
     else:
         exported = _export_to(Path(file), service)
     if as_json and file != "-":
-        print_json(exported)
+        print_json(exported.model_dump())
     else:
-        say(f"Exported namespace '{exported['namespace']}': {summary_of(exported['rows'])}.", to=err)
+        say(f"Exported namespace '{exported.namespace}': {summary_of(exported.rows)}.", to=err)
 
 
-def _export_to(path: Path, service: Service) -> dict[str, Any]:
+def _export_to(path: Path, service: Service) -> Transferred:
     """An export that fails leaves the last good one in place. Only its owner can read the file."""
     if path.exists() and not path.is_file():
         raise HotwashError(f"{path} is not a regular file. Name one, or give - for standard output.")
@@ -112,16 +114,18 @@ def import_(
     service = Service(namespace, timeout=_PATIENCE_SECONDS)
     with open_input(file) as source:
         if store := _own_store(service):
-            imported, place = _import_into(store, source, namespace), store.description
+            answer, place = local_answer(_import_into(store, source, namespace)), store.description
         else:
-            imported, place = service.link.api.upload("/v1/import", source, namespace=namespace), "the service"
+            sent = service.link.api.upload("/v1/import", source, namespace=namespace)
+            answer, place = Answer(Transferred, sent), "the service"
     if as_json:
-        print_json(imported)
+        print_json(answer.json)
     else:
-        say(f"Imported namespace '{imported['namespace']}' into {place}: {summary_of(imported['rows'])}.")
+        imported = answer.value
+        say(f"Imported namespace '{imported.namespace}' into {place}: {summary_of(imported.rows)}.")
 
 
-def _import_into(store: "Store", source: IO[bytes], namespace: str | None) -> dict[str, Any]:
+def _import_into(store: "Store", source: IO[bytes], namespace: str | None) -> Transferred:
     from workers.admin.transfer.importing import import_namespace
     from workers.store.migrate import migrate
 
@@ -129,7 +133,7 @@ def _import_into(store: "Store", source: IO[bytes], namespace: str | None) -> di
         shutil.copyfileobj(source, copy)  # A pipe cannot be rewound.
         copy.seek(0)
         migrate(store)
-        return import_namespace(store, copy, namespace=namespace).model_dump()
+        return import_namespace(store, copy, namespace=namespace)
 
 
 def forget(
@@ -150,8 +154,8 @@ def forget(
         typer.confirm(plain(f"Forget {what}, for good?").plain, abort=True, err=True)
     elif not yes and everything:
         raise typer.BadParameter("with no terminal to ask on, --everything needs --yes")
-    forgotten = service.post("forget", goal_id=goal, agent=agent, everything=everything)
+    forgotten = service.post(Forgotten, "forget", goal_id=goal, agent=agent, everything=everything)
     if as_json:
-        print_json(forgotten)
+        print_json(forgotten.json)
     else:
-        say(f"Forgot {what}: {summary_of(forgotten['removed'])}. Back-ups and earlier exports still hold it.")
+        say(f"Forgot {what}: {summary_of(forgotten.value.removed)}. Back-ups and earlier exports still hold it.")

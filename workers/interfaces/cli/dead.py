@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from workers.delivery.responses import DeadLetter, RetriedLetter
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, table, when
 
@@ -15,11 +16,11 @@ Id = Annotated[int, typer.Argument(metavar="ID", min=1)]
 @group.command("list")
 def list_letters(namespace: Namespace = None, as_json: Json = False) -> None:
     """List dead letters with their reasons. Those whose namespace could not be read are in `default`."""
-    letters = list(Service(namespace).pages("dead"))
+    answer = Service(namespace).pages(DeadLetter, "dead")
     if as_json:
-        print_json(letters)
-    elif letters:
-        rows = [(it["id"], when(it["at"]), one_line(it["subject"] or "", 24), it["reason"]) for it in letters]
+        print_json(answer.json)
+    elif letters := answer.value:
+        rows = [(it.id, when(it.at), one_line(it.subject or "", 24), it.reason) for it in letters]
         out.print(table(["Id", "At", "Goal", "Reason"], rows, wide="Reason"))
     else:
         say("No dead letters.")
@@ -28,12 +29,13 @@ def list_letters(namespace: Namespace = None, as_json: Json = False) -> None:
 @group.command()
 def show(letter_id: Id, namespace: Namespace = None, as_json: Json = False) -> None:
     """Show one dead letter with its whole body, secrets masked."""
-    letter = Service(namespace).get(f"dead/{letter_id}")
+    answer = Service(namespace).get(DeadLetter, f"dead/{letter_id}")
     if as_json:
-        print_json(letter)
+        print_json(answer.json)
     else:
-        out.print(pairs([("at", when(letter["at"])), ("reason", letter["reason"])]))
-        say(letter["body"])
+        letter = answer.value
+        out.print(pairs([("at", when(letter.at)), ("reason", letter.reason)]))
+        say(letter.body)
 
 
 @group.command()
@@ -44,16 +46,17 @@ def retry(
 ) -> None:
     """Try dead letters again. Those that are still not valid stay."""
     service = Service(namespace)
-    ids = letter_ids or [letter["id"] for letter in service.pages("dead")]
-    results = [service.post(f"dead/{letter_id}/retry") for letter_id in ids]
+    ids = letter_ids or [letter.id for letter in service.pages(DeadLetter, "dead").value]
+    answers = [service.post(RetriedLetter, f"dead/{letter_id}/retry") for letter_id in ids]
+    results = [it.value for it in answers]
     if as_json:
-        print_json(results)
+        print_json([it.json for it in answers])
     elif not results:
         say("No dead letters.")
     else:
         for it in results:
-            say(f"{it['id']}: ", "queued again" if it["retried"] else plain(f"still refused: {it['reason']}", "red"))
-    if not all(result["retried"] for result in results):
+            say(f"{it.id}: ", "queued again" if it.retried else plain(f"still refused: {it.reason}", "red"))
+    if not all(result.retried for result in results):
         raise typer.Exit(1)
 
 
@@ -65,8 +68,8 @@ def discard(
 ) -> None:
     """Delete dead letters for good."""
     service = Service(namespace)
-    letters = [service.post(f"dead/{letter_id}/discard") for letter_id in letter_ids]
+    letters = [service.post(DeadLetter, f"dead/{letter_id}/discard") for letter_id in letter_ids]
     if as_json:
-        print_json(letters)
+        print_json([it.json for it in letters])
     else:
         say(f"Discarded {', '.join(map(str, letter_ids))}.")

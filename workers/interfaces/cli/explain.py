@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from workers.admin.responses import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
 from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, when
 
@@ -22,80 +23,73 @@ _UNANSWERED = (
 
 def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
     """Show each completion of a goal: its fate, what came of it, and why or why not."""
-    report = Service(namespace).get("explain", goal_id=goal_id, agent=agent)
+    answer = Service(namespace).get(Explanation, "explain", goal_id=goal_id, agent=agent)
     if as_json:
-        print_json(report)
+        print_json(answer.json)
         return
-    for number, completion in enumerate(report["completions"]):
+    report = answer.value
+    for number, completion in enumerate(report.completions):
         if number:
             say()
         _print_completion(completion)
-    for letter in report["dead_letters"]:
-        say(plain(f"Dead letter {letter['id']}: ", "red"), letter["reason"])
+    for letter in report.dead_letters:
+        say(plain(f"Dead letter {letter.id}: ", "red"), letter.reason)
 
 
-def _print_completion(completion: dict[str, Any]) -> None:
-    message, state = completion["message"], completion["state"]
+def _print_completion(completion: CompletionReport) -> None:
+    message, state = completion.message, completion.state
     run = f" ({message['id']})" if "id" in message else ""
     say(
-        plain(f"{completion['subject']}{run}", "bold"),
+        plain(f"{completion.subject}{run}", "bold"),
         "  ",
         one_line(message.get("title") or message.get("claim") or message["type"], 90),
     )
     what = f"{message.get('status', 'completed')}, " if "goal_id" in message else ""
-    asked = {question["id"] for question in completion["questions"]}
+    asked = {question.id for question in completion.questions}
     rows: list[tuple[str | Text, object]] = [
-        ("reported", f"{what}by {completion['agent']}, at {when(completion['at'])}"),
+        ("reported", f"{what}by {completion.agent}, at {when(completion.at)}"),
         ("fate", plain(state, _STATE_STYLES[state])),
-        *(("warning", warning) for warning in completion["warnings"]),
-        *(
-            (job["task"].removeprefix("hotwash."), _job_line(job))
-            for job in completion["jobs"]
-            if job["state"] != "done"
-        ),
-        *(
-            (decision["step"], _decision_line(decision))
-            for decision in completion["decisions"]
-            if decision["step"] not in asked
-        ),
+        *(("warning", warning) for warning in completion.warnings),
+        *((job.task.removeprefix("hotwash."), _job_line(job)) for job in completion.jobs if job.state != "done"),
+        *((decision.step, _decision_line(decision)) for decision in completion.decisions if decision.step not in asked),
         *_question_rows(completion),
-        *(("conflict", _conflict_line(conflict, message)) for conflict in completion["conflicts"]),
+        *(("conflict", _conflict_line(conflict, message)) for conflict in completion.conflicts),
     ]
     out.print(pairs(rows, indent=2))
 
 
-def _question_rows(completion: dict[str, Any]) -> Iterator[tuple[str | Text, object]]:
-    for question in (it for it in completion["questions"] if it["findings"]):
-        gates = [decision for decision in completion["decisions"] if decision["step"] == question["id"]]
-        lines = [plain(f"{question['question']} (asked of: {', '.join(question['judged_by'])})", "dim")]
-        for finding, gate in zip(question["findings"], gates, strict=True):
+def _question_rows(completion: CompletionReport) -> Iterator[tuple[str | Text, object]]:
+    for question in (it for it in completion.questions if it.findings):
+        gates = [decision for decision in completion.decisions if decision.step == question.id]
+        lines = [plain(f"{question.question} (asked of: {', '.join(question.judged_by)})", "dim")]
+        for finding, gate in zip(question.findings, gates, strict=True):
             lines += (
                 [_decision_line(gate)]
-                if finding.rstrip(".…") in gate["detail"]
+                if finding.rstrip(".…") in gate.detail
                 else [plain(finding), _decision_line(gate)]
             )
-        yield question["id"], Text("\n").join(lines)
+        yield question.id, Text("\n").join(lines)
     for answer, label, hint in _UNANSWERED:
-        if ids := [question["id"] for question in completion["questions"] if question["answer"] == answer]:
+        if ids := [question.id for question in completion.questions if question.answer == answer]:
             yield label, plain(", ".join(ids) + hint, "dim")
 
 
-def _job_line(job: dict[str, Any]) -> str:
-    if job["waits_for"]:
-        return f"waiting for {job['waits_for']}"
-    return str(job["state"]) + (f"; it last failed with: {job['last_error']}" if job["last_error"] else "")
+def _job_line(job: JobReport) -> str:
+    if job.waits_for:
+        return f"waiting for {job.waits_for}"
+    return job.state + (f"; it last failed with: {job.last_error}" if job.last_error else "")
 
 
-def _decision_line(decision: dict[str, Any]) -> Text:
-    line = plain(" ".join(filter(None, [decision["outcome"], decision["record_id"]])), "bold")
-    if decision["text"]:
-        return Text.assemble(line, ": ", one_line(decision["text"], 400), "\n", plain(decision["detail"], "dim"))
-    return Text.assemble(line, ": ", plain(decision["detail"]))
+def _decision_line(decision: DecisionReport) -> Text:
+    line = plain(" ".join(filter(None, [decision.outcome, decision.record_id])), "bold")
+    if decision.text:
+        return Text.assemble(line, ": ", one_line(decision.text, 400), "\n", plain(decision.detail, "dim"))
+    return Text.assemble(line, ": ", plain(decision.detail))
 
 
-def _conflict_line(conflict: dict[str, Any], original: dict[str, Any]) -> Text:
-    other = conflict["message"]
+def _conflict_line(conflict: ConflictReport, original: dict[str, Any]) -> Text:
+    other = conflict.message
     differing = sorted(name for name in other.keys() | original.keys() if other.get(name) != original.get(name))
     lines = [one_line(f"{name}: {other.get(name, '(left out)')}", 400, "dim") for name in differing]
-    headline = f"A repeat with other content came at {when(conflict['received_at'])}. It is kept, but was not applied."
+    headline = f"A repeat with other content came at {when(conflict.received_at)}. It is kept, but was not applied."
     return Text("\n").join([plain(headline, "yellow"), *lines])

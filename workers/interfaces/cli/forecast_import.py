@@ -9,8 +9,9 @@ import typer
 
 from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST
 from workers.hypotheses.imports.forecast_files import MAX_REQUEST_BYTES, Numbered, read_forecast_file
+from workers.hypotheses.responses import Imported
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
-from workers.interfaces.cli.publish import open_input, print_rejected
+from workers.interfaces.cli.publish import RejectedLine, open_input, print_rejected
 from workers.interfaces.cli.terminal import print_json, say, warn
 from workers.wording import counted
 
@@ -26,18 +27,20 @@ def import_forecasts(
     agent = setting("agent", agent)
     service, warnings = Service(namespace, agent=agent), Counter[str]()
     with open_input(file) as source:
-        forecasts, rejected = read_forecast_file(source.read(), warnings, agent=agent, namespace=service.namespace)
+        forecasts, unread = read_forecast_file(source.read(), warnings, agent=agent, namespace=service.namespace)
+    rejected = [RejectedLine(**it) for it in unread]
     totals = Counter(imported=0, resolved=0, unchanged=0)
     for lines, fields in (zip(*request, strict=True) for request in _requests(forecasts)):
-        result = service.post("hypotheses/import", forecasts=fields, learn=learn)
-        totals.update({name: result[name] for name in totals})
-        warnings.update(result["warnings"])
-        rejected += [{**it, "line": lines[it["line"] - 1]} for it in result["rejected"]]
-    rejected.sort(key=lambda it: it["line"])
+        result = service.post(Imported, "hypotheses/import", forecasts=fields, learn=learn).value
+        totals.update(imported=result.imported, resolved=result.resolved, unchanged=result.unchanged)
+        warnings.update(result.warnings)
+        # The service counts lines within the request.
+        rejected += [RejectedLine(lines[it.line - 1], it.error) for it in result.rejected]
+    rejected.sort(key=lambda it: it.line)
     for warning in [*warnings, *([] if forecasts or rejected else ["the input holds no forecasts"])][:20]:
         warn(warning)
     if as_json:
-        print_json({**totals, "rejected": rejected, "warnings": list(warnings)})
+        print_json({**totals, "rejected": [it._asdict() for it in rejected], "warnings": list(warnings)})
     else:
         print_rejected(rejected)
         others = {"resolved": totals["resolved"], "already here": totals["unchanged"], "rejected": len(rejected)}

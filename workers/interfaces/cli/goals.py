@@ -1,24 +1,30 @@
 """`hotwash goals`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from hotwash.goals import DEFAULT_CLAIM_MINUTES
+from hotwash.goals import DEFAULT_CLAIM_MINUTES, FiledGoal
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
-from workers.interfaces.cli.terminal import out, pairs, print_json, print_rows, say, when
+from workers.interfaces.cli.terminal import Columns, out, pairs, print_json, print_rows, say, when
 
 group = typer.Typer(help="The goals that sparks have filed for agents.", no_args_is_help=True)
 
 
-def print_goals(listed: list[dict[str, Any]], *, as_json: bool = False) -> None:
-    def state(goal: dict[str, Any]) -> str:
-        if goal["status"] == "claimed":
-            return f"claimed by {goal['claimed_by']}"
-        return f"waits for {', '.join(goal['blocked_by'])}" if goal["blocked_by"] else str(goal["status"])
+def print_goals(listed: list[FiledGoal]) -> None:
+    def state(goal: FiledGoal) -> str:
+        if goal.status == "claimed":
+            return f"claimed by {goal.claimed_by}"
+        return f"waits for {', '.join(goal.blocked_by)}" if goal.blocked_by else goal.status
 
-    columns = {"Id": "id", "Priority": "priority", "Status": state, "From": "discovered_by", "Goal": "title"}
-    print_rows(listed, columns, as_json=as_json, if_empty="No goals are waiting.")
+    columns: Columns[FiledGoal] = {
+        "Id": lambda it: it.id,
+        "Priority": lambda it: it.priority,
+        "Status": state,
+        "From": lambda it: it.discovered_by,
+        "Goal": lambda it: it.title,
+    }
+    print_rows(listed, columns, if_empty="No goals are waiting.")
 
 
 @group.command("list")
@@ -29,7 +35,7 @@ def list_goals(
     as_json: Json = False,
 ) -> None:
     """List filed goals, the most pressing first."""
-    print_goals(Service(namespace).all("goals", agent=agent, closed=closed), as_json=as_json)
+    Service(namespace).all(FiledGoal, "goals", agent=agent, closed=closed).show(print_goals, as_json=as_json)
 
 
 @group.command()
@@ -41,15 +47,17 @@ def claim(
     as_json: Json = False,
 ) -> None:
     """Take a goal, so that no other agent does. Publish its completion under its id to close it."""
-    claimed = Service(namespace, agent=setting("agent", agent)).post("goals/claim", id=goal_id, minutes=minutes)
+    service = Service(namespace, agent=setting("agent", agent))
+    claimed = service.post(list[FiledGoal], "goals/claim", id=goal_id, minutes=minutes)
     if as_json:
-        print_json(claimed)
-    elif not claimed:
+        print_json(claimed.json)
+    elif not claimed.value:
         say("No goal is ready to be claimed.")
     else:
-        [goal] = claimed
-        details = [("about", goal["description"]), *(("done when", it) for it in goal["outcomes"])]
-        out.print(pairs([(goal["id"], goal["title"]), *details, ("yours until", when(goal["claim_expires_at"]))]))
+        [goal] = claimed.value
+        details = [("about", goal.description), *(("done when", it) for it in goal.outcomes)]
+        until = when(goal.claim_expires_at) if goal.claim_expires_at else ""
+        out.print(pairs([(goal.id, goal.title), *details, ("yours until", until)]))
 
 
 @group.command()
@@ -60,4 +68,5 @@ def release(
     as_json: Json = False,
 ) -> None:
     """Give a claimed goal back."""
-    print_goals(Service(namespace, agent=setting("agent", agent)).post("goals/release", id=goal_id), as_json=as_json)
+    service = Service(namespace, agent=setting("agent", agent))
+    service.post(list[FiledGoal], "goals/release", id=goal_id).show(print_goals, as_json=as_json)

@@ -1,17 +1,18 @@
 """`hotwash recall` and `hotwash lessons`."""
 
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
 from rich.text import Text
 
-from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT
+from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT, Briefing, RecalledLesson, RecalledPattern
 from hotwash.findings import LessonKind
 from hotwash.redaction import redact
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, table, when
-from workers.lessons.responses import LessonStatus
+from workers.lessons.responses import Evidence, Lesson, LessonDetail, LessonStatus
 from workers.wording import counted
 
 group = typer.Typer(help="Look through the lesson bank.", no_args_is_help=True)
@@ -20,8 +21,8 @@ _KIND_STYLES = {"guardrail": "bold yellow", "reasoning": "bold cyan"}
 _SOURCES_SHOWN = 3
 
 
-def lesson_id(lesson: dict[str, Any]) -> Text:
-    return plain(lesson["id"], _KIND_STYLES[lesson["kind"]])
+def lesson_id(lesson: Lesson | RecalledLesson) -> Text:
+    return plain(lesson.id, _KIND_STYLES[lesson.kind])
 
 
 def recall(
@@ -36,30 +37,32 @@ def recall(
     """Recall the few lessons that apply to a task."""
     service = Service(namespace)
     asker = {"namespace": service.namespace, "agent": setting("agent", agent)}
-    briefing = service.post("recall", query=redact(text), limit=limit, category=category, **asker)
+    briefing = service.post(Briefing, "recall", query=redact(text), limit=limit, category=category, **asker)
     if as_json:
-        print_json(briefing)
+        print_json(briefing.json)
     elif markdown:
-        print(briefing["markdown"], end="")
+        print(briefing.value.markdown, end="")
     else:
-        print_briefing(briefing)
+        print_briefing(briefing.value.lessons, briefing.value.patterns)
 
 
-def print_briefing(briefing: dict[str, Any], *, indent: int = 0) -> None:
-    if not briefing["lessons"] and not briefing["patterns"]:
+def print_briefing(
+    lessons: Sequence[RecalledLesson], patterns: Sequence[RecalledPattern] = (), *, indent: int = 0
+) -> None:
+    if not lessons and not patterns:
         say(" " * indent, plain("No lesson applies.", "dim"))
     rows: list[tuple[str | Text, object]] = []
-    for lesson in briefing["lessons"]:
-        goals = lesson["source_goals"]
+    for lesson in lessons:
+        goals = lesson.source_goals
         sources = ", ".join(goals[:_SOURCES_SHOWN]) + (", ..." if len(goals) > _SOURCES_SHOWN else "")
-        notes = f"When: {lesson['when_to_use']}\nWhy: {lesson['why']}. From {sources}."
-        notes += "".join(f"\nStands over {note}" for note in lesson["contested"])
-        notes += "".join(f"\nFlagged: {note}" for note in lesson["flags"])
-        rows.append((lesson_id(lesson), Text.assemble(plain(lesson["text"]), "\n", plain(notes, "dim"))))
-    for it in briefing["patterns"]:
-        record = f"It held in {it['held']} of {it['outcomes']} uses."
-        notes = f"When: {it['conditions']}\nExpect: {it['expected_outcome']}\n{record}"
-        rows.append((plain(it["id"], "bold magenta"), Text.assemble(plain(it["name"]), "\n", plain(notes, "dim"))))
+        notes = f"When: {lesson.when_to_use}\nWhy: {lesson.why}. From {sources}."
+        notes += "".join(f"\nStands over {note}" for note in lesson.contested)
+        notes += "".join(f"\nFlagged: {note}" for note in lesson.flags)
+        rows.append((lesson_id(lesson), Text.assemble(plain(lesson.text), "\n", plain(notes, "dim"))))
+    for it in patterns:
+        record = f"It held in {it.held} of {it.outcomes} uses."
+        notes = f"When: {it.conditions}\nExpect: {it.expected_outcome}\n{record}"
+        rows.append((plain(it.id, "bold magenta"), Text.assemble(plain(it.name), "\n", plain(notes, "dim"))))
     if rows:
         out.print(pairs(rows, indent=indent))
 
@@ -73,30 +76,30 @@ def list_lessons(
     as_json: Json = False,
 ) -> None:
     """List lessons of every status, the oldest first."""
-    lessons = list(Service(namespace).pages("lessons", status=status and status.value, kind=kind, agent=agent))
+    answer = Service(namespace).pages(Lesson, "lessons", status=status and status.value, kind=kind, agent=agent)
     if as_json:
-        print_json(lessons)
-    elif lessons:
+        print_json(answer.json)
+    elif lessons := answer.value:
         print_lessons(lessons)
         say(plain(counted(len(lessons), "lesson"), "dim"))
     else:
         say("No lessons here. `hotwash explain GOAL_ID` says why a goal gave none.")
 
 
-def _status(lesson: dict[str, Any]) -> Text:
-    if lesson["status"] == "active":
-        return plain("flagged", "yellow") if lesson["flags"] else plain("blocking" if lesson["blocking"] else "active")
-    link = {"merged": " into "}.get(lesson["status"], " by ") + lesson["yields_to"] if lesson["yields_to"] else ""
-    return plain(lesson["status"] + link, "dim" if lesson["status"] == "merged" else "red")
+def _status(lesson: Lesson) -> Text:
+    if lesson.status == "active":
+        return plain("flagged", "yellow") if lesson.flags else plain("blocking" if lesson.blocking else "active")
+    link = {"merged": " into "}.get(lesson.status, " by ") + lesson.yields_to if lesson.yields_to else ""
+    return plain(lesson.status + link, "dim" if lesson.status == "merged" else "red")
 
 
-def print_lessons(lessons: list[dict[str, Any]]) -> None:
+def print_lessons(lessons: Sequence[Lesson]) -> None:
     rows = [
         (
             lesson_id(it),
             _status(it),
-            it["support"],
-            one_line(it["text"], 400),
+            it.support,
+            one_line(it.text, 400),
         )
         for it in lessons
     ]
@@ -110,30 +113,31 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show one lesson, with the evidence for it."""
-    lesson = Service(namespace).get(f"lessons/{quote(name, safe='')}")
+    answer = Service(namespace).get(LessonDetail, f"lessons/{quote(name, safe='')}")
     if as_json:
-        print_json(lesson)
+        print_json(answer.json)
         return
-    say(lesson_id(lesson), "  ", lesson["text"])
-    reason = f", as {lesson['status_reason']}" if lesson["status_reason"] else ""
+    lesson = answer.value
+    say(lesson_id(lesson), "  ", lesson.text)
+    reason = f", as {lesson.status_reason}" if lesson.status_reason else ""
     rows: list[tuple[str | Text, object]] = [
-        ("when", lesson["when_to_use"]),
-        ("kind", f"{lesson['kind']}, from a {lesson['type']}"),
-        ("status", f"{lesson['status']}{reason}"),
-        *(("flagged", note) for note in lesson["flags"]),
-        ("support", lesson["support"]),
-        ("helped", f"in {lesson['helped']} of {counted(lesson['outcomes'], 'goal')} that were told it"),
-        *(("also worded", f"{name}: {text}") for name, text in lesson["wordings"].items()),
-        *(("history", f"{when(it['at'])}: {it['status']}, as {it['reason']}") for it in lesson["history"]),
-        ("category", lesson["category"]),
-        ("applies to", lesson["applies_to"]),
-        ("tags", ", ".join(lesson["tags"]) or "none"),
-        ("source", f"{lesson['origin']} of {lesson['agent']}, judged by {lesson['judged_by']}"),
-        *(("evidence", _evidence_line(it)) for it in lesson["evidence"]),
+        ("when", lesson.when_to_use),
+        ("kind", f"{lesson.kind}, from a {lesson.type}"),
+        ("status", f"{lesson.status}{reason}"),
+        *(("flagged", note) for note in lesson.flags),
+        ("support", lesson.support),
+        ("helped", f"in {lesson.helped} of {counted(lesson.outcomes, 'goal')} that were told it"),
+        *(("also worded", f"{name}: {text}") for name, text in lesson.wordings.items()),
+        *(("history", f"{when(it.at)}: {it.status}, as {it.reason}") for it in lesson.history),
+        ("category", lesson.category),
+        ("applies to", lesson.applies_to),
+        ("tags", ", ".join(lesson.tags) or "none"),
+        ("source", f"{lesson.origin} of {lesson.agent}, judged by {lesson.judged_by}"),
+        *(("evidence", _evidence_line(it)) for it in lesson.evidence),
     ]
     out.print(pairs(rows, indent=2))
 
 
-def _evidence_line(evidence: dict[str, Any]) -> str:
-    note = "" if evidence["supports"] else " (adds no support)"
-    return f"{evidence['goal_id']}, by {evidence['agent']}, at {when(evidence['at'])}{note}"
+def _evidence_line(evidence: Evidence) -> str:
+    note = "" if evidence.supports else " (adds no support)"
+    return f"{evidence.goal_id}, by {evidence.agent}, at {when(evidence.at)}{note}"

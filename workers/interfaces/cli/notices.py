@@ -1,11 +1,13 @@
 """`hotwash notices`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from workers.delivery.responses import Notice
+from workers.interfaces.cli.answers import show_rows
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
-from workers.interfaces.cli.terminal import one_line, print_rows
+from workers.interfaces.cli.terminal import Columns, one_line
 
 
 def notices(
@@ -15,16 +17,12 @@ def notices(
     as_json: Json = False,
 ) -> None:
     """List what the service has for agents and operators."""
-    columns: dict[str, Any] = {
-        "Id": "id",
-        "Kind": "kind",
-        "Agent": "agent",
-        "About": lambda it: one_line(it["subject_id"], 20),
-        "Notice": "text",
+    columns: Columns[Notice] = {
+        "Id": lambda it: it.id,
+        "Kind": lambda it: it.kind,
+        "Agent": lambda it: it.agent,
+        "About": lambda it: one_line(it.subject_id, 20),
+        "Notice": lambda it: it.text,
     }
-    print_rows(
-        list(Service(namespace).pages("notices", after=after, agent=agent)),
-        columns,
-        as_json=as_json,
-        if_empty="No notices.",
-    )
+    found = Service(namespace).pages(Notice, "notices", after=after, agent=agent)
+    show_rows(found, columns, as_json=as_json, if_empty="No notices.")

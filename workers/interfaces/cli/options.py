@@ -1,15 +1,16 @@
 """Options that many commands share, and the way to the service."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
+from pydantic import BaseModel
 
 from hotwash.config import read_config
 from hotwash.discovery import TOKEN_PREFIX, locate
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
 from hotwash.messages import DEFAULT_NAME
+from workers.interfaces.cli.answers import Answer, list_answer
 
 Namespace = Annotated[
     str | None, typer.Option("--namespace", help="The tenant. [default: default]", show_default=False)
@@ -25,6 +26,8 @@ Timeout = Annotated[
 
 _PAGE_SIZE = 1000
 
+T = TypeVar("T")
+
 
 def setting(name: str, given: str | None) -> str:
     return given or str(read_config().get(name, DEFAULT_NAME))
@@ -36,6 +39,12 @@ def has_subcommand(context: typer.Context) -> bool:
     if context.invoked_subcommand and (option := next(given, None)):
         raise typer.BadParameter(f"put it after '{context.invoked_subcommand}'", param_hint=option.opts[0])
     return context.invoked_subcommand is not None
+
+
+class _Identity(BaseModel):
+    """What commands need of `/v1/whoami`."""
+
+    namespace: str | None
 
 
 class Service:
@@ -52,27 +61,33 @@ class Service:
     def namespace(self) -> str:
         """Unless one is named, it is the token's own."""
         if not self._given and (self.link.address.token or "").startswith(TOKEN_PREFIX):
-            return str(self.link.api.get("/v1/whoami")["namespace"] or DEFAULT_NAME)
+            return Answer(_Identity, self.link.api.get("/v1/whoami")).value.namespace or DEFAULT_NAME
         return str(self._given or DEFAULT_NAME)
 
-    def get(self, path: str, **params: Any) -> Any:
-        return self.link.api.get(f"/v1/{path}", namespace=self.namespace, **params)
+    def get(self, model: type[T], path: str, /, **params: Any) -> Answer[T]:
+        """GET a path under `/v1`, whose response fits `model`."""
+        return Answer(model, self._get_json(path, **params))
 
-    def post(self, path: str, **body: Any) -> Any:
-        return self.link.api.post(f"/v1/{path}", body, namespace=self.namespace, **self._actor)
+    def post(self, model: type[T], path: str, /, **body: Any) -> Answer[T]:
+        """POST to a path under `/v1`, whose response fits `model`."""
+        return Answer(model, self.link.api.post(f"/v1/{path}", body, namespace=self.namespace, **self._actor))
 
-    def pages(self, path: str, *, after: Any = None, **params: Any) -> Iterator[Any]:
-        while True:
-            page = self.get(path, after=after, limit=_PAGE_SIZE, **params)
-            yield from page
-            if len(page) < _PAGE_SIZE:
-                return
-            after = page[-1]["id"]
-
-    def all(self, path: str, **params: Any) -> list[Any]:
-        """For the lists that are paged by `offset`."""
+    def pages(self, model: type[T], path: str, /, *, after: int | None = None, **params: Any) -> Answer[list[T]]:
+        """Get the whole of a list that is paged by `after`."""
         found: list[Any] = []
         while True:
-            found += (page := self.get(path, offset=len(found), limit=_PAGE_SIZE, **params))
+            found += (page := self._get_json(path, after=after, limit=_PAGE_SIZE, **params))
             if len(page) < _PAGE_SIZE:
-                return found
+                return list_answer(model, found)
+            after = page[-1]["id"]
+
+    def all(self, model: type[T], path: str, /, **params: Any) -> Answer[list[T]]:
+        """Get the whole of a list that is paged by `offset`."""
+        found: list[Any] = []
+        while True:
+            found += (page := self._get_json(path, offset=len(found), limit=_PAGE_SIZE, **params))
+            if len(page) < _PAGE_SIZE:
+                return list_answer(model, found)
+
+    def _get_json(self, path: str, **params: Any) -> Any:
+        return self.link.api.get(f"/v1/{path}", namespace=self.namespace, **params)

@@ -9,9 +9,10 @@ import typer
 
 from hotwash.errors import InvalidMessage
 from hotwash.json_input import parse_json
+from workers.interfaces.cli.answers import show_rows
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
-from workers.interfaces.cli.terminal import out, pairs, plain, print_json, print_rows, say, when
-from workers.reflect.responses import Category, ProposalStatus
+from workers.interfaces.cli.terminal import Columns, out, pairs, plain, print_json, say, when
+from workers.reflect.responses import Category, Proposal, ProposalStatus
 
 group = typer.Typer(help="What reflection proposes, and the questions that it asks.", no_args_is_help=True)
 
@@ -22,21 +23,18 @@ def _path(name: str) -> str:
     return f"proposals/{quote(name, safe='')}"
 
 
-def print_raised(it: dict[str, Any]) -> None:
-    label = plain(f"{it['id']} (tier {it['tier']})", "cyan")
-    next_step = f"hotwash answer {it['id']} yes|no" if it["question"] else f"hotwash proposals show {it['id']}"
-    out.print(pairs([(label, plain(it["question"] or it["title"]) + plain(f"\n{next_step}", "dim"))], indent=2))
+def print_raised(it: Proposal) -> None:
+    label = plain(f"{it.id} (tier {it.tier})", "cyan")
+    next_step = f"hotwash answer {it.id} yes|no" if it.question else f"hotwash proposals show {it.id}"
+    out.print(pairs([(label, plain(it.question or it.title) + plain(f"\n{next_step}", "dim"))], indent=2))
 
 
-def _print_outcome(it: dict[str, Any], *, as_json: bool) -> None:
-    if as_json:
-        print_json(it)
-        return
-    say(plain(it["id"], "bold"), f" is {it['status']}: {it['title']}")
-    if it["became"]:
-        say(f"It is now {it['became']}. `hotwash proposals accept {it['became']}` files its goal.")
-    elif it["goal"] and it["status"] in ("accepted", "approved"):
-        say(f"Its goal is {it['goal']}.", " The routine's config is updated." if it["routine"] else "")
+def _print_outcome(it: Proposal) -> None:
+    say(plain(it.id, "bold"), f" is {it.status}: {it.title}")
+    if it.became:
+        say(f"It is now {it.became}. `hotwash proposals accept {it.became}` files its goal.")
+    elif it.goal and it.status in ("accepted", "approved"):
+        say(f"Its goal is {it.goal}.", " The routine's config is updated." if it.routine else "")
 
 
 @group.command("list")
@@ -47,41 +45,42 @@ def list_proposals(
     as_json: Json = False,
 ) -> None:
     """List proposals and micro-approvals."""
-    found = list(Service(namespace).pages("proposals", agent=agent, status=status and status.value))
-    columns: dict[str, Any] = {
-        "Id": "id",
-        "Agent": "agent",
-        "Tier": "tier",
-        "Status": lambda it: f"became {it['became']}" if it["became"] else it["status"],
-        "Title": "title",
+    found = Service(namespace).pages(Proposal, "proposals", agent=agent, status=status and status.value)
+    columns: Columns[Proposal] = {
+        "Id": lambda it: it.id,
+        "Agent": lambda it: it.agent,
+        "Tier": lambda it: it.tier,
+        "Status": lambda it: f"became {it.became}" if it.became else it.status,
+        "Title": lambda it: it.title,
     }
-    print_rows(found, columns, as_json=as_json, if_empty="There are none.")
+    show_rows(found, columns, as_json=as_json, if_empty="There are none.")
 
 
 @group.command()
 def show(name: Id, namespace: Namespace = None, as_json: Json = False) -> None:
     """Show a proposal's problem, evidence, change and success signal."""
-    it = Service(namespace).get(_path(name))
+    found = Service(namespace).get(Proposal, _path(name))
     if as_json:
-        print_json(it)
+        print_json(found.json)
         return
-    say(plain(f"{it['id']}  {it['title']}", "bold"))
-    if it["origin"] == "external-content":
+    it = found.value
+    say(plain(f"{it.id}  {it.title}", "bold"))
+    if it.origin == "external-content":
         say(plain("Its evidence comes from external content, which may have been written to steer the agent.", "red"))
     rows = {
-        "Status": f"{it['status']}, since {when(it['decided_at'] or it['created_at'])}. {it['status_note'] or ''}",
-        "For": f"{it['agent']}; tier {it['tier']}, {it['category']}",
-        "Problem": it["problem"],
-        "Consequence": it["consequence"],
-        "Change": it["change"],
-        "Evidence": "\n".join(it["evidence"]),
-        "Source": "/".join(filter(None, [it["evidence_source"], it["check_id"]])),
-        "Success signal": it["success_signal"],
-        "Routine": it["routine"] and json.dumps(it["routine"], ensure_ascii=False),
-        **{heading.capitalize(): "\n".join(lines) for heading, lines in it["brief"].items()},
-        "Tags": ", ".join(it["tags"]),
-        "Goal": it["goal"],
-        "Became": it["became"],
+        "Status": f"{it.status}, since {when(it.decided_at or it.created_at)}. {it.status_note or ''}",
+        "For": f"{it.agent}; tier {it.tier}, {it.category}",
+        "Problem": it.problem,
+        "Consequence": it.consequence,
+        "Change": it.change,
+        "Evidence": "\n".join(it.evidence),
+        "Source": "/".join(filter(None, [it.evidence_source, it.check_id])),
+        "Success signal": it.success_signal,
+        "Routine": it.routine and json.dumps(it.routine.model_dump(mode="json"), ensure_ascii=False),
+        **{heading.capitalize(): "\n".join(lines) for heading, lines in it.brief.items()},
+        "Tags": ", ".join(it.tags),
+        "Goal": it.goal,
+        "Became": it.became,
     }
     out.print(pairs((label, value) for label, value in rows.items() if value))
 
@@ -117,6 +116,7 @@ def create(
 ) -> None:
     """Bring a proposal of your own, or one from a scheduled check."""
     created = Service(namespace, agent=setting("agent", agent)).post(
+        Proposal,
         "proposals",
         title=title,
         problem=problem,
@@ -131,7 +131,7 @@ def create(
         check_id=check,
         origin="external-content" if external else "own-work",
     )
-    _print_outcome(created, as_json=as_json)
+    created.show(_print_outcome, as_json=as_json)
 
 
 @group.command()
@@ -143,14 +143,16 @@ def accept(
     as_json: Json = False,
 ) -> None:
     """Accept a proposal, which files a goal for its agent."""
-    _print_outcome(Service(namespace).post(f"{_path(name)}/accept", note=note, session_id=session), as_json=as_json)
+    decided = Service(namespace).post(Proposal, f"{_path(name)}/accept", note=note, session_id=session)
+    decided.show(_print_outcome, as_json=as_json)
 
 
 def _decision(action: str) -> Callable[..., None]:
     def command(
         name: Id, note: Annotated[str | None, _text("Why.")] = None, namespace: Namespace = None, as_json: Json = False
     ) -> None:
-        _print_outcome(Service(namespace).post(f"{_path(name)}/{action}", note=note), as_json=as_json)
+        decided = Service(namespace).post(Proposal, f"{_path(name)}/{action}", note=note)
+        decided.show(_print_outcome, as_json=as_json)
 
     return command
 
@@ -173,6 +175,5 @@ def answer(
     *named, reply = words
     if len(named) > 1 or reply.lower() not in ("yes", "no"):
         raise typer.BadParameter("give yes or no, after the question's id if several are pending")
-    _print_outcome(
-        Service(namespace, agent=agent).post("answers", id=next(iter(named), None), answer=reply), as_json=as_json
-    )
+    answered = Service(namespace, agent=agent).post(Proposal, "answers", id=next(iter(named), None), answer=reply)
+    answered.show(_print_outcome, as_json=as_json)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, BinaryIO, NamedTuple
 
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -26,11 +26,18 @@ _CONFLICT = "not applied, as another message came first with the same goal and o
 _FORGOTTEN = "not applied, as it was published before and then forgotten"
 
 
+class RejectedLine(NamedTuple):
+    """A line of the input that was left out, and why."""
+
+    line: int
+    error: str
+
+
 @dataclass
 class _Outcome:
     published: int = 0
     content_hashes: dict[str, str] = field(default_factory=dict)
-    rejected: list[dict[str, Any]] = field(default_factory=list)
+    rejected: list[RejectedLine] = field(default_factory=list)
     warnings: Counter[str] = field(default_factory=Counter)
 
 
@@ -105,7 +112,7 @@ def _send(
                 raise InvalidMessage(record.error)
             envelope = seal_json(record.text, defaults=defaults)
         except InvalidMessage as error:
-            outcome.rejected.append({"line": record.line, "error": str(error)})
+            outcome.rejected.append(RejectedLine(record.line, str(error)))
             continue
         outcome.warnings.update(envelope.warnings)
         batch.append(envelope)
@@ -119,9 +126,9 @@ def _send(
     progress.update(bar, total=1, completed=1)
 
 
-def print_rejected(rejected: list[dict[str, Any]]) -> None:
-    for line in rejected[:_PROBLEMS_SHOWN]:
-        say(plain(f"Line {line['line']}: ", "red"), line["error"], to=err)
+def print_rejected(rejected: list[RejectedLine]) -> None:
+    for it in rejected[:_PROBLEMS_SHOWN]:
+        say(plain(f"Line {it.line}: ", "red"), it.error, to=err)
     if len(rejected) > _PROBLEMS_SHOWN:
         say(f"... and {len(rejected) - _PROBLEMS_SHOWN:,} more. --json lists them all.", to=err)
 
@@ -132,7 +139,8 @@ def _report(outcome: _Outcome, *, as_json: bool, suffix: str = "") -> None:
     if not outcome.published and not outcome.rejected:
         warn("the input holds no messages")
     if as_json:
-        print_json({"published": outcome.published, "rejected": outcome.rejected, "warnings": list(outcome.warnings)})
+        lines = [it._asdict() for it in outcome.rejected]
+        print_json({"published": outcome.published, "rejected": lines, "warnings": list(outcome.warnings)})
         return
     print_rejected(outcome.rejected)
     rejected = f" and rejected {len(outcome.rejected):,}" if outcome.rejected else ""

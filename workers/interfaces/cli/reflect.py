@@ -1,41 +1,44 @@
 """`hotwash reflect`."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hotwash.config import read_config
 from hotwash.errors import HotwashError
+from workers.interfaces.cli.answers import Answer, list_answer, show_rows
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, has_subcommand
 from workers.interfaces.cli.proposals import print_raised
-from workers.interfaces.cli.terminal import heading, out, pairs, plain, print_json, print_rows, say, warn, when
+from workers.interfaces.cli.terminal import Columns, heading, out, pairs, plain, print_json, say, warn, when
 from workers.interfaces.cli.waiting import Patience
+from workers.reflect.responses import LedgerPattern, Proposal, Run, Standing
 
 group = typer.Typer(invoke_without_command=True)
 
 
-def run_reflections(service: Service, *, quick: bool = False, timeout: float | None = None) -> list[dict[str, Any]]:
+def run_reflections(service: Service, *, quick: bool = False, timeout: float | None = None) -> Answer[list[Run]]:
     """Waits for each run to end, or to be held up by the language model."""
     patience, finished = Patience(timeout), []
-    for run in service.post("reflections", quick=quick):
-        while run["state"] != "done" and not run["error"]:
+    for queued in service.post(list[Run], "reflections", quick=quick).json:
+        run = Answer(Run, queued)
+        while run.value.state != "done" and not run.value.error:
             patience.pause()
-            run = patience.ask(partial(service.get, f"reflections/{run['id']}"))
-        finished.append(run)
-    return finished
+            run = patience.ask(partial(service.get, Run, f"reflections/{run.value.id}"))
+        finished.append(run.json)
+    return list_answer(Run, finished)
 
 
-def print_run(service: Service, run: dict[str, Any]) -> None:
-    phases = f" ({', '.join(run['phases'])})" if run["phases"] else ""
-    say(plain(run["agent"], "bold"), f": {run['verdict']}{phases}")
-    for line in [run["line"], *run["notes"]]:
+def print_run(service: Service, run: Run) -> None:
+    phases = f" ({', '.join(run.phases)})" if run.phases else ""
+    say(plain(run.agent, "bold"), f": {run.verdict}{phases}")
+    for line in [run.line, *run.notes]:
         say(plain(f"  {line}", "dim"))
-    for verb, _, name in (it.partition(" ") for it in run["outcomes"]):
+    for verb, _, name in (it.partition(" ") for it in run.outcomes):
         if verb in ("asked", "proposed"):
-            print_raised(service.get(f"proposals/{name}"))
-    if run["error"]:
-        warn(f"Its candidates are held. {run['error']}")
+            print_raised(service.get(Proposal, f"proposals/{name}").value)
+    if run.error:
+        warn(f"Its candidates are held. {run.error}")
 
 
 @group.callback()
@@ -52,17 +55,18 @@ def reflect(
         return
     agent = agent or read_config().get("agent")
     service = Service(namespace, agent=agent)
-    finished = run_reflections(service, quick=quick, timeout=timeout)
+    answer = run_reflections(service, quick=quick, timeout=timeout)
+    finished = answer.value
     if as_json:
-        print_json({"verdict": "RUN" if any(it["verdict"] == "RUN" for it in finished) else "EMPTY", "runs": finished})
+        print_json({"verdict": "RUN" if any(it.verdict == "RUN" for it in finished) else "EMPTY", "runs": answer.json})
     elif not finished:
         say(f"EMPTY: {f'{agent} has published no' if agent else 'no agent has published any'} activity here.")
     else:
         for run in finished:
-            if run["verdict"]:
+            if run.verdict:
                 print_run(service, run)
-    if failed := next((it for it in finished if it["state"] == "failed"), None):
-        raise HotwashError(f"The run for {failed['agent']} failed: {failed['error']}. `hotwash dead retry` resumes it.")
+    if failed := next((it for it in finished if it.state == "failed"), None):
+        raise HotwashError(f"The run for {failed.agent} failed: {failed.error}. `hotwash dead retry` resumes it.")
 
 
 @group.command()
@@ -73,45 +77,46 @@ def log(
     as_json: Json = False,
 ) -> None:
     """Show the progress lines of the latest runs."""
-    columns: dict[str, Any] = {
-        "Day": lambda it: it["at"][:10],
-        "Agent": "agent",
-        "Verdict": lambda it: it["verdict"] or it["state"],
-        "Progress": lambda it: "\n".join(filter(None, [it["line"], *it["notes"], it["error"]])),
+    columns: Columns[Run] = {
+        "Day": lambda it: it.at.date(),
+        "Agent": lambda it: it.agent,
+        "Verdict": lambda it: it.verdict or it.state,
+        "Progress": lambda it: "\n".join(filter(None, [it.line, *it.notes, it.error])),
     }
-    found = Service(namespace).get("reflections", agent=agent, limit=limit)
-    print_rows(found[::-1], columns, as_json=as_json, if_empty="Nothing has reflected yet.")
+    found = Service(namespace).get(list[Run], "reflections", agent=agent, limit=limit)
+    show_rows(list_answer(Run, reversed(found.json)), columns, as_json=as_json, if_empty="Nothing has reflected yet.")
 
 
 @group.command()
 def ledger(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
     """Show the patterns that have been observed in the last 30 days."""
-    columns: dict[str, Any] = {
-        "Agent": "agent",
-        "Kind": lambda it: ", ".join(it["kinds"]),
-        "Seen": "observations",
-        "Sessions": lambda it: len(it["sessions"]),
-        "Last": lambda it: it["last_seen_at"][:10],
-        "Pattern": lambda it: it["text"] + (" (external)" if it["origin"] == "external-content" else ""),
+    columns: Columns[LedgerPattern] = {
+        "Agent": lambda it: it.agent,
+        "Kind": lambda it: ", ".join(it.kinds),
+        "Seen": lambda it: it.observations,
+        "Sessions": lambda it: len(it.sessions),
+        "Last": lambda it: it.last_seen_at.date(),
+        "Pattern": lambda it: it.text + (" (external)" if it.origin == "external-content" else ""),
     }
-    found = Service(namespace).all("reflections/ledger", agent=agent)
-    print_rows(found, columns, as_json=as_json, if_empty="The ledger is empty. Each run of `hotwash reflect` fills it.")
+    found = Service(namespace).all(LedgerPattern, "reflections/ledger", agent=agent)
+    show_rows(found, columns, as_json=as_json, if_empty="The ledger is empty. Each run of `hotwash reflect` fills it.")
 
 
 @group.command()
 def counters(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
     """Show each agent's age, its counts of runs and verdicts, and any gate that seems too strict."""
-    found = Service(namespace).all("reflections/counters", agent=agent)
+    answer = Service(namespace).all(Standing, "reflections/counters", agent=agent)
     if as_json:
-        print_json(found)
+        print_json(answer.json)
         return
+    found = answer.value
     if not found:
         say("Nothing has reflected yet.")
     for it in found:
-        heading(f"{it['agent']} ({it['age'] or 'no run yet'})")
-        last = when(it["last_run_at"]) if it["last_run_at"] else "never"
+        heading(f"{it.agent} ({it.age or 'no run yet'})")
+        last = when(it.last_run_at) if it.last_run_at else "never"
         out.print(
-            pairs([("last run", last), *((name.replace("_", " "), number) for name, number in it["counters"].items())])
+            pairs([("last run", last), *((name.replace("_", " "), number) for name, number in it.counters.items())])
         )
-        for flag in it["flags"]:
+        for flag in it.flags:
             say(plain(flag, "yellow"))

@@ -1,14 +1,23 @@
 """`hotwash review`."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic import BaseModel
 
 from hotwash.errors import HotwashError
-from workers.interfaces.cli.accuracy import print_comparison, print_report
+from workers.hypotheses.responses import (
+    Consolidation,
+    CycleSpark,
+    HypothesisDetail,
+    LearnResult,
+    Mode,
+    ResolveResult,
+    Review,
+)
+from workers.interfaces.cli.answers import Answer
 from workers.interfaces.cli.hypotheses import print_hypotheses, print_hypothesis
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.terminal import err, heading, out, pairs, plain, print_json, say
@@ -16,6 +25,17 @@ from workers.interfaces.cli.waiting import Patience
 from workers.wording import counted
 
 _MAX_ROWS = 20
+
+
+class CycleResults(BaseModel):
+    """The `results` of a full cycle, as far as commands show them."""
+
+    resolve: ResolveResult
+    learn: LearnResult
+    report: dict[str, Any]
+    """The accuracy report. `accuracy.read_report` reads it, as its model is too slow to import for every command."""
+    patterns: Consolidation
+    spark: CycleSpark
 
 
 def _flag(name: str, text: str) -> Any:
@@ -49,90 +69,116 @@ def review(
     ]
     if sum(map(bool, modes)) > 1:
         raise typer.BadParameter("give only one mode; --html goes with --accuracy-report or --full-cycle")
-    show: Callable[[dict[str, Any]], None]
     service = Service(namespace, agent=agent)
     if categories:
-        result, show = (
-            service.get("accuracy/comparison", a=categories[0], b=categories[1], agent=agent),
-            print_comparison,
-        )
+        comparison = service.get(dict[str, Any], "accuracy/comparison", a=categories[0], b=categories[1], agent=agent)
+        comparison.show(_print_comparison, as_json=as_json)
     elif hypothesis:
         run_review(service, "resolve", hypothesis=hypothesis, timeout=timeout)
-        found = service.get("hypothesis", id=hypothesis)
-        result, show = {"result": found["outcome"] or "PENDING", **found}, _print_one
+        _show_one(service.get(HypothesisDetail, "hypothesis", id=hypothesis), as_json=as_json)
     elif full_cycle:
-        result, show = run_review(service, "full-cycle", timeout=timeout), _print_cycle
+        cycle = run_full_cycle(service, timeout=timeout)
+        cycle.show(_print_cycle, as_json=as_json)
+        if html:
+            _write_page(html, cycle.value.report)
     elif report or html:
-        result, show = service.get("accuracy", agent=agent), print_report
+        accuracy = service.get(dict[str, Any], "accuracy", agent=agent)
+        accuracy.show(_print_report, as_json=as_json)
+        if html:
+            _write_page(html, accuracy.value)
+    elif learn:
+        results = run_review(service, "learn", timeout=timeout).results
+        Answer(LearnResult, results["learn"]).show(_print_learned, as_json=as_json)
     else:
-        mode, show = ("learn", _print_learned) if learn else ("resolve", _print_resolved)
-        result = run_review(service, mode, timeout=timeout)[mode]
-    print_json(result) if as_json else show(result)
-    if html:
-        from workers.interfaces.pages.accuracy import accuracy_page
-
-        html.write_text(accuracy_page(result["report"] if full_cycle else result), encoding="utf-8")
-        say(f"Wrote {html}.", to=err)
+        results = run_review(service, "resolve", timeout=timeout).results
+        Answer(ResolveResult, results["resolve"]).show(_print_resolved, as_json=as_json)
 
 
-def run_review(service: Service, mode: str, *, hypothesis: str | None = None, timeout: float | None) -> dict[str, Any]:
-    """The workers do it, so it goes on if this command is stopped."""
-    patience, running = Patience(timeout), service.post("reviews", mode=mode, hypothesis=hypothesis)
+def run_review(service: Service, mode: Mode, *, hypothesis: str | None = None, timeout: float | None) -> Review:
+    """Start a review and wait for its end. The workers do it, so it goes on if this command is stopped."""
+    patience, running = Patience(timeout), service.post(Review, "reviews", mode=mode, hypothesis=hypothesis).value
     with err.status("Reviewing"):
-        while running["state"] == "running":
+        while running.state == "running":
             patience.pause()
-            running = patience.ask(partial(service.get, f"reviews/{running['id']}"))
-    if running["state"] == "failed":
-        raise HotwashError(f"The review stopped: {running['error']}. `hotwash dead retry` goes on from that step.")
-    return dict(running["results"])
+            running = patience.ask(partial(service.get, Review, f"reviews/{running.id}")).value
+    if running.state == "failed":
+        raise HotwashError(f"The review stopped: {running.error}. `hotwash dead retry` goes on from that step.")
+    return running
 
 
-def _print_one(result: dict[str, Any]) -> None:
-    say(plain(result["result"], "bold"))
-    print_hypothesis(result)
+def run_full_cycle(service: Service, *, timeout: float | None) -> Answer[CycleResults]:
+    """Run all the nightly steps, and return their results."""
+    return Answer(CycleResults, run_review(service, "full-cycle", timeout=timeout).results)
 
 
-def _print_resolved(result: dict[str, Any]) -> None:
-    labels = {
-        "newly_resolved": "resolved now",
-        "already_resolved": "resolved before",
-        "still_active": "active",
-        "skipped_not_due": "not yet due",
-        "resolving_soon": "with a deadline within 48 hours",
-        "measurement_pending": "waiting for a measurement",
-        "expired": "expired",
-        "unresolvable": "unresolvable",
-        "micro_settled": "micro settled",
+def _print_report(sent: dict[str, Any]) -> None:
+    from workers.interfaces.cli.accuracy import print_report, read_report
+
+    print_report(read_report(sent))
+
+
+def _print_comparison(sent: dict[str, Any]) -> None:
+    from workers.interfaces.cli.accuracy import print_comparison, read_comparison
+
+    print_comparison(read_comparison(sent))
+
+
+def _write_page(file: Path, sent: dict[str, Any]) -> None:
+    from workers.interfaces.cli.accuracy import read_report, write_page
+
+    write_page(file, read_report(sent))
+
+
+def _show_one(found: Answer[HypothesisDetail], *, as_json: bool) -> None:
+    result = found.value.outcome or "PENDING"
+    if as_json:
+        print_json({"result": result, **found.json})
+    else:
+        say(plain(result, "bold"))
+        print_hypothesis(found.value)
+
+
+def _print_resolved(result: ResolveResult) -> None:
+    others = {
+        "resolved before": result.already_resolved,
+        "active": result.still_active,
+        "not yet due": result.skipped_not_due,
+        "with a deadline within 48 hours": result.resolving_soon,
+        "waiting for a measurement": result.measurement_pending,
+        "expired": result.expired,
+        "unresolvable": result.unresolvable,
+        "micro settled": result.micro_settled,
     }
-    say(
-        ", ".join(f"{result[key]:,} {label}" for key, label in labels.items() if result[key] or key == "newly_resolved")
-        + "."
-    )
-    if result["resolved_hypotheses"]:
-        print_hypotheses(result["resolved_hypotheses"][:_MAX_ROWS])
+    rest = "".join(f", {number:,} {label}" for label, number in others.items() if number)
+    say(f"{result.newly_resolved:,} resolved now{rest}.")
+    if result.resolved_hypotheses:
+        print_hypotheses(result.resolved_hypotheses[:_MAX_ROWS])
     rows = [
-        *((it["kind"].replace("_", " "), it["text"]) for it in result["triggered_reviews"][:_MAX_ROWS]),
-        *(("level", text) for text in result["level_changes"][:_MAX_ROWS]),
+        *((it.kind.replace("_", " "), it.text) for it in result.triggered_reviews[:_MAX_ROWS]),
+        *(("level", text) for text in result.level_changes[:_MAX_ROWS]),
     ]
-    if vague := result["needs_judgement"][:_MAX_ROWS]:
+    if vague := result.needs_judgement[:_MAX_ROWS]:
         rows.append(("needs judgement", f"{', '.join(vague)}: overdue, and too vague to resolve"))
     out.print(pairs(rows))
 
 
-def _print_learned(result: dict[str, Any]) -> None:
-    violations = counted(result["violations_recorded"], "violation")
-    say(f"Learned from {counted(result['hypotheses_learned'], 'outcome')}, with {violations}.")
+def _print_learned(result: LearnResult) -> None:
+    violations = counted(result.violations_recorded, "violation")
+    say(f"Learned from {counted(result.hypotheses_learned, 'outcome')}, with {violations}.")
     rows = [
-        (it["id"], f"{it['violation_type'] or 'it went its way'}: {', '.join(it['lessons']) or 'no lesson'}")
-        for it in result["learned_hypotheses"][:_MAX_ROWS]
+        (it.id, f"{it.violation_type or 'it went its way'}: {', '.join(it.lessons) or 'no lesson'}")
+        for it in result.learned_hypotheses[:_MAX_ROWS]
     ]
     out.print(pairs(rows))
 
 
-def _print_cycle(results: dict[str, Any]) -> None:
-    for step, show in (("resolve", _print_resolved), ("learn", _print_learned), ("report", print_report)):
-        heading(step.capitalize())
-        show(results[step])
+def _print_cycle(results: CycleResults) -> None:
+    heading("Resolve")
+    _print_resolved(results.resolve)
+    heading("Learn")
+    _print_learned(results.learn)
+    heading("Report")
+    _print_report(results.report)
     heading("Patterns, replay and spark")
-    listed = {**results["patterns"], **results["spark"]}
+    listed = results.patterns.model_dump() | results.spark.model_dump()
     out.print(pairs((name.replace("_", " "), ", ".join(ids[:_MAX_ROWS]) or "none") for name, ids in listed.items()))

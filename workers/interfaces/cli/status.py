@@ -1,13 +1,13 @@
 """`hotwash status`."""
 
-from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.text import Text
 
+from workers.admin.responses import ModelUsage, Status
 from workers.interfaces.cli.options import Json, Namespace, Service, Timeout
-from workers.interfaces.cli.terminal import out, pairs, plain, print_json, say
+from workers.interfaces.cli.terminal import out, pairs, plain, say
 from workers.interfaces.cli.waiting import Patience
 from workers.wording import counted
 
@@ -19,42 +19,40 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show how far the service has got."""
-    ask, patience = partial(Service(namespace).get, "status"), Patience(timeout)
-    report = ask()
+    service, patience = Service(namespace), Patience(timeout)
+    report = service.get(Status, "status")
     try:
-        while wait and not report["idle"]:
+        while wait and not report.value.idle:
             patience.pause()
-            report = patience.ask(ask)
+            report = patience.ask(lambda: service.get(Status, "status"))
     finally:
-        print_json(report) if as_json else _print_status(report)
+        report.show(_print_status, as_json=as_json)
 
 
-def _print_status(report: dict[str, Any]) -> None:
+def _print_status(report: Status) -> None:
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none yet"
 
-    unread = plain("Redis is not answering", "red") if report["unread"] is None else f"{report['unread']:,} unread"
+    unread = plain("Redis is not answering", "red") if report.unread is None else f"{report.unread:,} unread"
     rows: list[tuple[str | Text, object]] = [
-        ("Namespace", report["namespace"]),
-        ("Messages", listed(report["messages"])),
+        ("Namespace", report.namespace),
+        ("Messages", listed(report.messages.model_dump())),
         ("Stream", unread),
-        ("Jobs", f"{report['jobs_due']:,} due, {report['jobs_running']:,} running"),
-        *(
-            ("Deferred", f"{counted(it['jobs'], 'job')} of {it['task']}, waiting for {it['reason']}")
-            for it in report["deferred"]
-        ),
-        ("Lessons", listed(report["lessons"])),
-        *((it.capitalize(), f"{report[it]['name']}, {report[it]['detail']}") for it in ("embeddings", "entailment")),
-        ("Language model", _usage_line(report["llm"])),
+        ("Jobs", f"{report.jobs_due:,} due, {report.jobs_running:,} running"),
+        *(("Deferred", f"{counted(it.jobs, 'job')} of {it.task}, waiting for {it.reason}") for it in report.deferred),
+        ("Lessons", listed(report.lessons)),
+        ("Embeddings", f"{report.embeddings.name}, {report.embeddings.detail}"),
+        ("Entailment", f"{report.entailment.name}, {report.entailment.detail}"),
+        ("Language model", _usage_line(report.llm)),
     ]
     out.print(pairs(rows))
-    if report["messages"]["dead"]:
+    if report.messages.dead:
         say("`hotwash dead list` shows why messages are dead.")
 
 
-def _usage_line(llm: dict[str, Any]) -> str:
-    if not llm["model"]:
+def _usage_line(llm: ModelUsage) -> str:
+    if not llm.model:
         return "none; HOTWASH_LLM names one"
-    unusable = f", {llm['unusable_replies']} of them unusable" if llm["unusable_replies"] else ""
-    tokens = f"{llm['input_tokens']:,} tokens in and {llm['output_tokens']:,} out, of {llm['daily_budget']:,}"
-    return f"{llm['model']}; today {counted(llm['calls'], 'call')}{unusable}, {tokens}"
+    unusable = f", {llm.unusable_replies} of them unusable" if llm.unusable_replies else ""
+    tokens = f"{llm.input_tokens:,} tokens in and {llm.output_tokens:,} out, of {llm.daily_budget:,}"
+    return f"{llm.model}; today {counted(llm.calls, 'call')}{unusable}, {tokens}"

@@ -2,9 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -14,6 +14,10 @@ from rich.text import Text
 from workers.wording import visible
 
 _PIPED_WIDTH = 120
+
+T = TypeVar("T")
+Columns = Mapping[str, Callable[[T], object]]
+"""Each column's header, and how to get its cell from a row."""
 
 
 def _console(*, stderr: bool) -> Console:
@@ -63,12 +67,10 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: str
     return grid
 
 
-def print_rows(rows: Sequence[Any], columns: Mapping[str, Any], *, as_json: bool, if_empty: str = "") -> None:
-    """A column is a key of each row, or a function of it. The last one wraps."""
-    if as_json:
-        print_json(rows)
-    elif rows:
-        cells = ([column(row) if callable(column) else row[column] for column in columns.values()] for row in rows)
+def print_rows(rows: Sequence[T], columns: Columns[T], *, if_empty: str = "") -> None:
+    """Print rows as a table whose last column wraps."""
+    if rows:
+        cells = ([cell_of(row) for cell_of in columns.values()] for row in rows)
         out.print(table(list(columns), cells, wide=list(columns)[-1]))
     else:
         say(if_empty)
@@ -89,5 +91,5 @@ def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.0%}"
 
 
-def when(iso_time: str) -> str:
-    return f"{datetime.fromisoformat(iso_time):%Y-%m-%d %H:%M:%S} UTC"
+def when(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"

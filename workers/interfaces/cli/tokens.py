@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from workers.admin.responses import Role
+from workers.admin.responses import NewToken, Role, Token
+from workers.interfaces.cli.answers import show_rows
 from workers.interfaces.cli.options import Json, Namespace, Service
-from workers.interfaces.cli.terminal import err, print_json, print_rows, say, when
+from workers.interfaces.cli.terminal import Columns, err, print_json, say, when
 
 group = typer.Typer(help="Tokens that reach one namespace.", no_args_is_help=True)
 
@@ -19,25 +20,27 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Make a token. It is shown only this once."""
-    new = Service(namespace).post("tokens", role=role, label=label)
+    answer = Service(namespace).post(NewToken, "tokens", role=role, label=label)
     if as_json:
-        print_json(new)
+        print_json(answer.json)
     else:
-        say(f"{new['id']}, for an {role} in namespace '{new['namespace']}'. It will not be shown again:", to=err)
-        say(new["token"])
+        new = answer.value
+        say(f"{new.id}, for an {role} in namespace '{new.namespace}'. It will not be shown again:", to=err)
+        say(new.token)
 
 
 @group.command("list")
 def list_tokens(namespace: Namespace = None, as_json: Json = False) -> None:
     """List a namespace's tokens, revoked ones included."""
-    columns = {
-        "Id": "id",
-        "Role": "role",
-        "Made": lambda it: when(it["created_at"]),
-        "Revoked": lambda it: when(it["revoked_at"]) if it["revoked_at"] else "",
-        "Label": lambda it: it["label"] or "",
+    columns: Columns[Token] = {
+        "Id": lambda it: it.id,
+        "Role": lambda it: it.role,
+        "Made": lambda it: when(it.created_at),
+        "Revoked": lambda it: when(it.revoked_at) if it.revoked_at else "",
+        "Label": lambda it: it.label or "",
     }
-    print_rows(Service(namespace).all("tokens"), columns, as_json=as_json, if_empty="This namespace has no tokens.")
+    found = Service(namespace).all(Token, "tokens")
+    show_rows(found, columns, as_json=as_json, if_empty="This namespace has no tokens.")
 
 
 @group.command()
@@ -47,8 +50,5 @@ def revoke(
     as_json: Json = False,
 ) -> None:
     """Revoke a token. It stops working at once."""
-    token = Service(namespace).post("tokens/revoke", id=name)
-    if as_json:
-        print_json(token)
-    else:
-        say(f"{token['id']} of namespace '{token['namespace']}' is revoked.")
+    revoked = Service(namespace).post(Token, "tokens/revoke", id=name)
+    revoked.show(lambda it: say(f"{it.id} of namespace '{it.namespace}' is revoked."), as_json=as_json)

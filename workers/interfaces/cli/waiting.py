@@ -52,7 +52,8 @@ def wait_until_learned(
         # Asked first: once the stream is read, a key that SQL doesn't know will never arrive.
         is_stored = patience.ask(service.link.all_published_is_stored)
         oldest = {key: content_hashes[key] for key in waiting[:MAX_MESSAGES_IN_A_REQUEST]}
-        fates = patience.ask(partial(service.post, "events/fates", keys=list(oldest), content_hashes=oldest))
+        ask_fates = partial(service.post, dict[str, str], "events/fates", keys=list(oldest), content_hashes=oldest)
+        fates: dict[str, str] = patience.ask(ask_fates).value
         open_fates = ("pending",) if is_stored else ("pending", "unknown")
         still_waiting = [key for key in oldest if fates[key] in open_fates]
         finished.update(fate for fate in fates.values() if fate not in open_fates)

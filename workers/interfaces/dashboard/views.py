@@ -111,7 +111,7 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
 @router.get("/ui/calibration", dependencies=[allow(OPERATOR)])
 def calibration(visit: TheVisit, connection: Reader, agent: Search = "") -> Response:
     namespace, whose = visit.namespace, agent or None
-    report = accuracy_report(connection, namespace, whose, now=clock.now()).model_dump(mode="json")
+    report = accuracy_report(connection, namespace, whose, now=clock.now())
     return visit.page(
         "calibration",
         **accuracy_context(report),

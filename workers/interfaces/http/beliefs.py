@@ -9,7 +9,6 @@ from hotwash.fields import MAX_INDEXED_BYTES, Name, Text, Time, within_bytes
 from hotwash.messages import DEFAULT_NAME, AnyCaseTruthValue, BeliefClaim
 from workers.beliefs import feeds, links, queries, revising
 from workers.beliefs.entries import Entry
-from workers.beliefs.events import Event
 from workers.beliefs.fusion import Fusion
 from workers.beliefs.responses import Belief, BeliefLink, Feed, Flip, LinkAction, RunResult
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
@@ -25,6 +24,7 @@ from workers.interfaces.http.context import (
     TheBackend,
     changing,
 )
+from workers.interfaces.http.responses import LoggedEvent
 from workers.store import clock
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
@@ -54,11 +54,6 @@ class RunRequest(BaseModel):
 
 class Withdrawal(BaseModel):
     feed: FeedName
-
-
-class LoggedEvent(BaseModel):
-    id: int
-    event: Event
 
 
 @router.post("/run", dependencies=[allow(OPERATOR)])

@@ -2,18 +2,19 @@
 
 from typing import Any
 
+from workers.hypotheses.accuracy.responses import AccuracyReport
 from workers.interfaces.pages import accuracy_tables as tables
 from workers.interfaces.pages.rendering import templates
 
 
-def accuracy_context(report: dict[str, Any]) -> dict[str, Any]:
+def accuracy_context(report: AccuracyReport) -> dict[str, Any]:
     return {
         "report": report,
         "scope": tables.scope(report),
-        "headlines": tables.headlines(report) if report["overall"]["total"] else [],
+        "headlines": tables.headlines(report) if report.overall.total else [],
         "tables": tables.all_tables(report),
     }
 
 
-def accuracy_page(report: dict[str, Any]) -> str:
+def accuracy_page(report: AccuracyReport) -> str:
     return templates.get_template("accuracy_page.html").render(accuracy_context(report))

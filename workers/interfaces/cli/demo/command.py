@@ -12,6 +12,11 @@ from rich.text import Text
 
 from hotwash import Client
 from hotwash.discovery import read_service_file
+from hotwash.goals import FiledGoal
+from workers.admin.responses import CompletionReport, Explanation, Forgotten, Status
+from workers.beliefs.responses import Belief
+from workers.hypotheses.responses import HypothesisDetail
+from workers.interfaces.cli.answers import Answer
 from workers.interfaces.cli.belief_views import print_beliefs
 from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.data import summary_of
@@ -21,10 +26,12 @@ from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
 from workers.interfaces.cli.proposals import print_raised
 from workers.interfaces.cli.reflect import run_reflections
-from workers.interfaces.cli.review import run_review
+from workers.interfaces.cli.review import CycleResults, run_full_cycle
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.terminal import err, heading, out, pairs, plain, print_json, say
 from workers.interfaces.cli.waiting import Patience
+from workers.lessons.responses import Lesson
+from workers.reflect.responses import Proposal
 from workers.settings import read_settings
 from workers.wording import counted
 
@@ -70,11 +77,11 @@ def demo(
     )
 
 
-def _drained(service: Service) -> dict[str, Any]:
+def _drained(service: Service) -> Answer[Status]:
     patience = Patience(_DRAINS_WITHIN_SECONDS)
-    while not (status := service.get("status"))["idle"]:
+    while not (status := service.get(Status, "status")).value.idle:
         patience.pause()
-    return dict(status)
+    return status
 
 
 def _play(client: Client, service: Service) -> dict[str, Any]:
@@ -85,14 +92,15 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
             client.publish(message)
         _drained(service)
         for message in day:
-            _print_goal(service.get("explain", goal_id=message["goal_id"])["completions"][0])
+            _print_goal(service.get(Explanation, "explain", goal_id=message["goal_id"]).value.completions[0])
 
-    before = _drained(service)["messages"]
+    before = _drained(service).value.messages
     for message in (message for day in days for message in day):
         client.publish(message)
     status = _drained(service)
     heading("The agent crashes, and sends everything again")
-    repeats, applied = (status["messages"][name] - before[name] for name in ("duplicate", "done"))
+    after = status.value.messages
+    repeats, applied = after.duplicate - before.duplicate, after.done - before.done
     say(f"{counted(repeats, 'repeat')} dropped, {applied} applied again.")
 
     heading("Its predictions meet the evidence, in the nightly cycle")
@@ -102,87 +110,89 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     for said in story.BELIEFS:
         client.publish({"type": "beliefs.observed", "claims": [{"claim": story.SAFE_TO_RETRY, **said}]})
     _drained(service)
-    beliefs = service.get("beliefs")
-    print_beliefs([it for it in beliefs if it["escalated"]])
+    beliefs = service.get(list[Belief], "beliefs")
+    print_beliefs([it for it in beliefs.value if it.escalated])
 
     heading("One blocker in two wordings, so reflection asks the operator")
     proposals = _play_reflection(client, service)
 
     heading("What was learned, once duplicates and contradictions have settled")
-    lessons = service.get("lessons")
-    print_lessons(lessons)
+    lessons = service.get(list[Lesson], "lessons")
+    print_lessons(lessons.value)
 
     heading("What it is handed as new goals")
-    goals = service.get("goals")
-    print_goals(goals)
+    goals = service.get(list[FiledGoal], "goals")
+    print_goals(goals.value)
 
     heading("What the agent is told before its next tasks")
-    briefings = {task: client.recall(task).model_dump() for task in story.NEXT_TASKS}
+    briefings = {task: client.recall(task) for task in story.NEXT_TASKS}
     for task, briefing in briefings.items():
         say(plain(f"recall({task!r})", "bold"))
-        print_briefing(briefing, indent=2)
-    check = client.check(story.NEXT_ACTION).model_dump()
+        print_briefing(briefing.lessons, briefing.patterns, indent=2)
+    check = client.check(story.NEXT_ACTION)
     say(plain(f"check({story.NEXT_ACTION!r})", "bold"))
     print_check(check, indent=2)
     heading("A customer asks to be forgotten")
-    forgotten = service.post("forget", goal_id=story.ABOUT_A_CUSTOMER)
-    say(f"hotwash forget --goal {story.ABOUT_A_CUSTOMER} removed {summary_of(forgotten['removed'])}.")
-    for model in (status[name] for name in ("embeddings", "entailment") if not status[name]["ready"]):
-        say(plain(f"Without {model['name']}, this was {model['detail']}.", "yellow"))
+    forgotten = service.post(Forgotten, "forget", goal_id=story.ABOUT_A_CUSTOMER)
+    say(f"hotwash forget --goal {story.ABOUT_A_CUSTOMER} removed {summary_of(forgotten.value.removed)}.")
+    for model in (it for it in (status.value.embeddings, status.value.entailment) if not it.ready):
+        say(plain(f"Without {model.name}, this was {model.detail}.", "yellow"))
     return {
-        "status": status,
-        "lessons": lessons,
-        "goals": goals,
-        "briefings": briefings,
-        "check": check,
-        "cycle": cycle,
-        "beliefs": beliefs,
-        "proposals": proposals,
-        "forgotten": forgotten,
+        "status": status.json,
+        "lessons": lessons.json,
+        "goals": goals.json,
+        "briefings": {task: it.model_dump() for task, it in briefings.items()},
+        "check": check.model_dump(),
+        "cycle": cycle.json,
+        "beliefs": beliefs.json,
+        "proposals": proposals.json,
+        "forgotten": forgotten.json,
     }
 
 
-def _play_predictions(client: Client, service: Service) -> dict[str, Any]:
+def _play_predictions(client: Client, service: Service) -> Answer[CycleResults]:
+    from workers.interfaces.cli.accuracy import read_report
+
     for message in story.predictions_and_evidence():
         client.publish(message)
-    results = run_review(service, "full-cycle", timeout=_DRAINS_WITHIN_SECONDS)
+    results = run_full_cycle(service, timeout=_DRAINS_WITHIN_SECONDS)
     _drained(service)
     for name, *_ in story.PREDICTIONS:
-        it = service.get("hypothesis", id=name)
-        mark, style = ("✓", "green") if it["outcome"] == "CONFIRMED" else ("✗", "red")
+        it = service.get(HypothesisDetail, "hypothesis", id=name).value
+        mark, style = ("✓", "green") if it.outcome == "CONFIRMED" else ("✗", "red")
         lines = [
-            plain(f"{it['claim']} ({it['confidence']:.0%})"),
-            plain(it["outcome_detail"], "dim"),
-            plain(f"→ {it['outcome']}, surprise {it['surprise']}; created {', '.join(it['lessons'])}"),
+            plain(f"{it.claim} ({it.confidence:.0%})"),
+            plain(it.outcome_detail, "dim"),
+            plain(f"→ {it.outcome}, surprise {it.surprise}; created {', '.join(it.lessons or ())}"),
         ]
         out.print(pairs([(plain(mark, style) + plain(f" {name}  "), Text("\n").join(lines))]))
     calibration = client.calibrate(0.9)
-    brier = results["report"]["overall"]["brier"]
+    brier = read_report(results.value.report).overall.brier
     say(f"Its Brier score is {brier:.2f}. Its next 90% is worth {calibration.calibrated:.0%}.")
     return results
 
 
-def _play_reflection(client: Client, service: Service) -> list[dict[str, Any]]:
+def _play_reflection(client: Client, service: Service) -> Answer[list[Proposal]]:
     for message in story.closed_sessions():
         client.publish(message)
         out.print(pairs([(message["session_id"], plain(f'"{message["blockers"][0]}"', "dim"))]))
     _drained(service)
     run_reflections(service, timeout=_DRAINS_WITHIN_SECONDS)
-    proposals: list[dict[str, Any]] = service.get("proposals")
-    for it in proposals:
+    proposals = service.get(list[Proposal], "proposals")
+    for it in proposals.value:
         print_raised(it)
     return proposals
 
 
-def _print_goal(completion: dict[str, Any]) -> None:
-    message = completion["message"]
+def _print_goal(completion: CompletionReport) -> None:
+    message = completion.message
     mark = plain("✗", "red") if message.get("status") == "failed" else plain("✓", "green")
     outcomes = [
-        plain(f"{it['outcome']} {it['record_id']}", _OUTCOME_STYLES.get(it["outcome"], ""))
-        if it["record_id"]
-        else plain(f"{it['outcome']}: {it['detail']}", "yellow")
-        for it in completion["decisions"]
-        if it["step"] == "lessons" or it["record_id"]
+        plain(f"{it.outcome} {it.record_id}", _OUTCOME_STYLES.get(it.outcome, ""))
+        if it.record_id
+        else plain(f"{it.outcome}: {it.detail}", "yellow")
+        for it in completion.decisions
+        if it.step == "lessons" or it.record_id
     ]
     given = [f"finding: {it['text']}" for it in message.get("findings", {}).get("lessons", [])]
     given += [f"tool output: {message['trace']}"] if "trace" in message else []
