@@ -1,1 +1,1 @@
-"""The ways in. They call use cases and hold no rules."""
+"""The ways in: the command line, HTTP, the dashboard and the local service. They call use cases and hold no rules."""

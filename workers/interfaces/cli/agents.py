@@ -1,4 +1,4 @@
-"""`hotwash agents`."""
+"""`hotwash agents`: show each agent's record, set its stage, and undo its edits of its description."""
 
 from typing import Annotated, Literal
 

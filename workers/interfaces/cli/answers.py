@@ -15,14 +15,17 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Answer(Generic[T]):
-    """A response. `json` is never rebuilt from the model, which would drop the fields that a newer service adds."""
+    """A response of the service, as JSON and as a model.
+
+    `json` is never rebuilt from the model, which would drop the fields that a newer service adds.
+    """
 
     def __init__(self, model: type[T], json: Any) -> None:
         self._model, self.json = model, json
 
     @cached_property
     def value(self) -> T:
-        """The response in its model, read on first use."""
+        """Return the response in its model, which is read on first use."""
         try:
             return TypeAdapter(self._model).validate_python(self.json)
         except ValidationError as error:

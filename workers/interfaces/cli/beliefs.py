@@ -1,4 +1,4 @@
-"""`hotwash beliefs`. With a log file, it needs no service."""
+"""`hotwash beliefs`: fuse evidence into beliefs, and show how they changed. With a log file, it needs no service."""
 
 import sys
 from collections.abc import Iterable
@@ -41,7 +41,10 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def _log_file(given: Path | None, namespace: str | None) -> Path | None:
-    """None stands for the service's store. A service that is only stopped must not be swapped for a file."""
+    """Choose the log file to work on, or return None for the service's store.
+
+    A service that is only stopped must not be swapped for a file.
+    """
     if given and given.is_dir():
         raise typer.BadParameter(f"--log takes a file, such as {given / 'beliefs.jsonl'}, and {given} is a folder")
     if given or namespace or locate().url:

@@ -1,4 +1,4 @@
-"""`hotwash claims`."""
+"""`hotwash claims`: get, save and renew research claims."""
 
 from collections.abc import Callable
 from typing import Annotated, TypeVar

@@ -1,4 +1,4 @@
-"""`hotwash export`, `import` and `forget`."""
+"""`hotwash export`, `import` and `forget`: move a namespace, or remove what it holds."""
 
 import json
 import os
@@ -43,7 +43,10 @@ def summary_of(rows: dict[str, int]) -> str:
 
 
 def _own_store(service: Service) -> "Store | None":
-    """The database that the settings name, or with no service the one in the home. That is how a namespace moves."""
+    """Return the store to open directly, or None to go through the service.
+
+    It is the database that the settings name, or with no service the one in the home. That is how a namespace moves.
+    """
     from workers.store.engine import database_url
     from workers.store.transactions import Store
 
@@ -86,7 +89,7 @@ def export(
 
 
 def _export_to(path: Path, service: Service) -> Transferred:
-    """An export that fails leaves the last good one in place. Only its owner can read the file."""
+    """Write an export to a file that only its owner can read. One that fails leaves the last good one in place."""
     if path.exists() and not path.is_file():
         raise HotwashError(f"{path} is not a regular file. Name one, or give - for standard output.")
     try:

@@ -1,4 +1,4 @@
-"""`hotwash dead`."""
+"""`hotwash dead`: list, retry and discard dead letters."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`hotwash explain`."""
+"""`hotwash explain`: show what came of a goal, and why."""
 
 from collections.abc import Iterator
 from typing import Any

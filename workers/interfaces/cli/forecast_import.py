@@ -1,4 +1,4 @@
-"""`hotwash hypotheses import`."""
+"""`hotwash hypotheses import`: send a file of forecasts to the service."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""`hotwash goals`."""
+"""`hotwash goals`: list, claim and release the goals that were filed for agents."""
 
 from typing import Annotated
 

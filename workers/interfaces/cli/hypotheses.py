@@ -1,4 +1,4 @@
-"""`hotwash hypotheses`."""
+"""`hotwash hypotheses`: show predictions, and what a confidence has been worth."""
 
 import json
 from collections.abc import Iterator

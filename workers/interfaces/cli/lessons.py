@@ -1,4 +1,4 @@
-"""`hotwash recall` and `hotwash lessons`."""
+"""`hotwash recall` and `hotwash lessons`: recall lessons for a task, and browse the bank."""
 
 from collections.abc import Sequence
 from typing import Annotated

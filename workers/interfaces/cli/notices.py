@@ -1,4 +1,4 @@
-"""`hotwash notices`."""
+"""`hotwash notices`: list what the service has for agents and operators."""
 
 from typing import Annotated
 

@@ -34,7 +34,10 @@ def setting(name: str, given: str | None) -> str:
 
 
 def has_subcommand(context: typer.Context) -> bool:
-    """For a group that is also a command. Its own options do not reach a subcommand, so they are refused there."""
+    """Return whether a group that is also a command was given a subcommand.
+
+    The group's own options do not reach a subcommand, so they are refused there.
+    """
     given = (it for it in context.command.params if context.params[it.name or ""] != it.default)
     if context.invoked_subcommand and (option := next(given, None)):
         raise typer.BadParameter(f"put it after '{context.invoked_subcommand}'", param_hint=option.opts[0])
@@ -59,7 +62,7 @@ class Service:
 
     @cached_property
     def namespace(self) -> str:
-        """Unless one is named, it is the token's own."""
+        """Return the namespace that was named, or else the token's own, or else the default."""
         if not self._given and (self.link.address.token or "").startswith(TOKEN_PREFIX):
             return Answer(_Identity, self.link.api.get("/v1/whoami")).value.namespace or DEFAULT_NAME
         return str(self._given or DEFAULT_NAME)

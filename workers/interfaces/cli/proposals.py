@@ -1,4 +1,4 @@
-"""`hotwash proposals` and `hotwash answer`."""
+"""`hotwash proposals` and `hotwash answer`: show, create and decide proposals and micro-approvals."""
 
 import json
 from collections.abc import Callable

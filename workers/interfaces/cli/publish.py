@@ -1,4 +1,4 @@
-"""`hotwash publish`."""
+"""`hotwash publish`: send messages from a file or a pipe."""
 
 import os
 import sys

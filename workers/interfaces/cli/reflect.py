@@ -1,4 +1,4 @@
-"""`hotwash reflect`."""
+"""`hotwash reflect`: run a reflection now, and show what earlier runs found."""
 
 from functools import partial
 from typing import Annotated
@@ -18,7 +18,7 @@ group = typer.Typer(invoke_without_command=True)
 
 
 def run_reflections(service: Service, *, quick: bool = False, timeout: float | None = None) -> Answer[list[Run]]:
-    """Waits for each run to end, or to be held up by the language model."""
+    """Queue reflections, and wait for each run to end or to be held up by the language model."""
     patience, finished = Patience(timeout), []
     for queued in service.post(list[Run], "reflections", quick=quick).json:
         run = Answer(Run, queued)

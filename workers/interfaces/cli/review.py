@@ -1,4 +1,4 @@
-"""`hotwash review`."""
+"""`hotwash review`: resolve hypotheses, learn from them, and report their accuracy."""
 
 from functools import partial
 from pathlib import Path

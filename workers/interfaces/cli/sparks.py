@@ -1,4 +1,4 @@
-"""`hotwash sparks`."""
+"""`hotwash sparks`: list, add and retire spark questions."""
 
 from typing import Annotated
 from urllib.parse import quote

@@ -1,4 +1,4 @@
-"""`hotwash status`."""
+"""`hotwash status`: show how far the service has got."""
 
 from typing import Annotated
 

@@ -40,7 +40,7 @@ def one_line(text: str, length: int, style: str = "") -> Text:
 
 
 def say(*parts: str | Text, to: Console = out) -> None:
-    """Lines are left for the terminal to wrap, so that paths and commands can be copied."""
+    """Print the parts as one line. The terminal wraps it, so that paths and commands can be copied."""
     to.print(Text.assemble(*(plain(part) if isinstance(part, str) else part for part in parts)), soft_wrap=True)
 
 
@@ -58,7 +58,7 @@ def print_json(value: Any) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: str) -> Table:
-    """Only the `wide` column wraps."""
+    """Build a table in which only the `wide` column wraps."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold")
     for header in headers:
         grid.add_column(header, no_wrap=header != wide, overflow="fold")
@@ -77,7 +77,7 @@ def print_rows(rows: Sequence[T], columns: Columns[T], *, if_empty: str = "") ->
 
 
 def pairs(rows: Iterable[tuple[str | Text, object]], *, indent: int = 0) -> Table:
-    """Labels on the left, and text that wraps on the right."""
+    """Build a grid with labels on the left, and text that wraps on the right."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")

@@ -1,4 +1,4 @@
-"""`hotwash token`."""
+"""`hotwash token`: create, list and revoke a namespace's tokens."""
 
 from typing import Annotated
 

@@ -32,7 +32,7 @@ class Patience:
         time.sleep(_POLL_SECONDS)
 
     def ask(self, question: Callable[[], T]) -> T:
-        """Rides out a short outage."""
+        """Call `question` and return its answer, retrying through a short outage."""
         give_up_at = time.monotonic() + _OUTAGE_PATIENCE_SECONDS
         while True:
             try:
@@ -46,7 +46,10 @@ class Patience:
 def wait_until_learned(
     service: Service, content_hashes: Mapping[str, str], patience: Patience, on_progress: Callable[[int], None]
 ) -> Counter[str]:
-    """Counts the fates of the messages with these keys. One that stays `unknown` was lost by Redis."""
+    """Wait until no message with these keys is pending, and count their fates.
+
+    One that stays `unknown` was lost by Redis.
+    """
     waiting, finished = list(content_hashes), Counter[str]()
     while True:
         # Asked first: once the stream is read, a key that SQL doesn't know will never arrive.

@@ -21,7 +21,10 @@ class Cookies:
         return hmac.new(self.secret.encode(), f"{purpose}\n{text}".encode(errors="replace"), "sha256").hexdigest()
 
     def _name(self, kind: str) -> str:
-        """Browsers share cookies between ports, and two services on one host must not sign each other out."""
+        """Return a cookie's name, marked for this service.
+
+        Browsers share cookies between ports, and two services on one host must not sign each other out.
+        """
         return f"hotwash_{kind}_{self._sign('name', '')[:4]}"
 
     def read(self, kind: str) -> str | None:
@@ -47,7 +50,10 @@ class Cookies:
         return None
 
     def csrf_token(self, session: str) -> str:
-        """Another site can make a browser send its cookies, but cannot read this out of a page."""
+        """Return the token that a session's forms must carry.
+
+        Another site can make a browser send its cookies, but cannot read this out of a page.
+        """
         return self._sign("csrf", session)
 
 

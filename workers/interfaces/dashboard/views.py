@@ -1,4 +1,4 @@
-"""The pages."""
+"""The dashboard's pages, which only read."""
 
 from typing import Annotated, Literal
 

@@ -38,7 +38,7 @@ def render(template: str, *, status_code: int = 200, **values: Any) -> HTMLRespo
 
 
 def local_path(given: str) -> str:
-    """A form's way back must not lead to another site."""
+    """Return the path if it is the dashboard's, or else `/`. A form's way back must not lead to another site."""
     return given if given.startswith(("/ui/", "/?")) and given.isprintable() else "/"
 
 
@@ -70,7 +70,7 @@ class Visit:
 
     @property
     def flower_url(self) -> str | None:
-        """Flower shows the tasks of every namespace."""
+        """Return Flower's address, or None for a namespace's token, as Flower shows the tasks of every namespace."""
         settings, host = self.backend.settings, self.cookies.request.url.hostname or ""
         beside_us = f"http://{f'[{host}]' if ':' in host else host}:{settings.flower_port}"
         return None if self.caller.namespace else settings.flower_url or beside_us

@@ -1,4 +1,4 @@
-"""Agents. A name goes in the query, as it may hold a slash."""
+"""Routes for agents' records. A name goes in the query, as it may hold a slash."""
 
 from typing import Annotated
 
@@ -18,7 +18,7 @@ router = APIRouter(prefix="/agents", tags=["agents"])
 
 class NewStage(BaseModel):
     stage: Stage | None
-    """Null lets the agent's record decide again."""
+    """The stage to set. Null lets the agent's record decide again."""
 
 
 class Rollback(BaseModel):
@@ -42,7 +42,7 @@ def journal(
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> list[JournalEntry]:
-    """The latest lines, the oldest of them first. `offset` counts back from the latest."""
+    """List the latest lines of an agent's journal, the oldest of them first. `offset` counts back from the latest."""
     return read_journal(connection, namespace, agent, evolution=evolution, offset=offset, limit=limit)
 
 
@@ -50,13 +50,13 @@ def journal(
 def purposes(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> list[PurposeVersion]:
-    """Each version of the agent's description of itself, the latest first."""
+    """List each version of the agent's description of itself, the latest first."""
     return page.of(profiles.purpose_versions(connection, namespace, agent))
 
 
 @router.get("/routines", dependencies=[allow(AGENT)])
 def routines(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME) -> list[Routine]:
-    """With the changes that an operator has approved."""
+    """List an agent's routines, with the changes that an operator has approved."""
     return list_routines(connection, namespace, agent)
 
 

@@ -78,7 +78,10 @@ def _declare_reference_pages(app: FastAPI) -> None:
 
 
 def _with_message_schemas(generate: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:
-    """`POST /v1/events` reads its own body, so FastAPI doesn't know these models."""
+    """Wrap the OpenAPI generator so that it adds the messages' schemas.
+
+    `POST /v1/events` reads its own body, so FastAPI doesn't know these models.
+    """
 
     def openapi() -> dict[str, Any]:
         document = generate()

@@ -1,4 +1,4 @@
-"""Beliefs in the store."""
+"""Routes for the beliefs in the store."""
 
 from typing import Annotated
 
@@ -40,7 +40,7 @@ class GivenEntry(BeliefClaim):
 class GivenFeed(BaseModel):
     name: Annotated[FeedName, Field(pattern=r"^(workspace|research|feed):"), within_bytes(MAX_INDEXED_BYTES)]
     entries: list[GivenEntry]
-    """They replace those that the feed had."""
+    """The feed's evidence, which replaces what it had."""
     unread: list[str] = []
     """Prefixes of places that could not be read, whose entries stay."""
 
@@ -49,7 +49,7 @@ class RunRequest(BaseModel):
     feeds: list[GivenFeed] = []
     trigger: Name = "loop"
     fusion: Fusion | None = None
-    """It stays the namespace's mode."""
+    """How to fuse the evidence. It stays the namespace's mode."""
 
 
 class Withdrawal(BaseModel):

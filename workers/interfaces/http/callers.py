@@ -25,7 +25,7 @@ class Access(Enum):
 @dataclass(frozen=True)
 class Caller:
     namespace: str | None
-    """None for the service's own token, which reaches all."""
+    """The namespace that the caller may reach. None for the service's own token, which reaches all."""
     role: Role
 
     def require_namespace(self, namespace: str) -> None:
@@ -48,7 +48,10 @@ def is_the_services_token(backend: Backend, digest: str) -> bool:
 
 
 def identify(backend: Backend, digest: str) -> Caller | None:
-    """It asks the database each time, so a revoked token stops working at once, in every process."""
+    """Return the caller whose token has this digest, or None.
+
+    It asks the database each time, so a revoked token stops working at once, in every process.
+    """
     if is_the_services_token(backend, digest):
         return THE_SERVICE
     with backend.store.read() as connection:

@@ -1,4 +1,4 @@
-"""Research claims. A refusal also has an `error_type`."""
+"""Routes for research claims. A refusal also has an `error_type`."""
 
 from typing import Annotated
 
@@ -27,7 +27,7 @@ def get_claims(
     include_expired: bool = False,
     namespace: Namespace = DEFAULT_NAME,
 ) -> ResearchClaims:
-    """`company` is another name for `subject`."""
+    """Return what is known about a subject. `company` is another name for `subject`."""
     if not (subject := subject or company):
         raise InvalidMessage("subject is required")
     query = ClaimQuery(subject=subject, id=name, confidence=confidence, topic=topic, include_expired=include_expired)

@@ -48,7 +48,7 @@ def _reader(backend: TheBackend) -> Iterator[Connection]:
 
 @contextmanager
 def changing(backend: Backend, namespace: str) -> Iterator[Change]:
-    """A change may queue jobs, so dispatch is woken after it."""
+    """Open a change to a namespace, and wake dispatch after it, as it may have queued jobs."""
     with backend.store.change(namespace) as change:
         yield change
     wake_dispatch(backend.redis)
@@ -68,7 +68,7 @@ Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to ski
 
 @dataclass(frozen=True)
 class Paging:
-    """For a list whose order is not that of its ids."""
+    """The `offset` and `limit` of a list whose order is not that of its ids."""
 
     offset: Offset = 0
     limit: Limit = PAGE_SIZE
@@ -81,7 +81,10 @@ Page = Annotated[Paging, Depends()]
 
 
 def in_namespace(request: R, namespace: str, caller: Caller) -> R:
-    """A body that names no namespace has the query's, which the guard has checked."""
+    """Return the request with a namespace that the caller may reach, or refuse it.
+
+    A body that names no namespace gets the query's, which the guard has checked.
+    """
     if "namespace" not in request.model_fields_set:
         return request.model_copy(update={"namespace": namespace})
     caller.require_namespace(request.namespace)

@@ -1,4 +1,4 @@
-"""Export, import and forget."""
+"""Routes that export, import and forget."""
 
 from collections.abc import Iterator
 from tempfile import TemporaryFile
@@ -30,7 +30,7 @@ _CHUNK_BYTES = 1 << 16
 class WhatToForget(BaseModel, extra="forbid"):
     goal_id: Name | None = None
     agent: Name | None = None
-    """With a goal, only this agent's completions of it."""
+    """The agent to forget. With a goal, only this agent's completions of it are forgotten."""
     everything: bool = False
 
     @model_validator(mode="after")
@@ -54,7 +54,7 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     responses={200: {"content": {_JSON_LINES: _FILE}}},
 )
 def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> StreamingResponse:
-    """All that the namespace holds, as of one moment."""
+    """Export all that the namespace holds, as of one moment."""
     file = TemporaryFile()  # noqa: SIM115  A slow reader must not hold a transaction open.
     export_namespace(backend.store, namespace, file)
     return StreamingResponse(_chunks(file), media_type=_JSON_LINES, headers={"Content-Length": str(file.tell())})
@@ -66,7 +66,7 @@ def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Streamin
     openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}},
 )
 async def import_(request: Request, backend: TheBackend, namespace: Filter = None) -> Transferred:
-    """Into a namespace that holds nothing yet; by default, the one that was exported."""
+    """Import an export into a namespace that holds nothing yet; by default, the one that was exported."""
     with TemporaryFile() as file:
         async for chunk in request.stream():
             file.write(chunk)
@@ -78,5 +78,5 @@ async def import_(request: Request, backend: TheBackend, namespace: Filter = Non
 
 @router.post("/forget", dependencies=[allow(OPERATOR)])
 def forget_some(what: WhatToForget, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Forgotten:
-    """It cannot be undone."""
+    """Remove a goal, an agent or a namespace, with all that rests only on it. It cannot be undone."""
     return forget(backend, Scope(namespace, what.goal_id, what.agent))

@@ -1,4 +1,4 @@
-"""Dead letters."""
+"""Routes for dead letters."""
 
 from fastapi import APIRouter
 
@@ -19,7 +19,10 @@ def list_letters(
     after: After = 0,
     limit: Limit = PAGE_SIZE,
 ) -> list[DeadLetter]:
-    """The oldest first, each with the start of its body. For the next page, give the last id as `after`."""
+    """List dead letters, the oldest first, each with the start of its body.
+
+    For the next page, give the last id as `after`.
+    """
     return dead_letters.list_letters(connection, namespace, after=after, limit=limit)
 
 
@@ -30,7 +33,7 @@ def show_letter(letter_id: LetterId, connection: Reader, namespace: Namespace = 
 
 @router.post("/{letter_id}/retry", dependencies=[allow(OPERATOR)])
 def retry_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RetriedLetter:
-    """`retried` is false where the message is still not valid."""
+    """Try a dead letter again. `retried` is false where the message is still not valid."""
     with backend.store.write() as connection:
         result = dead_letters.retry_letter(connection, namespace, letter_id)
     wake_dispatch(backend.redis)

@@ -1,4 +1,4 @@
-"""Every refusal is `{"detail": "<cause and cure>"}`."""
+"""Turn errors into responses. Every refusal is `{"detail": "<cause and cure>"}`."""
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -33,7 +33,10 @@ _STATUS_CODES = {
 
 
 def status_and_detail(error: Exception) -> tuple[int, str]:
-    """A database error that is no outage is a fault of ours, and is raised again for the log."""
+    """Return the HTTP status and the message for an error.
+
+    A database error that is no outage is a fault of ours, and is raised again for the log.
+    """
     if isinstance(error, ClaimError):
         return {"not_found": 404, "missing_evidence": 422}.get(error.error_type, 409), str(error)
     if isinstance(error, HotwashError):

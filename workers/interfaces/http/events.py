@@ -50,7 +50,7 @@ class FatesRequest(BaseModel):
 
 @router.post("/events/fates", dependencies=[allow(AGENT)])
 def message_fates(request: FatesRequest, connection: Reader, caller: TheCaller) -> dict[str, Fate]:
-    """For each key that publishing returned, whether its lessons can be recalled yet.
+    """Say, for each key that publishing returned, whether its lessons can be recalled yet.
 
     It is a `conflict` where a content hash is given, and the message that was applied has another.
     """
@@ -66,5 +66,5 @@ def namespace_status(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -
 def explain_goal(
     goal_id: Annotated[Name, Query()], connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> Explanation:
-    """Each completion of a goal, and what came of it."""
+    """Return each completion of a goal, and what came of it."""
     return explain(connection, namespace, goal_id, agent=agent)

@@ -38,7 +38,7 @@ class Release(BaseModel):
 def list_goals(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, closed: bool = False
 ) -> list[FiledGoal]:
-    """The most pressing first. With an agent, those that it may see."""
+    """List filed goals, the most pressing first. With an agent, list those that it may see."""
     return page.of(queue.list_goals(connection, namespace, now=clock.now(), agent=agent, closed_too=closed))
 
 
@@ -46,7 +46,7 @@ def list_goals(
 def claim_goal(
     claim: Claim, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> list[FiledGoal]:
-    """The claimed goal, or an empty list when no id was given and nothing is ready."""
+    """Claim a goal, and return it in a list. The list is empty when no id was given and nothing is ready."""
     with changing(backend, namespace) as change:
         claimed = queue.claim(change, claim.id, agent=agent, lasts=timedelta(minutes=claim.minutes))
     return [claimed] if claimed else []

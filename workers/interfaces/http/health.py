@@ -1,4 +1,4 @@
-"""For supervisors, load balancers and Prometheus. Only the metrics need a token."""
+"""Health checks and metrics, for supervisors, load balancers and Prometheus. Only the metrics need a token."""
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
@@ -16,13 +16,13 @@ router = APIRouter(tags=["health"])
 
 @router.get("/healthz", dependencies=[allow(ANYONE)])
 async def alive() -> dict[str, str]:
-    """The process answers."""
+    """Report that the process answers."""
     return {"status": "ok"}
 
 
 @router.get("/readyz", dependencies=[allow(ANYONE)])
 def ready(backend: TheBackend) -> dict[str, str]:
-    """The database and Redis answer too."""
+    """Check that the database and Redis answer too."""
     try:
         with backend.store.read() as connection:
             connection.execute(select(1))
@@ -36,5 +36,5 @@ def ready(backend: TheBackend) -> dict[str, str]:
 
 @router.get("/metrics", dependencies=[allow(AGENT)], response_class=PlainTextResponse)
 def metrics(backend: TheBackend, namespace: Filter = None) -> PlainTextResponse:
-    """For Prometheus. With the service's own token, they cover every namespace."""
+    """Return the metrics for Prometheus. With the service's own token, they cover every namespace."""
     return PlainTextResponse(render_metrics(backend, namespace), media_type="text/plain; version=0.0.4")

@@ -73,7 +73,7 @@ def show_hypothesis(
 def import_hypotheses(
     given: Import, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> Imported:
-    """Good forecasts go in though others are bad. A `line` counts from 1."""
+    """Import forecasts. Good ones go in though others are bad. A `line` counts from 1."""
     forecasts, unread = read_forecasts(given.forecasts, agent=agent, namespace=namespace)
     with changing(backend, namespace) as change:
         result = import_forecasts(change, forecasts, learn=given.learn)
@@ -91,7 +91,7 @@ def calibrate(
     namespace: Namespace = DEFAULT_NAME,
     agent: Agent = DEFAULT_NAME,
 ) -> Calibration:
-    """What this confidence has been worth from this agent."""
+    """Return what this confidence has been worth from this agent."""
     fit = queries.current_fit(connection, namespace, agent)
     return Calibration(stated=confidence, calibrated=fit.of(confidence), outcomes=fit.outcomes)
 
@@ -116,7 +116,7 @@ def compare_categories(
 def start_review(
     new: NewReview, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> Review:
-    """It covers the namespace. `agent` narrows only its report."""
+    """Start a review of the whole namespace. `agent` narrows only its report."""
     with changing(backend, namespace) as change:
         review_id = reviews.start_review(change, new.mode, agent=agent, hypothesis=new.hypothesis)
         return reviews.as_review(change.connection, reviews.load_review(change.connection, namespace, review_id))
@@ -126,7 +126,7 @@ def start_review(
 def latest_reviews(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, offset: Offset = 0, limit: Limit = 10
 ) -> list[Review]:
-    """The latest first, the nightly ones among them."""
+    """List reviews, the latest first, with the nightly ones among them."""
     return reviews.latest_reviews(connection, namespace, limit=offset + limit)[offset:]
 
 

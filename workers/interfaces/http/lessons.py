@@ -35,7 +35,7 @@ router = APIRouter(tags=["lessons"])
 async def recall(
     request: RecallRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> Briefing:
-    """The few lessons that apply to a task; none when none does."""
+    """Return the few lessons that apply to a task; none when none does."""
     # For a plain function, FastAPI would change threads a second time to check the answer.
     return await run_in_threadpool(recaller.recall, in_namespace(request, namespace, caller))
 
@@ -50,7 +50,7 @@ def list_lessons(
     after: Filter = None,
     limit: Limit = PAGE_SIZE,
 ) -> list[Lesson]:
-    """The oldest first. For the next page, give the last id as `after`."""
+    """List lessons, the oldest first. For the next page, give the last id as `after`."""
     return queries.list_lessons(connection, namespace, status=status, kind=kind, agent=agent, after=after, limit=limit)
 
 
@@ -80,7 +80,7 @@ def decide_on_lesson(
 def check(
     request: CheckRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> ActionCheck:
-    """The guardrails that an action runs into. It uses no language model."""
+    """Check an action against the guardrails. It uses no language model."""
     return recaller.check(in_namespace(request, namespace, caller))
 
 
@@ -91,5 +91,5 @@ def patterns(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME
 
 @router.get("/usefulness", dependencies=[allow(AGENT)])
 def usefulness(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> UsefulnessReport:
-    """How goals end with lessons and without."""
+    """Compare how goals end with lessons and without."""
     return usefulness_report(connection, namespace)

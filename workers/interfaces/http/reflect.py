@@ -44,7 +44,7 @@ class DecisionBody(BaseModel):
 
 class Answer(BaseModel):
     id: Name | None = None
-    """It may be left out while only one question is pending."""
+    """The question's id. It may be left out while only one is pending."""
     answer: Annotated[Literal["yes", "no"], choice("yes", "no")]
 
 
@@ -59,7 +59,7 @@ def reflect(new: NewRun, backend: TheBackend, namespace: Namespace = DEFAULT_NAM
 def list_runs(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, offset: Offset = 0, limit: Limit = 50
 ) -> list[Run]:
-    """The latest first."""
+    """List reflection runs, the latest first."""
     latest = runs.latest(connection, namespace, agent=agent, limit=offset + limit)
     return [runs.with_its_jobs(connection, it) for it in latest[offset:]]
 
@@ -76,7 +76,7 @@ def counters(
 def read_ledger(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[LedgerPattern]:
-    """The patterns that are alive, as of each agent's latest run."""
+    """List the patterns that are alive, as of each agent's latest run."""
     return page.of(runs.alive_patterns(connection, namespace, agent=agent, now=clock.now()))
 
 
@@ -94,7 +94,7 @@ def list_proposals(
     after: Filter = None,
     limit: Limit = PAGE_SIZE,
 ) -> list[Proposal]:
-    """Micro-approvals included, the oldest first."""
+    """List proposals and micro-approvals, the oldest first."""
     found = proposals.load(connection, namespace, agent=agent, status=status, after=after, limit=limit)
     return list(map(proposals.as_report, found))
 

@@ -23,7 +23,7 @@ class Rule(NamedTuple):
 
     @property
     def token_needed(self) -> Access:
-        """The bearer token that the guard asks for. A page asks for the dashboard's login instead."""
+        """Return the bearer token that the guard asks for. A page asks for the dashboard's login instead."""
         return ANYONE if self.is_page else self.access
 
 

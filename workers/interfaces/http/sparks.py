@@ -73,5 +73,5 @@ def set_question_status(
 
 @router.get("/procedures", dependencies=[allow(AGENT)])
 def procedures(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[SkillGapReport]:
-    """Manual procedures that could become skills."""
+    """List the manual procedures that could become skills."""
     return page.of(list_skill_gaps(connection, namespace))

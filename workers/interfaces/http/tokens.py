@@ -17,7 +17,7 @@ router = APIRouter(tags=["tokens"])
 class TokenRequest(BaseModel):
     role: Role = "agent"
     label: Name | None = None
-    """What it is for."""
+    """What the token is for."""
 
 
 class Revocation(BaseModel):
@@ -27,7 +27,7 @@ class Revocation(BaseModel):
 
 @router.get("/whoami", dependencies=[allow(AGENT)])
 async def who_am_i(caller: TheCaller) -> Caller:
-    """`namespace` is null for the service's own token, which reaches all."""
+    """Return the caller's namespace and role. `namespace` is null for the service's own token, which reaches all."""
     return caller
 
 
@@ -38,7 +38,7 @@ def list_tokens(connection: Reader, page: Page, namespace: Namespace = DEFAULT_N
 
 @router.post("/tokens", dependencies=[allow(SERVICE)], status_code=201)
 def create_token(given: TokenRequest, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> NewToken:
-    """The token is shown only in this answer."""
+    """Make a token for one namespace. It is shown only in this answer."""
     with backend.store.change(namespace) as change:
         return tokens.create_token(change, role=given.role, label=given.label)
 

@@ -118,7 +118,7 @@ def _entailment(settings: Settings) -> Verdict:
 
 
 def _language_model(settings: Settings) -> Verdict:
-    """It makes one small call, which no budget counts."""
+    """Check that the language model answers, with one small call that no budget counts."""
     if not settings.llm:
         return "ok", "none; the agent's findings and local rules are the only judges"
     require_llm_extra(settings)

@@ -40,7 +40,7 @@ class Program:
 
 
 def _launch(program: Program, log: int) -> subprocess.Popen[bytes] | Forked:
-    """In a session of its own, so that Ctrl-C reaches only the supervisor, which stops things in order."""
+    """Start a program in a session of its own. Ctrl-C then reaches only the supervisor, which stops things in order."""
     if can_fork(program.command):
         return Forked(program.command, cwd=program.folder, env=program.environment, log=log, first=STOP_WITH_PARENT)
     return subprocess.Popen(
@@ -81,7 +81,7 @@ class Child:
         return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
 
     def stall_reason(self, *, elapsed: float) -> str | None:
-        """`elapsed` is the time since the last call."""
+        """Probe the child, and say how it has stalled, or return None. `elapsed` is the time since the last call."""
         if self.program.probe() and not self._has_frozen_descendant():
             self.is_ready, self._silent_seconds = True, 0.0
             return None
@@ -90,7 +90,10 @@ class Child:
         return f"made no progress for {limit:.0f} s" if self._silent_seconds > limit else None
 
     def _has_frozen_descendant(self) -> bool:
-        """A frozen pool child may hold the database's lock, while its parent looks well."""
+        """Return whether a process of the child's pool is stopped.
+
+        Such a process may hold the database's lock, while its parent looks well.
+        """
         if not self.program.has_pool:
             return False
         with suppress(psutil.Error):

@@ -22,7 +22,10 @@ _LIBRARIES = ("celery.bin.celery", "celery.apps.worker", "celery.concurrency.pre
 
 
 def can_fork(command: Sequence[str]) -> bool:
-    """A fork is unsafe beside another thread, which may hold a lock, and with macOS's system libraries."""
+    """Return whether a command can start as a fork of this process.
+
+    A fork is unsafe beside another thread, which may hold a lock, and with macOS's system libraries.
+    """
     return sys.platform == "linux" and threading.active_count() == 1 and tuple(command[: len(PYTHON)]) == PYTHON
 
 
@@ -35,7 +38,7 @@ def _import_what_is_shared() -> None:
 
 
 class Forked:
-    """What a supervisor uses of `subprocess.Popen`."""
+    """A forked child, with the part of `subprocess.Popen` that a supervisor uses."""
 
     def __init__(
         self, command: Sequence[str], *, cwd: Path, env: Mapping[str, str], log: int, first: Callable[[], object] | None
@@ -73,7 +76,10 @@ def _become(
 
 
 def _let_go_of_files(log: int) -> None:
-    """Above all of the home's lock. They are not closed, as inherited objects would later close a reused number."""
+    """Send output to the log, and point every other inherited file, above all the home's lock, at /dev/null.
+
+    They are not closed, as inherited objects would later close a reused number.
+    """
     for output in (1, 2):
         os.dup2(log, output)
     nothing = os.open(os.devnull, os.O_RDWR)

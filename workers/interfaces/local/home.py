@@ -26,7 +26,10 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 
 @contextmanager
 def exclusive(home: Path) -> Iterator[None]:
-    """The kernel frees this lock when its holder dies, so a `kill -9` leaves nothing to clean up."""
+    """Create the home and hold its lock, or raise if another service has it.
+
+    The kernel frees the lock when its holder dies, so a `kill -9` leaves nothing to clean up.
+    """
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         for folder in ("logs", "run"):
@@ -54,7 +57,10 @@ def exclusive(home: Path) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Access:
-    """Secrets and ports. They last across restarts, so that agents which were given them keep working."""
+    """A local service's secrets and ports.
+
+    They last across restarts, so that agents which were given them keep working.
+    """
 
     token: str
     redis_password: str
@@ -98,7 +104,10 @@ def _require_port(host: str, port: int, *, setting: str) -> int:
 
 
 def _free_port(host: str, preferred: tuple[int, ...], *, taken: set[int]) -> int:
-    """Below the range of outgoing connections, one of which could take the port while its server restarts."""
+    """Find a free port, trying the preferred ones first.
+
+    The others lie below the range of outgoing connections, one of which could take the port while its server restarts.
+    """
     for port in (*preferred, *(20_000 + secrets.randbelow(10_000) for _ in range(50))):
         try:
             if port not in taken:

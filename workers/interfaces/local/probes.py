@@ -1,4 +1,4 @@
-"""Whether a child does its job. A live pid says too little: a worker can hang while it shuts down."""
+"""Probes of whether a child does its job. A live pid says too little: a worker can hang while it shuts down."""
 
 from collections.abc import Callable
 from http.client import HTTPConnection, HTTPException
@@ -39,7 +39,7 @@ def http_answers(host: str, port: int, path: str) -> Probe:
 
 
 def file_is_touched(path: Path) -> Probe:
-    """True once for each touch."""
+    """Return a probe that is true once for each touch of a file."""
     path.unlink(missing_ok=True)
 
     def probe() -> bool:

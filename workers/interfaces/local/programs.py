@@ -29,7 +29,7 @@ def reachable_host(settings: Settings) -> str:
 
 
 def private_redis(home: Path, access: Access) -> tuple[Program, str]:
-    """The program and its URL."""
+    """Configure a private Redis server, and return its program and its URL."""
     # With no user's name, `redis-cli -u` would send an empty one.
     url = f"redis://default:{access.redis_password}@{LOOPBACK}:{access.redis_port}/0"
     program = find_redis_program()
@@ -40,7 +40,7 @@ def private_redis(home: Path, access: Access) -> tuple[Program, str]:
 
 
 def service_programs(settings: Settings, access: Access) -> list[Program]:
-    """`settings` are complete: they name Redis, the token and the port."""
+    """List every program of the service but Redis. `settings` must name Redis, the token and the port."""
     # Celery and Flower import from their working folder, so it is one that holds no code.
     folder = settings.home / "run"
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("CELERY_", "FLOWER_"))}

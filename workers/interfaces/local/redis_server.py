@@ -59,7 +59,10 @@ def find_redis_program() -> RedisProgram:
 
 
 def write_redis_config(folder: Path, *, port: int, password: str) -> Path:
-    """The server runs in `folder`. The password is in a file, since any user can read a command line."""
+    """Write the config of a server that runs in `folder`, and return its path.
+
+    The password is in a file, since any user can read a command line.
+    """
     folder.mkdir(mode=0o700, exist_ok=True)
     lines = [
         f"bind {LOOPBACK}",

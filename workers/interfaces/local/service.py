@@ -29,7 +29,7 @@ _TICK_WHILE_STARTING_SECONDS, _TICK_SECONDS = 0.1, 0.5
 
 @dataclass(frozen=True)
 class Running:
-    """`service.json`."""
+    """The addresses, token and pids of a running service, as written to `service.json`."""
 
     url: str
     token: str
@@ -50,7 +50,10 @@ class _StopSignals:
 
 
 def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None], report: Callable[[str], None]) -> None:
-    """`on_ready` also gets a description of the database."""
+    """Run and supervise the service until a signal stops it.
+
+    `on_ready` is called once all is up, and also gets a description of the database.
+    """
     require_llm_extra(settings)
     signals = _StopSignals()
     with exclusive(settings.home):

@@ -60,7 +60,10 @@ class Supervisor:
         return {child.program.name: child.pid for child in self._children if child.pid}
 
     def tend(self) -> None:
-        """Call this often. Until all have been ready once, a child that fails is an error and is not restarted."""
+        """Check the children, and start those that are not running.
+
+        Call this often. Until all have been ready once, a child that fails is an error and is not restarted.
+        """
         elapsed = time.monotonic() - self._last_probe
         is_probing = elapsed >= _PROBE_EVERY_SECONDS or not self.has_been_ready
         if is_probing:
@@ -100,7 +103,7 @@ class Supervisor:
         return self.has_been_ready and not child.program.name.startswith("worker")
 
     def stop(self, *, is_impatient: Callable[[], bool]) -> None:
-        """Redis goes last, so that the others can finish what they are doing."""
+        """Stop every child. Redis goes last, so that the others can finish what they are doing."""
         for is_redis in (False, True):
             group = [child for child in self._children if child.pid and (child.program.name == REDIS) == is_redis]
             for child in group:

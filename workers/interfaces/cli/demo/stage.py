@@ -21,7 +21,7 @@ _KEPT_SETTINGS = ("embedding_model", "entailment_model")
 
 @contextmanager
 def throwaway_service(settings: Settings) -> Iterator[Path]:
-    """Points this process at it, and yields its home."""
+    """Run a service on a temporary home, point this process at it, and yield the home."""
     with tempfile.TemporaryDirectory(prefix="hotwash-demo-") as folder:
         home = Path(folder)
         for name in [name for name in os.environ if name.startswith(PREFIX)]:
