@@ -1,9 +1,11 @@
 """What an agent asks before a task, and what it is told."""
 
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
+from hotwash.experience import OptionalName
 from hotwash.fields import Category, Lenient, Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME
@@ -13,13 +15,29 @@ MAX_LIMIT = 100
 
 
 class RecallRequest(Lenient):
-    query: Text
-    """The task that the agent is about to start."""
+    """Asks for the lessons that apply to a task."""
+
+    query: Text = ""
+    """The task that the agent is about to start. Only a request with `new_context` may leave it out."""
     limit: Annotated[int, Field(ge=1, le=MAX_LIMIT)] = DEFAULT_LIMIT
     category: Category | None = None
     """Lessons in and near this category rank higher."""
+    project: OptionalName = None
+    """Only this project's lessons are told, and those that hold everywhere. With none, all are."""
+    session_id: OptionalName = None
+    """What this session has been told, or has itself taught, is left out. Pinned lessons come once."""
+    new_context: bool = False
+    """The session has just started or been compacted, so it no longer knows what it was told."""
+    debrief: bool = False
+    """The query is a user's message, and the answer is to say whether it is worth a note."""
     agent: Name = DEFAULT_NAME
     namespace: Name = DEFAULT_NAME
+
+    @model_validator(mode="after")
+    def _has_a_query(self) -> Self:
+        if not self.query and not self.new_context:
+            raise ValueError("query is required")
+        return self
 
 
 class RecalledLesson(BaseModel):
@@ -32,6 +50,14 @@ class RecalledLesson(BaseModel):
     why: str
     support: int
     source_goals: list[str]
+    project: str | None = None
+    """None where it holds everywhere."""
+    origin_file: str | None = None
+    """The file that it was imported from."""
+    last_seen_at: datetime | None = None
+    pinned: bool = False
+    amends: str | None = None
+    """The id of an earlier decision on the same subject. Where they differ, this one stands."""
     contested: list[str] = []
     """Advice that conflicts with this lesson, and lost to it."""
     flags: list[str] = []
@@ -58,14 +84,24 @@ class Briefing(BaseModel):
     patterns: list[RecalledPattern] = []
     markdown: str
     """The lessons as a section for a prompt; empty when none applies."""
+    debrief: bool = False
+    """The query reads as a correction or a decision, so the agent may be asked for a note. Set only on request."""
 
     def __str__(self) -> str:
         return self.markdown
 
 
 class CheckRequest(Lenient):
+    """Asks whether an action runs into a guardrail."""
+
     action: Text
     """What the agent is about to do, such as a command."""
+    tool: OptionalName = None
+    """The tool whose input the action is, such as `bash`. With none, the action is prose."""
+    project: OptionalName = None
+    """Only this project's guardrails count, and those that hold everywhere. With none, all do."""
+    session_id: OptionalName = None
+    """A warning that this session has had is not given again."""
     agent: Name = DEFAULT_NAME
     namespace: Name = DEFAULT_NAME
 

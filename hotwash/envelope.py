@@ -7,24 +7,28 @@ from dataclasses import dataclass
 from datetime import datetime
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from hotwash import first_masking
 from hotwash.errors import InvalidMessage
+from hotwash.experience import project_of, read_entries
 from hotwash.fields import fold
 from hotwash.findings import Findings, faults_in
-from hotwash.json_input import check_size, parse_json, plain_json
+from hotwash.json_input import MAX_MESSAGE_BYTES, check_size, parse_json, plain_json
 from hotwash.messages import DEFAULT_TYPE, MESSAGE_TYPES, Message
 from hotwash.redaction import redact, redact_json
+from hotwash.trajectories import read_trace
 
 KEY_FIELDS = ("namespace", "agent", "type", "id", "at")
 MAX_WARNINGS = 20
 # What became of an unknown field.
 KEPT, LEFT_OUT = "was kept but has no effect", "was left out"
 _MAX_ERRORS = 5
+_FILLED, _ROOM_FOR_NAMES = "filled_from_trace", 200
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
 
     `defaults` fill in the fields, such as `namespace`, that the message leaves out.
     """
-    message = _validate(given, defaults or {})
+    message, trace = _validate(given, defaults or {})
     # Defaults are left out, so that a field added in a later release changes no hash.
     fields = {**message.model_dump(mode="json", exclude_defaults=True), "type": message.type}
     check_size(len(_compact(fields).encode()))
@@ -65,8 +69,10 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
         _check_masked(type(message), body)
 
     # Text that only the first release masked is masked for the hash, so that a replay of it is still a duplicate.
-    hashed = first_masking.redact_json(masked)
+    hashed = first_masking.redact_json(_as_sent(masked))
     content_hash = _digest(body if hashed == masked else _compact({**hashed, **unmasked}))
+    if filled := _filled_from(trace, masked, room=MAX_MESSAGE_BYTES - len(body.encode()) - _ROOM_FOR_NAMES):
+        body = _compact({**masked, **filled, _FILLED: list(filled), **unmasked})
     occurrence = next(([name, unmasked[name]] for name in ("id", "at") if name in unmasked), ["hash", content_hash])
     subject = [unmasked[name] for name in message._subject_fields]
     return Envelope(
@@ -78,8 +84,22 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
         type=message.type,
         subject=subject[0] if subject else message.agent,
         at=message.at,
-        warnings=tuple(islice(warnings_about(message), MAX_WARNINGS)),
+        warnings=tuple(islice(chain(warnings_about(message), _warnings_about_experience(message)), MAX_WARNINGS)),
     )
+
+
+def _filled_from(trace: object, fields: Mapping[str, Any], *, room: int) -> dict[str, Any]:
+    """Return the `conversation` and `steps` of a trace, as far as the message has none of its own."""
+    found = read_trace(trace, room=room) if isinstance(trace, list) and _FILLED not in fields else {}
+    return {name: entries for name, entries in found.items() if name not in fields}
+
+
+def _as_sent(fields: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what was filled in from the trace, so that a message has one hash before and after that."""
+    filled = fields.get(_FILLED)
+    if filled not in (["conversation"], ["steps"], ["conversation", "steps"]):
+        return fields
+    return {name: value for name, value in fields.items() if name != _FILLED and name not in filled}
 
 
 def _check_masked(model: type[Message], body: str) -> None:
@@ -98,7 +118,8 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _validate(given: object, defaults: Mapping[str, str]) -> Message:
+def _validate(given: object, defaults: Mapping[str, str]) -> tuple[Message, object]:
+    """Return the message, and a goal's trace as it was before it became text."""
     if isinstance(given, Message):
         # A model's own default namespace and agent must not beat the client's.
         unset = set(defaults) - given.model_fields_set
@@ -107,12 +128,12 @@ def _validate(given: object, defaults: Mapping[str, str]) -> Message:
         raise InvalidMessage(f"a message must be a JSON object, not {_shown(given)}")
     fields = plain_json(given)
     stated = {fold(name): value for name, value in fields.items() if value is not None and value != ""}
-    fields |= {name: value for name, value in defaults.items() if name not in stated}
     model = MESSAGE_TYPES.get(str(stated.get("type", DEFAULT_TYPE)).strip().lower())
     if model is None:
         raise InvalidMessage(f"unknown type {_shown(stated['type'])}; this release knows {', '.join(MESSAGE_TYPES)}")
+    fields |= {name: value for name, value in defaults.items() if name not in stated and name in model.model_fields}
     try:
-        return model.model_validate(fields)
+        return model.model_validate(fields), stated.get("trace") if "trace" in model.model_fields else None
     except ValidationError as error:
         raise InvalidMessage(describe_errors(error.errors())) from None
 
@@ -148,11 +169,29 @@ def _nearest(name: str, known: tuple[str, ...]) -> str:
     return get_close_matches(name, known, n=1, cutoff=0)[0]
 
 
+def _warnings_about_experience(message: Message) -> Iterator[str]:
+    """Yield each distinct warning about a message's `project`, `conversation` and `steps`."""
+    if (
+        "project" in type(message).model_fields
+        and getattr(message, "project", None) is not None
+        and not project_of(message)
+    ):
+        yield f"'project' {KEPT}, as it is not a name"
+    said = set()
+    for name, entry in read_entries(message):
+        if isinstance(entry, BaseModel):
+            found = list(warnings_about(entry, f"{name}.")) if entry.model_extra else []
+        else:
+            found = [f"an entry of '{name}' {KEPT}: {describe_errors(entry).replace('the message', 'it')}"]
+        yield from (it for it in found if it not in said)
+        said.update(found)
+
+
 def warnings_about(model: BaseModel, path: str = "", *, fate: str = KEPT) -> Iterator[str]:
     """Yield a warning for each unknown field and each malformed finding, however deep."""
     for finding in model.set_aside if isinstance(model, Findings) else []:
         yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
-    known = tuple(type(model).model_fields)
+    known = tuple(name for name in type(model).model_fields if name != _FILLED)
     for name in sorted(model.model_extra or {}):
         is_misplaced = "findings" in known and name in Findings.model_fields
         nearest = f"findings.{name}" if is_misplaced else _nearest(name[:60], known)

@@ -1,10 +1,12 @@
 """The messages that agents publish."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from hotwash.checks import Check, without_secrets
+from hotwash.experience import GivenConversation, GivenProject, GivenSteps, OptionalName
 from hotwash.fields import (
     DEFAULT_CATEGORY,
     ONE_OR_MANY,
@@ -31,7 +33,7 @@ from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
 DEFAULT_NAME = "default"
 DEFAULT_SOURCE = "deep-research"
 
-GoalStatus = Literal["completed", "failed"]
+GoalStatus = Literal["completed", "failed", "uncertain"]
 OutcomeClass = Literal["deep", "routine_spark", "routine"]
 Origin = Literal["own-work", "external-content"]
 Verdict = Annotated[
@@ -88,6 +90,7 @@ class GoalCompleted(Message):
     goal_id: Name
     title: Text
     status: Annotated[GoalStatus, any_case(GoalStatus)] = "completed"
+    """An `uncertain` goal counts neither for nor against a lesson."""
     outcome_class: Annotated[OutcomeClass, any_case(OutcomeClass)] = "deep"
     """How much thought the outcome deserves. A failed goal is always deep."""
     origin: Annotated[Origin, any_case(Origin)] = "own-work"
@@ -99,7 +102,15 @@ class GoalCompleted(Message):
     description: LongText | None = None
     """What the goal asked for."""
     trace: LongText | None = None
-    """Tool calls and their output."""
+    """Tool calls and their output. A list of Anthropic or OpenAI messages also fills `conversation` and `steps`."""
+    project: GivenProject = None
+    """Its lessons are told only in this project. With none, they hold everywhere."""
+    conversation: GivenConversation = None
+    """What the user and the agent said during this goal, in order."""
+    steps: GivenSteps = None
+    """The tool calls, in order."""
+    filled_from_trace: SkipJsonSchema[Any] = None
+    """Those of the last two that we filled in. They are no part of the message's hash."""
     findings: FindingsOrLessons = Field(default_factory=Findings)
     briefing_id: Name | None = None
     """The briefing that the agent recalled before this goal."""
@@ -201,12 +212,32 @@ class SessionClosed(Message):
     tags: Names = Field(default_factory=list)
     cost_usd: Dollars | None = None
     """The session's whole cost."""
+    project: GivenProject = None
+    """Its lessons are told only in this project. With none, they hold everywhere."""
     origin: Annotated[Origin, any_case(Origin)] = "own-work"
     """`external-content` marks text that came from outside, such as a web page or an email."""
 
     @property
     def _subject_fields(self) -> tuple[str, ...]:
         return ("session_id",)
+
+
+class LessonStated(Message):
+    """Someone states a lesson outright, apart from any goal."""
+
+    _other_names: ClassVar = {"when": "when_to_use"}
+
+    type: Annotated[Literal["lesson.stated"], choice("lesson.stated")] = "lesson.stated"
+    text: Text
+    when_to_use: Text | None = None
+    """When it applies."""
+    project: OptionalName = None
+    """It is told only in this project. With none, it holds everywhere."""
+    pin: bool = False
+    """It is told as each session starts, whatever the task."""
+    stated_by: Annotated[Literal["agent", "user"], choice("agent", "user")] = "agent"
+    origin: Annotated[Origin, any_case(Origin)] = "own-work"
+    """`external-content` marks text that came from outside, such as a web page or an email."""
 
 
 class CostRecorded(Message):
@@ -387,6 +418,7 @@ MESSAGE_TYPES: dict[str, type[Message]] = {
         AlignmentChecked,
         AgentDescribed,
         SessionClosed,
+        LessonStated,
         CostRecorded,
         RoutineFired,
         OperatorReplied,

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from alembic import command
 from sqlalchemy import URL, False_
 
-import workers.admin.tables  # noqa: F401
+from workers.admin.tables import metadata
 from workers.store.migrate import REVISIONS, alembic_config, migrate
 from workers.store.schema import RowId, UtcTime
 from workers.store.transactions import Store
@@ -22,6 +22,9 @@ def render_item(kind: str, item: Any, _: Any) -> str | Literal[False]:
         return "sa.false()"  # SQLite's own spelling, 0, is no boolean to PostgreSQL.
     return "ROW_ID" if kind == "type" and item is RowId else False
 
+
+for table in metadata.tables.values():
+    table.info.clear()  # Alembic would copy the declarations into the migration.
 
 with tempfile.TemporaryDirectory() as folder:
     store = Store(URL.create("sqlite", database=str(Path(folder, "draft.db"))))

@@ -96,7 +96,7 @@ def nested(levels):
     [
         ({"title": "t"}, "goal_id is required"),
         ({"goal_id": "g", "titel": "t"}, "'titel' a misspelling"),
-        ({**BASE, "status": "ok"}, "'completed' or 'failed'"),
+        ({**BASE, "status": "ok"}, "'completed', 'failed' or 'uncertain'"),
         ({**BASE, "type": "goal.started"}, "unknown type 'goal.started'"),
         ({**BASE, "schema_version": 2}, "schema_version"),
         ({**BASE, "at": "03/04/2026"}, "ambiguous"),

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Table, delete, func, select, update
+from sqlalchemy import ColumnElement, Table, delete, func, or_, select, update
 
 from workers.admin.ownership import OWNED_TABLES, owned_by
 from workers.delivery.tables import JobState, MessageState, conflicts, jobs, messages
+from workers.lessons.tables import turns
 from workers.settings import Settings
 from workers.store.declarations import table_rule
 from workers.store.sql import DatabaseClock
@@ -16,6 +17,7 @@ from workers.store.transactions import Change
 KEEP_UPKEEP_JOBS_FOR = timedelta(days=1)
 # Few enough for a transaction to be short.
 ROWS_PER_JOB, TRACES_PER_JOB = 5000, 100
+_RAW_RECORD = ("trace", "conversation", "steps", "filled_from_trace")
 
 
 def delete_old_rows(change: Change, settings: Settings) -> bool:
@@ -52,9 +54,9 @@ def _delete_some(change: Change, table: Table, condition: ColumnElement[bool]) -
 
 
 def drop_old_traces(change: Change, settings: Settings, *, after: int) -> int | None:
-    """Drop the traces of a page of old messages, and return the message to go on after if more may be left.
+    """Drop the trace, conversation and steps of a page of old messages, and return the one to go on after, if any.
 
-    One that has yet to be applied keeps its trace.
+    One that has yet to be applied keeps them. Turns that are part of no decision go too.
     """
     if not settings.keep_traces_days:
         return None
@@ -63,9 +65,11 @@ def drop_old_traces(change: Change, settings: Settings, *, after: int) -> int | 
         messages.c.state == MessageState.DONE,
         messages.c.id > after,
         messages.c.received_at < change.now - timedelta(days=settings.keep_traces_days),
-        messages.c.body.contains('"trace":'),
+        or_(*(messages.c.body.contains(f'"{name}":') for name in _RAW_RECORD)),
     )
     rows = change.connection.execute(old.order_by(messages.c.id).limit(TRACES_PER_JOB)).all()
+    its_turns = turns.c.message_id.in_([it.id for it in rows])
+    change.connection.execute(delete(turns).where(its_turns, turns.c.lesson_id.is_(None)))
     for row in rows:
         change.connection.execute(update(messages).filter_by(id=row.id).values(body=_without_trace(row.body)))
     for row in change.connection.execute(
@@ -77,5 +81,5 @@ def drop_old_traces(change: Change, settings: Settings, *, after: int) -> int | 
 
 
 def _without_trace(body: str) -> str:
-    fields = {name: value for name, value in json.loads(body).items() if name != "trace"}
+    fields = {name: value for name, value in json.loads(body).items() if name not in _RAW_RECORD}
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))

@@ -43,6 +43,7 @@ class JobKind(Generic[A]):
 
 
 IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", MessageArgs, batch_size=50, light_jobs_per_place=4)
+RECORD_LESSONS = JobKind("hotwash.record_lessons", "learn", MessageArgs, batch_size=50)
 SPARK_CHECK = JobKind("hotwash.spark_check", "spark", JobArgs, batch_size=50)
 EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", JobArgs, one_at_a_time=True)
 PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", PruneArgs, one_at_a_time=True)
@@ -86,6 +87,7 @@ FIRST_JOB_OF = {
     "goal.completed": IMMEDIATE_LEARNING,
     "aspiration.completed": IMMEDIATE_LEARNING,
     "session.closed": IMMEDIATE_LEARNING,
+    "lesson.stated": RECORD_LESSONS,
     "alignment.checked": UPDATE_AGENT,
     "agent.described": UPDATE_AGENT,
     "hypothesis.formed": RECORD_HYPOTHESES,

@@ -32,6 +32,7 @@ goals = Table(
     Column("origin_signal", Text, nullable=False, info=DELETE_IF_QUOTING),
     Column("priority", Text, nullable=False, info=NOT_USER_TEXT),
     Column("category", Text, nullable=False, info=GOES_WITH_SOURCE),
+    Column("project", Text, info=GOES_WITH_SOURCE),
     Column("discovery_type", Text, info=GOES_WITH_SOURCE),
     Column("aspiration_id", Text, info=GOES_WITH_SOURCE),
     Column("hypothesis_id", Text, info=GOES_WITH_SOURCE),

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Judge(StrEnum):
     """The source of a judgement."""
 
+    USER = "user"
     AGENT = "agent"
     LOCAL = "local"
     MODEL = "model"

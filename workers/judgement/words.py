@@ -37,7 +37,7 @@ NUMBER_WORDS = {
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
 }
 _PLACEHOLDER = re.compile(
-    r"""(?:n/?a|no|nil|null|unknown|tbd|not\ applicable|[-–.…?]*
+    r"""(?:n/?a|no|private|nil|null|unknown|tbd|not\ applicable|[-–.…?]*
       | (?:none|nothing)(?:\ (?:new|yet|so\ far|notable|of\ note|to\ \w+|\w+ed|found|this\ time|here))*
       | no\ (?:\w+\ ){1,3}(?:identified|found|noted|observed|learned|to\ report)
       | no\ (?:new\ )?(?:lessons?|findings?|changes?|issues?|predictions?))""",

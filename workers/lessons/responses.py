@@ -45,6 +45,11 @@ class Lesson(BaseModel):
     judged_by: str
     first_seen_at: datetime
     last_seen_at: datetime
+    project: str | None
+    """None where it holds everywhere."""
+    pinned: bool
+    origin_file: str | None
+    """The file that it was imported from."""
 
 
 class Evidence(BaseModel):

@@ -50,6 +50,10 @@ class LessonRow(NamedTuple):
     judged_by: str
     first_seen_at: datetime
     last_seen_at: datetime
+    project: str | None
+    pinned: bool
+    decision: int | None
+    origin_file: str | None
     tags: list[str]
     title: str
     text: str
@@ -84,6 +88,10 @@ class LessonStanding(NamedTuple):
     helped: int
     outcomes: int
     blocking: bool
+    project: str | None
+    pinned: bool
+    decision: int | None
+    last_seen_at: datetime
 
 
 @row_of(patterns)

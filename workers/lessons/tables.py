@@ -60,6 +60,10 @@ lessons = Table(
     Column("judged_by", Text, nullable=False, info=NOT_USER_TEXT),
     Column("first_seen_at", UtcTime, nullable=False),
     Column("last_seen_at", UtcTime, nullable=False),
+    Column("project", Text, info=GOES_WITH_SOURCE),  # None where it holds everywhere.
+    Column("pinned", Boolean, nullable=False, server_default=false()),
+    Column("decision", RowId, index=True),  # Shared by a decision and its amendments: the id of one of them.
+    Column("origin_file", Text, info=GOES_WITH_SOURCE),
     Column("tags", JSON, nullable=False, info=OWN_STEP),
     Column("title", Text, nullable=False, info=BLANK_IF_QUOTING),
     Column("text", Text, nullable=False, info=SOURCES_WORDS),
@@ -97,7 +101,25 @@ evidence = Table(
     Column("judged_by", Text, nullable=False, info=NOT_USER_TEXT),
     Column("supports", Boolean, nullable=False),
     Column("briefing_id", Text, info=NOT_USER_TEXT),
+    Column("session", Text, index=True, info=NOT_USER_TEXT),  # See `session_key`.
     info=kept_with_parent(),
+)
+
+# What each completion's user said and its agent concluded. A session's decisions are put together from these.
+turns = Table(
+    "session_turns",
+    metadata,
+    Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),  # Among the user's messages in that completion.
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("session", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("at", UtcTime, nullable=False),
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="SET NULL"), index=True),  # Its thread.
+    Column("reading", JSON, nullable=False, info=GOES_WITH_SOURCE),
+    Column("embedded_by", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("vectors", LargeBinary, info=GOES_WITH_SOURCE),
+    Index(None, "session", "at"),
+    info=kept_with_parent(),  # One that is part of no decision goes sooner, with its message's trace.
 )
 
 # One for each distinct situation in which a lesson was learned.
@@ -143,6 +165,7 @@ briefings = Table(
     # Or empty; with a holdout, drawn or withheld.
     Column("arm", Text, nullable=False, server_default="told", info=NOT_USER_TEXT),
     Column("outcome", Text, info=NOT_USER_TEXT),
+    Column("session", Text, index=True, info=NOT_USER_TEXT),  # Cleared when the session loses its context.
     Index(None, "namespace", "at"),
     info=kept_for("keep_briefings_days", counted_from="at"),
 )
@@ -168,6 +191,7 @@ patterns = Table(
     Column("first_message_id", RowId, ForeignKey("messages.id"), nullable=False),
     Column("held", Integer, nullable=False),
     Column("outcomes", Integer, nullable=False),
+    Column("project", Text, info=GOES_WITH_SOURCE),
     Column("conditions", Text, nullable=False, info=DELETE_IF_QUOTING),
     Column("expected_outcome", Text, nullable=False, info=DELETE_IF_QUOTING),
     *meaning_columns(DELETE_IF_QUOTING),

@@ -19,7 +19,7 @@ GOAL, ASPIRATION, SESSION = "goal.completed", "aspiration.completed", "session.c
 
 def _as_goal(message: Message) -> GoalCompleted:
     shared: dict[str, Any] = message.model_dump(
-        include={"namespace", "agent", "session_id", "summary", "category", "aspiration_id", "origin"}
+        include={"namespace", "agent", "session_id", "summary", "category", "aspiration_id", "origin", "project"}
     )
     if isinstance(message, AspirationCompleted):
         title = message.title or message.aspiration_id

@@ -10,8 +10,15 @@ from sqlalchemy import Column, Date, LargeBinary, Table
 
 from workers.store.schema import UtcTime
 
-# Their rows are alike. A migration that changes a column also needs a step in `decode_row` for those before it.
-READABLE_SCHEMAS = ("0002", "0003")
+READABLE_SCHEMAS = ("0002", "0003", "0004")
+# The columns that an older export lacks, with the values that their migration gave them.
+_ADDED_LATER: dict[str, dict[str, object]] = {
+    "lessons": {"project": None, "pinned": False, "decision": None, "origin_file": None},
+    "lesson_evidence": {"session": None},
+    "briefings": {"session": None},
+    "patterns": {"project": None},
+    "goals": {"project": None},
+}
 
 
 class Header(BaseModel):
@@ -54,4 +61,5 @@ def _decode(column: Column[Any], value: Any) -> Any:
 
 def decode_row(table: Table, row: Mapping[str, Any]) -> dict[str, Any]:
     """Turn an exported row back into column values, undoing `encode`."""
-    return {column.name: _decode(column, row[column.name]) for column in table.c}
+    whole = {**_ADDED_LATER.get(table.name, {}), **row}
+    return {column.name: _decode(column, whole[column.name]) for column in table.c}

@@ -14,7 +14,7 @@ from workers.hypotheses.review.reviews import label_of
 
 # The columns that hold a row's id with no foreign key to say so.
 LOOSE_REFERENCES = {
-    "lessons": {"yields_to": "lessons"},
+    "lessons": {"yields_to": "lessons", "decision": "lessons"},
     "beliefs": {"event_id": "belief_events"},
     "active_agents": {"latest_id": "activity"},
     "reflect_states": {"reflected_id": "activity", "noted_id": "activity"},
