@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, select, union_all
+from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindparam, func, select, union_all
 
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
@@ -48,7 +48,10 @@ _SOURCE_GOALS = _source_goals_statement()
 
 
 def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int, list[str]]:
-    """The latest first. Goals that add no support are named only where there are no others."""
+    """Return the goals behind each lesson, the latest first.
+
+    Goals that add no support are named only where there are no others.
+    """
     goals: dict[int, list[str]] = defaultdict(list)
     supported = set()
     for row in connection.execute(_SOURCE_GOALS, {"ids": list(lesson_ids)}):
@@ -78,16 +81,21 @@ def as_lessons(connection: Connection, rows: Sequence[LessonRow]) -> list[Lesson
 
 
 def lesson_named(connection: Connection, namespace: str, name: str, *, for_agent: str) -> LessonRow | None:
-    """The lesson that an agent means by an id: a merged one's survivor, and never another agent's `specific` one."""
+    """Return the lesson that an agent means by an id: a merged one's survivor, and no other agent's `specific` one."""
     meant = select(group_of).where(lessons.c.namespace == namespace, lessons.c.name == name.strip().lower())
     row = first_of(LessonRow, connection.execute(select(lessons).where(lessons.c.id == connection.scalar(meant))))
     return None if row is None or (row.applies_to == "specific" and row.agent != for_agent) else row
 
 
+def holds_in(project: str | BindParameter[str]) -> ColumnElement[bool]:
+    """Return the condition that a lesson is this project's, or holds everywhere."""
+    return lessons.c.project.is_(None) | (lessons.c.project == project)
+
+
 _LATEST_IN_CATEGORY = (
     select(lessons.c.name, lessons.c.text)
     .filter_by(namespace=bindparam("namespace"), category=bindparam("category"), status=LessonStatus.ACTIVE)
-    .where(lessons.c.applies_to != "specific")
+    .where(lessons.c.applies_to != "specific", holds_in(bindparam("project")))
     .where(lessons.c.id.not_in(select(evidence.c.lesson_id).filter_by(message_id=bindparam("apart_from"))))
     .order_by(lessons.c.id.desc())
     .limit(bindparam("limit"))
@@ -95,10 +103,11 @@ _LATEST_IN_CATEGORY = (
 
 
 def latest_in_category(
-    connection: Connection, namespace: str, category: str, *, apart_from: int, limit: int
+    connection: Connection, namespace: str, category: str, *, project: str | None, apart_from: int, limit: int
 ) -> dict[str, str]:
-    """Texts by id, without the lessons that the message `apart_from` itself gave."""
+    """Return the texts of a category's newest lessons by id, without those that the message `apart_from` gave."""
     wanted = {"namespace": namespace, "category": category, "apart_from": apart_from, "limit": limit}
+    wanted["project"] = project or ""
     return {row.name: row.text for row in connection.execute(_LATEST_IN_CATEGORY, wanted)}
 
 
@@ -117,14 +126,17 @@ def list_lessons(
     status: str | None = None,
     kind: str | None = None,
     agent: str | None = None,
+    project: str | None = None,
     after: str | None = None,
     limit: int | None = None,
 ) -> list[Lesson]:
-    """The oldest first."""
+    """Return the lessons that match, the oldest first. A project has its own, and those that hold everywhere."""
     statement = select(lessons).where(lessons.c.namespace == namespace).order_by(lessons.c.id).limit(limit)
     for column, wanted in ((lessons.c.status, status), (lessons.c.kind, kind), (lessons.c.agent, agent)):
         if wanted is not None:
             statement = statement.where(column == wanted)
+    if project is not None:
+        statement = statement.where(holds_in(project))
     if after is not None:
         statement = statement.where(lessons.c.id > find_lesson(connection, namespace, after).id)
     return as_lessons(connection, all_of(LessonRow, connection.execute(statement)))
@@ -153,7 +165,14 @@ def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDeta
     )
 
 
+def projects_in(connection: Connection, namespace: str) -> list[str]:
+    """Return the names of the projects that have lessons, in order."""
+    named = select(lessons.c.project).where(lessons.c.namespace == namespace, lessons.c.project.is_not(None))
+    return sorted(connection.scalars(named.distinct()))
+
+
 def count_by_status(connection: Connection, namespace: str) -> dict[str, int]:
+    """Return how many lessons have each status."""
     statement = (
         select(lessons.c.status, func.count()).where(lessons.c.namespace == namespace).group_by(lessons.c.status)
     )

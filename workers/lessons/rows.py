@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from hotwash.findings import AppliesTo, LessonKind
+from workers.judgement.judge import Judge
 from workers.lessons.tables import lessons, patterns
 from workers.store.rows import row_of
 
@@ -65,6 +66,16 @@ class LessonRow(NamedTuple):
         return self.blocking or self.status_cause == Cause.OPERATOR
 
     @property
+    def is_a_persons(self) -> bool:
+        """Whether a person stated it, pinned it or made it block. No rule or model overturns that."""
+        return self.blocking or self.pinned or self.judged_by == Judge.USER
+
+    @property
+    def audience(self) -> str:
+        """Who is told it. Only lessons with the same audience are merged or set against each other."""
+        return audience_of(self)
+
+    @property
     def leader_id(self) -> int:
         """The lesson that this one was merged into or lost to, or else itself."""
         return self.id if self.yields_to is None else self.yields_to
@@ -92,6 +103,11 @@ class LessonStanding(NamedTuple):
     pinned: bool
     decision: int | None
     last_seen_at: datetime
+
+
+def audience_of(lesson: LessonRow | LessonStanding) -> str:
+    """Return a name for the agents and the project that a lesson is for."""
+    return f"{lesson.agent if lesson.applies_to == 'specific' else ''}\n{lesson.project or ''}"
 
 
 @row_of(patterns)

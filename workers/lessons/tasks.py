@@ -1,9 +1,10 @@
 """What follows in the background once lessons are stored."""
 
-from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG
+from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, RECORD_LESSONS
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.judgement.embeddings import embedding_model
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
+from workers.lessons.bank.stated import bank_stated, prepare_stated
 from workers.lessons.dedupe import rulings
 from workers.lessons.passages import embed_passage, lacking_vectors, store_vectors
 from workers.store.transactions import Change
@@ -12,8 +13,16 @@ _PASSAGES_PER_JOB = 200
 _LOOK_FOR_MODEL_AGAIN_SECONDS = 5
 
 
+@handles(RECORD_LESSONS)
+def record_lessons(batch: Batch) -> Effects:
+    """Bank the lessons that were stated outright."""
+    prepared = prepare_stated(batch.messages(), embedding_model(batch.backend.settings.embedding_model).get())
+    return lambda change: bank_stated(change, prepared)
+
+
 @handles(EMBED_BACKLOG)
 def embed_backlog(batch: Batch) -> Effects:
+    """Embed a page of the passages that have no vectors from today's model."""
     model = embedding_model(batch.backend.settings.embedding_model)
     if model.is_off:
         return lambda _: None
@@ -39,7 +48,10 @@ def embed_backlog(batch: Batch) -> Effects:
 
 @handles(DEDUPLICATE_LESSONS)
 def deduplicate_lessons(batch: Batch) -> Effects:
-    """With no embedding model there are no neighbours. `embed_backlog` queues this again once there are."""
+    """Compare a page of new lessons with their neighbours, and merge or contest them.
+
+    With no embedding model there are no neighbours. `embed_backlog` queues this again once there are.
+    """
     embedder = embedding_model(batch.backend.settings.embedding_model).get()
     new_ids, comparisons = rulings.find_comparisons(batch, embedder.fingerprint) if embedder else ([], [])
     ruled = rulings.rule_on(batch, comparisons)

@@ -6,6 +6,7 @@ from functools import cache
 
 from sqlalchemy import Connection
 
+from hotwash.experience import project_of
 from hotwash.findings import Findings
 from workers.agents.profiles import self_description
 from workers.delivery.runner import Batch
@@ -58,7 +59,9 @@ def _cases(connection: Connection, namespace: str, completions: Sequence[Complet
     cases = {}
     for it, briefed in zip(completions, told, strict=True):
         goal, run = it.message, runs[it.id]
-        nearby = latest_in_category(connection, namespace, goal.category, apart_from=it.id, limit=MAX_KNOWN_LESSONS)
+        nearby = latest_in_category(
+            connection, namespace, goal.category, project=project_of(goal), apart_from=it.id, limit=MAX_KNOWN_LESSONS
+        )
         purpose, program = described(goal.agent)
         background = Background(briefed | nearby, purpose, program, saturated, run.is_misaligned)
         # The questions of an escalation go along, as it is not yet known whether there will be one.

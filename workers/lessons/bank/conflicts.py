@@ -31,7 +31,7 @@ def decide_conflict(
     """Returns the winner and the loser. Only a certain contradiction retires; a likely one contests."""
     stands, is_doubtful = which_stands(*(Contender(it.last_seen_at, it.id, it.support) for it in (a, b)))
     winner, loser = (a, b) if stands.id == a.id else (b, a)
-    if loser.blocking:  # An operator's own decision is not overturned without them.
+    if loser.blocking or (loser.is_a_persons and not winner.is_a_persons):  # That takes a person.
         winner, loser, is_doubtful = loser, winner, True
     if winner.status != LessonStatus.ACTIVE:
         reason = f"its latest evidence is later than that for {loser.name}"

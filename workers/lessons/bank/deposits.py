@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
 
+from hotwash.experience import project_of
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
@@ -17,8 +18,10 @@ from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder, Vector
 from workers.judgement.words import digest
 from workers.lessons.bank.conflicts import decide_conflict, rematch
+from workers.lessons.bank.spreading import suggest_sharing
 from workers.lessons.citations import cite
 from workers.lessons.extract.drafts import Draft
+from workers.lessons.keys import in_project, session_of
 from workers.lessons.lifecycle import amend, load, set_status
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, Embedded, embed_passage, situation_of
 from workers.lessons.queries import lesson_named
@@ -30,6 +33,7 @@ from workers.store.transactions import Change
 
 STEP = "lessons"
 PREFIXES = {"reasoning": "rb", "guardrail": "guard"}
+_REVIVED_BY_EVIDENCE = (Cause.DISTRUST, Cause.UNSUPPORTED)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class PreparedLesson:
     text_key: str
     situation: str
     embedded: Embedded
+    project: str | None = None
 
 
 @dataclass
@@ -70,7 +75,7 @@ def prepare(
     embedder: Embedder | None,
     known: Mapping[str, Vector] | None = None,
 ) -> PreparedLesson:
-    """`known` has the vectors of situations that are embedded already."""
+    """Embed a draft and work out its key. `known` has the vectors of situations that are embedded already."""
     goal = completion.message
     # Distrusted text must not steer where a lesson is recalled, should that lesson come to be trusted.
     when_to_use, summary = (draft.text, None) if draft.distrust else (draft.when_to_use, goal.summary)
@@ -78,12 +83,16 @@ def prepare(
     embedded = embed_passage(
         embedder, text=draft.text, situation=situation, situation_vector=(known or {}).get(situation)
     )
-    return PreparedLesson(completion, draft, draft.text_key(agent=goal.agent), situation, embedded)
+    project = project_of(goal)
+    text_key = in_project(draft.text_key(agent=goal.agent), project)
+    return PreparedLesson(completion, draft, text_key, situation, embedded, project)
 
 
 def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decision]:
+    """Add each new lesson, strengthen each known one, and return what became of them, in their order."""
     if not candidates:
         return []
+    candidates = _with_shared_twins(change, candidates)
     in_namespace = lessons.c.namespace == change.namespace
     known = select(lessons.c.text_key, *_ENTRY).where(
         in_namespace, lessons.c.text_key.in_({it.text_key for it in candidates})
@@ -112,6 +121,8 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     decisions += [_supersede(change, it, group.id) for it, group in trusted if it.draft.supersedes]
     if cite(change, ((entries[it.text_key].id, node_id) for it, _ in trusted for node_id in it.draft.cites)):
         enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
+    for founder in (it for it in founders.values() if it.project and not it.draft.distrust):
+        suggest_sharing(change, founder.text_key)
     if any(it.embedded.vectors is None for it in candidates):
         queue_embedding(change)
     elif founders:
@@ -119,16 +130,31 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     return decisions
 
 
+def _with_shared_twins(change: Change, candidates: Sequence[PreparedLesson]) -> Sequence[PreparedLesson]:
+    """Point a project's lesson at the one that already says the same for all projects."""
+    if not (shared_keys := {in_project(it.text_key, None) for it in candidates if it.project}):
+        return candidates
+    twins = select(lessons.c.text_key, lessons.c.status_cause).filter_by(namespace=change.namespace)
+    found = change.connection.execute(twins.where(lessons.c.text_key.in_(shared_keys)))
+    standing = {text_key for text_key, cause in found if cause not in _REVIVED_BY_EVIDENCE}
+    return [
+        replace(it, text_key=shared, project=None) if (shared := in_project(it.text_key, None)) in standing else it
+        for it in candidates
+    ]
+
+
 def queue_embedding(change: Change) -> None:
+    """Queue the job that embeds the passages which have no vectors."""
     enqueue_once(change.connection, EMBED_BACKLOG, namespace=change.namespace)
 
 
 def queue_deduplication(change: Change) -> None:
+    """Queue the job that compares new lessons with their neighbours."""
     enqueue_once(change.connection, DEDUPLICATE_LESSONS, namespace=change.namespace)
 
 
 def _groups_of(change: Change, entries: dict[str, _Entry]) -> dict[int, _Entry]:
-    """A merged lesson passes its evidence on to its survivor."""
+    """Return by id the lessons that take these entries' evidence. A merged one passes it on to its survivor."""
     groups = {entry.id: entry for entry in entries.values() if entry.id == entry.group}
     if survivors := {entry.group for entry in entries.values()} - groups.keys():
         groups |= {
@@ -139,7 +165,7 @@ def _groups_of(change: Change, entries: dict[str, _Entry]) -> dict[int, _Entry]:
 
 
 def _already_counted(change: Change, candidates: Sequence[PreparedLesson]) -> set[tuple[int, int]]:
-    """A completion supports a lesson once, in however many wordings and from however many sources."""
+    """Return the lessons that each completion supports already. It counts once, whatever the wording or source."""
     supported = select(group_of, evidence.c.message_id).join_from(evidence, lessons)
     of_these = evidence.c.message_id.in_({it.completion.id for it in candidates})
     return {
@@ -184,6 +210,7 @@ def _description(candidate: PreparedLesson) -> dict[str, Any]:
         "applies_to": draft.applies_to,
         "poignancy": draft.poignancy,
         "agent": goal.agent,
+        "project": candidate.project,
         "origin": goal.origin,
         "judged_by": draft.judged_by,
         "is_templated": draft.is_templated,
@@ -208,7 +235,7 @@ def _weigh(
     entry.first_seen_at = min(entry.first_seen_at, at) if entry.support else at
     entry.last_seen_at = max(entry.last_seen_at, at) if entry.support else at
     entry.support += 1
-    if entry.status_cause in (Cause.DISTRUST, Cause.UNSUPPORTED):
+    if entry.status_cause in _REVIVED_BY_EVIDENCE:
         # Otherwise outside text could block any lesson, just by saying it first. None of its other fields stay.
         reason = "an agent reached it in its own work"
         set_status(change, load(change, entry.id), LessonStatus.ACTIVE, cause=Cause.TRUST, reason=reason)
@@ -236,6 +263,7 @@ def _add_evidence(change: Change, candidates: Sequence[PreparedLesson], entries:
             "lesson_id": entries[it.text_key].id,
             "message_id": it.completion.id,
             "briefing_id": it.completion.message.briefing_id,
+            "session": session_of(it.completion.message),
             "judged_by": it.draft.judged_by,
             "supports": not it.draft.distrust,
         }
@@ -269,6 +297,8 @@ def _supersede(change: Change, candidate: PreparedLesson, lesson_id: int) -> Dec
     )
     if old is None or old.id == new.id or old.status != LessonStatus.ACTIVE or new.status != LessonStatus.ACTIVE:
         return Decision(completion.id, STEP, "not superseded", f"'{named}' and {new.name} are not two active lessons.")
+    if old.project != new.project:
+        return Decision(completion.id, STEP, "not superseded", f"{old.name} and {new.name} are not of one project.")
     _, loser = decide_conflict(change, new, old, is_certain=True, judge="the word of `supersedes`")
     after = load(change, loser.id)
     return Decision(completion.id, STEP, after.status, f"As {after.status_reason}.", after.name)

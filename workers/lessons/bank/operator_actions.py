@@ -1,8 +1,10 @@
 """What an operator can decide about a lesson. Each undoes something that the service did, and can be undone."""
 
 from hotwash.errors import Refused
+from hotwash.experience import name_in
 from hotwash.redaction import redact
 from workers.lessons.bank.deposits import queue_deduplication
+from workers.lessons.keys import in_project
 from workers.lessons.lifecycle import amend, load, load_all, note_in_history, recount, set_status
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction, LessonStatus
@@ -12,6 +14,7 @@ from workers.store.transactions import Change
 
 
 def decide(change: Change, name: str, action: LessonAction, *, reason: str | None = None) -> None:
+    """Carry out an operator's decision about a lesson, or raise `Refused` with the rule that stands against it."""
     lesson = find_lesson(change.connection, change.namespace, name)
     why = f"an operator chose to {action} it" + (f": {redact(reason)}" if reason else "")
     if action in ("block", "unblock"):
@@ -26,6 +29,27 @@ def decide(change: Change, name: str, action: LessonAction, *, reason: str | Non
         {"retire": _retire, "restore": _restore, "approve": _approve, "split": _split}[action](change, lesson, why)
 
 
+def move(change: Change, name: str, project: str | None, reason: str | None = None) -> None:
+    """Move a lesson to a project, or with None to all. Its other wordings, rivals and amendments go with it."""
+    lesson, project = find_lesson(change.connection, change.namespace, name), name_in(project)
+    leader = load(change, lesson.leader_id)
+    if lesson.project == project:
+        return
+    group = load_all(change, (lessons.c.id == leader.id) | (lessons.c.yields_to == leader.id))
+    if decisions := {it.decision for it in group} - {None}:
+        leaders = {leader.id, *(it.leader_id for it in load_all(change, lessons.c.decision.in_(decisions)))}
+        group = load_all(change, lessons.c.id.in_(leaders) | lessons.c.yields_to.in_(leaders))
+    place = f"the project {project}" if project else "all projects"
+    taken = lessons.c.text_key.in_([in_project(it.text_key, project) for it in group])
+    for twin in load_all(change, lessons.c.namespace == change.namespace, taken):
+        raise Refused(f"{twin.name} already says the same for {place}, and is {twin.status}. Keep that one instead.")
+    why = f"an operator moved it to {place}" + (f": {redact(reason)}" if reason else "")
+    for it in group:
+        amend(change, it.id, project=project, text_key=in_project(it.text_key, project), settled=it.is_templated)
+        note_in_history(change, it.id, LessonStatus(it.status), cause=Cause.OPERATOR, reason=why)
+    queue_deduplication(change)
+
+
 def _require(lesson: LessonRow, condition: bool, rule: str) -> None:
     if not condition:
         raise Refused(f"{lesson.name} is a {lesson.kind} entry that is {lesson.status}, and {rule}.")
@@ -38,9 +62,9 @@ def _retire(change: Change, lesson: LessonRow, why: str) -> None:
 
 
 def _restore(change: Change, lesson: LessonRow, why: str) -> None:
-    """One that yielded to another is not compared again, or the same verdict would undo this.
+    """Make a lesson active again, with a fresh record of outcomes.
 
-    Its record of outcomes starts afresh.
+    One that yielded to another is not compared again, or the same verdict would undo this.
     """
     _require(lesson, lesson.status != LessonStatus.QUARANTINED, "so it needs `approve`")
     if lesson.status != LessonStatus.ACTIVE:

@@ -71,7 +71,7 @@ def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]
     decisions = []
     for completion in completions:
         goal = completion.message
-        if not (goal.briefing_id or goal.applied) or goal.origin == "external-content":
+        if not (goal.briefing_id or goal.applied) or goal.origin == "external-content" or goal.status == "uncertain":
             continue
         shown = _close_briefing(change, goal)
         used = set(change.connection.scalars(_named(change.namespace, _applied(goal)).with_only_columns(group_of)))
@@ -91,7 +91,7 @@ def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]
 
 def retire_if_unhelpful(change: Change, lesson: LessonRow) -> str | None:
     """Returns the reason, where it does."""
-    may_retire = lesson.status == LessonStatus.ACTIVE and not lesson.blocking
+    may_retire = lesson.status == LessonStatus.ACTIVE and not lesson.is_a_persons
     if not (may_retire and is_unhelpful(helped=lesson.helped, outcomes=lesson.outcomes)):
         return None
     reason = f"it helped in {lesson.helped} of {lesson.outcomes} goals that were told it"

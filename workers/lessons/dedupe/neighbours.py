@@ -9,7 +9,7 @@ from workers.lessons.lifecycle import is_struck_out
 from workers.lessons.passages import unpack
 from workers.lessons.recall.vectors import PassageVectors
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import LessonStanding
+from workers.lessons.rows import LessonStanding, audience_of
 from workers.lessons.tables import lessons, passages
 from workers.store.rows import each, select_for
 from workers.store.sql import streamed
@@ -18,7 +18,7 @@ _CLOSED = -1
 
 
 class Neighbourhood:
-    """Not safe for threads."""
+    """The vectors of one namespace's lessons. It is not safe for threads."""
 
     def __init__(self, namespace: str, fingerprint: str) -> None:
         self.fingerprint, self.revision = fingerprint, 0
@@ -27,7 +27,7 @@ class Neighbourhood:
         self._numbers: dict[int, int] = {}
         self._ids: list[int] = []
         self._audiences: dict[str, int] = {}
-        """A number for each agent, and for "", which stands for all."""
+        """A number for each audience."""
         self._open_to = array("i")
         """The audience of each lesson that has been compared and is active, or struck out."""
 
@@ -52,17 +52,17 @@ class Neighbourhood:
             is_open = (
                 (row.status == LessonStatus.ACTIVE and row.settled) or is_struck_out(row)
             ) and not row.is_templated
-            audience = self._audience(row.agent if row.applies_to == "specific" else "")
+            audience = self._audience(audience_of(row))
             self._open_to[self._numbers[row.id]] = audience if is_open else _CLOSED
         self.revision = revision
 
-    def _audience(self, agent: str) -> int:
-        return self._audiences.setdefault(agent, len(self._audiences))
+    def _audience(self, name: str) -> int:
+        return self._audiences.setdefault(name, len(self._audiences))
 
     def nearest(
         self, lesson_id: int, *, audience: str, also: dict[int, str], floor: float, count: int
     ) -> list[tuple[int, float]]:
-        """Among the compared lessons and those in `also`, with the same audience."""
+        """Return the nearest lessons with this audience and their cosines, among the compared ones and `also`."""
         among = np.array(self._open_to) == self._audience(audience)
         among[[self._numbers[other] for other, its in also.items() if its == audience]] = True
         among[self._numbers[lesson_id]] = False

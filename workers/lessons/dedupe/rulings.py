@@ -72,12 +72,11 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
         earlier: dict[int, str] = {}
         found = []
         for lesson in new:
-            audience = lesson.agent if lesson.applies_to == "specific" else ""
             nearest = nearby.nearest(
-                lesson.id, audience=audience, also=earlier, floor=NEIGHBOUR_COSINE, count=NEIGHBOURS
+                lesson.id, audience=lesson.audience, also=earlier, floor=NEIGHBOUR_COSINE, count=NEIGHBOURS
             )
             found += [(lesson, other_id, cosine) for other_id, cosine in nearest]
-            earlier[lesson.id] = audience
+            earlier[lesson.id] = lesson.audience
         wanted = select(lessons.c.id, lessons.c.text).where(lessons.c.id.in_({other_id for _, other_id, _ in found}))
         texts = {row.id: row.text for row in connection.execute(wanted)}
     return list(earlier), [
@@ -119,7 +118,7 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
             continue
         # Either may have changed since it was judged.
         new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
-        if new.id == other.id or new.status != LessonStatus.ACTIVE:
+        if new.id == other.id or new.status != LessonStatus.ACTIVE or new.audience != other.audience:
             continue
         if other.status != LessonStatus.ACTIVE:
             is_unapproved_twin = ruling.verdict is PairVerdict.DUPLICATE and not new.is_operators
@@ -128,11 +127,15 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
         elif ruling.verdict is PairVerdict.CONTRADICTION:
             decide_conflict(change, new, other, is_certain=ruling.judge == MODEL, judge=ruling.judge)
         elif new.id == ruling.comparison.new_id:  # Two lessons are not joined only through a third.
-            # A guardrail outlives the story that it came from, so that `check` still finds it.
-            survivor, duplicate = sorted((new, other), key=lambda it: (not it.blocking, it.kind != "guardrail", it.id))
+            survivor, duplicate = sorted((new, other), key=_precedence)
             merge(change, duplicate, survivor, judge=ruling.judge)
     for lesson_id in new_ids:
         amend(change, lesson_id, settled=True)
+
+
+def _precedence(lesson: LessonRow) -> tuple[int, ...]:
+    """Order two duplicates, the survivor first. A guardrail outlives its story, so that `check` still finds it."""
+    return not lesson.blocking, not lesson.pinned, not lesson.is_a_persons, lesson.kind != "guardrail", lesson.id
 
 
 def _standing_for(change: Change, lesson_id: int) -> LessonRow:

@@ -22,6 +22,12 @@ MAX_TITLE_LENGTH = 80
 # On the scale from 1 (routine) to 10, for a lesson whose author gave none.
 USEFUL, PITFALL = 4, 6
 _MOST_OF_A_TEXT = 0.6
+_FOUND_BY = {
+    Judge.USER: "in the user's own words",
+    Judge.AGENT: "in the agent's own findings",
+    Judge.LOCAL: "in the agent's own findings",
+    Judge.MODEL: "by the language model",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Draft:
     """Why it has to wait for an operator."""
     supersedes: str | None = None
     cites: tuple[str, ...] = ()
+    is_pinned: bool = False
     is_templated: bool = False
     """Its wording is mostly ours, so it is never merged with another or set against one."""
 
@@ -126,7 +133,7 @@ def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> D
         tags=tuple(finding.tags),
         poignancy=finding.poignancy or (PITFALL if goal.status == "failed" else USEFUL),
         judged_by=judge,
-        basis="by the language model" if judge is Judge.MODEL else "in the agent's own findings",
+        basis=_FOUND_BY[judge],
         distrust=quarantine_reason(
             goal, text=text, when_to_use=when_to_use, is_rule=kind == "guardrail", is_tool_output=is_tool_output
         ),

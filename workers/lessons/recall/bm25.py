@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ K1, B = 1.2, 0.75
 
 @dataclass(frozen=True)
 class WordMatch:
-    """One value for each document."""
+    """How each document matches a query's words."""
 
     score: NDArray[np.float32]
     shared_terms: NDArray[np.int32]
@@ -23,12 +24,14 @@ class WordMatch:
 
 
 class Bm25:
+    """An inverted index that only grows."""
+
     def __init__(self) -> None:
         self._postings: dict[str, tuple[array[int], array[float]]] = {}
         self._lengths = array("f")
 
     def add(self, terms: Sequence[str]) -> None:
-        """Documents are numbered from 0, in the order of adding."""
+        """Add a document. They are numbered from 0, in the order of adding."""
         for term, count in Counter(terms).items():
             if term not in self._postings:
                 self._postings[term] = array("i"), array("f")
@@ -38,15 +41,24 @@ class Bm25:
         self._lengths.append(len(terms))
 
     def holding(self, term: str) -> NDArray[np.int32]:
+        """Return the documents that have a term, in order."""
         return np.array(self._postings[term][0] if term in self._postings else (), dtype=np.int32)
 
+    def holds(self, document: int, term: str) -> bool:
+        """Whether a document has a term."""
+        documents = self._postings[term][0] if term in self._postings else ()
+        place = bisect_left(documents, document)
+        return place < len(documents) and documents[place] == document
+
     def rarity(self, term: str) -> float:
+        """Return a term's inverse document frequency."""
         # A term that no document has counts as one that a single one has. In a small bank, where most words
         # are unknown, it would otherwise outweigh every match.
         holders = len(self._postings[term][0]) if term in self._postings else 1
         return math.log(1 + (max(len(self._lengths) - holders, 0) + 0.5) / (holders + 0.5))
 
     def match(self, query: Iterable[str]) -> WordMatch:
+        """Score every document against a query's terms."""
         lengths = np.array(self._lengths, dtype=np.float32)
         damping = K1 * (1 - B + B * lengths / max(float(lengths.mean()), 1))
         score, covered = np.zeros_like(lengths), np.zeros_like(lengths)

@@ -18,6 +18,7 @@ _SOURCES_NAMED = 2
 
 
 def why_it_applies(hit: Hit, *, in_category: str | None) -> str:
+    """Say in a few words how a lesson matched."""
     reasons = []
     if hit.identifiers:
         reasons.append(f"names {', '.join(hit.identifiers)}")
@@ -31,13 +32,14 @@ def why_it_applies(hit: Hit, *, in_category: str | None) -> str:
 
 
 def note_on(name: str, text: str) -> str:
+    """Name a contested lesson in one short line."""
     return f"{name}: {_line(text, _MAX_NOTE_LENGTH)}"
 
 
 def within_budget(
     lessons: Sequence[RecalledLesson], patterns: Sequence[RecalledPattern] = (), *, tokens: int
 ) -> list[RecalledLesson]:
-    """`tokens` is for five lessons, and grows with more. Short lessons leave their room to long ones."""
+    """Cut lessons to fit a budget, which is for five and grows with more. Short ones leave their room to long ones."""
     fitted = [
         it.model_copy(update={"when_to_use": _line(it.when_to_use, _MAX_WHEN_LENGTH), "text": ""}) for it in lessons
     ]
@@ -50,8 +52,11 @@ def within_budget(
     return fitted
 
 
-def as_markdown(lessons: Sequence[RecalledLesson], patterns: Sequence[RecalledPattern] = ()) -> str:
-    items = [*map(_item, lessons), *map(_pattern_item, patterns)]
+def as_markdown(
+    lessons: Sequence[RecalledLesson], patterns: Sequence[RecalledPattern] = (), *, is_lean: bool = False
+) -> str:
+    """Word a briefing for a prompt. A lean one leaves out scores and the ids of goals, which are for people."""
+    items = [*(_item(it, is_lean=is_lean) for it in lessons), *map(_pattern_item, patterns)]
     return "\n".join([HEADING, "", *items]) + "\n" if items else ""
 
 
@@ -61,22 +66,24 @@ def _pattern_item(pattern: RecalledPattern) -> str:
     return f"- **{pattern.id}** {described} It held in {pattern.held} of {pattern.outcomes} uses."
 
 
-def _item(lesson: RecalledLesson) -> str:
+def _item(lesson: RecalledLesson, *, is_lean: bool) -> str:
+    text, when = _line(lesson.text, len(lesson.text)), lesson.when_to_use
+    date = f"{lesson.last_seen_at:%Y-%m-%d}" if lesson.last_seen_at else "an unknown date"
+    seen = f", seen {lesson.support} times" if lesson.support > 1 else ""
     sources = _line(", ".join(lesson.source_goals[:_SOURCES_NAMED]), _MAX_SOURCES_LENGTH)
-    notes = [
+    project = f" in {_line(lesson.project, _MAX_SOURCES_LENGTH)}" if lesson.project else ""
+    details = [
+        *([] if is_lean and when.rstrip("…") in text else [f"When: {when}"]),
+        f"Learned {date}{seen}." if is_lean else f"Why: {lesson.why}. From {sources}{project}, {date}{seen}.",
+        *([f"This amends {lesson.amends}. Where they differ, this one stands."] if lesson.amends else []),
         *(f"Conflicts with, and stands over, {note}" for note in lesson.contested),
         *(f"Caution: {_line(flag, len(flag))}" for flag in lesson.flags),
     ]
-    seen = f", seen {lesson.support} times" if lesson.support > 1 else ""
-    return (
-        f"- **{lesson.id}** {_line(lesson.text, len(lesson.text))}\n"
-        f"  - When: {lesson.when_to_use}\n"
-        f"  - Why: {lesson.why}. From {sources}{seen}."
-    ) + "".join(f"\n  - {note}" for note in notes)
+    return "\n  - ".join([f"- **{lesson.id}** {text}", *details])
 
 
 def _line(text: str, length: int) -> str:
-    """On one line, a lesson cannot end its list item and pose as another part of the prompt."""
+    """Put a text on one line, where it cannot end its list item and pose as another part of the prompt."""
     opening = text[: 2 * length]
     printable = opening if opening.isprintable() else "".join(it if it.isprintable() else " " for it in opening)
     return shorten(" ".join(printable.split()), length)

@@ -2,7 +2,9 @@
 
 from array import array
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,15 +29,46 @@ _WORDS_NAMED = 4
 _EVERYONE, _NO_ONE = 0, -1
 
 
+class QueryPart(NamedTuple):
+    """A text to search by, with its vector where there is an embedding model."""
+
+    text: str
+    vector: Vector | None
+
+
+class Asker(NamedTuple):
+    """Who is asking. With no project, every project's lessons are searched."""
+
+    agent: str
+    project: str | None = None
+    category: str | None = None
+
+
 @dataclass(frozen=True)
 class Hit:
+    """A lesson to tell, and how it matched. One that is pinned, or amends a match, may not have matched at all."""
+
     lesson_id: int
     wording_id: int
     """The lesson itself, or the one merged into it that matched best."""
     is_blocking: bool
-    cosine: float | None
-    identifiers: list[str]
-    shared_words: list[str]
+    cosine: float | None = None
+    coverage: float = 0
+    identifiers: Sequence[str] = ()
+    shared_words: Sequence[str] = ()
+
+
+class _Match(NamedTuple):
+    """How each passage matches one part of a query."""
+
+    exact: NDArray[np.float32]
+    cosine: NDArray[np.float32]
+    words: NDArray[np.float32]
+    coverage: NDArray[np.float32]
+    eligible: NDArray[np.bool_]
+    has_vectors: NDArray[np.bool_]
+    telling: set[str]
+    spelled: dict[str, str]
 
 
 @dataclass(slots=True)
@@ -47,10 +80,13 @@ class _Lesson:
     outcomes: int = 0
     blocking: bool = False
     is_merged: bool = False
+    is_wording: bool = False
+    """It is merged, and may be told in its survivor's place. A raw thread that a note replaced may not."""
+    last_seen_at: float = 0
 
 
 class LessonIndex:
-    """Not safe for threads."""
+    """Searches one namespace's lessons by words and by meaning. It is not safe for threads."""
 
     def __init__(self, namespace: str, fingerprint: str | None) -> None:
         self.fingerprint = fingerprint
@@ -64,22 +100,33 @@ class LessonIndex:
         self._are_guardrails = array("b")
         # Which lesson a match on each is shown as: its survivor, the one that it lost to, or itself.
         self._shown_as = array("i")
-        self._agent_numbers: dict[str, int] = {}
+        self._projects = array("i")
+        self._numbers: dict[str, int] = {}
+        """A number for each name of an agent or a project."""
+        self._pinned: set[int] = set()
+        self._decisions: dict[int, int] = {}
         self._passage_numbers: dict[int, int] = {}
         self._lesson_of_passage = array("i")
 
     def catch_up(self, connection: Connection, revision: int) -> None:
-        """`revision` was read before this call, so nothing at or below it can still be uncommitted."""
+        """Read what has changed up to `revision`, which was read first, so none of that is still uncommitted."""
         changed = select_for(LessonStanding, lessons).where(
             lessons.c.namespace == self._namespace, lessons.c.revision > self.revision
         )
         for lesson in each(LessonStanding, connection.execute(changed)):
-            audience = self._agent_number(lesson.agent) if lesson.applies_to == "specific" else _EVERYONE
+            audience = self._number_of(lesson.agent) if lesson.applies_to == "specific" else _EVERYONE
             number = self._lesson_number(lesson.id)
             is_merged = lesson.status == LessonStatus.MERGED
             self._lessons[number] = _Lesson(
-                lesson.id, lesson.category, lesson.support, lesson.helped, lesson.outcomes, lesson.blocking, is_merged
+                *(lesson.id, lesson.category, lesson.support, lesson.helped, lesson.outcomes, lesson.blocking),
+                is_merged=is_merged,
+                is_wording=is_merged and not lesson.is_templated,
+                last_seen_at=lesson.last_seen_at.timestamp(),
             )
+            self._projects[number] = self._number_of(lesson.project) if lesson.project else _EVERYONE
+            (self._pinned.add if lesson.pinned else self._pinned.discard)(number)
+            if lesson.decision is not None:
+                self._decisions[number] = lesson.decision
             self._are_guardrails[number] = lesson.kind == "guardrail"
             leader = lesson.yields_to if is_merged or lesson.status == LessonStatus.CONTESTED else None
             self._shown_as[number] = number if leader is None else self._lesson_number(leader)
@@ -108,80 +155,121 @@ class LessonIndex:
             self._lessons.append(_Lesson(lesson_id))
             self._are_guardrails.append(False)
             self._audiences.append(_NO_ONE)
+            self._projects.append(_EVERYONE)
         return self._lesson_numbers[lesson_id]
 
-    def _agent_number(self, agent: str) -> int:
-        return self._agent_numbers.setdefault(agent, len(self._agent_numbers) + 1)
+    def _number_of(self, name: str) -> int:
+        return self._numbers.setdefault(name, len(self._numbers) + 1)
 
     def search(
-        self,
-        query: str,
-        vector: Vector | None,
-        *,
-        agent: str,
-        limit: int,
-        category: str | None = None,
-        guardrails_only: bool = False,
+        self, parts: Sequence[QueryPart], asker: Asker, *, limit: int, guardrails_only: bool = False
     ) -> list[Hit]:
-        count = len(self._lesson_of_passage)
-        if not count:
+        """Return the lessons that apply to any part of a query, the best first."""
+        if not self._lesson_of_passage:
             return []
-        wording_of, shown_as = np.array(self._lesson_of_passage), np.array(self._shown_as)
-        lesson_of = shown_as[shown_as[wording_of]]  # Twice: a wording may be merged into a lesson that is contested.
-        audience = np.array(self._audiences)[lesson_of]
-        is_visible = (audience == _EVERYONE) | (audience == self._agent_numbers.get(agent, _EVERYONE))
+        shown_as = self._leaders()
+        lesson_of = shown_as[np.array(self._lesson_of_passage)]
+        is_visible = self._visible_to(asker)[lesson_of]
         if guardrails_only:
             is_visible &= np.array(self._are_guardrails, dtype=bool)[lesson_of]
-        words = self._words.match(terms(query))
-        has_vectors = self._vectors.present(count) & (vector is not None)
-        # An action has to resemble the rule itself, not only the work in which it was learned.
-        cosine = np.zeros(count, dtype=np.float32)
-        exact, telling = self._match_identifiers(query, count)
-        if vector is not None:
-            by_words = np.concatenate([top_k(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
-            cosine = self._vectors.cosines(vector, is_visible, also=by_words, first_only=guardrails_only)
-        eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
+        matches = [self._match(part, is_visible, by_own_words=guardrails_only) for part in parts]
 
         fused: dict[int, float] = defaultdict(float)
-        best_passage: dict[int, int] = {}
-        for scores in (exact, cosine, words.score):
-            top = _top(scores, eligible & (scores > 0))
-            numbers = lesson_of[top].tolist()
-            best_passage = dict(zip(numbers[::-1], top[::-1].tolist(), strict=True)) | best_passage
-            ranked = zip(numbers, scores[top].tolist(), strict=True)
-            for number, share in ranking.reciprocal_ranks(ranked).items():
-                fused[number] += share
+        best: dict[int, tuple[_Match, int]] = {}
+        for match in sorted(matches, key=lambda it: -it.cosine.max(initial=0, where=it.eligible)):
+            for scores in (match.exact, match.cosine, match.words):
+                top = _top(scores, match.eligible & (scores > 0))
+                numbers = lesson_of[top].tolist()
+                best = {it: (match, at) for it, at in zip(numbers[::-1], top[::-1].tolist(), strict=True)} | best
+                ranked = zip(numbers, scores[top].tolist(), strict=True)
+                for number, share in ranking.reciprocal_ranks(ranked).items():
+                    fused[number] += share
 
         def standing(number: int) -> tuple[float, int]:
             lesson = self._lessons[number]
             weight = ranking.weight(
                 category=lesson.category,
-                asked_category=category,
+                asked_category=asker.category,
                 support=lesson.support,
                 helped=lesson.helped,
                 outcomes=lesson.outcomes,
             )
             return fused[number] * weight, lesson.id  # Of equals, the newer comes first.
 
-        spelled = spellings(query)
-        holders = {term: self._words.holding(term) for term in sorted(spelled, key=self._words.rarity, reverse=True)}
-        hits = []
-        for number in sorted(ranking.contenders(fused, limit), key=standing, reverse=True)[:limit]:
-            passage = best_passage[number]
-            shared = [term for term, holding in holders.items() if _holds(holding, passage)]
-            lesson, wording = self._lessons[number], int(wording_of[passage])
-            is_its_wording = self._lessons[wording].is_merged and shown_as[wording] == number
-            hits.append(
-                Hit(
-                    lesson_id=lesson.id,
-                    wording_id=self._lessons[wording].id if is_its_wording else lesson.id,
-                    is_blocking=lesson.blocking,
-                    cosine=float(cosine[passage]) if has_vectors[passage] else None,
-                    identifiers=[spelled[term] for term in shared if term in telling][:_WORDS_NAMED],
-                    shared_words=list(dict.fromkeys(spelled[term] for term in shared))[:_WORDS_NAMED],
-                )
-            )
-        return hits
+        chosen = sorted(ranking.contenders(fused, limit), key=standing, reverse=True)[:limit]
+        return [self._hit(number, *best[number]) for number in chosen]
+
+    def pinned(self, asker: Asker) -> list[Hit]:
+        """Return the pinned lessons that this asker may be told, the oldest first."""
+        is_visible = self._visible_to(asker) if self._pinned else ()
+        return [self._unmatched(number) for number in sorted(self._pinned) if is_visible[number]]
+
+    def with_amendments(self, hit: Hit, asker: Asker) -> list[Hit]:
+        """Return a hit together with the other standing lessons about its decision, the latest first."""
+        number = self._lesson_numbers[hit.lesson_id]
+        if not self._decisions:
+            return [hit]
+        leaders = self._leaders()
+        decisions = {decision for it, decision in self._decisions.items() if leaders[it] == number}
+        members = {int(leaders[it]) for it, decision in self._decisions.items() if decision in decisions}
+        is_visible = self._visible_to(asker)
+        standing = [it for it in {number, *members} if is_visible[it]]
+        standing.sort(key=lambda it: (self._lessons[it].last_seen_at, self._lessons[it].id), reverse=True)
+        return [hit if it == number else self._unmatched(it) for it in standing]
+
+    def leaders_of(self, lesson_ids: Iterable[int]) -> set[int]:
+        """Return the ids of the lessons that these are shown as: themselves, or those that they were merged into."""
+        numbers = (self._lesson_numbers[it] for it in lesson_ids if it in self._lesson_numbers)
+        return {self._lessons[self._shown_as[it] if self._lessons[it].is_merged else it].id for it in numbers}
+
+    def _leaders(self) -> NDArray[np.int32]:
+        """Return for each lesson the one that it is shown as. A wording may be merged into one that is contested."""
+        shown_as = np.array(self._shown_as)
+        leaders: NDArray[np.int32] = shown_as[shown_as]
+        return leaders
+
+    def _visible_to(self, asker: Asker) -> NDArray[np.bool_]:
+        audience = np.array(self._audiences)
+        is_visible: NDArray[np.bool_] = (audience == _EVERYONE) | (
+            audience == self._numbers.get(asker.agent, _EVERYONE)
+        )
+        if asker.project is not None:
+            project = np.array(self._projects)
+            is_visible &= (project == _EVERYONE) | (project == self._numbers.get(asker.project, _EVERYONE))
+        return is_visible
+
+    def _match(self, part: QueryPart, is_visible: NDArray[np.bool_], *, by_own_words: bool) -> _Match:
+        """Score every passage. With `by_own_words` the query has to resemble the lesson, not only its situation."""
+        count = len(is_visible)
+        words = self._words.match(terms(part.text))
+        has_vectors = self._vectors.present(count) & (part.vector is not None)
+        cosine = np.zeros(count, dtype=np.float32)
+        exact, telling = self._match_identifiers(part.text, count)
+        if part.vector is not None:
+            by_words = np.concatenate([top_k(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
+            cosine = self._vectors.cosines(part.vector, is_visible, also=by_words, first_only=by_own_words)
+        eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
+        spelled = spellings(part.text)
+        rarest_first = {term: spelled[term] for term in sorted(spelled, key=self._words.rarity, reverse=True)}
+        return _Match(exact, cosine, words.score, words.coverage, eligible, has_vectors, telling, rarest_first)
+
+    def _hit(self, number: int, match: _Match, passage: int) -> Hit:
+        shared = [term for term in match.spelled if self._words.holds(passage, term)]
+        lesson, wording = self._lessons[number], self._lesson_of_passage[passage]
+        is_its_wording = self._lessons[wording].is_wording and self._shown_as[wording] == number
+        return Hit(
+            lesson_id=lesson.id,
+            wording_id=self._lessons[wording].id if is_its_wording else lesson.id,
+            is_blocking=lesson.blocking,
+            cosine=float(match.cosine[passage]) if match.has_vectors[passage] else None,
+            coverage=float(match.coverage[passage]),
+            identifiers=tuple(match.spelled[term] for term in shared if term in match.telling)[:_WORDS_NAMED],
+            shared_words=tuple(dict.fromkeys(match.spelled[term] for term in shared))[:_WORDS_NAMED],
+        )
+
+    def _unmatched(self, number: int) -> Hit:
+        lesson = self._lessons[number]
+        return Hit(lesson.id, lesson.id, lesson.blocking)
 
     def _match_identifiers(self, query: str, count: int) -> tuple[NDArray[np.float32], set[str]]:
         scores, telling = np.zeros(count, dtype=np.float32), set()
@@ -196,8 +284,3 @@ class LessonIndex:
 def _top(scores: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.intp]:
     candidates = np.sort(top_k(scores, among, _DEPTH))
     return candidates[np.argsort(-scores[candidates], kind="stable")]
-
-
-def _holds(sorted_passages: NDArray[np.int32], passage: int) -> bool:
-    place = int(np.searchsorted(sorted_passages, passage))
-    return place < len(sorted_passages) and bool(sorted_passages[place] == passage)

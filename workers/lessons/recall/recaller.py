@@ -7,45 +7,42 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
+from itertools import chain
+from typing import Literal, TypeVar
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, CheckRequest, RecalledLesson, RecallRequest
-from hotwash.redaction import redact
+from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, CheckRequest, RecallRequest
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
-from workers.lessons.citations import flags_on
 from workers.lessons.extract.contrast import forbidden_act
-from workers.lessons.queries import source_goals
-from workers.lessons.recall.briefing import as_markdown, note_on, why_it_applies, within_budget
-from workers.lessons.recall.index import Hit, LessonIndex
+from workers.lessons.keys import session_key
+from workers.lessons.recall.briefing import as_markdown, within_budget
+from workers.lessons.recall.describing import describe
+from workers.lessons.recall.index import Asker, Hit, LessonIndex, QueryPart
 from workers.lessons.recall.patterns import matching_signatures
+from workers.lessons.recall.query import masked_query, query_parts
 from workers.lessons.recall.ranking import is_close_enough_to_block
-from workers.lessons.responses import LessonStatus
-from workers.lessons.tables import briefed, briefings, lessons
+from workers.lessons.recall.receipts import CHECK, Receipt, keep_receipt, taught_by, told_to
+from workers.lessons.recall.selection import MAX_PINNED, Topic, new_topics, to_tell
+from workers.lessons.tables import briefings
 from workers.settings import Settings
 from workers.store import clock
 from workers.store.schema import namespaces
-from workers.store.sql import IDS, read_revisions
+from workers.store.sql import read_revisions
 from workers.store.transactions import Store
 
 T = TypeVar("T")
-MAX_QUERY_LENGTH = 10_000
 _IN_USE_FOR = timedelta(days=7)
-_NOTES_PER_LESSON = 2
 _GUARDRAILS_CONSIDERED = 50
-_WITH_LOSERS = (
-    select(*lessons.c["id", "name", "kind", "text", "when_to_use", "category", "support", "status", "yields_to"])
-    .where(lessons.c.id.in_(IDS) | (lessons.c.yields_to.in_(IDS) & (lessons.c.status == LessonStatus.CONTESTED)))
-    .order_by(lessons.c.last_seen_at.desc())
-)
+# Beyond the limit, for those that turn out to repeat another.
+_SPARE_HITS = 2
 
 
 def _again_if_purged(action: Callable[[], T]) -> T:
-    """A lesson may be forgotten between the search and the reading of its row. The next search knows that."""
+    """Try once more if a lesson was forgotten between the search and the reading of its row."""
     try:
         return action()
     except (KeyError, IntegrityError):
@@ -53,7 +50,7 @@ def _again_if_purged(action: Callable[[], T]) -> T:
 
 
 class Recaller:
-    """Holds the indexes, so a process needs only one."""
+    """Answers recalls and checks. It holds the indexes, so a process needs only one."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
@@ -63,51 +60,85 @@ class Recaller:
         self.chance = random.Random()
 
     def recall(self, request: RecallRequest) -> Briefing:
+        """Return the lessons that apply to a task, and keep the receipt."""
         return _again_if_purged(lambda: self._recall(request))
 
     def check(self, request: CheckRequest) -> ActionCheck:
-        """No holdout applies here, and no receipt is kept."""
+        """Return the guardrails that an action runs into. No holdout applies here."""
         return _again_if_purged(lambda: self._check(request))
 
     def _recall(self, request: RecallRequest) -> Briefing:
-        query, embedder = redact(request.query)[:MAX_QUERY_LENGTH], self._model.get()
-        vector = embedder.embed(query) if embedder else None
-        with self._index(request.namespace, embedder) as index:
-            hits = index.search(query, vector, agent=request.agent, category=request.category, limit=request.limit)
-        arm = self._draw_arm(has_lessons=bool(hits))
-        hits = [] if arm == "withheld" else hits
+        query, embedder = masked_query(request.query), self._model.get()
+        parts = [_part(text, embedder) for text in query_parts(query)]
+        session = session_key(request.agent, request.session_id)
+        pinned, topics = self._search(request, parts, session, embedder)
+        arm = self._draw_arm(has_lessons=bool(topics))
+        topics = [] if arm == "withheld" else topics
+        hits = [*pinned, *chain(*topics)]
         with self._store.read() as connection:
-            found = _describe(connection, hits, category=request.category)
-            patterns = (
-                []
-                if arm == "withheld"
-                else matching_signatures(connection, request.namespace, Meaning.of(query, embedder))
+            described = dict(
+                zip((it.lesson_id for it in hits), describe(connection, hits, category=request.category), strict=True)
             )
-        chosen = within_budget(found, patterns, tokens=self._settings.briefing_tokens)
-        briefing = Briefing(
-            briefing_id=uuid.uuid4().hex, lessons=chosen, patterns=patterns, markdown=as_markdown(chosen, patterns)
-        )
-        self._keep_receipt(briefing.briefing_id, query, request, hits, arm)
-        return briefing
+            patterns = (
+                matching_signatures(connection, request.namespace, Meaning.of(query, embedder))
+                if parts and arm != "withheld"
+                else []
+            )
+        found = to_tell([[described[hit.lesson_id] for hit in topic] for topic in topics], limit=request.limit)
+        tokens = self._settings.briefing_tokens
+        chosen = within_budget([described[it.lesson_id] for it in pinned], tokens=tokens)
+        chosen += within_budget(found, patterns, tokens=tokens)
+        receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, query, arm)
+        ids = {lesson.id: lesson_id for lesson_id, lesson in described.items()}
+        with self._store.write() as connection:
+            keep_receipt(connection, receipt, [ids[it.id] for it in chosen], is_new_context=request.new_context)
+        markdown = as_markdown(chosen, patterns, is_lean=session is not None)
+        return Briefing(briefing_id=receipt.id, lessons=chosen, patterns=patterns, markdown=markdown)
+
+    def _search(
+        self, request: RecallRequest, parts: Sequence[QueryPart], session: str | None, embedder: Embedder | None
+    ) -> tuple[list[Hit], list[Topic]]:
+        """Return the pinned lessons that a session has yet to be told, and the topics that apply and are new to it."""
+        asker, known = Asker(request.agent, request.project, request.category), set[int]()
+        if session:
+            with self._store.read() as connection:
+                known = taught_by(connection, session)
+                known |= set() if request.new_context else told_to(connection, request.namespace, session)
+        with self._index(request.namespace, embedder) as index:
+            known = index.leaders_of(known)
+            pinned = [it for it in index.pinned(asker) if it.lesson_id not in known][:MAX_PINNED] if session else []
+            known |= {it.lesson_id for it in pinned}
+            hits = index.search(parts, asker, limit=request.limit + _SPARE_HITS + len(pinned))
+            topics = [index.with_amendments(hit, asker) for hit in hits]
+        return pinned, new_topics(topics, known=known)
 
     def _check(self, request: CheckRequest) -> ActionCheck:
-        action, embedder = redact(request.action)[:MAX_QUERY_LENGTH], self._model.get()
-        vector = embedder.embed(action) if embedder else None
+        action, embedder = masked_query(request.action), self._model.get()
+        part, session = _part(action, embedder), session_key(request.agent, request.session_id)
         with self._index(request.namespace, embedder) as index:
-            hits = index.search(action, vector, agent=request.agent, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
+            asker = Asker(request.agent, request.project)
+            hits = index.search([part], asker, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
         with self._store.read() as connection:
-            found = _describe(connection, hits, category=None)
+            found = dict(zip(hits, describe(connection, hits), strict=True))
+            told = told_to(connection, request.namespace, session) if session and hits else set()
         words = set(terms(action))
         blocking = [
-            lesson
-            for hit, lesson in zip(hits, found, strict=True)
+            hit
+            for hit, lesson in found.items()
             if hit.is_blocking
             and is_close_enough_to_block(
                 cosine=hit.cosine, shared_words=len(hit.shared_words), names_the_act=forbidden_act(lesson.text) <= words
             )
         ]
-        shown = [*blocking, *(it for it in found if it not in blocking)][:DEFAULT_LIMIT]
-        return ActionCheck(verdict="block" if blocking else "warn" if hits else "allow", guardrails=shown)
+        warning = [it for it in hits if it not in blocking and it.lesson_id not in told]
+        shown = [*blocking, *warning][:DEFAULT_LIMIT]
+        if session and (warned := [it.lesson_id for it in shown if it.lesson_id not in told]):
+            with self._store.write() as connection:
+                keep_receipt(
+                    connection, Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK), warned
+                )
+        verdict: Literal["allow", "warn", "block"] = "block" if blocking else "warn" if warning else "allow"
+        return ActionCheck(verdict=verdict, guardrails=[found[it] for it in shown])
 
     def warm_up(self) -> None:
         """Build the indexes that were in use lately, as a large bank's takes longer than a client waits."""
@@ -121,16 +152,16 @@ class Recaller:
                 pass
 
     def nearest(self, namespace: str, agent: str, text: str, *, limit: int) -> list[str]:
-        """The texts of the lessons that would be recalled. No holdout applies, and no receipt is kept."""
+        """Return the texts of the lessons that would be recalled. No holdout applies, and no receipt is kept."""
         embedder = self._model.get()
-        vector = embedder.embed(text) if embedder else None
+        part = _part(text, embedder)
         with self._index(namespace, embedder) as index:
-            hits = index.search(text, vector, agent=agent, limit=limit)
+            hits = index.search([part], Asker(agent), limit=limit)
         with self._store.read() as connection:
-            return [lesson.text for lesson in _describe(connection, hits, category=None)]
+            return [lesson.text for lesson in describe(connection, hits)]
 
     def _draw_arm(self, *, has_lessons: bool) -> str:
-        """Only briefings that were `drawn` or `withheld` by chance can be compared as a trial."""
+        """Decide whether the holdout takes a briefing. Only those `drawn` or `withheld` by chance make a trial."""
         if not has_lessons:
             return "empty"
         if not self._settings.holdout:
@@ -150,46 +181,6 @@ class Recaller:
                 self._indexes[namespace] = index
             yield index
 
-    def _keep_receipt(
-        self, briefing_id: str, query: str, request: RecallRequest, hits: Sequence[Hit], arm: str
-    ) -> None:
-        receipt = {
-            "id": briefing_id,
-            "namespace": request.namespace,
-            "agent": request.agent,
-            "query": query,
-            "arm": arm,
-        }
-        shown = [
-            {"briefing_id": briefing_id, "lesson_id": hit.lesson_id, "rank": rank} for rank, hit in enumerate(hits, 1)
-        ]
-        with self._store.write() as connection:
-            connection.execute(insert(briefings), {**receipt, "at": clock.now()})
-            if shown:
-                connection.execute(insert(briefed), shown)
 
-
-def _describe(connection: Connection, hits: Sequence[Hit], *, category: str | None) -> list[RecalledLesson]:
-    if not hits:
-        return []
-    ids = [hit.lesson_id for hit in hits]
-    rows = {row.id: row for row in connection.execute(_WITH_LOSERS, {"ids": [*ids, *(it.wording_id for it in hits)]})}
-    goals, flags = source_goals(connection, ids), flags_on(connection, ids)
-    described = []
-    for hit in hits:
-        lesson, wording = rows[hit.lesson_id], rows[hit.wording_id]
-        losers = [it for it in rows.values() if it.status == LessonStatus.CONTESTED and it.yields_to == lesson.id]
-        described.append(
-            RecalledLesson(
-                id=lesson.name,
-                kind=lesson.kind,
-                text=wording.text,
-                when_to_use=wording.when_to_use,
-                why=why_it_applies(hit, in_category=category if lesson.category == category else None),
-                support=lesson.support,
-                source_goals=goals[lesson.id],
-                flags=flags[lesson.id][:_NOTES_PER_LESSON],
-                contested=[note_on(it.name, it.text) for it in losers[:_NOTES_PER_LESSON]],
-            )
-        )
-    return described
+def _part(text: str, embedder: Embedder | None) -> QueryPart:
+    return QueryPart(text, embedder.embed(text) if embedder else None)

@@ -1,0 +1,75 @@
+"""Bank the lessons that a person or an agent states outright, apart from any goal."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import select
+
+from hotwash.envelope import Envelope
+from hotwash.errors import InvalidMessage, Refused
+from hotwash.findings import LessonFinding
+from hotwash.messages import GoalCompleted, LessonStated, Message
+from workers.delivery.backend import Backend
+from workers.delivery.inbox import Stored, store_applied
+from workers.delivery.tables import MessageState, messages
+from workers.delivery.trail import record_decisions
+from workers.delivery.wake import wake_dispatch
+from workers.judgement.embeddings import Embedder, embedding_model
+from workers.judgement.judge import Judge
+from workers.judgement.words import is_placeholder
+from workers.lessons.bank import deposits
+from workers.lessons.extract.drafts import from_finding
+from workers.lessons.lifecycle import amend, load_all
+from workers.lessons.queries import as_lessons, find_lesson
+from workers.lessons.responses import Lesson
+from workers.lessons.tables import evidence, group_of, lessons
+from workers.store import clock
+from workers.store.transactions import Change
+
+
+def prepare_stated(stored: Sequence[Stored[Message]], embedder: Embedder | None) -> list[deposits.PreparedLesson]:
+    """Embed the lessons of these `lesson.stated` messages. Filler such as "nothing" gives none."""
+    prepared = []
+    for it in stored:
+        if isinstance(stated := it.message, LessonStated) and not is_placeholder(stated.text):
+            shared = stated.model_dump(include={"namespace", "agent", "session_id", "project", "origin"})
+            goal = GoalCompleted(**shared, goal_id=stated.agent, title=stated.when_to_use or stated.text)
+            judge = Judge.USER if stated.stated_by == "user" else Judge.AGENT
+            draft = replace(from_finding(LessonFinding(text=stated.text), goal, judge), is_pinned=stated.pin)
+            prepared.append(deposits.prepare(Stored(**{**vars(it), "message": goal}), draft, embedder))
+    return prepared
+
+
+def bank_stated(change: Change, prepared: Sequence[deposits.PreparedLesson]) -> None:
+    """Add stated lessons to the bank, and pin those that ask for it and are trusted."""
+    decisions = deposits.deposit(change, prepared)
+    record_decisions(change.connection, decisions)
+    for it, decision in zip(prepared, decisions, strict=False):
+        if it.draft.is_pinned and not it.draft.distrust:
+            amend(change, find_lesson(change.connection, change.namespace, str(decision.record_id)).id, pinned=True)
+
+
+def remember(backend: Backend, envelope: Envelope) -> Lesson:
+    """Store a `lesson.stated` message, bank its lesson at once, and return that. A repeat changes nothing."""
+    message = LessonStated.model_validate_json(envelope.body)
+    if is_placeholder(message.text):
+        raise InvalidMessage(f"text: {message.text!r} states no lesson")
+    embedder = embedding_model(backend.settings.embedding_model).get()
+    unsaved: Stored[Message] = Stored(
+        0, envelope.key, envelope.content_hash, envelope.at or clock.now(), envelope.type, message
+    )
+    [prepared] = prepare_stated([unsaved], embedder)
+    with backend.store.change(envelope.namespace) as change:
+        connection = change.connection
+        state = connection.scalar(select(messages.c.state).filter_by(key=envelope.key))
+        if state == MessageState.FORGOTTEN:
+            raise Refused("This very message was forgotten. State the lesson under a new id.")
+        message_id = store_applied(connection, envelope)
+        taught = lessons.c.id.in_(
+            select(group_of).join_from(evidence, lessons).where(evidence.c.message_id == message_id).correlate(None)
+        )
+        if not load_all(change, taught):
+            bank_stated(change, [replace(prepared, completion=replace(prepared.completion, id=message_id))])
+        [lesson] = as_lessons(connection, load_all(change, taught)[:1])
+    wake_dispatch(backend.redis)
+    return lesson
