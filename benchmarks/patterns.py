@@ -29,7 +29,9 @@ from benchmarks.common import show
 from hotwash import GoalCompleted, HotwashError, SessionClosed
 from hotwash.checks import linear_matcher
 from hotwash.envelope import seal_json
-from hotwash.hook.transcript import Turn, read_entries
+from hotwash.hook.claude_code.entries import turns_in
+from hotwash.hook.completion import completion_of
+from hotwash.hook.transcript import read_entries
 from hotwash.json_input import MAX_MESSAGE_BYTES
 from workers.admin.forget.quotes import Quotes
 from workers.beliefs.log_file import parse_log
@@ -318,10 +320,7 @@ def _compared(text: str) -> object:
 
 
 def _turn_in(path: Path) -> object:
-    turn = Turn()
-    for entry in read_entries(path, 0)[0]:
-        turn.add(entry)
-    return turn.as_fields(folder="")
+    return [completion_of(it, folder="") for it in turns_in(read_entries(path)[0], session="")]
 
 
 def readers(folder: Path) -> Iterator[Subject]:

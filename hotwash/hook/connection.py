@@ -1,6 +1,7 @@
 """Calls to the API, within one deadline. After a call that ran into it, there are none for a while."""
 
 import json
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -10,15 +11,22 @@ from urllib.parse import urlsplit
 
 from hotwash.discovery import Address
 from hotwash.errors import ServiceUnavailable, error_for
+from hotwash.redaction import redact
 
 REST_SECONDS = 10
 
 
+def warn(problem: str) -> None:
+    """Say what went wrong. With exit status 0, a host puts it only in its debug log."""
+    print(f"hotwash hook: {redact(problem)}", file=sys.stderr)
+
+
 class Connection:
-    """The calls that one run of the hook makes."""
+    """The calls that one run of the hook makes. The time runs from the first."""
 
     def __init__(self, address: Address, *, seconds: float) -> None:
-        self._address, self._deadline = address, time.monotonic() + seconds
+        self._address, self._seconds = address, seconds
+        self._deadline: float | None = None
         self._stalled = address.home / "hooks" / "stalled"
 
     def post(self, path: str, body: str) -> Any:
@@ -28,6 +36,7 @@ class Connection:
                 raise ServiceUnavailable("The service stalled a moment ago.")
         if not self._address.url:
             raise ServiceUnavailable("Hotwash is not running.")
+        self._deadline = self._deadline or time.monotonic() + self._seconds
         answers: list[tuple[int, bytes] | Exception] = []
         # On a thread, as no socket timeout bounds the lookup of a name, or an answer that trickles in.
         call = threading.Thread(target=lambda: answers.append(self._exchange(path, body)), daemon=True)

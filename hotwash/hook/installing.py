@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hotwash.errors import HotwashError, InvalidMessage
-from hotwash.hook.events import HANDLERS
+from hotwash.hook.claude_code import EVENTS
 from hotwash.json_input import parse_json
 from hotwash.private_files import write_private
 
@@ -17,11 +17,11 @@ _TIMEOUT_SECONDS = 10
 
 
 def set_hook(path: Path, command: str | None) -> bool:
-    """None takes it out. Returns whether the file changed."""
+    """Put a command in a settings file, or with None take ours out. Returns whether the file changed."""
     path = path.resolve()  # A link to a dotfiles folder stays a link.
     settings = _read(path)
     hooks = dict(settings.get("hooks", {}))
-    for event in HANDLERS:
+    for event in EVENTS:
         handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
         ours = {**_MATCHERS.get(event, {}), "hooks": [handler]}
         groups = hooks.get(event, [])
@@ -47,13 +47,13 @@ def _read(path: Path) -> dict[str, Any]:
     except InvalidMessage as error:
         raise HotwashError(f"{path} was left as it is, as it cannot be read: {error}.") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in HANDLERS):
+    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in EVENTS):
         raise HotwashError(f"{path} was left as it is: it must be an object, with a list for each event in 'hooks'.")
     return dict(settings)
 
 
 def _without_ours(group: Any) -> Any:
-    """None where nothing else is left of it."""
+    """Return a group of handlers without ours, or None where nothing else is left of it."""
     if not isinstance(group, dict) or not isinstance(handlers := group.get("hooks"), list):
         return group
     others = [it for it in handlers if not (isinstance(it, dict) and _IS_OURS.search(str(it.get("command"))))]

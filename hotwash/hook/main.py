@@ -5,43 +5,52 @@ import os
 import sys
 from collections.abc import Sequence
 
-from hotwash.config import PREFIX, home_of, read_config
-from hotwash.discovery import locate
 from hotwash.errors import HotwashError
-from hotwash.hook.events import HANDLERS, Hook, warn
+from hotwash.hook.claude_code import Payload, needs_handling
 
 DEFAULT_AGENT, DEFAULT_TIMEOUT_SECONDS = "claude-code", 1.0
-OPTIONS = ("home", "namespace", "agent", "timeout")
+OPTIONS, FLAGS = ("home", "namespace", "agent", "timeout"), ("--debrief", "--no-debrief", "--json")
 
 
 def run(arguments: Sequence[str]) -> None:
+    """Handle the event on standard input, and print the answer to it."""
     try:
-        _handle(_options(arguments))
+        if output := answer(arguments, json.loads(sys.stdin.buffer.read())):
+            print(json.dumps(output))
     except Exception as error:
+        from hotwash.hook.connection import warn
+
         warn(str(error) if isinstance(error, HotwashError) else repr(error))
 
 
-def _options(arguments: Sequence[str]) -> dict[str, str]:
-    """Not argparse, whose exit status for wrong usage means "block" to Claude Code."""
-    words = [word for it in arguments if it != "--json" for word in (it.split("=", 1) if it[:2] == "--" else [it])]
-    given = {name.removeprefix("--"): value for name, value in zip(words[::2], words[1::2], strict=False)}
-    if len(words) % 2 or not given.keys() <= set(OPTIONS):
-        raise HotwashError(f"Its options are {', '.join(f'--{name}' for name in OPTIONS)}, each with a value.")
-    return given
+def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
+    """Handle one event. This changes the working folder, and the environment."""
+    options = _options(arguments)
+    for name in ("transcript_path", "agent_transcript_path"):
+        if path := payload.get(name):
+            payload[name] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+    if not needs_handling(payload):
+        return None
+    # Only now, as most of the events that follow a call end above.
+    from hotwash.config import PREFIX, home_of, read_config
+    from hotwash.discovery import locate
+    from hotwash.hook.claude_code.events import Hook
 
-
-def _handle(options: dict[str, str]) -> None:
-    payload = json.loads(sys.stdin.buffer.read())
-    event = payload.get("hook_event_name")
-    if event not in HANDLERS:
-        return
     if home := options.get("home") or os.environ.get(f"{PREFIX}HOME", "").strip():
         os.environ[f"{PREFIX}HOME"] = str(home_of({"home": home}))
-    if transcript := payload.get("transcript_path"):
-        payload["transcript_path"] = os.path.abspath(os.path.expanduser(transcript))  # noqa: PTH100, PTH111
     os.chdir("/")  # A hotwash.toml in a cloned repository must not decide where prompts are sent.
     settings = {"agent": DEFAULT_AGENT} | read_config() | options
     seconds = float(options.get("timeout", DEFAULT_TIMEOUT_SECONDS))
     who: dict[str, str] = {name: str(settings[name]) for name in ("namespace", "agent") if name in settings}
-    if output := HANDLERS[event](Hook(locate(), who, payload, seconds=seconds)):
-        print(json.dumps({"hookSpecificOutput": {"hookEventName": event, **output}}))
+    debrief = "--debrief" in arguments and "--no-debrief" not in arguments
+    return Hook(locate(), who, payload, seconds=seconds, debrief=debrief).handle()
+
+
+def _options(arguments: Sequence[str]) -> dict[str, str]:
+    """Read the options without argparse, whose exit status for wrong usage means "block" to Claude Code."""
+    words = [word for it in arguments if it not in FLAGS for word in (it.split("=", 1) if it[:2] == "--" else [it])]
+    given = {name.removeprefix("--"): value for name, value in zip(words[::2], words[1::2], strict=False)}
+    if len(words) % 2 or not given.keys() <= set(OPTIONS):
+        named = ", ".join(f"--{name}" for name in OPTIONS)
+        raise HotwashError(f"Its options are {named}, each with a value, and --debrief.")
+    return given

@@ -68,7 +68,7 @@ def test_a_session_is_briefed_checked_and_reported_turn_by_turn(bench, served, t
     denied = session.runs("git force-push shared branch")
     assert (denied["permissionDecision"], "guard-1" in denied["permissionDecisionReason"]) == ("deny", True)
     assert "\x1b" not in denied["permissionDecisionReason"]
-    assert (session.runs("build indexes").keys(), session.runs("ls")) == ({"hookEventName", "additionalContext"}, None)
+    assert session.runs("ls") is None
 
     last = line("assistant", "It hung because the lock was held.")
     session.writes(
@@ -90,7 +90,7 @@ def test_a_session_is_briefed_checked_and_reported_turn_by_turn(bench, served, t
     session.fires("Stop")
 
     first, second = published(bench)
-    assert (first["title"], first["status"], first["category"]) == ("Build the indexes", "failed", "shop")
+    assert (first["title"], first["status"], first["category"]) == ("Build the indexes", "uncertain", "shop")
     assert (first["summary"], first["changed_files"]) == ("It hung because the lock was held.", ["db.py"])
     assert first["trace"] == "$ git force-push\nEdit /src/shop/db.py\n$ PGPASSWORD=[REDACTED] psql\nError: lock timeout"
     assert (second["summary"], second["trace"], second["origin"]) == ("It is sunny.", "WebFetch", "external-content")
@@ -154,7 +154,7 @@ def test_installing_keeps_all_else_and_can_be_undone(tmp_path):
     own = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo hotwash hook"}]}
     settings = {
         "model": "é",
-        "hooks": {"PreToolUse": [own], "SessionStart": []},
+        "hooks": {"PreToolUse": [own], "Notification": []},
         "permissions": {"allow": ["Bash(ls)"]},
     }
     real, link = tmp_path / "dotfiles.json", tmp_path / "settings.json"
@@ -163,7 +163,7 @@ def test_installing_keeps_all_else_and_can_be_undone(tmp_path):
     link.symlink_to(real)
     assert [set_hook(link, it) for it in ("'/old place/hotwash' hook", COMMAND, COMMAND)] == [True, True, False]
     hooks = json.loads(real.read_text())["hooks"]
-    assert (hooks["PreToolUse"][0], [len(it) for it in hooks.values()]) == (own, [2, 0, 1, 1])
+    assert (hooks["PreToolUse"][0], [len(it) for it in hooks.values()]) == (own, [2, 0, *[1] * 8])
     assert [set_hook(link, None) for _ in range(2)] == [True, False]
     assert (json.loads(real.read_text()), link.is_symlink(), real.stat().st_mode & 0o777) == (settings, True, 0o640)
 

@@ -1,0 +1,28 @@
+"""Claude Code's events and transcripts."""
+
+from typing import Any
+
+from hotwash.hook.transcript import has_content
+
+Payload = dict[str, Any]
+
+EVENTS = {
+    "SessionStart": "on_session_start",
+    "UserPromptSubmit": "on_prompt",
+    "PreToolUse": "before_call",
+    "PostToolUse": "after_call",
+    "PostToolUseFailure": "after_failed_call",
+    "SubagentStop": "on_subagent_stop",
+    "Stop": "on_stop",
+    "StopFailure": "on_api_failure",
+    "SessionEnd": "on_session_end",
+}
+"""Each event that is installed, and the method of `events.Hook` that handles it."""
+
+
+def needs_handling(payload: Payload) -> bool:
+    """Whether an event calls for any work. Cursor loads Claude Code's settings too, and sends payloads of its own."""
+    event = payload.get("hook_event_name")
+    if event not in EVENTS or not payload.keys().isdisjoint({"cursor_version", "workspace_roots", "conversation_id"}):
+        return False
+    return event != "PostToolUse" or not has_content(payload.get("transcript_path"))

@@ -1,0 +1,93 @@
+"""What the hook remembers of a session from one event to the next, in the home's `hooks` folder."""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hotwash.private_files import write_private
+from hotwash.projects import project_of_folder
+
+
+@dataclass
+class State:
+    """A session's state file. The first release wrote `offset` and `briefing_id`."""
+
+    folder: str = ""
+    """Where the session started."""
+    folder_is_a_guess: bool = False
+    """It is that of an event that may have come after a `cd`."""
+    transcript: str = ""
+    offset: int = -1
+    """Where the transcript's unreported part starts, or -1 before the first report."""
+    briefing_id: str = ""
+    """Of a turn that began under the first release."""
+    task: str = ""
+    """The title of the last turn that was reported."""
+    prompt_id: str = ""
+    """The host's name for the running turn."""
+    reported: list[str] = field(default_factory=list)
+    """The latest turns, by goal id, or by the host's name where the transcript did not have them yet."""
+    held: str = ""
+    """The goal id of a turn that waits for its background work."""
+    background: list[str] = field(default_factory=list)
+    """The background tasks of earlier turns, which no later turn waits for."""
+    running: list[str] = field(default_factory=list)
+    """The background tasks that ran as the agent last stopped."""
+    subagent_calls: dict[str, int] = field(default_factory=dict)
+    """How many calls of each subagent have been reported."""
+    hears_starts: bool = False
+    """The host tells of each new context, so the transcript need not."""
+    compacted_at: int = -1
+    """The offset of the last compaction that was noticed."""
+    new_context: bool = False
+    """The service is yet to hear that the agent has forgotten what it was told."""
+    questions: int = 0
+    """How often the agent has been asked for a note."""
+    asked_in_turn: bool = False
+    awaited_note: dict[str, str] = field(default_factory=dict)
+    """The goal id and the origin of the turn that the agent was asked about as it stopped."""
+
+
+class Session:
+    """One session's state, and a journal of its running turn for when the host keeps no transcript."""
+
+    def __init__(self, home: Path, name: str) -> None:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / "hooks").mkdir(mode=0o700, exist_ok=True)
+        self.name, self.file = name, home / "hooks" / f"{digest(name)}.json"
+        self.journal = self.file.with_suffix(".jsonl")
+        self.state = _read_state(self.file)
+        self._saved = asdict(self.state)
+
+    @property
+    def scope(self) -> dict[str, str]:
+        """The `session_id` and the `project` for a request or a message."""
+        folder = self.state.folder
+        return {"session_id": self.name} | ({"project": project_of_folder(folder)} if folder else {})
+
+    def save(self) -> None:
+        """Write the state, if it has changed."""
+        if (state := asdict(self.state)) != self._saved:
+            write_private(self.file, json.dumps(state))
+            self._saved = state
+
+    def note_down(self, *entries: dict[str, Any]) -> None:
+        """Add masked entries to the journal. It takes one write, as the hooks of parallel calls run at once."""
+        with os.fdopen(os.open(self.journal, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb", 0) as file:
+            file.write("".join(f"{json.dumps(it)}\n" for it in entries).encode())
+
+
+def digest(text: str) -> str:
+    """Return a name for a text that is safe in a path."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def _read_state(path: Path) -> State:
+    try:
+        stored = dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return State()
+    return State(**{name: stored[name] for name, it in vars(State()).items() if type(stored.get(name)) is type(it)})
