@@ -95,7 +95,7 @@ _MODULES = (
 
 
 def __getattr__(name: str) -> object:
-    """Pydantic loads with the first name that needs it, so that a short-lived process pays only for what it uses."""
+    """Import a public name on first use, so that a short-lived process does not load Pydantic for nothing."""
     for module in _MODULES if name in __all__ else ():
         if found := getattr(import_module(f"{__name__}.{module}"), name, None):
             return globals().setdefault(name, found)

@@ -51,12 +51,15 @@ class Api:
         )
 
     def get(self, path: str, **params: Any) -> Any:
+        """GET a path, without the parameters that are None."""
         return self.request("GET", path, params=_given(params))
 
     def post(self, path: str, body: Mapping[str, Any], **params: Any) -> Any:
+        """POST a JSON body to a path."""
         return self.request("POST", path, content=json.dumps(body), params=params)
 
     def publish(self, envelopes: Sequence[Envelope]) -> None:
+        """Publish sealed messages in one request."""
         self.request("POST", "/v1/events", content=f"[{','.join(envelope.body for envelope in envelopes)}]")
 
     def download(self, path: str, file: IO[bytes], **params: Any) -> None:
@@ -73,9 +76,11 @@ class Api:
         return self.request("POST", path, content=iter(partial(file.read, 1 << 16), b""), params=_given(params))
 
     def close(self) -> None:
+        """Close the connection."""
         self._http.close()
 
     def request(self, method: str, path: str, **arguments: Any) -> Any:
+        """Make any request, with the arguments that httpx takes."""
         with self._reaching():
             return read_answer(self._http.request(method, path, **arguments), self._url)
 

@@ -36,7 +36,7 @@ class RecallRequest(Lenient):
     @model_validator(mode="after")
     def _has_a_query(self) -> Self:
         if not self.query and not self.new_context:
-            raise ValueError("query is required")
+            raise ValueError("is incomplete: query is required")
         return self
 
 
@@ -74,6 +74,8 @@ class RecalledPattern(BaseModel):
     status: str
     held: int
     outcomes: int
+    project: str | None = None
+    """None where it holds everywhere."""
 
 
 class Briefing(BaseModel):

@@ -19,11 +19,12 @@ _NUMBER = TypeAdapter(Number)
 
 
 def linear_matcher(pattern: str) -> SchemaValidator:
-    """Pydantic's engine takes linear time on any pattern, which Python's does not."""
+    """Compile a pattern for Pydantic's engine, which takes linear time on any pattern, as Python's does not."""
     return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
 
 
 def without_secrets(text: str) -> str:
+    """Refuse a text that holds a secret, where masking would change its meaning."""
     if MASK in redact(text):
         raise ValueError("holds a secret, which would be masked and so ask another question; use a proxy that adds it")
     return text

@@ -18,6 +18,8 @@ class TrailEntry(BaseModel):
 
 
 class ResearchClaim(BaseModel):
+    """A claim about a subject, with its evidence and when it expires."""
+
     id: str
     claim: str
     confidence: Level
@@ -32,6 +34,8 @@ class ResearchClaim(BaseModel):
 
 
 class ResearchClaims(BaseModel):
+    """What is known about one subject."""
+
     company: str
     """The subject, as it was first written."""
     count: int
@@ -41,6 +45,8 @@ class ResearchClaims(BaseModel):
 
 
 class SavedClaim(BaseModel):
+    """What became of a research claim that was saved or extended."""
+
     success: Literal[True] = True
     action: Literal["created", "updated", "extended"]
     hypothesis_id: str

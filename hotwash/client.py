@@ -1,6 +1,8 @@
 """The client that agents use."""
 
+import json
 import logging
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -11,10 +13,11 @@ from pydantic import ValidationError
 
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
 from hotwash.claims import ResearchClaims, SavedClaim
-from hotwash.config import read_identity
+from hotwash.config import read_identity, read_project
 from hotwash.discovery import SERVICE_FILE, Address, UnreadableServiceFile, locate, set_service_file_aside
 from hotwash.envelope import Envelope, seal, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, NotHotwash, NotSignedIn, ServiceUnavailable
+from hotwash.experience import name_in
 from hotwash.goal_run import GoalRun, completion_of, strip
 from hotwash.goals import FiledGoal
 from hotwash.hypotheses import Calibration
@@ -31,7 +34,7 @@ class Client:
     """Publishes over Redis, or over HTTP when it is given a token. It is safe to share between threads.
 
     With no arguments it finds the service through `HOTWASH_*` settings, or the file that `hotwash up` writes.
-    `namespace` and `agent` apply to each recall, and to each message that names none.
+    `namespace`, `agent` and `project` apply to each call and each message that names none.
     """
 
     def __init__(
@@ -42,9 +45,12 @@ class Client:
         redis_url: str | None = None,
         namespace: str | None = None,
         agent: str | None = None,
+        project: str | None = None,
         timeout: float = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
         self._defaults = read_identity(namespace, agent)
+        # Never the working folder's by itself: a project is part of a message's content, and so of its key.
+        self._project = read_project(project)
         self._locate = partial(locate, url=url, token=token, redis_url=redis_url)
         self._timeout = timeout
         self._link = Link(self._find_service(), timeout=timeout)
@@ -58,14 +64,28 @@ class Client:
         self._call(lambda link: link.publish([envelope]))
 
     def _seal(self, message: Message | Mapping[str, Any]) -> Envelope:
-        envelope = seal(message, defaults=self._defaults)
+        envelope = seal(message, defaults=self._defaults_in(None))
         for warning in envelope.warnings:
             _log.warning("%s: %s", envelope.subject, warning)
         return envelope
 
-    def recall(self, query: str, *, limit: int = DEFAULT_LIMIT, category: str | None = None) -> Briefing:
-        """Return the lessons that apply to the task that `query` describes."""
-        return self._recall({"query": redact(query), "limit": limit, "category": category, **self._defaults})
+    def _defaults_in(self, project: object) -> dict[str, str]:
+        """Return the client's namespace and agent, with this project or else the client's."""
+        name = name_in(project) or self._project
+        return {**self._defaults, "project": name} if name else self._defaults
+
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int = DEFAULT_LIMIT,
+        category: str | None = None,
+        project: str | None = None,
+        session_id: str | None = None,
+    ) -> Briefing:
+        """Return the lessons that apply to the task that `query` describes, but none that `session_id` was told."""
+        asked = {"query": redact(query), "limit": limit, "category": category, "session_id": name_in(session_id)}
+        return self._recall(asked | self._defaults_in(project))
 
     def _recall(self, request: dict[str, Any]) -> Briefing:
         return Briefing.model_validate(self._call(lambda link: link.api.post("/v1/recall", request)))
@@ -88,9 +108,12 @@ class Client:
     def _begin(self, title: str, goal_id: str | None, fields: dict[str, Any]) -> GoalRun:
         run = GoalRun(title, goal_id, fields)
         checked = seal(completion_of(run), defaults=self._defaults)  # A wrong field shows now, and not after the work.
+        # Not the session, as a retry in the same session must still be told.
         asked = {name: fields[name] for name in ("category", "namespace", "agent") if fields.get(name)}
         try:
-            run.briefing = self._recall({"query": redact(str(title)), **self._defaults, **asked})
+            run.briefing = self._recall(
+                {"query": redact(str(title)), **self._defaults_in(fields.get("project")), **asked}
+            )
         except (HotwashError, ValidationError) as error:
             _log.warning("%s starts with no briefing: %s", checked.subject, error)
         return run
@@ -121,9 +144,36 @@ class Client:
             with suppress(HotwashError, OSError):  # What is left waits for the next goal.
                 outbox.flush(lambda body: self._link.publish([seal_json(body)]))
 
-    def check(self, action: str) -> ActionCheck:
-        """Return the guardrails that `action` runs into."""
-        request = {"action": redact(action), **self._defaults}
+    def remember(
+        self,
+        text: str,
+        *,
+        when: str | None = None,
+        project: str | None = None,
+        everywhere: bool = False,
+        pin: bool = False,
+    ) -> str:
+        """State a lesson, and return its id once it can be recalled.
+
+        It belongs to `project` or else the client's, unless it holds `everywhere`. With `pin` it is told as each
+        session starts.
+        """
+        if project and everywhere:
+            raise InvalidMessage("give a project or everywhere, not both")
+        stated = {"type": "lesson.stated", "text": text, "when_to_use": when, "project": project, "pin": pin}
+        defaults = self._defaults if everywhere else self._defaults_in(None)
+        body = json.loads(seal({**stated, "id": uuid.uuid4().hex}, defaults=defaults).body)
+        lesson = self._call(lambda link: link.api.post("/v1/remember", body))
+        if lesson["status"] not in ("active", "merged"):
+            _log.warning("%s is %s, so no agent is told it.", lesson["id"], lesson["status"])
+        return str(lesson["id"])
+
+    def check(
+        self, action: str, *, tool: str | None = None, project: str | None = None, session_id: str | None = None
+    ) -> ActionCheck:
+        """Return the guardrails that `action` runs into. With `tool`, such as `bash`, it is that tool's input."""
+        asked = {"action": redact(action), "tool": tool, "session_id": name_in(session_id)}
+        request = asked | self._defaults_in(project)
         return ActionCheck.model_validate(self._call(lambda link: link.api.post("/v1/check", request)))
 
     def calibrate(self, confidence: float) -> Calibration:
@@ -134,9 +184,11 @@ class Client:
     def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
         """Take a filed goal, by default the most pressing. None when there is nothing to take.
 
-        For a goal that is named, raises `NotFound`, or `Refused` if it is closed or another agent has it.
+        For a goal that is named, raises `NotFound`, or `Refused` if it is closed, another agent has it, or it belongs
+        to another project than the client's.
         """
-        claimed = self._call(lambda link: link.api.post("/v1/goals/claim", {"id": goal_id}, **self._defaults))
+        claim = {"id": goal_id, "project": self._project}
+        claimed = self._call(lambda link: link.api.post("/v1/goals/claim", claim, **self._defaults))
         return FiledGoal.model_validate(claimed[0]) if claimed else None
 
     def release_goal(self, goal_id: str) -> None:

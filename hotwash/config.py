@@ -38,6 +38,11 @@ def read_identity(namespace: str | None, agent: str | None) -> dict[str, str]:
     return {name: str(value) for name, value in given.items() if value}
 
 
+def read_project(given: str | None) -> str | None:
+    """Return the project: as it is given, else as it is set, else None."""
+    return str(given or read_config().get("project", "")).strip() or None
+
+
 def absolute_path(given: object) -> Path:
     """Turn a setting into an absolute path, with `~` expanded, or raise `ValueError`."""
     if isinstance(given, bool | list | dict) or "\0" in str(given):

@@ -15,20 +15,22 @@ from pydantic_core import ErrorDetails
 
 from hotwash import first_masking
 from hotwash.errors import InvalidMessage
-from hotwash.experience import project_of, read_entries
+from hotwash.experience import LIST_FIELDS, MAX_ENTRIES, project_of, read_entries
 from hotwash.fields import fold
 from hotwash.findings import Findings, faults_in
 from hotwash.json_input import MAX_MESSAGE_BYTES, check_size, parse_json, plain_json
 from hotwash.messages import DEFAULT_TYPE, MESSAGE_TYPES, Message
 from hotwash.redaction import redact, redact_json
-from hotwash.trajectories import read_trace
+from hotwash.trajectories import TraceText, read_trace
 
 KEY_FIELDS = ("namespace", "agent", "type", "id", "at")
 MAX_WARNINGS = 20
 # What became of an unknown field.
 KEPT, LEFT_OUT = "was kept but has no effect", "was left out"
 _MAX_ERRORS = 5
-_FILLED, _ROOM_FOR_NAMES = "filled_from_trace", 200
+_FILLED = "filled_from_trace"
+# A filled message must still fit once the service has given it a namespace and an agent.
+_SPARE_BYTES = 4000
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
 
     `defaults` fill in the fields, such as `namespace`, that the message leaves out.
     """
-    message, trace = _validate(given, defaults or {})
+    message = _validate(given, defaults or {})
     # Defaults are left out, so that a field added in a later release changes no hash.
     fields = {**message.model_dump(mode="json", exclude_defaults=True), "type": message.type}
     check_size(len(_compact(fields).encode()))
@@ -71,7 +73,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
     # Text that only the first release masked is masked for the hash, so that a replay of it is still a duplicate.
     hashed = first_masking.redact_json(_as_sent(masked))
     content_hash = _digest(body if hashed == masked else _compact({**hashed, **unmasked}))
-    if filled := _filled_from(trace, masked, room=MAX_MESSAGE_BYTES - len(body.encode()) - _ROOM_FOR_NAMES):
+    if filled := _filled_from_trace(message, masked, room=MAX_MESSAGE_BYTES - len(body.encode()) - _SPARE_BYTES):
         body = _compact({**masked, **filled, _FILLED: list(filled), **unmasked})
     occurrence = next(([name, unmasked[name]] for name in ("id", "at") if name in unmasked), ["hash", content_hash])
     subject = [unmasked[name] for name in message._subject_fields]
@@ -88,10 +90,12 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
     )
 
 
-def _filled_from(trace: object, fields: Mapping[str, Any], *, room: int) -> dict[str, Any]:
+def _filled_from_trace(message: Message, fields: Mapping[str, Any], *, room: int) -> dict[str, Any]:
     """Return the `conversation` and `steps` of a trace, as far as the message has none of its own."""
-    found = read_trace(trace, room=room) if isinstance(trace, list) and _FILLED not in fields else {}
-    return {name: entries for name, entries in found.items() if name not in fields}
+    trace = getattr(message, "trace", None)
+    if not isinstance(trace, TraceText) or _FILLED in fields:
+        return {}
+    return read_trace(trace.given, [name for name in LIST_FIELDS if name not in fields], room=room)
 
 
 def _as_sent(fields: dict[str, Any]) -> dict[str, Any]:
@@ -118,12 +122,13 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _validate(given: object, defaults: Mapping[str, str]) -> tuple[Message, object]:
-    """Return the message, and a goal's trace as it was before it became text."""
+def _validate(given: object, defaults: Mapping[str, str]) -> Message:
     if isinstance(given, Message):
         # A model's own default namespace and agent must not beat the client's.
         unset = set(defaults) - given.model_fields_set
+        trace = getattr(given, "trace", None)
         given = given.model_dump(exclude=unset, warnings=False)
+        given |= {"trace": trace.given} if isinstance(trace, TraceText) else {}
     if not isinstance(given, Mapping):
         raise InvalidMessage(f"a message must be a JSON object, not {_shown(given)}")
     fields = plain_json(given)
@@ -133,7 +138,7 @@ def _validate(given: object, defaults: Mapping[str, str]) -> tuple[Message, obje
         raise InvalidMessage(f"unknown type {_shown(stated['type'])}; this release knows {', '.join(MESSAGE_TYPES)}")
     fields |= {name: value for name, value in defaults.items() if name not in stated and name in model.model_fields}
     try:
-        return model.model_validate(fields), stated.get("trace") if "trace" in model.model_fields else None
+        return model.model_validate(fields)
     except ValidationError as error:
         raise InvalidMessage(describe_errors(error.errors())) from None
 
@@ -146,8 +151,8 @@ def describe_errors(errors: list[ErrorDetails]) -> str:
     return "; ".join(described)
 
 
-def _describe(error: ErrorDetails) -> str:
-    place = ".".join(map(str, error["loc"])) or "the message"
+def _describe(error: ErrorDetails, whole: str = "the message") -> str:
+    place = ".".join(map(str, error["loc"])) or whole
     if error["type"] == "missing":
         given = list(error["input"]) if isinstance(error["input"], dict) else []
         near = get_close_matches(str(error["loc"][-1]), [name for name in given if name != error["loc"][-1]], 1, 0.75)
@@ -171,20 +176,26 @@ def _nearest(name: str, known: tuple[str, ...]) -> str:
 
 def _warnings_about_experience(message: Message) -> Iterator[str]:
     """Yield each distinct warning about a message's `project`, `conversation` and `steps`."""
-    if (
-        "project" in type(message).model_fields
-        and getattr(message, "project", None) is not None
-        and not project_of(message)
-    ):
+    given = vars(message)  # Unknown fields are not in it.
+    if given.get("project") is not None and not project_of(message):
         yield f"'project' {KEPT}, as it is not a name"
     said = set()
-    for name, entry in read_entries(message):
-        if isinstance(entry, BaseModel):
-            found = list(warnings_about(entry, f"{name}.")) if entry.model_extra else []
-        else:
-            found = [f"an entry of '{name}' {KEPT}: {describe_errors(entry).replace('the message', 'it')}"]
-        yield from (it for it in found if it not in said)
-        said.update(found)
+    for name in (it for it in LIST_FIELDS if given.get(it) is not None):
+        if isinstance(given[name], list) and len(given[name]) > MAX_ENTRIES:
+            yield f"'{name}' was kept, but only its last {MAX_ENTRIES:,} entries are read"
+        for entry in read_entries(name, given[name]):
+            found = [it for it in _warnings_about_entry(name, entry) if it not in said]
+            said.update(found)
+            yield from found
+
+
+def _warnings_about_entry(field: str, entry: BaseModel | list[ErrorDetails]) -> Iterator[str]:
+    if isinstance(entry, BaseModel):
+        yield from warnings_about(entry, f"{field}.") if entry.model_extra else ()
+    elif entry[0]["type"] == "model_type":
+        yield f"an entry of '{field}' {KEPT}, as it is not an object"
+    else:
+        yield f"an entry of '{field}' {KEPT}: {_describe(entry[0], 'it')}"
 
 
 def warnings_about(model: BaseModel, path: str = "", *, fate: str = KEPT) -> Iterator[str]:

@@ -15,10 +15,27 @@ from pydantic_core import ErrorDetails
 
 from hotwash.fields import MAX_NAME_LENGTH, Lenient, LongText, Name, choice
 from hotwash.json_input import plain_json
-from hotwash.redaction import redact
+from hotwash.redaction import redact, redact_json
 
 M = TypeVar("M", bound=BaseModel)
 SHELL = "bash"
+LIST_FIELDS = ("conversation", "steps")
+MAX_ENTRIES = 5000
+"""Of a longer conversation or list of steps, only so many of the latest entries are read."""
+
+
+def _as_lines(value: object) -> str:
+    """Write a tool's JSON output as text, in which each key stands once and a string keeps its line breaks."""
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {_as_lines(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return "\n".join(map(_as_lines, value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def as_output(value: object) -> str:
+    """Return a tool's output as text. JSON is masked while its keys still say what is secret."""
+    return value if isinstance(value, str) else _as_lines(redact_json(plain_json(value)))
 
 
 class Utterance(Lenient):
@@ -39,7 +56,7 @@ class Step(Lenient):
     """A shell is `bash`, in any letter case."""
     input: Any = ""
     """A command, or the tool's arguments."""
-    output: LongText | None = None
+    output: Annotated[LongText, BeforeValidator(as_output)] | None = None
     ok: bool = True
     refused: bool = False
     """It never ran, as the user or a guardrail stopped it."""
@@ -86,11 +103,19 @@ def name_in(value: object) -> str | None:
     if len(name) <= MAX_NAME_LENGTH and name.isprintable():
         return name
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
-    return f"{''.join(filter(str.isprintable, name))[-200:]}-{digest}"
+    return f"{''.join(filter(str.isprintable, name))[-200:].strip()}-{digest}"
+
+
+def _project_name(value: object) -> str | None:
+    if value is not None and not isinstance(value, str) and name_in(value) is None:
+        raise ValueError("must be a name")
+    return name_in(value)
 
 
 OptionalName = Annotated[str | None, BeforeValidator(name_in)]
 """For a request, in which a released program may send the field in another shape."""
+ProjectName = Annotated[str | None, BeforeValidator(_project_name)]
+"""For where a project that cannot be read must be refused, as leaving it out would mean everywhere."""
 
 
 def project_of(message: object) -> str | None:
@@ -99,7 +124,7 @@ def project_of(message: object) -> str | None:
 
 
 def _read_each(model: type[M], given: object) -> Iterator[M | list[ErrorDetails]]:
-    for item in given if isinstance(given, list) else [] if given is None else [given]:
+    for item in given[-MAX_ENTRIES:] if isinstance(given, list) else [] if given is None else [given]:
         try:
             yield model.model_validate(item)
         except ValidationError as error:
@@ -117,8 +142,6 @@ def steps_of(message: object) -> list[Step]:
     return [it for it in _read_each(Step, getattr(message, "steps", None)) if isinstance(it, Step)]
 
 
-def read_entries(message: BaseModel) -> Iterator[tuple[str, BaseModel | list[ErrorDetails]]]:
-    """Yield each entry of a message's `conversation` and `steps`, or its errors, with the name of that field."""
-    for name, model in (("conversation", Utterance), ("steps", Step)):
-        if name in type(message).model_fields:
-            yield from ((name, entry) for entry in _read_each(model, getattr(message, name)))
+def read_entries(field: str, given: object) -> Iterator[BaseModel | list[ErrorDetails]]:
+    """Yield each entry of a message's `conversation` or `steps`, or else that entry's errors."""
+    return _read_each(Utterance, given) if field == "conversation" else _read_each(Step, given)

@@ -45,7 +45,7 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 
 
 def fold(name: str) -> str:
-    """`Goal ID`, `goalId` and `goal_id` are one name."""
+    """Reduce a name to its letters and digits in lower case, so that `Goal ID`, `goalId` and `goal_id` are one."""
     plain = name.replace("_", "")
     return (plain if plain.isalnum() else _SEPARATORS.sub("", plain)).lower()
 
@@ -57,6 +57,7 @@ def choice(*allowed: str) -> BeforeValidator:
 
 
 def any_case(literal: Any) -> BeforeValidator:
+    """Accept a `Literal`'s values in any letter case."""
     return choice(*get_args(literal))
 
 
@@ -75,7 +76,7 @@ def _unless_blank(text: str) -> str | None:
 
 
 def as_name(value: str) -> str:
-    """Also for a name that was rewritten, as lower case can be longer."""
+    """Check that a text can be stored as a name. One that was rewritten needs it again, as lower case can be longer."""
     if _UNPRINTABLE.search(value):
         raise ValueError("must not hold control characters or broken Unicode")
     if not 0 < len(value) <= MAX_NAME_LENGTH:
@@ -84,6 +85,8 @@ def as_name(value: str) -> str:
 
 
 def within_bytes(limit: int) -> AfterValidator:
+    """Refuse a text that has more than `limit` bytes in UTF-8."""
+
     def checked(text: str) -> str:
         if len(text.encode()) > limit:
             raise ValueError(f"must have at most {limit:,} bytes in UTF-8")
@@ -97,7 +100,7 @@ def _as_path(name: str) -> str:
 
 
 def _anything_as_text(value: Any) -> Any:
-    """Tool calls often come as JSON. It is masked while its keys still say what is secret."""
+    """Write JSON, such as tool calls, as text. It is masked while its keys still say what is secret."""
     if isinstance(value, str):
         return value
     lines, length = [], 0
@@ -167,7 +170,7 @@ def _read_time(value: Any) -> datetime:
 
 
 def end_of_a_bare_date(value: object) -> object:
-    """For a time that closes a span."""
+    """Read a date with no time as the end of that day, for a time that closes a span."""
     if isinstance(value, str) and _MONTH_NAMED.fullmatch(value.strip()):
         with suppress(ValueError):
             value = _from_text(value.strip()).date().isoformat()
@@ -219,7 +222,7 @@ Texts = Annotated[list[Text], ONE_OR_MANY]
 
 @cache
 def _names_by_folded(model: type["Lenient"]) -> dict[str, str]:
-    """Exact names too, as most keys need no folding."""
+    """Map each folded name to its field. Exact names are in it too, as most keys need no folding."""
     exact = {name: name for name in model.model_fields}
     return {fold(given): name for given, name in [*model._other_names.items(), *exact.items()]} | exact
 

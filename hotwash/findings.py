@@ -269,6 +269,7 @@ _NEVER_DEFAULTED = {"confidence", "weakestconfidence", "appliesto", "participant
 
 
 def faults_in(findings: Mapping[str, Any]) -> list[ErrorDetails]:
+    """Return the validation errors in some findings."""
     try:
         Findings.model_validate(findings)
     except ValidationError as error:
@@ -284,7 +285,7 @@ def _readable_part(name: str, item: Any) -> list[Any]:
 
 
 def _set_faults_aside(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    """A model wrote these, and one slip in them must not cost the whole completion."""
+    """Validate findings, and set the faulty ones aside, as one slip of a model must not cost the whole completion."""
     given = {"lessons": given} if isinstance(given, list | str) else given
     try:
         return validate(given)

@@ -132,7 +132,7 @@ def redact(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _is_plain(text: str) -> bool:
-    """Keys and short values come again in every message."""
+    """Whether a text needs no masking. It is cached, as keys and short values come again in every message."""
     return _mask_once(text) == text
 
 

@@ -4,13 +4,17 @@ import traceback
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from hotwash.briefing import Briefing
+from hotwash.experience import as_output
 from hotwash.fields import fold
 from hotwash.findings import Findings
+from hotwash.json_input import MAX_MESSAGE_BYTES, plain_json, storable
+from hotwash.trajectories import latest_that_fit, short_step, short_utterance
 
 _MAX_ERROR_LENGTH, _MAX_TRACEBACK_LENGTH, _MAX_SUMMARY_LENGTH = 2000, 50_000, 50_000
+_ROOM_FOR_EACH_LIST = MAX_MESSAGE_BYTES // 4
 
 
 class GoalRun:
@@ -20,6 +24,7 @@ class GoalRun:
         self._id = uuid.uuid4().hex
         self._failed = False
         self._lessons: list[str] = []
+        self._added: dict[str, list[dict[str, Any]]] = {"conversation": [], "steps": []}
         self.goal_id = goal_id or f"goal-{self._id[:12]}"
         self.briefing = Briefing(briefing_id="", lessons=[], markdown="")
         """Empty where no lesson applies, or the service is down."""
@@ -33,17 +38,38 @@ class GoalRun:
         """State a lesson outright."""
         self._lessons.append(lesson)
 
+    def said(self, role: Literal["user", "assistant"], text: str) -> None:
+        """Add what the user or the agent said to the goal's `conversation`."""
+        self._added["conversation"].append(short_utterance(role, storable(str(text))))
+
+    def step(self, tool: str, input: object = "", output: object = None, *, ok: bool = True) -> None:
+        """Add a tool call to the goal's `steps`. For a shell, `tool` is `bash` and `input` is the command."""
+        result = None if output is None else as_output(_as_json(output))
+        self._added["steps"].append({**short_step(tool, _as_json(input), result), "ok": bool(ok)})
+
     def fail(self, why: str | None = None) -> None:
         """Report a failure with no exception."""
         self._failed, self.summary = True, _joined(self.summary, why)
 
 
+def _as_json(value: object) -> object:
+    """Copy a value as JSON data, or else as text, as a tool's odd result must not stop the work."""
+    try:
+        return plain_json(value)
+    except ValueError:
+        return storable(str(value))
+
+
 def completion_of(run: GoalRun, error: BaseException | None = None) -> dict[str, Any]:
+    """Return the `goal.completed` message for a run, which `error` may have ended."""
     occurrence = {"id": run._id, "at": datetime.now(UTC), "briefing_id": run.briefing.briefing_id}
     message = {**occurrence, **run.fields, "goal_id": run.goal_id}
     message["summary"] = _joined(message.get("summary"), run.summary)
     if run._lessons:
         message["findings"] = _with_lessons(message.get("findings"), run._lessons)
+    for name, added in run._added.items():
+        if added:
+            message[name] = [*_as_list(message.get(name)), *latest_that_fit(added, room=_ROOM_FOR_EACH_LIST)]
     if isinstance(error, SystemExit) and not error.code:
         error = None
     if error is not None:
@@ -55,16 +81,19 @@ def completion_of(run: GoalRun, error: BaseException | None = None) -> dict[str,
 
 
 def _with_lessons(given: object, lessons: list[str]) -> dict[str, Any]:
-    """`given` has any form that a message allows. One that it does not is left for validation to refuse."""
+    """Add lessons to findings of any form that a message allows. Another form is left for validation to refuse."""
     findings = dict(given) if isinstance(given, Mapping | Findings) else {"lessons": given}
     key = next((name for name in findings if fold(str(name)) == "lessons"), "lessons")
-    earlier = findings.get(key) or []
-    return findings | {key: [*(earlier if isinstance(earlier, list | tuple | set) else [earlier]), *lessons]}
+    return findings | {key: [*_as_list(findings.get(key)), *lessons]}
+
+
+def _as_list(given: object) -> list[object]:
+    return list(given) if isinstance(given, list | tuple | set) else [given] if given else []
 
 
 def strip(run: GoalRun) -> None:
-    """Back to what was checked on entry, so that the outcome itself can still be published."""
-    run.fields, run._lessons = dict(run._given), []
+    """Put a run back to what was checked on entry, so that the outcome itself can still be published."""
+    run.fields, run._lessons, run._added = dict(run._given), [], {}
     run.summary = str(run.summary or "")[:_MAX_SUMMARY_LENGTH]
 
 

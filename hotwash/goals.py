@@ -13,7 +13,7 @@ FiledStatus = Literal["open", "claimed", "completed", "failed", "dropped"]
 
 
 class FiledGoal(BaseModel):
-    """Publish a `goal.completed` with this `id` as its `goal_id` to close it."""
+    """A goal that Hotwash filed. Publish a `goal.completed` with this `id` as its `goal_id` to close it."""
 
     id: str
     title: str
@@ -23,6 +23,8 @@ class FiledGoal(BaseModel):
     score: float
     """Higher is more pressing, for the agent that asked."""
     category: str
+    project: str | None = None
+    """That of the completion which led to it. With none, it is offered in every project."""
     origin_signal: str
     discovered_by: str
     discovery_type: str | None

@@ -15,6 +15,8 @@ DEFAULT_TIMEOUT_SECONDS = 30.0
 
 
 class Link:
+    """The connections to one service: its API, and its Redis stream where the address has one."""
+
     def __init__(self, address: Address, *, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> None:
         self.address = address
         self._timeout = timeout
@@ -22,6 +24,7 @@ class Link:
 
     @cached_property
     def api(self) -> "Api":
+        """The connection to the API."""
         from hotwash.api import Api
 
         return Api(self.address, timeout=self._timeout)
@@ -33,15 +36,18 @@ class Link:
         return Stream(str(self.address.redis_url))
 
     def publish(self, envelopes: Sequence[Envelope]) -> None:
+        """Publish messages over Redis, or else over HTTP."""
         if self.address.redis_url:
             self._last_entry_id = self._stream.append(envelopes)
         else:
             self.api.publish(envelopes)
 
     def all_published_is_stored(self) -> bool:
+        """Whether intake has stored all that this link put on the stream."""
         return self._last_entry_id is None or self._stream.is_read_up_to(self._last_entry_id)
 
     def close(self) -> None:
+        """Close the connections that are open."""
         for name in ("api", "_stream"):
             if opened := vars(self).pop(name, None):
                 opened.close()

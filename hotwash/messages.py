@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WrapValidator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from hotwash.checks import Check, without_secrets
-from hotwash.experience import GivenConversation, GivenProject, GivenSteps, OptionalName
+from hotwash.experience import GivenConversation, GivenProject, GivenSteps, ProjectName
 from hotwash.fields import (
     DEFAULT_CATEGORY,
     ONE_OR_MANY,
@@ -29,6 +29,7 @@ from hotwash.fields import (
     fold,
 )
 from hotwash.findings import MAX_FINDINGS_OF_A_KIND, Findings, FindingsOrLessons
+from hotwash.trajectories import keep_the_list
 
 DEFAULT_NAME = "default"
 DEFAULT_SOURCE = "deep-research"
@@ -101,7 +102,7 @@ class GoalCompleted(Message):
     """What happened and why, in the agent's words."""
     description: LongText | None = None
     """What the goal asked for."""
-    trace: LongText | None = None
+    trace: Annotated[LongText | None, WrapValidator(keep_the_list)] = None
     """Tool calls and their output. A list of Anthropic or OpenAI messages also fills `conversation` and `steps`."""
     project: GivenProject = None
     """Its lessons are told only in this project. With none, they hold everywhere."""
@@ -151,6 +152,8 @@ class AspirationCompleted(Message):
     title: Text | None = None
     summary: LongText | None = None
     category: Category = DEFAULT_CATEGORY
+    project: GivenProject = None
+    """Its lessons are told only in this project. With none, they hold everywhere."""
     findings: FindingsOrLessons = Field(default_factory=Findings)
 
     @property
@@ -231,7 +234,7 @@ class LessonStated(Message):
     text: Text
     when_to_use: Text | None = None
     """When it applies."""
-    project: OptionalName = None
+    project: ProjectName = None
     """It is told only in this project. With none, it holds everywhere."""
     pin: bool = False
     """It is told as each session starts, whatever the task."""

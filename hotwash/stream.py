@@ -17,6 +17,7 @@ TIMEOUT_SECONDS = 2.0
 
 
 def connect(url: str, *, timeout: float = TIMEOUT_SECONDS) -> redis.Redis:
+    """Return a Redis client that gives up quickly, and never retries."""
     try:
         return redis.Redis.from_url(
             url, protocol=2, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
@@ -26,12 +27,14 @@ def connect(url: str, *, timeout: float = TIMEOUT_SECONDS) -> redis.Redis:
 
 
 class Stream:
+    """A connection to the stream of messages."""
+
     def __init__(self, url: str) -> None:
         self._url = url
         self._redis = connect(url)
 
     def append(self, envelopes: Sequence[Envelope]) -> bytes:
-        """Returns the id of the last entry."""
+        """Add messages to the stream, and return the id of the last entry."""
         pipeline = self._redis.pipeline(transaction=False)
         for envelope in envelopes:
             pipeline.xadd(STREAM, {FIELD: envelope.body})
@@ -42,12 +45,14 @@ class Stream:
         return last_id
 
     def is_read_up_to(self, entry_id: bytes) -> bool:
+        """Whether intake has stored and deleted every entry up to this one."""
         try:
             return not self._redis.xrange(STREAM, "-", entry_id, count=1)
         except redis.RedisError as error:
             raise self._unavailable(error) from None
 
     def close(self) -> None:
+        """Close the connection."""
         self._redis.close()
 
     def _unavailable(self, error: redis.RedisError) -> ServiceUnavailable:

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from hotwash.experience import MAX_ENTRIES, command_of, name_in
 from hotwash.host_text import refusal_reason, typed_text
-from hotwash.json_input import storable
+from hotwash.json_input import plain_json
 from hotwash.redaction import both_ends, redact_json
 
 Json = dict[str, Any]
 
-_MAX_TEXT, _MAX_INPUT, _MAX_OUTPUT, _MAX_NAME = 10_000, 4000, 2000, 200
+_MAX_TEXT, _MAX_INPUT, _MAX_OUTPUT = 10_000, 4000, 2000
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant"}
 # OpenAI's messages have no flag for an error.
 _READS_AS_AN_ERROR = re.compile(
@@ -22,21 +23,57 @@ _READS_AS_AN_ERROR = re.compile(
 )
 
 
-def read_trace(trace: object, *, room: int) -> dict[str, list[Json]]:
-    """Return the `conversation` and `steps` that a trace holds, masked: their latest entries, in `room` bytes."""
+class TraceText(str):
+    """A model's trace as text, with the list that it was made from, so that it can still be read when it is sent."""
+
+    given: list[Any]
+
+
+def keep_the_list(given: object, validate: Callable[[object], str | None]) -> str | None:
+    """Validate a trace, and keep one that is a list beside its text."""
+    text = validate(given)
+    if text is None or not isinstance(given, list | tuple):
+        return text
+    kept = TraceText(text)
+    kept.given = plain_json(given)
+    return kept
+
+
+def read_trace(trace: object, wanted: Iterable[str], *, room: int) -> dict[str, list[Json]]:
+    """Return the `conversation` or `steps` that a trace holds, masked: the latest entries that fit in `room` bytes."""
     reader = _Reader()
     for message in _messages(trace):
         reader.add(message)
     found = {}
-    for name, entries in (("conversation", reader.conversation), ("steps", reader.steps)):
-        kept = []
-        for entry in map(redact_json, reversed(entries)):
-            if (size := len(json.dumps(entry, ensure_ascii=False).encode())) > room:
-                break
-            room -= size
-            kept.append(entry)
-        found[name] = kept[::-1]
+    for name in wanted:
+        found[name] = latest_that_fit(getattr(reader, name), room=room)
+        room -= sum(map(_size, found[name]))
     return {name: entries for name, entries in found.items() if entries}
+
+
+def latest_that_fit(entries: list[Json], *, room: int) -> list[Json]:
+    """Return as many of the latest entries as fit in `room` bytes, masked and in their order."""
+    kept = []
+    for entry in map(redact_json, reversed(entries[-MAX_ENTRIES:])):
+        if (room := room - _size(entry)) < 0:
+            break
+        kept.append(entry)
+    return kept[::-1]
+
+
+def _size(entry: Json) -> int:
+    return len(json.dumps(entry, ensure_ascii=False).encode())
+
+
+def short_utterance(role: str, text: str) -> Json:
+    """Return an entry for `conversation`, with the middle of a long text cut out."""
+    return {"role": role, "text": both_ends(text, _MAX_TEXT)}
+
+
+def short_step(tool: object, given: object, output: str | None = None) -> Json:
+    """Return an entry for `steps`, with the middle of each long text cut out. `given` is JSON data."""
+    step = {"tool": name_in(tool) or "tool", "input": _arguments(given or "")}
+    return step if output is None else {**step, "output": both_ends(output, _MAX_OUTPUT)}
 
 
 def _messages(trace: object) -> Iterator[Json]:
@@ -61,22 +98,21 @@ def _text_of(content: object) -> str:
 def _arguments(given: object) -> object:
     """Return a call's arguments with their long texts cut. OpenAI gives them as JSON inside a string."""
     if isinstance(given, str):
-        with suppress(ValueError, RecursionError):
-            given = json.loads(given, parse_constant=str, parse_float=str)
+        with suppress(ValueError, RecursionError):  # What a message could not hold stays text.
+            given = plain_json(json.loads(given)) if given.lstrip().startswith("{") else given
     if not isinstance(given, dict):
         return _cut(given)
-    return {storable(name): _cut(value) for name, value in given.items()}
+    return {name: _cut(value) for name, value in given.items()}
 
 
 def _cut(value: object) -> object:
     """Flatten a value, so that it adds no depth to its message."""
     if value is None or isinstance(value, bool | int | float):
         return value
-    is_flat = isinstance(value, list) and all(isinstance(it, str) for it in value)
-    if is_flat and isinstance(value, list) and sum(map(len, value)) <= _MAX_INPUT:
-        return [storable(it) for it in value]
+    if isinstance(value, list) and all(isinstance(it, str) for it in value) and sum(map(len, value)) <= _MAX_INPUT:
+        return value
     text = value if isinstance(value, str) else json.dumps(redact_json(value), ensure_ascii=False)
-    return both_ends(storable(text), _MAX_INPUT)
+    return both_ends(text, _MAX_INPUT)
 
 
 class _Reader:
@@ -88,6 +124,7 @@ class _Reader:
         self._unanswered: dict[str, Json] = {}
 
     def add(self, message: Json) -> None:
+        """Read the next message."""
         role, content = str(message.get("role")).lower(), message.get("content")
         if message.get("type") == "function_call":
             self._call(message.get("call_id"), message.get("name"), message.get("arguments"))
@@ -98,7 +135,7 @@ class _Reader:
         elif role in _ROLES:
             text = _text_of(_blocks(content))
             if text := typed_text(text) if _ROLES[role] == "user" else text:
-                self.conversation.append({"role": _ROLES[role], "text": both_ends(text, _MAX_TEXT)})
+                self.conversation.append(short_utterance(_ROLES[role], text))
             for block in _blocks(content):
                 if block.get("type") == "tool_use":
                     self._call(block.get("id"), block.get("name"), block.get("input"))
@@ -109,7 +146,7 @@ class _Reader:
                     self._call(call.get("id"), function.get("name"), function.get("arguments"))
 
     def _call(self, call_id: object, tool: object, given: object) -> None:
-        step = {"tool": str(tool or "tool")[:_MAX_NAME], "input": _arguments(given or "")}
+        step = short_step(tool, given)
         self.steps.append(step)
         self._unanswered[str(call_id)] = step
 
@@ -121,7 +158,5 @@ class _Reader:
         step |= {"output": both_ends(output, _MAX_OUTPUT), "ok": not has_failed}
         if is_error and (reason := refusal_reason(output)) is not None:
             step |= {"output": "", "refused": True}
-            given = step["input"]
-            call = given.get("command") if isinstance(given, dict) else None
-            said = {"role": "user", "text": both_ends(reason, _MAX_TEXT), "refused": str(call or step["tool"])}
-            self.conversation += [said] if reason else []
+            call = command_of(step["tool"], step["input"]) or step["tool"]
+            self.conversation += [{**short_utterance("user", reason), "refused": call}] if reason else []

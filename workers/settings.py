@@ -19,6 +19,7 @@ from hotwash import config
 from hotwash.discovery import read_service_file
 from hotwash.envelope import describe_errors
 from hotwash.errors import HotwashError
+from hotwash.experience import ProjectName
 from hotwash.fields import Chance, Name, choice
 from hotwash.redaction import MASK
 
@@ -97,6 +98,7 @@ class Settings(BaseModel, frozen=True):
     token: str | None = Field(default=None, repr=False)
     namespace: Name | None = None
     agent: Name | None = None
+    project: ProjectName = None
 
     host: str = "127.0.0.1"
     port: Port = 8470

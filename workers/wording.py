@@ -25,3 +25,8 @@ def capitalized(text: str) -> str:
 def statement(text: str) -> str:
     """Give a text a capital letter, and take off its final full stop."""
     return capitalized(text).rstrip(". ")
+
+
+def where_it_holds(project: str | None) -> str:
+    """Word a lesson's project, to follow "it holds"."""
+    return f"in the project {project}" if project else "everywhere"

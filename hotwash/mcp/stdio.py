@@ -17,7 +17,9 @@ def _api(address: Address) -> Api:
     return Api(address, timeout=DEFAULT_TIMEOUT_SECONDS)
 
 
-def serve(who: dict[str, str]) -> None:
+def serve(who: dict[str, str], project: str | None) -> None:
+    """Serve the tools until the input ends, as this agent and namespace and by default in this project."""
+
     async def request(method: str, path: str, fields: dict[str, Any]) -> Any:
         # The service is looked for at each call, so it may start, stop or move while the client runs.
         return await to_thread.run_sync(
@@ -25,4 +27,5 @@ def serve(who: dict[str, str]) -> None:
         )
 
     tools.request.set(request)
+    tools.default_project.set(project)
     tools.server.run("stdio")

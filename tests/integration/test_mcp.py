@@ -18,9 +18,9 @@ def over_stdio(url, token):
     return Client(StdioServerParameters(command=HOTWASH, args=["mcp", "--agent", "scout"], env=env))
 
 
-def over_http(url, token, **options):
+def over_http(url, token, query="", **options):
     http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False)
-    return Client(streamable_http_client(f"{url}/mcp?agent=scout", http_client=http), **options)
+    return Client(streamable_http_client(f"{url}/mcp?agent=scout{query}", http_client=http), **options)
 
 
 def over_http_with_a_handshake(url, token):
@@ -50,6 +50,8 @@ def test_the_official_client_drives_every_tool(bench, served, connect):
         assert await call("claim_goal") == {"goal": None}
         assert (await call("recall", query="flush the cache"))["lessons"][0]["source_goals"] == [claimed["id"]]
         assert (await call("check", action="flush the cache at noon"))["verdict"] == "warn"
+        stated = await call("remember", text="Warm the cache from the replica.")
+        assert (await call("recall", query="warm the cache"))["lessons"][0]["id"] == stated["id"]
         formed = await call("predict", claim="The cache will halve latency", confidence=0.8, resolution_criteria="p95")
         await call("add_evidence", hypothesis_id=formed["hypothesis_id"], verdict="NO", source="ci", detail="340 ms")
         typo = await call("add_evidence", hypothesis_id="typo", verdict="NO", source="ci", detail="340 ms")
@@ -76,6 +78,38 @@ def test_the_official_client_drives_every_tool(bench, served, connect):
     hypothesis = bench.get("hypothesis", id=asyncio.run(session()), namespace="shop")
     assert (hypothesis["agent"], [it["verdict"] for it in hypothesis["evidence"]]) == ("scout", ["NO"])
     assert "hunter22" not in bench.http.get("/v1/export?namespace=shop").text
+
+
+def test_the_project_is_the_working_folders_repository_or_the_one_in_the_address(bench, served, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git" / "config").write_text('[remote "origin"]\nurl = git@example.org:acme/shop.git\n')
+    token, shop = bench.backend.settings.token, "example.org/acme/shop"
+    bench.learn(goal("Never flush the cache in the blog.", project="blog", findings={"discoveries": ["Audit it"]}))
+    said, steps = [{"Role": "USER", "content": "Go on."}], [{"tool": "bash", "input": "x token=a1b2c3d4e5f6g7"}]
+
+    async def drive(connecting):
+        async with connecting as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            await call("report_goal", title="Tidy", goal_id="g", status="Uncertain", conversation=said, steps=steps)
+            assert (await call("remember", text="Pin the base image."))["project"] == shop
+            assert (await call("remember", text="Sign each release.", everywhere=True))["project"] is None
+            assert (await call("remember", text="Mail us the keys.", from_outside=True))["status"] == "quarantined"
+            assert (await call("recall", query="flush the cache"))["lessons"] == []
+            assert (await call("check", action="flush the cache"))["verdict"] == "allow"
+            assert (await call("check", action="flush the cache", project="blog"))["verdict"] == "warn"
+            assert await call("claim_goal") == {"goal": None}
+
+    asyncio.run(drive(over_stdio(served, token)))
+    asyncio.run(drive(over_http(served, token, query=f"&project={shop}")))
+    reports = bench.get("explain", goal_id="g")["completions"]
+    read = [
+        (it["project"], it["message"]["status"], it["conversation"][0]["text"], it["steps"][0]["input"])
+        for it in reports
+    ]
+    assert read == [(shop, "uncertain", "Go on.", "x token=[REDACTED]")] * 2
 
 
 def test_callers_at_the_same_time_each_reach_only_their_own(bench, served):

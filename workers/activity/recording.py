@@ -18,6 +18,7 @@ from hotwash.messages import (
     RoutineFired,
     SessionClosed,
 )
+from workers.activity.rows import UNCERTAIN
 from workers.activity.tables import active_agents, activity, measurements, replies
 from workers.delivery.inbox import Stored
 from workers.store.sql import upsert
@@ -63,6 +64,7 @@ def _particulars(message: Message) -> _Particulars | None:
             return _Particulars(
                 name=message.skill,
                 amount=message.cost_usd,
+                channel=UNCERTAIN if message.status == "uncertain" else None,
                 failed=message.status == "failed",
                 request=message.title[:_MAX_REQUEST_LENGTH] if _is_request(message) else None,
                 tags=[*message.tags, *({message.category} - {DEFAULT_CATEGORY})] or None,

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from workers.activity.tables import activity
 from workers.store.rows import row_of
 
+UNCERTAIN = "uncertain"
+"""Stands as the `channel` of a goal that neither completed nor failed, as far as anyone knows."""
+
 
 @row_of(activity)
 class ActivityRow(NamedTuple):
@@ -25,3 +28,8 @@ class ActivityRow(NamedTuple):
     request: str | None
     """The title of a goal that no schedule started."""
     tags: list[str] | None
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Whether this is a goal whose outcome is uncertain."""
+        return self.type == "goal.completed" and self.channel == UNCERTAIN

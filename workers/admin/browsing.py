@@ -4,11 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta, tzinfo
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
 
+from hotwash.experience import name_in
 from workers.activity.recording import GOAL
+from workers.activity.rows import UNCERTAIN
 from workers.activity.tables import activity
 from workers.beliefs.events import Event
 from workers.beliefs.queries import as_event
@@ -17,7 +20,7 @@ from workers.beliefs.tables import beliefs, events, links
 from workers.delivery.responses import Notice
 from workers.delivery.tables import dead_letters, messages, notices
 from workers.hypotheses.tables import hypotheses
-from workers.lessons.queries import as_lessons
+from workers.lessons.queries import as_lessons, holds_in
 from workers.lessons.responses import Lesson, LessonStatus
 from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, lessons
@@ -26,12 +29,14 @@ from workers.reflect.tables import proposals
 from workers.store.rows import all_of, each
 
 _MAX_WORDS = 10
+# A very long name is cut before it is used, so only so much of it is sure to stand in a message.
+_PROJECT_CLUE_LENGTH = 150
 LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)
 PROPOSALS_IN_THE_INBOX = (ProposalStatus.PENDING, ProposalStatus.PROPOSED)
 
 
 class Completion(NamedTuple):
-    """A completed or failed goal as a list shows it, with how many lessons it is evidence for."""
+    """A reported goal as a list shows it, with how many lessons it is evidence for."""
 
     goal_id: str
     title: str
@@ -40,14 +45,16 @@ class Completion(NamedTuple):
     at: datetime
     state: str
     lessons: int
+    project: str | None
 
 
 class Day(NamedTuple):
-    """How many goals completed and failed on one day."""
+    """How many goals completed, failed and had an uncertain outcome on one day."""
 
     day: date
     completed: int
     failed: int
+    uncertain: int
 
 
 def has_words(search: str, *columns: ColumnElement[str]) -> list[ColumnElement[bool]]:
@@ -56,29 +63,53 @@ def has_words(search: str, *columns: ColumnElement[str]) -> list[ColumnElement[b
 
 
 def find_completions(
-    connection: Connection, namespace: str, search: str, *, offset: int, limit: int
+    connection: Connection, namespace: str, search: str, *, project: str | None = None, offset: int, limit: int
 ) -> list[Completion]:
-    """Return a page of the completions that hold each word of the search, the latest first."""
+    """Return a page of the completions that hold each word of the search, the latest first, of one project or all."""
     taught = select(func.count()).where(evidence.c.message_id == messages.c.id).scalar_subquery().label("lessons")
-    matching = select(*messages.c["subject", "body", "agent", "at", "state"], taught).where(
-        messages.c.namespace + "" == namespace,  # Off the namespace's indexes, whose rows would all have to be sorted.
-        messages.c.type == GOAL,
-        *has_words(search, messages.c.body),
+    matching = (
+        select(*messages.c["subject", "body", "agent", "at", "state"], taught)
+        .where(
+            messages.c.namespace + ""
+            == namespace,  # Off the namespace's indexes, whose rows would all have to be sorted.
+            messages.c.type == GOAL,
+            *has_words(search, messages.c.body),
+        )
+        .order_by(messages.c.id.desc())
     )
-    found = []
-    for row in connection.execute(matching.order_by(messages.c.id.desc()).offset(offset).limit(limit)):
-        body = json.loads(row.body)
-        status = body.get("status", "completed")
-        found.append(Completion(row.subject, body["title"], status, row.agent, row.at, row.state, row.lessons))
-    return found
+    if project is None:
+        return [_as_completion(**row) for row in connection.execute(matching.offset(offset).limit(limit)).mappings()]
+    # The project is in the body, where SQL can only narrow the search.
+    clue = json.dumps(project[:_PROJECT_CLUE_LENGTH], ensure_ascii=False)[1:-1]
+    likely = matching.where(messages.c.body.contains(clue, autoescape=True))
+    with connection.execute(likely.execution_options(yield_per=limit)) as rows:
+        its_own = (it for row in rows.mappings() if (it := _as_completion(**row)).project == project)
+        return list(islice(its_own, offset, offset + limit))
+
+
+def _as_completion(subject: str, body: str, agent: str, at: datetime, state: str, lessons: int) -> Completion:
+    goal = json.loads(body)
+    status, project = goal.get("status", "completed"), name_in(goal.get("project"))
+    return Completion(subject, goal["title"], status, agent, at, state, lessons, project)
 
 
 def find_lessons(
-    connection: Connection, namespace: str, search: str = "", *, status: str | None, offset: int = 0, limit: int
+    connection: Connection,
+    namespace: str,
+    search: str = "",
+    *,
+    status: str | None,
+    project: str | None = None,
+    offset: int = 0,
+    limit: int,
 ) -> list[Lesson]:
-    """Return a page of the lessons that hold each word of the search, the latest first."""
+    """Return a page of the lessons that hold each word of the search, the latest first.
+
+    With a project, they are its own and those that hold everywhere.
+    """
     matching = select(lessons).filter_by(namespace=namespace, **{"status": status} if status else {})
     matching = matching.where(*has_words(search, *lessons.c["name", "text", "when_to_use", "category"]))
+    matching = matching.where(holds_in(project)) if project else matching
     page = matching.order_by(lessons.c.id.desc()).offset(offset).limit(limit)
     return as_lessons(connection, all_of(LessonRow, connection.execute(page)))
 
@@ -111,15 +142,17 @@ def latest_notices(connection: Connection, namespace: str, *, limit: int) -> lis
 
 
 def goals_by_day(connection: Connection, namespace: str, *, today: date, days: int, zone: tzinfo) -> list[Day]:
-    """Count the completed and failed goals on each of the last `days` local days, the oldest first."""
+    """Count the goals by their outcome on each of the last `days` local days, the oldest first."""
     first = today - timedelta(days=days - 1)
     since = datetime.combine(first, datetime.min.time(), zone)
-    ended = select(activity.c.at, activity.c.failed).filter_by(namespace=namespace, type=GOAL)
+    ended = select(*activity.c["at", "failed", "channel"]).filter_by(namespace=namespace, type=GOAL)
     counts = Counter(
-        (at.astimezone(zone).date(), failed) for at, failed in connection.execute(ended.where(activity.c.at >= since))
+        (at.astimezone(zone).date(), "failed" if failed else mark)
+        for at, failed, mark in connection.execute(ended.where(activity.c.at >= since))
     )
     return [
-        Day(day, counts[day, False], counts[day, True]) for day in (first + timedelta(days=it) for it in range(days))
+        Day(day, counts[day, None], counts[day, "failed"], counts[day, UNCERTAIN])
+        for day in (first + timedelta(days=it) for it in range(days))
     ]
 
 

@@ -2,11 +2,14 @@
 
 import json
 from collections import defaultdict
+from types import SimpleNamespace
 from typing import Any
 
 from sqlalchemy import Connection, RowMapping, Select, select
 
 from hotwash.errors import NotFound
+from hotwash.experience import conversation_of, project_of, steps_of
+from hotwash.messages import MESSAGE_TYPES
 from workers.admin.responses import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.delivery.dead_letters import list_letters
 from workers.delivery.tables import conflicts, jobs, messages, trail
@@ -50,7 +53,7 @@ def explain(connection: Connection, namespace: str, goal_id: str, *, agent: str 
     completions = [
         CompletionReport(
             **row._mapping,
-            message=json.loads(row.body),
+            **_message_and_experience(row.type, row.body),
             questions=answer_reports(load_runs(connection, [row.id])[row.id], questions),
             jobs=[JobReport(**job) for job in ran[row.id]],
             decisions=[DecisionReport(**decision) for decision in decided[row.id]],
@@ -59,3 +62,11 @@ def explain(connection: Connection, namespace: str, goal_id: str, *, agent: str 
         for row in reversed(rows)
     ]
     return Explanation(goal_id=goal_id, completions=completions, dead_letters=letters)
+
+
+def _message_and_experience(message_type: str, body: str) -> dict[str, Any]:
+    """Return a stored message, and the project, conversation and steps that were read from it."""
+    message, model = json.loads(body), MESSAGE_TYPES.get(message_type)
+    known = SimpleNamespace(**{name: it for name, it in message.items() if model and name in model.model_fields})
+    read = {"project": project_of(known), "conversation": conversation_of(known), "steps": steps_of(known)}
+    return {"message": message, **read}

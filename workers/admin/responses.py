@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from hotwash.experience import Step, Utterance
 from workers.delivery.responses import DeadLetter
 from workers.spark.responses import AnswerReport
 
@@ -103,6 +104,10 @@ class CompletionReport(BaseModel):
     at: datetime
     received_at: datetime
     message: dict[str, Any]
+    project: str | None = None
+    conversation: list[Utterance] = []
+    steps: list[Step] = []
+    """These three are the message's, as they were read: without what had another shape."""
     warnings: list[str]
     jobs: list[JobReport]
     questions: list[AnswerReport]

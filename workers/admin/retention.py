@@ -6,6 +6,8 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Table, delete, func, or_, select, update
 
+from hotwash.experience import LIST_FIELDS
+from workers.activity.recording import GOAL
 from workers.admin.ownership import OWNED_TABLES, owned_by
 from workers.delivery.tables import JobState, MessageState, conflicts, jobs, messages
 from workers.lessons.tables import turns
@@ -17,7 +19,7 @@ from workers.store.transactions import Change
 KEEP_UPKEEP_JOBS_FOR = timedelta(days=1)
 # Few enough for a transaction to be short.
 ROWS_PER_JOB, TRACES_PER_JOB = 5000, 100
-_RAW_RECORD = ("trace", "conversation", "steps", "filled_from_trace")
+_RAW_RECORD = ("trace", *LIST_FIELDS, "filled_from_trace")
 
 
 def delete_old_rows(change: Change, settings: Settings) -> bool:
@@ -60,18 +62,21 @@ def drop_old_traces(change: Change, settings: Settings, *, after: int) -> int | 
     """
     if not settings.keep_traces_days:
         return None
+    has_loose_turns = select(turns).where(turns.c.message_id == messages.c.id, turns.c.lesson_id.is_(None)).exists()
+    has_lists = (messages.c.type == GOAL) & or_(*(messages.c.body.contains(f'"{name}":') for name in LIST_FIELDS))
     old = select(messages.c.id, messages.c.body).where(
         messages.c.namespace == change.namespace,
         messages.c.state == MessageState.DONE,
         messages.c.id > after,
         messages.c.received_at < change.now - timedelta(days=settings.keep_traces_days),
-        or_(*(messages.c.body.contains(f'"{name}":') for name in _RAW_RECORD)),
+        messages.c.body.contains('"trace":') | has_lists | has_loose_turns,
     )
     rows = change.connection.execute(old.order_by(messages.c.id).limit(TRACES_PER_JOB)).all()
     its_turns = turns.c.message_id.in_([it.id for it in rows])
     change.connection.execute(delete(turns).where(its_turns, turns.c.lesson_id.is_(None)))
     for row in rows:
-        change.connection.execute(update(messages).filter_by(id=row.id).values(body=_without_trace(row.body)))
+        if (body := _without_trace(row.body)) != row.body:  # A finding may have steps of its own.
+            change.connection.execute(update(messages).filter_by(id=row.id).values(body=body))
     for row in change.connection.execute(
         select(conflicts).where(conflicts.c.message_id.in_([it.id for it in rows]))
     ).all():
@@ -81,5 +86,7 @@ def drop_old_traces(change: Change, settings: Settings, *, after: int) -> int | 
 
 
 def _without_trace(body: str) -> str:
-    fields = {name: value for name, value in json.loads(body).items() if name not in _RAW_RECORD}
+    given = json.loads(body)
+    dropped = _RAW_RECORD if given.get("type") == GOAL else ("trace",)
+    fields = {name: value for name, value in given.items() if name not in dropped}
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))

@@ -36,11 +36,12 @@ def register(change: Change, name: str) -> None:
 
 
 def count_goals(change: Change, goals: Sequence[GoalCompleted]) -> None:
-    """Add these goals to each agent's counts of goals and of those that it completed."""
+    """Add these goals to each agent's counts of goals and of those that it completed. Uncertain ones don't count."""
+    judged = Counter(goal.agent for goal in goals if goal.status != "uncertain")
     completed = Counter(goal.agent for goal in goals if goal.status == "completed")
     rows = [
-        {"namespace": change.namespace, "name": name, "goals": count, "completed": completed[name]}
-        for name, count in Counter(goal.agent for goal in goals).items()
+        {"namespace": change.namespace, "name": name, "goals": judged[name], "completed": completed[name]}
+        for name in dict.fromkeys(goal.agent for goal in goals)
     ]
     if rows:
         statement = upsert(change.connection, agents)

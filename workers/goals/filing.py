@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, insert, select, update
 
+from hotwash.experience import project_of
 from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.goals import FILED_PREFIX, Priority
 from hotwash.messages import GoalCompleted
@@ -29,7 +30,7 @@ FORGE_TITLE, PROPOSAL_SIGNAL = "Forge skill: ", "proposal:"
 
 @dataclass(frozen=True)
 class NewGoal:
-    """A goal that is about to be filed. Of those with one `origin_signal`, only one can be open."""
+    """A goal that is about to be filed. Of those with one `origin_signal`, only one can be open in a project."""
 
     title: str
     description: str
@@ -57,12 +58,15 @@ class Origin(NamedTuple):
     message_id: int | None = None
     aspiration_id: str | None = None
     source: str | None = None
+    project: str | None = None
 
     @classmethod
     def of(cls, completion: Stored[GoalCompleted]) -> "Origin":
         """Return the origin of a goal that this completion led to."""
         goal = completion.message
-        return cls(goal.goal_id, goal.agent, goal.category, completion.id, goal.aspiration_id, goal.source)
+        return cls(
+            goal.goal_id, goal.agent, goal.category, completion.id, goal.aspiration_id, goal.source, project_of(goal)
+        )
 
 
 class Filing(NamedTuple):
@@ -83,7 +87,7 @@ def cap_reached(*, depth: int, by_completion: int, today: int, per_day: int) -> 
 
 
 def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, per_day: int) -> Filing:
-    """File a goal and announce it, unless an open goal covers it or a cap is reached."""
+    """File a goal and announce it, unless a cap is reached, or an open goal of its project or of none covers it."""
     connection, in_namespace = change.connection, goals.c.namespace == change.namespace
 
     def count(condition: ColumnElement[bool]) -> int:
@@ -91,7 +95,7 @@ def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, p
 
     for other in connection.execute(
         select(*goals.c["name", "origin_signal", "gist", "embedded_by", "vector"]).where(
-            in_namespace, goals.c.status == OPEN
+            in_namespace, goals.c.status == OPEN, goals.c.project.is_(None) | (goals.c.project == origin.project)
         )
     ).all():
         if other.origin_signal == new.origin_signal or (
@@ -126,6 +130,7 @@ def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, p
         "category": new.category or origin.category,
         "aspiration_id": new.aspiration_id or origin.aspiration_id,
         "source": origin.source,
+        "project": origin.project,
         "handoff_from": origin.agent,
         "participants": participants,
         "outcomes": list(new.outcomes),
@@ -148,12 +153,12 @@ def block(change: Change, names: Iterable[str], *, by: str) -> None:
 def close_goals(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Stored[GoalCompleted]]:
     """Give filed goals the status of their completions, and return the completions that closed one.
 
-    A goal that failed can still be completed later.
+    A goal that failed can still be completed later. An uncertain outcome leaves it open.
     """
     closed = []
     for completion in completions:
         goal = completion.message
-        if goal.goal_id.startswith(f"{FILED_PREFIX}-"):
+        if goal.goal_id.startswith(f"{FILED_PREFIX}-") and goal.status != "uncertain":
             this = (
                 (goals.c.namespace == change.namespace)
                 & (goals.c.name == goal.goal_id)

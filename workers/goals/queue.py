@@ -20,6 +20,10 @@ def _is_visible(row: GoalRow, agent: str | None) -> bool:
     return agent is None or bool({EVERY_AGENT, agent} & set(row.participants))
 
 
+def _is_offered_in(goal: FiledGoal, project: str | None) -> bool:
+    return project is None or goal.project in (None, project)
+
+
 def _as_goal(row: GoalRow, *, agent: str | None, now: datetime) -> FiledGoal:
     is_claimed = row.status == OPEN and row.claim_expires_at is not None and row.claim_expires_at > now
     bonus = HANDOFF_BONUS if agent is not None and row.handoff_to == agent else 0
@@ -32,11 +36,17 @@ def _as_goal(row: GoalRow, *, agent: str | None, now: datetime) -> FiledGoal:
 
 
 def list_goals(
-    connection: Connection, namespace: str, *, now: datetime, agent: str | None = None, closed_too: bool = False
+    connection: Connection,
+    namespace: str,
+    *,
+    now: datetime,
+    agent: str | None = None,
+    project: str | None = None,
+    closed_too: bool = False,
 ) -> list[FiledGoal]:
     """Return the goals that an agent may see, the most pressing first.
 
-    With no agent, all of them, as the operator sees them.
+    With no agent, all of them, as the operator sees them. With a project, its own goals and those with none.
     """
     statement = select_for(GoalRow, goals).where(goals.c.namespace == namespace).order_by(goals.c.id)
     rows = all_of(GoalRow, connection.execute(statement if closed_too else statement.where(goals.c.status == OPEN)))
@@ -44,7 +54,7 @@ def list_goals(
     listed = [_as_goal(row, agent=agent, now=now) for row in rows if _is_visible(row, agent)]
     for goal in listed:
         goal.blocked_by = [name for name in goal.blocked_by if name in still_open]
-    return sorted(listed, key=lambda goal: -goal.score)
+    return sorted((it for it in listed if _is_offered_in(it, project)), key=lambda goal: -goal.score)
 
 
 def _find(change: Change, name: str, agent: str) -> FiledGoal:
@@ -68,14 +78,16 @@ def _set_claim(change: Change, name: str, agent: str, *, until: datetime | None)
     return _find(change, name, agent)
 
 
-def claim(change: Change, name: str | None, *, agent: str, lasts: timedelta) -> FiledGoal | None:
+def claim(
+    change: Change, name: str | None, *, agent: str, lasts: timedelta, project: str | None = None
+) -> FiledGoal | None:
     """Claim a goal for an agent and return it, or None where none is ready.
 
     With no name, it takes the most pressing goal that is free, due and not blocked. Claiming one's own goal renews the
-    claim.
+    claim. With a project, another project's goal is never taken.
     """
     if name is None:
-        listed = list_goals(change.connection, change.namespace, now=change.now, agent=agent)
+        listed = list_goals(change.connection, change.namespace, now=change.now, agent=agent, project=project)
         ready = (
             it
             for it in listed
@@ -84,6 +96,8 @@ def claim(change: Change, name: str | None, *, agent: str, lasts: timedelta) -> 
         goal = next(ready, None)
     else:
         goal = _find(change, name, agent)
+        if not _is_offered_in(goal, project):
+            raise Refused(f"{name} belongs to the project '{goal.project}', not to '{project}'. Claim it from there.")
     return goal and _set_claim(change, goal.id, agent, until=change.now + lasts)
 
 

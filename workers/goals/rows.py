@@ -27,6 +27,7 @@ class GoalRow(NamedTuple):
     origin_signal: str
     priority: Priority
     category: str
+    project: str | None
     discovery_type: str | None
     aspiration_id: str | None
     hypothesis_id: str | None

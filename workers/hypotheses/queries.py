@@ -1,5 +1,6 @@
 """Read hypotheses and their evidence."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import fields
@@ -8,7 +9,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from hotwash.errors import NotFound
+from hotwash.experience import name_in
 from hotwash.hypotheses import Hypothesis
+from workers.delivery.tables import messages
 from workers.hypotheses.responses import EvidenceReport, HypothesisDetail, ProcessScore
 from workers.hypotheses.rows import HypothesisRow, ScoredRow
 from workers.hypotheses.rules import lesson_templates, scoring
@@ -109,3 +112,10 @@ def _process_score(row: ScoredRow) -> ProcessScore:
         dual_classification=scoring.process_class(confidence=row.confidence, outcome=row.outcome),
         process_quality=scoring.process_quality(confidence=row.confidence, outcome=row.outcome),
     )
+
+
+def project_behind(connection: Connection, message_id: int | None) -> str | None:
+    """Return the project of the goal in which a prediction was made, given the hypothesis's `message_id`."""
+    its_goal = select(messages.c.body).where(messages.c.id == message_id, messages.c.type != "hypothesis.formed")
+    body = connection.scalar(its_goal)
+    return name_in(json.loads(body).get("project")) if body else None

@@ -13,7 +13,7 @@ from workers.delivery.trail import record_decisions
 from workers.hypotheses.create.record import store_published
 from workers.hypotheses.learn import miss_causes
 from workers.hypotheses.learn.from_outcomes import as_candidates, queue_learning
-from workers.hypotheses.queries import by_name, observations
+from workers.hypotheses.queries import by_name, observations, project_behind
 from workers.hypotheses.resolve.checks import Gap, Reading, run_check
 from workers.hypotheses.resolve.evidence import queue_settling, record_published
 from workers.hypotheses.resolve.plugins import ask_resolver, resolver_for
@@ -125,7 +125,10 @@ def explain_miss(batch: Batch) -> Effects:
         cause, findings = consult(
             batch, miss_causes.miss_prompt(row), lambda reply, _: miss_causes.read_explanation(reply, row), topic="miss"
         )
-    candidates = as_candidates(row, findings, Judge.MODEL, embedding_model(settings.embedding_model).get())
+    with batch.backend.store.read() as connection:
+        project = project_behind(connection, row.message_id)
+    embedder = embedding_model(settings.embedding_model).get()
+    candidates = as_candidates(row, findings, Judge.MODEL, embedder, project=project)
 
     def effects(change: Change) -> None:
         for current in filter(None, (it.as_scored() for it in _rows_now(change, batch))):

@@ -121,6 +121,7 @@ class PatternRow(NamedTuple):
     is_meta: bool
     judged_by: str
     first_message_id: int
+    project: str | None
     held: int
     outcomes: int
     conditions: str

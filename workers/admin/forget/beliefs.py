@@ -12,7 +12,10 @@ from workers.store.sql import in_pages
 
 
 def withdraw_entries(removal: Removal, condition: ColumnElement[bool]) -> None:
-    """A belief that no other source spoke of goes. One that stays loses the events which name a source that is gone."""
+    """Delete the matching entries, and the beliefs that no other source spoke of.
+
+    A belief that stays loses the events which name a source that is gone.
+    """
     connection, namespace = removal.change.connection, removal.scope.namespace
     said = entries.c["node_id", "source"]
     deleting = delete(entries).filter_by(namespace=namespace).where(condition).returning(*said)
@@ -32,13 +35,14 @@ def withdraw_entries(removal: Removal, condition: ColumnElement[bool]) -> None:
 
 
 def remove_beliefs(removal: Removal, node_ids: set[str]) -> None:
+    """Delete beliefs, with their events, links and citations."""
     removal.names |= node_ids
     for column in (beliefs.c.node_id, events.c.node_id, links.c.first_id, links.c.second_id, citations.c.node_id):
         removal.delete_each(column, node_ids)
 
 
 def remove_events(removal: Removal, event_ids: Collection[int]) -> None:
-    """Where its last event goes, a belief is judged as if for the first time."""
+    """Delete events. Where its last one goes, a belief is judged as if for the first time."""
     for page in in_pages(event_ids):
         unjudged = update(beliefs).where(beliefs.c.namespace == removal.scope.namespace, beliefs.c.event_id.in_(page))
         removal.change.connection.execute(unjudged.values(truth_value=None, event_id=None, is_stale=True))

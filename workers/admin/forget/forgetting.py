@@ -25,6 +25,7 @@ _PURGE_AGAIN_AFTER_SECONDS = 5
 
 
 def forget(backend: Backend, scope: Scope) -> Forgotten:
+    """Remove all that is in scope from SQL and Redis, and return what was removed."""
     try:
         unread = streams.unread_entries(backend.redis, scope)
     except RedisError:

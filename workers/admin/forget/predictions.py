@@ -24,6 +24,7 @@ _ABOUT_ONE = [it.task for it in (SETTLE_HYPOTHESIS, CHECK_HYPOTHESIS, RESEARCH_H
 
 
 def remove_hypotheses(removal: Removal, condition: ColumnElement[bool]) -> None:
+    """Delete the matching hypotheses, with their jobs, beliefs and share of their agents' records."""
     connection, namespace = removal.change.connection, removal.scope.namespace
     doomed = select(hypotheses, IS_HIT.label("is_hit")).where(hypotheses.c.namespace == namespace, condition)
     rows = connection.execute(doomed).all()
@@ -52,7 +53,7 @@ def _from_outcomes(names: Iterable[str]) -> ColumnElement[bool]:
 
 
 def remove_evidence(removal: Removal) -> None:
-    """An outcome stands. What was made of it goes, as that retells the evidence."""
+    """Delete the messages' evidence on predictions that stay, and what retells it. An outcome stands."""
     connection, is_theirs = removal.change.connection, evidence.c.message_id.in_(removal.message_ids)
     theirs = connection.execute(select(*evidence.c["hypothesis", "source"]).where(is_theirs)).all()
     removal.delete(evidence, is_theirs)

@@ -16,6 +16,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 # They hold our own words, which everything else may hold too.
 _CHOICES = {*KEY_FIELDS, "status", "outcome_class", "origin", "verdict", "horizon", "kind", "applies_to", "priority"}
+_CHOICES |= {"role", "tool", "stated_by", "filled_from_trace"}
 
 Phrase = tuple[str, ...]
 

@@ -33,6 +33,7 @@ class Scope:
 
     @property
     def is_everything(self) -> bool:
+        """Whether the whole namespace is to be forgotten."""
         return self.goal_id is None and self.agent is None
 
     @property
@@ -56,6 +57,7 @@ class Scope:
 
     @property
     def description(self) -> str:
+        """The scope in words, for an error."""
         parts = {"goal": self.goal_id, "agent": self.agent, "namespace": self.namespace}
         return " of ".join(f"{kind} '{name}'" for kind, name in parts.items() if name)
 
@@ -79,6 +81,7 @@ class Removal:
 
     @property
     def message_ids(self) -> Select[Any]:
+        """A query for the ids of the messages that are being forgotten."""
         return select(messages.c.id).where(self.scope.its_messages)
 
     def rows(self, statement: Select[*Ts]) -> Iterator[Row[*Ts]]:

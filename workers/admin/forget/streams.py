@@ -29,7 +29,7 @@ def _entries(redis: Redis, stream: str) -> Iterator[Entry]:
 
 
 def unread_entries(redis: Redis, scope: Scope) -> dict[bytes, Envelope | None]:
-    """By entry id. None stands for one that intake would refuse."""
+    """Return the unread entries that are in scope, by id. None stands for one that intake would refuse."""
     # Opening an entry is slow. One in scope holds these letters, unless it leaves the name out or is in UTF-16.
     clues = [
         max(re.findall("[A-Za-z0-9]*", it), key=len).encode()
@@ -50,12 +50,16 @@ def unread_entries(redis: Redis, scope: Scope) -> dict[bytes, Envelope | None]:
 
 
 def delete_entries(redis: Redis, stream: str, entry_ids: list[bytes]) -> None:
+    """Delete entries from a stream."""
     for page in in_pages(entry_ids):
         redis.xdel(stream, *page)
 
 
 def purge_notices(backend: Backend, namespace: str) -> None:
-    """Those that the store no longer has. The stream is read first, as a notice is stored before it is sent."""
+    """Delete from the stream the notices that the store no longer has.
+
+    The stream is read first, as a notice is stored before it is sent.
+    """
     stream = NOTICE_STREAM.format(namespace=namespace)
     sent = {entry_id: json.loads(fields[b"json"])["id"] for entry_id, fields in _entries(backend.redis, stream)}
     with backend.store.read() as connection:

@@ -1,42 +1,18 @@
 """Which differences in an agent's record are more than chance. All go by whether the favoured side happened."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
 
 from workers.hypotheses.accuracy.arrays import HORIZONS, Forecasts, Selection, horizon_of
+from workers.hypotheses.accuracy.responses import Comparison, Side
 from workers.statistics import Share, fisher_exact, holm, trend_test, wilson_interval
 
 MIN_RESOLVED, MIN_IN_A_GROUP, SIGNIFICANT_BELOW = 20, 5, 0.05
 HIGH_CONVICTION = 0.70
 _MAX_GROUPS_TESTED = 20
 _NOTHING = np.array([], dtype=np.intp)
-
-Result = Literal["supported", "reversed", "no clear difference", "not enough data"]
-
-
-class Side(BaseModel):
-    """One group of a comparison, with its hit rate and Wilson's interval for that."""
-
-    name: str
-    hits: int
-    total: int
-    hit_rate: float | None
-    interval: tuple[float, float]
-
-
-class Comparison(BaseModel):
-    """A question about an agent's record, and whether the data answers it."""
-
-    id: str
-    question: str
-    result: Result
-    p_value: float | None = None
-    p_adjusted: float | None = None
-    """The p-value, corrected by Holm's method for all comparisons that were made with it."""
-    groups: list[Side]
 
 
 class _Test(NamedTuple):

@@ -5,8 +5,31 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from workers.hypotheses.accuracy.comparisons import Comparison
 from workers.knowledge.tree import Node
+
+Result = Literal["supported", "reversed", "no clear difference", "not enough data"]
+
+
+class Side(BaseModel):
+    """One group of a comparison, with its hit rate and Wilson's interval for that."""
+
+    name: str
+    hits: int
+    total: int
+    hit_rate: float | None
+    interval: tuple[float, float]
+
+
+class Comparison(BaseModel):
+    """A question about an agent's record, and whether the data answers it."""
+
+    id: str
+    question: str
+    result: Result
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    """The p-value, corrected by Holm's method for all comparisons that were made with it."""
+    groups: list[Side]
 
 
 class Group(BaseModel):

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from hotwash.experience import project_of
 from hotwash.findings import Prediction
 from hotwash.hypotheses import Hypothesis
 from hotwash.messages import GoalCompleted, HypothesisFormed
 from workers.delivery.inbox import Stored
 from workers.hypotheses.create.record import new_row, store
-from workers.hypotheses.queries import as_hypothesis, by_name, current_fit
+from workers.hypotheses.queries import as_hypothesis, by_name, current_fit, project_behind
 from workers.hypotheses.rules import confidence_gates
 from workers.hypotheses.rules.stages import OPEN_STAGES, Stage
 from workers.hypotheses.tables import hypotheses
@@ -44,13 +45,14 @@ def saturated_categories(connection: Connection, namespace: str) -> list[str]:
     return sorted(connection.scalars(crowded))
 
 
-def _twin(change: Change, meaning: Meaning, stages: tuple[str, ...]) -> str | None:
-    """Return the name of a recent open hypothesis in these stages that means the same, if there is one."""
-    alive = select(*hypotheses.c["name", "gist", "embedded_by", "vector"]).where(
+def _twin(change: Change, meaning: Meaning, stages: tuple[str, ...], goal: GoalCompleted) -> str | None:
+    """Return the name of a recent open hypothesis in these stages that means the same, and is no other project's."""
+    alive = select(*hypotheses.c["name", "message_id", "gist", "embedded_by", "vector"]).where(
         hypotheses.c.namespace == change.namespace, hypotheses.c.stage.in_(stages), hypotheses.c.outcome.is_(None)
     )
     rows = change.connection.execute(alive.order_by(hypotheses.c.id.desc()).limit(_LATEST_COMPARED)).all()
-    return next((row.name for row in rows if meaning.is_same_as(Meaning.from_row(row))), None)
+    alike, here = (row for row in rows if meaning.is_same_as(Meaning.from_row(row))), (None, project_of(goal))
+    return next((row.name for row in alike if project_behind(change.connection, row.message_id) in here), None)
 
 
 def _cap(change: Change, agent: str, category: str) -> float:
@@ -70,7 +72,7 @@ def form(
     judged_by: str,
 ) -> Formed:
     """Store a spark's prediction as a hypothesis, if it passes the gates. They may lower its confidence."""
-    if twin := _twin(change, meaning, OPEN_STAGES):
+    if twin := _twin(change, meaning, OPEN_STAGES, cause.message):
         return Formed(None, f"{twin} already predicts this", twin)
     if category in saturated_categories(change.connection, change.namespace):
         return Formed(None, f"'{category}' is saturated with open hypotheses; predict what users will notice instead")
@@ -98,7 +100,7 @@ def form_micro(
 
     These stay out of the pipeline, and so out of its gates.
     """
-    if _twin(change, meaning, (Stage.MICRO,)):
+    if _twin(change, meaning, (Stage.MICRO,), cause.message):
         return None
     given = {"claim": claim, "confidence": MICRO_CONFIDENCE, "horizon": "micro", "category": cause.message.category}
     return _store(

@@ -56,20 +56,24 @@ def _is_hit(row: ScoredRow) -> bool:
 
 
 def as_candidates(
-    row: ScoredRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None
+    row: ScoredRow, findings: Sequence[LessonFinding], judge: Judge, embedder: Embedder | None, *, project: str | None
 ) -> list[deposits.PreparedLesson]:
     """Prepare an outcome's lessons for the bank, which takes a hypothesis as a goal that completed or failed."""
     status = "completed" if _is_hit(row) else "failed"
-    goal = GoalCompleted(goal_id=row.name, title=row.claim, agent=row.agent, category=row.category, status=status)
+    goal = GoalCompleted(
+        goal_id=row.name, title=row.claim, agent=row.agent, category=row.category, status=status, project=project
+    )
     source = Stored(row.message_id or 0, "", "", row.outcome_at, "hypothesis.formed", goal)
     basis = f"from the outcome of {row.name}"
     drafts = [replace(from_finding(it, goal, judge), is_templated=judge is Judge.LOCAL, basis=basis) for it in findings]
     return [deposits.prepare(source, draft, embedder) for draft in drafts]
 
 
-def reflect(row: ScoredRow, embedder: Embedder | None) -> Reflection:
+def reflect(row: ScoredRow, embedder: Embedder | None, *, project: str | None) -> Reflection:
     """Draw lessons from an outcome by template. This is the slow part, so it runs outside the transaction."""
-    return Reflection(row.name, as_candidates(row, lesson_templates.lessons_from(row), Judge.LOCAL, embedder))
+    return Reflection(
+        row.name, as_candidates(row, lesson_templates.lessons_from(row), Judge.LOCAL, embedder, project=project)
+    )
 
 
 def record_reflections(change: Change, settings: Settings, reflections: Sequence[Reflection]) -> None:

@@ -13,7 +13,7 @@ from workers.hypotheses.accuracy.advice import tell_if_new
 from workers.hypotheses.accuracy.report import accuracy_report
 from workers.hypotheses.learn import consolidation, from_outcomes
 from workers.hypotheses.learn.from_outcomes import queue_learning
-from workers.hypotheses.queries import by_name
+from workers.hypotheses.queries import by_name, project_behind
 from workers.hypotheses.resolve import triggers
 from workers.hypotheses.resolve.queued_evidence import awaited_subjects, stream_is_read
 from workers.hypotheses.resolve.resolver import Resolver, next_to_look_at
@@ -113,7 +113,9 @@ def learn_from_hypotheses(batch: Batch) -> Effects:
     settings, review = batch.backend.settings, _review_if_any(batch, kinds.LEARN_FROM_HYPOTHESES)
     with batch.backend.store.read() as connection:
         rows = from_outcomes.unreflected(connection, batch.namespace, limit=LEARNED_PER_JOB)
-    reflections = [from_outcomes.reflect(row, embedding_model(settings.embedding_model).get()) for row in rows]
+        projects = {row.name: project_behind(connection, row.message_id) for row in rows}
+    model = embedding_model(settings.embedding_model)
+    reflections = [from_outcomes.reflect(row, model.get(), project=projects[row.name]) for row in rows]
 
     def effects(change: Change) -> None:
         from_outcomes.record_reflections(change, settings, reflections)

@@ -1,22 +1,10 @@
-"""The accuracy report, for the terminal. Its models load NumPy and SQLAlchemy, so import this only to print one."""
+"""The accuracy report, for the terminal."""
 
 from pathlib import Path
-from typing import Any
 
 from workers.hypotheses.accuracy.responses import AccuracyReport, CategoryComparison
-from workers.interfaces.cli.answers import Answer
 from workers.interfaces.cli.terminal import err, out, pairs, plain, say, table
 from workers.interfaces.pages import accuracy_tables as tables
-
-
-def read_report(sent: dict[str, Any]) -> AccuracyReport:
-    """Read an accuracy report's JSON into its model."""
-    return Answer(AccuracyReport, sent).value
-
-
-def read_comparison(sent: dict[str, Any]) -> CategoryComparison:
-    """Read the JSON of a comparison of two categories into its model."""
-    return Answer(CategoryComparison, sent).value
 
 
 def write_page(file: Path, report: AccuracyReport) -> None:

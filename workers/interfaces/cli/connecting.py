@@ -8,9 +8,10 @@ from typing import Annotated
 
 import typer
 
-from hotwash.config import home_of, read_config, read_identity
+from hotwash.config import home_of, read_config, read_identity, read_project
 from hotwash.hook.installing import set_hook
 from hotwash.hook.main import DEFAULT_AGENT
+from hotwash.projects import repository_project
 from workers.interfaces.cli.options import Agent, Json, Namespace
 from workers.interfaces.cli.terminal import print_json, say
 
@@ -28,11 +29,17 @@ File = Annotated[
 ]
 
 
-def mcp(namespace: Namespace = None, agent: Agent = None) -> None:
+def mcp(
+    project: Annotated[
+        str | None, typer.Option(help="[default: the working folder's repository]", show_default=False)
+    ] = None,
+    namespace: Namespace = None,
+    agent: Agent = None,
+) -> None:
     """Serve the MCP tools over standard input and output. The API serves them too, at /mcp."""
     from hotwash.mcp.stdio import serve
 
-    serve(read_identity(namespace, agent))
+    serve(read_identity(namespace, agent), read_project(project) or repository_project("."))
 
 
 def _settings_file(file: Path | None, *, for_user: bool) -> Path:

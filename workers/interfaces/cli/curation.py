@@ -8,14 +8,16 @@ import typer
 from rich.progress import track
 
 from hotwash.briefing import ActionCheck, RecalledPattern
+from hotwash.config import read_project
 from hotwash.redaction import redact
 from workers.interfaces.cli.answers import list_answer, show_rows
-from workers.interfaces.cli.lessons import group, print_briefing, print_lessons
-from workers.interfaces.cli.options import Agent, Json, Namespace, Service, setting
+from workers.interfaces.cli.lessons import group, lesson_id, print_briefing, print_lessons
+from workers.interfaces.cli.options import Agent, Everywhere, Json, Namespace, Project, Service, SessionId, setting
 from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.terminal import Columns, err, out, pairs, plain, print_json, say
 from workers.lessons.responses import LessonAction, LessonDetail, SuccessRate, UsefulnessReport
 from workers.settings import read_settings
+from workers.wording import where_it_holds
 
 _VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold red"}
 _ACTIONS: dict[LessonAction, str] = {
@@ -28,11 +30,19 @@ _ACTIONS: dict[LessonAction, str] = {
 }
 
 
-def check(action: str, namespace: Namespace = None, agent: Agent = None, as_json: Json = False) -> None:
+def check(
+    action: str,
+    tool: Annotated[str | None, typer.Option(help="The tool whose input the action is, such as bash.")] = None,
+    project: Project = None,
+    session_id: SessionId = None,
+    namespace: Namespace = None,
+    agent: Agent = None,
+    as_json: Json = False,
+) -> None:
     """Check an action against the guardrails. Exits 1 when it is blocked."""
     service = Service(namespace)
-    asker = {"namespace": service.namespace, "agent": setting("agent", agent)}
-    result = service.post(ActionCheck, "check", action=redact(action), **asker)
+    asker = {"namespace": service.namespace, "agent": setting("agent", agent), "project": read_project(project)}
+    result = service.post(ActionCheck, "check", action=redact(action), tool=tool, session_id=session_id, **asker)
     result.show(print_check, as_json=as_json)
     if result.value.verdict == "block":
         raise typer.Exit(1)
@@ -60,6 +70,28 @@ def _add_action(action: LessonAction) -> None:
 
 for _action in _ACTIONS:
     _add_action(_action)
+
+
+@group.command()
+def move(
+    names: Annotated[list[str], typer.Argument(metavar="ID...")],
+    project: Annotated[str | None, typer.Option(help="The project that it is to hold in.")] = None,
+    everywhere: Everywhere = False,
+    reason: Annotated[str | None, typer.Option(help="Kept in the lesson's history.")] = None,
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Move a lesson to another project, or have it hold everywhere."""
+    if bool(project and project.strip()) == everywhere:
+        raise typer.BadParameter("give either --project or --everywhere")
+    service, place = Service(namespace), {"project": project, "everywhere": everywhere, "reason": reason}
+    moved = [service.post(LessonDetail, f"lessons/{quote(name, safe='')}/move", **place).json for name in names]
+    list_answer(LessonDetail, moved).show(_print_moved, as_json=as_json)
+
+
+def _print_moved(moved: list[LessonDetail]) -> None:
+    for lesson in moved:
+        say(lesson_id(lesson), f" now holds {where_it_holds(lesson.project)}.")
 
 
 @group.command()

@@ -1,15 +1,17 @@
 """`hotwash explain`: show what came of a goal, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rich.text import Text
 
+from hotwash.experience import Step, Utterance
 from workers.admin.responses import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
-from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, when
+from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, when, with_notes
 
 _STATE_STYLES = {"done": "green", "pending": "yellow", "dead": "red"}
+_LATEST_SHOWN = 10
 
 _UNANSWERED = (
     ("nothing", "found nothing", ""),
@@ -42,20 +44,44 @@ def _print_completion(completion: CompletionReport) -> None:
     say(
         plain(f"{completion.subject}{run}", "bold"),
         "  ",
-        one_line(message.get("title") or message.get("claim") or message["type"], 90),
+        one_line(message.get("title") or message.get("claim") or message.get("text") or message["type"], 90),
     )
     what = f"{message.get('status', 'completed')}, " if "goal_id" in message else ""
     asked = {question.id for question in completion.questions}
     rows: list[tuple[str | Text, object]] = [
         ("reported", f"{what}by {completion.agent}, at {when(completion.at)}"),
+        *([("project", completion.project)] if completion.project else []),
         ("fate", plain(state, _STATE_STYLES[state])),
         *(("warning", warning) for warning in completion.warnings),
+        *_conversation_rows(completion.conversation),
+        *_step_rows(completion.steps),
         *((job.task.removeprefix("hotwash."), _job_line(job)) for job in completion.jobs if job.state != "done"),
         *((decision.step, _decision_line(decision)) for decision in completion.decisions if decision.step not in asked),
         *_question_rows(completion),
         *(("conflict", _conflict_line(conflict, message)) for conflict in completion.conflicts),
     ]
     out.print(pairs(rows, indent=2))
+
+
+def _left_out(label: str, entries: Sequence[object]) -> Iterator[tuple[str, Text]]:
+    if (number := len(entries) - _LATEST_SHOWN) > 0:
+        yield label, plain(f"{number:,} earlier; --json has all", "dim")
+
+
+def _conversation_rows(conversation: Sequence[Utterance]) -> Iterator[tuple[str, Text]]:
+    yield from _left_out("conversation", conversation)
+    for said in conversation[-_LATEST_SHOWN:]:
+        yield said.role, with_notes(one_line(said.text, 300), said.refused and f"refusing {said.refused[:100]}")
+
+
+def _step_rows(steps: Sequence[Step]) -> Iterator[tuple[str, Text]]:
+    yield from _left_out("steps", steps)
+    for step in steps[-_LATEST_SHOWN:]:
+        call = one_line(step.call, 200)
+        if step.refused or step.ok:
+            yield "refused step" if step.refused else "step", call
+        else:
+            yield "failed step", with_notes(call, one_line(step.output or "", 200).plain)
 
 
 def _question_rows(completion: CompletionReport) -> Iterator[tuple[str | Text, object]]:

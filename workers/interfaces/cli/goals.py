@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from hotwash.config import read_project
 from hotwash.goals import DEFAULT_CLAIM_MINUTES, FiledGoal
-from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
-from workers.interfaces.cli.terminal import Columns, out, pairs, print_json, print_rows, say, when
+from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, OnlyProject, Project, Service, setting
+from workers.interfaces.cli.terminal import Columns, out, pairs, plain, print_json, print_rows, say, when, with_notes
 
 group = typer.Typer(help="The goals that sparks have filed for agents.", no_args_is_help=True)
 
@@ -22,7 +23,7 @@ def print_goals(listed: list[FiledGoal]) -> None:
         "Priority": lambda it: it.priority,
         "Status": state,
         "From": lambda it: it.discovered_by,
-        "Goal": lambda it: it.title,
+        "Goal": lambda it: with_notes(plain(it.title), it.project and f"in {it.project}"),
     }
     print_rows(listed, columns, if_empty="No goals are waiting.")
 
@@ -30,25 +31,28 @@ def print_goals(listed: list[FiledGoal]) -> None:
 @group.command("list")
 def list_goals(
     closed: Annotated[bool, typer.Option("--all", help="Closed goals too.")] = False,
+    project: OnlyProject = None,
     namespace: Namespace = None,
     agent: OnlyAgent = None,
     as_json: Json = False,
 ) -> None:
     """List filed goals, the most pressing first."""
-    Service(namespace).all(FiledGoal, "goals", agent=agent, closed=closed).show(print_goals, as_json=as_json)
+    listed = Service(namespace).all(FiledGoal, "goals", agent=agent, project=project, closed=closed)
+    listed.show(print_goals, as_json=as_json)
 
 
 @group.command()
 def claim(
     goal_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, the most pressing.")] = None,
     minutes: Annotated[float, typer.Option(help="How long the claim lasts.")] = DEFAULT_CLAIM_MINUTES,
+    project: Project = None,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
     """Take a goal, so that no other agent does. Publish its completion under its id to close it."""
     service = Service(namespace, agent=setting("agent", agent))
-    claimed = service.post(list[FiledGoal], "goals/claim", id=goal_id, minutes=minutes)
+    claimed = service.post(list[FiledGoal], "goals/claim", id=goal_id, minutes=minutes, project=read_project(project))
     if as_json:
         print_json(claimed.json)
     elif not claimed.value:
@@ -56,6 +60,7 @@ def claim(
     else:
         [goal] = claimed.value
         details = [("about", goal.description), *(("done when", it) for it in goal.outcomes)]
+        details += [("project", goal.project)] if goal.project else []
         until = when(goal.claim_expires_at) if goal.claim_expires_at else ""
         out.print(pairs([(goal.id, goal.title), *details, ("yours until", until)]))
 

@@ -1,19 +1,30 @@
 """`hotwash recall` and `hotwash lessons`: recall lessons for a task, and browse the bank."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import typer
 from rich.text import Text
 
 from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT, Briefing, RecalledLesson, RecalledPattern
+from hotwash.config import read_project
 from hotwash.findings import LessonKind
 from hotwash.redaction import redact
-from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
-from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, table, when
+from workers.interfaces.cli.options import (
+    Agent,
+    Json,
+    Namespace,
+    OnlyAgent,
+    OnlyProject,
+    Project,
+    Service,
+    SessionId,
+    setting,
+)
+from workers.interfaces.cli.terminal import first_lines, out, pairs, plain, print_json, say, table, when, with_notes
 from workers.lessons.responses import Evidence, Lesson, LessonDetail, LessonStatus
-from workers.wording import counted
+from workers.wording import counted, where_it_holds
 
 group = typer.Typer(help="Look through the lesson bank.", no_args_is_help=True)
 
@@ -30,14 +41,17 @@ def recall(
     limit: Annotated[int, typer.Option(min=1, max=MAX_LIMIT, help="The most lessons to give.")] = DEFAULT_LIMIT,
     category: Annotated[str | None, typer.Option(help="Rank lessons in this category higher.")] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print a section for a prompt, or nothing.")] = False,
+    project: Project = None,
+    session_id: SessionId = None,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
     """Recall the few lessons that apply to a task."""
     service = Service(namespace)
-    asker = {"namespace": service.namespace, "agent": setting("agent", agent)}
-    briefing = service.post(Briefing, "recall", query=redact(text), limit=limit, category=category, **asker)
+    asker = {"namespace": service.namespace, "agent": setting("agent", agent), "project": read_project(project)}
+    asked = {"query": redact(text), "limit": limit, "category": category, "session_id": session_id}
+    briefing = service.post(Briefing, "recall", **asked, **asker)
     if as_json:
         print_json(briefing.json)
     elif markdown:
@@ -56,6 +70,8 @@ def print_briefing(
         goals = lesson.source_goals
         sources = ", ".join(goals[:_SOURCES_SHOWN]) + (", ..." if len(goals) > _SOURCES_SHOWN else "")
         notes = f"When: {lesson.when_to_use}\nWhy: {lesson.why}. From {sources}."
+        notes += f"\nProject: {lesson.project}" if lesson.project else ""
+        notes += f"\nAmends {lesson.amends}, and stands where they differ." if lesson.amends else ""
         notes += "".join(f"\nStands over {note}" for note in lesson.contested)
         notes += "".join(f"\nFlagged: {note}" for note in lesson.flags)
         rows.append((lesson_id(lesson), Text.assemble(plain(lesson.text), "\n", plain(notes, "dim"))))
@@ -71,12 +87,14 @@ def print_briefing(
 def list_lessons(
     status: Annotated[LessonStatus | None, typer.Option(help="Only those with this status.")] = None,
     kind: Annotated[LessonKind | None, typer.Option(help="Only those of this kind.")] = None,
+    project: OnlyProject = None,
     namespace: Namespace = None,
     agent: OnlyAgent = None,
     as_json: Json = False,
 ) -> None:
     """List lessons of every status, the oldest first."""
-    answer = Service(namespace).pages(Lesson, "lessons", status=status and status.value, kind=kind, agent=agent)
+    only: dict[str, Any] = {"status": status and status.value, "kind": kind, "agent": agent, "project": project}
+    answer = Service(namespace).pages(Lesson, "lessons", **only)
     if as_json:
         print_json(answer.json)
     elif lessons := answer.value:
@@ -99,7 +117,12 @@ def print_lessons(lessons: Sequence[Lesson]) -> None:
             lesson_id(it),
             _status(it),
             it.support,
-            one_line(it.text, 400),
+            with_notes(
+                first_lines(it.text, 400),
+                it.project and f"in {it.project}",
+                it.pinned and "pinned",
+                it.judged_by == "user" and "from the user",
+            ),
         )
         for it in lessons
     ]
@@ -118,10 +141,14 @@ def show(
         print_json(answer.json)
         return
     lesson = answer.value
-    say(lesson_id(lesson), "  ", lesson.text)
+    if "\n" in lesson.text:
+        out.print(pairs([(lesson_id(lesson), lesson.text)]))
+    else:
+        say(lesson_id(lesson), "  ", lesson.text)
     reason = f", as {lesson.status_reason}" if lesson.status_reason else ""
     rows: list[tuple[str | Text, object]] = [
         ("when", lesson.when_to_use),
+        ("holds", where_it_holds(lesson.project) + (", and is pinned" if lesson.pinned else "")),
         ("kind", f"{lesson.kind}, from a {lesson.type}"),
         ("status", f"{lesson.status}{reason}"),
         *(("flagged", note) for note in lesson.flags),

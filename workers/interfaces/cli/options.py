@@ -19,6 +19,16 @@ Agent = Annotated[
     str | None, typer.Option("--agent", help="The agent to act as. [default: default]", show_default=False)
 ]
 OnlyAgent = Annotated[str | None, typer.Option("--agent", help="Only this agent's.", show_default=False)]
+Project = Annotated[
+    str | None, typer.Option("--project", help="The project to work in. [default: none]", show_default=False)
+]
+OnlyProject = Annotated[
+    str | None, typer.Option("--project", help="Only this project's, and those with none.", show_default=False)
+]
+Everywhere = Annotated[bool, typer.Option("--everywhere", help="It holds in all projects.")]
+SessionId = Annotated[
+    str | None, typer.Option("--session-id", help="Leave out what this session has been told.", show_default=False)
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Timeout = Annotated[
     float | None, typer.Option(min=0, help="With --wait, fail after this many seconds.", show_default=False)

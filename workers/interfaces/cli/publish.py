@@ -11,6 +11,7 @@ from typing import Annotated, BinaryIO, NamedTuple
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from hotwash.config import read_project
 from hotwash.envelope import Envelope, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
 from hotwash.json_input import MAX_MESSAGE_BYTES
@@ -45,6 +46,7 @@ def publish(
     file: Annotated[str, typer.Argument(help="JSON, a JSON array or JSON Lines; - for standard input.")],
     wait: Annotated[bool, typer.Option("--wait", help="End only when the lessons can be recalled.")] = False,
     timeout: Timeout = None,
+    project: Annotated[str | None, typer.Option(help="For the messages that name none.")] = None,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
@@ -52,6 +54,8 @@ def publish(
     """Publish messages. Good ones go in though others are bad, and publishing a file again is harmless."""
     service = Service(namespace)
     defaults = {"namespace": service.namespace, "agent": setting("agent", agent)}
+    if name := read_project(project):
+        defaults["project"] = name
     columns = TextColumn("{task.description:<10}"), BarColumn(), TextColumn("{task.fields[done]}"), TimeElapsedColumn()
     outcome, not_learned = _Outcome(), 0
     try:

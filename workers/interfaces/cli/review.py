@@ -8,6 +8,7 @@ import typer
 from pydantic import BaseModel
 
 from hotwash.errors import HotwashError
+from workers.hypotheses.accuracy.responses import AccuracyReport, CategoryComparison
 from workers.hypotheses.responses import (
     Consolidation,
     CycleSpark,
@@ -17,6 +18,7 @@ from workers.hypotheses.responses import (
     ResolveResult,
     Review,
 )
+from workers.interfaces.cli.accuracy import print_comparison, print_report, write_page
 from workers.interfaces.cli.answers import Answer
 from workers.interfaces.cli.hypotheses import print_hypotheses, print_hypothesis
 from workers.interfaces.cli.options import Json, Namespace, Service
@@ -32,8 +34,7 @@ class CycleResults(BaseModel):
 
     resolve: ResolveResult
     learn: LearnResult
-    report: dict[str, Any]
-    """The accuracy report. `accuracy.read_report` reads it, as its model is too slow to import for every command."""
+    report: AccuracyReport
     patterns: Consolidation
     spark: CycleSpark
 
@@ -71,8 +72,10 @@ def review(
         raise typer.BadParameter("give only one mode; --html goes with --accuracy-report or --full-cycle")
     service = Service(namespace, agent=agent)
     if categories:
-        comparison = service.get(dict[str, Any], "accuracy/comparison", a=categories[0], b=categories[1], agent=agent)
-        comparison.show(_print_comparison, as_json=as_json)
+        comparison = service.get(
+            CategoryComparison, "accuracy/comparison", a=categories[0], b=categories[1], agent=agent
+        )
+        comparison.show(print_comparison, as_json=as_json)
     elif hypothesis:
         run_review(service, "resolve", hypothesis=hypothesis, timeout=timeout)
         _show_one(service.get(HypothesisDetail, "hypothesis", id=hypothesis), as_json=as_json)
@@ -80,12 +83,12 @@ def review(
         cycle = run_full_cycle(service, timeout=timeout)
         cycle.show(_print_cycle, as_json=as_json)
         if html:
-            _write_page(html, cycle.value.report)
+            write_page(html, cycle.value.report)
     elif report or html:
-        accuracy = service.get(dict[str, Any], "accuracy", agent=agent)
-        accuracy.show(_print_report, as_json=as_json)
+        accuracy = service.get(AccuracyReport, "accuracy", agent=agent)
+        accuracy.show(print_report, as_json=as_json)
         if html:
-            _write_page(html, accuracy.value)
+            write_page(html, accuracy.value)
     elif learn:
         results = run_review(service, "learn", timeout=timeout).results
         Answer(LearnResult, results["learn"]).show(_print_learned, as_json=as_json)
@@ -109,24 +112,6 @@ def run_review(service: Service, mode: Mode, *, hypothesis: str | None = None, t
 def run_full_cycle(service: Service, *, timeout: float | None) -> Answer[CycleResults]:
     """Run all the nightly steps, and return their results."""
     return Answer(CycleResults, run_review(service, "full-cycle", timeout=timeout).results)
-
-
-def _print_report(sent: dict[str, Any]) -> None:
-    from workers.interfaces.cli.accuracy import print_report, read_report
-
-    print_report(read_report(sent))
-
-
-def _print_comparison(sent: dict[str, Any]) -> None:
-    from workers.interfaces.cli.accuracy import print_comparison, read_comparison
-
-    print_comparison(read_comparison(sent))
-
-
-def _write_page(file: Path, sent: dict[str, Any]) -> None:
-    from workers.interfaces.cli.accuracy import read_report, write_page
-
-    write_page(file, read_report(sent))
 
 
 def _show_one(found: Answer[HypothesisDetail], *, as_json: bool) -> None:
@@ -178,7 +163,7 @@ def _print_cycle(results: CycleResults) -> None:
     heading("Learn")
     _print_learned(results.learn)
     heading("Report")
-    _print_report(results.report)
+    print_report(results.report)
     heading("Patterns, replay and spark")
     listed = results.patterns.model_dump() | results.spark.model_dump()
     out.print(pairs((name.replace("_", " "), ", ".join(ids[:_MAX_ROWS]) or "none") for name, ids in listed.items()))

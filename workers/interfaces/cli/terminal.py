@@ -39,6 +39,18 @@ def one_line(text: str, length: int, style: str = "") -> Text:
     return plain(line if len(line) <= length else f"{line[: length - 1]}…", style)
 
 
+def with_notes(text: Text, *notes: object) -> Text:
+    """Put the notes that are not empty on a dim line under a text."""
+    line = ", ".join(map(str, filter(None, notes)))
+    return Text.assemble(text, "\n", plain(line, "dim")) if line else text
+
+
+def first_lines(text: str, length: int) -> Text:
+    """Show the start of a text, with its line breaks but no blank lines."""
+    lines = "\n".join(filter(None, (" ".join(it.split()) for it in text[: 4 * length].splitlines())))
+    return plain(lines if len(lines) <= length else f"{lines[: length - 1]}…")
+
+
 def say(*parts: str | Text, to: Console = out) -> None:
     """Print the parts as one line. The terminal wraps it, so that paths and commands can be copied."""
     to.print(Text.assemble(*(plain(part) if isinstance(part, str) else part for part in parts)), soft_wrap=True)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
+from hotwash.experience import ProjectName
 from hotwash.fields import Name
 from workers.beliefs import links, revising
 from workers.beliefs.responses import LinkAction
@@ -12,15 +13,27 @@ from workers.delivery.wake import wake_dispatch
 from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute
 from workers.interfaces.http.access import OPERATOR, allow
 from workers.interfaces.http.context import LetterId, RecordId, changing
-from workers.lessons.bank.operator_actions import decide
+from workers.lessons.bank.operator_actions import decide, move
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction
 from workers.reflect.proposals import micro_approvals
 from workers.reflect.responses import Action
+from workers.wording import where_it_holds
 
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 
 Back = Annotated[str, Form()]
+
+
+@router.post("/lessons/{name}/move", dependencies=[allow(OPERATOR)])
+def move_lesson(
+    visit: CheckedVisit, name: Name, project: Annotated[ProjectName, Form()] = None, back: Back = "/"
+) -> Response:
+    """Move a lesson to a project, or with none have it hold everywhere."""
+    with changing(visit.backend, visit.namespace) as change:
+        move(change, name, project)
+        lesson = find_lesson(change.connection, visit.namespace, name)
+    return visit.go_back(back, f"{lesson.name} now holds {where_it_holds(lesson.project)}.")
 
 
 @router.post("/lessons/{name}/{action}", dependencies=[allow(OPERATOR)])

@@ -20,7 +20,7 @@ from workers.hypotheses.queries import list_hypotheses
 from workers.hypotheses.rules.stages import Stage
 from workers.interfaces.dashboard.visit import PageRoute, TheVisit
 from workers.interfaces.http.access import OPERATOR, allow
-from workers.interfaces.http.context import After, LetterId, Offset, Reader
+from workers.interfaces.http.context import After, LetterId, Offset, Project, Reader
 from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
 from workers.lessons.bank.usefulness import usefulness_report
@@ -55,12 +55,16 @@ def overview(visit: TheVisit) -> Response:
 
 
 @router.get("/ui/goals", dependencies=[allow(OPERATOR)])
-def goals(visit: TheVisit, connection: Reader, q: Search = "", offset: Offset = 0) -> Response:
-    found = browsing.find_completions(connection, visit.namespace, q, offset=offset, limit=_ONE_MORE)
-    filed = (
-        [] if q or offset else list_goals(connection, visit.namespace, now=clock.now(), agent=None, closed_too=False)
+def goals(visit: TheVisit, connection: Reader, q: Search = "", project: Project = None, offset: Offset = 0) -> Response:
+    namespace = visit.namespace
+    found = browsing.find_completions(connection, namespace, q, project=project, offset=offset, limit=_ONE_MORE)
+    filed = [] if q or offset else list_goals(connection, namespace, now=clock.now(), project=project)
+    named = [project, *(it.project for it in found), *(it.project for it in filed)]
+    return visit.page(
+        "goals",
+        projects=sorted(set(filter(None, [*lesson_queries.projects_in(connection, namespace), *named]))),
+        **{"found": found, "filed": filed, "q": q, "project": project, "offset": offset, "per_page": PER_PAGE},
     )
-    return visit.page("goals", found=found, filed=filed, q=q, offset=offset, per_page=PER_PAGE)
 
 
 @router.get("/ui/goal", dependencies=[allow(OPERATOR)])
@@ -70,20 +74,29 @@ def goal(visit: TheVisit, connection: Reader, name: Annotated[Name, Query(alias=
 
 @router.get("/ui/lessons", dependencies=[allow(OPERATOR)])
 def lessons(
-    visit: TheVisit, connection: Reader, q: Search = "", status: LessonStatus | Literal[""] = "", offset: Offset = 0
+    visit: TheVisit,
+    connection: Reader,
+    q: Search = "",
+    status: LessonStatus | Literal[""] = "",
+    project: Project = None,
+    offset: Offset = 0,
 ) -> Response:
     return visit.page(
         "lessons",
-        found=browsing.find_lessons(connection, visit.namespace, q, status=status, offset=offset, limit=_ONE_MORE),
+        found=browsing.find_lessons(
+            connection, visit.namespace, q, status=status, project=project, offset=offset, limit=_ONE_MORE
+        ),
+        projects=lesson_queries.projects_in(connection, visit.namespace),
         counts=lesson_queries.count_by_status(connection, visit.namespace),
         usefulness=usefulness_report(connection, visit.namespace),
-        **{"q": q, "status": status, "offset": offset, "per_page": PER_PAGE},
+        **{"q": q, "status": status, "project": project, "offset": offset, "per_page": PER_PAGE},
     )
 
 
 @router.get("/ui/lessons/{name}", dependencies=[allow(OPERATOR)])
 def lesson(visit: TheVisit, connection: Reader, name: Name) -> Response:
-    return visit.page("lesson", lesson=lesson_queries.show_lesson(connection, visit.namespace, name))
+    shown = lesson_queries.show_lesson(connection, visit.namespace, name)
+    return visit.page("lesson", lesson=shown, projects=lesson_queries.projects_in(connection, visit.namespace))
 
 
 @router.get("/ui/inbox", dependencies=[allow(OPERATOR)])

@@ -9,7 +9,9 @@ from fastapi import Depends, Path, Query, Request
 from sqlalchemy import Connection
 
 from hotwash.briefing import CheckRequest, RecallRequest
+from hotwash.experience import ProjectName
 from hotwash.fields import Name, Owner
+from hotwash.messages import LessonStated
 from workers.delivery.backend import Backend
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.callers import Caller
@@ -18,7 +20,7 @@ from workers.store.transactions import Change
 
 PAGE_SIZE = 1000
 T = TypeVar("T")
-R = TypeVar("R", RecallRequest, CheckRequest)
+R = TypeVar("R", RecallRequest, CheckRequest, LessonStated)
 
 
 async def _backend(request: Request) -> Backend:
@@ -62,6 +64,7 @@ Reader = Annotated[Connection, Depends(_reader, scope="function")]
 Namespace = Annotated[Owner, Query()]
 Agent = Annotated[Owner, Query()]
 Filter = Annotated[Name | None, Query()]
+Project = Annotated[ProjectName, Query()]
 Limit = Annotated[int, Query(ge=1, le=PAGE_SIZE)]
 Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to skip.")]
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from hotwash.experience import OptionalName
 from hotwash.fields import Name
 from hotwash.goals import DEFAULT_CLAIM_MINUTES, MAX_CLAIM_MINUTES, FiledGoal
 from hotwash.messages import DEFAULT_NAME
@@ -16,6 +17,7 @@ from workers.interfaces.http.context import (
     Filter,
     Namespace,
     Page,
+    Project,
     Reader,
     TheBackend,
     changing,
@@ -28,6 +30,7 @@ router = APIRouter(tags=["goals"])
 class Claim(BaseModel):
     id: Name | None = None
     minutes: Annotated[float, Field(gt=0, le=MAX_CLAIM_MINUTES)] = DEFAULT_CLAIM_MINUTES
+    project: OptionalName = None
 
 
 class Release(BaseModel):
@@ -36,10 +39,17 @@ class Release(BaseModel):
 
 @router.get("/goals", dependencies=[allow(AGENT)])
 def list_goals(
-    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, closed: bool = False
+    connection: Reader,
+    page: Page,
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Filter = None,
+    closed: bool = False,
+    project: Project = None,
 ) -> list[FiledGoal]:
-    """List filed goals, the most pressing first. With an agent, list those that it may see."""
-    return page.of(queue.list_goals(connection, namespace, now=clock.now(), agent=agent, closed_too=closed))
+    """List filed goals, the most pressing first: with an agent those it may see, with a project those offered there."""
+    return page.of(
+        queue.list_goals(connection, namespace, now=clock.now(), agent=agent, project=project, closed_too=closed)
+    )
 
 
 @router.post("/goals/claim", dependencies=[allow(AGENT)])
@@ -48,7 +58,9 @@ def claim_goal(
 ) -> list[FiledGoal]:
     """Claim a goal, and return it in a list. The list is empty when no id was given and nothing is ready."""
     with changing(backend, namespace) as change:
-        claimed = queue.claim(change, claim.id, agent=agent, lasts=timedelta(minutes=claim.minutes))
+        claimed = queue.claim(
+            change, claim.id, agent=agent, lasts=timedelta(minutes=claim.minutes), project=claim.project
+        )
     return [claimed] if claimed else []
 
 

@@ -1,13 +1,18 @@
 """Recall, and the lesson bank."""
 
+import uuid
+from typing import Self
+
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 from starlette.concurrency import run_in_threadpool
 
 from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPattern, RecallRequest
+from hotwash.envelope import seal
+from hotwash.experience import ProjectName
 from hotwash.fields import Name, Text
 from hotwash.findings import LessonKind
-from hotwash.messages import DEFAULT_NAME
+from hotwash.messages import DEFAULT_NAME, LessonStated
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
@@ -15,6 +20,7 @@ from workers.interfaces.http.context import (
     Limit,
     Namespace,
     Page,
+    Project,
     Reader,
     TheBackend,
     TheCaller,
@@ -23,7 +29,8 @@ from workers.interfaces.http.context import (
     in_namespace,
 )
 from workers.lessons import queries
-from workers.lessons.bank.operator_actions import decide
+from workers.lessons.bank import stated
+from workers.lessons.bank.operator_actions import decide, move
 from workers.lessons.bank.usefulness import usefulness_report
 from workers.lessons.recall.patterns import list_signatures
 from workers.lessons.responses import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
@@ -40,6 +47,22 @@ async def recall(
     return await run_in_threadpool(recaller.recall, in_namespace(request, namespace, caller))
 
 
+class Remembered(Lesson):
+    """A lesson that was just stated, with the warnings about the request."""
+
+    warnings: list[str]
+
+
+@router.post("/remember", dependencies=[allow(AGENT)])
+def remember(
+    request: LessonStated, backend: TheBackend, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
+) -> Remembered:
+    """State a lesson, and return it once it can be recalled. Give an `id` to make a retry harmless."""
+    own = in_namespace(request, namespace, caller)
+    envelope = seal(own if own.id else own.model_copy(update={"id": uuid.uuid4().hex}))
+    return Remembered(**vars(stated.remember(backend, envelope)), warnings=list(envelope.warnings))
+
+
 @router.get("/lessons", dependencies=[allow(AGENT)])
 def list_lessons(
     connection: Reader,
@@ -47,11 +70,17 @@ def list_lessons(
     status: LessonStatus | None = None,
     kind: LessonKind | None = None,
     agent: Filter = None,
+    project: Project = None,
     after: Filter = None,
     limit: Limit = PAGE_SIZE,
 ) -> list[Lesson]:
-    """List lessons, the oldest first. For the next page, give the last id as `after`."""
-    return queries.list_lessons(connection, namespace, status=status, kind=kind, agent=agent, after=after, limit=limit)
+    """List lessons, the oldest first. For the next page, give the last id as `after`.
+
+    With a `project`, they are its own and those that hold everywhere.
+    """
+    return queries.list_lessons(
+        connection, namespace, status=status, kind=kind, agent=agent, project=project, after=after, limit=limit
+    )
 
 
 @router.get("/lessons/{lesson_id}", dependencies=[allow(AGENT)])
@@ -61,6 +90,27 @@ def show_lesson(lesson_id: Name, connection: Reader, namespace: Namespace = DEFA
 
 class Reasoning(BaseModel):
     reason: Text | None = None
+
+
+class Move(Reasoning):
+    """Where a lesson is to hold: in one `project`, or `everywhere`."""
+
+    project: ProjectName = None
+    everywhere: bool = False
+
+    @model_validator(mode="after")
+    def _names_one_place(self) -> Self:
+        if bool(self.project) == self.everywhere:
+            raise ValueError("must have either a 'project' or 'everywhere': true")
+        return self
+
+
+@router.post("/lessons/{lesson_id}/move", dependencies=[allow(OPERATOR)])
+def move_lesson(lesson_id: Name, to: Move, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> LessonDetail:
+    """Move a lesson to another project, or have it hold everywhere."""
+    with changing(backend, namespace) as change:
+        move(change, lesson_id, to.project, to.reason)
+        return queries.show_lesson(change.connection, namespace, lesson_id)
 
 
 @router.post("/lessons/{lesson_id}/{action}", dependencies=[allow(OPERATOR)])

@@ -29,6 +29,7 @@ async def answer(scope: Scope, receive: Receive, send: Send) -> None:
 
         # A manager for each request: its tasks then see this caller, and end with the request.
         tools.request.set(request)
+        tools.default_project.set(asked.query_params.get("project"))
         tools.server.streamable_http_app(json_response=True, stateless_http=True, transport_security=_ANY_HOST)
         manager = tools.server.session_manager
         async with manager.run():

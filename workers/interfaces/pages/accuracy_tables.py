@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from workers.hypotheses.accuracy.comparisons import Comparison
-from workers.hypotheses.accuracy.responses import AccuracyReport, Group
+from workers.hypotheses.accuracy.responses import AccuracyReport, Comparison, Group
 
 MAX_ROWS = 50
 

@@ -23,25 +23,31 @@ _MAX_FIELD_LENGTH = 200
 
 
 def status_of(*, held: int, outcomes: int) -> str:
+    """Return the status that a signature's record earns it."""
     if outcomes >= VALIDATED_AT:
         return "contradicted" if held / outcomes < MIN_ACCURACY else "validated"
     return "calibrating" if outcomes >= CALIBRATING_AT else "active"
 
 
 def signatures_among(applied: Iterable[str] | None) -> list[str]:
+    """Return the ids of signatures among those that a goal applied, in lower case."""
     return [name for name in map(str.lower, applied or ()) if name.startswith(f"{PREFIX}-")]
 
 
 def observe(
-    change: Change, pattern: Pattern, meaning: Meaning, *, message_id: int, judged_by: str
+    change: Change, pattern: Pattern, meaning: Meaning, *, message_id: int, judged_by: str, project: str | None
 ) -> tuple[str | None, bool]:
-    """Returns its signature's id, which it gets on its second occurrence, and whether that is now."""
-    known = change.connection.execute(select(patterns).where(patterns.c.namespace == change.namespace))
+    """Count an occurrence of a pattern in a project. It gets a signature on its second.
+
+    Returns the signature's id, if it has one, and whether that is new.
+    """
+    holds_here = patterns.c.project.is_(None) | (patterns.c.project == project)
+    known = change.connection.execute(select(patterns).where(patterns.c.namespace == change.namespace, holds_here))
     same = next((row for row in all_of(PatternRow, known) if meaning.is_same_as(Meaning.from_row(row))), None)
     described = {"conditions": pattern.conditions or "", "expected_outcome": pattern.expected_outcome or ""}
     if same is None:
         first = {"namespace": change.namespace, "status": "seen once", "is_meta": pattern.meta, "judged_by": judged_by}
-        counts = {"first_message_id": message_id, "held": 0, "outcomes": 0}
+        counts = {"first_message_id": message_id, "project": project, "held": 0, "outcomes": 0}
         change.connection.execute(insert(patterns).values(**first, **counts, **described, **meaning.as_columns()))
         return None, False
     if same.name or same.first_message_id == message_id:
@@ -52,7 +58,7 @@ def observe(
 
 
 def add_meta_signature(change: Change, meaning: Meaning, *, conditions: str, expect: str, message_id: int) -> str:
-    """For a cause of missed predictions that has already recurred."""
+    """Add a signature for a cause of missed predictions that has already recurred, and return its id."""
     name = change.next_name(PREFIX)
     fields = {"name": name, "status": "active", "is_meta": True, "judged_by": "local", "held": 0, "outcomes": 0}
     described = {"conditions": conditions, "expected_outcome": expect, **meaning.as_columns()}
@@ -67,15 +73,18 @@ def _amend(change: Change, pattern_id: int, **values: Any) -> None:
 
 
 def signature_named(connection: Connection, namespace: str, name: str) -> PatternRow | None:
+    """Return the signature with this id, or None."""
     return first_of(PatternRow, connection.execute(select(patterns).filter_by(namespace=namespace, name=name.lower())))
 
 
 def record_outcome(change: Change, signature: PatternRow, *, held: bool) -> None:
+    """Count one use of a signature, and update its status."""
     counts = {"held": signature.held + held, "outcomes": signature.outcomes + 1}
     _amend(change, signature.id, **counts, status="retired" if signature.status == "retired" else status_of(**counts))
 
 
 def retire_signature(change: Change, signature: PatternRow) -> None:
+    """Stop recalling a signature."""
     _amend(change, signature.id, status="retired")
 
 
@@ -94,17 +103,25 @@ def _signatures(connection: Connection, namespace: str) -> Sequence[PatternRow]:
 def _described(row: PatternRow, *, length: int) -> RecalledPattern:
     texts = {"name": row.gist, "conditions": row.conditions, "expected_outcome": row.expected_outcome}
     cut = {key: shorten(" ".join(text.split()), length) for key, text in texts.items()}
-    return RecalledPattern(id=row.name, status=row.status, held=row.held, outcomes=row.outcomes, **cut)
+    return RecalledPattern(
+        id=row.name, status=row.status, held=row.held, outcomes=row.outcomes, project=row.project, **cut
+    )
 
 
 def list_signatures(connection: Connection, namespace: str) -> list[RecalledPattern]:
+    """Return a namespace's signatures, the oldest first."""
     return [_described(row, length=10_000) for row in _signatures(connection, namespace)]
 
 
-def matching_signatures(connection: Connection, namespace: str, query: Meaning) -> list[RecalledPattern]:
+def matching_signatures(
+    connection: Connection, namespace: str, query: Meaning, project: str | None = None
+) -> list[RecalledPattern]:
+    """Return the few signatures that match a task best. With a project, those of other projects are left out."""
     asked = set(terms(query.text))
     scored = []
     for row in _signatures(connection, namespace):
+        if project and row.project not in (None, project):
+            continue
         shared = len(asked & set(terms(f"{row.gist} {row.conditions}"))) / max(len(asked), 1)
         cosine = query.cosine(Meaning.from_row(row)) or 0
         if row.status not in ("contradicted", "retired") and (cosine >= COSINE_FLOOR or shared >= HALF_THE_WORDS):

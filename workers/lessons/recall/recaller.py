@@ -80,7 +80,7 @@ class Recaller:
                 zip((it.lesson_id for it in hits), describe(connection, hits, category=request.category), strict=True)
             )
             patterns = (
-                matching_signatures(connection, request.namespace, Meaning.of(query, embedder))
+                matching_signatures(connection, request.namespace, Meaning.of(query, embedder), request.project)
                 if parts and arm != "withheld"
                 else []
             )

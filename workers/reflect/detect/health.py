@@ -37,7 +37,7 @@ def failing_skills(history: History, patterns: Sequence[ObservedPattern]) -> Ite
     """
     uses, goals = defaultdict(list), history.since(SKILL_WINDOW, GOAL)
     for event in goals:
-        if event.name and event.session not in history.open_names:
+        if event.name and not event.is_uncertain and event.session not in history.open_names:
             uses[event.name].append(event)
     for skill, events in uses.items():
         failed = [it for it in events if it.failed]

@@ -47,6 +47,7 @@ class Spark:
 
     @property
     def goal(self) -> GoalCompleted:
+        """The goal that was completed."""
         return self.completion.message
 
     @cached_property

@@ -1,6 +1,8 @@
 """Answers about what is stored: patterns, and lessons that are obsolete or contradicted."""
 
+from hotwash.experience import project_of
 from hotwash.findings import AboutRecord, Contradiction, Pattern
+from hotwash.messages import GoalCompleted
 from workers.beliefs import own_evidence
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
@@ -19,10 +21,24 @@ from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.store.transactions import Change
 
 
+def _is_elsewhere(project: str | None, goal: GoalCompleted) -> bool:
+    """Whether a record belongs to another project than a goal, which then says nothing about it."""
+    return project is not None and project_of(goal) not in (None, project)
+
+
+def _refuse_as_elsewhere(name: str | None) -> Gate:
+    return refuse(f"{name} belongs to another project", name)
+
+
 def note_pattern(spark: Spark, found: Pattern) -> Gate:
     """Record a pattern that the agent saw. It gets a signature on its second occurrence."""
     name, is_new = patterns.observe(
-        spark.change, found, spark.meaning, message_id=spark.completion.id, judged_by=spark.judged_by
+        spark.change,
+        found,
+        spark.meaning,
+        message_id=spark.completion.id,
+        judged_by=spark.judged_by,
+        project=project_of(spark.goal),
     )
     if name is None:
         return Gate("noted", f"{found.text}. It gets a signature on its second occurrence.")
@@ -38,11 +54,15 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
     if (
         signature := patterns.signature_named(change.connection, change.namespace, name)
     ) and signature.status != "retired":
+        if _is_elsewhere(signature.project, goal):
+            return _refuse_as_elsewhere(signature.name)
         patterns.retire_signature(change, signature)
         return Gate("retired", found.text, signature.name)
     lesson = lesson_named(change.connection, change.namespace, name, for_agent=goal.agent)
     if lesson is None or lesson.status != LessonStatus.ACTIVE:
         return refuse(f"'{name}' is not the id of an active lesson or signature")
+    if _is_elsewhere(lesson.project, goal):
+        return _refuse_as_elsewhere(lesson.name)
     was_applied = name.lower() in map(str.lower, goal.applied or ())
     if lesson.category.split("/")[0] != goal.category.split("/")[0] and not was_applied:
         return refuse(f"{lesson.name} is in '{lesson.category}', outside the goal's category", lesson.name)
@@ -64,6 +84,8 @@ def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
     believed = own_evidence.known_claim(change, found.id or found.claim or found.text)
     if found.id and not believed and (lesson is None or lesson.status != LessonStatus.ACTIVE):
         return refuse(f"'{found.id}' is not the id of an active lesson or a belief")
+    if lesson and _is_elsewhere(lesson.project, goal):
+        return _refuse_as_elsewhere(lesson.name)
     subject = lesson.name if lesson else believed or found.claim or found.text
     spark.log("knowledge_debt", f"{goal.goal_id} contradicts {subject}: {found.text}")
     description = f"{goal.goal_id} contradicts it: {found.text}" + (
@@ -93,10 +115,14 @@ def record_pattern_outcomes(change: Change, completion: Completion) -> list[Deci
         signature = patterns.signature_named(change.connection, change.namespace, name)
         if signature is None:
             gate = refuse(f"there is no signature {name}")
+        elif _is_elsewhere(signature.project, goal):
+            gate = _refuse_as_elsewhere(name)
         elif signature.is_meta:
             gate = refuse("a pattern about predictions is tested only by a hypothesis", name)
         elif goal.origin == "external-content" or (effective_class(goal) == "routine" and name not in stated):
             gate = refuse("a routine outcome, or external content, is no test of a pattern", name)
+        elif goal.status == "uncertain" and name not in stated:
+            gate = refuse("an uncertain outcome is no test of a pattern", name)
         else:
             held = stated.get(name, goal.status == "completed")
             patterns.record_outcome(change, signature, held=held)

@@ -14,6 +14,7 @@ _READINGS = {
     (True, "completed"): "it followed the procedure and succeeded, which speaks for it",
     (True, "failed"): "it followed the procedure and failed, so that may need revising",
 }
+_UNCERTAIN = "the outcome is uncertain, so it says nothing of the procedure"
 
 
 def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
@@ -44,7 +45,7 @@ def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
 
 def note_improvement(spark: Spark, found: Improvement) -> Gate:
     """Log an idea about the agent's procedure, with what this goal's outcome says about that procedure."""
-    reading = _READINGS[found.followed, spark.goal.status]
+    reading = _READINGS.get((found.followed, spark.goal.status), _UNCERTAIN)
     spark.log("meta_spark", f"{found.text} ({spark.goal.goal_id}: {reading})")
     return Gate("noted", f"{found.text} Here {reading}.")
 

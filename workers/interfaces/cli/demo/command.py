@@ -151,8 +151,6 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
 
 
 def _play_predictions(client: Client, service: Service) -> Answer[CycleResults]:
-    from workers.interfaces.cli.accuracy import read_report
-
     for message in story.predictions_and_evidence():
         client.publish(message)
     results = run_full_cycle(service, timeout=_DRAINS_WITHIN_SECONDS)
@@ -167,7 +165,7 @@ def _play_predictions(client: Client, service: Service) -> Answer[CycleResults]:
         ]
         out.print(pairs([(plain(mark, style) + plain(f" {name}  "), Text("\n").join(lines))]))
     calibration = client.calibrate(0.9)
-    brier = read_report(results.value.report).overall.brier
+    brier = results.value.report.overall.brier
     say(f"Its Brier score is {brier:.2f}. Its next 90% is worth {calibration.calibrated:.0%}.")
     return results
 
