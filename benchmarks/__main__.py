@@ -18,6 +18,7 @@ FEATURES = (
     "beliefs",
     "reflect",
     "hook",
+    "claude_code",
     "waits",
 )
 GROUPS = {"speed": SPEED, "sturdiness": STURDINESS, "features": FEATURES}

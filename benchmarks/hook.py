@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.common import service, show
+from hotwash.hook.main import DEFAULT_AGENT
 from tests.support.bench import goal
 from tests.support.up import run_cli
 
@@ -23,10 +24,13 @@ def _turn(number: int) -> str:
 
 
 def measure(state: str, home: Path, transcript: Path) -> None:
+    """Time each of the events that a turn waits for."""
+    common = {"session_id": "s", "cwd": str(Path.cwd()), "transcript_path": str(transcript)}
     events = {
         "UserPromptSubmit": {"prompt": "Deploy the billing service to region 7"},
         "PreToolUse": {"tool_name": "Bash", "tool_input": {"command": "git push --force"}},
-        "Stop": {"transcript_path": str(transcript), "last_assistant_message": "Fixed."},
+        "PostToolUse": {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "tool_response": {}},
+        "Stop": {"last_assistant_message": "Fixed."},
     }
     for event, fields in events.items():
         times = []
@@ -35,7 +39,7 @@ def measure(state: str, home: Path, transcript: Path) -> None:
                 with transcript.open("a") as file:
                     file.write(_turn(number))
             started = time.monotonic()
-            run_cli("hook", stdin=json.dumps({"hook_event_name": event, "session_id": "s", **fields}), home=home)
+            run_cli("hook", stdin=json.dumps({"hook_event_name": event, **common, **fields}), home=home)
             times.append(1000 * (time.monotonic() - started))
         show(f"{event}, {state}: median and slowest, ms", f"{statistics.median(times):.0f}, {max(times):.0f}")
 
@@ -43,9 +47,12 @@ def measure(state: str, home: Path, transcript: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, service(entailment_model="off") as up:
         transcript = Path(folder, "transcript.jsonl")
+        transcript.write_text(_turn(0))
         client = up.client()
         for number in range(LESSONS):
-            client.publish(goal(f"Always drain region {number} before deploying service {number * 7}."))
+            client.publish(
+                goal(f"Always drain region {number} before deploying service {number * 7}.", agent=DEFAULT_AGENT)
+            )
         up.settled()
         client.recall("Build the index")
         measure("service up", up.home, transcript)

@@ -6,7 +6,8 @@ _HOST_TAGS = (
     r"system-reminder|ide_\w+|task-notification|teammate-message|agent-message|local-command-\w+|bash-(?:input|stdout|stderr)"
     r"|command-(?:message|name|args)|user-prompt-submit-hook|environment_context|user_instructions|turn_aborted"
 )
-_HOST_BLOCK = re.compile(rf"<({_HOST_TAGS})(?: [^<>]{{0,500}})?>.*?(?:</\1>|\Z)", re.DOTALL)
+_OPENING_TAG = re.compile(rf"<({_HOST_TAGS})(?: [^<>]{{0,500}})?>")
+_CLOSING_TAG = re.compile(rf"</({_HOST_TAGS})>")
 _HOST_NOTE = re.compile(r"\[Request interrupted by user[^\]\n]{0,40}\]|\[Image(?: #\d+|: [^\]\n]{0,300})\]")
 _COMMAND = re.compile(r"<command-(name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)</command-\1>")
 _REFUSALS = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
@@ -30,7 +31,22 @@ def typed_text(prompt: str) -> str:
     if name := command.get("name", "").strip():
         return f"/{name.removeprefix('/')} {command.get('args', '').strip()}".strip()
     # A backslash is how a line break is typed in a terminal.
-    return _HOST_NOTE.sub("", _HOST_BLOCK.sub("", prompt)).replace("\\\n", "\n").strip()
+    return _HOST_NOTE.sub("", _without_host_blocks(prompt)).replace("\\\n", "\n").strip()
+
+
+def _without_host_blocks(text: str) -> str:
+    """Remove each block in a host's tags. One that is never closed was cut if it starts a line, and else is a word."""
+    last_closed = {it[1]: it.start() for it in _CLOSING_TAG.finditer(text)}
+    kept, start = [], 0
+    for tag in _OPENING_TAG.finditer(text):
+        if tag.start() < start:
+            continue
+        if last_closed.get(tag[1], -1) >= tag.end():
+            kept.append(text[start : tag.start()])
+            start = text.index(closing := f"</{tag[1]}>", tag.end()) + len(closing)
+        elif tag.start() == start or text[tag.start() - 1] == "\n":
+            return "".join([*kept, text[start : tag.start()]])
+    return "".join([*kept, text[start:]])
 
 
 def is_bare_reply(text: str) -> bool:

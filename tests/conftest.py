@@ -31,7 +31,7 @@ def unavailable(reason):
 @pytest.fixture(autouse=True)
 def _own_home(monkeypatch, tmp_path):
     """No test may find a real service of the person who runs it."""
-    for name in [name for name in os.environ if name.startswith("HOTWASH_")]:
+    for name in [name for name in os.environ if name.startswith(("HOTWASH_", "CLAUDE_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOTWASH_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)

@@ -56,7 +56,9 @@ def split_notes(reply: str) -> tuple[str, list[Note]]:
     if not _NOTE_LABEL.search(reply):
         return reply, []
     before, *labelled = _NOTE_LABEL.split(redact(reply))
-    rest, notes = [before.rstrip().removesuffix("---").rstrip()], []
+    before = before.rstrip().removesuffix("---")
+    before = before.rpartition("```")[0] if before.count("```") % 2 and before.endswith("```") else before
+    rest, notes = [before.rstrip()], []
     for part in labelled:
         text, *when = _WHEN_LABEL.split(part.strip(), maxsplit=1)
         last, _, after = (when[0] if when else text).strip().partition("\n\n")

@@ -176,6 +176,15 @@ def test_settings_that_cannot_be_read_are_left_alone(tmp_path, text):
     assert path.read_text() == text
 
 
+def test_installing_says_how_to_turn_the_debrief_off_and_follows_the_hosts_folder(tmp_path):
+    def install(*options):
+        done = run_cli("hook", "install", "--user", *options, home=tmp_path, CLAUDE_CONFIG_DIR=tmp_path / "moved")
+        [group] = json.loads((tmp_path / "moved" / "settings.json").read_text())["hooks"]["Stop"]
+        return "--no-debrief" in done.stdout, "--debrief" in group["hooks"][0]["command"]
+
+    assert [install(), install("--no-debrief")] == [(True, True), (False, False)]
+
+
 def test_the_installed_command_runs_from_a_shell(tmp_path):
     run_cli("hook", "install", "--namespace", "it's $HOME", home=tmp_path / "a home")
     [handler] = json.loads(Path(".claude/settings.local.json").read_text())["hooks"]["Stop"][0]["hooks"]

@@ -145,7 +145,7 @@ class _Reader:
         if text and not turn.cut_short:
             turn.said.append(Said("assistant", text))
         for block in blocks:
-            name = str(block.get("id") or f"call-{len(turn.calls)}")
+            name = str(block.get("id") or f"{turn.goal_id}-{len(turn.calls)}")
             is_repeated = entry.get("isFromEvent") and name in turn.calls_by_id
             if block.get("type") == "tool_use" and not is_repeated:
                 turn.calls.append(call_of(block.get("name"), block.get("input")))

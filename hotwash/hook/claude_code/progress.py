@@ -78,12 +78,11 @@ class Progress:
     def _report(self, turns: list[HostTurn], *, resume_at: int | None) -> Subagents:
         paths = {it["message"]["id"]: it["message"]["path"] for it in self._journal if it.get("type") == "subagent"}
         subagents = Subagents(self._path, self._state.subagent_calls, paths)
-        if self._turns and not self._by_journal:
+        if self._turns:
             known = {name for turn in self._turns for name in turn.subagents} | subagents.taken.keys()
             self._turns[-1].subagents |= dict.fromkeys(paths.keys() - known, len(self._turns[-1].calls))
         for turn in turns[-_MAX_TURNS_AT_ONCE:]:
-            if not self._by_journal:
-                subagents.add_to(turn)
+            subagents.add_to(turn)
             if turn.is_worth_reporting and (self._by_journal or turn.prompt_id not in self._state.reported):
                 self._reporter.publish(turn)
                 self._state.task = turn.title

@@ -30,7 +30,9 @@ class Subagents:
         for name, place in reversed(sorted(places.items(), key=lambda it: it[1])):  # noqa: C413
             if depth < _MAX_DEPTH and (work := self._work_of(name)):
                 self.add_to(work, depth + 1)
-                new = work.calls[self.taken.get(name, 0) :]
+                # Events tell of a subagent's calls too.
+                known = {id(it) for key, it in work.calls_by_id.items() if key in turn.calls_by_id}
+                new = [it for it in work.calls[self.taken.get(name, 0) :] if id(it) not in known]
                 self.taken[name] = len(work.calls)
                 turn.calls[place:place] = new
                 turn.subagent_read_outside |= work.read_outside
