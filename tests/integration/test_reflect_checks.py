@@ -73,6 +73,8 @@ def test_a_skill_that_keeps_failing_gets_a_proposal(diary, failed, completed, fo
         diary.goal(day, skill="helm", status="failed", summary=cause)
     for _ in range(completed):
         diary.goal(1, skill="helm")
+    for _ in range(3):
+        diary.goal(1, skill="helm", status="uncertain")  # These count neither way.
     assert ["criteria" in it["brief"] for it in diary.raised()] == found
 
 

@@ -11,6 +11,7 @@ _OF_EACH_TYPE = {
     "alignment.checked": lambda name, text: {"aligned": True, "title": name, "summary": text},
     "agent.described": lambda name, text: {"purpose": text, "skills": name, "routines": {"name": "brief"}},
     "session.closed": lambda name, text: {"session_id": name, "observations": text},
+    "lesson.stated": lambda name, text: {"text": text, "when": name, "project": "shop", "pin": True},
     "cost.recorded": lambda name, text: {"cost_usd": 0.25, "source": name, "note": text},
     "routine.fired": lambda name, text: {"routine_id": name, "note": text},
     "operator.replied": lambda name, text: {"channel": name, "note": text},

@@ -147,9 +147,10 @@ def show(
         say(lesson_id(lesson), "  ", lesson.text)
     reason = f", as {lesson.status_reason}" if lesson.status_reason else ""
     rows: list[tuple[str | Text, object]] = [
-        ("when", lesson.when_to_use),
+        *([("when", lesson.when_to_use)] if lesson.when_to_use != lesson.text else []),
         ("holds", where_it_holds(lesson.project) + (", and is pinned" if lesson.pinned else "")),
-        ("kind", f"{lesson.kind}, from a {lesson.type}"),
+        # The type is `success` for an uncertain goal and a stated lesson too.
+        ("kind", lesson.kind + (", from a failure" if lesson.type == "failure" else "")),
         ("status", f"{lesson.status}{reason}"),
         *(("flagged", note) for note in lesson.flags),
         ("support", lesson.support),

@@ -80,6 +80,12 @@ async def use_the_async_client():
         await client.save_claim("Acme", "size", claim="It is small")
         await client.extend_claim("Acme", "size")
         assert (await client.get_claims("Acme")).count == 1
+        stated = await client.remember("Never resize an image twice.", when="Posting", project="blog", pin=False)
+        assert (await client.recall("resize an image", project="blog", session_id="s-9")).lessons[0].id == stated
+        assert (await client.check("ls", tool="bash", project="shop", session_id="s-9")).verdict == "allow"
+        async with client.goal("List the files", project="shop") as goal:
+            goal.said("user", "What is here?")
+            goal.step("bash", "ls", "README.md", ok=True)
 
 
 with Client(agent="deploy-bot", timeout=60) as sync_client:
