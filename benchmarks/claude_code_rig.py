@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -37,15 +38,14 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def reply_to(self, request: dict[str, Any]) -> Reply:
         """Return the next reply. A request with no tools is one of Claude Code's own, such as for a title."""
-        replies_since, heard = 0, []
-        for message in reversed(request["messages"] if request.get("tools") else []):
+        latest_first = request["messages"][::-1] if request.get("tools") else []
+        self.heard.append(json.dumps(list(takewhile(lambda it: it["role"] != "assistant", latest_first))))
+        replies_since = 0
+        for message in latest_first:
             text = json.dumps(message["content"])
             if message["role"] == "assistant":
                 replies_since += 1
-                continue
-            heard += [] if replies_since else [text]
-            if cues := [it for it in self.script if it in text]:
-                self.heard.append("\n".join(heard))
+            elif cues := [it for it in self.script if it in text]:
                 replies = self.script[max(cues, key=text.rindex)]
                 return replies[replies_since] if replies_since < len(replies) else "Nothing more."
         return "Nothing more."

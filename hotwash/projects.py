@@ -8,7 +8,7 @@ _MAX_FILE_BYTES = 1_000_000
 _SECTION = re.compile(r"""\[\s*([\w.-]+)(?:\s+"([^"]*)")?\s*\](.*)""")
 _URL_SETTING = re.compile(r"""(?i)\s*url\s*=\s*(?:"([^"]*)"|([^#;]*))""")
 _WITH_SCHEME = re.compile(r"(?i)[a-z][a-z\d+.-]*://(?:.*@(?=[^/@]+/))?(\[[^\]]+\]|[^/:@]+)(?::\d*)?/([^?#]*).*")
-_AS_FOR_SCP = re.compile(r"(?:[^/]*@)?(\[[^\]]+\]|[^/:@]{2,}):(?!//)(.*)")
+_AS_FOR_SCP = re.compile(r"(?>[^/]*@)?(\[[^\]]+\]|[^/:@]{2,}):(?!//)(.*)")
 
 
 def project_of_folder(folder: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from pathlib import PurePath
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ Message = dict[str, Any]
 
 # In characters.
 _MAX_COMMAND, _MAX_ERROR, _MAX_SHELL_OUTPUT, _MAX_ARGUMENT, _MAX_ASIDE, _MAX_TRACED = 2000, 2000, 600, 300, 2000, 1000
-_MAX_ARGUMENTS, _MAX_FILES = 12, 100
+_MAX_ARGUMENTS, _MAX_FILES, _MAX_ENTRIES = 12, 100, 500
 # In bytes of JSON. A character takes up to 12, so with the summary and the description these stay below 1 MiB.
 _CONVERSATION_ROOM, _STEPS_ROOM, _TRACE_ROOM, _FILES_ROOM = 300_000, 300_000, 30_000, 30_000
 
@@ -100,7 +101,7 @@ def _ends_first(count: int) -> list[int]:
 def _fitted(items: Sequence[Any], write: Callable[[Any], T], order: Iterable[int], room: int) -> list[T]:
     """Write the items at the given places until the room is used up, and return them in their own order."""
     kept = {}
-    for place in order:
+    for place in islice(order, _MAX_ENTRIES):
         written = write(items[place])
         room -= len(json.dumps(written)) + len(", ")
         if room < 0:

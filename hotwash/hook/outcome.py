@@ -10,7 +10,7 @@ Status = Literal["completed", "failed", "uncertain"]
 
 _MAX_READ = 4000
 _HARD_RECOVERY_FAILURES = 3
-_QUOTED = re.compile(r"""(?s)<<-?\s*['"]?(\w++).*?(?:\n\s*+\1\b|\Z)|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
+_QUOTED = re.compile(r"""(?s)<<-?\s*['"]?(\w++).*?(?:\n[ \t]*+\1\b|\Z)|'[^']*+'|"(?:[^"\\]|\\.)*+"?""")
 _SEPARATOR = re.compile(r"(&&|\|\||[|;\n])")
 _WRAPPER = re.compile(
     r"\w+=.*|-.*|\d+[smh]?|env|time|timeout|sudo|xvfb-run|uvx?|poetry|pdm|hatch|pipenv|bundle|npx|bunx|exec|run"

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 MAX_READ_BYTES = 64_000_000
-_WITHOUT_A_MESSAGE = (b'"queued_command"', b'"compact_boundary"')
 
 Entry = dict[str, Any]
 
@@ -21,7 +20,7 @@ def read_entries(path: Path, offset: int = 0, *, max_bytes: int | None = MAX_REA
         size = os.fstat(file.fileno()).st_size
         place = file.seek(max(offset if offset <= size else 0, size - (max_bytes or size), 0))
         for line in file:
-            if entry := _parsed(line):
+            if entry := None if line.isspace() else _parsed(line):
                 entries.append(entry | {"offset": place})
             if entry or line.endswith(b"\n"):
                 place += len(line)
@@ -37,7 +36,8 @@ def has_content(path: object) -> bool:
 
 
 def _parsed(line: bytes) -> Entry | None:
-    is_wanted = any(it in line for it in _WITHOUT_A_MESSAGE)
+    """Parse a line that holds a message, or one of the two other things that a turn depends on."""
+    is_wanted = b'"queued_command"' in line or b'"compact_boundary"' in line
     try:
         entry = json.loads(line.decode("utf-8-sig", errors="replace")) if is_wanted or b'"message"' in line else None
     except (ValueError, RecursionError):

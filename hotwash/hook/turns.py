@@ -1,6 +1,7 @@
 """A turn of a coding agent, as any host's adapter hands it over. Its texts are not yet masked or cut."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from hotwash.host_text import is_bare_reply
@@ -93,6 +94,7 @@ class Turn:
             call.ok, call.refused = False, True
 
 
+@lru_cache
 def title_of(prompt: str) -> str:
     """Return the masked start of a prompt, on one line."""
     return " ".join(both_ends(prompt, MAX_TEXT).split())[:MAX_TITLE]

@@ -150,6 +150,17 @@ def test_it_loads_no_large_library(tmp_path):
     assert ("http.client" in loaded, loaded & {"pydantic", "typer", "httpx2", "redis", "sqlalchemy"}) == (True, set())
 
 
+@pytest.mark.parametrize(
+    ("event", "spared"), [("PreToolUse", "hotwash.hook.claude_code.entries"), ("PostToolUse", "http.client")]
+)
+def test_the_events_around_a_call_load_only_what_they_need(tmp_path, event, spared):
+    (transcript := tmp_path / "t.jsonl").write_text(line("user", "Deploy"))
+    script = "import sys; from hotwash.hook.main import run; run([]); print(*sys.modules)"
+    payload = {"hook_event_name": event, "transcript_path": str(transcript), "tool_input": {"command": "ls"}}
+    done = subprocess.run([sys.executable, "-c", script], input=json.dumps(payload), capture_output=True, text=True)
+    assert {"hotwash.hook.main", spared} & set(done.stdout.split()) == {"hotwash.hook.main"}
+
+
 def test_installing_keeps_all_else_and_can_be_undone(tmp_path):
     own = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo hotwash hook"}]}
     settings = {
