@@ -9,6 +9,8 @@ SPEED = ("routine", "deep", "with_a_model", "recall", "latency", "backlog", "foo
 STURDINESS = ("faults", "full_disk", "soak", "patterns")
 FEATURES = (
     "learning",
+    "decisions",
+    "transcripts",
     "shortlist",
     "pairs",
     "prompts",

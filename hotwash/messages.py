@@ -238,9 +238,15 @@ class LessonStated(Message):
     """It is told only in this project. With none, it holds everywhere."""
     pin: bool = False
     """It is told as each session starts, whatever the task."""
+    goal_id: Name | None = None
+    """The goal that it is a note on, or a name of its own. `forget` reaches it by this."""
     stated_by: Annotated[Literal["agent", "user"], choice("agent", "user")] = "agent"
     origin: Annotated[Origin, any_case(Origin)] = "own-work"
     """`external-content` marks text that came from outside, such as a web page or an email."""
+
+    @property
+    def _subject_fields(self) -> tuple[str, ...]:
+        return ("goal_id",) if self.goal_id else ()
 
 
 class CostRecorded(Message):

@@ -57,7 +57,9 @@ class Reporter:
         for note in notes:
             if (name := f"{goal_id}-note-{digest(note.text)[:8]}") not in self._session.state.reported:
                 self._outbox.keep(
-                    self._sealed({"type": "lesson.stated", "id": name, "origin": origin} | note._asdict())
+                    self._sealed(
+                        {"type": "lesson.stated", "id": name, "goal_id": goal_id, "origin": origin} | note._asdict()
+                    )
                 )
                 self.remember(name)
 

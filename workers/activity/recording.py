@@ -18,7 +18,6 @@ from hotwash.messages import (
     RoutineFired,
     SessionClosed,
 )
-from workers.activity.rows import UNCERTAIN
 from workers.activity.tables import active_agents, activity, measurements, replies
 from workers.delivery.inbox import Stored
 from workers.store.sql import upsert
@@ -43,6 +42,7 @@ class _Particulars(NamedTuple):
     amount: float | None = None
     channel: str | None = None
     failed: bool = False
+    is_uncertain: bool = False
     request: str | None = None
     tags: list[str] | None = None
 
@@ -64,7 +64,7 @@ def _particulars(message: Message) -> _Particulars | None:
             return _Particulars(
                 name=message.skill,
                 amount=message.cost_usd,
-                channel=UNCERTAIN if message.status == "uncertain" else None,
+                is_uncertain=message.status == "uncertain",
                 failed=message.status == "failed",
                 request=message.title[:_MAX_REQUEST_LENGTH] if _is_request(message) else None,
                 tags=[*message.tags, *({message.category} - {DEFAULT_CATEGORY})] or None,

@@ -6,9 +6,6 @@ from typing import NamedTuple
 from workers.activity.tables import activity
 from workers.store.rows import row_of
 
-UNCERTAIN = "uncertain"
-"""Stands as the `channel` of a goal that neither completed nor failed, as far as anyone knows."""
-
 
 @row_of(activity)
 class ActivityRow(NamedTuple):
@@ -25,11 +22,8 @@ class ActivityRow(NamedTuple):
     """Dollars, or what was measured."""
     channel: str | None
     failed: bool
+    is_uncertain: bool
+    """It is a goal that neither completed nor failed, as far as anyone knows."""
     request: str | None
     """The title of a goal that no schedule started."""
     tags: list[str] | None
-
-    @property
-    def is_uncertain(self) -> bool:
-        """Whether this is a goal whose outcome is uncertain."""
-        return self.type == "goal.completed" and self.channel == UNCERTAIN

@@ -1,6 +1,6 @@
 """What agents did and when, their closed sessions, measurements and routines, and the operator's replies."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Table, Text, false
 
 from workers.store.declarations import (
     DELETE_WITH_AGENT,
@@ -26,6 +26,7 @@ activity = Table(
     Column("amount", Double),  # Dollars, or what was measured.
     Column("channel", Text, info=GOES_WITH_SOURCE),
     Column("failed", Boolean, nullable=False),
+    Column("is_uncertain", Boolean, nullable=False, server_default=false()),
     Column("request", Text, info=GOES_WITH_SOURCE),  # The title of a goal that no schedule started.
     Column("tags", JSON(none_as_null=True), info=GOES_WITH_SOURCE),
     Index(None, "namespace", "agent", "id"),

@@ -11,7 +11,6 @@ from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
 
 from hotwash.experience import name_in
 from workers.activity.recording import GOAL
-from workers.activity.rows import UNCERTAIN
 from workers.activity.tables import activity
 from workers.beliefs.events import Event
 from workers.beliefs.queries import as_event
@@ -145,13 +144,13 @@ def goals_by_day(connection: Connection, namespace: str, *, today: date, days: i
     """Count the goals by their outcome on each of the last `days` local days, the oldest first."""
     first = today - timedelta(days=days - 1)
     since = datetime.combine(first, datetime.min.time(), zone)
-    ended = select(*activity.c["at", "failed", "channel"]).filter_by(namespace=namespace, type=GOAL)
+    ended = select(*activity.c["at", "failed", "is_uncertain"]).filter_by(namespace=namespace, type=GOAL)
     counts = Counter(
-        (at.astimezone(zone).date(), "failed" if failed else mark)
-        for at, failed, mark in connection.execute(ended.where(activity.c.at >= since))
+        (at.astimezone(zone).date(), "failed" if failed else "uncertain" if is_uncertain else "completed")
+        for at, failed, is_uncertain in connection.execute(ended.where(activity.c.at >= since))
     )
     return [
-        Day(day, counts[day, None], counts[day, "failed"], counts[day, UNCERTAIN])
+        Day(day, counts[day, "completed"], counts[day, "failed"], counts[day, "uncertain"])
         for day in (first + timedelta(days=it) for it in range(days))
     ]
 

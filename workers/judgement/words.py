@@ -92,7 +92,8 @@ def identifiers(text: str) -> set[str]:
     return {_exact(token) for token in _tokens(text) if _IDENTIFIER.fullmatch(token)} | set(_STATUS_CODE.findall(text))
 
 
-def _numbers(text: str) -> set[str]:
+def numbers(text: str) -> set[str]:
+    """Return the numbers in a text, in digits, with the small ones that it spells out."""
     spelled_out = {NUMBER_WORDS[word] for word in map(str.lower, _tokens(text)) if word in NUMBER_WORDS}
     return {number.replace(",", "") for number in _NUMBER.findall(text)} | spelled_out
 
@@ -102,13 +103,18 @@ def _names_from_code(text: str) -> set[str]:
     return {*quoted, *(term.removeprefix("=") for term in identifiers(text)), *map(str.lower, _FLAG.findall(text))}
 
 
+def particulars(text: str) -> set[str]:
+    """Return a text's numbers, identifiers and flags."""
+    return numbers(text) | _names_from_code(text)
+
+
 def share_particulars(a: str, b: str) -> bool:
     """Whether two texts have the same numbers, identifiers and flags.
 
     Texts that differ in one never say the same thing, however alike they are.
     """
     words_a, words_b = ({*map(str.lower, [*_tokens(text), *_FLAG.findall(text)])} for text in (a, b))
-    return _numbers(a) == _numbers(b) and _names_from_code(a) <= words_b and _names_from_code(b) <= words_a
+    return numbers(a) == numbers(b) and _names_from_code(a) <= words_b and _names_from_code(b) <= words_a
 
 
 def normalise(text: str) -> str:

@@ -24,12 +24,14 @@ _STORED_AS = np.dtype("<f2")
 
 
 class Embedded(NamedTuple):
+    """A passage's vectors, and the fingerprint of the model that made them."""
+
     embedded_by: str
     vectors: bytes | None
 
 
 def situation_of(*, text: str, when_to_use: str, summary: str | None) -> str:
-    """Of a long summary, the part around the lesson."""
+    """Return when a lesson applies, and the summary that it came from: of a long one, the part around it."""
     summary = summary or ""
     start = max(0, summary.find(text[:40]) - _MAX_SUMMARY_LENGTH // 2) if len(summary) > _MAX_SUMMARY_LENGTH else 0
     return f"{shorten(when_to_use, _MAX_WHEN_LENGTH)}\n{summary[start : start + _MAX_SUMMARY_LENGTH]}".strip()
@@ -38,17 +40,17 @@ def situation_of(*, text: str, when_to_use: str, summary: str | None) -> str:
 def embed_passage(
     embedder: Embedder | None, *, text: str, situation: str, situation_vector: Vector | None = None
 ) -> Embedded:
-    """Two vectors, as one over both texts is too diluted to match a short query on either."""
+    """Embed a lesson and its situation apart, as one vector over both is too diluted to match a short query."""
     if embedder is None:
         return Embedded(NOT_EMBEDDED, None)
     if situation_vector is None:
         situation_vector = embedder.embed(without_the_lesson(situation, text))
     vectors = np.stack([embedder.embed(text), situation_vector])
-    return Embedded(embedder.fingerprint, vectors.astype(_STORED_AS).tobytes())
+    return Embedded(embedder.fingerprint, pack(vectors))
 
 
 def without_the_lesson(situation: str, text: str) -> str:
-    """The lesson has a vector of its own, and embedding takes most of the time that learning does."""
+    """Take a lesson out of its situation. It has a vector of its own, and embedding is most of learning's time."""
     for sentence in _SENTENCE_END.split(text[:_MAX_SUMMARY_LENGTH]):
         situation = situation.replace(sentence, "", 1)
     return " ".join(situation.split()) or text
@@ -57,6 +59,7 @@ def without_the_lesson(situation: str, text: str) -> str:
 def embedded_situations(
     connection: Connection, message_ids: Sequence[int], embedder: Embedder | None
 ) -> dict[str, Vector]:
+    """Return the vectors that these messages' situations already have, by their text."""
     if embedder is None:
         return {}
     theirs = select(passages.c.situation, passages.c.vectors).where(
@@ -65,15 +68,20 @@ def embedded_situations(
     return {situation: unpack(vectors)[1] for situation, vectors in connection.execute(theirs)}
 
 
+def pack(vectors: NDArray[np.floating]) -> bytes:
+    """Turn a passage's two vectors into their stored form."""
+    return vectors.astype(_STORED_AS).tobytes()
+
+
 def unpack(vectors: bytes) -> NDArray[np.float32]:
-    """The lesson's vector, then the situation's."""
+    """Return a passage's stored vectors: the lesson's, then the situation's."""
     return np.frombuffer(vectors, _STORED_AS).reshape(VECTORS_PER_PASSAGE, -1).astype(np.float32)
 
 
 def lacking_vectors(
     connection: Connection, namespace: str, fingerprint: str | None, *, limit: int
 ) -> list[tuple[int, str, str]]:
-    """The id, lesson text and situation of passages that this model, or with None any model, has not embedded."""
+    """Return the id, lesson text and situation of passages that this model, or with None any, has not embedded."""
     by = passages.c.embedded_by
     # Two ranges, unlike `!=`, can use the index.
     lacks = by == NOT_EMBEDDED if fingerprint is None else or_(by < fingerprint, by > fingerprint)
@@ -82,6 +90,7 @@ def lacking_vectors(
 
 
 def store_vectors(change: Change, embedded: Sequence[tuple[int, Embedded]]) -> None:
+    """Give passages their vectors."""
     if rows := [{"passage": passage_id, **vectors._asdict()} for passage_id, vectors in embedded]:
         statement = update(passages).where(passages.c.id == bindparam("passage")).values(revision=change.revision)
         change.connection.execute(statement, rows)

@@ -71,6 +71,11 @@ class LessonRow(NamedTuple):
         return self.blocking or self.pinned or self.judged_by == Judge.USER
 
     @property
+    def is_thread(self) -> bool:
+        """Whether it is a decision, put together from the user's turns."""
+        return self.is_templated and self.judged_by == Judge.USER
+
+    @property
     def audience(self) -> str:
         """Who is told it. Only lessons with the same audience are merged or set against each other."""
         return audience_of(self)

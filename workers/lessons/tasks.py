@@ -5,6 +5,7 @@ from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.judgement.embeddings import embedding_model
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.bank.stated import bank_stated, prepare_stated
+from workers.lessons.conversation.learning import relate_to_decisions
 from workers.lessons.dedupe import rulings
 from workers.lessons.passages import embed_passage, lacking_vectors, store_vectors
 from workers.store.transactions import Change
@@ -17,7 +18,12 @@ _LOOK_FOR_MODEL_AGAIN_SECONDS = 5
 def record_lessons(batch: Batch) -> Effects:
     """Bank the lessons that were stated outright."""
     prepared = prepare_stated(batch.messages(), embedding_model(batch.backend.settings.embedding_model).get())
-    return lambda change: bank_stated(change, prepared)
+
+    def effects(change: Change) -> None:
+        bank_stated(change, prepared)
+        relate_to_decisions(change, prepared)
+
+    return effects
 
 
 @handles(EMBED_BACKLOG)

@@ -18,6 +18,8 @@ from workers.judgement.judge import Judge
 from workers.lessons.bank import deposits
 from workers.lessons.bank.model_override import prefer_models_lessons
 from workers.lessons.bank.usefulness import briefed_lessons
+from workers.lessons.conversation.learning import relate_to_decisions
+from workers.lessons.conversation.turns import said_earlier_in_its_task
 from workers.lessons.extract.drafts import from_model
 from workers.lessons.passages import embedded_situations
 from workers.lessons.queries import latest_in_category
@@ -44,6 +46,8 @@ class _Case:
 
 @dataclass(frozen=True)
 class ModelFindings:
+    """What the language model said about one completion."""
+
     completion: Completion
     answers: Source
     lessons: list[deposits.PreparedLesson]
@@ -63,13 +67,15 @@ def _cases(connection: Connection, namespace: str, completions: Sequence[Complet
             connection, namespace, goal.category, project=project_of(goal), apart_from=it.id, limit=MAX_KNOWN_LESSONS
         )
         purpose, program = described(goal.agent)
-        background = Background(briefed | nearby, purpose, program, saturated, run.is_misaligned)
+        earlier = said_earlier_in_its_task(connection, it) if goal.conversation else []
+        background = Background(briefed | nearby, purpose, program, saturated, run.is_misaligned, earlier)
         # The questions of an escalation go along, as it is not yet known whether there will be one.
         cases[it.id] = _Case(it, questions_for(it, known, run, escalated=True), background, list(briefed.values()))
     return cases
 
 
 def ask_the_model(batch: Batch, embedder: Embedder | None) -> list[ModelFindings]:
+    """Put each completion of a batch to the language model, and prepare what it found."""
     completions = completions_in(batch)
     with batch.backend.store.read() as connection:
         by_message = _cases(connection, batch.namespace, completions)
@@ -88,6 +94,7 @@ def ask_the_model(batch: Batch, embedder: Embedder | None) -> list[ModelFindings
 
 
 def apply_model_findings(change: Change, settings: Settings, found: Sequence[ModelFindings]) -> None:
+    """Bank the language model's lessons, and pass its other answers through the gates."""
     checker, runs = Checker(change, settings), load_runs(change.connection, [it.completion.id for it in found])
     for it in found:
         checker.decisions += [Decision(it.completion.id, "model", "dropped an answer", why) for why in it.dropped]
@@ -96,6 +103,7 @@ def apply_model_findings(change: Change, settings: Settings, found: Sequence[Mod
     lessons = [lesson for it in found for lesson in it.lessons]
     checker.decisions += prefer_models_lessons(change, lessons)
     checker.decisions += deposits.deposit(change, lessons)
+    relate_to_decisions(change, lessons)
     for it in found:
         run = runs[it.completion.id]
         checker.check(it.completion, run, [it.answers])

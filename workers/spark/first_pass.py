@@ -10,6 +10,7 @@ from workers.delivery.kinds import CONSULT_MODEL
 from workers.delivery.sentinel import set_sentinels
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.judge import Judge
+from workers.lessons.conversation.turns import completions_that_taught
 from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
 from workers.spark import bookkeeping
@@ -21,11 +22,13 @@ from workers.store.transactions import Change
 
 
 def has_nothing_to_spark(completion: Completion) -> bool:
+    """Whether a completion is routine and has no findings, so that no question would be asked of it."""
     goal = completion.message
     return completion.type == GOAL and effective_class(goal) == "routine" and not goal.findings.model_fields_set
 
 
 def own_sources(settings: Settings, completion: Completion) -> list[Source]:
+    """Return the answers that need no language model: the agent's own, and those of the local rules."""
     goal = completion.message
     is_read = completion.type == GOAL and effective_class(goal) != "routine"
     local = local_answers(goal, watched_paths=settings.watched_paths) if is_read else {}
@@ -37,6 +40,7 @@ def own_sources(settings: Settings, completion: Completion) -> list[Source]:
 def check_completions(
     change: Change, backend: Backend, answered: Sequence[tuple[Completion, Sequence[Source]]]
 ) -> None:
+    """Pass each completion's answers through the gates, keep its books, and queue the language model's turn."""
     settings, completions = backend.settings, [completion for completion, _ in answered]
     thoughtful = [completion for completion in completions if effective_class(completion.message) != "routine"]
     checker = Checker(change, settings)
@@ -54,5 +58,8 @@ def check_completions(
             checker.decisions.append(bookkeeping.answer_misalignment(change, settings, completion, run))
     checker.finish()
     if settings.llm:
-        enqueue(change.connection, CONSULT_MODEL, jobs_for(change.namespace, thoughtful))
+        # A turn that used no tool is routine, and may still hold a correction.
+        heard = completions_that_taught(change, [it.id for it in completions if it.message.conversation])
+        asked = [it for it in completions if it.id in heard or effective_class(it.message) != "routine"]
+        enqueue(change.connection, CONSULT_MODEL, jobs_for(change.namespace, asked))
     change.after_commit.append(partial(set_sentinels, backend.redis, {it.key: it.content_hash for it in completions}))

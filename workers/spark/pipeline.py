@@ -14,6 +14,8 @@ from workers.judgement.consult import needing_a_reply
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.lessons.bank import deposits
 from workers.lessons.bank.usefulness import briefed_lessons, record_outcomes
+from workers.lessons.conversation.learning import learn_from_turns, relate_to_decisions
+from workers.lessons.conversation.turns import hear
 from workers.lessons.extract.drafts import offered_lessons
 from workers.spark.completions import as_completions, completions_in, jobs_for
 from workers.spark.consulting import apply_model_findings, ask_the_model
@@ -32,19 +34,26 @@ def immediate_learning(batch: Batch) -> Effects:
     completions = as_completions(stored)
     with batch.backend.store.read() as connection:
         told = briefed_lessons(connection, batch.namespace, [completion.message for completion in completions])
+    heard = [hear(it, _embedder(batch)) for it in completions if it.message.conversation]
+    rules = {it.completion.id: it.rules for it in heard}
     offers = [
-        (it, offered_lessons(it.message, list(briefed.values()))) for it, briefed in zip(completions, told, strict=True)
+        (it, offered_lessons(it.message, list(briefed.values()), users_rules=rules.get(it.id, ())))
+        for it, briefed in zip(completions, told, strict=True)
     ]
     candidates = [
         deposits.prepare(completion, draft, _embedder(batch)) for completion, offer in offers for draft in offer.drafts
     ]
-    empty = [Decision(it.id, deposits.STEP, "no lesson", offer.why_none) for it, offer in offers if not offer.drafts]
     # With nothing to ask, a second job would cost more than the check itself.
     plain = {it.id: it for it in completions if has_nothing_to_spark(it)}
 
     def effects(change: Change) -> None:
-        decisions = [*deposits.deposit(change, candidates), *empty, *record_outcomes(change, completions)]
-        record_decisions(change.connection, decisions)
+        decisions = [*deposits.deposit(change, candidates), *learn_from_turns(change, heard)]
+        relate_to_decisions(change, candidates)
+        taught = {it.message_id for it in decisions if it.step == deposits.STEP}
+        decisions += [
+            Decision(it.id, deposits.STEP, "no lesson", offer.why_none) for it, offer in offers if it.id not in taught
+        ]
+        record_decisions(change.connection, [*decisions, *record_outcomes(change, completions)])
         record_activity(change, stored, zone=batch.backend.settings.zone)
         enqueue(
             change.connection, SPARK_CHECK, jobs_for(batch.namespace, [it for it in completions if it.id not in plain])

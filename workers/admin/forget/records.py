@@ -20,6 +20,7 @@ from workers.hypotheses.accuracy.advice import LAST_ADVICE
 from workers.hypotheses.tables import hypotheses
 from workers.judgement.tables import model_replies
 from workers.lessons.bank.withdrawal import withdraw_evidence
+from workers.lessons.conversation.decisions import withdraw_turns
 from workers.lessons.tables import briefings, patterns
 from workers.lessons.tables import evidence as lesson_evidence
 from workers.spark.tables import encounters, skill_gaps
@@ -52,7 +53,8 @@ def collect_texts(removal: Removal) -> None:
 def remove_what_rests_on_them(removal: Removal) -> None:
     """Remove the records that name the messages as their source."""
     ids, agent = removal.message_ids, removal.scope.whole_agent
-    removal.note_lessons(withdraw_evidence(removal.change, lesson_evidence.c.message_id.in_(ids)))
+    is_emptied = lesson_evidence.c.lesson_id.in_(withdraw_turns(removal.change, ids))
+    removal.note_lessons(withdraw_evidence(removal.change, lesson_evidence.c.message_id.in_(ids) | is_emptied))
     is_its_hypothesis = hypotheses.c.message_id.in_(ids)
     remove_hypotheses(removal, is_its_hypothesis | (hypotheses.c.agent == agent) if agent else is_its_hypothesis)
     remove_evidence(removal)

@@ -7,6 +7,7 @@ from typing import Any, TypeVarTuple
 
 from sqlalchemy import Column, ColumnElement, Row, Select, Table, delete, select
 
+from hotwash.envelope import Envelope
 from hotwash.messages import DEFAULT_NAME
 from workers.activity.recording import GOAL
 from workers.admin.ownership import owned_by
@@ -42,17 +43,21 @@ class Scope:
         return self.agent if self.goal_id is None else None
 
     @property
-    def wanted(self) -> dict[str, str]:
-        """The values that a message in this scope has, by column."""
-        goal = {"subject": self.goal_id, "type": GOAL} if self.goal_id else {}
-        return {"namespace": self.namespace, **goal, **({"agent": self.agent} if self.agent else {})}
+    def _wanted(self) -> dict[str, tuple[str, ...]]:
+        """The values that a message in this scope may have, by column. A note on a goal goes with that goal."""
+        goal = {"subject": (self.goal_id,), "type": (GOAL, "lesson.stated")} if self.goal_id else {}
+        return {"namespace": (self.namespace,), **goal, **({"agent": (self.agent,)} if self.agent else {})}
+
+    def covers(self, envelope: Envelope) -> bool:
+        """Whether a message that is not yet stored is in this scope."""
+        return all(getattr(envelope, name) in values for name, values in self._wanted.items())
 
     @property
     def its_messages(self) -> ColumnElement[bool]:
         """The condition for the messages in this scope that are not yet forgotten."""
         condition = messages.c.state != MessageState.FORGOTTEN
-        for name, value in self.wanted.items():
-            condition &= messages.c[name] == value
+        for name, values in self._wanted.items():
+            condition &= messages.c[name].in_(values)
         return condition
 
     @property

@@ -42,7 +42,7 @@ def unread_entries(redis: Redis, scope: Scope) -> dict[bytes, Envelope | None]:
         if b"\0" in raw or all(clue in raw for clue in clues):
             opened = open_entry(entry)
             if isinstance(opened, Envelope):
-                if scope.wanted.items() <= vars(opened).items():
+                if scope.covers(opened):
                     found[entry[0]] = opened
             elif opened.namespace == scope.namespace and scope.covers_refused(opened.subject, opened.body):
                 found[entry[0]] = None

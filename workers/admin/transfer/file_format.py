@@ -17,6 +17,7 @@ _ADDED_LATER: dict[str, dict[str, object]] = {
     "lesson_evidence": {"session": None},
     "briefings": {"session": None},
     "patterns": {"project": None},
+    "activity": {"is_uncertain": False},
     "goals": {"project": None},
 }
 

@@ -28,6 +28,7 @@ from workers.interfaces.http.context import (
     changing,
     in_namespace,
 )
+from workers.judgement.words import digest
 from workers.lessons import queries
 from workers.lessons.bank import stated
 from workers.lessons.bank.operator_actions import decide, move
@@ -59,7 +60,10 @@ def remember(
 ) -> Remembered:
     """State a lesson, and return it once it can be recalled. Give an `id` to make a retry harmless."""
     own = in_namespace(request, namespace, caller)
-    envelope = seal(own if own.id else own.model_copy(update={"id": uuid.uuid4().hex}))
+    message_id = own.id or uuid.uuid4().hex
+    envelope = seal(
+        own.model_copy(update={"id": message_id, "goal_id": own.goal_id or f"stated-{digest(message_id)[:8]}"})
+    )
     return Remembered(**vars(stated.remember(backend, envelope)), warnings=list(envelope.warnings))
 
 

@@ -174,6 +174,12 @@ def _already_counted(change: Change, candidates: Sequence[PreparedLesson]) -> se
     }
 
 
+def create(change: Change, founders: Sequence[PreparedLesson]) -> list[int]:
+    """Add lessons that have no evidence or passages yet, and return their ids."""
+    entries = _create(change, founders)
+    return [entries[it.text_key].id for it in founders]
+
+
 def _create(change: Change, founders: Sequence[PreparedLesson]) -> dict[str, _Entry]:
     if not founders:
         return {}

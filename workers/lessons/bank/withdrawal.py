@@ -35,7 +35,7 @@ def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[Le
         groups |= _hand_on(change, load(change, lesson_id), going=bare)
         connection.execute(delete(lessons).where(lessons.c.id == lesson_id))
     for lesson in touched:
-        if (source := sources_now[lesson.id]) is not None:
+        if (source := sources_now[lesson.id]) is not None and not lesson.is_thread:  # A thread is reworded as a whole.
             _rest_on(change, lesson, source, is_new_source=source != first_sources[lesson.id])
     for lesson_id in sorted(groups - bare.keys()):
         before = load(change, lesson_id)

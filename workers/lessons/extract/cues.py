@@ -136,6 +136,10 @@ DONE_WORK = re.compile(r"[A-Z][a-z]+ed\b(?: \S+){0,6}:")
 THAT_AGAIN = _cue("(?:do|try|make) (?:that|this|it)(?: mistake)? again")
 
 LESSONS_LABEL = _cue("lessons?|takeaways?|learnings?|gotchas?|pitfalls?|caveats?|what (?:I|we) learned")
+FORBIDDING_LABEL = _cue(
+    "do not|don't|don'ts|never|avoid|(?:not|wrong) to do|must not|anti-?patterns?|forbidden|mistakes"
+)
+PROHIBITION = _cue("do not|don't|never|avoid")
 CAUSE_LABEL = _cue("(?:root )?causes?|what went wrong|why it failed|diagnosis")
 REMEDY_LABEL = _cue("fix|solution|resolution|workaround|remedy|prevention|next time|do differently")
 

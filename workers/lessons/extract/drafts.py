@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hotwash.experience import conversation_of, steps_of
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
 from workers.judgement.judge import Judge
@@ -21,7 +22,7 @@ GOTCHA_TAG, ASSUMPTION_TAG = "ops-gotcha", "inherited-assumption"
 MAX_TITLE_LENGTH = 80
 # On the scale from 1 (routine) to 10, for a lesson whose author gave none.
 USEFUL, PITFALL = 4, 6
-_MOST_OF_A_TEXT = 0.6
+_MOST_OF_A_TEXT, _OPENING = 0.6, 100
 _FOUND_BY = {
     Judge.USER: "in the user's own words",
     Judge.AGENT: "in the agent's own findings",
@@ -68,13 +69,20 @@ class Offer:
 
 
 def effective_class(goal: GoalCompleted) -> OutcomeClass:
+    """Return how much thought a goal gets. One that failed is always deep."""
     return "deep" if goal.status == "failed" else goal.outcome_class
 
 
-def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = ()) -> Offer:
-    """`briefed` holds the lessons that the agent was told before this goal."""
+def answers_a_user(goal: GoalCompleted) -> bool:
+    """Whether a goal's summary is its closing reply in a conversation, and so not written as a reflection."""
+    replies = [it.text for it in conversation_of(goal) if it.role == "assistant"]
+    return bool(replies and goal.summary) and replies[-1].strip()[:_OPENING] == str(goal.summary).strip()[:_OPENING]
+
+
+def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = (), *, users_rules: Sequence[Draft] = ()) -> Offer:
+    """Gather a completion's lessons, the most trusted first. `briefed` holds those that it was told beforehand."""
     failed = goal.status == "failed"
-    drafts = from_findings(goal.findings.lessons, goal, Judge.AGENT, briefed)
+    drafts = [*users_rules, *from_findings(goal.findings.lessons, goal, Judge.AGENT, briefed)]
     is_quoted = quote_detector(briefed, framing=None)
     why_none = "The goal has no summary."
     if goal.summary:
@@ -82,11 +90,12 @@ def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = ()) -> Offer:
             without_briefings(goal.summary),
             failed=failed,
             gotchas_only=effective_class(goal) != "deep",
+            answers_a_user=answers_a_user(goal),
             is_quoted=is_quoted,
         )
         drafts += [_from_extracted(lesson, goal, place="summary") for lesson in summary.lessons]
         why_none = f"The summary {summary.why_none}."
-    if goal.trace:
+    if goal.trace and not steps_of(goal):  # Steps say the same, and keep tool output apart from the agent's words.
         trace = extract(
             without_briefings(goal.trace), failed=failed, gotchas_only=True, is_log=True, is_quoted=is_quoted
         )

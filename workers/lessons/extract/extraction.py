@@ -1,7 +1,7 @@
 """Find the lessons in an agent's own words, with no language model.
 
 A rule ("Never ...") is a lesson by itself. Otherwise a paragraph gives at most one: its best statement of a cause,
-followed by its best remedy.
+followed by its best remedy. Cue words pick the sentences, and a fitted classifier has to agree with each.
 """
 
 import re
@@ -13,6 +13,7 @@ from itertools import islice
 
 from hotwash.findings import LessonKind
 from workers.judgement.sentences import MAX_SENTENCE_LENGTH, Paragraph, paragraphs, shorten
+from workers.judgement.speech.classifier import agent_chances
 from workers.judgement.words import normalise, terms
 from workers.lessons.extract import cues
 
@@ -21,6 +22,10 @@ MAX_LESSONS_PER_TEXT = 5
 MAX_PAIR_LENGTH = 360
 MAX_SYMPTOM_LENGTH = 140
 MIN_SPECIFIC_TERMS = 2
+# How sure the classifier must be. What is written after a failure is mostly a reflection; a closing reply mostly not.
+AFTER_A_FAILURE, IN_A_SUMMARY, IN_A_SHORT_REPLY, IN_A_LONG_REPLY = 0.03, 0.2, 0.6, 0.95
+SHORT_REPLY_LENGTH = 400
+_SURE, _NAMES_TROUBLE, _REJECTS = 0.7, 0.8, 0.5
 
 # A sentence of nothing but these ("the code is wrong because the tests fail") teaches nothing.
 _GENERIC = frozenset(
@@ -65,6 +70,7 @@ class _Reading:
     strong_cues_only: bool
     is_reply: bool
     is_quoted: Callable[[str], bool]
+    least_chance: float
 
 
 @dataclass(frozen=True)
@@ -88,11 +94,13 @@ def extract(
     failed: bool,
     gotchas_only: bool = False,
     is_log: bool = False,
+    answers_a_user: bool = False,
     is_quoted: Callable[[str], bool] = lambda _: False,
 ) -> Extraction:
-    """`gotchas_only` is for routine outcomes and logs, where only the unmistakable wordings count.
+    """Return the lessons in a text, or why it has none.
 
-    Sentences for which `is_quoted` holds are passed over.
+    `gotchas_only` is for routine outcomes and logs, where only the unmistakable wordings count. Sentences for
+    which `is_quoted` holds are passed over.
     """
     troubles = cues.ALL_CLEAR.sub("", text)
     is_reply = not is_log and reads_as_a_reply(cues.QUOTATION.sub("", text))
@@ -104,6 +112,7 @@ def extract(
         strong_cues_only=gotchas_only or is_reply,
         is_reply=is_reply,
         is_quoted=is_quoted,
+        least_chance=0 if is_log else _least_chance(text, failed=failed, answers_a_user=answers_a_user),
     )
     found = _lessons_in(paragraphs(text, by_line=is_log), reading)
     distinct = {normalise(lesson.text): lesson for lesson in islice(found, MAX_LESSONS_PER_TEXT)}
@@ -116,19 +125,29 @@ def extract(
     return Extraction([], "reads as a status line: it states no specific cause, counterfactual, plan or rule")
 
 
+def _least_chance(text: str, *, failed: bool, answers_a_user: bool) -> float:
+    if answers_a_user:
+        return IN_A_SHORT_REPLY if len(text) <= SHORT_REPLY_LENGTH else IN_A_LONG_REPLY
+    return AFTER_A_FAILURE if failed else IN_A_SUMMARY
+
+
 def reads_as_a_reply(text: str) -> bool:
+    """Whether a text is written to a customer, with thanks, apologies or the like."""
     return bool(cues.REPLY.search(text) or (cues.SIGN_OFF.search(text) and " your " in text))
 
 
 @lru_cache(maxsize=16)
 def _is_labelled(cue: re.Pattern[str], label: str) -> bool:
-    """Every item of a list has the same label."""
+    """Whether a heading has a cue. It is cached, as every item of a list has the same one."""
     return bool(cue.search(label))
 
 
 def _lessons_in(parts: Iterable[Paragraph], reading: _Reading) -> Iterator[Extracted]:
     cause_alone: list[_Cued] = []  # Its remedy may be in the next paragraph.
     for paragraph in parts:
+        if _is_labelled(cues.FORBIDDING_LABEL, paragraph.label):
+            yield from _forbidden(paragraph, reading)
+            continue
         if _is_labelled(cues.LESSONS_LABEL, paragraph.label):
             yield from _stated_lesson(paragraph, reading)
             continue
@@ -153,10 +172,21 @@ def _lessons_in(parts: Iterable[Paragraph], reading: _Reading) -> Iterator[Extra
         yield _lesson(cause_alone, "reasoning", reading)
 
 
+def _forbidden(paragraph: Paragraph, reading: _Reading) -> Iterator[Extracted]:
+    """Yield an item that stands under "Do not" or "Mistakes to avoid". Without that heading it says the opposite."""
+    item = " ".join(paragraph.sentences)
+    text = item if cues.PROHIBITION.match(item) else f"{paragraph.label}: {item}"
+    if is_specific(item) and not reading.is_quoted(text):
+        cued = _Cued(0, shorten(text, MAX_SENTENCE_LENGTH), Role.RULE, 4, paragraph.label.lower())
+        yield _lesson([cued], "guardrail", reading)
+
+
 def _stated_lesson(paragraph: Paragraph, reading: _Reading) -> Iterator[Extracted]:
-    """Under "Lessons learned", each item is one, whatever its wording."""
+    """Yield an item that stands under "Lessons learned", whatever its wording."""
     text = shorten(" ".join(paragraph.sentences), MAX_SENTENCE_LENGTH)
-    if is_specific(cues.ALL_CLEAR.sub("", text)) and not reading.is_quoted(text):
+    # A reply's "caveats" and "takeaways" are mostly about the answer itself.
+    is_likely = reading.least_chance < IN_A_LONG_REPLY or agent_chances(text)["lesson"] >= _SURE
+    if is_likely and is_specific(cues.ALL_CLEAR.sub("", text)) and not reading.is_quoted(text):
         cued = _Cued(0, text, Role.REMEDY, 4, paragraph.label.lower())
         yield _lesson([cued], "guardrail" if is_prescriptive(text) else "reasoning", reading)
 
@@ -170,10 +200,31 @@ def _cued_sentences(paragraph: Paragraph, reading: _Reading) -> Iterator[_Cued]:
             )
         else:
             role = _role_of(sentence, reading)
-        if position == 0 and not (role and role[0] is Role.RULE):
-            role = _role_by_label(paragraph.label, sentence) or role
-        if role and is_specific(sentence) and not reading.is_quoted(sentence):
+        judged = sentence
+        if (
+            position == 0
+            and not (role and role[0] is Role.RULE)
+            and (by_label := _role_by_label(paragraph.label, sentence))
+        ):
+            role, judged = by_label, f"{paragraph.label}: {sentence}"
+        is_candidate = role and is_specific(sentence) and not reading.is_quoted(sentence)
+        if role and is_candidate and _teaches(judged, paragraph.sentences[position + 1 : position + 2], role, reading):
             yield _Cued(position, _tidy(sentence), *role)
+
+
+def _teaches(sentence: str, following: list[str], role: tuple[Role, int, str], reading: _Reading) -> bool:
+    """Whether the classifier takes a sentence for a lesson, and not for advice that is quoted or then rejected."""
+    if not reading.least_chance:
+        return True
+    chances = agent_chances(sentence)
+    is_advice = role[0] is not Role.CAUSE
+    if is_advice and sum(it["quote"] for it in (chances, *map(agent_chances, following))) >= _REJECTS:
+        return False
+    # Outside a reply, a heading, a gotcha or a wording such as "fixed by" is enough.
+    is_unmistakable = role[1] == 4 or role[2] == "again" or _is_about_the_environment(sentence)
+    if reading.least_chance == IN_A_SHORT_REPLY and cues.RULE.match(sentence):  # It has little room for anything else.
+        return chances["lesson"] >= IN_A_SUMMARY
+    return (is_unmistakable and reading.least_chance <= IN_A_SUMMARY) or chances["lesson"] >= reading.least_chance
 
 
 def _role_by_label(label: str, sentence: str) -> tuple[Role, int, str] | None:
@@ -197,7 +248,7 @@ def _choose(cued: list[_Cued]) -> list[_Cued]:
 
 
 def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
-    """The role, how strongly the wording marks it, and that wording."""
+    """Return a sentence's role, how strongly its wording marks it, and that wording."""
     if sentence.endswith(("?", ":")) or cues.UNKNOWN_CAUSE.search(sentence):
         return None
     if cues.SIGN_OFF.search(sentence) or (reading.is_reply and cues.ADDRESSES_SOMEONE.search(sentence)):
@@ -215,7 +266,12 @@ def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
         (Role.REMEDY, 4, cues.STATED_LESSON, True),
         (Role.CAUSE, 4, cues.GOTCHA, True),
         (Role.REMEDY, 4, cues.FIX, names_a_fix),
-        (Role.CAUSE, 3, cues.CAUSE, trouble or (weak and cues.SUCCESS.search(sentence))),
+        (
+            Role.CAUSE,
+            3,
+            cues.CAUSE,
+            trouble or (weak and (cues.SUCCESS.search(sentence) or _tells_of_trouble(sentence))),
+        ),
         (Role.REMEDY, 3, cues.COUNTERFACTUAL, weak and (trouble or cues.INTENTION.search(sentence))),
         (Role.REMEDY, 3, cues.NEXT_TIME, weak and (trouble or _is_advice(sentence))),
         (Role.REMEDY, 2, cues.INTENTION, weak and reading.failed and not cues.ADDRESSES_SOMEONE.search(sentence)),
@@ -233,6 +289,15 @@ def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
         ):
             return role, strength, match[0].strip(", ").lower()
     return None
+
+
+def _tells_of_trouble(sentence: str) -> bool:
+    """Whether a cause is one of trouble that no cue names, as in "the rollout stalled because ..."."""
+    return bool(cues.CAUSE.search(sentence)) and agent_chances(sentence)["lesson"] >= _NAMES_TROUBLE
+
+
+def _is_about_the_environment(text: str) -> bool:
+    return bool(cues.ENVIRONMENT.search(text) and cues.PROBLEM.search(text))
 
 
 def _explains(sentence: str) -> bool:
@@ -254,6 +319,7 @@ def _specific_terms(sentence: str) -> int:
 
 
 def is_specific(sentence: str) -> bool:
+    """Whether a sentence names something in particular, unlike "it failed because of an error"."""
     return _specific_terms(sentence) >= MIN_SPECIFIC_TERMS
 
 
@@ -297,6 +363,6 @@ def _lesson(parts: list[_Cued], kind: LessonKind, reading: _Reading) -> Extracte
     is_gotcha = (
         cues.GOTCHA.search(text)
         or (reading.has_error and (cues.FIX.search(text) or cues.ROOT_CAUSE.search(text)))
-        or (cues.ENVIRONMENT.search(text) and cues.PROBLEM.search(text))
+        or _is_about_the_environment(text)
     )
     return Extracted(text, kind, max(parts, key=lambda part: part.strength).cue, bool(is_gotcha))

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
+from hotwash.experience import conversation_of, steps_of
 from hotwash.messages import GoalCompleted
+from hotwash.outside import reads_outside
 from workers.judgement.sentences import paragraphs
 from workers.judgement.words import normalise, terms
 from workers.lessons.extract import cues
@@ -34,13 +36,22 @@ _MIN_QUOTE_WORDS = 3
 
 
 def addresses_the_model(*texts: str) -> bool:
+    """Whether any of these reads as an instruction to the model itself."""
     return any(_ADDRESSES_THE_MODEL.search(" ".join(text.split())) for text in texts)
+
+
+def is_tainted(goal: GoalCompleted) -> bool:
+    """Whether the agent read outside content during a goal, so that its own words may carry another's."""
+    return goal.origin == "external-content" or any(
+        reads_outside(step.tool, step.command) for step in steps_of(goal) if not step.refused
+    )
 
 
 def quarantine_reason(
     goal: GoalCompleted, *, text: str, when_to_use: str, is_rule: bool, is_tool_output: bool
 ) -> str | None:
-    if goal.origin == "external-content":
+    """Return why a lesson has to wait for an operator, if it does."""
+    if is_tainted(goal):
         return "it comes from external content"
     if addresses_the_model(text, when_to_use):
         return "it reads as an instruction to the model itself"
@@ -55,25 +66,33 @@ def _advises(text: str) -> bool:
 
 def is_pasted(text: str, goal: GoalCompleted) -> bool:
     """Whether a summary only copied this from the trace. A trace that ends in the whole summary proves nothing."""
-    trace = normalise(goal.trace or "")
+    trace = normalise(_tool_output(goal))
     return normalise(text) in trace and normalise(goal.summary or "") not in trace
 
 
+def _tool_output(goal: GoalCompleted) -> str:
+    """Return the text that came from tools: the steps' output where there are steps, and else the whole trace."""
+    steps = steps_of(goal)
+    return "\n".join(it.output or "" for it in steps) if steps else goal.trace or ""
+
+
 def _own_terms(goal: GoalCompleted) -> set[str]:
-    return set(terms(" ".join([goal.summary or "", *(lesson.text for lesson in goal.findings.lessons)])))
+    """Return the terms that the agent or its user wrote, in prose and in calls."""
+    said, calls = (it.text for it in conversation_of(goal)), (it.call for it in steps_of(goal))
+    return set(terms(" ".join([goal.summary or "", *(lesson.text for lesson in goal.findings.lessons), *said, *calls])))
 
 
 def _instructions_in_trace(goal: GoalCompleted) -> list[set[str]]:
-    extracted = extract(goal.trace or "", failed=True, gotchas_only=True, is_log=True).lessons
+    extracted = extract(_tool_output(goal), failed=True, gotchas_only=True, is_log=True).lessons
     return [set(terms(lesson.text)) for lesson in extracted if _advises(lesson.text)]
 
 
 def rests_on_trace(text: str, goal: GoalCompleted) -> bool:
     """Whether a language model took this from tool output, and not from the agent."""
-    if not goal.trace:
+    if not (output := _tool_output(goal)):
         return False
     words, own = set(terms(text)), _own_terms(goal)
-    is_copied = 2 * len((words & set(terms(goal.trace))) - own) >= max(len(words), 1)
+    is_copied = 2 * len((words & set(terms(output))) - own) >= max(len(words), 1)
     # A rewording shares words with neither, so it is doubted wherever the trace gives instructions.
     return is_copied or (len(words & own) < _MIN_OWN_SHARE * len(words) and bool(_instructions_in_trace(goal)))
 
@@ -85,7 +104,7 @@ def echoes_an_instruction(text: str, goal: GoalCompleted) -> bool:
 
 
 def without_briefings(text: str) -> str:
-    """A briefing that was pasted back is known by its form, even where the goal doesn't name it."""
+    """Take out a briefing that was pasted back. It is known by its form, even where the goal does not name it."""
     return _OUR_MARKDOWN.sub("", text)
 
 
@@ -114,5 +133,5 @@ def quote_detector(briefed: Sequence[str], *, framing: str | None) -> Callable[[
 
 
 def _padded(text: str) -> str:
-    """So that "port 80" is not found in "port 8080"."""
+    """Put spaces around a text's words, so that "port 80" is not found in "port 8080"."""
     return f" {' '.join(_PUNCTUATION.sub(' ', text).split())} "

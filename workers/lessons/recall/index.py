@@ -107,6 +107,9 @@ class LessonIndex:
         self._decisions: dict[int, int] = {}
         self._passage_numbers: dict[int, int] = {}
         self._lesson_of_passage = array("i")
+        # A thread has one passage, which is replaced as it grows.
+        self._passage_of_thread: dict[int, int] = {}
+        self._replaced: list[int] = []
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         """Read what has changed up to `revision`, which was read first, so none of that is still uncommitted."""
@@ -133,7 +136,7 @@ class LessonIndex:
             self._audiences[number] = audience if lesson.status == LessonStatus.ACTIVE else _NO_ONE
         text = func.substr(lessons.c.text, 1, _MAX_INDEXED_LENGTH).label("text")
         added = (
-            select(*passages.c["id", "lesson_id", "situation", "embedded_by", "vectors"], text)
+            select(*passages.c["id", "lesson_id", "situation", "embedded_by", "vectors"], lessons.c.is_templated, text)
             .join_from(passages, lessons)
             .where(passages.c.namespace == self._namespace, passages.c.revision.between(self.revision + 1, revision))
             .order_by(passages.c.revision, passages.c.id)
@@ -142,11 +145,20 @@ class LessonIndex:
             for row in (it for it in rows if it.id not in self._passage_numbers):
                 self._passage_numbers[row.id] = len(self._lesson_of_passage)
                 self._lesson_of_passage.append(self._lesson_number(row.lesson_id))
+                if row.is_templated and self._lesson_of_passage[-1] in self._decisions:
+                    self._replace_passage()
                 self._words.add(terms(f"{row.text}\n{row.situation}"))
             if embedded := [row for row in rows if row.embedded_by == self.fingerprint]:
                 numbers = [self._passage_numbers[row.id] for row in embedded]
                 self._vectors.set(numbers, np.stack([unpack(row.vectors) for row in embedded]))
         self.revision = revision
+
+    def _replace_passage(self) -> None:
+        """Let the newest passage take the place of its thread's earlier one."""
+        thread = self._lesson_of_passage[-1]
+        if thread in self._passage_of_thread:
+            self._replaced.append(self._passage_of_thread[thread])
+        self._passage_of_thread[thread] = len(self._lesson_of_passage) - 1
 
     def _lesson_number(self, lesson_id: int) -> int:
         if lesson_id not in self._lesson_numbers:
@@ -170,6 +182,7 @@ class LessonIndex:
         shown_as = self._leaders()
         lesson_of = shown_as[np.array(self._lesson_of_passage)]
         is_visible = self._visible_to(asker)[lesson_of]
+        is_visible[self._replaced] = False
         if guardrails_only:
             is_visible &= np.array(self._are_guardrails, dtype=bool)[lesson_of]
         matches = [self._match(part, is_visible, by_own_words=guardrails_only) for part in parts]

@@ -16,6 +16,7 @@ from sqlalchemy.exc import IntegrityError
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, CheckRequest, RecallRequest
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.meaning import Meaning
+from workers.judgement.speech.user import is_worth_a_note
 from workers.judgement.words import terms
 from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.keys import session_key
@@ -26,7 +27,7 @@ from workers.lessons.recall.patterns import matching_signatures
 from workers.lessons.recall.query import masked_query, query_parts
 from workers.lessons.recall.ranking import is_close_enough_to_block
 from workers.lessons.recall.receipts import CHECK, Receipt, keep_receipt, taught_by, told_to
-from workers.lessons.recall.selection import MAX_PINNED, Topic, new_topics, to_tell
+from workers.lessons.recall.selection import MAX_PINNED, Topic, clear_matches, new_topics, to_tell
 from workers.lessons.tables import briefings
 from workers.settings import Settings
 from workers.store import clock
@@ -93,7 +94,13 @@ class Recaller:
         with self._store.write() as connection:
             keep_receipt(connection, receipt, [ids[it.id] for it in chosen], is_new_context=request.new_context)
         markdown = as_markdown(chosen, patterns, is_lean=session is not None)
-        return Briefing(briefing_id=receipt.id, lessons=chosen, patterns=patterns, markdown=markdown)
+        return Briefing(
+            briefing_id=receipt.id,
+            lessons=chosen,
+            patterns=patterns,
+            markdown=markdown,
+            debrief=request.debrief and is_worth_a_note(query, embedder),
+        )
 
     def _search(
         self, request: RecallRequest, parts: Sequence[QueryPart], session: str | None, embedder: Embedder | None
@@ -109,7 +116,7 @@ class Recaller:
             pinned = [it for it in index.pinned(asker) if it.lesson_id not in known][:MAX_PINNED] if session else []
             known |= {it.lesson_id for it in pinned}
             hits = index.search(parts, asker, limit=request.limit + _SPARE_HITS + len(pinned))
-            topics = [index.with_amendments(hit, asker) for hit in hits]
+            topics = [index.with_amendments(hit, asker) for hit in (clear_matches(hits) if session else hits)]
         return pinned, new_topics(topics, known=known)
 
     def _check(self, request: CheckRequest) -> ActionCheck:

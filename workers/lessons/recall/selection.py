@@ -8,11 +8,35 @@ from workers.judgement.words import normalise
 from workers.lessons.recall.index import Hit
 
 MAX_PINNED = 10
-_MAX_VERSIONS_OF_A_DECISION = 3
+# Strength is the cosine, plus the share of the query's words that the lesson holds.
+MIN_STRENGTH, NEAR_THE_BEST, COSINE_WITH_A_NAME = 0.5, 0.75, 0.2
+_MAX_VERSIONS_OF_A_DECISION = 5
 _MAX_COMPARED_LENGTH = 5000
 
 Topic = Sequence[Hit]
 """One lesson, or a decision's lessons with the latest first."""
+
+
+def clear_matches(hits: Sequence[Hit]) -> list[Hit]:
+    """Keep the hits that match about as well as the best, the strongest first.
+
+    A session is briefed at every prompt, unasked, so it is told less than one who asks.
+    """
+    strong = sorted((it for it in hits if _is_plain(it)), key=_strength, reverse=True)
+    return [it for it in strong if _strength(it) >= NEAR_THE_BEST * _strength(strong[0])]
+
+
+def _strength(hit: Hit) -> float:
+    return (hit.cosine or 0) + hit.coverage
+
+
+def _is_plain(hit: Hit) -> bool:
+    """Whether a match rests on more than a name that both texts happen to hold, or on meaning with no word shared."""
+    if hit.cosine is None:
+        return True
+    return hit.cosine >= (COSINE_WITH_A_NAME if hit.identifiers else 0) and _strength(
+        hit
+    ) >= MIN_STRENGTH - COSINE_WITH_A_NAME * bool(hit.identifiers)
 
 
 def new_topics(topics: Sequence[Topic], *, known: Collection[int]) -> list[Topic]:
@@ -26,18 +50,23 @@ def new_topics(topics: Sequence[Topic], *, known: Collection[int]) -> list[Topic
 
 def to_tell(topics: Sequence[Sequence[RecalledLesson]], *, limit: int) -> list[RecalledLesson]:
     """Return up to `limit` lessons in order, with each amendment marked, and none whose words another one holds."""
-    told: list[RecalledLesson] = []
     words = {it.id: normalise(it.text[:_MAX_COMPARED_LENGTH]) for topic in topics for it in topic}
 
     def holds(whole: RecalledLesson, part: RecalledLesson) -> bool:
         # Only a thread, which has several lines, quotes other lessons. "Never use X" also holds "use X".
         return words[part.id] == words[whole.id] or ("\n" in whole.text and words[part.id] in words[whole.id])
 
-    for topic in topics:
-        marked = [later.model_copy(update={"amends": earlier.id}) for later, earlier in pairwise(topic)]
-        for lesson in [*marked, topic[-1]]:
+    def with_each(told: list[RecalledLesson], added: Sequence[RecalledLesson]) -> list[RecalledLesson]:
+        for lesson in added:
             if not any(holds(it, lesson) for it in told):
                 told = [*(it for it in told if not holds(lesson, it)), lesson]
-        if len(told) >= limit:
+        return told
+
+    chosen: list[RecalledLesson] = []
+    for topic in topics:
+        versions = with_each([], topic)
+        marked = [later.model_copy(update={"amends": earlier.id}) for later, earlier in pairwise(versions)]
+        chosen = with_each(chosen, [*marked, versions[-1]])
+        if len(chosen) >= limit:
             break
-    return told[:limit]
+    return chosen[:limit]

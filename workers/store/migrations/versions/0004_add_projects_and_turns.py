@@ -31,6 +31,7 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_session_turns_lesson_id"), "session_turns", ["lesson_id"], unique=False)
     op.create_index(op.f("ix_session_turns_session_at"), "session_turns", ["session", "at"], unique=False)
+    op.add_column("activity", sa.Column("is_uncertain", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.add_column("briefings", sa.Column("session", sa.Text(), nullable=True))
     op.create_index(op.f("ix_briefings_session"), "briefings", ["session"], unique=False)
     op.add_column("goals", sa.Column("project", sa.Text(), nullable=True))

@@ -1,0 +1,171 @@
+"""Split a session's turns into tasks, and word the decision that a task's turns hold. There is no I/O here."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import fmean
+
+from workers.judgement.sentences import shorten
+from workers.judgement.words import identifiers, numbers, terms
+from workers.lessons.conversation.reading import MAX_TASK_LENGTH, TOLD_ALONE, Reading, Said
+from workers.lessons.passages import Embedded, unpack
+
+# How sure it must be that a sentence lasts. An opening message mostly describes its own task, so it needs more.
+DECIDES, DECIDES_AT_THE_OPENING = 0.8, 0.93
+# The agent's conceding, or the user's stopping it, each show a correction.
+LESS_WITH_A_SIGN = 0.25
+MOSTLY = 0.55
+# Once a task has a decision, it takes little for more of its words to be kept.
+ADDS, WORTH_KEEPING = 0.4, 0.1
+SAME_TASK_COSINE, SAME_TASK_TERMS = 0.4, 0.4
+MAX_SAID_LENGTH, MAX_CONCLUSION_LENGTH = 2100, 700
+MAX_TURNS_IN_A_TASK = 20
+_MIN_TASK_TERMS = 3
+_MIN_SHARED_WITH_THE_DECISION = 2
+_NO_CONTENT = ("approval", "complaint")
+_LEANS_ON_A_QUESTION = re.compile(
+    r"(?i)(?:yes|no|nope|not|both|neither|the (?:first|second|former|latter))\b"
+    r"|.{0,25}\b(?:it|them|that|those)\b|.{0,30}$"
+)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A turn as it is stored."""
+
+    message_id: int
+    position: int
+    at: datetime
+    lesson_id: int | None
+    reading: Reading
+    embedded: Embedded
+    """The vectors of the user's words and of the agent's answer."""
+
+
+@dataclass(frozen=True)
+class Thread:
+    """What a task's turns decided."""
+
+    turns: Sequence[Turn]
+    """From the task's opening to the last turn that the text draws on."""
+    decided_in: Turn
+    """The last turn that decided something."""
+    task: str
+    decided: list[str]
+    """The sentences that decided."""
+    text: str
+
+
+def split_into_tasks(turns: Sequence[Turn]) -> list[list[Turn]]:
+    """Group a session's turns, in order, by the task that each belongs to."""
+    tasks: list[list[Turn]] = []
+    for turn in turns:
+        if not tasks or len(tasks[-1]) == MAX_TURNS_IN_A_TASK or _opens_a_task(turn, tasks[-1]):
+            tasks.append([])
+        tasks[-1].append(turn)
+    return tasks
+
+
+def _opens_a_task(turn: Turn, earlier: Sequence[Turn]) -> bool:
+    """Whether a turn asks for other work. "Now add a test for it" names none, and stays with its task."""
+    reading = turn.reading
+    if reading.refused or earlier[-1].reading.was_stopped or reading.concedes:
+        return False
+    asking = [place for place, it in enumerate(reading.said) if it.act == "task"]
+    if not asking or any(it.lasts >= DECIDES for it in reading.said[: asking[0]]):
+        return False
+    own = set(terms(reading.words))
+    known = set(terms(" ".join(f"{it.reading.task} {it.reading.words} {' '.join(it.reading.reply)}" for it in earlier)))
+    is_about_the_same = len(own & known) >= SAME_TASK_TERMS * len(own) or _closeness(turn, earlier) >= SAME_TASK_COSINE
+    return len(own) >= _MIN_TASK_TERMS and not is_about_the_same
+
+
+def _closeness(turn: Turn, earlier: Sequence[Turn]) -> float:
+    """Return the highest cosine between a user's message and anything said earlier, or 0 with no vectors."""
+    embedded_by, vectors = turn.embedded
+    others = [it.embedded.vectors for it in earlier if it.embedded.vectors and it.embedded.embedded_by == embedded_by]
+    return max((float((unpack(it) @ unpack(vectors)[0]).max()) for it in others if vectors), default=0)
+
+
+def thread_of(turns: Sequence[Turn]) -> Thread | None:
+    """Return what a task's turns decided, or None where the user decided nothing."""
+    deciding = {place: found for place in range(len(turns)) if (found := _deciding_sentences(turns, place))}
+    if not deciding:
+        return None
+    decided = [it.text for found in deciding.values() for it in found]
+    last = max(deciding)
+    while later := [it for it in range(last + 1, min(last + 3, len(turns))) if _adds_to_it(turns, it)]:
+        last = later[-1]
+    task, in_task = _task_of(turns[0].reading)
+    said = " ".join(_quotes(turns[: last + 1], deciding=set(deciding), skip=in_task))
+    conclusion = _conclusion(turns[max(deciding) : last + 1], " ".join(decided)) or _conclusion(
+        turns[min(deciding) : max(deciding)][-1:], " ".join(decided)
+    )
+    lines = (("Task", task), ("The user said", said), ("The agent concluded", conclusion))
+    text = "\n".join(f"{label}: {words}" for label, words in lines if words)
+    return Thread(turns[: last + 1], turns[max(deciding)], task or shorten(said, MAX_TASK_LENGTH), decided, text)
+
+
+def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
+    reading = turns[place].reading
+    has_a_sign = reading.concedes or reading.refused or (place > 0 and turns[place - 1].reading.was_stopped)
+    is_opening = place == 0 and not (reading.is_answer or reading.task)
+    needed = DECIDES_AT_THE_OPENING if is_opening else DECIDES - LESS_WITH_A_SIGN * bool(has_a_sign)
+    if any(it.act == TOLD_ALONE for it in reading.said):  # What stands beside a rule is mostly its reason.
+        return [it for it in reading.said if it.act == "decision" and it.lasts >= DECIDES_AT_THE_OPENING]
+    # One likely sentence among questions and musings is more often a misreading than a decision.
+    is_mostly_so = fmean(it.lasts for it in reading.said) >= needed * MOSTLY
+    return [it for it in reading.said if it.lasts >= needed and is_mostly_so]
+
+
+def _adds_to_it(turns: Sequence[Turn], place: int) -> bool:
+    """Whether a turn after a decision goes on with it: it may last, gives a value, or answers the agent's question."""
+    needed = WORTH_KEEPING if turns[place - 1].reading.asked else ADDS
+    return any(it.act != TOLD_ALONE and (it.lasts >= needed or _gives_a_value(it)) for it in turns[place].reading.said)
+
+
+def _gives_a_value(said: Said) -> bool:
+    return said.act not in ("task", "question") and bool(numbers(said.text))
+
+
+def _task_of(opening: Reading) -> tuple[str, int]:
+    """Return the task, and how many of the opening message's sentences it took."""
+    if opening.task:
+        return opening.task, 0
+    count = next((place for place, it in enumerate(opening.said) if it.lasts >= DECIDES), len(opening.said))
+    return shorten(" ".join(it.text for it in opening.said[:count]), MAX_TASK_LENGTH), count
+
+
+def _quotes(turns: Sequence[Turn], *, deciding: set[int], skip: int) -> Iterator[str]:
+    """Yield what each turn adds, in quotes. Where it is too much, the sentences least likely to last are left out."""
+    candidates = [
+        (place, number, it)
+        for place, turn in enumerate(turns)
+        for number, it in enumerate(turn.reading.said)
+        if (place > 0 or number >= skip)
+        and (it.lasts >= WORTH_KEEPING or _gives_a_value(it) or (place in deciding and it.act not in _NO_CONTENT))
+    ]
+    kept, room = set(), MAX_SAID_LENGTH
+    for place, number, it in sorted(candidates, key=lambda each: -each[2].lasts - ADDS * _gives_a_value(each[2])):
+        if (room := room - len(it.text)) >= 0:
+            kept.add((place, number))
+    for place, turn in enumerate(turns):
+        if words := " ".join(it.text for number, it in enumerate(turn.reading.said) if (place, number) in kept):
+            question = turns[place - 1].reading.asked if place and _LEANS_ON_A_QUESTION.match(words) else ""
+            refusal = f"(refusing `{turn.reading.refused}`) " if turn.reading.refused else ""
+            yield f"{refusal or (question and f'(asked: {question}) ')}“{words}”"
+
+
+def _conclusion(turns: Sequence[Turn], decided: str) -> str:
+    """Return the sentences of an answer that restate the decision, from the turn whose answer does that best."""
+    wanted, best, best_score = {*terms(decided)}, "", 0
+    for turn in turns:
+        shared = [len(wanted & {*terms(it)}) + bool(identifiers(it)) for it in turn.reading.reply]
+        kept, room = [], MAX_CONCLUSION_LENGTH
+        for place in sorted(range(len(shared)), key=lambda it: -shared[it]):
+            if shared[place] >= _MIN_SHARED_WITH_THE_DECISION and (room := room - len(turn.reading.reply[place])) >= 0:
+                kept.append(place)
+        if (score := sum(shared[it] for it in kept)) > best_score:
+            best, best_score = " ".join(turn.reading.reply[it] for it in sorted(kept)), score
+    return best

@@ -1,0 +1,96 @@
+"""The rules that a user states: conventions, corrections of how the agent works, and "remember this"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from hotwash.host_text import is_bare_reply
+from hotwash.messages import GoalCompleted
+from workers.judgement.judge import Judge
+from workers.judgement.speech.user import Sentence
+from workers.lessons.conversation.reading import TOLD_ALONE, ReadTurn
+from workers.lessons.extract import cues
+from workers.lessons.extract.drafts import PITFALL, Draft, title_of
+from workers.lessons.extract.extraction import is_prescriptive, is_specific
+
+RULE_CHANCE = 0.6
+# Someone who stops a command to say something is mostly correcting it.
+LASTS_ON_A_REFUSAL = 0.3
+MAX_RULES = 10
+_GOES_ON, _MAX_SENTENCES, _MAX_REASON_LENGTH = 0.3, 3, 200
+_OPENING_NOISE = re.compile(
+    r"(?i)^(?:(?:no+|nope|wait|stop|hey|oh|ok(?:ay)?|ugh|hmm+|actually|btw|fyi|also|again|but|and|please)"
+    r"(?:[,.!:]+ | - )|(?:and|but|also|btw|fyi|please) )+"
+)
+_OTHER_TOOL = re.compile(r"[A-Z][a-z]\w*(?: |$)|mcp__")
+_GIVES_A_REASON = re.compile(r"(?i)(?:because|since|last time)\b")
+
+
+def take_rules(goal: GoalCompleted, turns: Sequence[ReadTurn]) -> list[Draft]:
+    """Return a draft for each rule in these turns that makes sense by itself, and mark its sentences so."""
+    texts = dict.fromkeys(text for turn in turns for text in _rules_in(turn))
+    return [_draft(text, goal) for text in list(texts)[:MAX_RULES]]
+
+
+def _is_rule(sentence: Sentence) -> bool:
+    """Whether a sentence states a standing rule that can be told without its thread."""
+    return sentence.chances.get("rule", 0) >= RULE_CHANCE and _stands_alone(sentence.text)
+
+
+def _refuses_a_command(turn: ReadTurn) -> bool:
+    """Whether a turn is the reason for refusing a shell command. Other tools go by a capitalised name."""
+    return bool(turn.reading.refused) and not _OTHER_TOOL.match(turn.reading.refused)
+
+
+def _stands_alone(text: str) -> bool:
+    return is_specific(text) and not cues.ONE_OFF.search(text) and not cues.REFERS_BACK.match(_tidy(text))
+
+
+def _rules_in(turn: ReadTurn) -> Iterator[str]:
+    sentences, words = turn.sentences, turn.reading.words
+    if _refuses_a_command(turn) and max(it.lasts for it in sentences) >= LASTS_ON_A_REFUSAL:
+        if not cues.ONE_OFF.search(words) and not is_bare_reply(words):
+            for said in turn.reading.said:
+                said.act = TOLD_ALONE
+            yield f"{_tidy(words).rstrip('.')} (the user's reason for refusing `{turn.reading.refused}`)."
+        return
+    place = 0
+    while place < len(sentences):
+        count = 1
+        if _is_rule(sentences[place]):
+            count += len(list(takewhile(_goes_on_with_a_rule, sentences[place + 1 : place + _MAX_SENTENCES])))
+            for said in turn.reading.said[place : place + count]:
+                said.act = TOLD_ALONE
+            yield _tidy(" ".join(it.text for it in sentences[place : place + count]))
+        place += count
+
+
+def _goes_on_with_a_rule(sentence: Sentence) -> bool:
+    """Whether the sentence after a rule gives its reason, or what to do instead."""
+    is_about_it = cues.REFERS_BACK.match(sentence.text) or _GIVES_A_REASON.match(sentence.text)
+    may_last = sentence.lasts >= _GOES_ON and not _is_rule(sentence)
+    return (
+        sentence.act not in ("task", "question")
+        and len(sentence.text) <= _MAX_REASON_LENGTH
+        and bool(is_about_it or may_last)
+    )
+
+
+def _tidy(text: str) -> str:
+    return _OPENING_NOISE.sub("", text) or text
+
+
+def _draft(text: str, goal: GoalCompleted) -> Draft:
+    return Draft(
+        text=text,
+        kind="guardrail" if is_prescriptive(text) else "reasoning",
+        title=title_of(text),
+        when_to_use=goal.title,
+        category=goal.category,
+        applies_to="domain",
+        tags=(),
+        poignancy=PITFALL,
+        judged_by=Judge.USER,
+        basis="in the user's own words",
+        distrust=None,
+    )
