@@ -8,25 +8,23 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import chain
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, CheckRequest, RecallRequest
+from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecallRequest
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.speech.user import is_worth_a_note
-from workers.judgement.words import terms
-from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.keys import session_key
 from workers.lessons.recall.briefing import as_markdown, within_budget
+from workers.lessons.recall.checker import Checker
 from workers.lessons.recall.describing import describe
 from workers.lessons.recall.index import Asker, Hit, LessonIndex, QueryPart
 from workers.lessons.recall.patterns import matching_signatures
 from workers.lessons.recall.query import masked_query, query_parts
-from workers.lessons.recall.ranking import is_close_enough_to_block
-from workers.lessons.recall.receipts import CHECK, Receipt, keep_receipt, taught_by, told_to
+from workers.lessons.recall.receipts import Receipt, keep_receipt, taught_by, told_to
 from workers.lessons.recall.selection import MAX_PINNED, Topic, clear_matches, new_topics, to_tell
 from workers.lessons.tables import briefings
 from workers.settings import Settings
@@ -58,6 +56,7 @@ class Recaller:
         self._model = embedding_model(settings.embedding_model)
         self._indexes: dict[str, LessonIndex] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._checker = Checker(store, self._guardrails_about)
         self.chance = random.Random()
 
     def recall(self, request: RecallRequest) -> Briefing:
@@ -66,7 +65,7 @@ class Recaller:
 
     def check(self, request: CheckRequest) -> ActionCheck:
         """Return the guardrails that an action runs into. No holdout applies here."""
-        return _again_if_purged(lambda: self._check(request))
+        return _again_if_purged(lambda: self._checker.check(request))
 
     def _recall(self, request: RecallRequest) -> Briefing:
         query, embedder = masked_query(request.query), self._model.get()
@@ -119,33 +118,11 @@ class Recaller:
             topics = [index.with_amendments(hit, asker) for hit in (clear_matches(hits) if session else hits)]
         return pinned, new_topics(topics, known=known)
 
-    def _check(self, request: CheckRequest) -> ActionCheck:
-        action, embedder = masked_query(request.action), self._model.get()
-        part, session = _part(action, embedder), session_key(request.agent, request.session_id)
-        with self._index(request.namespace, embedder) as index:
-            asker = Asker(request.agent, request.project)
-            hits = index.search([part], asker, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
-        with self._store.read() as connection:
-            found = dict(zip(hits, describe(connection, hits), strict=True))
-            told = told_to(connection, request.namespace, session) if session and hits else set()
-        words = set(terms(action))
-        blocking = [
-            hit
-            for hit, lesson in found.items()
-            if hit.is_blocking
-            and is_close_enough_to_block(
-                cosine=hit.cosine, shared_words=len(hit.shared_words), names_the_act=forbidden_act(lesson.text) <= words
-            )
-        ]
-        warning = [it for it in hits if it not in blocking and it.lesson_id not in told]
-        shown = [*blocking, *warning][:DEFAULT_LIMIT]
-        if session and (warned := [it.lesson_id for it in shown if it.lesson_id not in told]):
-            with self._store.write() as connection:
-                keep_receipt(
-                    connection, Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK), warned
-                )
-        verdict: Literal["allow", "warn", "block"] = "block" if blocking else "warn" if warning else "allow"
-        return ActionCheck(verdict=verdict, guardrails=[found[it] for it in shown])
+    def _guardrails_about(self, namespace: str, asker: Asker, action: str) -> list[Hit]:
+        embedder = self._model.get()
+        part = _part(action, embedder)
+        with self._index(namespace, embedder) as index:
+            return index.search([part], asker, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
 
     def warm_up(self) -> None:
         """Build the indexes that were in use lately, as a large bank's takes longer than a client waits."""
