@@ -16,6 +16,8 @@ from workers.judgement.speech.features import wording_features
 from workers.settings import Settings
 
 EXAMPLES = Path(__file__).with_name("speech")
+# The inverse of the penalty on large weights. With more, the users' classifier takes a subject for a speech act.
+_LOOSENESS = {"user": 5, "agent": 20}
 
 
 def read_examples(speaker: str) -> tuple[list[str], list[str]]:
@@ -40,7 +42,9 @@ def fit(speaker: str, name: str, embedder: Embedder | None) -> None:
     meaning = (
         [sparse.csr_matrix(MEANING_SCALE * np.array([embedder.embed(it) for it in sentences]))] if embedder else []
     )
-    model = LogisticRegression(C=20, max_iter=1000).fit(sparse.hstack([wording, *meaning]).tocsr(), labels)
+    model = LogisticRegression(C=_LOOSENESS[speaker], max_iter=1000).fit(
+        sparse.hstack([wording, *meaning]).tocsr(), labels
+    )
     weights = model.coef_.T.astype(np.float16)
     np.savez_compressed(
         WEIGHTS / f"{name}.npz",

@@ -31,7 +31,9 @@ def own_sources(settings: Settings, completion: Completion) -> list[Source]:
     """Return the answers that need no language model: the agent's own, and those of the local rules."""
     goal = completion.message
     is_read = completion.type == GOAL and effective_class(goal) != "routine"
-    local = local_answers(goal, watched_paths=settings.watched_paths) if is_read else {}
+    # A user who has their agent edit CLAUDE.md wants no goal filed for it, unless they asked for that.
+    is_watching = not goal.conversation or "watched_paths" in settings.model_fields_set
+    local = local_answers(goal, watched_paths=settings.watched_paths if is_watching else ()) if is_read else {}
     own = answers_by_name(goal.findings)
     embedder = embedding_model(settings.embedding_model).get() if own or any(local.values()) else None
     return [Source.of(Judge.AGENT, own, embedder), Source.of(Judge.LOCAL, local, embedder)]

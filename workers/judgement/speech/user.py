@@ -13,7 +13,7 @@ from workers.judgement.speech.classifier import Chances, user_chances
 
 MAX_SENTENCES = 24
 _MAX_LENGTH, _MAX_NOTED_LENGTH = 20_000, 1500
-_SURE, _MOSTLY = 0.8, 0.5
+_SURE, _MOSTLY = 0.7, 0.45
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
 _REMEMBER = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|oh|and|also|btw|please|just),? ){0,3}"

@@ -17,9 +17,10 @@ from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, lessons, passages
 from workers.store.transactions import Change
 
-SAME_SUBJECT = 0.62
-LESS_WHEN_IT_SAYS_SO = 0.12
+SAME_SUBJECT = 0.64
+LESS_WHEN_IT_SAYS_SO = 0.14
 _COMPARED = 300
+_LABELS = frozenset(terms("Task The user said The agent concluded asked"))
 _SAYS_THAT_IT_AMENDS = re.compile(
     r"(?i)\b(?:amend\w*|supersed\w+|revis(?:e|ing|it)\w*|no longer|any ?more|change of plan|changed? (?:my|our) minds?"
     r"|(?:update|change) to the|(?:we|you) (?:agreed|decided|settled|set)|last (?:week|month|time|sprint|quarter))\b"
@@ -39,7 +40,7 @@ def likeness(a: Subject, b: Subject) -> float:
     overlap = len(a.terms & b.terms) / max(1, min(len(a.terms), len(b.terms)))
     if a.vector is None or b.vector is None or a.embedded_by != b.embedded_by:
         return min(1, 2 * overlap)
-    return 0.75 * float(a.vector @ b.vector) + 0.5 * min(overlap, 0.5)
+    return 0.85 * float(a.vector @ b.vector) + 0.3 * min(overlap, 0.5)
 
 
 def join_earlier_decision(change: Change, lesson: LessonRow) -> None:
@@ -88,6 +89,3 @@ def _subjects(change: Change, rows: Sequence[LessonRow]) -> dict[int, Subject]:
         by, total = vectors.get(row.id, ("", None))
         subjects[row.id] = Subject(words, by, None if total is None else total / np.linalg.norm(total))
     return subjects
-
-
-_LABELS = frozenset(terms("Task The user said The agent concluded asked"))

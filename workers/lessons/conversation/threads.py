@@ -12,16 +12,17 @@ from workers.lessons.conversation.reading import MAX_TASK_LENGTH, TOLD_ALONE, Re
 from workers.lessons.passages import Embedded, unpack
 
 # How sure it must be that a sentence lasts. An opening message mostly describes its own task, so it needs more.
-DECIDES, DECIDES_AT_THE_OPENING = 0.8, 0.93
+DECIDES, DECIDES_AT_THE_OPENING = 0.7, 0.88
 # The agent's conceding, or the user's stopping it, each show a correction.
 LESS_WITH_A_SIGN = 0.25
-MOSTLY = 0.55
+MOSTLY = 0.65
 # Once a task has a decision, it takes little for more of its words to be kept.
-ADDS, WORTH_KEEPING = 0.4, 0.1
-SAME_TASK_COSINE, SAME_TASK_TERMS = 0.4, 0.4
+ADDS, WORTH_KEEPING = 0.4, 0.12
+# How close a message must be to the last turns, in meaning or in shared words, to go on with their task.
+SAME_TASK, SAME_TALK = 0.4, 0.2
 MAX_SAID_LENGTH, MAX_CONCLUSION_LENGTH = 2100, 700
 MAX_TURNS_IN_A_TASK = 20
-_MIN_TASK_TERMS = 3
+_MIN_TASK_TERMS, _MIN_TOPIC_TERMS = 3, 8
 _MIN_SHARED_WITH_THE_DECISION = 2
 _NO_CONTENT = ("approval", "complaint")
 _LEANS_ON_A_QUESTION = re.compile(
@@ -72,13 +73,18 @@ def _opens_a_task(turn: Turn, earlier: Sequence[Turn]) -> bool:
     reading = turn.reading
     if reading.refused or earlier[-1].reading.was_stopped or reading.concedes:
         return False
-    asking = [place for place, it in enumerate(reading.said) if it.act == "task"]
-    if not asking or any(it.lasts >= DECIDES for it in reading.said[: asking[0]]):
+    lasts = max(it.lasts for it in reading.said)
+    opens_with_one = reading.said[0].act == "task" and reading.said[0].lasts < WORTH_KEEPING
+    is_an_order = opens_with_one or (any(it.act == "task" for it in reading.said) and lasts < ADDS)
+    if not is_an_order and (earlier[-1].reading.asked or reading.said[0].lasts >= ADDS):
         return False
-    own = set(terms(reading.words))
-    known = set(terms(" ".join(f"{it.reading.task} {it.reading.words} {' '.join(it.reading.reply)}" for it in earlier)))
-    is_about_the_same = len(own & known) >= SAME_TASK_TERMS * len(own) or _closeness(turn, earlier) >= SAME_TASK_COSINE
-    return len(own) >= _MIN_TASK_TERMS and not is_about_the_same
+    own, lately = set(terms(reading.words)), [earlier[0], *earlier[1:][-2:]]
+    known = set(
+        terms(" ".join([*(f"{it.reading.task} {it.reading.words}" for it in lately), *lately[-1].reading.reply]))
+    )
+    needed = SAME_TASK if is_an_order else SAME_TALK
+    is_about_the_same = len(own & known) >= needed * len(own) or _closeness(turn, lately) >= needed
+    return len(own) >= (_MIN_TASK_TERMS if is_an_order else _MIN_TOPIC_TERMS) and not is_about_the_same
 
 
 def _closeness(turn: Turn, earlier: Sequence[Turn]) -> float:
@@ -110,7 +116,8 @@ def thread_of(turns: Sequence[Turn]) -> Thread | None:
 def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
     reading = turns[place].reading
     has_a_sign = reading.concedes or reading.refused or (place > 0 and turns[place - 1].reading.was_stopped)
-    is_opening = place == 0 and not (reading.is_answer or reading.task)
+    gives_an_order = reading.said[0].act == "task" and not has_a_sign
+    is_opening = gives_an_order or (place == 0 and not (reading.is_answer or reading.task))
     needed = DECIDES_AT_THE_OPENING if is_opening else DECIDES - LESS_WITH_A_SIGN * bool(has_a_sign)
     if any(it.act == TOLD_ALONE for it in reading.said):  # What stands beside a rule is mostly its reason.
         return [it for it in reading.said if it.act == "decision" and it.lasts >= DECIDES_AT_THE_OPENING]
@@ -133,7 +140,11 @@ def _task_of(opening: Reading) -> tuple[str, int]:
     """Return the task, and how many of the opening message's sentences it took."""
     if opening.task:
         return opening.task, 0
-    count = next((place for place, it in enumerate(opening.said) if it.lasts >= DECIDES), len(opening.said))
+    said = opening.said
+    count = next(
+        (place for place, it in enumerate(said) if it.lasts >= (DECIDES if place else DECIDES_AT_THE_OPENING)),
+        len(said),
+    )
     return shorten(" ".join(it.text for it in opening.said[:count]), MAX_TASK_LENGTH), count
 
 

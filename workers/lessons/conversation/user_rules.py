@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from statistics import fmean
 
 from hotwash.host_text import is_bare_reply
 from hotwash.messages import GoalCompleted
@@ -13,7 +14,8 @@ from workers.lessons.extract import cues
 from workers.lessons.extract.drafts import PITFALL, Draft, title_of
 from workers.lessons.extract.extraction import is_prescriptive, is_specific
 
-RULE_CHANCE = 0.6
+RULE_CHANCE, RULE_AMONG_TALK, LESS_IF_CONCEDED = 0.6, 0.8, 0.15
+_MOSTLY_TALK = 0.4
 # Someone who stops a command to say something is mostly correcting it.
 LASTS_ON_A_REFUSAL = 0.3
 MAX_RULES = 10
@@ -32,9 +34,12 @@ def take_rules(goal: GoalCompleted, turns: Sequence[ReadTurn]) -> list[Draft]:
     return [_draft(text, goal) for text in list(texts)[:MAX_RULES]]
 
 
-def _is_rule(sentence: Sentence) -> bool:
+def _is_rule(sentence: Sentence, turn: ReadTurn) -> bool:
     """Whether a sentence states a standing rule that can be told without its thread."""
-    return sentence.chances.get("rule", 0) >= RULE_CHANCE and _stands_alone(sentence.text)
+    chance = sentence.chances.get("rule", 0)
+    # Among musings and questions, it takes more.
+    needed = RULE_AMONG_TALK if fmean(it.lasts for it in turn.sentences) < _MOSTLY_TALK else RULE_CHANCE
+    return chance >= needed - LESS_IF_CONCEDED * turn.reading.concedes and _stands_alone(sentence.text)
 
 
 def _refuses_a_command(turn: ReadTurn) -> bool:
@@ -57,7 +62,7 @@ def _rules_in(turn: ReadTurn) -> Iterator[str]:
     place = 0
     while place < len(sentences):
         count = 1
-        if _is_rule(sentences[place]):
+        if _is_rule(sentences[place], turn):
             count += len(list(takewhile(_goes_on_with_a_rule, sentences[place + 1 : place + _MAX_SENTENCES])))
             for said in turn.reading.said[place : place + count]:
                 said.act = TOLD_ALONE
@@ -68,7 +73,7 @@ def _rules_in(turn: ReadTurn) -> Iterator[str]:
 def _goes_on_with_a_rule(sentence: Sentence) -> bool:
     """Whether the sentence after a rule gives its reason, or what to do instead."""
     is_about_it = cues.REFERS_BACK.match(sentence.text) or _GIVES_A_REASON.match(sentence.text)
-    may_last = sentence.lasts >= _GOES_ON and not _is_rule(sentence)
+    may_last = sentence.lasts >= _GOES_ON and sentence.chances.get("rule", 0) < RULE_CHANCE
     return (
         sentence.act not in ("task", "question")
         and len(sentence.text) <= _MAX_REASON_LENGTH

@@ -75,7 +75,11 @@ def _item(lesson: RecalledLesson, *, is_lean: bool) -> str:
     details = [
         *([] if is_lean and when.rstrip("…") in text else [f"When: {when}"]),
         f"Learned {date}{seen}." if is_lean else f"Why: {lesson.why}. From {sources}{project}, {date}{seen}.",
-        *([f"This amends {lesson.amends}. Where they differ, this one stands."] if lesson.amends else []),
+        *(
+            [f"This amends {lesson.amends}, on the same subject. Where they differ, this one stands."]
+            if lesson.amends
+            else []
+        ),
         *(f"Conflicts with, and stands over, {note}" for note in lesson.contested),
         *(f"Caution: {_line(flag, len(flag))}" for flag in lesson.flags),
     ]

@@ -24,7 +24,7 @@ from workers.lessons.recall.describing import describe
 from workers.lessons.recall.index import Asker, Hit, LessonIndex, QueryPart
 from workers.lessons.recall.patterns import matching_signatures
 from workers.lessons.recall.query import masked_query, query_parts
-from workers.lessons.recall.receipts import Receipt, keep_receipt, taught_by, told_to
+from workers.lessons.recall.receipts import Receipt, answered_elsewhere, keep_receipt, taught_by, told_to
 from workers.lessons.recall.selection import MAX_PINNED, Topic, clear_matches, new_topics, to_tell
 from workers.lessons.tables import briefings
 from workers.settings import Settings
@@ -38,6 +38,7 @@ _IN_USE_FOR = timedelta(days=7)
 _GUARDRAILS_CONSIDERED = 50
 # Beyond the limit, for those that turn out to repeat another.
 _SPARE_HITS = 2
+_OWN_LESSONS_READ = 20
 
 
 def _again_if_purged(action: Callable[[], T]) -> T:
@@ -109,6 +110,8 @@ class Recaller:
         if session:
             with self._store.read() as connection:
                 known = taught_by(connection, session)
+                # With two answers to one task about, even the session that gave one is told which holds here.
+                known -= answered_elsewhere(connection, sorted(known)[-_OWN_LESSONS_READ:])
                 known |= set() if request.new_context else told_to(connection, request.namespace, session)
         with self._index(request.namespace, embedder) as index:
             known = index.leaders_of(known)

@@ -1,16 +1,18 @@
 """What each briefing told, and so what a session already knows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from workers.lessons.tables import briefed, briefings, evidence
+from workers.lessons.tables import briefed, briefings, evidence, lessons
 from workers.store import clock
+from workers.store.sql import IDS
 
 CHECK = "check"
 """The arm of a receipt for a warning. No goal names one."""
 
+_LATER_LESSONS_READ = 200
 _TOLD = (
     select(briefed.c.lesson_id)
     .join_from(briefed, briefings)
@@ -18,6 +20,14 @@ _TOLD = (
 )
 # Another namespace's lessons may be among these. They are in no index of this one.
 _TAUGHT = select(evidence.c.lesson_id).where(evidence.c.session == bindparam("session"))
+_later = lessons.alias("later")
+_ANSWERED_ELSEWHERE = select(lessons.c.id).where(
+    lessons.c.id.in_(IDS),
+    select(_later.c.id)
+    .where(_later.c.id.between(lessons.c.id, lessons.c.id + _LATER_LESSONS_READ), _later.c.project != lessons.c.project)
+    .where(_later.c.namespace + "" == lessons.c.namespace, _later.c.when_to_use == lessons.c.when_to_use)
+    .exists(),
+)
 
 
 class Receipt(NamedTuple):
@@ -39,6 +49,11 @@ def told_to(connection: Connection, namespace: str, session: str) -> set[int]:
 def taught_by(connection: Connection, session: str) -> set[int]:
     """Return the ids of the lessons that a session has given evidence for."""
     return set(connection.scalars(_TAUGHT, {"session": session}))
+
+
+def answered_elsewhere(connection: Connection, lesson_ids: Collection[int]) -> set[int]:
+    """Return those of these lessons whose very task another project has since learned something about."""
+    return set(connection.scalars(_ANSWERED_ELSEWHERE, {"ids": list(lesson_ids)})) if lesson_ids else set()
 
 
 def keep_receipt(

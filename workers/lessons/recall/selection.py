@@ -1,5 +1,6 @@
 """Choose what to tell from what applies: each thing once, and a decision never without its amendments."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
@@ -9,7 +10,8 @@ from workers.lessons.recall.index import Hit
 
 MAX_PINNED = 10
 # Strength is the cosine, plus the share of the query's words that the lesson holds.
-MIN_STRENGTH, NEAR_THE_BEST, COSINE_WITH_A_NAME = 0.5, 0.75, 0.2
+MIN_STRENGTH, NEAR_THE_BEST, MIN_COSINE = 0.5, 0.75, 0.28
+_ERROR_CODE = re.compile(r"[A-Z]+-?\d{3,}|E[A-Z]{5,}|[45]\d\d")
 _MAX_VERSIONS_OF_A_DECISION = 5
 _MAX_COMPARED_LENGTH = 5000
 
@@ -31,12 +33,10 @@ def _strength(hit: Hit) -> float:
 
 
 def _is_plain(hit: Hit) -> bool:
-    """Whether a match rests on more than a name that both texts happen to hold, or on meaning with no word shared."""
-    if hit.cosine is None:
+    """Whether a match rests on an error code, or on both meaning and words. A file's name alone is too little."""
+    if hit.cosine is None or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
         return True
-    return hit.cosine >= (COSINE_WITH_A_NAME if hit.identifiers else 0) and _strength(
-        hit
-    ) >= MIN_STRENGTH - COSINE_WITH_A_NAME * bool(hit.identifiers)
+    return hit.cosine >= MIN_COSINE and (bool(hit.identifiers) or _strength(hit) >= MIN_STRENGTH)
 
 
 def new_topics(topics: Sequence[Topic], *, known: Collection[int]) -> list[Topic]:
