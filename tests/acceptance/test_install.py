@@ -41,6 +41,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddin
     assert [(it["tier"], "local mirror" in it["change"]) for it in shown["proposals"]] == [(2, True)]
     assert sorted(belief["truth_value"] for belief in shown["beliefs"]) == ["C", "F", "T"]
     assert {lesson["status"] for lesson in shown["lessons"]} == {"active", "merged", "contested", "quarantined"}
-    assert shown["status"]["messages"]["duplicate"] == shown["status"]["messages"]["done"] > 0
+    assert shown["status"]["messages"]["done"] > shown["status"]["messages"]["duplicate"] == 9
+    assert ["pnpm" in it for it in shown["told_after_a_correction"].values()] == [True, False]
     assert shown["forgotten"]["removed"]["messages"] == 1
     assert (list(scratch.iterdir()), (tmp_path / "untouched").exists()) == ([], False)

@@ -32,6 +32,11 @@ def marked_goal(mark, **fields):
             "category": f"ops/{mark}",
             "summary": f"The upgrade failed because the {mark} replica was never drained. I was blocked by {mark}.",
             "trace": f"$ ssh {mark}\nerror: no route to {mark}",
+            "project": f"github.com/{mark}/shop",
+            "conversation": [
+                {"role": "assistant", "text": f"Shall I drain every {mark} replica at once?"},
+                {"role": "user", "text": f"No, two {mark} replicas at a time, not all of them."},
+            ],
             "tags": [mark],
             "skill": f"{mark}-skill",
             "aspiration_id": f"asp-{mark}",

@@ -107,6 +107,7 @@ class LessonStanding(NamedTuple):
     project: str | None
     pinned: bool
     decision: int | None
+    judged_by: str
     last_seen_at: datetime
 
 

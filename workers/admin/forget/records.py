@@ -21,7 +21,7 @@ from workers.hypotheses.tables import hypotheses
 from workers.judgement.tables import model_replies
 from workers.lessons.bank.withdrawal import withdraw_evidence
 from workers.lessons.conversation.decisions import withdraw_turns
-from workers.lessons.tables import briefings, patterns
+from workers.lessons.tables import briefings, passages, patterns
 from workers.lessons.tables import evidence as lesson_evidence
 from workers.spark.tables import encounters, skill_gaps
 from workers.store.declarations import OnForget, columns_that, table_rule
@@ -55,6 +55,7 @@ def remove_what_rests_on_them(removal: Removal) -> None:
     ids, agent = removal.message_ids, removal.scope.whole_agent
     is_emptied = lesson_evidence.c.lesson_id.in_(withdraw_turns(removal.change, ids))
     removal.note_lessons(withdraw_evidence(removal.change, lesson_evidence.c.message_id.in_(ids) | is_emptied))
+    removal.delete(passages, passages.c.message_id.in_(ids))  # Of the rules that were stated later in their task.
     is_its_hypothesis = hypotheses.c.message_id.in_(ids)
     remove_hypotheses(removal, is_its_hypothesis | (hypotheses.c.agent == agent) if agent else is_its_hypothesis)
     remove_evidence(removal)

@@ -24,6 +24,7 @@ _REMEMBER = re.compile(
 _REMEMBER_THAT = re.compile(
     r"(?i)(?:(?:please|and) )?remember (?:this|that)(?: for (?:next time|the future))?(?:,? please)?[.!]?"
 )
+_ORDERING_HEADING = re.compile(r"(?i)^(never|always|do not|don['’]t|avoid): ")
 _MIN_LATIN_SHARE = 0.7
 
 
@@ -86,7 +87,7 @@ def _classified(text: str, embedder: Embedder | None, *, is_marked: bool) -> Sen
     letters = [it for it in text if it.isalpha()]
     if sum(map(str.isascii, letters)) < _MIN_LATIN_SHARE * len(letters):  # The classifier knows only English.
         return Sentence(text, {"chat": 1})
-    chances = user_chances(text, embedder)
+    chances = user_chances(_ORDERING_HEADING.sub(r"\1 ", text), embedder)
     if text.endswith("?"):  # "Couldn't we just drop them?" may decide something, but is no rule by itself.
         chances = {**chances, "rule": 0, "decision": chances["decision"] + chances["rule"] / 2}
     return Sentence(text, {**chances, "rule": 0, "decision": 0} if is_bare_reply(text) else chances)

@@ -48,7 +48,7 @@ def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Hear
     for thread in filter(None, map(thread_of, touched)):
         known = next((it.lesson_id for it in thread.turns if it.lesson_id in unclaimed - elsewhere), None)
         unclaimed.discard(known)
-        source = next((it for it in reversed(heard) if it.completion.id == thread.decided_in.message_id), heard[-1])
+        source = next((it for it in reversed(heard) if it.completion.id == thread.turns[-1].message_id), heard[-1])
         lesson_id = known or _create(change, thread, source)
         if known is None or load(change, known).text != thread.text:
             _reword(change, lesson_id, thread, session=session_of(source.completion.message))
@@ -85,14 +85,14 @@ def _create(change: Change, thread: Thread, source: Heard) -> int:
     text_key = in_project(
         digest("thread", str(change.revision), source.session, thread.text, str(thread.turns[0].position)), project
     )
-    prepared = deposits.PreparedLesson(source.completion, draft, text_key, "", thread.decided_in.embedded, project)
+    prepared = deposits.PreparedLesson(source.completion, draft, text_key, "", thread.turns[-1].embedded, project)
     [lesson_id] = deposits.create(change, [prepared])
     amend(change, lesson_id, decision=lesson_id)
     return lesson_id
 
 
 def _reword(change: Change, lesson_id: int, thread: Thread, *, session: str | None) -> None:
-    """Give a lesson its thread's words and turns. Only the turn that last decided supports it, and dates it."""
+    """Give a lesson its thread's words and turns. Only its last turn supports it, and dates it."""
     connection = change.connection
     amend(change, lesson_id, text=thread.text, title=title_of(thread.task), when_to_use=thread.task)
     its_turns = tuple_(turns.c.message_id, turns.c.position).in_([(it.message_id, it.position) for it in thread.turns])
@@ -103,11 +103,11 @@ def _reword(change: Change, lesson_id: int, thread: Thread, *, session: str | No
     connection.execute(
         behind.on_conflict_do_nothing(), [{"message_id": it} for it in {it.message_id for it in thread.turns}]
     )
-    is_last = evidence.c.message_id == thread.decided_in.message_id
+    is_last = evidence.c.message_id == thread.turns[-1].message_id
     connection.execute(update(evidence).filter_by(lesson_id=lesson_id).values(supports=is_last))
     connection.execute(delete(passages).filter_by(lesson_id=lesson_id))
     situation, embedded = _situation(thread), _centres(thread.turns)
-    where = {"namespace": change.namespace, "lesson_id": lesson_id, "message_id": thread.decided_in.message_id}
+    where = {"namespace": change.namespace, "lesson_id": lesson_id, "message_id": thread.turns[-1].message_id}
     searched = {"digest": digest(situation), "situation": situation, **embedded._asdict()}
     connection.execute(insert(passages).values(**where, **searched, revision=change.revision))
     if embedded.vectors is None:

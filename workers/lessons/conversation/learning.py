@@ -15,6 +15,7 @@ from workers.lessons.bank.usefulness import record_outcomes
 from workers.lessons.conversation.amendments import join_earlier_decision
 from workers.lessons.conversation.decisions import keep_decisions
 from workers.lessons.conversation.notes import let_notes_stand_in
+from workers.lessons.conversation.occasions import file_rules_under_their_tasks
 from workers.lessons.conversation.threads import Turn, thread_of
 from workers.lessons.conversation.turns import Heard, conversation_key, load_turns, session_turns, store_turns
 from workers.lessons.keys import session_of
@@ -34,6 +35,7 @@ def learn_from_turns(change: Change, heard: Sequence[Heard]) -> list[Decision]:
     decisions = []
     for key, of_session in by_session.items():
         session = session_turns(change.connection, change.namespace, key)
+        file_rules_under_their_tasks(change, session, of_session)
         decisions += keep_decisions(change, session, of_session)
         decisions += _outcomes_by_reaction(change, session, new={it.completion.id for it in of_session})
     return decisions

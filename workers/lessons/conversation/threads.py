@@ -23,11 +23,11 @@ SAME_TASK, SAME_TALK = 0.4, 0.2
 MAX_SAID_LENGTH, MAX_CONCLUSION_LENGTH = 2100, 700
 MAX_TURNS_IN_A_TASK = 20
 _MIN_TASK_TERMS, _MIN_TOPIC_TERMS = 3, 8
-_MIN_SHARED_WITH_THE_DECISION = 2
+_MIN_SHARED_WITH_THE_DECISION = _MIN_QUESTION_TERMS = 2
 _NO_CONTENT = ("approval", "complaint")
 _LEANS_ON_A_QUESTION = re.compile(
     r"(?i)(?:yes|no|nope|not|both|neither|the (?:first|second|former|latter))\b"
-    r"|.{0,25}\b(?:it|them|that|those)\b|.{0,30}$"
+    r"|.{0,25}\b(?:it|them|that|those)\b|[^.]{0,30}(?:\.|$)"
 )
 
 
@@ -50,8 +50,6 @@ class Thread:
 
     turns: Sequence[Turn]
     """From the task's opening to the last turn that the text draws on."""
-    decided_in: Turn
-    """The last turn that decided something."""
     task: str
     decided: list[str]
     """The sentences that decided."""
@@ -110,7 +108,7 @@ def thread_of(turns: Sequence[Turn]) -> Thread | None:
     )
     lines = (("Task", task), ("The user said", said), ("The agent concluded", conclusion))
     text = "\n".join(f"{label}: {words}" for label, words in lines if words)
-    return Thread(turns[: last + 1], turns[max(deciding)], task or shorten(said, MAX_TASK_LENGTH), decided, text)
+    return Thread(turns[: last + 1], task or shorten(said, MAX_TASK_LENGTH), decided, text)
 
 
 def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
@@ -164,6 +162,7 @@ def _quotes(turns: Sequence[Turn], *, deciding: set[int], skip: int) -> Iterator
     for place, turn in enumerate(turns):
         if words := " ".join(it.text for number, it in enumerate(turn.reading.said) if (place, number) in kept):
             question = turns[place - 1].reading.asked if place and _LEANS_ON_A_QUESTION.match(words) else ""
+            question = question if len(terms(question)) >= _MIN_QUESTION_TERMS else ""
             refusal = f"(refusing `{turn.reading.refused}`) " if turn.reading.refused else ""
             yield f"{refusal or (question and f'(asked: {question}) ')}“{words}”"
 

@@ -14,7 +14,7 @@ from workers.lessons.extract import cues
 from workers.lessons.extract.drafts import PITFALL, Draft, title_of
 from workers.lessons.extract.extraction import is_prescriptive, is_specific
 
-RULE_CHANCE, RULE_AMONG_TALK, LESS_IF_CONCEDED = 0.6, 0.8, 0.15
+RULE_CHANCE, RULE_AMONG_TALK, LESS_WITH_A_SIGN = 0.6, 0.8, 0.15
 _MOSTLY_TALK = 0.4
 # Someone who stops a command to say something is mostly correcting it.
 LASTS_ON_A_REFUSAL = 0.3
@@ -25,6 +25,8 @@ _OPENING_NOISE = re.compile(
     r"(?:[,.!:]+ | - )|(?:and|but|also|btw|fyi|please) )+"
 )
 _OTHER_TOOL = re.compile(r"[A-Z][a-z]\w*(?: |$)|mcp__")
+_OPENS_WITH_A_WORD = re.compile(r"(?:we|i|you|use|always|never|do|don['’]t|the|run|stop)\b")
+_OPENS_AS_A_RULE = re.compile(r"(?i)(?:always|never(?! mind)|from now on)\b")
 _GIVES_A_REASON = re.compile(r"(?i)(?:because|since|last time)\b")
 
 
@@ -39,7 +41,8 @@ def _is_rule(sentence: Sentence, turn: ReadTurn) -> bool:
     chance = sentence.chances.get("rule", 0)
     # Among musings and questions, it takes more.
     needed = RULE_AMONG_TALK if fmean(it.lasts for it in turn.sentences) < _MOSTLY_TALK else RULE_CHANCE
-    return chance >= needed - LESS_IF_CONCEDED * turn.reading.concedes and _stands_alone(sentence.text)
+    has_a_sign = turn.reading.concedes or bool(_OPENS_AS_A_RULE.match(sentence.text))
+    return chance >= needed - LESS_WITH_A_SIGN * has_a_sign and _stands_alone(sentence.text)
 
 
 def _refuses_a_command(turn: ReadTurn) -> bool:
@@ -82,7 +85,9 @@ def _goes_on_with_a_rule(sentence: Sentence) -> bool:
 
 
 def _tidy(text: str) -> str:
-    return _OPENING_NOISE.sub("", text) or text
+    rest = _OPENING_NOISE.sub("", text) or text
+    # A name from code keeps its case.
+    return rest[0].upper() + rest[1:] if _OPENS_WITH_A_WORD.match(rest) else rest
 
 
 def _draft(text: str, goal: GoalCompleted) -> Draft:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
 from workers.judgement.embeddings import Vector
+from workers.judgement.judge import Judge
 from workers.judgement.words import identifiers, spellings, terms
 from workers.lessons.passages import unpack
 from workers.lessons.recall import ranking
@@ -54,6 +55,7 @@ class Hit:
     is_blocking: bool
     cosine: float | None = None
     coverage: float = 0
+    is_a_users_rule: bool = False
     identifiers: Sequence[str] = ()
     shared_words: Sequence[str] = ()
 
@@ -100,6 +102,7 @@ class LessonIndex:
         self._are_guardrails = array("b")
         # Which lesson a match on each is shown as: its survivor, the one that it lost to, or itself.
         self._shown_as = array("i")
+        self._are_users_rules = array("b")
         self._projects = array("i")
         self._numbers: dict[str, int] = {}
         """A number for each name of an agent or a project."""
@@ -130,6 +133,7 @@ class LessonIndex:
             (self._pinned.add if lesson.pinned else self._pinned.discard)(number)
             if lesson.decision is not None:
                 self._decisions[number] = lesson.decision
+            self._are_users_rules[number] = lesson.judged_by == Judge.USER and not lesson.is_templated
             self._are_guardrails[number] = lesson.kind == "guardrail"
             leader = lesson.yields_to if is_merged or lesson.status == LessonStatus.CONTESTED else None
             self._shown_as[number] = number if leader is None else self._lesson_number(leader)
@@ -166,6 +170,7 @@ class LessonIndex:
             self._shown_as.append(len(self._lessons))
             self._lessons.append(_Lesson(lesson_id))
             self._are_guardrails.append(False)
+            self._are_users_rules.append(False)
             self._audiences.append(_NO_ONE)
             self._projects.append(_EVERYONE)
         return self._lesson_numbers[lesson_id]
@@ -262,6 +267,9 @@ class LessonIndex:
             by_words = np.concatenate([top_k(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
             cosine = self._vectors.cosines(part.vector, is_visible, also=by_words, first_only=by_own_words)
         eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
+        if not by_own_words and 1 in self._are_users_rules:
+            are_users_rules = np.array(self._are_users_rules, dtype=bool)[np.array(self._lesson_of_passage)]
+            eligible |= is_visible & are_users_rules & ranking.users_rule_applies(words=words, cosine=cosine)
         spelled = spellings(part.text)
         rarest_first = {term: spelled[term] for term in sorted(spelled, key=self._words.rarity, reverse=True)}
         return _Match(exact, cosine, words.score, words.coverage, eligible, has_vectors, telling, rarest_first)
@@ -275,6 +283,7 @@ class LessonIndex:
             wording_id=self._lessons[wording].id if is_its_wording else lesson.id,
             is_blocking=lesson.blocking,
             cosine=float(match.cosine[passage]) if match.has_vectors[passage] else None,
+            is_a_users_rule=bool(self._are_users_rules[number]),
             coverage=float(match.coverage[passage]),
             identifiers=tuple(match.spelled[term] for term in shared if term in match.telling)[:_WORDS_NAMED],
             shared_words=tuple(dict.fromkeys(match.spelled[term] for term in shared))[:_WORDS_NAMED],

@@ -14,6 +14,7 @@ COSINE_FLOOR = 0.40
 # A short query scores low against a long text, so shared words lower the floor.
 COSINE_FLOOR_WITH_WORDS, SOME_WORDS = 0.30, 0.30
 MOST_WORDS = 0.75
+RULE_COSINE_BY_SHARED_WORDS = np.array([COSINE_FLOOR, 0.32, 0.25])
 # With no vectors, words alone decide.
 HALF_THE_WORDS, A_FEW_WORDS = 0.5, 0.2
 # An identifier that many lessons hold says little about which one is meant.
@@ -30,12 +31,19 @@ BLOCKING_COSINE, BLOCKING_WORDS, BLOCKING_COSINE_IN_OTHER_WORDS = 0.60, 2, 0.80
 
 
 def applies(*, words: WordMatch, cosine: NDArray[np.float32], has_vectors: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Say for each passage whether it is close enough to the query, in meaning or in words."""
     by_meaning = (cosine >= COSINE_FLOOR) | ((cosine >= COSINE_FLOOR_WITH_WORDS) & (words.coverage >= SOME_WORDS))
     by_words_alone = (words.coverage >= HALF_THE_WORDS) | ((words.shared_terms >= 2) & (words.coverage >= A_FEW_WORDS))
     return np.where(has_vectors, by_meaning | (words.coverage >= MOST_WORDS), by_words_alone)
 
 
+def users_rule_applies(*, words: WordMatch, cosine: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Say which passages apply if they are a user's rule, which holds for more than the task that brought it up."""
+    return cosine >= RULE_COSINE_BY_SHARED_WORDS[np.minimum(words.shared_terms, 2)]
+
+
 def is_telling_identifier(*, holders: int, documents: int) -> bool:
+    """Whether few enough lessons hold an identifier for it to say which one is meant."""
     return 0 < holders <= max(ALWAYS_RARE_UP_TO, MAX_IDENTIFIER_SHARE * documents)
 
 
@@ -47,7 +55,7 @@ def is_close_enough_to_block(*, cosine: float | None, shared_words: int, names_t
 
 
 def reciprocal_ranks(ranked: Iterable[tuple[int, float]]) -> dict[int, float]:
-    """`ranked` holds (item, score), best first. Equal scores share a rank."""
+    """Return each item's share of a fused score, from (item, score) pairs, best first. Equal scores share a rank."""
     shares: dict[int, float] = {}
     rank, last_score = 0, None
     for item, score in ranked:
@@ -58,12 +66,13 @@ def reciprocal_ranks(ranked: Iterable[tuple[int, float]]) -> dict[int, float]:
 
 
 def contenders(shares: Mapping[int, float], limit: int) -> list[int]:
-    """The items that some `weight` could bring into the first `limit`."""
+    """Return the items that some `weight` could bring into the first `limit`."""
     last = heapq.nlargest(limit, shares.values())[-1] if shares else 0
     return [item for item, share in shares.items() if share * _MAX_WEIGHT >= last * _MIN_WEIGHT]
 
 
 def weight(*, category: str, asked_category: str | None, support: int, helped: int = 0, outcomes: int = 0) -> float:
+    """Return the factor by which category, support and usefulness move a lesson's score."""
     boost = min(MAX_SUPPORT_BOOST, BOOST_PER_DOUBLING_OF_SUPPORT * math.log2(max(support, 1)))
     # From -1 to 1, and near 0 until there are outcomes.
     boost += MAX_USEFULNESS_BOOST * (2 * (helped + 1) / (outcomes + 2) - 1)

@@ -20,12 +20,12 @@ Topic = Sequence[Hit]
 
 
 def clear_matches(hits: Sequence[Hit]) -> list[Hit]:
-    """Keep the hits that match about as well as the best, the strongest first.
+    """Keep the user's rules and the hits that match about as well as the best, the strongest first.
 
     A session is briefed at every prompt, unasked, so it is told less than one who asks.
     """
     strong = sorted((it for it in hits if _is_plain(it)), key=_strength, reverse=True)
-    return [it for it in strong if _strength(it) >= NEAR_THE_BEST * _strength(strong[0])]
+    return [it for it in strong if it.is_a_users_rule or _strength(it) >= NEAR_THE_BEST * _strength(strong[0])]
 
 
 def _strength(hit: Hit) -> float:
@@ -34,7 +34,7 @@ def _strength(hit: Hit) -> float:
 
 def _is_plain(hit: Hit) -> bool:
     """Whether a match rests on an error code, or on both meaning and words. A file's name alone is too little."""
-    if hit.cosine is None or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
+    if hit.cosine is None or hit.is_a_users_rule or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
         return True
     return hit.cosine >= MIN_COSINE and (bool(hit.identifiers) or _strength(hit) >= MIN_STRENGTH)
 

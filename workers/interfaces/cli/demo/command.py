@@ -21,6 +21,7 @@ from workers.interfaces.cli.belief_views import print_beliefs
 from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.data import summary_of
 from workers.interfaces.cli.demo import story
+from workers.interfaces.cli.demo.correction import play_correction
 from workers.interfaces.cli.goals import print_goals
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
@@ -60,7 +61,10 @@ def demo(
             starting.stop()
             processes = ", ".join(read_service_file(home)["pids"])
             say(plain(f"Started in {time.monotonic() - started:.0f} s, with no API key: {processes}.", "dim"))
-            shown = _play(client, Service(None))
+            service = Service(None)
+            shown = {"told_after_a_correction": play_correction(home, lambda: _drained(service))} | _play(
+                client, service
+            )
             if as_json:
                 print_json(shown | ({"home": str(home)} if stay else {}))
             if stay:
@@ -141,8 +145,8 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
         "status": status.json,
         "lessons": lessons.json,
         "goals": goals.json,
-        "briefings": {task: it.model_dump() for task, it in briefings.items()},
-        "check": check.model_dump(),
+        "briefings": {task: it.model_dump(mode="json") for task, it in briefings.items()},
+        "check": check.model_dump(mode="json"),
         "cycle": cycle.json,
         "beliefs": beliefs.json,
         "proposals": proposals.json,

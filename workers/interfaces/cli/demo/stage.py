@@ -24,7 +24,7 @@ def throwaway_service(settings: Settings) -> Iterator[Path]:
     """Run a service on a temporary home, point this process at it, and yield the home."""
     with tempfile.TemporaryDirectory(prefix="hotwash-demo-") as folder:
         home = Path(folder)
-        for name in [name for name in os.environ if name.startswith(PREFIX)]:
+        for name in [name for name in os.environ if name.startswith((PREFIX, "CLAUDE_"))]:
             del os.environ[name]
         os.environ |= {f"{PREFIX}{name.upper()}": str(getattr(settings, name)) for name in _KEPT_SETTINGS}
         os.environ[f"{PREFIX}HOME"] = folder

@@ -7,6 +7,15 @@ AGENT = "deploy-bot"
 ABOUT_A_CUSTOMER = "g-105"
 NO_FORCE_PUSH = "Never force-push to a shared branch."
 
+PROJECTS = ("shop", "blog")
+CORRECTION = [
+    ("user", "Add the dayjs package for formatting dates"),
+    ("assistant", "I installed it with `npm install dayjs`."),
+    ("user", "No, we always install packages with pnpm in this repo, never npm."),
+    ("assistant", "You're right, sorry. I removed package-lock.json and ran `pnpm add dayjs`."),
+]
+NEXT_PROMPT = "Install the zod package to validate the checkout form"
+
 DAYS: list[list[dict[str, Any]]] = [
     [
         {

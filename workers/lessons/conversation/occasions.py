@@ -1,0 +1,56 @@
+"""File a correction under the task that it corrects. "No, use pnpm" says little about when it applies."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import select
+
+from workers.judgement.judge import Judge
+from workers.judgement.sentences import shorten
+from workers.judgement.words import digest
+from workers.lessons.conversation.reading import MAX_TASK_LENGTH
+from workers.lessons.conversation.threads import Turn, split_into_tasks
+from workers.lessons.conversation.turns import Heard
+from workers.lessons.lifecycle import amend, load_all
+from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, NOT_EMBEDDED, Embedded, pack, unpack
+from workers.lessons.rows import LessonRow
+from workers.lessons.tables import evidence, lessons, passages
+from workers.store.sql import upsert
+from workers.store.transactions import Change
+
+
+def file_rules_under_their_tasks(change: Change, session: Sequence[Turn], heard: Sequence[Heard]) -> None:
+    """Let the message that opened a task recall the rules that these completions stated during it."""
+    with_rules = {it.completion.id for it in heard if it.rules}
+    for opening, *later in split_into_tasks(session) if with_rules else ():
+        if stating := {it.message_id for it in later} & with_rules - {opening.message_id}:
+            stated = select(evidence.c.lesson_id).where(
+                evidence.c.message_id.in_(stating), evidence.c.judged_by == Judge.USER
+            )
+            for rule in load_all(change, lessons.c.id.in_(stated), ~lessons.c.is_templated):
+                _file_under(change, rule, opening)
+
+
+def _file_under(change: Change, rule: LessonRow, opening: Turn) -> None:
+    task = shorten(opening.reading.task or opening.reading.words, MAX_TASK_LENGTH)
+    if rule.support == 1:
+        amend(change, rule.id, when_to_use=task)
+    own = change.connection.execute(select(*passages.c["embedded_by", "vectors"]).filter_by(lesson_id=rule.id)).all()
+    if len(own) >= MAX_PASSAGES_PER_LESSON:
+        return
+    model, vectors = opening.embedded
+    alike = [unpack(it.vectors)[0] for it in own if it.vectors and it.embedded_by == model]
+    embedded = (
+        Embedded(model, pack(np.stack([alike[0], unpack(vectors)[0]])))
+        if alike and vectors
+        else Embedded(NOT_EMBEDDED, None)
+    )
+    # It names the opening message, so that it goes when that is forgotten.
+    where = {
+        "namespace": change.namespace,
+        "lesson_id": rule.id,
+        "message_id": opening.message_id,
+        "revision": change.revision,
+    }
+    row = {**where, "digest": digest(task), "situation": task, **embedded._asdict()}
+    change.connection.execute(upsert(change.connection, passages).on_conflict_do_nothing(), row)
