@@ -228,7 +228,10 @@ def _names_by_folded(model: type["Lenient"]) -> dict[str, str]:
 
 
 class Lenient(BaseModel):
-    """Keys match in any letter case, a null or blank value counts as left out, and unknown fields are kept."""
+    """A model that forgives the small slips of whoever wrote its input.
+
+    Keys match in any letter case, a null or blank value counts as left out, and unknown fields are kept.
+    """
 
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True, hide_input_in_errors=True)
     _other_names: ClassVar[dict[str, str]] = {}

@@ -173,7 +173,7 @@ class AboutRecord(Finding):
 
 
 class Contradiction(AboutRecord):
-    """Its `id` is a lesson's or a belief's."""
+    """Something that the goal found to be untrue. Its `id` is a lesson's or a belief's."""
 
     claim: Text | None = None
     """The statement that is now in doubt, where no `id` names it."""

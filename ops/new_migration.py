@@ -15,7 +15,7 @@ from workers.store.transactions import Store
 
 
 def render_item(kind: str, item: Any, _: Any) -> str | Literal[False]:
-    """A migration must not import the project's types, which change after it is written."""
+    """Write a type or default in plain SQLAlchemy, as the project's own types change after a migration is written."""
     if kind == "type" and isinstance(item, UtcTime):
         return "sa.DateTime(timezone=True)"
     if kind == "server_default" and isinstance(getattr(item, "arg", None), False_):

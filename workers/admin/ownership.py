@@ -18,6 +18,6 @@ def owned_by(table: Table, namespace: str) -> ColumnElement[bool]:
 
 
 def allow_a_long_transaction(connection: Connection) -> None:
-    """For work on a whole namespace, which spends long stretches in Python."""
+    """Let a transaction idle for ten minutes, as work on a whole namespace spends long stretches in Python."""
     if connection.dialect.name == "postgresql":
         connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '10min'"))

@@ -18,7 +18,7 @@ _DOUBTS = (
 
 
 def cite(change: Change, cited: Iterable[tuple[int, str]]) -> bool:
-    """Each is a lesson's id and a belief's. Returns whether there were any."""
+    """Record that lessons rest on beliefs, from pairs of their ids, and return whether there were any."""
     if rows := [{"lesson_id": lesson_id, "node_id": node_id} for lesson_id, node_id in cited]:
         citing = upsert(change.connection, citations).values(namespace=change.namespace).on_conflict_do_nothing()
         change.connection.execute(citing, rows)
@@ -26,7 +26,10 @@ def cite(change: Change, cited: Iterable[tuple[int, str]]) -> bool:
 
 
 def flags_on(connection: Connection, lesson_ids: Collection[int]) -> dict[int, list[str]]:
-    """A survivor takes on those of the lessons that were merged into it."""
+    """Return by lesson the notes on fallen beliefs that it rests on.
+
+    A survivor takes on those of the lessons that were merged into it.
+    """
     flags: dict[int, list[str]] = defaultdict(list)
     for *owners, doubt in connection.execute(_DOUBTS, {"ids": list(lesson_ids)}):
         for owner in (it for it in owners if doubt not in flags[it]):

@@ -27,6 +27,7 @@ _SUPPORT = (
 
 
 def load(change: Change, lesson_id: int) -> LessonRow:
+    """Return the lesson with this row id, which must exist."""
     return one_of(LessonRow, change.connection.execute(select(lessons).where(lessons.c.id == lesson_id)))
 
 
@@ -36,6 +37,7 @@ def load_all(change: Change, *conditions: ColumnElement[bool]) -> list[LessonRow
 
 
 def amend(change: Change, lesson_id: int, **values: Any) -> None:
+    """Change a lesson's columns, and raise its revision so that the indexes follow."""
     change.connection.execute(
         update(lessons).where(lessons.c.id == lesson_id).values(**values, revision=change.revision)
     )
@@ -50,7 +52,10 @@ def note_in_history(change: Change, lesson_id: int, status: LessonStatus, *, cau
 def set_status(
     change: Change, lesson: LessonRow, status: LessonStatus, *, cause: Cause, reason: str, yields_to: int | None = None
 ) -> None:
-    """`yields_to` is the lesson that it was merged into, or lost to."""
+    """Change a lesson's status, note the reason in its history, and move the lessons that stood under it.
+
+    `yields_to` is the lesson that it was merged into, or lost to.
+    """
     amend(change, lesson.id, status=status, status_cause=cause, status_reason=reason, yields_to=yields_to)
     note_in_history(change, lesson.id, status, cause=cause, reason=reason)
     if yields_to is not None:
@@ -64,7 +69,7 @@ def set_status(
 
 
 def retire(change: Change, retired: Sequence[LessonRow], *, cause: Cause, reason: str) -> None:
-    """As `set_status` does for one."""
+    """Retire several lessons at once, as `set_status` does for one."""
     if not retired:
         return
     ids, status = [it.id for it in retired], LessonStatus.RETIRED
@@ -78,7 +83,7 @@ def retire(change: Change, retired: Sequence[LessonRow], *, cause: Cause, reason
 
 
 def _release_rivals(change: Change, retired: LessonRow) -> None:
-    """Of those that were only a note under it, the latest now stands over the rest."""
+    """Make the latest of the lessons that a retired one contested active, and put the rest under it."""
     contested = (lessons.c.yields_to == retired.id) & (lessons.c.status == LessonStatus.CONTESTED)
     latest_first = select(lessons).where(contested).order_by(lessons.c.last_seen_at.desc(), lessons.c.id.desc())
     if successor := first_of(LessonRow, change.connection.execute(latest_first)):
@@ -90,11 +95,12 @@ def _release_rivals(change: Change, retired: LessonRow) -> None:
 
 
 def is_struck_out(lesson: LessonRow | LessonStanding) -> bool:
-    """It was retired for what it says, so its rewordings follow it."""
+    """Whether a lesson was retired for what it says, so that its rewordings follow it."""
     return lesson.status == LessonStatus.RETIRED and lesson.status_cause in (Cause.OPERATOR, Cause.CURATION)
 
 
 def merge(change: Change, duplicate: LessonRow, survivor: LessonRow, *, judge: str) -> None:
+    """Merge a duplicate into the lesson that survives, and count their support anew."""
     reason = f"it says the same as {survivor.name}, by {judge}"
     set_status(change, duplicate, LessonStatus.MERGED, cause=Cause.DUPLICATE, reason=reason, yields_to=survivor.id)
     # A goal that was told the one and reported the other only repeated its briefing.

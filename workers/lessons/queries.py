@@ -63,6 +63,7 @@ def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int,
 
 
 def as_lessons(connection: Connection, rows: Sequence[LessonRow]) -> list[Lesson]:
+    """Turn rows into responses, with their source goals, their flags and the names of the lessons they yield to."""
     goals, flags = source_goals(connection, (row.id for row in rows)), flags_on(connection, [row.id for row in rows])
     others = select(lessons.c.id, lessons.c.name).where(lessons.c.id.in_({row.yields_to for row in rows} - {None}))
     names = {row.id: row.name for row in connection.execute(others)}
@@ -112,6 +113,7 @@ def latest_in_category(
 
 
 def find_lesson(connection: Connection, namespace: str, name: str) -> LessonRow:
+    """Return the lesson with a public id such as `rb-001`, or raise `NotFound`."""
     this = select(lessons).where(lessons.c.namespace == namespace, lessons.c.name == name.strip().lower())
     row = first_of(LessonRow, connection.execute(this))
     if row is None:
@@ -143,6 +145,7 @@ def list_lessons(
 
 
 def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDetail:
+    """Return a lesson with its evidence, its other wordings and its history."""
     row = find_lesson(connection, namespace, name)
     members = select(lessons).where(lessons.c.yields_to == row.id, lessons.c.status == LessonStatus.MERGED)
     merged = all_of(LessonRow, connection.execute(members.order_by(lessons.c.id)))

@@ -10,6 +10,8 @@ from hotwash.findings import AppliesTo, LessonKind
 
 
 class LessonStatus(StrEnum):
+    """Where a lesson stands in the bank."""
+
     ACTIVE = "active"
     MERGED = "merged"
     CONTESTED = "contested"
@@ -18,6 +20,8 @@ class LessonStatus(StrEnum):
 
 
 class Lesson(BaseModel):
+    """A lesson in the bank, with its status, its support and its record of outcomes."""
+
     id: str
     kind: LessonKind
     text: str
@@ -53,6 +57,8 @@ class Lesson(BaseModel):
 
 
 class Evidence(BaseModel):
+    """One message that taught a lesson."""
+
     goal_id: str
     key: str
     """The completion's message key."""
@@ -63,12 +69,16 @@ class Evidence(BaseModel):
 
 
 class StatusChange(BaseModel):
+    """One line of a lesson's history."""
+
     at: datetime
     status: LessonStatus
     reason: str
 
 
 class LessonDetail(Lesson):
+    """A lesson with its evidence, its other wordings and its history."""
+
     evidence: list[Evidence]
     wordings: dict[str, str]
     """The lessons that were merged into it."""
@@ -79,6 +89,8 @@ LessonAction = Literal["retire", "restore", "approve", "split", "block", "unbloc
 
 
 class SuccessRate(BaseModel):
+    """How many goals completed, out of those that completed or failed."""
+
     goals: int
     completed: int
     rate: float | None
@@ -86,6 +98,8 @@ class SuccessRate(BaseModel):
 
 
 class UsefulnessReport(BaseModel):
+    """The success of goals that were told lessons, against that of goals that were not."""
+
     basis: Literal["holdout", "correlation"]
     with_lessons: SuccessRate
     without_lessons: SuccessRate

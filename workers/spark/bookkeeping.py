@@ -24,6 +24,7 @@ from workers.store.transactions import Change
 
 
 def keep_books(change: Change, settings: Settings, completions: Sequence[Completion]) -> list[Decision]:
+    """Count these completions, close the goals, aspirations and sessions that they end, and record their verdicts."""
     goals = [completion for completion in completions if completion.type == GOAL]
     profiles.count_goals(change, [completion.message for completion in goals])
     aspirations.note_named(change, (completion.message for completion in completions))
@@ -44,6 +45,7 @@ def keep_books(change: Change, settings: Settings, completions: Sequence[Complet
 
 
 def journal_line(completion: Completion) -> JournalLine:
+    """Return the line that a completion adds to its agent's journal."""
     goal = completion.message
     event, text = {
         GOAL: ("goal", f"{goal.goal_id} {goal.status}; a {effective_class(goal)} outcome."),
@@ -54,7 +56,10 @@ def journal_line(completion: Completion) -> JournalLine:
 
 
 def answer_misalignment(change: Change, settings: Settings, completion: Completion, run: SparkRun) -> Decision:
-    """Once every source has been asked. Where none had an aspiration to offer, the agent is asked for one."""
+    """Tell the operator that an agent is misaligned, once every source has been asked.
+
+    Where none had an aspiration to offer, a goal asks the agent for one.
+    """
     agent = completion.message.agent
     outcome, name = "candidate created", None
     if not run.asked.get(ASPIRATION_GENERATION, {}).get("sparked"):

@@ -34,18 +34,22 @@ _MAX_FINDING_SHOWN = 300
 
 @dataclass(frozen=True)
 class Source:
+    """One judge's answers about a completion."""
+
     judge: Judge
     answers: Mapping[str, Sequence[tuple[Finding, Meaning]]]
     """By question name. It has a name, even with no answer, where this source was consulted on that question."""
 
     @classmethod
     def of(cls, judge: Judge, answers: Mapping[str, Sequence[Finding]], embedder: Embedder | None) -> "Source":
+        """Make a source from a judge's answers, and embed each of them."""
         return cls(
             judge, {name: [(it, Meaning.of(it.text, embedder)) for it in found] for name, found in answers.items()}
         )
 
 
 def answers_by_name(findings: Findings) -> dict[str, Sequence[Finding]]:
+    """Return the findings that answer spark questions, by the question's name and without filler."""
     given = {name: found for name, found in vars(findings).items() if found and isinstance(found, list)}
     real = {
         name: [it for it in found if getattr(it, "id", None) or not is_placeholder(it.text)]
@@ -72,10 +76,12 @@ class SparkRun:
 
     @property
     def has_sparked(self) -> bool:
+        """Whether any answer has passed its gate."""
         return any(entry.get("sparked") for entry in self.asked.values())
 
 
 def load_runs(connection: Connection, message_ids: Sequence[int]) -> dict[int, SparkRun]:
+    """Return what each of these completions has been asked, by message id. A new one has an empty run."""
     rows = connection.execute(select(spark_runs).where(spark_runs.c.message_id.in_(message_ids)))
     return {it: SparkRun() for it in message_ids} | {
         row.message_id: SparkRun(row.is_misaligned, row.asked) for row in rows
@@ -85,6 +91,7 @@ def load_runs(connection: Connection, message_ids: Sequence[int]) -> dict[int, S
 def questions_for(
     completion: Completion, known: Sequence[Question], run: SparkRun, *, escalated: bool
 ) -> list[Question]:
+    """Return the questions to put to a completion. A misaligned agent is also asked for an aspiration."""
     if completion.type == ASPIRATION:
         return FOR_ASPIRATIONS
     chosen = {it.id for it in to_ask(known, effective_class(completion.message), escalated=escalated)}
@@ -103,6 +110,7 @@ class Checker:
         self.journal: list[JournalLine] = []
 
     def check(self, completion: Completion, run: SparkRun, sources: Sequence[Source]) -> None:
+        """Put a completion's questions to the sources, and further ones if it sparks or carries signals."""
         first = questions_for(completion, self.known, run, escalated=False)
         for question in first:
             self._ask(question, completion, run, sources)
@@ -141,6 +149,7 @@ class Checker:
                     spark.log(event, f"{completion.message.goal_id}, {what}: {gate.detail}")
 
     def finish(self) -> None:
+        """Write the questions' counts, the decisions, the journal lines and the runs."""
         connection = self._change.connection
         count_asks(self._change, self.known, self._asks, self._sparks)
         record_decisions(connection, self.decisions)
@@ -156,6 +165,7 @@ class Checker:
 
 
 def answer_reports(run: SparkRun, known: Sequence[Question]) -> list[AnswerReport]:
+    """Report each question that a completion was asked, with what was found and by whom."""
     wording = {question.id: question.ask for question in (*known, *FOR_ASPIRATIONS)}
     return [
         AnswerReport(

@@ -33,12 +33,15 @@ def _as_goal(message: Message) -> GoalCompleted:
 
 
 def as_completions(stored: Sequence[Stored[Message]]) -> list[Completion]:
+    """Give finished goals, aspirations and sessions the shape of a finished goal."""
     return [cast(Completion, replace(it, message=_as_goal(it.message))) for it in stored]
 
 
 def completions_in(batch: Batch) -> list[Completion]:
+    """Return the completions that a batch's jobs are about."""
     return as_completions(batch.messages())
 
 
 def jobs_for(namespace: str, completions: Sequence[Completion]) -> list[NewJob[JobArgs]]:
+    """Return a job for each completion, labelled with its goal's id."""
     return [NewJob(namespace, completion.id, completion.message.goal_id) for completion in completions]

@@ -39,6 +39,8 @@ ASPIRATION_GENERATION = "sq-007"
 
 @dataclass(frozen=True)
 class Question:
+    """A spark question, with how often it was asked and how often it sparked."""
+
     id: str
     name: str
     category: str
@@ -49,6 +51,7 @@ class Question:
     sparks: int = 0
 
     def report(self) -> QuestionReport:
+        """Return the question as the API shows it, with its yield."""
         return QuestionReport(
             **vars(self), question=self.ask, yield_rate=round(self.sparks / self.asks, 4) if self.asks else None
         )
@@ -63,13 +66,14 @@ FOR_ASPIRATIONS = [question for question in _ALL if question.category == "aspira
 
 
 def to_ask(known: Iterable[Question], outcome_class: OutcomeClass, *, escalated: bool = False) -> list[Question]:
+    """Return the active questions that a class of outcome gets: none if it is routine, and all if it is deep."""
     categories = ROUTINE_CATEGORIES | ESCALATION_CATEGORIES if escalated else ROUTINE_CATEGORIES
     active = (question for question in known if question.status == "active" and outcome_class != "routine")
     return [question for question in active if outcome_class == "deep" or question.category in categories]
 
 
 def rotation(known: Sequence[Question]) -> list[Question]:
-    """The questions whose status changes: a candidate is promoted for each that is retired."""
+    """Return the questions whose status changes: those of low yield are retired, and a candidate replaces each."""
     barren = [
         it
         for it in known
@@ -80,6 +84,7 @@ def rotation(known: Sequence[Question]) -> list[Question]:
 
 
 def load_questions(connection: Connection, namespace: str) -> list[Question]:
+    """Return the built-in questions and then the namespace's own, each with its status and counts."""
     known = {question.id: question for question in FOR_GOALS}
     for row in connection.execute(select(questions).where(questions.c.namespace == namespace).order_by(questions.c.id)):
         question = known.get(row.id) or Question(row.id, row.name, row.category, row.ask)
@@ -88,6 +93,7 @@ def load_questions(connection: Connection, namespace: str) -> list[Question]:
 
 
 def save_questions(change: Change, changed: Iterable[Question]) -> None:
+    """Store these questions' statuses and counts, and the wording of those that are not built in."""
     built_in = {question.id for question in FOR_GOALS}
     rows = [
         {"namespace": change.namespace, "id": it.id, "status": it.status, "asks": it.asks, "sparks": it.sparks}
@@ -103,6 +109,7 @@ def save_questions(change: Change, changed: Iterable[Question]) -> None:
 
 
 def rotate(change: Change) -> None:
+    """Carry out a rotation, and write each change to every agent's evolution log."""
     changed = rotation(load_questions(change.connection, change.namespace))
     save_questions(change, changed)
     agents = agent_names(change.connection, change.namespace) if changed else []
@@ -116,6 +123,7 @@ def rotate(change: Change) -> None:
 
 
 def count_asks(change: Change, known: Iterable[Question], asks: Counter[str], sparks: Counter[str]) -> None:
+    """Add these asks and sparks, by question id, to the stored counts."""
     touched = (it for it in known if asks[it.id] or sparks[it.id])
     save_questions(
         change, (replace(it, asks=it.asks + asks[it.id], sparks=it.sparks + sparks[it.id]) for it in touched)
@@ -123,6 +131,7 @@ def count_asks(change: Change, known: Iterable[Question], asks: Counter[str], sp
 
 
 def add_question(change: Change, *, name: str, ask: str, category: str, status: QuestionStatus) -> Question:
+    """Add a question of the namespace's own, or raise `Refused` if its name is taken or there are too many."""
     known = load_questions(change.connection, change.namespace)
     if name in Findings.model_fields or any(question.name == name for question in known):
         raise Refused(f"The name '{name}' is taken. `hotwash sparks` lists the questions.")
@@ -134,7 +143,10 @@ def add_question(change: Change, *, name: str, ask: str, category: str, status: 
 
 
 def set_question_status(change: Change, key: str, status: QuestionStatus) -> Question:
-    """One that is made active starts its count afresh, or the next rotation would retire it again."""
+    """Change the status of the question with this id or name, and return it.
+
+    One that is made active starts its count afresh, or the next rotation would retire it again.
+    """
     question = next((it for it in load_questions(change.connection, change.namespace) if key in (it.id, it.name)), None)
     if question is None:
         raise NotFound(f"There is no question '{key}'. `hotwash sparks` lists them.")

@@ -8,6 +8,8 @@ QuestionStatus = Literal["active", "candidate", "retired"]
 
 
 class QuestionReport(BaseModel):
+    """A spark question, with its status and its yield."""
+
     id: str
     name: str
     category: str
@@ -19,6 +21,8 @@ class QuestionReport(BaseModel):
 
 
 class SkillGapReport(BaseModel):
+    """A manual procedure that could become a skill, and how often it was met."""
+
     id: str
     name: str
     steps: list[str]
@@ -28,6 +32,8 @@ class SkillGapReport(BaseModel):
 
 
 class AnswerReport(BaseModel):
+    """What one question found in a completion."""
+
     id: str
     question: str
     answer: Literal["answered", "nothing", "needs judgement"]

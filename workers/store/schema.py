@@ -25,7 +25,7 @@ RowId = BigInteger().with_variant(Integer(), "sqlite")
 
 
 class UtcTime(TypeDecorator[datetime]):
-    """SQLite keeps no zone, and PostgreSQL answers in the session's."""
+    """A time that is stored and read in UTC. SQLite keeps no zone, and PostgreSQL answers in the session's."""
 
     impl = DateTime(timezone=True)
     cache_ok = True

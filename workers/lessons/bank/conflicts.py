@@ -13,13 +13,15 @@ OUTWEIGHS = 3
 
 
 class Contender(NamedTuple):
+    """What counts for a lesson in a contradiction. Contenders sort by the time of their latest evidence."""
+
     last_seen_at: datetime
     id: int
     support: int
 
 
 def which_stands(a: Contender, b: Contender) -> tuple[Contender, bool]:
-    """The one that stands, and whether that is against the order of time, so that the operator is asked."""
+    """Return the lesson that stands, and whether it is the earlier one, in which case the operator is asked."""
     earlier, later = sorted((a, b))
     outweighs = earlier.support >= OUTWEIGHS * max(later.support, 1)
     return (earlier, True) if outweighs else (later, False)
@@ -28,7 +30,10 @@ def which_stands(a: Contender, b: Contender) -> tuple[Contender, bool]:
 def decide_conflict(
     change: Change, a: LessonRow, b: LessonRow, *, is_certain: bool, judge: str
 ) -> tuple[LessonRow, LessonRow]:
-    """Returns the winner and the loser. Only a certain contradiction retires; a likely one contests."""
+    """Decide a contradiction, and return the winner and the loser.
+
+    Only a certain contradiction retires the loser; a likely one contests it.
+    """
     stands, is_doubtful = which_stands(*(Contender(it.last_seen_at, it.id, it.support) for it in (a, b)))
     winner, loser = (a, b) if stands.id == a.id else (b, a)
     if loser.blocking or (loser.is_a_persons and not winner.is_a_persons):  # That takes a person.
@@ -52,7 +57,7 @@ def decide_conflict(
 
 
 def rematch(change: Change, loser_id: int) -> None:
-    """A lesson that lost has new evidence."""
+    """Decide a contradiction again, now that the lesson which lost it has new evidence."""
     loser = load(change, loser_id)
     if loser.status_cause != Cause.CONTRADICTION or loser.yields_to is None:
         return

@@ -41,7 +41,10 @@ class _Extracted(NamedTuple):
 
 
 def _displaced(extracted: Sequence[str], *, by: Sequence[str]) -> set[int]:
-    """Each better lesson takes the place of its nearest one, and of any other that it mostly covers."""
+    """Return the places of the extracted lessons that better ones displace.
+
+    Each better lesson takes the place of its nearest one, and of any other that it mostly covers.
+    """
     words = [set(terms(text)) for text in extracted]
     displaced: set[int] = set()
     for better in (set(terms(text)) for text in by):
@@ -66,7 +69,10 @@ def _evidence_to_withdraw(change: Change, candidates: Sequence[PreparedLesson]) 
 
 
 def prefer_models_lessons(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decision]:
-    """Before the model's lessons go in, each completion's support leaves those that they displace."""
+    """Withdraw each completion's support from the extracted lessons that the model's own displace.
+
+    One that is left with no support is retired, unless an operator has decided about it.
+    """
     withdrawn = _evidence_to_withdraw(change, candidates) if candidates else []
     if not withdrawn:
         return []

@@ -75,7 +75,7 @@ def _restore(change: Change, lesson: LessonRow, why: str) -> None:
 
 
 def _approve(change: Change, lesson: LessonRow, why: str) -> None:
-    """Release it from quarantine, or let it win its contradiction."""
+    """Release a lesson from quarantine, or let it win its contradiction."""
     waits = lesson.status in (LessonStatus.QUARANTINED, LessonStatus.CONTESTED)
     _require(lesson, waits or lesson.status == LessonStatus.ACTIVE, "only a quarantined or contested one is approved")
     if waits:

@@ -24,6 +24,7 @@ _RECORD_ID = re.compile(r"\b(?:rb|guard|sig)-\d{1,12}\b")
 
 
 def is_unhelpful(*, helped: int, outcomes: int) -> bool:
+    """Whether a lesson has had enough outcomes to be judged, and helped in too few of them."""
     return outcomes >= JUDGED_AFTER_OUTCOMES and helped / outcomes < MIN_HELPFUL_SHARE
 
 
@@ -32,6 +33,7 @@ def _applied(goal: GoalCompleted) -> set[str]:
 
 
 def cited_ids(text: str) -> list[str]:
+    """Return the ids of lessons and pattern signatures that a text names, in lower case."""
     return _RECORD_ID.findall(text.lower())
 
 
@@ -41,7 +43,7 @@ def _known_to(goal: GoalCompleted) -> set[str]:
 
 
 def briefed_lessons(connection: Connection, namespace: str, goals: Sequence[GoalCompleted]) -> list[dict[str, str]]:
-    """For each goal, the texts by id of the lessons in its briefing, and of those that it applied or cites."""
+    """Return for each goal the texts, by id, of the lessons that it was told, applied or cites."""
     shown: dict[str | None, dict[str, str]] = defaultdict(dict)
     by_name: dict[str, str] = {}
     in_namespace = lessons.c.namespace == namespace
@@ -65,7 +67,10 @@ def _named(namespace: str, names: Iterable[str]) -> Select[Any]:
 
 
 def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Decision]:
-    """A lesson helped if a goal applied it and completed. With no `applied`, it applied all that it was told."""
+    """Count each goal's outcome for the lessons that it was told or applied, and retire those that do not help.
+
+    A lesson helped if a goal applied it and completed. With no `applied`, it applied all that it was told.
+    """
     outcomes, helped = Counter[int](), Counter[int]()
     last_message: dict[int, int] = {}
     decisions = []
@@ -90,7 +95,7 @@ def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]
 
 
 def retire_if_unhelpful(change: Change, lesson: LessonRow) -> str | None:
-    """Returns the reason, where it does."""
+    """Retire a lesson that seldom helps, unless a person stands behind it. Return the reason, or None if it stays."""
     may_retire = lesson.status == LessonStatus.ACTIVE and not lesson.is_a_persons
     if not (may_retire and is_unhelpful(helped=lesson.helped, outcomes=lesson.outcomes)):
         return None
@@ -100,7 +105,10 @@ def retire_if_unhelpful(change: Change, lesson: LessonRow) -> str | None:
 
 
 def _close_briefing(change: Change, goal: GoalCompleted) -> set[int]:
-    """Returns the lessons that it showed, but only to the first goal that names it: a briefing has one outcome."""
+    """Give a briefing its goal's outcome, and return the lessons that it showed.
+
+    A briefing has one outcome, so only the first goal that names it gets any.
+    """
     this = (briefings.c.id == goal.briefing_id) & (briefings.c.namespace == change.namespace)
     closing = update(briefings).where(this, briefings.c.outcome.is_(None)).values(outcome=goal.status)
     if not change.connection.execute(closing).rowcount:
@@ -111,12 +119,13 @@ def _close_briefing(change: Change, goal: GoalCompleted) -> set[int]:
 
 
 def success_rate(completed: int, goals: int) -> SuccessRate:
+    """Return the share of goals that completed, with its Wilson interval."""
     rate = completed / goals if goals else None
     return SuccessRate(goals=goals, completed=completed, rate=rate, interval=wilson_interval(completed, goals))
 
 
 def compare_rates(told: SuccessRate, untold: SuccessRate) -> tuple[float, tuple[float, float]] | None:
-    """The difference, with Newcombe's interval."""
+    """Return the difference between two rates with Newcombe's interval, or None where either has no goals."""
     if told.rate is None or untold.rate is None:
         return None
     difference = told.rate - untold.rate
@@ -126,6 +135,7 @@ def compare_rates(told: SuccessRate, untold: SuccessRate) -> tuple[float, tuple[
 
 
 def usefulness_report(connection: Connection, namespace: str) -> UsefulnessReport:
+    """Compare the success of goals that were told lessons with that of the rest, by the holdout if there is one."""
     arms = select(briefings.c.arm, briefings.c.outcome, func.count()).where(briefings.c.namespace == namespace)
     counts = Counter(
         {

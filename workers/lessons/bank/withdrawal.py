@@ -21,7 +21,7 @@ _FORGOTTEN = "what it rested on was forgotten"
 
 
 def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[LessonRow]:
-    """Returns the lessons that had no other evidence, and are deleted."""
+    """Delete the evidence that meets a condition, and the lessons that have no other. Return those lessons."""
     connection = change.connection
     touched = load_all(change, lessons.c.id.in_(select(evidence.c.lesson_id).where(is_theirs)))
     first_sources = {it.id: _first_source(change, it.id) for it in touched}
@@ -47,7 +47,7 @@ def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[Le
 
 
 def _first_source(change: Change, lesson_id: int) -> int | None:
-    """The message that its description comes from."""
+    """Return the id of the message that a lesson's description comes from."""
     its_own = select(func.min(evidence.c.message_id)).where(evidence.c.lesson_id == lesson_id)
     first: int | None = change.connection.scalar(its_own.where(evidence.c.supports)) or change.connection.scalar(
         its_own
@@ -56,7 +56,10 @@ def _first_source(change: Change, lesson_id: int) -> int | None:
 
 
 def _hand_on(change: Change, lesson: LessonRow, *, going: Collection[int]) -> set[int]:
-    """The first of its other wordings takes its place. With none, those that lost to it stand again."""
+    """Give a forgotten lesson's place to the first of its other wordings, and return that one's id in a set.
+
+    With no other wording, the lessons that lost to it stand again.
+    """
     is_under = lessons.c.yields_to == lesson.id
     under = load_all(change, is_under)
     staying = [it for it in under if it.id not in going]

@@ -26,12 +26,15 @@ DOUBT = 0.50
 
 
 class PairVerdict(StrEnum):
+    """How two lessons stand to each other."""
+
     DUPLICATE = "duplicate"
     CONTRADICTION = "contradiction"
     DISTINCT = "distinct"
 
 
 def compare(a: str, b: str, *, cosine: float, relate: Relate) -> PairVerdict:
+    """Judge two lessons by their wording, their cosine, and the entailment that `relate` finds between them."""
     if cosine < NEIGHBOUR_COSINE:
         return PairVerdict.DISTINCT
     relate = cache(relate)
@@ -51,12 +54,12 @@ def compare(a: str, b: str, *, cosine: float, relate: Relate) -> PairVerdict:
 
 
 def is_incident(text: str) -> bool:
-    """What happened once cannot be contradicted by what happened another time."""
+    """Whether a lesson tells what happened once, which cannot be contradicted by what happened another time."""
     return not is_advice(text) and bool(cues.PAST.search(text[: cues.OPENING_LENGTH].split(". ")[0]))
 
 
 def is_advice(text: str) -> bool:
-    """A story may end in advice, but its incident cannot be contradicted by another."""
+    """Whether a lesson opens by saying what to do or what holds. A story that only ends in advice does not."""
     opening = text[: cues.OPENING_LENGTH].split(". ")[0]
     if cues.COUNTERFACTUAL.search(opening) or cues.STORY.match(opening):
         return bool(cues.OBLIGATION.search(opening) or cues.PERMISSION.search(opening)) and not (

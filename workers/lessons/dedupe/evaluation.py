@@ -20,6 +20,8 @@ from workers.settings import Settings
 
 
 class Scores(BaseModel):
+    """How well a judge's verdicts on pairs of lessons match their labels."""
+
     judge: str
     pairs: int
     macro_f1: float
@@ -34,7 +36,7 @@ class Scores(BaseModel):
 
 
 def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[PairVerdict]]:
-    """The pairs, and their labels. One with no label is distinct."""
+    """Return a file's pairs of lessons, and their labels. A pair with no label is distinct."""
     texts, labels = [], []
     with file.open("rb") as source:
         for record in read_records(source):
@@ -51,6 +53,7 @@ def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[PairVerdict]]:
 
 
 def score(labels: Sequence[PairVerdict], verdicts: Sequence[PairVerdict], *, judge: str) -> Scores:
+    """Score verdicts against their labels."""
     counts = Counter(zip(labels, verdicts, strict=True))
     f1 = [2 * counts[it, it] / (labels.count(it) + verdicts.count(it)) for it in PairVerdict if it in labels]
 
@@ -75,7 +78,7 @@ def score(labels: Sequence[PairVerdict], verdicts: Sequence[PairVerdict], *, jud
 
 
 def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[PairVerdict]:
-    """As the service would: only pairs that are close enough to be neighbours are judged."""
+    """Yield a verdict for each pair, as the service would give it. A pair too far apart for neighbours is distinct."""
     embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
     embedder = embeddings.get()
     entailer = None if settings.llm else entailment.get()

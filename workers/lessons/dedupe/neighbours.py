@@ -32,6 +32,7 @@ class Neighbourhood:
         """The audience of each lesson that has been compared and is active, or struck out."""
 
     def catch_up(self, connection: Connection, revision: int) -> None:
+        """Read the vectors and the statuses that have changed, up to `revision`."""
         fresh = select(passages.c.lesson_id, passages.c.vectors).where(
             passages.c.namespace == self._namespace, passages.c.revision > self.revision
         )

@@ -16,19 +16,22 @@ _SCHEMA = verdicts_schema({"pair": {"type": "integer"}, "verdict": {"enum": list
 
 
 class Pair(NamedTuple):
+    """The texts of two lessons, and the cosine between their vectors."""
+
     a: str
     b: str
     cosine: float
 
 
 def judge_locally(pair: Pair, entailer: Entailer | None) -> PairVerdict:
-    """With no model, only what the wording alone proves is found."""
+    """Judge a pair by local entailment. With no such model, only what the wording alone proves is found."""
     return compare(
         pair.a, pair.b, cosine=pair.cosine, relate=entailer.relate if entailer else lambda *_: Relation(0, 0)
     )
 
 
 def pairs_prompt(pairs: Sequence[Pair]) -> Prompt:
+    """Build the prompt that asks the language model for a verdict on each pair."""
     numbered = [
         {"pair": number, "a": shorten(pair.a, _MAX_TEXT_LENGTH), "b": shorten(pair.b, _MAX_TEXT_LENGTH)}
         for number, pair in enumerate(pairs, 1)
@@ -37,6 +40,7 @@ def pairs_prompt(pairs: Sequence[Pair]) -> Prompt:
 
 
 def read_verdicts(reply: str, pairs: Sequence[Pair]) -> list[PairVerdict]:
+    """Return a reply's verdict for each pair, or raise `UnusableReply`. One that the wording rules out is distinct."""
     try:
         given = find_object(reply, with_any_of=["verdicts"])["verdicts"]
         by_number = {int(it["pair"]): PairVerdict(it["verdict"].strip().lower()) for it in given}
@@ -52,7 +56,7 @@ def read_verdicts(reply: str, pairs: Sequence[Pair]) -> list[PairVerdict]:
 
 
 def _may_be(verdict: PairVerdict, pair: Pair) -> bool:
-    """These rules hold whoever judges."""
+    """Whether a pair's wording allows a verdict. These rules hold whoever judges."""
     if verdict is PairVerdict.CONTRADICTION:
         return not (is_incident(pair.a) or is_incident(pair.b))
     return share_particulars(pair.a, pair.b)

@@ -36,6 +36,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class NeighbourPair:
+    """A new lesson and one of its nearest neighbours, which are to be compared."""
+
     new_id: int
     other_id: int
     pair: Pair
@@ -43,13 +45,15 @@ class NeighbourPair:
 
 @dataclass(frozen=True)
 class PairRuling:
+    """The verdict on two neighbours, and who gave it."""
+
     comparison: NeighbourPair
     verdict: PairVerdict
     judge: str
 
 
 def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[NeighbourPair]]:
-    """The next lessons that are not yet compared, that have vectors, and what each is to be compared with."""
+    """Return the ids of the next lessons that have vectors and are not yet compared, and the pairs to judge."""
     store, namespace = batch.backend.store, batch.namespace
     has_vectors = select(passages.c.id).where(
         passages.c.lesson_id == lessons.c.id, passages.c.embedded_by + "" == fingerprint
@@ -85,6 +89,7 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
 
 
 def rule_on(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[PairRuling]:
+    """Judge each pair by the language model, or by local entailment where that gives no usable verdict."""
     rulings: list[PairRuling] = []
     for start in range(0, len(comparisons), PAIRS_PER_PROMPT):
         some = comparisons[start : start + PAIRS_PER_PROMPT]
@@ -112,7 +117,10 @@ def _ask_locally(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[Pai
 
 
 def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[PairRuling]) -> None:
-    """Duplicates go first, so that a contradiction is decided on the whole support of each side."""
+    """Merge the duplicates, decide the contradictions, and mark the new lessons as compared.
+
+    Duplicates go first, so that a contradiction is decided on the whole support of each side.
+    """
     for ruling in sorted(rulings, key=lambda it: it.verdict is not PairVerdict.DUPLICATE):
         if ruling.verdict is PairVerdict.DISTINCT:
             continue

@@ -47,6 +47,8 @@ _ORDERING = _set("over than instead before after then")
 
 
 class Contrast(NamedTuple):
+    """What sets two pieces of advice apart."""
+
     other_subject: bool
     """They are about different things, as "retry search calls" and "retry payment calls" are."""
     other_advice: bool
@@ -56,13 +58,14 @@ class Contrast(NamedTuple):
 
 
 def forbidden(text: str) -> str:
-    """The first clause with its prohibition taken out, or nothing if it has none."""
+    """Return the first clause with its prohibition taken out, or an empty text if it has none."""
     clause = re.split(r"[;:.] | - | — ", text)[0]
     permitted, count = _PROHIBITION.subn("", clause, count=1)
     return f"{capitalized(permitted).rstrip('.')}." if count else ""
 
 
 def contrast(a: str, b: str) -> Contrast:
+    """Find whether two pieces of advice differ in their subject, in what they advise, or in their means."""
     words_a, words_b = _words(a), _words(b)
     labels_a, labels_b = _numbers_that_name(words_a), _numbers_that_name(words_b)
     other_label = bool(labels_a - set(words_b) and labels_b - set(words_a))
@@ -82,7 +85,7 @@ def contrast(a: str, b: str) -> Contrast:
 
 
 def _steps(text: str) -> tuple[set[str], set[str]]:
-    """The terms of what comes first and of what comes second; empty where no order is given."""
+    """Return the terms of what comes first and of what comes second. Both are empty where no order is given."""
     text = text[:OPENING_LENGTH].lower()
     if found := _LEADING_ORDER.match(text):
         is_reversed, parts = found[1] != "after", (found[2], found[3])
@@ -104,7 +107,10 @@ def _reverse_an_order(a: str, b: str) -> bool:
 
 
 def _set_another_value(a: list[str], b: list[str]) -> bool:
-    """In whatever order of words: "serve it on port 80" against "use port 8080 for it"."""
+    """Whether two texts give one setting different values.
+
+    Their words may be in any order: "serve it on port 80" against "use port 8080 for it".
+    """
     settings_a, settings_b = ({pair for pair in pairwise(words) if pair[1][0].isdigit()} for words in (a, b))
     if not len(settings_a) == len(settings_b) == 1:
         return False
@@ -118,7 +124,7 @@ def _set_another_value(a: list[str], b: list[str]) -> bool:
 
 
 def forbidden_act(text: str) -> set[str]:
-    """The terms of the first telling word that a prohibition names: "force" and "push" in "never force-push"."""
+    """Return the terms of the first telling word that a prohibition names: "force" and "push" in "never force-push"."""
     found = _PROHIBITION.search(text[:OPENING_LENGTH])
     following = text[found.end() : found.end() + 200].split() if found else []
     return next(filter(None, (set(terms(word.replace("-", " "))) - _LIGHT_VERBS for word in following)), set())
@@ -135,7 +141,7 @@ def _stems(words: list[str]) -> list[str]:
 
 
 def _numbers_that_name(words: list[str]) -> set[str]:
-    """Such as "shard 2" and "on a 503", unlike "port 80" and "3 times"."""
+    """Return the numbers that name a thing, as in "shard 2" and "on a 503", unlike "port 80" and "3 times"."""
     return {
         word
         for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)

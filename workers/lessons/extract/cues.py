@@ -9,7 +9,10 @@ _CLAUSE_START = r"(?:^|(?<=[,:;—–>] )|(?<=—)|(?<= - )|(?<=\bso ))(?:(?:so|
 
 
 def _cue(*alternatives: str, after: str = r"\b") -> re.Pattern[str]:
-    """Each argument may hold several alternatives. Either kind of apostrophe matches."""
+    """Compile a pattern for any of these wordings, in any case.
+
+    Each argument may hold several alternatives. Either kind of apostrophe matches.
+    """
     return re.compile(rf"{after}(?:{'|'.join(alternatives)})(?!\w)".replace("'", "['’]"), re.IGNORECASE)
 
 

@@ -33,6 +33,8 @@ _FOUND_BY = {
 
 @dataclass(frozen=True)
 class Draft:
+    """A lesson that a message offers, before it is compared with the bank."""
+
     text: str
     kind: LessonKind
     title: str
@@ -54,16 +56,21 @@ class Draft:
 
     @property
     def is_warning(self) -> bool:
-        """Even where its goal completed."""
+        """Whether it warns of a gotcha or an assumption, even where its goal completed."""
         return GOTCHA_TAG in self.tags or ASSUMPTION_TAG in self.tags
 
     def text_key(self, *, agent: str) -> str:
-        """One agent's `specific` lesson must not swallow the same words from an agent that cannot see it."""
+        """Return the key that the same wording always has.
+
+        One agent's `specific` lesson must not swallow the same words from an agent that cannot see it.
+        """
         return digest(normalise(self.text), agent if self.applies_to == "specific" else "")
 
 
 @dataclass(frozen=True)
 class Offer:
+    """A completion's drafts, or the reason why it has none."""
+
     drafts: list[Draft]
     why_none: str
 
@@ -111,13 +118,17 @@ def offered_lessons(goal: GoalCompleted, briefed: Sequence[str] = (), *, users_r
 def from_findings(
     findings: Sequence[LessonFinding], goal: GoalCompleted, judge: Judge, briefed: Sequence[str]
 ) -> list[Draft]:
+    """Return a draft for each finding, except for filler, repeats and quotes of the goal's briefing."""
     is_quoted = quote_detector(briefed, framing=goal.title)
     new = (it for it in findings if not is_placeholder(it.text) and not is_quoted(it.text))
     return _without_repeats([from_finding(it, goal, judge) for it in new])
 
 
 def from_model(findings: Sequence[LessonFinding], goal: GoalCompleted, briefed: Sequence[str]) -> list[Draft]:
-    """A weak model copies out the title, or a piece of what was extracted. That is no better lesson."""
+    """Return drafts for the language model's findings, without those that only copy what is known.
+
+    A weak model copies out the title, or a piece of what was extracted. That is no better lesson.
+    """
     known = [goal.title, *(draft.text for draft in offered_lessons(goal, briefed).drafts)]
     wholes = [set(terms(text)) for text in known]
 
@@ -129,6 +140,7 @@ def from_model(findings: Sequence[LessonFinding], goal: GoalCompleted, briefed: 
 
 
 def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> Draft:
+    """Turn a finding into a draft, taking from its goal what it leaves out."""
     text, when_to_use = finding.text, finding.when_to_use or goal.title
     kind = finding.kind or ("guardrail" if is_prescriptive(text) else "reasoning")
     is_tool_output = judge is Judge.MODEL and rests_on_trace(text, goal)
@@ -175,11 +187,12 @@ def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Dr
 
 
 def title_of(text: str) -> str:
+    """Cut a lesson's text to a title of one line."""
     return one_line(text, MAX_TITLE_LENGTH)
 
 
 def _without_repeats(drafts: list[Draft]) -> list[Draft]:
-    """An agent often says in its summary what it also gives as a finding. The first wording stays."""
+    """Keep only the first wording of each lesson. An agent's summary often repeats one of its findings."""
     kept: dict[str, Draft] = {}
     for draft in drafts:
         text = normalise(draft.text)

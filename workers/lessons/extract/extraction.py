@@ -41,6 +41,8 @@ _GENERIC = frozenset(
 
 
 class Role(Enum):
+    """The part that a sentence plays in a lesson."""
+
     RULE = auto()
     REMEDY = auto()
     CAUSE = auto()
@@ -48,6 +50,8 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Extracted:
+    """A lesson that was found in a text, with the wording that marked it."""
+
     text: str
     kind: LessonKind
     cue: str
@@ -56,6 +60,8 @@ class Extracted:
 
 @dataclass(frozen=True)
 class Extraction:
+    """The lessons in a text, or the reason why it has none."""
+
     lessons: list[Extracted]
     why_none: str = ""
 
@@ -328,7 +334,7 @@ def _strongest(cued: list[_Cued], role: Role) -> _Cued | None:
 
 
 def _elaboration(cause: _Cued, cued: list[_Cued]) -> list[_Cued]:
-    """With no remedy to follow it, a cause has room for the next sentence, if that goes on explaining."""
+    """Return the sentence after a cause that has no remedy, if it goes on explaining and there is room."""
     room = MAX_PAIR_LENGTH - len(cause.text)
     return [
         it
@@ -338,7 +344,10 @@ def _elaboration(cause: _Cued, cued: list[_Cued]) -> list[_Cued]:
 
 
 def _with_symptom(chosen: list[_Cued], sentences: list[str], cued: list[_Cued]) -> list[_Cued]:
-    """A sentence that opens with "Root cause:" or "This leads to" means little without the one before it."""
+    """Put the preceding sentence in front of a lesson that refers back to it, or whose symptom it gives.
+
+    A sentence that opens with "Root cause:" or "This leads to" means little without the one before it.
+    """
     first = chosen[0]
     if first.position == 0 or any(it.role is Role.RULE and it.position == first.position - 1 for it in cued):
         return chosen

@@ -48,7 +48,7 @@ def is_telling_identifier(*, holders: int, documents: int) -> bool:
 
 
 def is_close_enough_to_block(*, cosine: float | None, shared_words: int, names_the_act: bool) -> bool:
-    """Stopping an agent needs more than being on the same subject."""
+    """Whether an action matches a guardrail well enough to be stopped. The same subject alone is too little."""
     if not names_the_act:
         return (cosine or 0) >= BLOCKING_COSINE_IN_OTHER_WORDS
     return (cosine or 0) >= BLOCKING_COSINE or shared_words >= BLOCKING_WORDS

@@ -22,13 +22,13 @@ def _signs(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
 
 
 def top_k(scores: NDArray[np.number], among: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
-    """In no order."""
+    """Return the places of the `count` highest scores of those in `among`, in no order."""
     places = np.flatnonzero(among)
     return places[np.argpartition(scores[places], -count)[-count:]] if len(places) > count else places
 
 
 class PassageVectors:
-    """Each passage has the same number of vectors. Passages are numbered from 0."""
+    """The vectors of passages, which are numbered from 0. Each passage has the same number of them."""
 
     def __init__(self) -> None:
         self._bytes: NDArray[np.int8] = np.zeros((0, 0, 0), dtype=np.int8)
@@ -37,7 +37,7 @@ class PassageVectors:
         self._signs: NDArray[np.uint64] = np.zeros((0, 0, 0), dtype=np.uint64)
 
     def set(self, passages: list[int], vectors: NDArray[np.float32]) -> None:
-        """`vectors` is by passage, vector and number."""
+        """Store these passages' vectors. The array's axes are the passage, the vector and the number."""
         signs = np.moveaxis(_signs(vectors), 0, -1)
         if max(passages) >= len(self._bytes):
             self._grow(max(_FIRST_CAPACITY, 2 * max(passages)), vectors.shape[1:], signs.shape[:-1])
@@ -54,10 +54,12 @@ class PassageVectors:
             self._bytes[:held], self._scales[:held], self._signs[..., :held] = before
 
     def first_of(self, passage: int) -> Vector:
+        """Return a passage's first vector, which is that of its lesson."""
         vector: Vector = self._bytes[passage, 0] * self._scales[passage, 0]
         return vector
 
     def present(self, count: int) -> NDArray[np.bool_]:
+        """Say for each of the first `count` passages whether it has vectors."""
         present = np.zeros(count, dtype=np.bool_)
         if len(self._scales):
             present[: len(self._scales)] = self._scales[:count, 0] > 0
@@ -66,7 +68,10 @@ class PassageVectors:
     def cosines(
         self, query: Vector, among: NDArray[np.bool_], *, also: NDArray[np.intp] | None = None, first_only: bool = False
     ) -> NDArray[np.float32]:
-        """For each passage, that of its closest vector. It is 0 but for the likeliest of `among`, and for `also`."""
+        """Return for each passage the cosine between the query and its closest vector.
+
+        It is worked out only for the likeliest of `among`, and for `also`. The others get 0.
+        """
         cosines, present = np.zeros(len(among), dtype=np.float32), self.present(len(among))
         compared = slice(1 if first_only else None)
         chosen = np.flatnonzero(among & present)
