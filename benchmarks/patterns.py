@@ -40,10 +40,12 @@ from workers.beliefs.scanner import scan_workspace
 from workers.hypotheses.imports.forecast_files import read_forecast_file as read_forecasts
 from workers.json_files import read_records
 from workers.judgement.replies import UnusableReply, find_object
+from workers.judgement.speech.user import read_message
 from workers.judgement.words import normalise, share_particulars
 from workers.lessons.extract.contrast import contrast
 from workers.lessons.extract.extraction import extract
 from workers.lessons.extract.quarantine import quote_detector, without_briefings
+from workers.lessons.recall.query import masked_query, query_parts
 from workers.reflect.ledger.extract import notes_in
 from workers.settings import Settings
 from workers.spark.local_answers import local_answers
@@ -337,6 +339,8 @@ def readers(folder: Path) -> Iterator[Subject]:
         ("sealing a text", _sealed, _PROSE + _SECRETS),
         ("sealing a structure", seal_json, _MESSAGES),
         ("lesson extraction", partial(extract, failed=True), _PROSE),
+        ("a user's message", partial(read_message, embedder=None), _PROSE),
+        ("a recall's query", lambda it: query_parts(masked_query(it)), _PROSE),
         ("local answers", _answered, _PROSE),
         ("notes for reflection", _noted, _PROSE),
         ("comparing lessons", _compared, _PROSE),
