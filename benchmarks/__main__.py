@@ -11,6 +11,7 @@ FEATURES = (
     "learning",
     "decisions",
     "transcripts",
+    "checks",
     "shortlist",
     "pairs",
     "prompts",

@@ -9,6 +9,7 @@ from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindpar
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
 from workers.lessons.citations import flags_on
+from workers.lessons.commands.preview import preview
 from workers.lessons.responses import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
 from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
@@ -165,6 +166,7 @@ def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDeta
         evidence=found,
         wordings={member.name: member.text for member in merged},
         history=[StatusChange(**it) for it in connection.execute(changes).mappings()],
+        commands=preview(connection, row, merged),
     )
 
 

@@ -76,6 +76,26 @@ class StatusChange(BaseModel):
     reason: str
 
 
+class RecentCommand(BaseModel):
+    """A command from a goal's steps."""
+
+    command: str
+    goal_id: str
+    at: datetime
+
+
+class CommandMatches(BaseModel):
+    """The commands that break a guardrail."""
+
+    matches: list[str]
+    """In plain words."""
+    checked: int
+    """How many recent commands it was tried on."""
+    hit: int
+    recent: list[RecentCommand]
+    """The latest of those that it would have hit."""
+
+
 class LessonDetail(Lesson):
     """A lesson with its evidence, its other wordings and its history."""
 
@@ -83,6 +103,8 @@ class LessonDetail(Lesson):
     wordings: dict[str, str]
     """The lessons that were merged into it."""
     history: list[StatusChange]
+    commands: CommandMatches | None = None
+    """None where it matches no command exactly."""
 
 
 LessonAction = Literal["retire", "restore", "approve", "split", "block", "unblock"]

@@ -152,6 +152,7 @@ def show(
         # The type is `success` for an uncertain goal and a stated lesson too.
         ("kind", lesson.kind + (", from a failure" if lesson.type == "failure" else "")),
         ("status", f"{lesson.status}{reason}"),
+        *_command_rows(lesson),
         *(("flagged", note) for note in lesson.flags),
         ("support", lesson.support),
         ("helped", f"in {lesson.helped} of {counted(lesson.outcomes, 'goal')} that were told it"),
@@ -164,6 +165,17 @@ def show(
         *(("evidence", _evidence_line(it)) for it in lesson.evidence),
     ]
     out.print(pairs(rows, indent=2))
+
+
+def _command_rows(lesson: LessonDetail) -> list[tuple[str, str]]:
+    if not (commands := lesson.commands):
+        by_subject = ", so it blocks calls on its subject" if lesson.blocking else ", so it warns of no call"
+        return [("matches", f"no exact command{by_subject}")] if lesson.kind == "guardrail" else []
+    return [
+        *(("matches", it) for it in commands.matches),
+        ("would hit", f"{commands.hit} of {counted(commands.checked, 'recent command')}"),
+        *(("", f"{it.command} ({it.goal_id})") for it in commands.recent),
+    ]
 
 
 def _evidence_line(evidence: Evidence) -> str:

@@ -11,8 +11,8 @@ from workers.judgement.judge import Judge
 from workers.judgement.speech.user import Sentence
 from workers.lessons.conversation.reading import TOLD_ALONE, ReadTurn
 from workers.lessons.extract import cues
-from workers.lessons.extract.drafts import PITFALL, Draft, title_of
-from workers.lessons.extract.extraction import is_prescriptive, is_specific
+from workers.lessons.extract.drafts import PITFALL, Draft, kind_of, title_of
+from workers.lessons.extract.extraction import is_specific
 
 RULE_CHANCE, RULE_AMONG_TALK, LESS_WITH_A_SIGN = 0.6, 0.8, 0.15
 _MOSTLY_TALK = 0.4
@@ -93,7 +93,7 @@ def _tidy(text: str) -> str:
 def _draft(text: str, goal: GoalCompleted) -> Draft:
     return Draft(
         text=text,
-        kind="guardrail" if is_prescriptive(text) else "reasoning",
+        kind=kind_of(text),
         title=title_of(text),
         when_to_use=goal.title,
         category=goal.category,

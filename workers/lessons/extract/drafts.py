@@ -9,6 +9,7 @@ from hotwash.messages import GoalCompleted, OutcomeClass
 from workers.judgement.judge import Judge
 from workers.judgement.sentences import one_line
 from workers.judgement.words import cited_belief, digest, is_placeholder, normalise, terms
+from workers.lessons.commands.compiling import compile_rule
 from workers.lessons.extract.extraction import Extracted, extract, is_prescriptive
 from workers.lessons.extract.quarantine import (
     is_pasted,
@@ -139,10 +140,15 @@ def from_model(findings: Sequence[LessonFinding], goal: GoalCompleted, briefed: 
     return [draft for draft in from_findings(findings, goal, Judge.MODEL, briefed) if not is_a_piece(draft)]
 
 
+def kind_of(text: str) -> LessonKind:
+    """Return `guardrail` for a text that says what to do or rules out a command, and else `reasoning`."""
+    return "guardrail" if is_prescriptive(text) or compile_rule(text).matches else "reasoning"
+
+
 def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> Draft:
     """Turn a finding into a draft, taking from its goal what it leaves out."""
     text, when_to_use = finding.text, finding.when_to_use or goal.title
-    kind = finding.kind or ("guardrail" if is_prescriptive(text) else "reasoning")
+    kind = finding.kind or kind_of(text)
     is_tool_output = judge is Judge.MODEL and rests_on_trace(text, goal)
     return Draft(
         text=text,

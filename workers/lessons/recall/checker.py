@@ -1,11 +1,20 @@
 """Check one action against the guardrails: a tool call by exact matches, and prose by its subject."""
 
+import re
+import threading
 import uuid
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
+from sqlalchemy import bindparam, select
+
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, CheckRequest, RecalledLesson
+from hotwash.experience import command_of
 from workers.judgement.words import terms
+from workers.lessons.commands.matches import Fit, Layers, Rule, commands_in
+from workers.lessons.commands.rulebook import Breach, Rulebook
 from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.keys import session_key
 from workers.lessons.recall.describing import describe
@@ -13,6 +22,8 @@ from workers.lessons.recall.index import Asker, Hit
 from workers.lessons.recall.query import masked_query
 from workers.lessons.recall.ranking import is_close_enough_to_block
 from workers.lessons.recall.receipts import CHECK, Receipt, keep_receipt, told_to
+from workers.lessons.tables import briefed, briefings
+from workers.store.sql import read_revisions
 from workers.store.transactions import Store
 
 Search = Callable[[str, Asker, str], list[Hit]]
@@ -20,24 +31,68 @@ Search = Callable[[str, Asker, str], list[Hit]]
 Found = tuple[int, RecalledLesson]
 """A lesson that an action runs into: the id of its row, and what is told."""
 
+_WARNED = (
+    select(briefed.c.lesson_id)
+    .join_from(briefed, briefings)
+    .where(briefings.c.session == bindparam("session"), briefings.c.arm == CHECK)
+)
+_REQUIREMENT = re.compile(r"(?i)always \w+ ([^,.;:]{1,200}?)(?: (?:before|after|when|because|so)\b|[,.;:]|$)")
+
 
 class Checker:
-    """Answers checks."""
+    """Answers checks. It holds the compiled rules, so a process needs only one."""
 
     def __init__(self, store: Store, search: Search) -> None:
         self._store, self._search = store, search
+        self._rulebooks: dict[str, Rulebook] = {}
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def check(self, request: CheckRequest) -> ActionCheck:
         """Return the guardrails that an action runs into."""
-        blocking, warning = self._by_subject(request)
+        blocking, warning = self._by_exact_match(request) if request.tool else self._by_subject(request)
+        if request.tool:
+            warning = [] if blocking else [*warning, *self._other_warnings(request)]
         session = session_key(request.agent, request.session_id)
-        with self._store.read() as connection:
-            told = told_to(connection, request.namespace, session) if session and (blocking or warning) else set()
+        told = self._told(request, session) if session and (blocking or warning) else set()
         shown = [*blocking, *(it for it in warning if it[0] not in told)][:DEFAULT_LIMIT]
         if session:
             self._note_as_told(request, session, [row_id for row_id, _ in shown if row_id not in told])
         verdict: Literal["allow", "warn", "block"] = "block" if blocking else "warn" if shown else "allow"
         return ActionCheck(verdict=verdict, guardrails=[lesson for _, lesson in shown])
+
+    def warm_up(self, namespace: str) -> None:
+        """Compile a namespace's guardrails ahead of its first check."""
+        with self._rulebook(namespace):
+            pass
+
+    def _other_warnings(self, request: CheckRequest) -> list[Found]:
+        """Return the warnings on a call that come from no rule. Each is given once in a session, as a rule's is."""
+        return []
+
+    def _by_exact_match(self, request: CheckRequest) -> tuple[list[Found], list[Found]]:
+        """Return the guardrails that block a call, and those that warn of it."""
+        commands = commands_in(command_of(request.tool or "", request.action))
+        with self._rulebook(request.namespace) as rulebook:
+            breaches = rulebook.breaches(commands, request.agent, request.project)
+            blockers = rulebook.blocking(request.agent, request.project)
+        if blocking := [it for it in breaches if it.guardrail.blocking]:
+            return self._describe(blocking), []
+        unsure = {it.id: it.rule for it in blockers if not it.rule.is_whole or it.rule.fit(commands) is Fit.UNCLEAR}
+        close, _ = self._by_subject(request) if unsure else ([], [])
+        close = [(row_id, it) for row_id, it in close if row_id in unsure]
+        close = [(row_id, it) for row_id, it in close if not _obeys(unsure[row_id], it.text, commands, request.action)]
+        return close, self._describe(breaches)
+
+    def _describe(self, breaches: Sequence[Breach]) -> list[Found]:
+        if not breaches:
+            return []
+        hits = [Hit(it.guardrail.id, it.wording_id, it.guardrail.blocking) for it in breaches]
+        with self._store.read() as connection:
+            described = describe(connection, hits)
+        return [
+            (it.guardrail.id, lesson.model_copy(update={"why": f"matches {it.matched}"}))
+            for it, lesson in zip(breaches, described, strict=True)
+        ]
 
     def _by_subject(self, request: CheckRequest) -> tuple[list[Found], list[Found]]:
         """Return the guardrails on an action's subject: those that are close enough to block it, and the others."""
@@ -55,8 +110,40 @@ class Checker:
             (blocking if blocks else others).append((hit.lesson_id, lesson))
         return blocking, others
 
+    def _told(self, request: CheckRequest, session: str) -> set[int]:
+        """Return what need not be said again. An agent that breaks a rule has not kept its briefing in mind."""
+        with self._store.read() as connection:
+            if request.tool:
+                return set(connection.scalars(_WARNED, {"session": session}))
+            return told_to(connection, request.namespace, session)
+
     def _note_as_told(self, request: CheckRequest, session: str, row_ids: Sequence[int]) -> None:
         if row_ids:
             receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK)
             with self._store.write() as connection:
                 keep_receipt(connection, receipt, row_ids)
+
+    @contextmanager
+    def _rulebook(self, namespace: str) -> Iterator[Rulebook]:
+        with self._locks[namespace]:
+            with self._store.read() as connection:
+                revisions, rulebook = read_revisions(connection, namespace), self._rulebooks.get(namespace)
+                if rulebook is None or not revisions.can_follow(rulebook.revision):
+                    rulebook = Rulebook(namespace)
+                if revisions.latest != rulebook.revision:
+                    rulebook.catch_up(connection, revisions.latest)
+                    self._rulebooks[namespace] = rulebook
+            yield rulebook
+
+
+def _obeys(rule: Rule, text: str, commands: Sequence[Layers], action: str) -> bool:
+    """Whether a call does what a rule on its subject asks for, and nothing that the rule forbids."""
+    if rule.fit(commands) is Fit.UNCLEAR:
+        return rule.has_its_prerequisite(commands)
+    others = [it for it in commands if not rule.accepts(it)]
+    if act := forbidden_act(text):
+        words = (word for layers in others for call in layers for word in (call.program, *call.flags, *call.values))
+        return len(others) < len(commands) and not act <= set(terms(" ".join(words)))
+    # "Always build indexes concurrently" is obeyed by a call that has both words.
+    required = set(terms(found[1])) if (found := _REQUIREMENT.match(text)) else set()
+    return len(others) < len(commands) or (len(required) > 1 and required <= set(terms(action)))

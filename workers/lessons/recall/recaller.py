@@ -135,6 +135,7 @@ class Recaller:
         with self._store.read() as connection:
             in_use = connection.scalars(select(namespaces.c.name).where(lately.exists())).all()
         for namespace in in_use:
+            self._checker.warm_up(namespace)
             with self._index(namespace, self._model.get(may_download=False)):
                 pass
 

@@ -1,0 +1,1 @@
+"""Rules about shell commands, compiled from a guardrail's text into exact matches."""

@@ -1,0 +1,116 @@
+"""What is known about common programs: their names, subcommands, and the other spellings of their flags."""
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def _pairs(words: str) -> dict[str, str]:
+    return {short: long for short, _, long in (pair.partition("=") for pair in words.split())}
+
+
+WITHOUT_SUBCOMMANDS = _set(
+    """rm rmdir mv cp ln chmod chown chgrp dd mkfs shred cat grep egrep rg ag ack find fd sed awk ls curl wget ssh scp
+    rsync kill killall pkill tar unzip sleep pytest unittest jest mocha rspec phpunit tox nox mypy pyright black isort
+    flake8 pylint eslint prettier tsc psql mysql sqlite3 mongosh pg_dump pg_restore dropdb createdb vim vi nano emacs
+    less more head tail touch echo jq yq python node ruby perl php java gcc clang reboot shutdown crontab iptables
+    ansible-playbook gofmt rustfmt rubocop shellcheck netstat ss ifconfig telnet ftp sftp ts-node tsx virtualenv su"""
+)
+"""The order of these programs' operands does not matter."""
+PROGRAMS = WITHOUT_SUBCOMMANDS | _set(
+    """git gh glab hg svn npm npx pnpm yarn bun bunx deno nvm pip pipx uv uvx poetry pipenv pdm hatch conda mamba twine
+    ruff alembic django-admin flask celery cargo rustup go make just task cmake ninja bazel mvn gradle gradlew dotnet
+    composer bundle gem rails rake mix docker docker-compose podman kubectl helm kustomize minikube terraform tofu
+    terragrunt pulumi cdk ansible vagrant aws gcloud gsutil az heroku vercel netlify fly flyctl wrangler firebase
+    supabase prisma drizzle-kit knex flyway dbt redis-cli systemctl service journalctl apt apt-get yum dnf apk brew
+    snap pacman sudo doas xargs nohup timeout vitest playwright cypress biome webpack vite turbo nx lerna pre-commit
+    nginx certbot openssl ufw swift xcodebuild flutter pod ip bash sh zsh"""
+)
+ALSO_ENGLISH = _set(
+    """find cat kill sleep black less more head tail touch echo node go make just task mix bundle gem service snap fly
+    timeout hatch poetry flask swift pod ip reboot shutdown rake cargo helm composer playwright prettier shred turbo"""
+)
+TASK_RUNNERS = _set("make just task rake")
+PACKAGE_SCRIPTS = _set("npm pnpm yarn bun")
+INTERPRETERS = _set("python node bash sh zsh ruby perl php")
+ONLY_READ_TEXT = _set("echo printf grep rg man")
+SUBCOMMANDS = _set(
+    """add am amend apply audit autoremove bisect branch build cache check checkout cherry-pick ci clean clear clippy
+    clone commit compose config container cp create db delete deploy deployment describe destroy dev diff disable down
+    downgrade drain drop edit enable exec fetch fix flush flushall flushdb fmt format freeze gc generate get image
+    import init install kill lint list lock log login logs merge migrate mod mv namespace network new node pip plan pod
+    pr prune publish pull purge push rb rebase refresh release reload remote remove repo reset restart restore revert
+    revision rm rmi rollback rollout run s3 scale seed serve set show stash start state status stop submodule switch
+    sync system tag taint test tidy uninstall up update upgrade vet volume workspace worktree"""
+)
+"""Words that go on with a command in a rule that has no backticks."""
+
+RIVALS = {
+    **{name: sorted(PACKAGE_SCRIPTS - {name}) for name in PACKAGE_SCRIPTS},
+    "uv": ["pip", "pipenv", "poetry"],
+    "poetry": ["pip install", "pipenv"],
+    "podman": ["docker"],
+    "tofu": ["terraform"],
+}
+"""What "always use" one of these rules out."""
+TEST_RUNNERS = (
+    *("pytest", "unittest", "tox", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "cargo nextest"),
+    *(f"{name} test" for name in sorted(PACKAGE_SCRIPTS | TASK_RUNNERS)),
+    *(f"{name} test" for name in ("go", "cargo", "mvn", "gradle", "gradlew", "dotnet", "deno", "mix", "rails")),
+    *(f"{name} test" for name in ("manage.py", "playwright", "bazel", "swift", "flutter")),
+)
+
+LONG_FLAGS_HAVE_ONE_DASH = _set("terraform tofu terragrunt go gofmt find java gcc clang openssl xcodebuild ffmpeg")
+FLAGS_WITH_A_VALUE = {
+    "git": _set("-C -c --git-dir --work-tree"),
+    "kubectl": _set("-n --namespace --context --kubeconfig"),
+    "helm": _set("-n --namespace --kube-context"),
+    "docker": _set("-H --context"),
+    "aws": _set("--profile --region"),
+    "make": _set("-C -f"),
+    "npm": _set("--prefix -w --workspace"),
+    "pnpm": _set("--filter -F -C --dir"),
+    "alembic": _set("-c --config"),
+}
+"""Flags that may stand before a subcommand."""
+LONG_FLAGS = {
+    "": _pairs("-f=--force -y=--yes"),
+    "rm": _pairs("-r=--recursive -R=--recursive"),
+    "cp": _pairs("-r=--recursive -R=--recursive"),
+    "chmod": _pairs("-R=--recursive"),
+    "chown": _pairs("-R=--recursive"),
+    "grep": _pairs("-r=--recursive -R=--recursive -f=--file"),
+    "sed": _pairs("-i=--in-place -f=--file"),
+    "curl": _pairs("-k=--insecure -f=--fail -s=--silent -L=--location -X=--request"),
+    "rsync": _pairs("-n=--dry-run -a=--archive"),
+    "kill": _pairs("-KILL=-9 -SIGKILL=-9"),
+    "pkill": _pairs("-KILL=-9 -SIGKILL=-9 -f=--full"),
+    "pytest": _pairs("-x=--exitfirst -q=--quiet -v=--verbose -n=--numprocesses"),
+    "jest": _pairs("-u=--updateSnapshot -i=--runInBand"),
+    "git": _pairs("-m=--message"),
+    "git push": _pairs("-d=--delete -u=--set-upstream -n=--dry-run"),
+    "git commit": _pairs("-n=--no-verify -a=--all -s=--signoff -S=--gpg-sign"),
+    "git add": _pairs("-A=--all -p=--patch -n=--dry-run"),
+    "git clean": _pairs("-n=--dry-run"),
+    "git pull": _pairs("-r=--rebase"),
+    "git rebase": _pairs("-i=--interactive"),
+    "git branch": _pairs("-d=--delete"),
+    "npm": _pairs("-g=--global -D=--save-dev -E=--save-exact"),
+    "pnpm": _pairs("-g=--global -D=--save-dev -E=--save-exact -r=--recursive -F=--filter"),
+    "pip": _pairs("-U=--upgrade -e=--editable -r=--requirement"),
+    "cargo": _pairs("-r=--release -p=--package"),
+    "docker": _pairs("-a=--all -d=--detach"),
+    "docker compose": _pairs("-v=--volumes -f=--file"),
+    "kubectl": _pairs("-n=--namespace -A=--all-namespaces -f=--filename"),
+    "helm": _pairs("-n=--namespace -f=--values"),
+    "apt": _pairs("--assume-yes=--yes"),
+    "apt-get": _pairs("--assume-yes=--yes"),
+}
+"""For every program, for one, or for one of its subcommands."""
+FULL_WORDS = {
+    "npm": _pairs("i=install add=install t=test rm=uninstall remove=uninstall run-script=run"),
+    "pnpm": _pairs("i=install t=test rm=remove"),
+    "kubectl": _pairs("ns=namespace namespaces=namespace po=pod pods=pod deploy=deployment deployments=deployment"),
+    "helm": _pairs("delete=uninstall"),
+    "redis-cli": _pairs("FLUSHALL=flushall FLUSHDB=flushdb KEYS=keys"),
+}
