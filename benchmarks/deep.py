@@ -30,7 +30,7 @@ def compare(database: str) -> None:
         for first in range(WARM_UP, WARM_UP + ROUNDS * COMPLETIONS, COMPLETIONS):
             incidents = list(map(incident, range(first, first + COMPLETIONS)))
             our_runs.append(ours.time((it.message() for it in incidents), until=KINDS))
-            with ours.paused():  # It is settling, which would slow the model down.
+            with ours.paused():  # It is deduplicating, which would slow the model down.
                 same_texts.append(model.time(last_embedded(ours)))
                 whole_events.append(model.time([[f"{it.title}: {it.summary}"] for it in incidents]))
         ours.require_done(WARM_UP + ROUNDS * COMPLETIONS)
@@ -43,18 +43,18 @@ def compare(database: str) -> None:
     show("  Against the model, on two texts and on one", " and ".join(f"{share:.0%}" for share in shares))
 
 
-def settling() -> None:
+def deduplication() -> None:
     with rig() as ours:
         ours.time((incident(number).message() for number in range(COMPLETIONS)), until=KINDS)
         with metered(COMPLETIONS, ours.roots) as run:
             ours.wait_for(DEDUPLICATE_LESSONS)
-    show("Settling them afterwards, by local entailment", describe([run]))
+    show("Deduplicating them afterwards, by local entailment", describe([run]))
 
 
 def main() -> None:
     for database in DATABASES:
         compare(database)
-    settling()
+    deduplication()
 
 
 if __name__ == "__main__":

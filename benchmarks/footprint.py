@@ -21,7 +21,7 @@ def seconds_until_ready() -> float:
 
 
 def most_memory(ours: Rig) -> float:
-    """While it learns, settles and recalls."""
+    """Return the most memory in use while it learns, deduplicates and recalls."""
     incidents, weights = list(map(incident, range(LOAD))), []
     # What an agent finds itself is embedded by the spark worker, which so loads the model too.
     ours.publish(json.dumps(it.message(findings={"gaps": [it.symptom]})) for it in incidents)

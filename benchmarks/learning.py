@@ -42,7 +42,7 @@ def measure_extraction(up: Up, outcomes: list[dict[str, Any]]) -> None:
     show("Median length of a lesson", statistics.median(len(text) for texts in reflections for text in texts))
 
     up.settled(seconds=900)
-    show("CPU seconds of the worker that settles them", f"{cpu_seconds(up, 'worker-loops') - cpu_before:.0f}")
+    show("CPU seconds of the worker that deduplicates them", f"{cpu_seconds(up, 'worker-loops') - cpu_before:.0f}")
     before = up.json("lessons", "list")
     show("Lessons", dict(Counter(lesson["status"] for lesson in before)))
     up.json("publish", path, "--wait")

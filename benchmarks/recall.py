@@ -45,7 +45,7 @@ class QuickEmbedder:
 
 
 def fill(ours: Rig, incidents: Sequence[Incident], model: QuickEmbedder) -> None:
-    """Through the code that stores lessons, but with no jobs, and as already settled."""
+    """Fill the bank through the code that stores lessons, but with no jobs, and as already deduplicated."""
     for some in in_pages(incidents, size=1000):
         envelopes = [seal(it.message()) for it in some]
         with ours.store.change("default") as change:

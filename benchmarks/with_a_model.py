@@ -38,7 +38,7 @@ def compare(*, seconds: float, threads: int) -> None:
             for database, service in ours.items():
                 service.resume()
                 runs[database].append(service.time((it.message() for it in some), until=KINDS))
-                service.pause()  # It is settling, which would slow the next one down.
+                service.pause()  # It is deduplicating, which would slow the next one down.
             runs["mem0"].append(theirs.time(some, threads=threads))
         for service in ours.values():
             service.resume()

@@ -131,7 +131,7 @@ class GoalCompleted(Message):
     signals: Texts = Field(default_factory=list)
     """What a strategic scan noticed."""
     hypothesis_id: Name | None = None
-    """The hypothesis that this goal was to settle."""
+    """The hypothesis that this goal was to resolve."""
     verdict: Verdict | None = None
     """Whether that hypothesis came true."""
 

@@ -98,7 +98,7 @@ def questions_for(
     return [it for it in known if it.id in chosen or (run.is_misaligned and it.id == ASPIRATION_GENERATION)]
 
 
-class Checker:
+class SparkChecker:
     """Checks the completions of one transaction. `finish` writes what they have in common."""
 
     def __init__(self, change: Change, settings: Settings) -> None:

@@ -25,7 +25,7 @@ from workers.lessons.passages import embedded_situations
 from workers.lessons.queries import latest_in_category
 from workers.settings import Settings
 from workers.spark import bookkeeping
-from workers.spark.check import Checker, Source, answers_by_name, load_runs, questions_for
+from workers.spark.check import Source, SparkChecker, answers_by_name, load_runs, questions_for
 from workers.spark.completions import Completion, completions_in
 from workers.spark.model_answers import MAX_KNOWN_LESSONS, Background, read_findings, spark_prompt
 from workers.spark.questions import Question, load_questions
@@ -95,7 +95,7 @@ def ask_the_model(batch: Batch, embedder: Embedder | None) -> list[ModelFindings
 
 def apply_model_findings(change: Change, settings: Settings, found: Sequence[ModelFindings]) -> None:
     """Bank the language model's lessons, and pass its other answers through the gates."""
-    checker, runs = Checker(change, settings), load_runs(change.connection, [it.completion.id for it in found])
+    checker, runs = SparkChecker(change, settings), load_runs(change.connection, [it.completion.id for it in found])
     for it in found:
         checker.decisions += [Decision(it.completion.id, "model", "dropped an answer", why) for why in it.dropped]
         if not it.lessons:

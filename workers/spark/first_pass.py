@@ -14,7 +14,7 @@ from workers.lessons.conversation.turns import completions_that_taught
 from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
 from workers.spark import bookkeeping
-from workers.spark.check import Checker, Source, SparkRun, answers_by_name
+from workers.spark.check import Source, SparkChecker, SparkRun, answers_by_name
 from workers.spark.completions import GOAL, Completion, jobs_for
 from workers.spark.handlers.memory import record_pattern_outcomes
 from workers.spark.local_answers import local_answers
@@ -45,7 +45,7 @@ def check_completions(
     """Pass each completion's answers through the gates, keep its books, and queue the language model's turn."""
     settings, completions = backend.settings, [completion for completion, _ in answered]
     thoughtful = [completion for completion in completions if effective_class(completion.message) != "routine"]
-    checker = Checker(change, settings)
+    checker = SparkChecker(change, settings)
     checker.decisions += bookkeeping.keep_books(change, settings, completions)
     # An agent's streak is answered by its first completion here that is asked anything.
     firsts = {it.message.agent: it.id for it in reversed(thoughtful) if it.type == GOAL}

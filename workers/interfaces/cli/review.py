@@ -132,7 +132,7 @@ def _print_resolved(result: ResolveResult) -> None:
         "waiting for a measurement": result.measurement_pending,
         "expired": result.expired,
         "unresolvable": result.unresolvable,
-        "micro settled": result.micro_settled,
+        "micro closed": result.micro_settled,
     }
     rest = "".join(f", {number:,} {label}" for label, number in others.items() if number)
     say(f"{result.newly_resolved:,} resolved now{rest}.")

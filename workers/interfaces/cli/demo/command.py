@@ -120,7 +120,7 @@ def _play(client: Client, service: Service) -> dict[str, Any]:
     heading("One blocker in two wordings, so reflection asks the operator")
     proposals = _play_reflection(client, service)
 
-    heading("What was learned, once duplicates and contradictions have settled")
+    heading("What was learned, once duplicates are merged and contradictions decided")
     lessons = service.get(list[Lesson], "lessons")
     print_lessons(lessons.value)
 
