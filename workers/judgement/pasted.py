@@ -19,12 +19,12 @@ _INTRODUCES_A_QUOTE = re.compile(
     r"(?i)\b(?:says?|said|wrote|writes|reads|sent|replied|pasted|e-?mail|message|comment|review|ticket|issue|docs?|readme"
     r"|output|errors?|logs?)\b[^.:?!]{0,40}:$"
 )
-_MIN_LETTER_SHARE, _MIN_JUDGED_LENGTH = 0.6, 25
+_MIN_LETTER_SHARE, _MIN_JUDGED_LENGTH = 0.8, 25
 
 
 def _is_machine_line(line: str) -> bool:
     plain = _INLINE_CODE.sub("code", line.strip()[:1000])
-    letters = sum(it.isalpha() or it == " " for it in plain)
+    letters = sum(it.isalnum() or it in " ,.'%" for it in plain)
     is_symbols = len(plain) >= _MIN_JUDGED_LENGTH and letters < _MIN_LETTER_SHARE * len(plain)
     return is_symbols or plain.endswith(_CODE_ENDING) or bool(_MACHINE_LINE.match(line[:300]))
 

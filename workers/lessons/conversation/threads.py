@@ -15,7 +15,7 @@ from workers.lessons.passages import Embedded, unpack
 DECIDES, DECIDES_AT_THE_OPENING = 0.7, 0.88
 # The agent's conceding, or the user's stopping it, each show a correction.
 LESS_WITH_A_SIGN = 0.25
-MOSTLY = 0.65
+MOSTLY, DECIDES_BY_ITSELF = 0.65, 0.92
 # Once a task has a decision, it takes little for more of its words to be kept.
 ADDS, WORTH_KEEPING = 0.4, 0.12
 # How close a message must be to the last turns, in meaning or in shared words, to go on with their task.
@@ -121,7 +121,7 @@ def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
         return [it for it in reading.said if it.act == "decision" and it.lasts >= DECIDES_AT_THE_OPENING]
     # One likely sentence among questions and musings is more often a misreading than a decision.
     is_mostly_so = fmean(it.lasts for it in reading.said) >= needed * MOSTLY
-    return [it for it in reading.said if it.lasts >= needed and is_mostly_so]
+    return [it for it in reading.said if it.lasts >= (needed if is_mostly_so else max(needed, DECIDES_BY_ITSELF))]
 
 
 def _adds_to_it(turns: Sequence[Turn], place: int) -> bool:
@@ -148,12 +148,15 @@ def _task_of(opening: Reading) -> tuple[str, int]:
 
 def _quotes(turns: Sequence[Turn], *, deciding: set[int], skip: int) -> Iterator[str]:
     """Yield what each turn adds, in quotes. Where it is too much, the sentences least likely to last are left out."""
+    whole = deciding | {
+        place for place in range(1, len(turns)) if turns[place - 1].reading.asked or _adds_to_it(turns, place)
+    }
     candidates = [
         (place, number, it)
         for place, turn in enumerate(turns)
         for number, it in enumerate(turn.reading.said)
         if (place > 0 or number >= skip)
-        and (it.lasts >= WORTH_KEEPING or _gives_a_value(it) or (place in deciding and it.act not in _NO_CONTENT))
+        and (it.lasts >= WORTH_KEEPING or _gives_a_value(it) or (place in whole and it.act not in _NO_CONTENT))
     ]
     kept, room = set(), MAX_SAID_LENGTH
     for place, number, it in sorted(candidates, key=lambda each: -each[2].lasts - ADDS * _gives_a_value(each[2])):

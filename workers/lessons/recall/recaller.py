@@ -38,6 +38,8 @@ _IN_USE_FOR = timedelta(days=7)
 _GUARDRAILS_CONSIDERED = 50
 # Beyond the limit, for those that turn out to repeat another.
 _SPARE_HITS = 2
+# A session's hits are ranked again, by their strength.
+_RERANKED = 10
 _OWN_LESSONS_READ = 20
 
 
@@ -117,7 +119,9 @@ class Recaller:
             known = index.leaders_of(known)
             pinned = [it for it in index.pinned(asker) if it.lesson_id not in known][:MAX_PINNED] if session else []
             known |= {it.lesson_id for it in pinned}
-            hits = index.search(parts, asker, limit=request.limit + _SPARE_HITS + len(pinned))
+            hits = index.search(
+                parts, asker, limit=request.limit + len(pinned) + (_RERANKED if session else _SPARE_HITS)
+            )
             topics = [index.with_amendments(hit, asker) for hit in (clear_matches(hits) if session else hits)]
         return pinned, new_topics(topics, known=known)
 

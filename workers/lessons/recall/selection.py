@@ -9,8 +9,9 @@ from workers.judgement.words import normalise
 from workers.lessons.recall.index import Hit
 
 MAX_PINNED = 10
-# Strength is the cosine, plus the share of the query's words that the lesson holds.
-MIN_STRENGTH, NEAR_THE_BEST, MIN_COSINE = 0.5, 0.75, 0.28
+# Strength is the cosine, plus half the share of the query's words that the lesson holds.
+MIN_STRENGTH_OF_A_RULE, MIN_STRENGTH, STRONG = 0.35, 0.46, 0.6
+NEAR_THE_BEST, MIN_COSINE = 0.7, 0.28
 _ERROR_CODE = re.compile(r"[A-Z]+-?\d{3,}|E[A-Z]{5,}|[45]\d\d")
 _MAX_VERSIONS_OF_A_DECISION = 5
 _MAX_COMPARED_LENGTH = 5000
@@ -20,22 +21,30 @@ Topic = Sequence[Hit]
 
 
 def clear_matches(hits: Sequence[Hit]) -> list[Hit]:
-    """Keep the user's rules and the hits that match about as well as the best, the strongest first.
+    """Keep the best hit, and those that are strong in their own right, the strongest first.
 
-    A session is briefed at every prompt, unasked, so it is told less than one who asks.
+    A session is briefed at every prompt, unasked. Within one project most lessons are somewhat close to any task, and
+    of the weak matches only the best is right as often as not.
     """
-    strong = sorted((it for it in hits if _is_plain(it)), key=_strength, reverse=True)
-    return [it for it in strong if it.is_a_users_rule or _strength(it) >= NEAR_THE_BEST * _strength(strong[0])]
+    ranked = sorted(filter(_is_plain, hits), key=_strength, reverse=True)
+    needed = max(STRONG, NEAR_THE_BEST * _strength(ranked[0])) if ranked else 0
+    return [
+        it
+        for place, it in enumerate(ranked)
+        if place == 0 or it.cosine is None or _strength(it) >= (MIN_STRENGTH if it.is_a_users_rule else needed)
+    ]
 
 
 def _strength(hit: Hit) -> float:
-    return (hit.cosine or 0) + hit.coverage
+    return (hit.cosine or 0) + hit.coverage / 2
 
 
 def _is_plain(hit: Hit) -> bool:
     """Whether a match rests on an error code, or on both meaning and words. A file's name alone is too little."""
-    if hit.cosine is None or hit.is_a_users_rule or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
+    if hit.cosine is None or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
         return True
+    if hit.is_a_users_rule:
+        return _strength(hit) >= MIN_STRENGTH_OF_A_RULE
     return hit.cosine >= MIN_COSINE and (bool(hit.identifiers) or _strength(hit) >= MIN_STRENGTH)
 
 
