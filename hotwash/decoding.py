@@ -28,6 +28,8 @@ _NOT_WINDOWS_1252 = re.compile(
     | (?!\xdf | [\xe0\xe9]\xa0\xbb) (?: [\xc2-\xdf][\x80-\xbf] | [\xe0-\xf4][\x80-\xbf]{2} )
     # A word in the code page of another script.
     | [\xc0-\xff]{5}
+    # A mark or a capital inside a word, which is an accented letter of code page 850 or Mac Roman.
+    | [a-z][\x82-\x84\x86-\x8c\x8e\x9f][a-z]
     """,
     re.VERBOSE,
 )

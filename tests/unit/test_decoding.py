@@ -84,3 +84,9 @@ def test_a_stray_byte_never_turns_utf_8_into_windows_1252(text, character, stray
 def test_the_library_is_loaded_only_for_bytes(tmp_path):
     code = "import sys, hotwash.config as it; it.read_config(); sys.exit('charset_normalizer' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("encoding", ["cp850", "mac_roman"])
+def test_another_western_code_page_does_not_pass_for_windows(encoding):
+    with pytest.raises(NotText):
+        decode("déploiement réussi".encode(encoding))
