@@ -10,7 +10,7 @@ from workers.lessons.recall.index import Hit
 
 MAX_PINNED = 10
 # Strength is the cosine, plus half the share of the query's words that the lesson holds.
-MIN_STRENGTH_OF_A_RULE, MIN_STRENGTH, STRONG = 0.35, 0.46, 0.6
+MIN_STRENGTH, STRONG = 0.46, 0.6
 NEAR_THE_BEST, MIN_COSINE = 0.7, 0.28
 _ERROR_CODE = re.compile(r"[A-Z]+-?\d{3,}|E[A-Z]{5,}|[45]\d\d")
 _MAX_VERSIONS_OF_A_DECISION = 5
@@ -41,10 +41,8 @@ def _strength(hit: Hit) -> float:
 
 def _is_plain(hit: Hit) -> bool:
     """Whether a match rests on an error code, or on both meaning and words. A file's name alone is too little."""
-    if hit.cosine is None or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
+    if hit.cosine is None or hit.is_a_users_rule or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
         return True
-    if hit.is_a_users_rule:
-        return _strength(hit) >= MIN_STRENGTH_OF_A_RULE
     return hit.cosine >= MIN_COSINE and (bool(hit.identifiers) or _strength(hit) >= MIN_STRENGTH)
 
 
