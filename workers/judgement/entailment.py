@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from workers.judgement.language import is_english
 from workers.judgement.local_model import LocalModel
 from workers.judgement.model_files import open_session, open_tokenizer
 
@@ -54,6 +55,8 @@ class Entailer:
 
     def relate(self, premise: str, hypothesis: str) -> Relation:
         """Return how likely it is that the premise entails the hypothesis, and that it contradicts it."""
+        if not (is_english(premise) and is_english(hypothesis)):  # It would guess, and with confidence.
+            return Relation(0, 0)
         odds = {label: np.exp(logit) for label, logit in self.logits(premise, hypothesis).items()}
         return Relation(*(float(odds[label] / sum(odds.values())) for label in Relation._fields))
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from workers.judgement.entailment import Entailer, Relation
+from workers.judgement.language import is_english
+from workers.judgement.negation import is_plain_negation
 from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_schema
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
@@ -25,6 +27,8 @@ class Pair(NamedTuple):
 
 def judge_locally(pair: Pair, entailer: Entailer | None) -> PairVerdict:
     """Judge a pair by local entailment. With no such model, only what the wording alone proves is found."""
+    if not (is_english(pair.a) and is_english(pair.b)):  # Neither the model nor the word rules can read it.
+        return PairVerdict.CONTRADICTION if is_plain_negation(pair.a, pair.b) else PairVerdict.DISTINCT
     return compare(
         pair.a, pair.b, cosine=pair.cosine, relate=entailer.relate if entailer else lambda *_: Relation(0, 0)
     )
