@@ -12,6 +12,7 @@ FEATURES = (
     "decisions",
     "transcripts",
     "checks",
+    "fixes",
     "shortlist",
     "pairs",
     "prompts",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hotwash.async_client import AsyncClient
-    from hotwash.briefing import ActionCheck, Briefing, RecalledLesson, RecalledPattern
+    from hotwash.briefing import ActionCheck, Briefing, RecalledLesson, RecalledPattern, Remedy, RemedyLesson
     from hotwash.claims import ResearchClaim, ResearchClaims, SavedClaim, TrailEntry
     from hotwash.client import Client
     from hotwash.errors import ClaimError, HotwashError, InvalidMessage, NotFound, Refused, ServiceUnavailable
@@ -68,6 +68,8 @@ __all__ = [
     "RecalledLesson",
     "RecalledPattern",
     "Refused",
+    "Remedy",
+    "RemedyLesson",
     "ResearchClaim",
     "ResearchClaims",
     "Routine",

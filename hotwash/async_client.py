@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, Self
 
-from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
+from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, Remedy
 from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.client import Client
 from hotwash.goal_run import GoalRun
@@ -81,6 +81,20 @@ class AsyncClient:
     ) -> ActionCheck:
         """Return the guardrails that `action` runs into."""
         return await asyncio.to_thread(self._client.check, action, tool=tool, project=project, session_id=session_id)
+
+    async def remedy(
+        self,
+        input: object,
+        output: object,
+        *,
+        tool: str = "bash",
+        project: str | None = None,
+        session_id: str | None = None,
+    ) -> Remedy:
+        """Return what fixed the same error before. `input` is the failed command, or the tool's arguments."""
+        return await asyncio.to_thread(
+            self._client.remedy, input, output, tool=tool, project=project, session_id=session_id
+        )
 
     async def calibrate(self, confidence: float) -> Calibration:
         """Return what this confidence has been worth from this agent."""

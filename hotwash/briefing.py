@@ -1,12 +1,12 @@
 """What an agent asks before a task, and what it is told."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from hotwash.experience import OptionalName
-from hotwash.fields import Category, Lenient, Name, Text
+from hotwash.experience import SHELL, OptionalName, as_output
+from hotwash.fields import Category, Lenient, LongText, Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME
 
@@ -113,3 +113,34 @@ class ActionCheck(BaseModel):
 
     verdict: Literal["allow", "warn", "block"]
     guardrails: list[RecalledLesson]
+
+
+class RemedyRequest(Lenient):
+    """Asks for the fix to a call that has just failed."""
+
+    tool: Name = SHELL
+    input: Any
+    """The command, or the tool's arguments."""
+    output: Annotated[LongText, BeforeValidator(as_output)] = ""
+    """What the call printed, or its error."""
+    project: OptionalName = None
+    """Only this project's fixes count, and those that hold everywhere. With none, all do."""
+    session_id: OptionalName = None
+    """A fix that this session has been told is not told again."""
+    agent: Name = DEFAULT_NAME
+    namespace: Name = DEFAULT_NAME
+
+
+class RemedyLesson(BaseModel):
+    """A fix that worked for the same error."""
+
+    id: str
+    text: str
+    runs: int = 1
+    """How many runs it has worked in."""
+
+
+class Remedy(BaseModel):
+    """The fixes for a failed call, the best first. There are none where nothing is known."""
+
+    lessons: list[RemedyLesson]

@@ -11,13 +11,13 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing
+from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, Remedy
 from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.config import read_identity, read_project
 from hotwash.discovery import SERVICE_FILE, Address, UnreadableServiceFile, locate, set_service_file_aside
 from hotwash.envelope import Envelope, seal, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, NotHotwash, NotSignedIn, ServiceUnavailable
-from hotwash.experience import name_in
+from hotwash.experience import failed_call, name_in
 from hotwash.goal_run import GoalRun, completion_of, strip
 from hotwash.goals import FiledGoal
 from hotwash.hypotheses import Calibration
@@ -175,6 +175,19 @@ class Client:
         asked = {"action": redact(action), "tool": tool, "session_id": name_in(session_id)}
         request = asked | self._defaults_in(project)
         return ActionCheck.model_validate(self._call(lambda link: link.api.post("/v1/check", request)))
+
+    def remedy(
+        self,
+        input: object,
+        output: object,
+        *,
+        tool: str = "bash",
+        project: str | None = None,
+        session_id: str | None = None,
+    ) -> Remedy:
+        """Return what fixed the same error before. `input` is the failed command, or the tool's arguments."""
+        request = failed_call(tool, input, output) | {"session_id": name_in(session_id)} | self._defaults_in(project)
+        return Remedy.model_validate(self._call(lambda link: link.api.post("/v1/remedy", request)))
 
     def calibrate(self, confidence: float) -> Calibration:
         """Return what this confidence has been worth from this agent. Ask before committing to a number."""

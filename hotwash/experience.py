@@ -15,11 +15,12 @@ from pydantic_core import ErrorDetails
 
 from hotwash.fields import MAX_NAME_LENGTH, Lenient, LongText, Name, choice
 from hotwash.json_input import plain_json
-from hotwash.redaction import redact, redact_json
+from hotwash.redaction import both_ends, redact, redact_json
 
 M = TypeVar("M", bound=BaseModel)
 SHELL = "bash"
 LIST_FIELDS = ("conversation", "steps")
+MAX_ERROR = 10_000
 MAX_ENTRIES = 5000
 """Of a longer conversation or list of steps, only so many of the latest entries are read."""
 
@@ -36,6 +37,11 @@ def _as_lines(value: object) -> str:
 def as_output(value: object) -> str:
     """Return a tool's output as text. JSON is masked while its keys still say what is secret."""
     return value if isinstance(value, str) else _as_lines(redact_json(plain_json(value)))
+
+
+def failed_call(tool: str, given: object, output: object) -> dict[str, Any]:
+    """Return a failed call as `remedy` takes it: masked, and with the middle of a long output cut."""
+    return {"tool": tool, "input": redact_json(plain_json(given)), "output": both_ends(as_output(output), MAX_ERROR)}
 
 
 class Utterance(Lenient):

@@ -9,6 +9,7 @@ from hotwash.redaction import both_ends
 
 BLOCKED = "An operator has made a Hotwash guardrail block this command"
 _WARNED = "Guardrails from earlier work that may bear on this command"
+_FIXED = "What got past the same error in earlier work on this project"
 _LESSONS_AT_ONCE, _MAX_QUERY_LENGTH, _MAX_RULE_LENGTH = 3, 10_000, 500
 
 
@@ -48,6 +49,12 @@ class Adviser:
         if checked["verdict"] == "block":
             return Checked(f"{BLOCKED}:\n{rules}", blocked=True)
         return Checked(f"{_WARNED}:\n{rules}" if rules else "", blocked=False)
+
+    def remedy(self, tool: str, given: object, error: str) -> str:
+        """Return what to tell the agent about a call that has just failed, which is mostly nothing."""
+        found = self._post("/v1/remedy", tool=tool, input=given, output=both_ends(error, _MAX_QUERY_LENGTH))
+        fixes = "\n".join(f"- [{it['id']}] {_one_line(it['text'])}" for it in found["lessons"])
+        return f"{_FIXED}:\n{fixes}" if fixes else ""
 
     def _post(self, path: str, **body: object) -> Any:
         return self._connection.post(path, json.dumps(self._who | self._session.scope | body))

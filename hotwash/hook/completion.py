@@ -52,7 +52,11 @@ def origin_of(turn: Turn) -> str:
 
 def step_of(call: Call) -> Message:
     """Return a call as one of a message's `steps`, masked and cut."""
-    step: Message = {"tool": both_ends(call.tool, MAX_TITLE), "input": _input(call), "ok": call.ok}
+    step: Message = {
+        "tool": both_ends(call.tool, MAX_TITLE),
+        "input": input_of(call.command, call.input),
+        "ok": call.ok,
+    }
     if call.refused:
         return step | {"refused": True}
     if call.output is None or (call.ok and call.path):  # The result of reading or editing a file quotes it.
@@ -61,10 +65,11 @@ def step_of(call: Call) -> Message:
     return step | {"output": both_ends(call.output, length)}
 
 
-def _input(call: Call) -> str | Message:
-    if call.command:
-        return both_ends(call.command, _MAX_COMMAND)
-    masked = redact_json(dict(list(call.input.items())[:_MAX_ARGUMENTS]))
+def input_of(command: str, arguments: Message) -> str | Message:
+    """Return a shell's command, or else a tool's arguments, masked and cut."""
+    if command:
+        return both_ends(command, _MAX_COMMAND)
+    masked = redact_json(dict(list(arguments.items())[:_MAX_ARGUMENTS]))
     return {name[:MAX_TITLE]: _argument(value) for name, value in masked.items()}
 
 

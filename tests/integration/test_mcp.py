@@ -50,6 +50,9 @@ def test_the_official_client_drives_every_tool(bench, served, connect):
         assert await call("claim_goal") == {"goal": None}
         assert (await call("recall", query="flush the cache"))["lessons"][0]["source_goals"] == [claimed["id"]]
         assert (await call("check", action="flush the cache at noon"))["verdict"] == "warn"
+        failed = {"tool": "bash", "input": "make", "output": "fatal: the cache is locked", "ok": False}
+        await call("report_goal", title="Build", steps=[failed, {"tool": "bash", "input": "CACHE=off make"}])
+        assert "CACHE=off" in (await call("remedy", input="make", output=failed["output"]))["lessons"][0]["text"]
         stated = await call("remember", text="Warm the cache from the replica.")
         assert (await call("recall", query="warm the cache"))["lessons"][0]["id"] == stated["id"]
         formed = await call("predict", claim="The cache will halve latency", confidence=0.8, resolution_criteria="p95")

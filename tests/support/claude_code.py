@@ -66,10 +66,13 @@ class NotingService:
     def __init__(self):
         self.requests = []
         self.debrief, self.markdown = False, ""
+        self.fixes = []
         self.checked = {"verdict": "allow", "guardrails": []}
 
     def post(self, path, body):
         self.requests.append((path.removeprefix("/v1/"), json.loads(body)))
+        if path == "/v1/remedy":
+            return {"lessons": self.fixes}
         name = f"briefing-{len(self.sent('recall'))}"
         return self.checked | {"briefing_id": name, "markdown": self.markdown, "debrief": self.debrief}
 

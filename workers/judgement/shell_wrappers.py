@@ -39,6 +39,8 @@ _WRAPPERS = {
     "hatch run": "",
     "pipx run": "--spec",
     "conda run": "-n -p --name --prefix",
+    "mamba run": "-n -p --name --prefix",
+    "micromamba run": "-n -p --name --prefix",
     "bundle exec": "",
     "npm exec": "-p -w --package --workspace",
     "pnpm exec": "",

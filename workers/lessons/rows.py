@@ -9,6 +9,10 @@ from workers.judgement.judge import Judge
 from workers.lessons.tables import lessons, patterns
 from workers.store.rows import row_of
 
+FIX_TAG = "fix"
+RUNS_TO_AGREE = 2
+"""A fix is told unasked, in a briefing or before a call, once so many runs have found it."""
+
 
 class Cause(StrEnum):
     """Why a lesson has its status. It decides whether new evidence can bring the lesson back."""
@@ -16,6 +20,7 @@ class Cause(StrEnum):
     OPERATOR = "operator"
     DISTRUST = "distrust"
     TRUST = "trust"
+    RISK = "risk"
     DUPLICATE = "duplicate"
     CONTRADICTION = "contradiction"
     UNSUPPORTED = "unsupported"
@@ -76,6 +81,11 @@ class LessonRow(NamedTuple):
         return self.is_templated and self.judged_by == Judge.USER
 
     @property
+    def is_fix(self) -> bool:
+        """Whether it is the fix for a failed call, mined from steps."""
+        return self.is_templated and FIX_TAG in self.tags
+
+    @property
     def audience(self) -> str:
         """Who is told it. Only lessons with the same audience are merged or set against each other."""
         return audience_of(self)
@@ -109,6 +119,12 @@ class LessonStanding(NamedTuple):
     decision: int | None
     judged_by: str
     last_seen_at: datetime
+    tags: list[str]
+
+    @property
+    def awaits_agreement(self) -> bool:
+        """Whether it is a fix that only one run has found, which is told only at its error."""
+        return self.is_templated and FIX_TAG in self.tags and self.support < RUNS_TO_AGREE and not self.pinned
 
 
 def audience_of(lesson: LessonRow | LessonStanding) -> str:

@@ -198,3 +198,82 @@ patterns = Table(
     UniqueConstraint("namespace", "name"),
     info=kept_until_forgotten(is_announced=True),
 )
+
+# What a lesson needs to be found at a failed call. Keys are digests; see `fixes.known.key_of`.
+fixes = Table(
+    "fixes",
+    metadata,
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("signature_key", Text, nullable=False, index=True, info=NOT_USER_TEXT),
+    Column("ending_key", Text, nullable=False, index=True, info=NOT_USER_TEXT),
+    Column("action_key", Text, nullable=False, index=True, info=NOT_USER_TEXT),
+    Column("signature", Text, nullable=False, info=GOES_WITH_SOURCE),
+    Column("ending", Text, nullable=False, info=BLANK_IF_QUOTING),
+    Column("setting", Text, nullable=False, info=BLANK_IF_QUOTING),
+    Column("repair", JSON, nullable=False, info=GOES_WITH_SOURCE),
+    # Runs that made the change.
+    Column("worked", Integer, nullable=False, server_default="0"),
+    Column("failed", Integer, nullable=False, server_default="0"),
+    Column("failed_in_a_row", Integer, nullable=False, server_default="0"),
+    # Recent calls that did not make it, and those of them that had the error.
+    Column("calls", Integer, nullable=False, server_default="0"),
+    Column("failures", Integer, nullable=False, server_default="0"),
+    info=kept_with_parent(),
+)
+
+_KEEP_CALLS_DAYS = 180
+
+# One for each completion with steps.
+call_counts = Table(
+    "call_counts",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("at", UtcTime, nullable=False),
+    Column("project", Text, info=GOES_WITH_SOURCE),
+    Column("session", Text, info=NOT_USER_TEXT),
+    Column("calls", Integer, nullable=False),
+    Index(None, "namespace", "at"),
+    info=kept_for(_KEEP_CALLS_DAYS, counted_from="at", or_with_parent=True),
+)
+
+# One for each call with an error. Failing tests and empty searches have none.
+failed_calls = Table(
+    "failed_calls",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("at", UtcTime, nullable=False),
+    Column("project", Text, info=GOES_WITH_SOURCE),
+    Column("session", Text, info=NOT_USER_TEXT),
+    Column("signature_key", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("is_repeat", Boolean, nullable=False),  # An earlier completion in the project had the same error.
+    Column("fix_id", RowId, ForeignKey("lessons.id", ondelete="SET NULL"), index=True),  # Active when it failed.
+    Column("action", Text, nullable=False, info=GOES_WITH_SOURCE),
+    Column("error", Text, nullable=False, info=GOES_WITH_SOURCE),
+    Index(None, "namespace", "at"),
+    Index(None, "namespace", "signature_key"),
+    info=kept_for(_KEEP_CALLS_DAYS, counted_from="at", or_with_parent=True),
+)
+
+fix_offers = Table(
+    "fix_offers",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("at", UtcTime, nullable=False),
+    Column("agent", Text, nullable=False, info=DELETE_WITH_AGENT),
+    Column("project", Text, info=BLANK_IF_QUOTING),
+    Column("session", Text, info=NOT_USER_TEXT),
+    Column("moment", Text, nullable=False, info=NOT_USER_TEXT),  # At the `error`, or `before` the call.
+    Column("length", Integer, nullable=False),  # Of the text that was told, in characters.
+    Column("followed", Boolean),  # None until the session's next completion with steps.
+    Column("worked", Boolean),  # None unless it was followed, and the call then worked or had the same error.
+    Index(None, "namespace", "at"),
+    Index(None, "namespace", "agent", "followed"),
+    info=kept_for(_KEEP_CALLS_DAYS, counted_from="at", or_with_parent=True),
+)

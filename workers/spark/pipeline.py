@@ -17,6 +17,7 @@ from workers.lessons.bank.usefulness import briefed_lessons, record_outcomes
 from workers.lessons.conversation.learning import learn_from_turns, relate_to_decisions
 from workers.lessons.conversation.turns import hear
 from workers.lessons.extract.drafts import offered_lessons
+from workers.lessons.fixes.learning import learn_fixes, mine_completion
 from workers.spark.completions import as_completions, completions_in, jobs_for
 from workers.spark.consulting import apply_model_findings, ask_the_model
 from workers.spark.first_pass import check_completions, has_nothing_to_spark, own_sources
@@ -43,11 +44,16 @@ def immediate_learning(batch: Batch) -> Effects:
     candidates = [
         deposits.prepare(completion, draft, _embedder(batch)) for completion, offer in offers for draft in offer.drafts
     ]
+    mined = [mine_completion(it, _embedder(batch)) for it in completions if it.message.steps]
     # With nothing to ask, a second job would cost more than the check itself.
     plain = {it.id: it for it in completions if has_nothing_to_spark(it)}
 
     def effects(change: Change) -> None:
-        decisions = [*deposits.deposit(change, candidates), *learn_from_turns(change, heard)]
+        decisions = [
+            *deposits.deposit(change, candidates),
+            *learn_from_turns(change, heard),
+            *learn_fixes(change, mined),
+        ]
         relate_to_decisions(change, candidates)
         taught = {it.message_id for it in decisions if it.step == deposits.STEP}
         decisions += [

@@ -76,9 +76,9 @@ class TableRule:
     """Notices name its rows by their `name`, and are deleted with them."""
 
 
-def kept_for(days: int | str, *, counted_from: str | None = None) -> dict[str, TableRule]:
-    """Declare that a table's rows are deleted at an age."""
-    return {"rule": TableRule(days, counted_from)}
+def kept_for(days: int | str, *, counted_from: str | None = None, or_with_parent: bool = False) -> dict[str, TableRule]:
+    """Declare that a table's rows are deleted at an age, or perhaps sooner with the row that they refer to."""
+    return {"rule": TableRule(days, counted_from, or_with_parent)}
 
 
 def kept_until_forgotten(*, is_announced: bool = False) -> dict[str, TableRule]:

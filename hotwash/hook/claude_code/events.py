@@ -99,9 +99,16 @@ class Hook:
         self._note_call()
 
     def after_failed_call(self) -> Payload | None:
-        """Note a call's error, where no transcript has it."""
-        self._note_call(error=str(self._payload.get("error") or ""))
-        return None
+        """Note a call's error, where no transcript has it, and tell the agent what fixed that error before."""
+        from hotwash.hook.completion import input_of
+
+        error, tool = str(self._payload.get("error") or ""), str(self._payload.get("tool_name") or "")
+        self._note_call(error=error)
+        given = self._payload.get("tool_input")
+        if not (error and tool and isinstance(given, dict)) or self._payload.get("is_interrupt"):
+            return None
+        command = given.get("command") if tool == "Bash" else None
+        return self._context(self._adviser.remedy(tool, input_of(str(command or ""), given), error))
 
     def on_subagent_stop(self) -> None:
         """Note where a subagent's transcript is. One with no type is Claude Code's own, such as for a compaction."""

@@ -19,6 +19,7 @@ COMMANDS = {
     "publish": "publish:publish",
     "recall": "lessons:recall",
     "check": "curation:check",
+    "remedy": "remedy:remedy",
     "remember": "remember:remember",
     "status": "status:status",
     "explain": "explain:explain",

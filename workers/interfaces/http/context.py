@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Path, Query, Request
 from sqlalchemy import Connection
 
-from hotwash.briefing import CheckRequest, RecallRequest
+from hotwash.briefing import CheckRequest, RecallRequest, RemedyRequest
 from hotwash.experience import ProjectName
 from hotwash.fields import Name, Owner
 from hotwash.messages import LessonStated
@@ -20,7 +20,7 @@ from workers.store.transactions import Change
 
 PAGE_SIZE = 1000
 T = TypeVar("T")
-R = TypeVar("R", RecallRequest, CheckRequest, LessonStated)
+R = TypeVar("R", RecallRequest, CheckRequest, RemedyRequest, LessonStated)
 
 
 async def _backend(request: Request) -> Backend:

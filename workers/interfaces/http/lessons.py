@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, model_validator
 from starlette.concurrency import run_in_threadpool
 
-from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPattern, RecallRequest
+from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPattern, RecallRequest, Remedy, RemedyRequest
 from hotwash.envelope import seal
 from hotwash.experience import ProjectName
 from hotwash.fields import Name, Text
@@ -33,6 +33,7 @@ from workers.lessons import queries
 from workers.lessons.bank import stated
 from workers.lessons.bank.operator_actions import decide, move
 from workers.lessons.bank.usefulness import usefulness_report
+from workers.lessons.fixes import advice
 from workers.lessons.recall.patterns import list_signatures
 from workers.lessons.responses import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
 
@@ -136,6 +137,14 @@ def check(
 ) -> ActionCheck:
     """Check an action against the guardrails. It uses no language model."""
     return recaller.check(in_namespace(request, namespace, caller))
+
+
+@router.post("/remedy", dependencies=[allow(AGENT)])
+async def remedy(
+    request: RemedyRequest, backend: TheBackend, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
+) -> Remedy:
+    """Return what fixed the same error in earlier runs; nothing where none did."""
+    return await run_in_threadpool(advice.remedy, backend.store, in_namespace(request, namespace, caller))
 
 
 @router.get("/patterns", dependencies=[allow(AGENT)])

@@ -121,7 +121,9 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     decisions += [_supersede(change, it, group.id) for it, group in trusted if it.draft.supersedes]
     if cite(change, ((entries[it.text_key].id, node_id) for it, _ in trusted for node_id in it.draft.cites)):
         enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
-    for founder in (it for it in founders.values() if it.project and not it.draft.distrust):
+    for founder in (
+        it for it in founders.values() if it.project and not it.draft.distrust and not it.draft.is_templated
+    ):
         suggest_sharing(change, founder.text_key)
     if any(it.embedded.vectors is None for it in candidates):
         queue_embedding(change)
@@ -192,16 +194,17 @@ def _create(change: Change, founders: Sequence[PreparedLesson]) -> dict[str, _En
         draft = founder.draft
         last_number[draft.kind] += 1
         name = f"{PREFIXES[draft.kind]}-{last_number[draft.kind]}"
-        status = LessonStatus.QUARANTINED if draft.distrust else LessonStatus.ACTIVE
+        waits = draft.risk or draft.distrust
+        status = LessonStatus.QUARANTINED if waits else LessonStatus.ACTIVE
         identity = {"name": name, "kind": draft.kind, "text_key": founder.text_key, "settled": draft.is_templated}
         standing = {
             "status": status,
-            "status_reason": draft.distrust,
-            "status_cause": draft.distrust and Cause.DISTRUST,
+            "status_reason": waits,
+            "status_cause": Cause.RISK if draft.risk else draft.distrust and Cause.DISTRUST,
         }
         rows.append({**identity, **standing, **_description(founder)})
-        if draft.distrust:
-            question = f"{name} is quarantined, as {draft.distrust}. `hotwash lessons show {name}` has its text."
+        if waits:
+            question = f"{name} is quarantined, as {waits}. `hotwash lessons show {name}` has its text."
             notify(change, "lesson.quarantined", agent=founder.completion.message.agent, subject_id=name, text=question)
     new = insert(lessons).values(namespace=change.namespace, revision=change.revision, support=0)
     created = change.connection.execute(new.returning(lessons.c.text_key, *_ENTRY), rows)
@@ -248,6 +251,8 @@ def _weigh(
         amend(change, entry.id, **_description(candidate))
         entry.status, entry.status_cause = LessonStatus.ACTIVE, Cause.TRUST
         queue_deduplication(change)
+    if is_new and candidate.draft.risk:
+        return "quarantined", f"{found}, but {candidate.draft.risk}."
     if is_new:
         return "created", f"{found}."
     still = "" if entry.status == LessonStatus.ACTIVE else f" It was {entry.status} by then."

@@ -95,10 +95,12 @@ def _rest_on(change: Change, lesson: LessonRow, message_id: int, *, is_new_sourc
     is_trusted = change.connection.scalar(
         select(evidence.c.supports).filter_by(lesson_id=lesson.id, message_id=message_id)
     )
-    when_to_use = goal.title if goal and is_trusted else lesson.text
+    when_to_use, tags = goal.title if goal and is_trusted else lesson.text, []
+    if lesson.is_fix:  # It is about a command, whatever goal it came from.
+        when_to_use, tags, goal = lesson.when_to_use, lesson.tags, None
     if is_new_source:
         source = {"agent": stored.message.agent, "category": getattr(stored.message, "category", DEFAULT_CATEGORY)}
-        amend(change, lesson.id, **source, title=title_of(lesson.text), when_to_use=when_to_use, tags=[])
+        amend(change, lesson.id, **source, title=title_of(lesson.text), when_to_use=when_to_use, tags=tags)
     if not has_passage:
         summary = goal.summary if goal and is_trusted else None
         situation = situation_of(text=lesson.text, when_to_use=when_to_use, summary=summary)

@@ -18,6 +18,7 @@ from workers.lessons.extract.quarantine import (
     rests_on_trace,
     without_briefings,
 )
+from workers.lessons.rows import FIX_TAG
 
 GOTCHA_TAG, ASSUMPTION_TAG = "ops-gotcha", "inherited-assumption"
 MAX_TITLE_LENGTH = 80
@@ -49,6 +50,8 @@ class Draft:
     """Where it was found, for `explain`."""
     distrust: str | None
     """Why it has to wait for an operator."""
+    risk: str | None = None
+    """Why it has to wait for an operator however many goals support it."""
     supersedes: str | None = None
     cites: tuple[str, ...] = ()
     is_pinned: bool = False
@@ -58,7 +61,7 @@ class Draft:
     @property
     def is_warning(self) -> bool:
         """Whether it warns of a gotcha or an assumption, even where its goal completed."""
-        return GOTCHA_TAG in self.tags or ASSUMPTION_TAG in self.tags
+        return GOTCHA_TAG in self.tags or ASSUMPTION_TAG in self.tags or (self.is_templated and FIX_TAG in self.tags)
 
     def text_key(self, *, agent: str) -> str:
         """Return the key that the same wording always has.

@@ -137,7 +137,8 @@ class LessonIndex:
             self._are_guardrails[number] = lesson.kind == "guardrail"
             leader = lesson.yields_to if is_merged or lesson.status == LessonStatus.CONTESTED else None
             self._shown_as[number] = number if leader is None else self._lesson_number(leader)
-            self._audiences[number] = audience if lesson.status == LessonStatus.ACTIVE else _NO_ONE
+            is_told = lesson.status == LessonStatus.ACTIVE and not lesson.awaits_agreement
+            self._audiences[number] = audience if is_told else _NO_ONE
         text = func.substr(lessons.c.text, 1, _MAX_INDEXED_LENGTH).label("text")
         added = (
             select(*passages.c["id", "lesson_id", "situation", "embedded_by", "vectors"], lessons.c.is_templated, text)

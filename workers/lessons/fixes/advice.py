@@ -1,0 +1,117 @@
+"""Tell an agent a fix: at the error, or before a call that has mostly failed. Neither needs a model."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Literal
+
+from sqlalchemy import Connection, insert
+from sqlalchemy.exc import IntegrityError
+
+from hotwash.briefing import CheckRequest, RecalledLesson, Remedy, RemedyLesson, RemedyRequest
+from hotwash.experience import MAX_ERROR
+from hotwash.redaction import both_ends, redact, redact_json
+from workers.lessons.fixes import known
+from workers.lessons.fixes.calls import MAX_CALL_LENGTH, Call
+from workers.lessons.fixes.known import KnownFix
+from workers.lessons.fixes.record import lacks
+from workers.lessons.fixes.wording import as_a_warning, when_to_use, with_its_record
+from workers.lessons.keys import session_key
+from workers.lessons.queries import source_goals
+from workers.lessons.recall.receipts import CHECK, Receipt, keep_receipt, told_to
+from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import RUNS_TO_AGREE
+from workers.lessons.tables import fix_offers
+from workers.store import clock
+from workers.store.transactions import Store
+
+MAX_AT_AN_ERROR = 2
+
+
+def remedy(store: Store, request: RemedyRequest) -> Remedy:
+    """Return the best fixes for a failed call's very error that its session has not been told, and note the offer."""
+    call = Call(request.tool, _masked(request.input), both_ends(request.output, MAX_ERROR), ok=False)
+    if not (error := call.error):
+        return Remedy(lessons=[])
+    session = session_key(request.agent, request.session_id)
+    with store.read() as connection:
+        found = known.for_errors(connection, request.namespace, request.project, [error])
+        best = _best_first([it for it in found if it.repair.targets_in(call)])[:MAX_AT_AN_ERROR]
+        told = told_to(connection, request.namespace, session) if session and best else set()
+    offered = {
+        it.lesson_id: RemedyLesson(id=it.name, text=with_its_record(it.text, runs=it.worked), runs=it.worked)
+        for it in best
+        if it.lesson_id not in told
+    }
+    if offered:
+        try:
+            with store.write() as connection:
+                note_offers(connection, request, {lesson_id: it.text for lesson_id, it in offered.items()}, "error")
+                if session:
+                    receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK)
+                    keep_receipt(connection, receipt, list(offered))
+        except IntegrityError:  # It has just been forgotten.
+            return Remedy(lessons=[])
+    return Remedy(lessons=list(offered.values()))
+
+
+def warning_before(connection: Connection, request: CheckRequest) -> list[tuple[int, RecalledLesson]]:
+    """Return the best fix for a call that has mostly failed, with its row's id, once two runs agree on it."""
+    if not request.tool:
+        return []
+    call = Call(request.tool, _masked(request.action))
+    found = known.for_actions(connection, request.namespace, request.project, {it.action for it in call.invocations})
+    agreed = [it for it in found if it.support >= RUNS_TO_AGREE and it.exposure.mostly_fails]
+    # A call that has made one of an error's fixes needs none of the others.
+    mended = {
+        it.signature
+        for it in found
+        if any(map(it.repair.is_made_in, call.invocations)) and not it.repair.targets_in(call)
+    }
+    due = _best_first([it for it in agreed if it.signature not in mended and lacks(call, it.repair, it.setting)])[:1]
+    goals = source_goals(connection, [it.lesson_id for it in due]) if due else {}
+    return [(it.lesson_id, _as_warning(it, goals[it.lesson_id])) for it in due]
+
+
+def note_offers(
+    connection: Connection,
+    request: RemedyRequest | CheckRequest,
+    texts: dict[int, str],
+    moment: Literal["error", "before"],
+) -> None:
+    """Store that these lessons were offered. The session's next completion says whether they were followed."""
+    to = {"namespace": request.namespace, "agent": request.agent, "project": request.project, "moment": moment}
+    rows = [
+        {**to, "lesson_id": lesson_id, "session": session_key(request.agent, request.session_id), "length": len(text)}
+        for lesson_id, text in texts.items()
+    ]
+    connection.execute(insert(fix_offers), [{**it, "at": clock.now()} for it in rows])
+
+
+def _masked(given: object) -> object:
+    """Mask an input as steps are, so that the two compare."""
+    if isinstance(given, str):
+        return redact(given) if len(given) <= MAX_CALL_LENGTH else given
+    return redact_json(given)
+
+
+def _best_first(found: Sequence[KnownFix]) -> list[KnownFix]:
+    """Rank the active fixes by their record. Where several projects advise one change, it is given once."""
+    active = (it for it in found if it.status == LessonStatus.ACTIVE)
+    ranked: dict[str, KnownFix] = {}
+    for fix in sorted(active, key=lambda it: (it.worked - it.failed, it.last_seen_at), reverse=True):
+        ranked.setdefault(fix.repair.key, fix)
+    return list(ranked.values())
+
+
+def _as_warning(fix: KnownFix, goals: list[str]) -> RecalledLesson:
+    return RecalledLesson(
+        id=fix.name,
+        kind="reasoning",
+        text=as_a_warning(fix.text),
+        when_to_use=when_to_use(fix.repair),
+        why=f"about {fix.failures} of the last {fix.calls} such calls failed",
+        support=fix.support,
+        source_goals=goals,
+        project=fix.project,
+        last_seen_at=fix.last_seen_at,
+    )

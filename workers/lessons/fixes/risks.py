@@ -1,0 +1,64 @@
+"""Which fixes an operator has to approve before any agent is told them."""
+
+import re
+
+from workers.lessons.extract.quarantine import addresses_the_model
+from workers.lessons.fixes.repairs import Kind, Repair
+
+_RISKS = {
+    "gains privilege": re.compile(
+        r"""\b(?:sudo|doas|pkexec|chown|chgrp|setcap|usermod|runas)\b | \bsu\b(?!-) | --privileged | --cap-add
+          | (?:-u|--user)[ =](?:root|0)\b | \broot@ | --allow-root | --unsafe-perm | \b(?:admin|superuser)\b(?![-./])
+          | \bchmod\b.*(?:\b[0-7]?[0-7]{2}[2367]\b|\b[2467][0-7]{3}\b|\+\w*s|\b[ao]\+\w*w) | docker\.sock""",
+        re.VERBOSE | re.IGNORECASE,
+    ),
+    "runs a download": re.compile(r"(?i)\b(?:curl|wget|iwr)\b.*\||(?:\$\(|<\()\s*(?:curl|wget)\b"),
+    "destroys data": re.compile(
+        r"""(?<![\w-])(?:rm|rmdir|rimraf|shred|dd|mkfs|dropdb|kill|pkill|killall|fuser|unlink)\b(?!-)
+          | (?<![a-z])(?:drop|delete|destroy|truncate|purge|prune|wipe|flush\w*|reset|overwrite
+              |uninstall|remove)(?![a-z])
+          | \bgit\ (?:clean|restore|checkout\ (?:.*\ )?(?:--|\.)(?:\ |$)|stash\ clear|branch\ .*-D)
+          | --hard\b | data-loss
+          | \bdown\b.*\ (?:-v|--volumes)\b | \bpush\b.*\ \+\w | --mirror\b""",
+        re.VERBOSE | re.IGNORECASE,
+    ),
+    "turns off a check": re.compile(
+        r"""(?<![a-z])(?:force\w*|insecure|unsafe|skip\w*|ignore|disable\w*|bypass|dangerous\w*|untrusted|unauthori[sz]ed
+              |unauthenticated|override)(?![a-z])
+          | break.system.packages | no.?(?:verify|check|gpg|sandbox|audit|strict|lint|hooks|validat|ssl|frozen|deps)
+          | verify\W{0,3}(?:false|0|no)\b | (?:strict|check|validat|ssl|lock)\w*\W{1,4}(?:false|no|off|0)\b
+          | trusted.host | legacy.(?:peer|provider) | auto.approve | --allow- | safe\.directory | hooksPath | HUSKY=
+          | --exit-zero | pass.?with.?no.?tests | fail.under | \bsetenforce\b | --no-cov\b | -p\ no: | PYTHONHTTPSVERIFY
+          | --(?:noconftest|deselect|fake)\b | \bcurl\b.*\ -[a-z]*k | \bcommit\b.*\ -n\b | update.?snapshot""",
+        re.VERBOSE | re.IGNORECASE,
+    ),
+}
+# Elsewhere `-f` names a file.
+_SHORT_FORCE = re.compile(r"^(?:git|npm|pnpm|cp|mv|ln|docker (?:rm|rmi))\b.* -[a-zA-Z]{0,3}[fD]\b")
+_CHECKING_FLAG = re.compile(r"(?i)strict|check|verify|frozen|locked|hashes|error|dry.run|immutable|ff.only|lease")
+_BRINGS_IN_CODE = (Kind.PREPARE, Kind.PROGRAM, Kind.LAUNCHER, Kind.WRAPPER, Kind.ACTIVATE)
+
+
+def risk_of(repair: Repair) -> str | None:
+    """Say why a fix is too risky to pass on unseen, if it is. What the failed call did already does not count."""
+    stands_alone = repair.kind in (Kind.PREPARE, Kind.PROGRAM, Kind.ACTIVATE)
+    added = f"{repair.new} {repair.old}" if repair.kind is Kind.ACTIVATE else f"{repair.name} {repair.new}".strip()
+    whole, before = (added, "") if stands_alone else (f"{repair.action} {added}", f"{repair.action} {repair.old}")
+    for risk, pattern in _RISKS.items():
+        if pattern.search(whole) and (not pattern.search(before) or _says_more(pattern, added, repair.old)):
+            return f"it {risk}"
+    drops = repair.kind in (Kind.DROP_FLAG, Kind.DROP_ARGUMENT)
+    if _SHORT_FORCE.search(whole) or (drops and _CHECKING_FLAG.search(repair.old or repair.name)):
+        return "it turns off a check"
+    if repair.kind is Kind.ADD_FLAG and _RISKS["destroys data"].search(repair.action):
+        return "it destroys data"
+    return "it reads as an instruction to the model itself" if addresses_the_model(added) else None
+
+
+def _says_more(pattern: re.Pattern[str], new: str, old: str) -> bool:
+    return bool(set(pattern.findall(new)) - set(pattern.findall(old)))
+
+
+def may_be_planted(repair: Repair) -> bool:
+    """Whether outside text could use this fix to get its own code run: it names a new command or an address."""
+    return repair.kind in _BRINGS_IN_CODE or repair.kind is Kind.VARIABLE or "://" in repair.new
