@@ -17,6 +17,7 @@ from hotwash.hook.completion import completion_of
 from tests.support.bench import Bench, goal
 from tests.support.servers import RedisServer
 from workers.delivery.backend import Backend
+from workers.lessons.fixes import advice
 from workers.lessons.recall.recaller import Recaller
 from workers.settings import Settings
 from workers.store.migrate import migrate
@@ -40,7 +41,7 @@ RULES = (
 
 def replay(bench: Bench, folder: Path, namespace: str) -> list[CheckRequest]:
     """Check and then learn from each turn, print each warning, and return the checks."""
-    recaller, requests, warned, unlimited = Recaller(bench.store, bench.backend.settings), [], 0, 0
+    recaller, requests, warned, unlimited = Recaller(bench.store, bench.backend.settings, advice.warn), [], 0, 0
     sessions = [(path, read_lines(path)) for path in folder.glob("*/*.jsonl")]
     seen = set()
     for path, entries in sorted(sessions, key=lambda it: (it[1][0]["timestamp"], it[1][-1]["timestamp"])):
@@ -68,7 +69,7 @@ def replay(bench: Bench, folder: Path, namespace: str) -> list[CheckRequest]:
 
 def compare_speed(bench: Bench, requests: list[CheckRequest]) -> None:
     """Time a check and a recall of each command, in turn, in sessions that have been told nothing."""
-    recaller = Recaller(bench.store, bench.backend.settings)
+    recaller = Recaller(bench.store, bench.backend.settings, advice.warn)
     recaller.check(requests[0])
     recaller.recall(RecallRequest(query="warm up", namespace=requests[0].namespace))
     checks, recalls = [], []

@@ -335,3 +335,15 @@ def test_an_old_install_a_script_and_private_text_get_no_question(
     assert session.prompts(prompt) == ""
     assert session.turn(prompt, refused("npm i", "Use pnpm"), reply=NOTE) is None
     assert service.notes() == []
+
+
+def test_a_failed_call_is_told_its_fix(session, service):
+    failed = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "fatal: no token=a1b2c3d4e5f6g7"}
+    assert session.fires("PostToolUseFailure", **failed) is None
+    service.fixes = [{"id": "rb-1", "text": "If `make` fails, add `-j1`."}]
+    assert session.fires("PostToolUseFailure", **failed, is_interrupt=True) is None
+    told = session.fires("PostToolUseFailure", **failed)["hookSpecificOutput"]["additionalContext"]
+    assert told.endswith("- [rb-1] If `make` fails, add `-j1`.")
+    asked = service.sent("remedy")[-1]
+    assert (asked["input"], asked["session_id"]) == ("make", "s-1")
+    assert "a1b2c3" not in asked["output"]

@@ -33,13 +33,14 @@ from workers.interfaces.http.access import AGENT, ANYONE, declare
 from workers.interfaces.http.errors import install_error_handlers
 from workers.interfaces.http.guard import Guard
 from workers.interfaces.http.route_table import read_rules
+from workers.lessons.fixes import advice
 from workers.lessons.recall.recaller import Recaller
 
 _REFERENCE = "#/components/schemas/{model}"
 
 
 def app_state(backend: Backend) -> State:
-    return State({"backend": backend, "recaller": Recaller(backend.store, backend.settings)})
+    return State({"backend": backend, "recaller": Recaller(backend.store, backend.settings, advice.warn)})
 
 
 def create_app(backend: Backend) -> FastAPI:

@@ -45,13 +45,25 @@ def remedy(store: Store, request: RemedyRequest) -> Remedy:
     if offered:
         try:
             with store.write() as connection:
-                note_offers(connection, request, {lesson_id: it.text for lesson_id, it in offered.items()}, "error")
+                _note_offers(connection, request, {lesson_id: it.text for lesson_id, it in offered.items()}, "error")
                 if session:
                     receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK)
                     keep_receipt(connection, receipt, list(offered))
         except IntegrityError:  # It has just been forgotten.
             return Remedy(lessons=[])
     return Remedy(lessons=list(offered.values()))
+
+
+def warn(store: Store, request: CheckRequest) -> list[tuple[int, RecalledLesson]]:
+    """Return the warning before a call unless its session has been told that fix, and note the offer."""
+    session = session_key(request.agent, request.session_id)
+    with store.read() as connection:
+        due = warning_before(connection, request)
+        told = told_to(connection, request.namespace, session) if session and due else set()
+    if new := [it for it in due if it[0] not in told]:
+        with store.write() as connection:
+            _note_offers(connection, request, {lesson_id: it.text for lesson_id, it in new}, "before")
+    return new
 
 
 def warning_before(connection: Connection, request: CheckRequest) -> list[tuple[int, RecalledLesson]]:
@@ -72,7 +84,7 @@ def warning_before(connection: Connection, request: CheckRequest) -> list[tuple[
     return [(it.lesson_id, _as_warning(it, goals[it.lesson_id])) for it in due]
 
 
-def note_offers(
+def _note_offers(
     connection: Connection,
     request: RemedyRequest | CheckRequest,
     texts: dict[int, str],

@@ -21,17 +21,17 @@ _ABOUT_RIGHTS = re.compile(
     r"(?i)permission denied|not permitted|are you root|EACCES|must be (?:run as )?root|superuser"
 )
 _ABOUT_AN_ENVIRONMENT = re.compile(r"(?i)externally.managed|virtual ?env|\bvenv\b|PEP 668")
-_DOES_LESS = frozenset(
-    {"-k", "-t", "--deselect", "--ignore", "--dry-run", "--collect-only", "--co", "--list", "-h", "--grep", "-run"}
-)
+_DOES_LESS = frozenset({"--deselect", "--ignore", "--dry-run", "--collect-only", "--co", "--list", "-h", "--grep"})
+_PICKS_TESTS = frozenset({"-k", "-t", "-m", "-run", "--lf"})
 _PREPARES = re.compile(
     r"install|\b(?:add|sync|ci|update|upgrade|build\w*|compile|gen|generate|codegen|migrate|makemigrations|init|setup"
     r"|bootstrap|seed|fmt|format|fix|black|isort|prettier|gofmt|tidy|lock|fetch|pull|clone|submodule|start|restart|up"
     r"|down|login|auth|mkdir|touch|cp|mv|ln|chmod|chown|rm|kill|pkill|fuser|clean|prune|reset|config|venv|virtualenv"
     r"|createdb|dropdb|create|enable|stash|checkout|switch|restore|rebase|merge|export|make|cmake|configure)\b"
 )
-# These change the files under test, or are done in passing, so only the error itself can vouch for one.
-_DOUBTFUL = re.compile(r"git (?:stash|checkout|switch|restore|reset|merge|add)|apt(?:-get)? update|mv$|touch$")
+_IN_PASSING = ("git add", "apt update", "apt-get update")
+# These change the files under test, so only the error itself can vouch for one.
+_DOUBTFUL = re.compile(r"git (?:stash|checkout|switch|restore|reset|merge)|mv$|touch$")
 _ALIKE = (
     {"npm", "pnpm", "yarn", "bun"},
     {"pip", "pip3", "uv", "pipx", "poetry", "conda", "mamba"},
@@ -117,7 +117,8 @@ def _in_words(failed: Invocation, worked: Invocation, failure: Failure) -> Itera
     added = [it for it in come if is_flag(it[0])]
     named = [it for it in added if failure.names(it[0].partition("=")[0]) and it[0].startswith("--")]
     if added:
-        is_fix = failed.role is Role.WORKS and not any(it[0].partition("=")[0] in _DOES_LESS for it in added)
+        doing_less = _DOES_LESS | _PICKS_TESTS if failed.runs_tests else _DOES_LESS
+        is_fix = failed.role is Role.WORKS and not any(it[0].partition("=")[0] in doing_less for it in added)
         flags = shlex.join(word for it in (named or added) for word in (it[:1] if named and gone else it))
         fits = is_fix and (0 < len(named) <= _MAX_NAMED or len(added) == 1)
         yield Difference(Repair(Kind.ADD_FLAG, failed.action, flags), bool(named)) if fits else OTHER
@@ -295,6 +296,8 @@ def preparation(failed: Invocation, it: Invocation, failure: Failure, *, worked:
     if not supplies and (failure.error.may_pass and not re.search(r"\b(?:start|restart|up)\b", it.action)):
         return OTHER
     is_named = supplies or failure.names(it.text) or (is_advised and not it.operands)
+    if it.action in _IN_PASSING and not is_named:
+        return None
     if not worked or (_DOUBTFUL.match(it.action) and not is_named and not failure.blames(it.action.split()[-1])):
         return OTHER
     if it.program == "kill" and any(map(str.isdigit, it.operands)):
@@ -310,7 +313,7 @@ def _supplies(it: Invocation, failed: Invocation, failure: Failure) -> bool:
         wanted = _package(missing)
         return any(wanted in (_package(word), *_package(word).split("-")[-1:]) for word in it.operands)
     if it.action == "export":
-        return failure.names(it.words[0].partition("=")[0])
+        return any(failure.names(word.partition("=")[0]) for word in it.words)
     return any(len(word) > 3 and word not in failed.action and failure.blames(word) for word in it.operands[-1:])
 
 

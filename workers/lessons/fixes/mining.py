@@ -149,7 +149,7 @@ def _in_between(
         if [it.program for it in call.invocations] == ["cd"] and call.ok and (folder := call.invocations[0].operands):
             yield Difference(Repair(Kind.FOLDER, suspect.action, folder[0])) if failure.is_about_a_place else OTHER
     for it, ran in [*((it, call.worked) for call in earlier for it in _lasting(call)), *own]:
-        is_a_retry = it.action == suspect.action and (not ran or it.operands == suspect.operands)
+        is_a_retry = it.action == suspect.action and (not ran or set(suspect.words) <= set(it.words))
         if not suspect.program:
             yield from [OTHER] * (it.role is Role.WORKS and bool(it.program))
         elif it.text not in done_before and not is_a_retry:

@@ -30,6 +30,8 @@ Search = Callable[[str, Asker, str], list[Hit]]
 """Given a namespace, who asks and an action, returns the guardrails on the action's subject."""
 Found = tuple[int, RecalledLesson]
 """A lesson that an action runs into: the id of its row, and what is told."""
+Warn = Callable[[Store, CheckRequest], list[Found]]
+"""Returns the warnings on a call that come from no rule, and that its session has not had."""
 
 _WARNED = (
     select(briefed.c.lesson_id)
@@ -42,8 +44,8 @@ _REQUIREMENT = re.compile(r"(?i)always \w+ ([^,.;:]{1,200}?)(?: (?:before|after|
 class Checker:
     """Answers checks. It holds the compiled rules, so a process needs only one."""
 
-    def __init__(self, store: Store, search: Search) -> None:
-        self._store, self._search = store, search
+    def __init__(self, store: Store, search: Search, warn: Warn | None = None) -> None:
+        self._store, self._search, self._warn = store, search, warn
         self._rulebooks: dict[str, Rulebook] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -67,7 +69,7 @@ class Checker:
 
     def _other_warnings(self, request: CheckRequest) -> list[Found]:
         """Return the warnings on a call that come from no rule. Each is given once in a session, as a rule's is."""
-        return []
+        return self._warn(self._store, request) if self._warn else []
 
     def _by_exact_match(self, request: CheckRequest) -> tuple[list[Found], list[Found]]:
         """Return the guardrails that block a call, and those that warn of it."""

@@ -19,7 +19,7 @@ from workers.judgement.meaning import Meaning
 from workers.judgement.speech.user import is_worth_a_note
 from workers.lessons.keys import session_key
 from workers.lessons.recall.briefing import as_markdown, within_budget
-from workers.lessons.recall.checker import Checker
+from workers.lessons.recall.checker import Checker, Warn
 from workers.lessons.recall.describing import describe
 from workers.lessons.recall.index import Asker, Hit, LessonIndex, QueryPart
 from workers.lessons.recall.patterns import matching_signatures
@@ -54,12 +54,12 @@ def _again_if_purged(action: Callable[[], T]) -> T:
 class Recaller:
     """Answers recalls and checks. It holds the indexes, so a process needs only one."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, warn: Warn | None = None) -> None:
         self._store, self._settings = store, settings
         self._model = embedding_model(settings.embedding_model)
         self._indexes: dict[str, LessonIndex] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._checker = Checker(store, self._guardrails_about)
+        self._checker = Checker(store, self._guardrails_about, warn)
         self.chance = random.Random()
 
     def recall(self, request: RecallRequest) -> Briefing:
