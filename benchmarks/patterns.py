@@ -33,6 +33,8 @@ from hotwash.hook.claude_code.entries import turns_in
 from hotwash.hook.completion import completion_of
 from hotwash.hook.transcript import read_entries
 from hotwash.json_input import MAX_MESSAGE_BYTES
+from hotwash.masking.languages import AFTER_THE_WORD
+from hotwash.masking.tools import RULES
 from workers.admin.forget.quotes import Quotes
 from workers.beliefs.log_file import parse_log
 from workers.beliefs.research import read_research
@@ -146,6 +148,8 @@ def patterns() -> Iterator[Subject]:
     for path, tree in trees.items():
         for name, method in _uses(tree):
             uses[path if name.startswith("_") else None, name].add(method)
+    for source in (AFTER_THE_WORD, *(it for _, it in RULES)):  # These are compiled at first use.
+        yield _pattern_subject(f"hotwash/masking:{source[:40]!a}", re.compile(source), set())
     seen = set()
     for path, tree in trees.items():
         yield from _inline(tree, path)
@@ -251,6 +255,10 @@ _SECRETS = [
     *(Text("", it) for it in ("token=", "password: '", "://a:", "curl ", "eyJ-", "sk-", "-----BEGIN PRIVATE KEY-----")),
     Text("", f"token={'a' * 50}{'A' * 50} "),
     Text("", "password=a1b2c3d4 "),
+    *(
+        Text("", it)
+        for it in ("token=self.token ", "sqlcmd ", "mongo -u ", "密码", "senha:", "[REDACTED].a", "echo a|")
+    ),
 ]
 _GOAL = '{"goal_id": "g", "title": "t", '
 _MESSAGES = [

@@ -6,10 +6,11 @@ one content hash whether or not a client masked it first.
 """
 
 import re
+from functools import lru_cache
 from typing import Any
 
-from hotwash import first_masking
-from hotwash.first_masking import MASK
+from hotwash.first_masking import MASK, _names_a_secret
+from hotwash.masking import dotted, languages, named, tools
 
 __all__ = ["MASK", "PRIVATE", "both_ends", "redact", "redact_json"]
 
@@ -17,6 +18,8 @@ PRIVATE = "[private]"
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
 # A secret that a cut goes through would no longer look like one, so masking sees this much more.
 _MASKING_MARGIN = 300
+_SHORT_LENGTH = 40
+_MAX_PASSES = 8
 _GAP = "\n[…]\n"
 
 
@@ -34,22 +37,63 @@ def _without_private(text: str) -> str:
     return "".join(kept) + ("" if depth else text[start:])
 
 
-def _without_private_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_without_private(key): _without_private_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_private_json(item) for item in value]
-    return _without_private(value) if isinstance(value, str) else value
+def _mask_once(text: str) -> str:
+    lower = text.lower()
+    # Arguments go before names, whose rules would mask only the first word of a quoted password.
+    text = named.mask_named(tools.mask_arguments(named.mask_tokens(text), lower), lower)
+    return dotted.mask_dotted(languages.mask_after_the_word(text, lower), lower)
+
+
+@lru_cache(maxsize=4096)
+def _is_plain(text: str) -> bool:
+    """Whether a text needs no masking. It is cached, as keys and short values come again in every message."""
+    return _mask_once(text) == text
 
 
 def redact(text: str) -> str:
     """Replace tokens, keys and passwords with `[REDACTED]`, and text in `<private>` tags with `[private]`."""
-    return first_masking.redact(_without_private(text))
+    text = _without_private(text)
+    if len(text) <= _SHORT_LENGTH and _is_plain(text):
+        return text
+    for _ in range(_MAX_PASSES):  # One mask can put another secret at a word's edge.
+        if (masked := _mask_once(text)) == text:
+            break
+        text = masked
+    return text
 
 
-def redact_json(value: Any) -> Any:
+def _is_a_secrets_name(name: object) -> bool:
+    if not isinstance(name, str):
+        return False
+    name = _without_private(name)
+    return _names_a_secret(name) or languages.names_a_password(name)
+
+
+def _follows_a_secrets_flag(command: list[Any], place: int) -> bool:
+    flag = command[place - 1] if place else None
+    if not (isinstance(flag, str) and flag.startswith("-")):
+        return False
+    return (flag.startswith("--") and _is_a_secrets_name(flag[2:])) or tools.is_password_argument(command, place)
+
+
+def redact_json(value: Any, *, is_secret: bool = False) -> Any:
     """Mask every string in parsed JSON, and the whole of any value that is named as a secret."""
-    return first_masking.redact_json(_without_private_json(value))
+    if isinstance(value, dict):
+        names_its_value = _is_a_secrets_name(value.get("name") or value.get("key"))
+        return {
+            redact(key): redact_json(
+                item, is_secret=is_secret or _is_a_secrets_name(key) or (key == "value" and names_its_value)
+            )
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [
+            redact_json(item, is_secret=is_secret or _follows_a_secrets_flag(value, place))
+            for place, item in enumerate(value)
+        ]
+    if is_secret and isinstance(value, str | int) and not isinstance(value, bool):
+        return MASK
+    return redact(value) if isinstance(value, str) else value
 
 
 def both_ends(text: str, length: int) -> str:

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotwash import GoalCompleted, InvalidMessage
+from hotwash import GoalCompleted, InvalidMessage, first_masking
 from hotwash.envelope import seal, seal_json
 from hotwash.json_input import MAX_MESSAGE_BYTES
 
@@ -226,8 +226,9 @@ def test_another_name_beside_its_field_is_an_unknown_one_in_any_letter_case():
 
 def test_a_message_keeps_its_key_when_masking_leaves_more_alone(monkeypatch):
     message = {"goal_id": "g", "title": "Pass token=self.token on"}
-    before = seal(message)
-    monkeypatch.setattr("hotwash.envelope.redact_json", lambda fields: fields)
+    with monkeypatch.context() as as_released:
+        as_released.setattr("hotwash.envelope.redact_json", first_masking.redact_json)
+        before = seal(message)
     after, stored_again = seal(message), seal_json(before.body)
     assert ("self.token" in before.body, "self.token" in after.body) == (False, True)
     assert {(it.key, it.content_hash) for it in (after, stored_again)} == {(before.key, before.content_hash)}

@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hotwash import first_masking
+from hotwash.envelope import seal
 from hotwash.redaction import redact, redact_json
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -118,3 +120,160 @@ OPENINGS += ["?sig=", "curl -u me:", "redis-cli -a ", "sshpass -p ", "mysql -p",
 @pytest.mark.parametrize("opening", [*OPENINGS, "hooks.slack.com/services/", "discord.com/api/webhooks/", "x://u:"])
 def test_the_shortcut_for_plain_ascii_misses_no_kind_of_secret(opening):
     assert TAIL not in redact(f"{opening}{TAIL}@host")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "az login --service-principal -u bot -p {} --tenant t",
+        "podman login -u bot -p {} registry.example.org",
+        "mongosh mongodb://db.example.org/shop --username bot -p {}",
+        "mongo shop -u bot -p {}",
+        "sqlcmd -U bot -P {} -Q 'select 1'",
+        "sqlcmd.exe -U bot \\\n  -P{}; echo done",
+        "mariadb -u bot -p{} shop",
+        "ldapsearch -x -D cn=bot -w {} -b dc=shop",
+        "valkey-cli -a {} ping",
+        "keytool -list -storepass {} -keystore a.jks",
+        "openssl pkcs12 -export -passout pass:{}",
+        "curl --user=bot:{} example.org",
+        "smbclient //files/share -U bot%{}",
+        "htpasswd -bc users bot {}",
+        "sqlplus bot/{}",
+        "unzip -P {} a.zip",
+        "echo {} | docker login -u bot --password-stdin",
+        "Run `mosquitto_pub -u bot -P {}`, then wait.",
+        "Kennwort: {}",
+        "Das Passwort lautet {}, glaube ich.",
+        "la contraseña es {}.",
+        "mot de passe : {} pour la base",
+        "DB_SENHA={} ./run",
+        "Пароль от базы ниже. Пароль — {}",
+        "管理员密码是{}，请保存",
+        "パスワード：{}です",
+        "비밀번호는 {}입니다",
+        "token：{}",
+        '{{"hasło": "{}"}}',
+    ],
+)
+def test_a_password_is_masked_in_a_tools_arguments_and_in_other_languages(template):
+    assert redact(template.format("Tr0ub4dor")) == template.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("mongosh -u bot -p {} shop", "swordfish"),
+        ("mysql -u bot -p{} shop", "'sword fish'"),
+        ("CREATE USER bot IDENTIFIED BY {};", "'sword fish'"),
+        ("echo 'Wachtwoord: {}'", "zwaardvis"),
+        ("密码：{}。", "swordfish"),
+        ("пароль: «{}»", "рыба меч"),
+        ("used {}.", f"sk-ws-{TAIL}.{TAIL}"),
+        ("secret_key = {}", f"sk-{TAIL}.v1.{TAIL}.{TAIL}"),
+        ("used {} today", f"sk-ws.{TAIL}"),
+        ("used {} today", f"{'0a' * 16}.{TAIL[:16]}"),
+        ("maps.api.key={}", TAIL),
+        ("saved as {}.json", f"ghp_{TAIL}"),
+        # These only look like code.
+        *(("password={}", it) for it in ("john.doe", "my.secret", "db_password", "Summer(2024)x", f"self.{TAIL}")),
+        *(("POSTGRES_PASSWORD={}", it) for it in ("password", "my_secret_password")),
+        ('token="{}"', "self.token"),
+        ("api_key={}", "blue_river_stone_77"),
+        ("JWT_KEY={}", "blue_river_stone_77"),
+        ("stripe_key={}", TAIL),
+    ],
+)
+def test_the_whole_of_a_secret_is_masked(template, secret):
+    assert redact(template.format(secret)) == template.format("[REDACTED]")
+
+
+CODE = [
+    "Pass `secret=self.client_secret` on.",
+    "Mailer(api_key=config.MAIL_API_KEY, retries=2)",
+    "connect(user=user, password=password)",
+    "login(token=refresh_token)",
+    "Set api_key=MAIL_API_KEY there.",
+    "password=getpass.getpass()",
+    'token=secrets["ci"]',
+    "password=db.password",
+    "refresh_token: str",
+    "Use sort_key=created_at_v4_2031 on it.",
+    "Use `cache_key=cart7user12page3`.",
+    "Use report_key=sales_q3_2031_eu.",
+    "Run `mysqldump -u bot -p`, and type it.",
+    "git switch sk-88-mend-the-basket-totals",
+]
+PROSE = [
+    "docker run --name mongo -p 27017:27017 mongo",
+    "Never run az login -p in a script.",
+    "mongosh -u bot -p $MONGO_PASSWORD",
+    "mongosh -u bot -p --quiet",
+    "sqlcmd -U bot -P <password>",
+    "mongodump --out a && mkdir -p backups",
+    "Use mongosh for that. Then mkdir -p backups",
+    "Passwort: niemals im Klartext speichern",
+    "Das Passwort ist abgelaufen.",
+    "密码：必须每90天更换",
+    "密码是8位以上",
+    "Пароль: не короче 12 символов",
+    "senha=settings.SENHA",
+    "signing.key=/etc/keys/app2.pem",
+]
+
+
+@pytest.mark.parametrize("text", [*CODE, *PROSE])
+def test_code_and_talk_about_passwords_are_left_alone(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "given", [{"数据库密码": "swordfish"}, {"Kennwort": "swordfish"}, ["sqlcmd", "-U", "bot", "-P", "swordfish"]]
+)
+def test_json_names_a_password_in_another_language_or_by_a_tools_flag(given):
+    assert str(redact_json(given)) == str(given).replace("swordfish", "[REDACTED]")
+    assert redact_json(["mkdir", "-v", "-p", "swordfish"])[-1] == "swordfish"
+
+
+@pytest.mark.parametrize("text", CODE)
+def test_code_that_the_first_release_masked_keeps_its_messages_key(text):
+    as_released = first_masking.redact(text)
+    now, then = (seal({"goal_id": "g", "title": "t", "summary": it}) for it in (text, as_released))
+    assert as_released != text
+    assert (now.key, now.content_hash) == (then.key, then.content_hash)
+    assert "[REDACTED]" not in now.body
+
+
+def test_messages_that_differ_only_in_such_code_share_a_key_unless_they_have_ids():
+    one, other = ({"goal_id": "g", "title": "t", "summary": f"Pass token=self.{it}"} for it in ("old", "new"))
+    assert seal(one).key == seal(other).key
+    assert seal(one | {"id": 1}).key != seal(other | {"id": 2}).key
+
+
+CODE_PIECES = ["self.token", "sort_key=", "a_b_2031_c", "(", ")", ", ", "`", "str", "hunter2", TAIL]
+NEW_PIECES = [
+    "sk-" + TAIL,
+    "sqlcmd ",
+    "mysql ",
+    "-P ",
+    "-p",
+    "senha",
+    "密码",
+    "：",
+    "是",
+    "。",
+    ".",
+    "api.key",
+    "<private>",
+    ";",
+]
+
+
+@given(st.lists(st.sampled_from([*PIECES, *CODE_PIECES, *NEW_PIECES]), max_size=14).map("".join))
+def test_todays_rules_mask_nothing_more_the_second_time(text):
+    assert redact(redact(text)) == redact(text)
+
+
+@given(st.lists(st.sampled_from([*PIECES, *CODE_PIECES]), max_size=14).map("".join))
+def test_what_is_spared_changes_no_hash(text):
+    assert first_masking.redact(redact(text)) == first_masking.redact(text)

@@ -1,0 +1,1 @@
+"""Today's rules for finding secrets in text. `hotwash.redaction` applies them."""
