@@ -217,7 +217,7 @@ def _invocations(commands: Sequence[Command], line: str) -> Iterator[Invocation]
         )
     activated = ""
     for place, command in enumerate(commands):
-        if command.piped and command.program in _LOOKS and command.program != "tee":
+        if not command.program.strip() or (command.piped and command.program in _LOOKS and command.program != "tee"):
             continue
         invocation = _invocation(command, line, activated)
         if invocation.role is Role.ACTIVATES:
@@ -252,7 +252,7 @@ def _invocation(command: Command, line: str, activated: str) -> Invocation:
             names, written = [*names, subcommand], [*written, subcommand]
             if subcommand not in _GROUPS:
                 break
-    action = " ".join(names)
+    action = " ".join(names).strip() or program
     return Invocation(
         *(action, _role(command, names), command.text, program, launcher, " ".join([launcher, *written])),
         words=tuple(_telling_words(words, of_tests=bool(_RUNS_TESTS.search(action)))),
