@@ -133,6 +133,8 @@ def _inline(tree: ast.AST, path: Path) -> Iterator[Subject]:
     in_functions = {node for function in functions if function not in factories for node in ast.walk(function)}
     for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
         place, (owner, _, method) = f"{path}:{call.lineno}", ast.unparse(call.func).rpartition(".")
+        if method == "compile" and path.parent.name == "masking":
+            continue  # `patterns` has those that are compiled at first use.
         if owner == "re" and (method in _ANCHORED | _SCANNING or (method == "compile" and call in in_functions)):
             if (source := _written(call.args[0])) is None:
                 sys.exit(f"{place}: this pattern cannot be read from the source. Compile it at the module's level.")
