@@ -44,6 +44,8 @@ from workers.json_files import read_records
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.speech.user import read_message
 from workers.judgement.words import normalise, share_particulars
+from workers.lessons.commands.compiling import compile_rule
+from workers.lessons.commands.matches import commands_in
 from workers.lessons.extract.contrast import contrast
 from workers.lessons.extract.extraction import extract
 from workers.lessons.extract.quarantine import quote_detector, without_briefings
@@ -335,6 +337,9 @@ def _turn_in(path: Path) -> object:
     return [completion_of(it, folder="") for it in turns_in(read_entries(path)[0], session="")]
 
 
+_SHELL_LINES = [Text("", it) for it in (")", "$(", "a=(", "$[", "<<a\n", '"$(', "eval ", "sudo ", f"{'a' * 40} b|")]
+
+
 def readers(folder: Path) -> Iterator[Subject]:
     def from_file(name: str, read: Callable[[Path], object], text: str) -> object:
         (path := folder / name).parent.mkdir(exist_ok=True)
@@ -351,6 +356,8 @@ def readers(folder: Path) -> Iterator[Subject]:
         ("lesson extraction", partial(extract, failed=True), _PROSE),
         ("a user's message", partial(read_message, embedder=None), _PROSE),
         ("a recall's query", lambda it: query_parts(masked_query(it)), _PROSE),
+        ("compiling a rule", compile_rule, _PROSE),
+        ("a shell line", commands_in, _SHELL_LINES),
         ("local answers", _answered, _PROSE),
         ("notes for reflection", _noted, _PROSE),
         ("comparing lessons", _compared, _PROSE),

@@ -112,7 +112,7 @@ class _Reader:
             elif phrases.LIMITS.match(clause):
                 for limits in [it.limits for it in latest] or [opening]:
                     limits.append(clause)
-            elif not latest and len(clause.split()) <= 3 and not re.fullmatch(phrases.SUBJECT, f"{clause} "):
+            elif not latest and len(clause.split()) <= 3 and not phrases.LIMITS_NOTHING.fullmatch(f"{clause} "):
                 # A label, as in "Windows: never ...".
                 opening += [] if clause in ("no", "nope", "wait", "warning", "stop", "reminder") else [clause]
 
@@ -142,10 +142,10 @@ class _Reader:
             if lead.strip() not in ("", "and", "but") or not (earlier or is_first or self.drafts):
                 return False
             limits += chain(*(it.limits for it in earlier[-1:] or self.drafts[-1:]))
-        elif not re.fullmatch(phrases.SUBJECT, lead):
+        elif not phrases.LIMITS_NOTHING.fullmatch(lead):
             if not phrases.LIMITS.match(lead):
                 return False
-            limits.append(re.sub(rf" {phrases.SUBJECT}$", "", lead))
+            limits.append(re.sub(r" (?:(?:you|we|please|must|should) ){0,3}$", "", lead))
         acts, needs = self._shapes(found["acts"]), Mention()
         if more := phrases.GOES_ON.match(tail):
             others, tail = self._shapes(more[2]), tail[more.end() :]
@@ -163,7 +163,7 @@ class _Reader:
                 limits.append(more[0])
         if re.match(r"(?:or|nor) (?!<)", tail):
             self.is_whole = False
-            tail = tail[limit.start() :] if (limit := re.search(rf"\b{phrases.LIMITS.pattern}", tail)) else ""
+            tail = tail[limit.start() :] if (limit := phrases.LIMITS.search(tail)) else ""
         # A short flag means something else to each program.
         if any(not it.program and not it.variables and max(map(len, it.flags), default=0) <= 2 for it in acts):
             return False
@@ -175,7 +175,7 @@ class _Reader:
         limits = [
             *opening,
             found["tail"],
-            "" if re.fullmatch(phrases.SUBJECT, lead) else re.sub(r" (?:we|you) $", "", lead),
+            "" if phrases.LIMITS_NOTHING.fullmatch(lead) else re.sub(r" (?:we|you) $", "", lead),
         ]
         about = next(filter(None, map(phrases.ABOUT.fullmatch, opening)), None)
         if about and (found["verb"] != "run " or not about.string.startswith("before")):

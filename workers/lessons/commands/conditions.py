@@ -15,7 +15,7 @@ _LIMITS_NOTHING = re.compile(
     r"|packages?|dependencies|deps)(?: (?:the |new |all |python |node )?(?:packages?|dependencies|deps|code|files"
     r"|codebase|scripts|things|anything))?"
     r"|directly|straight|here|ever|again|any ?more|anywhere|anything|manually|yourself|please|instead|always"
-    r"|only|either|too|commands?|flags?|options?|set|enabled|period|thanks|ok|okay|and|but|so|then)\b|[^\w<>]+$"
+    r"|only|either|too|commands?|flags?|options?|set|enabled|period|thanks|ok|okay|and|but|so|then)\b|(?<![^\w<>])[^\w<>]++$"
 )
 _PLACE = re.compile(
     r"(?:in|on|to|onto|into|against|from|inside|under|for) (?:the |a |any |our )?(?P<names>\S+(?: (?:or |and )?\S+)??)"

@@ -11,13 +11,13 @@ from workers.lessons.commands.shapes import Shape, family, shape_of, variable
 Mention = tuple[Shape, ...]
 """The shapes that one phrase may mean. "The tests" has many."""
 
-_CODE = re.compile(r"""`+([^`\n]+)`+|(?<!\w)["“]([^"”\n]+)["”](?!\w)|(?<!\w)['‘]([^'’\n]+)['’](?!\w)""")
-_TOKEN = re.compile(r"<[col]\d+>|(?<= )\.(?=[ ,.;]|$)|[^\s,;()!?]*[^\s,;()!?.:]|\n|\S")
+_CODE = re.compile(r"""`{1,3}([^`\n]+)`{1,3}|(?<!\w)["“]([^"“”\n]+)["”](?!\w)|(?<!\w)['‘]([^'‘’\n]+)['’](?!\w)""")
+_TOKEN = re.compile(r"<[col]\d+>|(?<= )\.(?=[ ,.;]|$)|(?:[.:]{0,3}[^\s,;()!?.:])+|\n|\S")
 _FLAG = re.compile(r"--?[A-Za-z0-9][\w-]*(?:=\S*)?")
-_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+=\S*|[A-Z][A-Z0-9]*_[A-Z0-9_]+")
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]{1,80}=\S*|[A-Z][A-Z0-9]{0,40}_[A-Z0-9_]+")
 _SCRIPT = re.compile(r"(?:\./|bin/|scripts/)[\w./-]*\w|[\w./-]+\.(?:sh|py)")
 _PROGRAM = re.compile(r"[a-z][\w.+-]*")
-_NOT_A_WORD = re.compile(r"[\w.~/*@:=+-]*[./~*@:=_\d-][\w.~/*@:=+-]*")
+_NOT_A_WORD = re.compile(r"[A-Za-z+]{0,40}[./~*@:=_\d-][\w.~/*@:=+-]*")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\{[\w-]+\}|\[[a-z][\w .-]*\]")
 _RUNS = re.compile(r"run|running|call|calling|invoke|invoking|execute|executing")
 _USES = re.compile(rf"{_RUNS.pattern}|use|using|prefer")

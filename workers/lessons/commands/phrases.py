@@ -7,14 +7,16 @@ what stands before or after the phrase, and may limit it.
 import re
 
 _C, _O, _ANY = r"<c\d+>", r"<o\d+>", r"<[co]\d+>"
-_FILLER = r"(?:(?:the|a|an|any|plain|bare|raw|just|our|every|all|ever|always|only|directly|manually|command|flag) )*"
-_LIST = rf"{_ANY}(?: (?:, )?(?:or |nor |and |/ )?{_FILLER}{_ANY})*"
+_FILLER = (
+    r"(?:(?:the|a|an|any|plain|bare|raw|just|our|every|all|ever|always|only|directly|manually|command|flag) ){0,4}"
+)
+_LIST = rf"{_ANY}(?: (?:, )?(?:or |nor |and |/ )?{_FILLER}{_ANY}){{0,20}}"
 _RUN = r"(?:run|running|use|using|call|calling|invoke|invoking|execute|executing|do|doing|type|start|launch|try)"
 _PASS = r"(?:pass|passing|add|adding|set|setting|export|include|specify|give|supply|use|using)"
 _WITH = r"(?:with|using|via|through|under|behind)"
-SUBJECT = (
+_SUBJECT = (
     r"(?:(?:please|you|we|i|agents?|an?|the|claude|and|but|so|then|also|just|note|remember|to|that|it's|it|is|always"
-    r"|must|should|shall|may|need|have|want|make|be|sure|only|do|really|rule|important|here|now|simply|\d+|[-*]) )*"
+    r"|must|should|shall|may|need|have|want|make|be|sure|only|do|really|rule|important|here|now|simply|\d{1,3}|[-*]) ){0,8}"
 )
 _NEVER = (
     r"(?:never|don't|dont|do not|(?:must|should|shall|may) not|mustn't|shouldn't|avoid|stop|quit|no more|no longer|no"
@@ -30,21 +32,21 @@ CLAUSE_END = re.compile(
 )
 FORBIDS = re.compile(
     rf"(?P<lead>.*?)\b(?:{_NEVER}|(?P<contrast>{_CONTRAST})) {_FILLER}(?:(?:{_RUN}|{_PASS}|with|try to run) )?"
-    rf"(?:(?:anything|commands|things) (?:with|as) )?{_FILLER}(?P<acts>{_LIST})(?P<tail>.*)"
+    rf"(?:(?:anything|commands|things) (?:with|as) )?{_FILLER}(?P<acts>{_LIST})(?P<tail>(?s:.*))"
 )
 IS_FORBIDDEN = re.compile(
     rf"(?P<lead>)(?:{_RUN} )?{_FILLER}(?P<acts>{_LIST}) (?:command |flag )?"
     rf"(?:(?:is|are) (?:strictly )?(?:forbidden|banned"
     rf"|prohibited|off[- ]limits|(?:not|never) (?:allowed|permitted)|disallowed)|(?:isn't|aren't) allowed"
-    rf"|(?:must|should|may) (?:not|never) be (?:run|used|called))(?P<contrast>)(?P<tail>.*)"
+    rf"|(?:must|should|may) (?:not|never) be (?:run|used|called))(?P<contrast>)(?P<tail>(?s:.*))"
 )
 IS_BROKEN = re.compile(
     rf"(?P<acts>{_C}) (?:is (?:broken|deprecated|too slow|not installed|unavailable)|isn't installed|fails|hangs"
-    rf"|(?:doesn't|does not|won't) work)(?P<tail>.*)"
+    rf"|(?:doesn't|does not|won't) work)(?P<tail>(?s:.*))"
 )
 _NEEDS = rf"(?P<needs>{_ANY}(?: and {_O})*)"
 REQUIRES = [
-    re.compile(rf"{SUBJECT}{it}(?P<tail>.*)")
+    re.compile(rf"{_SUBJECT}{it}(?P<tail>(?s:.*))")
     for it in (
         rf"(?:(?:{_RUN}|prefix|wrap) )?{_FILLER}(?P<acts>{_C})(?: commands?| calls?)? "
         rf"(?:only )?{_WITH} {_FILLER}{_NEEDS}",
@@ -56,9 +58,9 @@ REQUIRES = [
     )
 ]
 ADVISES = re.compile(
-    rf"(?P<lead>{SUBJECT}|.*?(?<!n't)(?<!not) (?=(?:always |only )?use ))(?:(?:this|our) \w+ uses |instead )?"
+    rf"(?P<lead>{_SUBJECT}|.*?(?<!n't)(?<!not) (?=(?:always |only )?use ))(?:(?:this|our) \w+ uses |instead )?"
     rf"(?P<verb>(?:{_RUN}|{_PASS}|prefer|stick (?:to|with)|go through|switch to|with) )?"
-    rf"{_FILLER}(?P<advised>{_LIST})(?P<tail>.*)"
+    rf"{_FILLER}(?P<advised>{_LIST})(?P<tail>(?s:.*))"
 )
 GOES_ON = re.compile(
     rf"(?:(?:directly|commands?|flag|option) )?(with|without|to|on|for) (?:first )?(?:{_RUN} )?{_FILLER}({_LIST})"
@@ -66,9 +68,10 @@ GOES_ON = re.compile(
 OFFERS_A_COMMAND = re.compile(rf"\buse {_C}")
 MEANS = re.compile(rf"\b{_WITH} {_FILLER}{_ANY}")
 ABOUT = re.compile(rf"(?:when(?:ever)?|for|before|to) (?:you )?(?:{_RUN} )?(?P<acts>{_C})")
+LIMITS_NOTHING = re.compile(_SUBJECT)
 LIMITS = re.compile(
-    r"(?:(?:but|and|only|at least|not) )*(?:if|when|whenever|unless|except|on|in|inside|during|before|after|while|until"
-    r"|for|against|without|once|at|from|outside|with|as long as|where|locally|today)\b"
+    r"\b(?:(?:but|and|only|at least|not) ){0,3}(?:if|when|whenever|unless|except|on|in|inside|during|before|after"
+    r"|while|until|for|against|without|once|at|from|outside|with|as long as|where|locally|today)\b"
 )
 ALLOWS = re.compile(
     r"^(?:but )?(?:except|unless|only (?:if|when))\b|\bexception\b(?<!no exception)"

@@ -13,7 +13,7 @@ from workers.lessons.commands import programs
 _VERSION = re.compile(r"(?:(?<=^python)|(?<=^pip))[0-9.]+")
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:py|sh|js|mjs|ts|rb|pl|php)")
-_STANDS_FOR_ANYTHING = re.compile(r"…|\.\.\.|\$.*|.*\[REDACTED\].*")
+_STANDS_FOR_ANYTHING = re.compile(r"…|\.\.\.|\$.*|.*\[REDACTED\].*", re.DOTALL)
 _CLUSTER = re.compile(r"-([A-Za-z]{1,8})(\d*|\.\w+)")
 _SWITCHED_OFF = frozenset({"false", "none"})
 _DOES_NOTHING = frozenset({"--help", "-help", "--dry-run", "--dryrun"})
