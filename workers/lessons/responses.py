@@ -119,6 +119,22 @@ class SuccessRate(BaseModel):
     interval: tuple[float, float]
 
 
+class PayoffWeek(BaseModel):
+    """What happened in the seven days after `start`."""
+
+    start: datetime
+    calls: int
+    repeated_failures: int
+    """Calls that failed with an error which an earlier goal in their project had."""
+    repeated_failures_per_100_calls: float | None
+    fixes_offered: int
+    fixes_followed: int
+    corrections_repeated: int
+    """Times that a user stated a rule which they had stated before."""
+    tokens_added: int
+    """By briefings, warnings and fixes, at four characters to a token."""
+
+
 class UsefulnessReport(BaseModel):
     """The success of goals that were told lessons, against that of goals that were not."""
 
@@ -127,3 +143,4 @@ class UsefulnessReport(BaseModel):
     without_lessons: SuccessRate
     difference: float | None
     difference_interval: tuple[float, float] | None
+    weeks: list[PayoffWeek] = []

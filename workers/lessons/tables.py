@@ -166,6 +166,7 @@ briefings = Table(
     Column("arm", Text, nullable=False, server_default="told", info=NOT_USER_TEXT),
     Column("outcome", Text, info=NOT_USER_TEXT),
     Column("session", Text, index=True, info=NOT_USER_TEXT),  # Cleared when the session loses its context.
+    Column("length", Integer, nullable=False, server_default="0"),  # Of the text that was told, in characters.
     Index(None, "namespace", "at"),
     info=kept_for("keep_briefings_days", counted_from="at"),
 )

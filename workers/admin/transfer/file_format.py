@@ -15,7 +15,7 @@ READABLE_SCHEMAS = ("0002", "0003", "0004", "0005")
 _ADDED_LATER: dict[str, dict[str, object]] = {
     "lessons": {"project": None, "pinned": False, "decision": None, "origin_file": None},
     "lesson_evidence": {"session": None},
-    "briefings": {"session": None},
+    "briefings": {"session": None, "length": 0},
     "patterns": {"project": None},
     "activity": {"is_uncertain": False},
     "goals": {"project": None},

@@ -14,8 +14,8 @@ from workers.interfaces.cli.answers import list_answer, show_rows
 from workers.interfaces.cli.lessons import group, lesson_id, print_briefing, print_lessons
 from workers.interfaces.cli.options import Agent, Everywhere, Json, Namespace, Project, Service, SessionId, setting
 from workers.interfaces.cli.running import fetch_models
-from workers.interfaces.cli.terminal import Columns, err, out, pairs, plain, print_json, say
-from workers.lessons.responses import LessonAction, LessonDetail, SuccessRate, UsefulnessReport
+from workers.interfaces.cli.terminal import Columns, err, out, pairs, plain, print_json, print_rows, say
+from workers.lessons.responses import LessonAction, LessonDetail, PayoffWeek, SuccessRate, UsefulnessReport
 from workers.settings import read_settings
 from workers.wording import where_it_holds
 
@@ -107,9 +107,19 @@ def patterns(namespace: Namespace = None, as_json: Json = False) -> None:
     show_rows(found, columns, as_json=as_json, if_empty="No pattern has come up twice.")
 
 
+_PAYOFF_COLUMNS: Columns[PayoffWeek] = {
+    "Week from": lambda it: f"{it.start:%d %b}",
+    "Calls": lambda it: f"{it.calls:,}",
+    "Repeated failures per 100": lambda it: f"{it.repeated_failures_per_100_calls}" if it.calls else "",
+    "Fixes followed": lambda it: f"{it.fixes_followed} of {it.fixes_offered}",
+    "Corrections repeated": lambda it: it.corrections_repeated,
+    "Tokens added": lambda it: f"{it.tokens_added:,}",
+}
+
+
 @group.command()
 def report(namespace: Namespace = None, as_json: Json = False) -> None:
-    """Compare how goals end with lessons and without."""
+    """Show what learning has paid and cost, and how goals end with lessons and without."""
     answer = Service(namespace).get(UsefulnessReport, "usefulness")
     if as_json:
         print_json(answer.json)
@@ -137,6 +147,10 @@ def report(namespace: Namespace = None, as_json: Json = False) -> None:
         else "correlation only; HOTWASH_HOLDOUT makes it a trial"
     )
     out.print(pairs([*rows, ("Basis", f"{basis}. Intervals are 95%.")]))
+    if result.weeks:
+        out.print()
+        print_rows(result.weeks, _PAYOFF_COLUMNS)
+        out.print("These are counts. Only a holdout can show that lessons caused a change.", style="dim")
 
 
 @group.command()

@@ -23,6 +23,7 @@ from workers.interfaces.http.access import OPERATOR, allow
 from workers.interfaces.http.context import After, LetterId, Offset, Project, Reader
 from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
+from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
 from workers.lessons.responses import LessonStatus
 from workers.reflect.proposals import proposals
@@ -47,6 +48,7 @@ def overview(visit: TheVisit) -> Response:
             "backlog": flow.backlog(connection, namespace),
             "latency": flow.quantile(latencies, 0.5) if latencies else None,
             "schedules": list(flow.schedule_states(connection, namespace)),
+            "payoff": payoff_by_week(connection, namespace, now=clock.now()),
             "days": browsing.goals_by_day(connection, namespace, today=today, days=_DAYS_SHOWN, zone=zone),
             "lessons": browsing.find_lessons(connection, namespace, status=LessonStatus.ACTIVE, limit=_LATEST_SHOWN),
             "notices": browsing.latest_notices(connection, namespace, limit=_LATEST_SHOWN),

@@ -32,10 +32,12 @@ from workers.judgement.words import digest
 from workers.lessons import queries
 from workers.lessons.bank import stated
 from workers.lessons.bank.operator_actions import decide, move
+from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
 from workers.lessons.fixes import advice
 from workers.lessons.recall.patterns import list_signatures
 from workers.lessons.responses import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
+from workers.store import clock
 
 router = APIRouter(tags=["lessons"])
 
@@ -155,4 +157,5 @@ def patterns(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME
 @router.get("/usefulness", dependencies=[allow(AGENT)])
 def usefulness(connection: Reader, namespace: Namespace = DEFAULT_NAME) -> UsefulnessReport:
     """Compare how goals end with lessons and without."""
-    return usefulness_report(connection, namespace)
+    weeks = payoff_by_week(connection, namespace, now=clock.now())
+    return usefulness_report(connection, namespace).model_copy(update={"weeks": weeks})

@@ -58,7 +58,7 @@ class Checker:
         told = self._told(request, session) if session and (blocking or warning) else set()
         shown = [*blocking, *(it for it in warning if it[0] not in told)][:DEFAULT_LIMIT]
         if session:
-            self._note_as_told(request, session, [row_id for row_id, _ in shown if row_id not in told])
+            self._note_as_told(request, session, [it for it in shown if it[0] not in told])
         verdict: Literal["allow", "warn", "block"] = "block" if blocking else "warn" if shown else "allow"
         return ActionCheck(verdict=verdict, guardrails=[lesson for _, lesson in shown])
 
@@ -119,11 +119,12 @@ class Checker:
                 return set(connection.scalars(_WARNED, {"session": session}))
             return told_to(connection, request.namespace, session)
 
-    def _note_as_told(self, request: CheckRequest, session: str, row_ids: Sequence[int]) -> None:
-        if row_ids:
-            receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK)
+    def _note_as_told(self, request: CheckRequest, session: str, new: Sequence[Found]) -> None:
+        if new:
+            length = sum(len(lesson.text) for _, lesson in new)
+            receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK, length)
             with self._store.write() as connection:
-                keep_receipt(connection, receipt, row_ids)
+                keep_receipt(connection, receipt, [row_id for row_id, _ in new])
 
     @contextmanager
     def _rulebook(self, namespace: str) -> Iterator[Rulebook]:

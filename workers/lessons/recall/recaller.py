@@ -91,11 +91,11 @@ class Recaller:
         tokens = self._settings.briefing_tokens
         chosen = within_budget([described[it.lesson_id] for it in pinned], tokens=tokens)
         chosen += within_budget(found, patterns, tokens=tokens)
-        receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, query, arm)
+        markdown = as_markdown(chosen, patterns, is_lean=session is not None)
+        receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, query, arm, len(markdown))
         ids = {lesson.id: lesson_id for lesson_id, lesson in described.items()}
         with self._store.write() as connection:
             keep_receipt(connection, receipt, [ids[it.id] for it in chosen], is_new_context=request.new_context)
-        markdown = as_markdown(chosen, patterns, is_lean=session is not None)
         return Briefing(
             briefing_id=receipt.id,
             lessons=chosen,

@@ -39,6 +39,8 @@ class Receipt(NamedTuple):
     session: str | None
     query: str
     arm: str
+    length: int = 0
+    """Of the text that was told, in characters."""
 
 
 def told_to(connection: Connection, namespace: str, session: str) -> set[int]:

@@ -15,6 +15,7 @@ from workers.activity.tables import activity
 from workers.delivery.inbox import load_messages
 from workers.reflect.candidates import Candidate
 from workers.reflect.detect import health, recurring, routine_checks
+from workers.reflect.detect.stubborn_failures import stubborn_failures
 from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind
 from workers.reflect.ledger.ledger import ObservedPattern
@@ -114,6 +115,7 @@ class Surveyor:
             *routine_checks.unused_routines(history, configured, replies, cache(partial(self._read, latest))),
             *routine_checks.repeated_requests(history, configured),
             *health.failing_skills(history, self._alive),
+            *stubborn_failures(self._connection, history, **self._owner, now=self._now),
             *health.operator_value(self._proposals, reply_hours, hour=self._settings.reflect_hour),
         ]
         may_capture = health.why_capture_is_off(self._state.counters, self._proposals) is None

@@ -33,6 +33,7 @@ def upgrade() -> None:
     op.create_index(op.f("ix_session_turns_session_at"), "session_turns", ["session", "at"], unique=False)
     op.add_column("activity", sa.Column("is_uncertain", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.add_column("briefings", sa.Column("session", sa.Text(), nullable=True))
+    op.add_column("briefings", sa.Column("length", sa.Integer(), server_default="0", nullable=False))
     op.create_index(op.f("ix_briefings_session"), "briefings", ["session"], unique=False)
     op.add_column("goals", sa.Column("project", sa.Text(), nullable=True))
     op.add_column("lesson_evidence", sa.Column("session", sa.Text(), nullable=True))
