@@ -197,3 +197,53 @@ def test_a_language_model_gets_the_thread_and_the_steps_and_its_note_stands_in(m
 )
 def test_recall_says_on_request_whether_a_prompt_is_worth_a_note(bench, query, debrief, answer):
     assert told(bench, query, debrief=debrief)["debrief"] is answer
+
+
+WEBHOOKS = [
+    ("The webhook sender gives up too early. Can you look at it?", "It tries twice. How many attempts do you want?"),
+    ("Five attempts, 30 seconds apart. The partner rate-limits us above that.", "Got it: five webhook attempts."),
+]
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    "amendment",
+    [
+        "Change of plan on webhook retries: the partner raised the limit, so make it eight attempts.",
+        "We agreed on five webhook attempts last week. The partner raised the limit, so from now on it is eight.",
+        "Remember this: webhooks are tried eight times.",
+        None,
+    ],
+)
+def test_one_message_or_a_stated_lesson_can_amend_a_decision(bench, amendment):
+    bench.learn(*session("a", WEBHOOKS))
+    if amendment:
+        bench.learn(*session("b", [(amendment, "Done.")]))
+    else:
+        bench.post("remember", text="Webhooks are now tried eight times, not five.", project="shop", stated_by="user")
+    first = told(bench, "Implement retries for the webhook sender")["lessons"][0]
+    assert ("eight" in first["text"], first["amends"]) == (True, "rb-1")
+
+
+@on_sqlite
+def test_a_rule_that_the_user_takes_back_is_retired(bench):
+    said = ["Always use winston for logging.", "Actually scratch that, always use pino for logging."]
+    one_by_one(bench, session("a", [(it, "OK.") for it in said]))
+    assert active(bench) == ["Always use pino for logging."]
+
+
+@on_sqlite
+def test_a_bare_remember_this_keeps_the_agents_last_answer(bench):
+    pointer = ("Remember this for later.", "I will.")
+    bench.learn(*session("alone", [pointer]))
+    bench.learn(
+        *session("a", [("Why does the build hang?", "Node 18 hangs on the esbuild step. Node 20 works."), pointer])
+    )
+    assert ["Node 20 works" in it for it in active(bench)] == [True]
+
+
+@on_sqlite
+def test_an_agents_note_on_a_correction_is_told_for_like_work(bench):
+    text = "Install packages with pnpm, not npm, because npm breaks the lock file."
+    bench.learn(note(text, when_to_use="adding or installing JavaScript dependencies"))
+    assert [it["text"] for it in told(bench, "Install the zod package")["lessons"]] == [text]

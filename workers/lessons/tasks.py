@@ -4,8 +4,7 @@ from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, RECORD_LE
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.judgement.embeddings import embedding_model
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
-from workers.lessons.bank.stated import bank_stated, prepare_stated
-from workers.lessons.conversation.learning import relate_to_decisions
+from workers.lessons.conversation.stated import bank_stated, prepare_stated
 from workers.lessons.dedupe import rulings
 from workers.lessons.passages import embed_passage, lacking_vectors, store_vectors
 from workers.store.transactions import Change
@@ -18,12 +17,7 @@ _LOOK_FOR_MODEL_AGAIN_SECONDS = 5
 def record_lessons(batch: Batch) -> Effects:
     """Bank the lessons that were stated outright."""
     prepared = prepare_stated(batch.messages(), embedding_model(batch.backend.settings.embedding_model).get())
-
-    def effects(change: Change) -> None:
-        bank_stated(change, prepared)
-        relate_to_decisions(change, prepared)
-
-    return effects
+    return lambda change: bank_stated(change, prepared)
 
 
 @handles(EMBED_BACKLOG)

@@ -30,10 +30,10 @@ from workers.interfaces.http.context import (
 )
 from workers.judgement.words import digest
 from workers.lessons import queries
-from workers.lessons.bank import stated
 from workers.lessons.bank.operator_actions import decide, move
 from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
+from workers.lessons.conversation import stated
 from workers.lessons.fixes import advice
 from workers.lessons.recall.patterns import list_signatures
 from workers.lessons.responses import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport

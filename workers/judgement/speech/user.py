@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from hotwash.host_text import is_bare_reply, typed_text
+from hotwash.redaction import PRIVATE
 from workers.judgement.embeddings import Embedder
 from workers.judgement.pasted import own_paragraphs
 from workers.judgement.sentences import paragraphs
@@ -22,9 +23,10 @@ _REMEMBER = re.compile(
     r"(?:[:,] | - |(?<=that) |(?<=remember) (?!to |when |how |what |why |where |if |me\b|th(?:is|at)\W*$))(?=[^?]*$)"
 )
 _REMEMBER_THAT = re.compile(
-    r"(?i)(?:(?:please|and) )?remember (?:this|that)(?: for (?:next time|the future))?(?:,? please)?[.!]?"
+    r"(?i)(?:(?:please|and) )?remember (?:this|that)(?: for (?:next time|later|the future))?(?:,? please)?[.!]?"
 )
 _ORDERING_HEADING = re.compile(r"(?i)^(never|always|do not|don['’]t|avoid): ")
+_HANDS_OVER_A_TEXT = re.compile(r"(?i)(?:please )?(?:translate|proofread|rephrase|reword|summari[sz]e)\b[^.:\n]{0,60}:")
 _MIN_LATIN_SHARE = 0.7
 
 
@@ -51,13 +53,22 @@ def read_message(message: str, embedder: Embedder | None) -> list[Sentence]:
     if _SLASH_COMMAND.match(typed):
         return [Sentence(typed.splitlines()[0], {"task": 1})]
     texts = list(_own_sentences(typed))
+    if texts and all(map(is_a_pointer, texts)):
+        return [Sentence(texts[0], {"chat": 1})]
+    if texts and _HANDS_OVER_A_TEXT.match(typed):
+        return [Sentence(texts[0], {"task": 1})]
     if len(texts) > MAX_SENTENCES:
         texts = texts[: MAX_SENTENCES // 2] + texts[-MAX_SENTENCES // 2 :]
     return [
         _classified(text, embedder, is_marked=_is_marked(texts, place))
         for place, text in enumerate(texts)
-        if not _REMEMBER_THAT.fullmatch(text)
+        if not is_a_pointer(text) and text != PRIVATE
     ]
+
+
+def is_a_pointer(sentence: str) -> bool:
+    """Whether a sentence only says to remember another one."""
+    return bool(_REMEMBER_THAT.fullmatch(sentence))
 
 
 def is_worth_a_note(message: str, embedder: Embedder | None) -> bool:
@@ -76,7 +87,7 @@ def _own_sentences(typed: str) -> Iterator[str]:
 def _is_marked(texts: list[str], place: int) -> bool:
     """Whether a "Remember this." points at this sentence: it follows it, or opens the message just before it."""
     pointers = texts[place + 1 : place + 2] + (texts[:1] if place == 1 else [])
-    return any(map(_REMEMBER_THAT.fullmatch, pointers))
+    return any(map(is_a_pointer, pointers))
 
 
 def _classified(text: str, embedder: Embedder | None, *, is_marked: bool) -> Sentence:

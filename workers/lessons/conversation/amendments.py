@@ -9,7 +9,8 @@ from sqlalchemy import select, update
 
 from workers.judgement.embeddings import Vector
 from workers.judgement.judge import Judge
-from workers.judgement.words import terms
+from workers.judgement.words import numbers, terms
+from workers.lessons.conversation.threads import AMENDS
 from workers.lessons.lifecycle import load_all
 from workers.lessons.passages import unpack
 from workers.lessons.responses import LessonStatus
@@ -19,12 +20,11 @@ from workers.store.transactions import Change
 
 SAME_SUBJECT = 0.64
 LESS_WHEN_IT_SAYS_SO = 0.14
+# A rule of one sentence is less like any thread than two threads are like each other.
+LESS_FOR_A_NEW_VALUE = 0.2
 _COMPARED = 300
 _LABELS = frozenset(terms("Task The user said The agent concluded asked"))
-_SAYS_THAT_IT_AMENDS = re.compile(
-    r"(?i)\b(?:amend\w*|supersed\w+|revis(?:e|ing|it)\w*|no longer|any ?more|change of plan|changed? (?:my|our) minds?"
-    r"|(?:update|change) to the|(?:we|you) (?:agreed|decided|settled|set)|last (?:week|month|time|sprint|quarter))\b"
-)
+_LOOKS_BACK = re.compile(r"(?i)\b(?:no longer|any ?more|last (?:week|month|time|sprint|quarter))\b")
 
 
 class Subject(NamedTuple):
@@ -67,7 +67,9 @@ def join_earlier_decision(change: Change, lesson: LessonRow) -> None:
     subjects = _subjects(change, [lesson, *others])
     nearest = max(others, key=lambda it: likeness(subjects[lesson.id], subjects[it.id]))
     later = max(lesson, nearest, key=lambda it: it.last_seen_at)
-    needed = SAME_SUBJECT - LESS_WHEN_IT_SAYS_SO * bool(_SAYS_THAT_IT_AMENDS.search(later.text))
+    gives_a_new_value = not later.is_thread and bool(numbers(lesson.text)) and bool(numbers(nearest.text))
+    says_so = AMENDS.search(later.text) or _LOOKS_BACK.search(later.text)
+    needed = SAME_SUBJECT - max(LESS_WHEN_IT_SAYS_SO * bool(says_so), LESS_FOR_A_NEW_VALUE * gives_a_new_value)
     if likeness(subjects[lesson.id], subjects[nearest.id]) >= needed:
         join(change, [lesson, nearest])
 

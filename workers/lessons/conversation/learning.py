@@ -15,7 +15,7 @@ from workers.lessons.bank.usefulness import record_outcomes
 from workers.lessons.conversation.amendments import join_earlier_decision
 from workers.lessons.conversation.decisions import keep_decisions
 from workers.lessons.conversation.notes import let_notes_stand_in
-from workers.lessons.conversation.occasions import file_rules_under_their_tasks
+from workers.lessons.conversation.occasions import file_rules_under_their_tasks, retire_rules_taken_back
 from workers.lessons.conversation.threads import Turn, thread_of
 from workers.lessons.conversation.turns import Heard, conversation_key, load_turns, session_turns, store_turns
 from workers.lessons.keys import session_of
@@ -36,6 +36,7 @@ def learn_from_turns(change: Change, heard: Sequence[Heard]) -> list[Decision]:
     for key, of_session in by_session.items():
         session = session_turns(change.connection, change.namespace, key)
         file_rules_under_their_tasks(change, session, of_session)
+        retire_rules_taken_back(change, session, {it.completion.id for it in of_session})
         decisions += keep_decisions(change, session, of_session)
         decisions += _outcomes_by_reaction(change, session, new={it.completion.id for it in of_session})
     return decisions

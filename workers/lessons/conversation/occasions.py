@@ -1,6 +1,8 @@
-"""File a correction under the task that it corrects. "No, use pnpm" says little about when it applies."""
+"""File a correction under the task that it corrects, and retire one that the user takes back at once."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 from sqlalchemy import select
@@ -11,12 +13,18 @@ from workers.judgement.words import digest
 from workers.lessons.conversation.reading import MAX_TASK_LENGTH
 from workers.lessons.conversation.threads import Turn, split_into_tasks
 from workers.lessons.conversation.turns import Heard
-from workers.lessons.lifecycle import amend, load_all
+from workers.lessons.lifecycle import amend, load_all, set_status
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, NOT_EMBEDDED, Embedded, pack, unpack
-from workers.lessons.rows import LessonRow
+from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import evidence, lessons, passages
 from workers.store.sql import upsert
 from workers.store.transactions import Change
+
+_TAKES_IT_BACK = re.compile(
+    r"(?i)(?:(?:actually|no|wait|oh|sorry)\W+){0,2}"
+    r"(?:scratch that|I take that back|(?:forget|ignore) what I (?:just )?said)"
+)
 
 
 def file_rules_under_their_tasks(change: Change, session: Sequence[Turn], heard: Sequence[Heard]) -> None:
@@ -29,6 +37,17 @@ def file_rules_under_their_tasks(change: Change, session: Sequence[Turn], heard:
             )
             for rule in load_all(change, lessons.c.id.in_(stated), ~lessons.c.is_templated):
                 _file_under(change, rule, opening)
+
+
+def retire_rules_taken_back(change: Change, session: Sequence[Turn], new: Collection[int]) -> None:
+    """Retire the rule of the turn before a "scratch that", unless other goals have taught it too."""
+    for before, turn in pairwise(session):
+        is_news = before.message_id != turn.message_id and (before.message_id in new or turn.message_id in new)
+        if is_news and _TAKES_IT_BACK.match(turn.reading.words):
+            stated = select(evidence.c.lesson_id).filter_by(message_id=before.message_id, judged_by=Judge.USER)
+            its_own = lessons.c.id.in_(stated), ~lessons.c.is_templated, lessons.c.support == 1
+            for rule in load_all(change, *its_own, lessons.c.status == LessonStatus.ACTIVE):
+                set_status(change, rule, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason="the user took it back")
 
 
 def _file_under(change: Change, rule: LessonRow, opening: Turn) -> None:

@@ -7,6 +7,7 @@ from datetime import datetime
 from statistics import fmean
 
 from workers.judgement.sentences import shorten
+from workers.judgement.speech.user import is_a_pointer
 from workers.judgement.words import identifiers, numbers, terms
 from workers.lessons.conversation.reading import MAX_TASK_LENGTH, TOLD_ALONE, Reading, Said
 from workers.lessons.passages import Embedded, unpack
@@ -24,6 +25,10 @@ MAX_SAID_LENGTH, MAX_CONCLUSION_LENGTH = 2100, 700
 MAX_TURNS_IN_A_TASK = 20
 _MIN_TASK_TERMS, _MIN_TOPIC_TERMS = 3, 8
 _MIN_SHARED_WITH_THE_DECISION = _MIN_QUESTION_TERMS = 2
+AMENDS = re.compile(
+    r"(?i)\b(?:amend\w*|supersed\w+|revis(?:e|ing)|change of plan|changed? (?:my|our) minds?|from now on"
+    r"|(?:update|change) to the|(?:we|you) (?:agreed|decided|settled|set))\b"
+)
 _NO_CONTENT = ("approval", "complaint")
 _LEANS_ON_A_QUESTION = re.compile(
     r"(?i)(?:yes|no|nope|not|both|neither|the (?:first|second|former|latter))\b"
@@ -106,6 +111,8 @@ def thread_of(turns: Sequence[Turn]) -> Thread | None:
     conclusion = _conclusion(turns[max(deciding) : last + 1], " ".join(decided)) or _conclusion(
         turns[min(deciding) : max(deciding)][-1:], " ".join(decided)
     )
+    if len(turns) > 1 and all(map(is_a_pointer, decided)):  # A bare "Remember this." means the agent's last answer.
+        conclusion = shorten(" ".join(turns[max(deciding) - 1].reading.reply), MAX_CONCLUSION_LENGTH)
     lines = (("Task", task), ("The user said", said), ("The agent concluded", conclusion))
     text = "\n".join(f"{label}: {words}" for label, words in lines if words)
     return Thread(turns[: last + 1], task or shorten(said, MAX_TASK_LENGTH), decided, text)
@@ -116,9 +123,15 @@ def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
     has_a_sign = reading.concedes or reading.refused or (place > 0 and turns[place - 1].reading.was_stopped)
     gives_an_order = reading.said[0].act == "task" and not has_a_sign
     is_opening = gives_an_order or (place == 0 and not (reading.is_answer or reading.task))
-    needed = DECIDES_AT_THE_OPENING if is_opening else DECIDES - LESS_WITH_A_SIGN * bool(has_a_sign)
+    needed = (DECIDES_AT_THE_OPENING if is_opening else DECIDES) - LESS_WITH_A_SIGN * bool(has_a_sign)
     if any(it.act == TOLD_ALONE for it in reading.said):  # What stands beside a rule is mostly its reason.
         return [it for it in reading.said if it.act == "decision" and it.lasts >= DECIDES_AT_THE_OPENING]
+    if AMENDS.search(reading.words) and (
+        found := [it for it in reading.said if it.lasts >= ADDS or _names_a_number(it)]
+    ):
+        return found
+    if all(is_a_pointer(it.text) for it in reading.said):
+        return reading.said if place and turns[place - 1].reading.reply else []
     # One likely sentence among questions and musings is more often a misreading than a decision.
     is_mostly_so = fmean(it.lasts for it in reading.said) >= needed * MOSTLY
     return [it for it in reading.said if it.lasts >= (needed if is_mostly_so else max(needed, DECIDES_BY_ITSELF))]
@@ -130,8 +143,12 @@ def _adds_to_it(turns: Sequence[Turn], place: int) -> bool:
     return any(it.act != TOLD_ALONE and (it.lasts >= needed or _gives_a_value(it)) for it in turns[place].reading.said)
 
 
+def _names_a_number(said: Said) -> bool:
+    return said.act != "question" and bool(numbers(said.text))
+
+
 def _gives_a_value(said: Said) -> bool:
-    return said.act not in ("task", "question") and bool(numbers(said.text))
+    return said.act != "task" and _names_a_number(said)
 
 
 def _task_of(opening: Reading) -> tuple[str, int]:

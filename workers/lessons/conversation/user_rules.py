@@ -21,12 +21,13 @@ LASTS_ON_A_REFUSAL = 0.3
 MAX_RULES = 10
 _GOES_ON, _MAX_SENTENCES, _MAX_REASON_LENGTH = 0.3, 3, 200
 _OPENING_NOISE = re.compile(
-    r"(?i)^(?:(?:no+|nope|wait|stop|hey|oh|ok(?:ay)?|ugh|hmm+|actually|btw|fyi|also|again|but|and|please)"
+    r"(?i)^(?:(?:no+|nope|wait|stop|hey|oh|ok(?:ay)?|ugh|hmm+|(?:actually )?scratch that|actually"
+    r"|btw|fyi|also|again|but|and|please)"
     r"(?:[,.!:]+ | - )|(?:and|but|also|btw|fyi|please) )+"
 )
 _OTHER_TOOL = re.compile(r"[A-Z][a-z]\w*(?: |$)|mcp__")
 _OPENS_WITH_A_WORD = re.compile(r"(?:we|i|you|use|always|never|do|don['’]t|the|run|stop)\b")
-_OPENS_AS_A_RULE = re.compile(r"(?i)(?:always|never(?! mind)|from now on)\b")
+_OPENS_AS_A_RULE = re.compile(r"(?i)(?:always|never(?! mind)|from now on|.{0,60} must)\b")
 _GIVES_A_REASON = re.compile(r"(?i)(?:because|since|last time)\b")
 
 

@@ -142,6 +142,7 @@ LESSONS_LABEL = _cue("lessons?|takeaways?|learnings?|gotchas?|pitfalls?|caveats?
 FORBIDDING_LABEL = _cue(
     "do not|don't|don'ts|never|avoid|(?:not|wrong) to do|must not|anti-?patterns?|forbidden|mistakes"
 )
+BARE_RULE = _cue("always|never|do not|don't")
 PROHIBITION = _cue("do not|don't|never|avoid")
 CAUSE_LABEL = _cue("(?:root )?causes?|what went wrong|why it failed|diagnosis")
 REMEDY_LABEL = _cue("fix|solution|resolution|workaround|remedy|prevention|next time|do differently")

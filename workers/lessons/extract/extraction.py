@@ -133,7 +133,7 @@ def extract(
 
 def _least_chance(text: str, *, failed: bool, answers_a_user: bool) -> float:
     if answers_a_user:
-        return IN_A_SHORT_REPLY if len(text) <= SHORT_REPLY_LENGTH else IN_A_LONG_REPLY
+        return IN_A_SHORT_REPLY if len(text) <= SHORT_REPLY_LENGTH and text.count("\n- ") < 2 else IN_A_LONG_REPLY
     return AFTER_A_FAILURE if failed else IN_A_SUMMARY
 
 
@@ -228,7 +228,9 @@ def _teaches(sentence: str, following: list[str], role: tuple[Role, int, str], r
         return False
     # Outside a reply, a heading, a gotcha or a wording such as "fixed by" is enough.
     is_unmistakable = role[1] == 4 or role[2] == "again" or _is_about_the_environment(sentence)
-    if reading.least_chance == IN_A_SHORT_REPLY and cues.RULE.match(sentence):  # It has little room for anything else.
+    if reading.least_chance == IN_A_SHORT_REPLY and cues.BARE_RULE.match(
+        sentence
+    ):  # It has little room for anything else.
         return chances["lesson"] >= IN_A_SUMMARY
     return (is_unmistakable and reading.least_chance <= IN_A_SUMMARY) or chances["lesson"] >= reading.least_chance
 

@@ -74,7 +74,9 @@ def _item(lesson: RecalledLesson, *, is_lean: bool) -> str:
     project = f" in {_line(lesson.project, _MAX_SOURCES_LENGTH)}" if lesson.project else ""
     details = [
         *([] if is_lean and when.rstrip("…") in text else [f"When: {when}"]),
-        f"Learned {date}{seen}." if is_lean else f"Why: {lesson.why}. From {sources}{project}, {date}{seen}.",
+        f"Learned {date}{' in this project' if lesson.project else ''}{seen}."
+        if is_lean
+        else f"Why: {lesson.why}. From {sources}{project}, {date}{seen}.",
         *(
             [f"This amends {lesson.amends}, on the same subject. Where they differ, this one stands."]
             if lesson.amends

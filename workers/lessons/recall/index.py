@@ -133,7 +133,7 @@ class LessonIndex:
             (self._pinned.add if lesson.pinned else self._pinned.discard)(number)
             if lesson.decision is not None:
                 self._decisions[number] = lesson.decision
-            self._are_users_rules[number] = lesson.judged_by == Judge.USER and not lesson.is_templated
+            self._are_users_rules[number] = _is_a_users_rule(lesson)
             self._are_guardrails[number] = lesson.kind == "guardrail"
             leader = lesson.yields_to if is_merged or lesson.status == LessonStatus.CONTESTED else None
             self._shown_as[number] = number if leader is None else self._lesson_number(leader)
@@ -302,6 +302,12 @@ class LessonIndex:
                 scores[holders] += self._words.rarity(term)
                 telling.add(term)
         return scores, telling
+
+
+def _is_a_users_rule(lesson: LessonStanding) -> bool:
+    """Whether a user stated it. An agent's rule for one project, such as its note on a correction, counts too."""
+    is_a_note = lesson.judged_by == Judge.AGENT and lesson.kind == "guardrail" and lesson.project is not None
+    return is_a_note or (lesson.judged_by == Judge.USER and not lesson.is_templated)
 
 
 def _top(scores: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -18,6 +18,7 @@ from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.judge import Judge
 from workers.judgement.words import is_placeholder
 from workers.lessons.bank import deposits
+from workers.lessons.conversation.learning import relate_to_decisions
 from workers.lessons.extract.drafts import from_finding
 from workers.lessons.lifecycle import amend, load_all
 from workers.lessons.queries import as_lessons, find_lesson
@@ -41,12 +42,13 @@ def prepare_stated(stored: Sequence[Stored[Message]], embedder: Embedder | None)
 
 
 def bank_stated(change: Change, prepared: Sequence[deposits.PreparedLesson]) -> None:
-    """Add stated lessons to the bank, and pin those that ask for it and are trusted."""
+    """Add stated lessons to the bank, pin those that ask for it and are trusted, and relate them to decisions."""
     decisions = deposits.deposit(change, prepared)
     record_decisions(change.connection, decisions)
     for it, decision in zip(prepared, decisions, strict=False):
         if it.draft.is_pinned and not it.draft.distrust:
             amend(change, find_lesson(change.connection, change.namespace, str(decision.record_id)).id, pinned=True)
+    relate_to_decisions(change, prepared)
 
 
 def remember(backend: Backend, envelope: Envelope) -> Lesson:
