@@ -16,7 +16,8 @@ _PASS = r"(?:pass|passing|add|adding|set|setting|export|include|specify|give|sup
 _WITH = r"(?:with|using|via|through|under|behind)"
 _SUBJECT = (
     r"(?:(?:please|you|we|i|agents?|an?|the|claude|and|but|so|then|also|just|note|remember|to|that|it's|it|is|always"
-    r"|must|should|shall|may|need|have|want|make|be|sure|only|do|really|rule|important|here|now|simply|\d{1,3}|[-*]) ){0,8}"
+    r"|must|should|shall|may|need|have|want|make|be|sure|only|do|really|rule|important|here|now"
+    r"|simply|\d{1,3}|[-*]) ){0,8}"
 )
 _NEVER = (
     r"(?:never|don't|dont|do not|(?:must|should|shall|may) not|mustn't|shouldn't|avoid|stop|quit|no more|no longer|no"
