@@ -15,6 +15,7 @@ FEATURES = (
     "fixes",
     "shortlist",
     "pairs",
+    "retirement",
     "prompts",
     "real_model",
     "forecasts",

@@ -63,7 +63,7 @@ class Message(Lenient):
     id: Name | None = None
     """The producer's key for this occurrence."""
     at: Time | None = None
-    """When it happened; by default, when it was received. No zone means UTC."""
+    """When it happened; by default, and at the latest, when it was received. No zone means UTC."""
     session_id: Name | None = None
     """The agent's stretch of work."""
 

@@ -85,7 +85,9 @@ def store_applied(connection: Connection, envelope: Envelope) -> int:
 
 
 def _row(envelope: Envelope, now: datetime) -> dict[str, object]:
-    return {**vars(envelope), "state": MessageState.PENDING, "at": envelope.at or now, "received_at": now}
+    # A time in the future would outrank everything that is learned until then.
+    at = min(envelope.at or now, now)
+    return {**vars(envelope), "state": MessageState.PENDING, "at": at, "received_at": now}
 
 
 def _keep_conflicts(connection: Connection, repeats: Sequence[Envelope], now: datetime) -> None:

@@ -1,7 +1,7 @@
 """The rows of the lesson tables, as typed records."""
 
 from datetime import datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from hotwash.findings import AppliesTo, LessonKind
@@ -25,6 +25,16 @@ class Cause(StrEnum):
     CONTRADICTION = "contradiction"
     UNSUPPORTED = "unsupported"
     CURATION = "curation"
+
+
+class Backing(IntEnum):
+    """How far a person stands behind a lesson. `bank.protection` has what follows from that."""
+
+    NOBODY = 0
+    STATED = 1
+    CHOSEN = 2
+    """A person edited or pinned it, or an operator chose its status."""
+    BLOCKING = 3
 
 
 @row_of(lessons)
@@ -66,14 +76,13 @@ class LessonRow(NamedTuple):
     when_to_use: str
 
     @property
-    def is_operators(self) -> bool:
-        """Whether an operator has made it block, or chosen its status. Losing its support does not undo that."""
-        return self.blocking or self.status_cause == Cause.OPERATOR
-
-    @property
-    def is_a_persons(self) -> bool:
-        """Whether a person stated it, pinned it or made it block. No rule or model overturns that."""
-        return self.blocking or self.pinned or self.judged_by == Judge.USER
+    def backing(self) -> Backing:
+        """How far a person stands behind it."""
+        if self.blocking:
+            return Backing.BLOCKING
+        if self.pinned or self.status_cause == Cause.OPERATOR:
+            return Backing.CHOSEN
+        return Backing.STATED if self.judged_by == Judge.USER else Backing.NOBODY
 
     @property
     def is_thread(self) -> bool:

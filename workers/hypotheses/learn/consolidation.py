@@ -8,11 +8,12 @@ from sqlalchemy import Connection, case, func, select, update
 from workers.hypotheses.queries import IS_HIT, count_where
 from workers.hypotheses.rows import RecurringCause, ScoredRow
 from workers.hypotheses.rules import scoring
-from workers.hypotheses.rules.lesson_templates import TENTATIVE
+from workers.hypotheses.rules.lesson_templates import TAG, TENTATIVE
 from workers.hypotheses.rules.stages import Stage
 from workers.hypotheses.tables import causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.meaning import Meaning
+from workers.lessons.bank.protection import may_overturn
 from workers.lessons.bank.usefulness import JUDGED_AFTER_OUTCOMES, retire_if_unhelpful
 from workers.lessons.lifecycle import set_status
 from workers.lessons.recall.patterns import add_meta_signature
@@ -106,10 +107,7 @@ def _since(change: Change, row: ScoredRow) -> tuple[Share, int]:
 
 
 def curate(change: Change) -> list[str]:
-    """Retire lessons that do not help, and old ones from a template that no briefing used. Return their names.
-
-    Each prediction that holds adds a lesson, so those that nobody needs have to go again.
-    """
+    """Retire lessons that do not help, and old ones from a template that no briefing used. Return their names."""
     active = select(lessons).filter_by(namespace=change.namespace, status=LessonStatus.ACTIVE)
     judged = all_of(LessonRow, change.connection.execute(active.where(lessons.c.outcomes >= JUDGED_AFTER_OUTCOMES)))
     unhelpful = [lesson.name for lesson in judged if retire_if_unhelpful(change, lesson)]
@@ -118,11 +116,12 @@ def curate(change: Change) -> list[str]:
         ~select(briefed.c.rank).where(briefed.c.lesson_id == lessons.c.id).exists(),
     )
     reason = f"its prediction held over {UNUSED_FOR.days} days ago, and no briefing has needed it"
-    return [*unhelpful, *_retire(change, all_of(LessonRow, change.connection.execute(unused)), reason)]
+    from_predictions = [it for it in all_of(LessonRow, change.connection.execute(unused)) if TAG in it.tags]
+    return [*unhelpful, *_retire(change, from_predictions, reason)]
 
 
 def _retire(change: Change, candidates: Sequence[LessonRow], reason: str) -> list[str]:
-    retiring = [it for it in candidates if it.status == LessonStatus.ACTIVE and not it.is_operators]
+    retiring = [it for it in candidates if it.status == LessonStatus.ACTIVE and may_overturn(it)]
     for lesson in retiring:
         set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
     return [lesson.name for lesson in retiring]

@@ -1,4 +1,4 @@
-"""Ask the language model why a prediction missed. Its lessons take the place of those from a template."""
+"""Ask the language model why a prediction missed. Its lesson takes the place of the one from a template."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
 from workers.lessons.bank import deposits
+from workers.lessons.bank.protection import may_overturn
 from workers.lessons.lifecycle import set_status
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
@@ -59,8 +60,10 @@ def read_explanation(reply: str, row: ScoredRow) -> MissExplanation:
     if cause not in CAUSES or not all(isinstance(text, str) for text in texts.values()):
         raise UnusableReply(f"it needs a lesson and a guardrail as text, and a cause from: {', '.join(CAUSES)}")
     shared = {"when_to_use": row.claim, "poignancy": row.surprise, "tags": [lesson_templates.TAG]}
-    found = [{"text": text, "kind": _KINDS[name], **shared} for name, text in texts.items() if not is_placeholder(text)]
-    return MissExplanation(cause, [LessonFinding.model_validate(it) for it in found])
+    # A miss makes one lesson: what to do, and then why.
+    parts = {kind: texts[name].strip() for name, kind in reversed(_KINDS.items()) if not is_placeholder(texts[name])}
+    found = {"text": " ".join(dict.fromkeys(parts.values())), "kind": next(iter(parts), None), **shared}
+    return MissExplanation(cause, [LessonFinding.model_validate(found)] if parts else [])
 
 
 def record_explanation(change: Change, row: ScoredRow, cause: str, candidates: list[deposits.PreparedLesson]) -> None:
@@ -72,10 +75,10 @@ def record_explanation(change: Change, row: ScoredRow, cause: str, candidates: l
     outworded = select(lessons).where(
         lessons.c.namespace == change.namespace,
         lessons.c.name.in_(row.lessons or ()),
-        lessons.c.kind.in_([it.draft.kind for it in candidates if not it.draft.distrust]),
     )
-    for lesson in all_of(LessonRow, change.connection.execute(outworded)):
-        is_ours_alone = lesson.support == 1 and not lesson.is_operators
+    has_a_better_one = any(not it.draft.distrust for it in candidates)
+    for lesson in all_of(LessonRow, change.connection.execute(outworded)) if has_a_better_one else ():
+        is_ours_alone = lesson.support == 1 and may_overturn(lesson)
         if lesson.status == LessonStatus.ACTIVE and lesson.is_templated and is_ours_alone:
             reason = "a language model gave a better lesson for its hypothesis"
             set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=reason)

@@ -26,28 +26,24 @@ def chain(row: ScoredRow) -> Chain:
 
 
 def lessons_from(row: ScoredRow) -> list[LessonFinding]:
-    """Word the lessons of an outcome: one for a hit, and a guardrail too for a miss.
+    """Word the lesson of an outcome, if it has one: a guardrail for a miss, or a tentative entry for a lucky hit.
 
-    A session prediction gives none, unless its outcome was a high surprise.
+    A firm forecast that held teaches nothing new. Nor does a session prediction, unless it was a high surprise.
     """
     if row.horizon == "session" and row.surprise < scoring.HIGH_SURPRISE:
         return []
     claim, came_true = f'"{snippet(row.claim).rstrip(".")}"', row.outcome == CONFIRMED
-    fate = "came true" if came_true else "proved false"
-    story = f"{claim} was given {row.confidence:.0%}, and {fate}. {_sentence(row.outcome_detail)}"
+    fate, detail = "came true" if came_true else "proved false", _sentence(row.outcome_detail)
     shared = {"when_to_use": row.claim, "poignancy": min(max(row.surprise, 1), 10), "tags": [TAG]}
     shared["cites"] = [row.claim] if came_true else []
     if scoring.is_hit(confidence=row.confidence, outcome=row.outcome):
-        if scoring.conviction(row.confidence) < scoring.FIRM_FROM:
-            text = f"{story} That was near a toss-up, so this is tentative."
-            return [LessonFinding(text=text, kind="reasoning", **shared | {"tags": [TAG, TENTATIVE]})]
-        held = f" The reasoning that held: {_sentence(row.reasoning)}" if row.reasoning else ""
-        return [LessonFinding(text=f"{story}{held}", kind="reasoning", **shared)]
+        if scoring.conviction(row.confidence) >= scoring.FIRM_FROM:
+            return []
+        story = f"{claim} was given {row.confidence:.0%}, and {fate}. {detail}"
+        text = f"{story} That was near a toss-up, so this is tentative."
+        return [LessonFinding(text=text, kind="reasoning", **shared | {"tags": [TAG, TENTATIVE]})]
     failed = f" The reasoning that failed: {_sentence(row.reasoning)}" if row.reasoning else ""
     check = f" Check first: {_sentence(row.resolution_criteria)}" if row.resolution_criteria else ""
     verb = "rule out" if came_true else "count on"
-    rule = f"Do not {verb} {claim} without checking: at {row.confidence:.0%}, it {fate}.{check}"
-    return [
-        LessonFinding(text=f"{story}{failed}", kind="reasoning", **shared),
-        LessonFinding(text=rule, kind="guardrail", **shared),
-    ]
+    rule = f"Do not {verb} {claim} without checking: at {row.confidence:.0%}, it {fate}. {detail}{failed}{check}"
+    return [LessonFinding(text=rule, kind="guardrail", **shared)]

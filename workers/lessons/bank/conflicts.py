@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from workers.delivery.notices import notify
+from workers.lessons.bank.protection import may_overturn
 from workers.lessons.lifecycle import load, set_status
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
@@ -36,7 +37,7 @@ def decide_conflict(
     """
     stands, is_doubtful = which_stands(*(Contender(it.last_seen_at, it.id, it.support) for it in (a, b)))
     winner, loser = (a, b) if stands.id == a.id else (b, a)
-    if loser.blocking or (loser.is_a_persons and not winner.is_a_persons):  # That takes a person.
+    if not may_overturn(loser, on_the_word_of=winner.backing):
         winner, loser, is_doubtful = loser, winner, True
     if winner.status != LessonStatus.ACTIVE:
         reason = f"its latest evidence is later than that for {loser.name}"

@@ -16,6 +16,7 @@ from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, REVISE_BE
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder, Vector
+from workers.judgement.judge import Judge
 from workers.judgement.words import digest
 from workers.lessons.bank.conflicts import decide_conflict, rematch
 from workers.lessons.bank.spreading import suggest_sharing
@@ -116,6 +117,8 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     _add_passages(change, candidates, entries)
 
     trusted = [(it, groups[entries[it.text_key].group]) for it in candidates if not it.draft.distrust]
+    for stated in {group.id for it, group in trusted if it.draft.judged_by is Judge.USER}:
+        amend(change, stated, judged_by=Judge.USER)  # An agent may have said it first.
     for loser in {group.id for _, group in trusted if group.status != LessonStatus.ACTIVE}:
         rematch(change, loser)
     decisions += [_supersede(change, it, group.id) for it, group in trusted if it.draft.supersedes]

@@ -10,6 +10,7 @@ from workers.delivery.trail import Decision
 from workers.judgement.judge import Judge
 from workers.judgement.words import terms
 from workers.lessons.bank.deposits import STEP, PreparedLesson
+from workers.lessons.bank.protection import may_overturn
 from workers.lessons.lifecycle import load_all, recount, retire
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause
@@ -71,7 +72,7 @@ def _evidence_to_withdraw(change: Change, candidates: Sequence[PreparedLesson]) 
 def prefer_models_lessons(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decision]:
     """Withdraw each completion's support from the extracted lessons that the model's own displace.
 
-    One that is left with no support is retired, unless an operator has decided about it.
+    One that is left with no support is retired, unless a person stands behind it.
     """
     withdrawn = _evidence_to_withdraw(change, candidates) if candidates else []
     if not withdrawn:
@@ -80,9 +81,7 @@ def prefer_models_lessons(change: Change, candidates: Sequence[PreparedLesson]) 
     groups = {it.group for it in withdrawn}
     recount(change, groups)
     affected = {row.id: row for row in load_all(change, lessons.c.id.in_(groups))}
-    bare = [
-        it for it in affected.values() if it.support == 0 and it.status == LessonStatus.ACTIVE and not it.is_operators
-    ]
+    bare = [it for it in affected.values() if it.support == 0 and it.status == LessonStatus.ACTIVE and may_overturn(it)]
     retire(
         change, bare, cause=Cause.UNSUPPORTED, reason="a language model gave a better lesson for each goal behind it"
     )

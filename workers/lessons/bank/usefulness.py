@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Select, func, select, update
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.trail import Decision
+from workers.lessons.bank.protection import may_overturn
 from workers.lessons.lifecycle import amend, load, set_status
 from workers.lessons.responses import LessonStatus, SuccessRate, UsefulnessReport
 from workers.lessons.rows import Cause, LessonRow
@@ -96,7 +97,7 @@ def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]
 
 def retire_if_unhelpful(change: Change, lesson: LessonRow) -> str | None:
     """Retire a lesson that seldom helps, unless a person stands behind it. Return the reason, or None if it stays."""
-    may_retire = lesson.status == LessonStatus.ACTIVE and not lesson.is_a_persons
+    may_retire = lesson.status == LessonStatus.ACTIVE and may_overturn(lesson)
     if not (may_retire and is_unhelpful(helped=lesson.helped, outcomes=lesson.outcomes)):
         return None
     reason = f"it helped in {lesson.helped} of {lesson.outcomes} goals that were told it"

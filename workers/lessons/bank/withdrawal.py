@@ -9,6 +9,7 @@ from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import load_messages
 from workers.judgement.words import digest
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
+from workers.lessons.bank.protection import may_restate
 from workers.lessons.extract.drafts import title_of
 from workers.lessons.lifecycle import amend, load, load_all, recount, set_status
 from workers.lessons.passages import embed_passage, situation_of
@@ -41,7 +42,7 @@ def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[Le
         before = load(change, lesson_id)
         recount(change, [lesson_id])
         is_unsupported = before.support and not load(change, lesson_id).support
-        if is_unsupported and before.status == LessonStatus.ACTIVE and not before.is_operators:
+        if is_unsupported and before.status == LessonStatus.ACTIVE and may_restate(before):
             set_status(change, before, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=_FORGOTTEN)
     return list(bare.values())
 
@@ -87,6 +88,9 @@ def _hand_on(change: Change, lesson: LessonRow, *, going: Collection[int]) -> se
 
 
 def _rest_on(change: Change, lesson: LessonRow, message_id: int, *, is_new_source: bool) -> None:
+    judges = change.connection.scalars(select(evidence.c.judged_by).filter_by(lesson_id=lesson.id)).all()
+    if lesson.judged_by not in judges:  # The user who also stated it may be the one who is forgotten.
+        amend(change, lesson.id, judged_by=judges[0])
     has_passage = change.connection.scalar(select(passages.c.id).filter_by(lesson_id=lesson.id).limit(1))
     if has_passage and not is_new_source:
         return

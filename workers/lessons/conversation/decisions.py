@@ -13,6 +13,7 @@ from workers.judgement.judge import Judge
 from workers.judgement.sentences import shorten
 from workers.judgement.words import digest
 from workers.lessons.bank import deposits
+from workers.lessons.bank.protection import may_restate
 from workers.lessons.conversation.amendments import join_earlier_decision
 from workers.lessons.conversation.notes import let_notes_stand_in
 from workers.lessons.conversation.threads import Thread, Turn, split_into_tasks, thread_of
@@ -60,7 +61,7 @@ def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Hear
             )
     left = load_all(change, lessons.c.id.in_(unclaimed - elsewhere), lessons.c.status == LessonStatus.ACTIVE)
     reason = "a turn that arrived late put its words in another light"
-    retire(change, [it for it in left if not (it.is_operators or it.pinned)], cause=Cause.UNSUPPORTED, reason=reason)
+    retire(change, [it for it in left if may_restate(it)], cause=Cause.UNSUPPORTED, reason=reason)
     return decisions
 
 

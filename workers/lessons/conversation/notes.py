@@ -8,6 +8,7 @@ from sqlalchemy import select
 from workers.delivery.tables import messages
 from workers.judgement.judge import Judge
 from workers.judgement.words import particulars, terms
+from workers.lessons.bank.protection import may_restate
 from workers.lessons.conversation.amendments import join
 from workers.lessons.conversation.threads import Thread
 from workers.lessons.lifecycle import load_all, recount, set_status
@@ -59,7 +60,7 @@ def let_notes_stand_in(change: Change, lesson: LessonRow, thread: Thread, sessio
         and written_at[it.id] >= thread.turns[0].at
         and is_about(it.text, thread)
     ]
-    if not notes or lesson.is_operators or lesson.pinned:
+    if not notes or not may_restate(lesson):
         return
     join(change, [lesson, *notes])
     latest = max(notes, key=lambda it: (written_at[it.id], it.id))

@@ -57,9 +57,8 @@ def remember(backend: Backend, envelope: Envelope) -> Lesson:
     if is_placeholder(message.text):
         raise InvalidMessage(f"text: {message.text!r} states no lesson")
     embedder = embedding_model(backend.settings.embedding_model).get()
-    unsaved: Stored[Message] = Stored(
-        0, envelope.key, envelope.content_hash, envelope.at or clock.now(), envelope.type, message
-    )
+    at = min(envelope.at or clock.now(), clock.now())
+    unsaved: Stored[Message] = Stored(0, envelope.key, envelope.content_hash, at, envelope.type, message)
     [prepared] = prepare_stated([unsaved], embedder)
     with backend.store.change(envelope.namespace) as change:
         connection = change.connection

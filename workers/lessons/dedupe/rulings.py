@@ -14,6 +14,7 @@ from workers.judgement.entailment import entailment_model
 from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
 from workers.lessons.bank.conflicts import decide_conflict
+from workers.lessons.bank.protection import may_overturn, may_restate
 from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, PairVerdict
 from workers.lessons.dedupe.neighbours import Neighbourhood
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
@@ -129,21 +130,22 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
         if new.id == other.id or new.status != LessonStatus.ACTIVE or new.audience != other.audience:
             continue
         if other.status != LessonStatus.ACTIVE:
-            is_unapproved_twin = ruling.verdict is PairVerdict.DUPLICATE and not new.is_operators
+            is_unapproved_twin = ruling.verdict is PairVerdict.DUPLICATE and may_overturn(new)
             if is_unapproved_twin and is_struck_out(other) and new.id == ruling.comparison.new_id:
                 merge(change, new, other, judge=ruling.judge)
         elif ruling.verdict is PairVerdict.CONTRADICTION:
             decide_conflict(change, new, other, is_certain=ruling.judge == MODEL, judge=ruling.judge)
         elif new.id == ruling.comparison.new_id:  # Two lessons are not joined only through a third.
             survivor, duplicate = sorted((new, other), key=_precedence)
-            merge(change, duplicate, survivor, judge=ruling.judge)
+            if may_restate(duplicate):
+                merge(change, duplicate, survivor, judge=ruling.judge)
     for lesson_id in new_ids:
         amend(change, lesson_id, settled=True)
 
 
 def _precedence(lesson: LessonRow) -> tuple[int, ...]:
     """Order two duplicates, the survivor first. A guardrail outlives its story, so that `check` still finds it."""
-    return not lesson.blocking, not lesson.pinned, not lesson.is_a_persons, lesson.kind != "guardrail", lesson.id
+    return -lesson.backing, lesson.kind != "guardrail", lesson.id
 
 
 def _standing_for(change: Change, lesson_id: int) -> LessonRow:

@@ -9,6 +9,7 @@ from workers.delivery.trail import Decision
 from workers.goals.filing import NewGoal
 from workers.judgement.meaning import slug
 from workers.lessons.bank.conflicts import OUTWEIGHS
+from workers.lessons.bank.protection import may_overturn
 from workers.lessons.bank.usefulness import cited_ids
 from workers.lessons.extract.drafts import effective_class
 from workers.lessons.lifecycle import set_status
@@ -48,7 +49,7 @@ def note_pattern(spark: Spark, found: Pattern) -> Gate:
 def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
     """Retire the signature or lesson that a goal made obsolete.
 
-    The operator is asked instead where the lesson blocks, or has more or later evidence than this goal.
+    The operator is asked instead where a person stands behind the lesson, or it has more or later evidence.
     """
     change, goal, name = spark.change, spark.goal, found.id or next(iter(cited_ids(found.text)), "")
     if (
@@ -67,11 +68,13 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
     if lesson.category.split("/")[0] != goal.category.split("/")[0] and not was_applied:
         return refuse(f"{lesson.name} is in '{lesson.category}', outside the goal's category", lesson.name)
     reason = f"{goal.goal_id} made it obsolete: {found.text.rstrip('.')}"
-    if lesson.support >= OUTWEIGHS or lesson.blocking or lesson.last_seen_at > spark.completion.at:
+    if lesson.support >= OUTWEIGHS or not may_overturn(lesson) or lesson.last_seen_at > spark.completion.at:
         question = f"{goal.agent} thinks that {reason}. `hotwash lessons retire {lesson.name}` agrees."
         notify(change, "lesson.obsolete", agent=goal.agent, subject_id=lesson.name, text=question)
         return Gate(
-            "asked the operator about", "It has more or later evidence than this one goal, or it blocks.", lesson.name
+            "asked the operator about",
+            "It has more or later evidence than this one goal, or a person stands behind it.",
+            lesson.name,
         )
     set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
     return Gate("retired", found.text, lesson.name)
