@@ -96,6 +96,10 @@ class AsyncClient:
             self._client.remedy, input, output, tool=tool, project=project, session_id=session_id
         )
 
+    async def wrong(self, lesson_id: str, reason: str | None = None, *, by_user: bool = False) -> str:
+        """Call a lesson wrong, and return its status after that. Only the user's word retires it."""
+        return await asyncio.to_thread(self._client.wrong, lesson_id, reason, by_user=by_user)
+
     async def calibrate(self, confidence: float) -> Calibration:
         """Return what this confidence has been worth from this agent."""
         return await asyncio.to_thread(self._client.calibrate, confidence)

@@ -61,7 +61,7 @@ class RecalledLesson(BaseModel):
     contested: list[str] = []
     """Advice that conflicts with this lesson, and lost to it."""
     flags: list[str] = []
-    """Beliefs that it rests on, and that have fallen."""
+    """Why it is in doubt, if it is."""
 
 
 class RecalledPattern(BaseModel):

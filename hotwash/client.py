@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
+from urllib.parse import quote
 
 from pydantic import ValidationError
 
@@ -188,6 +189,15 @@ class Client:
         """Return what fixed the same error before. `input` is the failed command, or the tool's arguments."""
         request = failed_call(tool, input, output) | {"session_id": name_in(session_id)} | self._defaults_in(project)
         return Remedy.model_validate(self._call(lambda link: link.api.post("/v1/remedy", request)))
+
+    def wrong(self, lesson_id: str, reason: str | None = None, *, by_user: bool = False) -> str:
+        """Call a lesson wrong, and return its status after that.
+
+        The agent's own word casts doubt on it. With `by_user` it is the user's word, which retires it.
+        """
+        said = {"reason": redact(reason) if reason else None, "said_by": "user" if by_user else "agent"}
+        path = f"/v1/lessons/{quote(lesson_id, safe='')}/wrong"
+        return str(self._call(lambda link: link.api.post(path, said, **self._defaults))["status"])
 
     def calibrate(self, confidence: float) -> Calibration:
         """Return what this confidence has been worth from this agent. Ask before committing to a number."""

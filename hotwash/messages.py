@@ -133,7 +133,7 @@ class GoalCompleted(Message):
     hypothesis_id: Name | None = None
     """The hypothesis that this goal was to resolve."""
     verdict: Verdict | None = None
-    """Whether that hypothesis came true."""
+    """Whether that hypothesis came true, or whether the lesson that this goal was to recheck holds."""
 
     @property
     def _subject_fields(self) -> tuple[str, ...]:

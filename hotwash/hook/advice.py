@@ -45,7 +45,10 @@ class Adviser:
     def check(self, command: str) -> Checked:
         """Check a shell command against the guardrails."""
         checked = self._post("/v1/check", action=both_ends(command, _MAX_QUERY_LENGTH), tool="bash")
-        rules = "\n".join(f"- [{it['id']}] {_one_line(it['text'])}" for it in checked["guardrails"])
+        rules = "\n".join(
+            f"- [{it['id']}] " + " Caution: ".join(map(_one_line, [it["text"], *it.get("flags", ())]))
+            for it in checked["guardrails"]
+        )
         if checked["verdict"] == "block":
             return Checked(f"{BLOCKED}:\n{rules}", blocked=True)
         return Checked(f"{_WARNED}:\n{rules}" if rules else "", blocked=False)

@@ -1,5 +1,6 @@
 """What an agent can do. No decision of an operator is among it."""
 
+import re
 import uuid
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
@@ -16,7 +17,7 @@ from hotwash.briefing import DEFAULT_LIMIT, MAX_LIMIT
 from hotwash.errors import ClaimError, HotwashError, NotFound, claim_error_as_json
 from hotwash.experience import GivenConversation, GivenSteps, ProjectName, failed_call, name_in
 from hotwash.fields import any_case
-from hotwash.messages import GoalStatus
+from hotwash.messages import GoalStatus, Verdict
 from hotwash.redaction import redact, redact_json
 
 P = ParamSpec("P")
@@ -146,6 +147,21 @@ async def remember(
 
 
 @_tool()
+async def wrong(
+    lesson_id: Annotated[str, _about("The lesson's id, such as guard-3.")],
+    reason: Annotated[str | None, _about("What is wrong with it.")] = None,
+    by_user: Annotated[bool, _about("True only if the user said that this very lesson is wrong.")] = False,
+) -> Json:
+    """Report a lesson that is wrong or misled you. The user's word retires it. On yours, it is told with a warning
+    until it has been rechecked."""
+    if not re.fullmatch(r"(?i)(?:rb|guard)-\d+", lesson_id := lesson_id.strip()):
+        raise ToolError("lesson_id must be an id from `recall`, such as guard-3 or rb-12.")
+    said = {"reason": redact(reason) if reason else None, "said_by": "user" if by_user else "agent"}
+    lesson = await _call("POST", f"lessons/{lesson_id}/wrong", **said)
+    return {name: lesson[name] for name in ("id", "status", "status_reason", "flags")}
+
+
+@_tool()
 async def report_goal(
     title: Annotated[str, _about("What the task was, in a line.")],
     status: Annotated[
@@ -165,13 +181,14 @@ async def report_goal(
         GivenConversation, _about("What the user and you said, in order and word for word.")
     ] = None,
     steps: Annotated[GivenSteps, _about("The tool calls that mattered, in order, those that failed too.")] = None,
+    verdict: Annotated[Verdict | None, _about("Only where a claimed goal asks for one.")] = None,
 ) -> Json:
     """Report a task that has ended, well or badly, so that later work learns from it. Call it once for each task."""
     goal_id = goal_id or f"goal-{uuid.uuid4().hex[:12]}"
     texts = redact_json({"title": title, "summary": summary, "findings": {"lessons": lessons or []}})
     texts |= redact_json({"conversation": conversation, "steps": steps})
     fields = {"status": status, "category": category, "briefing_id": briefing_id, "applied": applied}
-    fields |= {"origin": _origin(from_outside), "project": _project(project)}
+    fields |= {"origin": _origin(from_outside), "project": _project(project), "verdict": verdict}
     warnings = await _publish("goal.completed", goal_id=goal_id, id=uuid.uuid4().hex, **texts, **fields)
     return {"goal_id": goal_id, "warnings": warnings}
 

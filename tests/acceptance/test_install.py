@@ -37,6 +37,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddin
     deploy, checkout, cache, panel, picnic = (briefing["lessons"] for briefing in list(shown["briefings"].values()))
     assert ("concurrently" in str(deploy), "idempotency" in str(checkout), picnic) == (True, True, [])
     assert ("Do not count on" in str(cache), shown["cycle"]["report"]["overall"]["total"]) == (True, 2)
+    assert [it["kind"] for it in shown["lessons"] if "prediction" in it["tags"]] == ["guardrail"]
     assert ("8443" in panel[0]["text"], shown["check"]["verdict"], len(shown["goals"])) == (True, "warn", 3)
     assert [(it["tier"], "local mirror" in it["change"]) for it in shown["proposals"]] == [(2, True)]
     assert sorted(belief["truth_value"] for belief in shown["beliefs"]) == ["C", "F", "T"]

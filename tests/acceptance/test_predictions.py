@@ -32,8 +32,8 @@ def test_a_confident_miss_changes_the_next_briefing_the_tree_and_the_cap(up, tmp
     cycle = up.json("review", "--full-cycle", *SPACE, "--html", tmp_path / "report.html")
     assert list(cycle) == ["resolve", "learn", "report", "patterns", "spark", "strategy"]
     told = client.recall("Add a cache to speed up the checkout").lessons
-    assert [(CLAIM in it.text, it.source_goals) for it in told] == [(True, ["h"])] * 2
-    assert {it.kind for it in told} == {"reasoning", "guardrail"}
+    assert [(CLAIM in it.text, it.source_goals) for it in told] == [(True, ["h"])]
+    assert {it.kind for it in told} == {"guardrail"}
     assert (before[:2], node(), spark_made("The disk will fill by May.")) == ((0.745, [0.95]), 0.51, [0.8])
     assert client.calibrate(0.9).calibrated < before[2]
 

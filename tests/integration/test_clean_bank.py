@@ -145,11 +145,11 @@ def test_an_instruction_to_the_model_waits_for_an_operator(bench):
 
 
 def test_a_lesson_applied_in_twenty_failed_goals_is_no_longer_recalled(bench):
-    bench.learn(goal("Warm the cache."))
+    bench.learn(goal("Warm the cache."), *(goal() for _ in range(10)))
     told = {"briefing_id": bench.post("recall", query="warm cache")["briefing_id"], "applied": ["guard-1"]}
-    bench.learn(*(goal(**told, status="failed") for _ in range(4)))
+    bench.learn(*(goal(**told, status="failed", title=f"Do the work {it}") for it in range(4)))
     assert len(bench.recall("warm cache")) == 1
-    bench.learn(*(goal(**told, status="failed") for _ in range(16)))
+    bench.learn(*(goal(**told, status="failed", title=f"Do the work {it}") for it in range(4, 20)))
     assert (bench.recall("warm cache"), "0 of 20" in bench.get("lessons")[0]["status_reason"]) == ([], True)
     assert bench.post("lessons/guard-1/restore")["outcomes"] == 0
 

@@ -33,15 +33,9 @@ def test_what_each_outcome_teaches_goes_by_the_favoured_side_and_the_most_surpri
     }
     bench.learn(*(it for name, case in cases.items() for it in settled(name, *case)))
     learned = bench.review()["learn"]
-    failure = [("reasoning", "failure", False), ("guardrail", "failure", False)]
-    assert [lessons_of(bench, name) for name in cases] == [
-        [("reasoning", "success", False)],
-        [("reasoning", "success", True)],
-        [("reasoning", "success", False)],
-        failure,
-        failure,
-    ]
-    assert (learned["violations_recorded"], bench.hypothesis("miss")["lessons"]) == (2, ["rb-1", "guard-1"])
+    failure = [("guardrail", "failure", False)]
+    assert [lessons_of(bench, name) for name in cases] == [[], [("reasoning", "success", True)], [], failure, failure]
+    assert (learned["violations_recorded"], bench.hypothesis("miss")["lessons"]) == (2, ["guard-1"])
     assert learned["learned_hypotheses"][0]["encoding_score"] == pytest.approx(0.30 + 0.25 + 0.18 + 0.075)
     assert "CORRECTED, with surprise 9" in bench.hypothesis("miss")["chain"]["consequence"]
 
@@ -57,7 +51,7 @@ def test_lessons_from_a_template_are_never_merged_or_set_against_each_other(make
         seen("NO", "c"),
     )
     bench.review()
-    assert list(bench.statuses().values()) == ["active"] * 5
+    assert list(bench.statuses().values()) == ["active"] * 2
 
 
 def test_evidence_that_addresses_the_model_is_quarantined(bench):
@@ -106,7 +100,7 @@ def test_curation_retires_an_old_success_entry_that_no_briefing_has_needed(bench
         ("Delta lasts", "no", 91),
     ]
     forecasts = [
-        {"claim": claim, "confidence": 0.9, "outcome": it, "formed_at": ago(days=days)} for claim, it, days in rows
+        {"claim": claim, "confidence": 0.55, "outcome": it, "formed_at": ago(days=days)} for claim, it, days in rows
     ]
     bench.post("hypotheses/import", forecasts=forecasts, learn=True)
     bench.work()
@@ -142,7 +136,6 @@ def test_the_scripted_model_explains_a_miss_and_its_lessons_take_over(make_bench
     assert (bench.hypothesis()["cause"], len(model.requests)) == ("wrong assumption", 1)
     assert [(it["judged_by"], it["status"]) for it in bench.get("lessons") if it["source_goals"] == ["h"]] == [
         ("local", "retired"),
-        ("local", "active"),
         ("model", "active"),
     ]
 

@@ -55,6 +55,8 @@ def test_the_official_client_drives_every_tool(bench, served, connect):
         assert "CACHE=off" in (await call("remedy", input="make", output=failed["output"]))["lessons"][0]["text"]
         stated = await call("remember", text="Warm the cache from the replica.")
         assert (await call("recall", query="warm the cache"))["lessons"][0]["id"] == stated["id"]
+        assert (await call("wrong", lesson_id=stated["id"]))["flags"] == ["An agent called it wrong."]
+        assert (await call("wrong", lesson_id=stated["id"], by_user=True))["status"] == "retired"
         formed = await call("predict", claim="The cache will halve latency", confidence=0.8, resolution_criteria="p95")
         await call("add_evidence", hypothesis_id=formed["hypothesis_id"], verdict="NO", source="ci", detail="340 ms")
         typo = await call("add_evidence", hypothesis_id="typo", verdict="NO", source="ci", detail="340 ms")

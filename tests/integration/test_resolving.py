@@ -132,7 +132,7 @@ def test_a_session_hypothesis_ends_with_its_session_and_teaches_only_a_surprise(
     )
     bench.review()
     assert ([len(bench.hypothesis(it)["lessons"]) for it in ("dull", "odd")], fates(bench)["open"]) == (
-        [0, 2],
+        [0, 1],
         "active",
     )
     bench.learn({"type": "session.closed", "session_id": "s"})

@@ -20,7 +20,7 @@ pytestmark = on_sqlite
 AGENTS_MAY_POST = {
     *("/mcp", "/v1/events", "/v1/events/fates", "/v1/recall", "/v1/check", "/v1/goals/claim", "/v1/goals/release"),
     *("/v1/claims", "/v1/claims/extend", "/v1/hypotheses/import", "/v1/reviews", "/v1/reflections", "/v1/remember"),
-    "/v1/remedy",
+    *("/v1/remedy", "/v1/lessons/{lesson_id}/wrong"),
 }
 
 

@@ -100,6 +100,7 @@ def fill(bench, now, mark="quokka7", namespace="default", agent="default"):
     )
     post("claims", subject=f"{mark} Inc", id="pricing", claim=f"{mark} sells by the seat", evidence=f"{mark}'s page")
     post("tokens")
+    post("lessons/guard-1/wrong", said_by="agent")
     post("lessons/guard-2/retire")
     post("lessons/guard-2/restore")
     post("sparks", name=f"own_question_{len(agent)}", question="What would you do again?")

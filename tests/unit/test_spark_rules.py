@@ -15,7 +15,7 @@ from workers.judgement.meaning import slug
 from workers.judgement.replies import UnusableReply, find_object
 from workers.knowledge.tree import TrackRecord
 from workers.lessons.bank.conflicts import Contender, which_stands
-from workers.lessons.bank.usefulness import compare_rates, is_unhelpful, success_rate
+from workers.lessons.bank.usefulness import compare_rates, success_rate
 from workers.lessons.extract.quarantine import addresses_the_model, quote_detector
 from workers.lessons.recall.patterns import status_of
 from workers.spark.local_answers import local_answers
@@ -122,12 +122,6 @@ def test_thresholds_of_patterns_curation_and_conflicts():
         "calibrating",
         "validated",
         "contradicted",
-    ]
-    assert [is_unhelpful(helped=a, outcomes=b) for a, b in [(0, 4), (0, 5), (1, 5), (1, 6)]] == [
-        False,
-        True,
-        False,
-        True,
     ]
     later = Contender(datetime(2026, 2, 1, tzinfo=UTC), 1, 2)
     assert [

@@ -1,4 +1,4 @@
-"""Flag the lessons that cite a belief which is false or contradicted, for as long as it is."""
+"""Flag the lessons that cite a belief which is doubtful, false or contradicted, for as long as it is."""
 
 from collections.abc import Sequence
 
@@ -6,22 +6,22 @@ from sqlalchemy import select, update
 
 from workers.beliefs.events import Event
 from workers.beliefs.tables import beliefs
-from workers.delivery.notices import notify
 from workers.judgement.sentences import shorten
 from workers.judgement.words import normalise
+from workers.lessons.bank.doubt import announce_doubt, queue_recheck
 from workers.lessons.citations import cite
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import citations, lessons
 from workers.store.transactions import Change
 
-_IN_DOUBT = {"F": "false", "C": "contradicted"}
+_IN_DOUBT = {"D": "doubtful", "F": "false", "C": "contradicted"}
 # A shorter claim turns up in a lesson by chance.
 _MIN_QUOTED_LENGTH = 15
 _MAX_CLAIM_SHOWN = 200
 
 
 def flag_lessons(change: Change, new: Sequence[Event]) -> None:
-    """Flag each lesson that cites a false or contradicted belief, and clear the flags that no longer hold."""
+    """Flag each lesson that cites a doubtful, false or contradicted belief, and clear the flags that no longer hold."""
     _find_quotes(change, [event for event in new if event.to_truth_value in _IN_DOUBT])
     is_cited = (beliefs.c.namespace == citations.c.namespace) & (beliefs.c.node_id == citations.c.node_id)
     cited = (
@@ -35,11 +35,11 @@ def flag_lessons(change: Change, new: Sequence[Event]) -> None:
         doubt = state and f'It rests on "{shorten(row.claim, _MAX_CLAIM_SHOWN)}", which is now {state}.'
         if doubt != row.doubt:
             this = update(citations).filter_by(lesson_id=row.lesson_id, node_id=row.node_id)
-            change.connection.execute(this.values(doubt=doubt))
-        if doubt and not row.doubt and row.status == LessonStatus.ACTIVE:
-            notify(
-                change, "lesson.flagged", agent=row.agent, subject_id=row.name, text=f"{row.name} is flagged. {doubt}"
-            )
+            change.connection.execute(this.values(doubt=doubt, is_rechecked=False))
+            if doubt and (not row.doubt or row.is_rechecked) and row.status == LessonStatus.ACTIVE:
+                announce_doubt(change, row.name, doubt, agent=row.agent)
+            elif not doubt:
+                queue_recheck(change, row.name)
 
 
 def _find_quotes(change: Change, fallen: Sequence[Event]) -> None:

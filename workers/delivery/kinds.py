@@ -53,6 +53,7 @@ CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", JobArgs, batch_size=8,
 DEDUPLICATE_LESSONS = JobKind(
     "hotwash.settle_lessons", "reflect", JobArgs, one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
 )
+RECHECK_LESSON = JobKind("hotwash.recheck_lesson", "spark", JobArgs, batch_size=50)
 ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", JobArgs, one_at_a_time=True)
 STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", JobArgs, one_at_a_time=True)
 PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", JobArgs, one_at_a_time=True)

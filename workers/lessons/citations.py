@@ -1,20 +1,34 @@
-"""The beliefs that lessons rest on. The belief loop notes a doubt on one that has fallen."""
+"""The beliefs that lessons rest on, and the warnings on lessons that are in doubt."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select, union_all
 
-from workers.lessons.tables import citations, group_of, lessons
+from workers.lessons.tables import citations, doubts, group_of, lessons
 from workers.store.sql import IDS, upsert
 from workers.store.transactions import Change
 
-_DOUBTS = (
-    select(lessons.c.id, group_of, citations.c.doubt)
-    .join_from(citations, lessons)
-    .where(lessons.c.id.in_(IDS) | lessons.c.yields_to.in_(IDS), citations.c.doubt.is_not(None))
-    .order_by(citations.c.node_id)
+_SOURCES = (
+    (doubts.c.warning, ()),
+    (citations.c.doubt, (citations.c.doubt.is_not(None), ~citations.c.is_rechecked)),
 )
+_DOUBTED = union_all(
+    *(
+        select(group_of)
+        .select_from(warning.table.join(lessons))
+        .where(warning.table.c.namespace == bindparam("namespace"), *conditions)
+        for warning, conditions in _SOURCES
+    )
+)
+_WARNINGS = union_all(
+    *(
+        select(lessons.c.id, group_of, warning.label("warning"))
+        .join_from(warning.table, lessons)
+        .where(lessons.c.id.in_(IDS) | lessons.c.yields_to.in_(IDS), *conditions)
+        for warning, conditions in _SOURCES
+    )
+).order_by("warning")
 
 
 def cite(change: Change, cited: Iterable[tuple[int, str]]) -> bool:
@@ -26,12 +40,17 @@ def cite(change: Change, cited: Iterable[tuple[int, str]]) -> bool:
 
 
 def flags_on(connection: Connection, lesson_ids: Collection[int]) -> dict[int, list[str]]:
-    """Return by lesson the notes on fallen beliefs that it rests on.
+    """Return by lesson the warnings that it is told with while it is in doubt.
 
     A survivor takes on those of the lessons that were merged into it.
     """
     flags: dict[int, list[str]] = defaultdict(list)
-    for *owners, doubt in connection.execute(_DOUBTS, {"ids": list(lesson_ids)}):
+    for *owners, doubt in connection.execute(_WARNINGS, {"ids": list(lesson_ids)}):
         for owner in (it for it in owners if doubt not in flags[it]):
             flags[owner].append(doubt)
     return flags
+
+
+def doubted_in(connection: Connection, namespace: str) -> set[int]:
+    """Return the ids of a namespace's lessons that are in doubt."""
+    return set(connection.scalars(_DOUBTED, {"namespace": namespace}))

@@ -30,7 +30,7 @@ class Lesson(BaseModel):
     yields_to: str | None
     """The lesson that it was merged into, or lost to."""
     flags: list[str]
-    """Beliefs that it rests on, and that have fallen."""
+    """Why it is in doubt, if it is."""
     blocking: bool
     outcomes: int
     """How many goals were told it, and have ended."""
@@ -54,6 +54,8 @@ class Lesson(BaseModel):
     pinned: bool
     origin_file: str | None
     """The file that it was imported from."""
+    edited_at: datetime | None
+    """When an operator last reworded it."""
 
 
 class Evidence(BaseModel):
@@ -107,7 +109,7 @@ class LessonDetail(Lesson):
     """None where it matches no command exactly."""
 
 
-LessonAction = Literal["retire", "restore", "approve", "split", "block", "unblock"]
+LessonAction = Literal["retire", "restore", "approve", "split", "block", "unblock", "pin", "unpin"]
 
 
 class SuccessRate(BaseModel):

@@ -25,6 +25,8 @@ class Cause(StrEnum):
     CONTRADICTION = "contradiction"
     UNSUPPORTED = "unsupported"
     CURATION = "curation"
+    UNHELPFUL = "unhelpful"
+    DOUBT = "doubt"
 
 
 class Backing(IntEnum):
@@ -70,6 +72,8 @@ class LessonRow(NamedTuple):
     pinned: bool
     decision: int | None
     origin_file: str | None
+    edited_at: datetime | None
+    learned_as: str | None
     tags: list[str]
     title: str
     text: str
@@ -80,7 +84,7 @@ class LessonRow(NamedTuple):
         """How far a person stands behind it."""
         if self.blocking:
             return Backing.BLOCKING
-        if self.pinned or self.status_cause == Cause.OPERATOR:
+        if self.pinned or self.edited_at or self.status_cause == Cause.OPERATOR:
             return Backing.CHOSEN
         return Backing.STATED if self.judged_by == Judge.USER else Backing.NOBODY
 
@@ -126,6 +130,7 @@ class LessonStanding(NamedTuple):
     project: str | None
     pinned: bool
     decision: int | None
+    edited_at: datetime | None
     judged_by: str
     last_seen_at: datetime
     tags: list[str]

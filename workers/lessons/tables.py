@@ -64,6 +64,8 @@ lessons = Table(
     Column("pinned", Boolean, nullable=False, server_default=false()),
     Column("decision", RowId, index=True),  # Shared by a decision and its amendments: the id of one of them.
     Column("origin_file", Text, info=GOES_WITH_SOURCE),
+    Column("edited_at", UtcTime),
+    Column("learned_as", Text, index=True, info=NOT_USER_TEXT),  # The key of its words before the first edit.
     Column("tags", JSON, nullable=False, info=OWN_STEP),
     Column("title", Text, nullable=False, info=BLANK_IF_QUOTING),
     Column("text", Text, nullable=False, info=SOURCES_WORDS),
@@ -149,8 +151,49 @@ citations = Table(
     Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
     Column("node_id", Text, primary_key=True, info=NOT_USER_TEXT),
     Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
-    Column("doubt", Text, info=GOES_WITH_SOURCE),  # Set while that belief is false or contradicted.
+    Column("doubt", Text, info=GOES_WITH_SOURCE),  # Set while that belief is doubtful, false or contradicted.
+    Column("is_rechecked", Boolean, nullable=False, server_default=false()),  # The lesson holds despite that doubt.
     Index(None, "namespace", "node_id"),
+    info=kept_with_parent(),
+)
+
+doubts = Table(
+    "lesson_doubts",
+    metadata,
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
+    Column("ground", Text, primary_key=True, info=NOT_USER_TEXT),
+    Column("namespace", Text, nullable=False, index=True, info=NOT_USER_TEXT),
+    Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), index=True),
+    Column("warning", Text, nullable=False, info=BLANK_IF_QUOTING),
+    info=kept_with_parent(),
+)
+
+# One for each goal that completed or failed, outages aside. Keys are digests; see `bank.trials`.
+outcomes = Table(
+    "goal_outcomes",
+    metadata,
+    Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True),
+    Column("namespace", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("at", UtcTime, nullable=False),
+    Column("kind_key", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("goal_key", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("task_key", Text, nullable=False, info=NOT_USER_TEXT),
+    Column("words", JSON(none_as_null=True), info=GOES_WITH_SOURCE),  # Of its title, where it has no category.
+    Column("completed", Boolean, nullable=False),
+    Column("is_retry", Boolean, nullable=False),
+    Index(None, "namespace", "kind_key", "message_id"),
+    Index(None, "goal_key", "message_id"),
+    Index(None, "task_key", "message_id"),
+    info=kept_with_parent(),
+)
+
+# The lessons that each of those goals was told or applied.
+trials = Table(
+    "lesson_trials",
+    metadata,
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
+    Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True, index=True),
+    Column("counts", Boolean, nullable=False),  # The goal followed it, and it has had no fresh start since.
     info=kept_with_parent(),
 )
 

@@ -19,6 +19,7 @@ from workers.lessons.extract.drafts import effective_class
 from workers.settings import Settings
 from workers.spark.check import SparkRun
 from workers.spark.completions import ASPIRATION, GOAL, SESSION, Completion
+from workers.spark.handlers.rechecks import record_recheck_verdicts
 from workers.spark.questions import ASPIRATION_GENERATION, ROTATE_EVERY_SESSIONS
 from workers.store.transactions import Change
 
@@ -37,11 +38,11 @@ def keep_books(change: Change, settings: Settings, completions: Sequence[Complet
                 end_session(change, it.message.agent, it.message.goal_id, at=it.at)
             if closed and closed % ROTATE_EVERY_SESSIONS == 0:
                 enqueue_once(change.connection, ROTATE_QUESTIONS, namespace=change.namespace)
-    closed_goals = [
-        Decision(it.id, "goals", "closed", f"It {it.message.status}.", it.message.goal_id)
-        for it in close_goals(change, goals)
-    ]
-    return [*closed_goals, *record_goal_verdicts(change, settings, goals)]
+    filed = close_goals(change, goals)
+    closed_goals = [Decision(it.id, "goals", "closed", f"It {it.message.status}.", it.message.goal_id) for it in filed]
+    rechecked = record_recheck_verdicts(change, filed)
+    others = [it for it in goals if it.message.hypothesis_id or all(it.id != done.message_id for done in rechecked)]
+    return [*closed_goals, *rechecked, *record_goal_verdicts(change, settings, others)]
 
 
 def journal_line(completion: Completion) -> JournalLine:

@@ -1,11 +1,24 @@
-"""The scheduled task of the spark check. The tasks that each completion runs are in `pipeline`."""
+"""The spark check's own tasks. The tasks that each completion runs are in `pipeline`."""
 
-from workers.delivery.kinds import ROTATE_QUESTIONS
+from workers.delivery.kinds import RECHECK_LESSON, ROTATE_QUESTIONS
 from workers.delivery.runner import Batch, Effects, handles
+from workers.spark.handlers.rechecks import keep_recheck
 from workers.spark.questions import rotate
+from workers.store.transactions import Change
 
 
 @handles(ROTATE_QUESTIONS)
 def rotate_questions(batch: Batch) -> Effects:
     """Retire the questions that yield little, and bring in candidates."""
     return rotate
+
+
+@handles(RECHECK_LESSON)
+def recheck_lesson(batch: Batch) -> Effects:
+    """File a goal to recheck each of these lessons that is in doubt, and drop the goals of those that are not."""
+
+    def effects(change: Change) -> None:
+        for name in dict.fromkeys(job.label for job in batch.jobs):
+            keep_recheck(change, name, per_day=batch.backend.settings.goals_per_day)
+
+    return effects

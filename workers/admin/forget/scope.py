@@ -120,8 +120,8 @@ class Removal:
             self.delete_each(jobs.c.id, [it.id for it in theirs if (it.argument or {}).get(fields[it.task]) in ids])
 
     def note_lessons(self, deleted: Iterable[LessonRow]) -> None:
-        """Count deleted lessons, and note their ids and a language model's wording of them."""
+        """Count deleted lessons, and note their ids and a language model's or an operator's wording of them."""
         for lesson in deleted:
             self.counts["lessons"] += 1
             self.names.add(lesson.name)
-            self.texts.update([lesson.text] if lesson.judged_by == Judge.MODEL else [])
+            self.texts.update([lesson.text] if lesson.judged_by == Judge.MODEL or lesson.edited_at else [])

@@ -10,10 +10,12 @@ from sqlalchemy import Column, Date, LargeBinary, Table
 
 from workers.store.schema import UtcTime
 
-READABLE_SCHEMAS = ("0002", "0003", "0004", "0005")
+READABLE_SCHEMAS = ("0002", "0003", "0004", "0005", "0006")
 # The columns that an older export lacks, with the values that their migration gave them.
 _ADDED_LATER: dict[str, dict[str, object]] = {
-    "lessons": {"project": None, "pinned": False, "decision": None, "origin_file": None},
+    "lessons": {"project": None, "pinned": False, "decision": None, "origin_file": None}
+    | {"edited_at": None, "learned_as": None},
+    "lesson_citations": {"is_rechecked": False},
     "lesson_evidence": {"session": None},
     "briefings": {"session": None, "length": 0},
     "patterns": {"project": None},

@@ -14,7 +14,6 @@ from workers.hypotheses.tables import causes, hypotheses
 from workers.hypotheses.transitions import amend
 from workers.judgement.meaning import Meaning
 from workers.lessons.bank.protection import may_overturn
-from workers.lessons.bank.usefulness import JUDGED_AFTER_OUTCOMES, retire_if_unhelpful
 from workers.lessons.lifecycle import set_status
 from workers.lessons.recall.patterns import add_meta_signature
 from workers.lessons.responses import LessonStatus
@@ -107,17 +106,15 @@ def _since(change: Change, row: ScoredRow) -> tuple[Share, int]:
 
 
 def curate(change: Change) -> list[str]:
-    """Retire lessons that do not help, and old ones from a template that no briefing used. Return their names."""
+    """Retire old lessons from predictions that held, which no briefing used. Return their names."""
     active = select(lessons).filter_by(namespace=change.namespace, status=LessonStatus.ACTIVE)
-    judged = all_of(LessonRow, change.connection.execute(active.where(lessons.c.outcomes >= JUDGED_AFTER_OUTCOMES)))
-    unhelpful = [lesson.name for lesson in judged if retire_if_unhelpful(change, lesson)]
     unused = active.filter_by(is_templated=True, type="success").where(
         lessons.c.last_seen_at < change.now - UNUSED_FOR,
         ~select(briefed.c.rank).where(briefed.c.lesson_id == lessons.c.id).exists(),
     )
     reason = f"its prediction held over {UNUSED_FOR.days} days ago, and no briefing has needed it"
     from_predictions = [it for it in all_of(LessonRow, change.connection.execute(unused)) if TAG in it.tags]
-    return [*unhelpful, *_retire(change, from_predictions, reason)]
+    return _retire(change, from_predictions, reason)
 
 
 def _retire(change: Change, candidates: Sequence[LessonRow], reason: str) -> list[str]:

@@ -10,6 +10,7 @@ from workers.goals.filing import drop_checking_goals
 from workers.hypotheses.create.record import STEP
 from workers.hypotheses.resolve import triggers
 from workers.hypotheses.resolve.context import Reconciler, consulted_lessons, rate_context
+from workers.hypotheses.resolve.doubting import doubt_lessons_behind
 from workers.hypotheses.rows import HypothesisRow, ScoredRow
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, Stage
@@ -47,6 +48,8 @@ class Closer:
         if surprise >= scoring.HIGH_SURPRISE:
             values["reconciliation"] = self._reconciler.candidates(row, consulted).model_dump()
             self._recalibrate[row.agent] += {it.category for it in consulted} if outcome == CORRECTED else ()
+        alike = values.get("reconciliation", {}).get("lessons", ())
+        doubt_lessons_behind(self._change, row, outcome, shown=[it.name for it in consulted], alike=alike)
         values |= {"awaits_learning": learn, "had_open_goal": any(it.source_type == GOAL for it in tally.counted)}
         self._close(row, Stage.RESOLVED, outcome, tally.detail, values | {"awaits_belief": True}, tally.counted)
 

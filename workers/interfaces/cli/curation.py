@@ -1,5 +1,10 @@
 """`hotwash check`, and the `hotwash lessons` commands that judge or change the bank."""
 
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -9,7 +14,8 @@ from rich.progress import track
 
 from hotwash.briefing import ActionCheck, RecalledPattern
 from hotwash.config import read_project
-from hotwash.redaction import redact
+from hotwash.errors import HotwashError
+from hotwash.redaction import redact, redact_json
 from workers.interfaces.cli.answers import list_answer, show_rows
 from workers.interfaces.cli.lessons import group, lesson_id, print_briefing, print_lessons
 from workers.interfaces.cli.options import Agent, Everywhere, Json, Namespace, Project, Service, SessionId, setting
@@ -23,10 +29,12 @@ _VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold 
 _ACTIONS: dict[LessonAction, str] = {
     "retire": "Stop recalling a lesson. New evidence does not bring it back.",
     "restore": "Make a retired, contested or merged lesson active again.",
-    "approve": "Release a lesson from quarantine, or let a contested one stand over its rival.",
+    "approve": "Release a lesson from quarantine, let a contested one stand over its rival, or end a doubt.",
     "split": "Undo a merge: of this lesson, or of all that were merged into it.",
     "block": "Have `check` answer `block`, not `warn`, for this guardrail.",
     "unblock": "Have `check` only warn of this guardrail.",
+    "pin": "Tell a lesson as each session starts, whatever the task.",
+    "unpin": "Tell a pinned lesson only where it applies.",
 }
 
 
@@ -54,8 +62,8 @@ def print_check(result: ActionCheck, *, indent: int = 0) -> None:
         print_briefing(result.guardrails, indent=indent)
 
 
-def _add_action(action: LessonAction) -> None:
-    @group.command(action, help=_ACTIONS[action])
+def _add_action(action: str, description: str) -> None:
+    @group.command(action, help=description)
     def decide(
         names: Annotated[list[str], typer.Argument(metavar="ID...")],
         reason: Annotated[str | None, typer.Option(help="Kept in the lesson's history.")] = None,
@@ -68,8 +76,43 @@ def _add_action(action: LessonAction) -> None:
         list_answer(LessonDetail, changed).show(print_lessons, as_json=as_json)
 
 
-for _action in _ACTIONS:
-    _add_action(_action)
+for _action, _description in _ACTIONS.items():
+    _add_action(_action, _description)
+_add_action("wrong", "Retire a lesson as wrong, in all of its wordings. With an agent's token, only cast doubt on it.")
+
+
+@group.command()
+def edit(
+    name: Annotated[str, typer.Argument(metavar="ID")],
+    words: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="Its new words.", show_default=False)] = None,
+    text: Annotated[str | None, typer.Option(help="The same as TEXT.")] = None,
+    when: Annotated[str | None, typer.Option(help="The kind of task that it applies to.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Kept in the lesson's history.")] = None,
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Reword a lesson. With no new words, it opens in your editor."""
+    if words is not None and text is not None:
+        raise typer.BadParameter("give the new words once, as TEXT or with --text")
+    service, path, text = Service(namespace), f"lessons/{quote(name, safe='')}", words if text is None else text
+    if text is None and when is None:
+        if not sys.stdin.isatty():
+            raise typer.BadParameter("give the new words as TEXT, or --when; an editor needs a terminal")
+        text = _from_the_editor(service.get(LessonDetail, path).value.text)
+    new = redact_json({"text": text, "when_to_use": when, "reason": reason})
+    service.post(LessonDetail, f"{path}/edit", **new).show(lambda it: print_lessons([it]), as_json=as_json)
+
+
+def _from_the_editor(text: str) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "lesson.md")
+        file.write_text(f"{text}\n", encoding="utf-8")
+        try:
+            subprocess.run([*shlex.split(editor), file], check=True)
+        except (OSError, ValueError, subprocess.CalledProcessError) as error:
+            raise HotwashError(f"The editor failed, so nothing was changed: {error}. Check EDITOR.") from None
+        return file.read_text(encoding="utf-8-sig", errors="replace").strip()
 
 
 @group.command()

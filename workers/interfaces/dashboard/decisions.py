@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
+from hotwash.errors import Refused
 from hotwash.experience import ProjectName
-from hotwash.fields import Name
+from hotwash.fields import Name, Text
 from workers.beliefs import links, revising
 from workers.beliefs.responses import LinkAction
 from workers.delivery import dead_letters
@@ -13,6 +14,8 @@ from workers.delivery.wake import wake_dispatch
 from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute
 from workers.interfaces.http.access import OPERATOR, allow
 from workers.interfaces.http.context import LetterId, RecordId, changing
+from workers.judgement.words import is_placeholder
+from workers.lessons.bank.editing import LessonEdit, edit_lesson
 from workers.lessons.bank.operator_actions import decide, move
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction
@@ -36,12 +39,22 @@ def move_lesson(
     return visit.go_back(back, f"{lesson.name} now holds {where_it_holds(lesson.project)}.")
 
 
+@router.post("/lessons/{name}/edit", dependencies=[allow(OPERATOR)])
+def edit(visit: CheckedVisit, name: Name, text: Annotated[Text, Form()], back: Back = "/") -> Response:
+    """Reword a lesson. A browser sends its line breaks as CRLF."""
+    if is_placeholder(text):
+        raise Refused("Those words state no lesson. Retire it instead.")
+    lesson = edit_lesson(visit.backend, visit.namespace, name, LessonEdit(text=text.replace("\r\n", "\n")))
+    return visit.go_back(back, f"{lesson.id} is saved.")
+
+
 @router.post("/lessons/{name}/{action}", dependencies=[allow(OPERATOR)])
 def decide_on_lesson(visit: CheckedVisit, name: Name, action: LessonAction, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
         decide(change, name, action)
         lesson = find_lesson(change.connection, visit.namespace, name)
     blocks = {"block": "now blocks matching actions", "unblock": "no longer blocks", "split": "stands by itself again"}
+    blocks |= {"pin": "is now pinned", "unpin": "is no longer pinned"}
     return visit.go_back(back, f"{lesson.name} {blocks.get(action, f'is now {lesson.status}')}.")
 
 

@@ -1,7 +1,7 @@
 """Recall, and the lesson bank."""
 
 import uuid
-from typing import Self
+from typing import Literal, Self
 
 from fastapi import APIRouter
 from pydantic import BaseModel, model_validator
@@ -16,6 +16,7 @@ from hotwash.messages import DEFAULT_NAME, LessonStated
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
+    Agent,
     Filter,
     Limit,
     Namespace,
@@ -30,7 +31,8 @@ from workers.interfaces.http.context import (
 )
 from workers.judgement.words import digest
 from workers.lessons import queries
-from workers.lessons.bank.operator_actions import decide, move
+from workers.lessons.bank.editing import LessonEdit, edit_lesson
+from workers.lessons.bank.operator_actions import decide, mark_wrong, move
 from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
 from workers.lessons.conversation import stated
@@ -118,6 +120,34 @@ def move_lesson(lesson_id: Name, to: Move, backend: TheBackend, namespace: Names
     with changing(backend, namespace) as change:
         move(change, lesson_id, to.project, to.reason)
         return queries.show_lesson(change.connection, namespace, lesson_id)
+
+
+@router.post("/lessons/{lesson_id}/edit", dependencies=[allow(OPERATOR)])
+def edit(lesson_id: Name, new: LessonEdit, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> LessonDetail:
+    """Reword a lesson. It keeps its id and its evidence, and its old words go into its history."""
+    return edit_lesson(backend, namespace, lesson_id, new)
+
+
+class Objection(Reasoning):
+    """Why a lesson is wrong, and who says so. By default that is the token's owner."""
+
+    said_by: Literal["agent", "user"] | None = None
+
+
+@router.post("/lessons/{lesson_id}/wrong", dependencies=[allow(AGENT)])
+def wrong(
+    lesson_id: Name,
+    backend: TheBackend,
+    caller: TheCaller,
+    why: Objection | None = None,
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Agent = DEFAULT_NAME,
+) -> LessonDetail:
+    """Call a lesson wrong. An operator's or a user's word retires it, and an agent's casts doubt on it."""
+    why = why or Objection()
+    with changing(backend, namespace) as change:
+        name = mark_wrong(change, lesson_id, said_by=why.said_by or caller.role, agent=agent, reason=why.reason)
+        return queries.show_lesson(change.connection, namespace, name)
 
 
 @router.post("/lessons/{lesson_id}/{action}", dependencies=[allow(OPERATOR)])

@@ -19,12 +19,13 @@ from workers.judgement.embeddings import Embedder, Vector
 from workers.judgement.judge import Judge
 from workers.judgement.words import digest
 from workers.lessons.bank.conflicts import decide_conflict, rematch
+from workers.lessons.bank.doubt import clear_doubts
 from workers.lessons.bank.spreading import suggest_sharing
 from workers.lessons.citations import cite
 from workers.lessons.extract.drafts import Draft
 from workers.lessons.keys import in_project, session_of
-from workers.lessons.lifecycle import amend, load, set_status
-from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, Embedded, embed_passage, situation_of
+from workers.lessons.lifecycle import amend, load, load_all, set_status
+from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, NOT_EMBEDDED, Embedded, embed_passage, situation_of
 from workers.lessons.queries import lesson_named
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause
@@ -34,7 +35,7 @@ from workers.store.transactions import Change
 
 STEP = "lessons"
 PREFIXES = {"reasoning": "rb", "guardrail": "guard"}
-_REVIVED_BY_EVIDENCE = (Cause.DISTRUST, Cause.UNSUPPORTED)
+_REVIVED_BY_EVIDENCE = (Cause.DISTRUST, Cause.UNSUPPORTED, Cause.UNHELPFUL)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     """Add each new lesson, strengthen each known one, and return what became of them, in their order."""
     if not candidates:
         return []
-    candidates = _with_shared_twins(change, candidates)
+    candidates = _with_shared_twins(change, _without_edited_words(change, candidates))
     in_namespace = lessons.c.namespace == change.namespace
     known = select(lessons.c.text_key, *_ENTRY).where(
         in_namespace, lessons.c.text_key.in_({it.text_key for it in candidates})
@@ -133,6 +134,22 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     elif founders:
         queue_deduplication(change)
     return decisions
+
+
+def _without_edited_words(change: Change, candidates: Sequence[PreparedLesson]) -> Sequence[PreparedLesson]:
+    """Point the words that an operator replaced at the edited lesson, without support, so that they do not return."""
+    was_edited = lessons.c.learned_as.in_({in_project(it.text_key, None) for it in candidates})
+    edited = load_all(change, was_edited, lessons.c.namespace + "" == change.namespace, ~lessons.c.is_templated)
+    now = {in_project(str(it.learned_as), it.project): it.text_key for it in edited}
+
+    def redirected(it: PreparedLesson) -> PreparedLesson:
+        own = it.text_key if it.text_key in now else in_project(it.text_key, None)
+        if now.get(own, own) == own or it.draft.judged_by is Judge.USER:
+            return it
+        draft = replace(it.draft, distrust="an operator has replaced those words")
+        return replace(it, draft=draft, text_key=now[own], embedded=Embedded(NOT_EMBEDDED, None))
+
+    return list(map(redirected, candidates))
 
 
 def _with_shared_twins(change: Change, candidates: Sequence[PreparedLesson]) -> Sequence[PreparedLesson]:
@@ -251,7 +268,8 @@ def _weigh(
         # Otherwise outside text could block any lesson, just by saying it first. None of its other fields stay.
         reason = "an agent reached it in its own work"
         set_status(change, load(change, entry.id), LessonStatus.ACTIVE, cause=Cause.TRUST, reason=reason)
-        amend(change, entry.id, **_description(candidate))
+        amend(change, entry.id, **_description(candidate), outcomes=0, helped=0)
+        clear_doubts(change, load(change, entry.id))
         entry.status, entry.status_cause = LessonStatus.ACTIVE, Cause.TRUST
         queue_deduplication(change)
     if is_new and candidate.draft.risk:

@@ -1,9 +1,14 @@
 """What an operator can decide about a lesson. Each undoes something that the service did, and can be undone."""
 
+from typing import Literal
+
 from hotwash.errors import Refused
 from hotwash.experience import name_in
 from hotwash.redaction import redact
 from workers.lessons.bank.deposits import queue_deduplication
+from workers.lessons.bank.doubt import call_wrong, clear_doubts, queue_recheck
+from workers.lessons.citations import flags_on
+from workers.lessons.extract.quarantine import addresses_the_model
 from workers.lessons.keys import in_project
 from workers.lessons.lifecycle import amend, load, load_all, note_in_history, recount, set_status
 from workers.lessons.queries import find_lesson
@@ -25,8 +30,34 @@ def decide(change: Change, name: str, action: LessonAction, *, reason: str | Non
         )
         amend(change, lesson.id, blocking=action == "block")
         note_in_history(change, lesson.id, LessonStatus(lesson.status), cause=Cause.OPERATOR, reason=why)
+    elif action in ("pin", "unpin"):
+        _require(lesson, action == "unpin" or lesson.status == LessonStatus.ACTIVE, "only an active one can be pinned")
+        if lesson.pinned != (action == "pin"):
+            amend(change, lesson.id, pinned=action == "pin")
+            note_in_history(change, lesson.id, LessonStatus(lesson.status), cause=Cause.OPERATOR, reason=why)
     else:
         {"retire": _retire, "restore": _restore, "approve": _approve, "split": _split}[action](change, lesson, why)
+
+
+def mark_wrong(
+    change: Change, name: str, *, said_by: Literal["operator", "user", "agent"], agent: str, reason: str | None = None
+) -> str:
+    """Retire a lesson that a person calls wrong, or cast doubt on one that an agent does.
+
+    Return its id, which for a merged lesson is its survivor's.
+    """
+    lesson, reason = find_lesson(change.connection, change.namespace, name), reason and redact(reason)
+    if lesson.status == LessonStatus.MERGED:
+        lesson = load(change, lesson.leader_id)
+    if said_by == "operator":
+        _retire(change, lesson, "an operator called it wrong" + (f": {reason}" if reason else ""))
+    elif lesson.applies_to == "specific" and lesson.agent != agent:
+        raise Refused(f"{lesson.name} is another agent's own lesson. Only that agent or an operator can call it wrong.")
+    else:
+        # A reason is told with the lesson, so it must pass the same filter.
+        is_fit_to_tell = reason and not addresses_the_model(reason)
+        call_wrong(change, lesson, by_user=said_by == "user", reason=reason if is_fit_to_tell else None)
+    return lesson.name
 
 
 def move(change: Change, name: str, project: str | None, reason: str | None = None) -> None:
@@ -59,6 +90,8 @@ def _retire(change: Change, lesson: LessonRow, why: str) -> None:
     set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.OPERATOR, reason=why)
     if lesson.status == LessonStatus.MERGED:
         recount(change, [lesson.id, lesson.leader_id])
+    if flags_on(change.connection, [lesson.id])[lesson.id]:
+        queue_recheck(change, lesson.name)
 
 
 def _restore(change: Change, lesson: LessonRow, why: str) -> None:
@@ -72,12 +105,20 @@ def _restore(change: Change, lesson: LessonRow, why: str) -> None:
         amend(change, lesson.id, settled=lesson.is_templated or lesson.yields_to is not None, outcomes=0, helped=0)
         queue_deduplication(change)
         recount(change, {lesson.id, lesson.leader_id})
+    _uphold(change, lesson, why)
+
+
+def _uphold(change: Change, lesson: LessonRow, why: str) -> None:
+    """End any doubt about a lesson. `lesson` is as it was before the operator's decision."""
+    if clear_doubts(change, lesson) and lesson.status == LessonStatus.ACTIVE:
+        set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
 
 
 def _approve(change: Change, lesson: LessonRow, why: str) -> None:
-    """Release a lesson from quarantine, or let it win its contradiction."""
+    """Release a lesson from quarantine, let it win its contradiction, or end the doubt about it."""
     waits = lesson.status in (LessonStatus.QUARANTINED, LessonStatus.CONTESTED)
     _require(lesson, waits or lesson.status == LessonStatus.ACTIVE, "only a quarantined or contested one is approved")
+    _uphold(change, lesson, why)
     if waits:
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
         queue_deduplication(change)

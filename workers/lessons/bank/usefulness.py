@@ -9,24 +9,25 @@ from typing import Any
 from sqlalchemy import Connection, Select, func, select, update
 
 from hotwash.messages import GoalCompleted
+from workers.activity.recording import GOAL
 from workers.delivery.inbox import Stored
+from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
+from workers.lessons.bank.doubt import Ground, cast_doubt, lift_doubt, queue_recheck
+from workers.lessons.bank.harm import MIN_LIKE_GOALS, Harm, judge_harm
 from workers.lessons.bank.protection import may_overturn
+from workers.lessons.bank.trials import comparisons_for, keep_outcome, keep_trials
+from workers.lessons.extract.objections import objects_to_a_lesson
+from workers.lessons.extract.outages import is_outage
 from workers.lessons.lifecycle import amend, load, set_status
 from workers.lessons.responses import LessonStatus, SuccessRate, UsefulnessReport
 from workers.lessons.rows import Cause, LessonRow
-from workers.lessons.tables import briefed, briefings, group_of, lessons
+from workers.lessons.tables import briefed, briefings, doubts, group_of, lessons, outcomes, trials
 from workers.statistics import wilson_interval
 from workers.store.transactions import Change
 
 STEP = "usefulness"
-MIN_HELPFUL_SHARE, JUDGED_AFTER_OUTCOMES = 0.20, 5
 _RECORD_ID = re.compile(r"\b(?:rb|guard|sig)-\d{1,12}\b")
-
-
-def is_unhelpful(*, helped: int, outcomes: int) -> bool:
-    """Whether a lesson has had enough outcomes to be judged, and helped in too few of them."""
-    return outcomes >= JUDGED_AFTER_OUTCOMES and helped / outcomes < MIN_HELPFUL_SHARE
 
 
 def _applied(goal: GoalCompleted) -> set[str]:
@@ -68,41 +69,85 @@ def _named(namespace: str, names: Iterable[str]) -> Select[Any]:
 
 
 def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Decision]:
-    """Count each goal's outcome for the lessons that it was told or applied, and retire those that do not help.
+    """Count each goal's outcome for the lessons that it was told or applied, and retire those that do harm.
 
     A lesson helped if a goal applied it and completed. With no `applied`, it applied all that it was told.
     """
-    outcomes, helped = Counter[int](), Counter[int]()
-    last_message: dict[int, int] = {}
+    ended, helped = Counter[int](), Counter[int]()
+    last_failure: dict[int, int] = {}
     decisions = []
     for completion in completions:
         goal = completion.message
-        if not (goal.briefing_id or goal.applied) or goal.origin == "external-content" or goal.status == "uncertain":
+        had_lessons = bool(goal.briefing_id or goal.applied)
+        # Routine work that asked for no lessons is not like the work that did.
+        is_comparable = had_lessons or (completion.type == GOAL and goal.outcome_class == "deep")
+        if not is_comparable or goal.origin == "external-content" or goal.status == "uncertain":
+            continue
+        if why_not := _why_it_says_nothing(goal):
+            decisions += [Decision(completion.id, STEP, "not counted", why_not)] if had_lessons else []
+            continue
+        is_first_attempt = keep_outcome(change, completion)
+        if not had_lessons:
             continue
         shown = _close_briefing(change, goal)
+        if not is_first_attempt and goal.status == "failed":
+            decisions.append(Decision(completion.id, STEP, "not counted", "It is a retry of a goal that had failed."))
+            continue
         used = set(change.connection.scalars(_named(change.namespace, _applied(goal)).with_only_columns(group_of)))
         used = shown if goal.applied is None else used
-        outcomes.update(shown | used)
+        keep_trials(change, completion.id, shown=shown, used=used)
+        ended.update(shown | used)
         helped.update(used if goal.status == "completed" else ())
-        last_message |= dict.fromkeys(shown | used, completion.id)
+        last_failure |= dict.fromkeys(used if goal.status == "failed" else (), completion.id)
         detail = f"Lessons in its briefing: {len(shown)}; applied: {len(used)}. The goal {goal.status}."
         decisions.append(Decision(completion.id, STEP, "recorded", detail))
-    for lesson_id, count in outcomes.items():
+    for lesson_id, count in ended.items():
         amend(change, lesson_id, outcomes=lessons.c.outcomes + count, helped=lessons.c.helped + helped[lesson_id])
+    flagged = select(doubts.c.lesson_id).where(doubts.c.lesson_id.in_(helped), doubts.c.ground == Ground.OUTCOMES)
+    for lesson_id in sorted({*last_failure, *(change.connection.scalars(flagged) if helped else ())}):
         lesson = load(change, lesson_id)
-        if reason := retire_if_unhelpful(change, lesson):
-            decisions.append(Decision(last_message[lesson_id], STEP, "retired", f"As {reason}.", lesson.name))
+        if judged := _judge(change, lesson, has_failed=lesson_id in last_failure):
+            decisions.append(Decision(last_failure[lesson_id], STEP, *judged, lesson.name))
     return decisions
 
 
-def retire_if_unhelpful(change: Change, lesson: LessonRow) -> str | None:
-    """Retire a lesson that seldom helps, unless a person stands behind it. Return the reason, or None if it stays."""
-    may_retire = lesson.status == LessonStatus.ACTIVE and may_overturn(lesson)
-    if not (may_retire and is_unhelpful(helped=lesson.helped, outcomes=lesson.outcomes)):
+def _why_it_says_nothing(goal: GoalCompleted) -> str | None:
+    if is_outage(goal):
+        return "It failed through an outage."
+    return "Its user called a lesson wrong." if objects_to_a_lesson(goal) else None
+
+
+def _judge(change: Change, lesson: LessonRow, *, has_failed: bool) -> tuple[str, str] | None:
+    """Flag or retire a lesson by how its goals compare with like ones, and return what became of it and why."""
+    if lesson.status != LessonStatus.ACTIVE:
         return None
-    reason = f"it helped in {lesson.helped} of {lesson.outcomes} goals that were told it"
-    set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.CURATION, reason=reason)
-    return reason
+    comparisons = [it for it in comparisons_for(change, lesson) if it.without_it.total >= MIN_LIKE_GOALS]
+    harm = judge_harm(comparisons)
+    if harm is Harm.UNLIKELY:
+        lift_doubt(change, lesson, Ground.OUTCOMES, reason="its goals no longer do worse than like goals without it")
+    if not has_failed or harm not in (Harm.LIKELY, Harm.CLEAR):
+        return None
+    with_it, without_it = (
+        f"{sum(it.hits for it in side)} of {sum(it.total for it in side)}" for side in zip(*comparisons, strict=True)
+    )
+    record = f"{with_it} goals that followed it completed, against {without_it} like goals without it"
+    if harm is Harm.CLEAR and may_overturn(lesson):
+        set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNHELPFUL, reason=record)
+        text = f"{lesson.name} is retired, as {record}. `hotwash lessons restore {lesson.name}` undoes that."
+        notify(change, "lesson.retired", agent=lesson.agent, subject_id=lesson.name, text=text)
+        queue_recheck(change, lesson.name)
+        return "retired", f"As {record}."
+    return ("flagged", f"As {record}.") if cast_doubt(change, lesson, Ground.OUTCOMES, f"Only {record}.") else None
+
+
+def take_back_credit(change: Change, lesson: LessonRow, message_ids: Sequence[int]) -> None:
+    """Stop counting these goals as ones that a lesson helped, now that their user has called it wrong."""
+    completed = select(outcomes.c.message_id).where(outcomes.c.message_id.in_(message_ids), outcomes.c.completed)
+    credited = update(trials).where(
+        trials.c.lesson_id == lesson.id, trials.c.message_id.in_(completed), trials.c.counts
+    )
+    if count := change.connection.execute(credited.values(counts=False)).rowcount:
+        amend(change, lesson.id, helped=max(lesson.helped - count, 0))
 
 
 def _close_briefing(change: Change, goal: GoalCompleted) -> set[int]:

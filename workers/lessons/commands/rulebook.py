@@ -22,6 +22,7 @@ class Guardrail(NamedTuple):
     """The guardrail that it was merged into, or else itself."""
     is_active: bool
     blocking: bool
+    is_edited: bool
     only_for: str | None
     """The agent of a `specific` one."""
     project: str | None
@@ -55,7 +56,7 @@ class Rulebook:
     def catch_up(self, connection: Connection, revision: int) -> None:
         """Compile what has changed up to `revision`, which was read first."""
         changed = select(
-            *lessons.c["id", "status", "blocking", "applies_to", "agent", "project", "is_templated"],
+            *lessons.c["id", "status", "blocking", "applies_to", "agent", "project", "is_templated", "edited_at"],
             group_of.label("leader_id"),
             func.substr(lessons.c.text, 1, MAX_TEXT_LENGTH).label("text"),
         ).where(
@@ -71,6 +72,7 @@ class Rulebook:
                         leader_id=row.leader_id,
                         is_active=row.status == LessonStatus.ACTIVE,
                         blocking=row.blocking,
+                        is_edited=row.edited_at is not None,
                         only_for=row.agent if row.applies_to == "specific" else None,
                         project=row.project,
                         text_hash=hash(text),
@@ -90,6 +92,8 @@ class Rulebook:
         found: dict[int, Breach] = {}
         for wording, its_commands in self._candidates(commands):
             leader = self._guardrails.get(wording.leader_id)
+            if leader and leader.is_edited and wording.id != leader.id:  # It says what its leader used to.
+                continue
             if leader and leader.id not in found and leader.applies_to(agent, project):
                 broken = (it for it in wording.rule.matches if Fit.BREAKS in map(it.fit, its_commands))
                 if match := next(broken, None):

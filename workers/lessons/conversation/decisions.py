@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import Select, delete, insert, select, tuple_, update
 
 from hotwash.experience import project_of
+from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.judgement.judge import Judge
 from workers.judgement.sentences import shorten
@@ -23,7 +24,7 @@ from workers.lessons.keys import in_project, session_of
 from workers.lessons.lifecycle import amend, load, load_all, recount, retire
 from workers.lessons.passages import NOT_EMBEDDED, Embedded, pack, unpack
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import Cause
+from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import evidence, lessons, passages, turns
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -51,7 +52,9 @@ def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Hear
         unclaimed.discard(known)
         source = next((it for it in reversed(heard) if it.completion.id == thread.turns[-1].message_id), heard[-1])
         lesson_id = known or _create(change, thread, source)
-        if known is None or load(change, known).text != thread.text:
+        if known and load(change, known).edited_at:
+            _grow_under_an_edit(change, load(change, known), thread, session_of(source.completion.message))
+        elif known is None or load(change, known).text != thread.text:
             _reword(change, lesson_id, thread, session=session_of(source.completion.message))
             join_earlier_decision(change, load(change, lesson_id))
             let_notes_stand_in(change, load(change, lesson_id), thread, session_of(source.completion.message))
@@ -92,10 +95,22 @@ def _create(change: Change, thread: Thread, source: Heard) -> int:
     return lesson_id
 
 
-def _reword(change: Change, lesson_id: int, thread: Thread, *, session: str | None) -> None:
-    """Give a lesson its thread's words and turns. Only its last turn supports it, and dates it."""
+def _grow_under_an_edit(change: Change, lesson: LessonRow, thread: Thread, session: str | None) -> None:
+    """Give an edited decision its thread's turns but not its words, and tell the operator if those have changed."""
+    before = thread_of(load_turns(change.connection, turns.c.lesson_id == lesson.id))
+    if before is None or before.text != thread.text:
+        _take_turns(change, lesson.id, thread, session=session)
+        recount(change, [lesson.id])
+        question = (
+            f"The user has said more about {lesson.name}, which keeps its edited words. "
+            f"`hotwash lessons show {lesson.name}` lists the goals behind it."
+        )
+        notify(change, "lesson.protected", agent=lesson.agent, subject_id=lesson.name, text=question)
+
+
+def _take_turns(change: Change, lesson_id: int, thread: Thread, *, session: str | None) -> None:
+    """Give a lesson its thread's turns. Only the last supports it, and dates it."""
     connection = change.connection
-    amend(change, lesson_id, text=thread.text, title=title_of(thread.task), when_to_use=thread.task)
     its_turns = tuple_(turns.c.message_id, turns.c.position).in_([(it.message_id, it.position) for it in thread.turns])
     connection.execute(update(turns).where(its_turns).values(lesson_id=lesson_id))
     behind = upsert(connection, evidence).values(
@@ -106,6 +121,13 @@ def _reword(change: Change, lesson_id: int, thread: Thread, *, session: str | No
     )
     is_last = evidence.c.message_id == thread.turns[-1].message_id
     connection.execute(update(evidence).filter_by(lesson_id=lesson_id).values(supports=is_last))
+
+
+def _reword(change: Change, lesson_id: int, thread: Thread, *, session: str | None) -> None:
+    """Give a lesson its thread's words and turns."""
+    connection = change.connection
+    amend(change, lesson_id, text=thread.text, title=title_of(thread.task), when_to_use=thread.task, edited_at=None)
+    _take_turns(change, lesson_id, thread, session=session)
     connection.execute(delete(passages).filter_by(lesson_id=lesson_id))
     situation, embedded = _situation(thread), _centres(thread.turns)
     where = {"namespace": change.namespace, "lesson_id": lesson_id, "message_id": thread.turns[-1].message_id}
@@ -138,7 +160,10 @@ def _centres(of_turns: Sequence[Turn]) -> Embedded:
 
 
 def withdraw_turns(change: Change, message_ids: Select[int]) -> list[int]:
-    """Delete these messages' turns, and reword each decision without them. Return those with nothing left to say."""
+    """Delete these messages' turns, and reword each decision without them. Return those with nothing left to say.
+
+    An edit goes too, as it may hold what they said.
+    """
     connection = change.connection
     resting_on_them = select(evidence.c.lesson_id).where(evidence.c.message_id.in_(message_ids))
     threads = load_all(

@@ -15,9 +15,11 @@ from workers.lessons.bank.usefulness import record_outcomes
 from workers.lessons.conversation.amendments import join_earlier_decision
 from workers.lessons.conversation.decisions import keep_decisions
 from workers.lessons.conversation.notes import let_notes_stand_in
+from workers.lessons.conversation.objecting import hear_objections
 from workers.lessons.conversation.occasions import file_rules_under_their_tasks, retire_rules_taken_back
 from workers.lessons.conversation.threads import Turn, thread_of
 from workers.lessons.conversation.turns import Heard, conversation_key, load_turns, session_turns, store_turns
+from workers.lessons.extract.objections import objections_in
 from workers.lessons.keys import session_of
 from workers.lessons.lifecycle import load_all
 from workers.lessons.tables import lessons, turns
@@ -38,6 +40,7 @@ def learn_from_turns(change: Change, heard: Sequence[Heard]) -> list[Decision]:
         file_rules_under_their_tasks(change, session, of_session)
         retire_rules_taken_back(change, session, {it.completion.id for it in of_session})
         decisions += keep_decisions(change, session, of_session)
+        decisions += hear_objections(change, session, of_session)
         decisions += _outcomes_by_reaction(change, session, new={it.completion.id for it in of_session})
     return decisions
 
@@ -48,6 +51,7 @@ def _outcomes_by_reaction(change: Change, session: Sequence[Turn], *, new: set[i
         before.message_id: turn.reading.reaction
         for before, turn in pairwise(session)
         if turn.reading.reaction and before.message_id != turn.message_id and {before.message_id, turn.message_id} & new
+        if not any(it.says_lesson for it in objections_in(turn.reading.words)) or turn.reading.reaction == "complaint"
     }
     for stored in load_messages(change.connection, reactions) if reactions else ():
         if isinstance(goal := stored.message, GoalCompleted) and goal.status == "uncertain":

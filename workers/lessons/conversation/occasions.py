@@ -10,13 +10,14 @@ from sqlalchemy import select
 from workers.judgement.judge import Judge
 from workers.judgement.sentences import shorten
 from workers.judgement.words import digest
+from workers.lessons.bank.protection import retire_or_ask
 from workers.lessons.conversation.reading import MAX_TASK_LENGTH
 from workers.lessons.conversation.threads import Turn, split_into_tasks
 from workers.lessons.conversation.turns import Heard
-from workers.lessons.lifecycle import amend, load_all, set_status
+from workers.lessons.lifecycle import amend, load_all
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, NOT_EMBEDDED, Embedded, pack, unpack
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import Cause, LessonRow
+from workers.lessons.rows import Backing, Cause, LessonRow
 from workers.lessons.tables import evidence, lessons, passages
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -47,7 +48,9 @@ def retire_rules_taken_back(change: Change, session: Sequence[Turn], new: Collec
             stated = select(evidence.c.lesson_id).filter_by(message_id=before.message_id, judged_by=Judge.USER)
             its_own = lessons.c.id.in_(stated), ~lessons.c.is_templated, lessons.c.support == 1
             for rule in load_all(change, *its_own, lessons.c.status == LessonStatus.ACTIVE):
-                set_status(change, rule, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason="the user took it back")
+                retire_or_ask(
+                    change, rule, cause=Cause.UNSUPPORTED, reason="the user took it back", on_the_word_of=Backing.STATED
+                )
 
 
 def _file_under(change: Change, rule: LessonRow, opening: Turn) -> None:

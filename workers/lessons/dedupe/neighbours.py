@@ -37,6 +37,8 @@ class Neighbourhood:
             passages.c.namespace == self._namespace, passages.c.revision > self.revision
         )
         for rows in streamed(connection, fresh.where(passages.c.embedded_by + "" == self.fingerprint)):
+            if known := {self._numbers[it]: unpack(vectors)[:1] for it, vectors in rows if it in self._numbers}:
+                self._vectors.set(list(known), np.stack(list(known.values())))  # It may have been edited.
             if new := {lesson_id: vectors for lesson_id, vectors in rows if lesson_id not in self._numbers}:
                 numbers = list(range(len(self._ids), len(self._ids) + len(new)))
                 self._numbers.update(zip(new, numbers, strict=True))

@@ -68,7 +68,7 @@ class Draft:
 
         One agent's `specific` lesson must not swallow the same words from an agent that cannot see it.
         """
-        return digest(normalise(self.text), agent if self.applies_to == "specific" else "")
+        return wording_key(self.text, agent=agent if self.applies_to == "specific" else "")
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,11 @@ class Offer:
 
     drafts: list[Draft]
     why_none: str
+
+
+def wording_key(text: str, *, agent: str) -> str:
+    """Return the key of a wording, for one agent or with the empty name for all."""
+    return digest(normalise(text), agent)
 
 
 def effective_class(goal: GoalCompleted) -> OutcomeClass:

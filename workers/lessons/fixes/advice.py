@@ -10,6 +10,7 @@ from sqlalchemy.exc import IntegrityError
 from hotwash.briefing import CheckRequest, RecalledLesson, Remedy, RemedyLesson, RemedyRequest
 from hotwash.experience import MAX_ERROR
 from hotwash.redaction import both_ends, redact, redact_json
+from workers.lessons.citations import flags_on
 from workers.lessons.fixes import known
 from workers.lessons.fixes.calls import MAX_CALL_LENGTH, Call
 from workers.lessons.fixes.known import KnownFix
@@ -37,8 +38,13 @@ def remedy(store: Store, request: RemedyRequest) -> Remedy:
         found = known.for_errors(connection, request.namespace, request.project, [error])
         best = _best_first([it for it in found if it.repair.targets_in(call)])[:MAX_AT_AN_ERROR]
         told = told_to(connection, request.namespace, session) if session and best else set()
+        flags = flags_on(connection, [it.lesson_id for it in best]) if best else {}
     offered = {
-        it.lesson_id: RemedyLesson(id=it.name, text=with_its_record(it.text, runs=it.worked), runs=it.worked)
+        it.lesson_id: RemedyLesson(
+            id=it.name,
+            text=" Caution: ".join([with_its_record(it.text, runs=it.worked), *flags[it.lesson_id]]),
+            runs=it.worked,
+        )
         for it in best
         if it.lesson_id not in told
     }
@@ -81,7 +87,9 @@ def warning_before(connection: Connection, request: CheckRequest) -> list[tuple[
     }
     due = _best_first([it for it in agreed if it.signature not in mended and lacks(call, it.repair, it.setting)])[:1]
     goals = source_goals(connection, [it.lesson_id for it in due]) if due else {}
-    return [(it.lesson_id, _as_warning(it, goals[it.lesson_id])) for it in due]
+    flags = flags_on(connection, [it.lesson_id for it in due]) if due else {}
+    warnings = {it.lesson_id: _as_warning(it, goals[it.lesson_id]) for it in due}
+    return [(lesson_id, it.model_copy(update={"flags": flags[lesson_id]})) for lesson_id, it in warnings.items()]
 
 
 def _note_offers(

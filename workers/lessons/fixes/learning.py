@@ -14,6 +14,7 @@ from workers.judgement.embeddings import Embedder
 from workers.judgement.judge import Judge
 from workers.judgement.words import digest
 from workers.lessons.bank import deposits
+from workers.lessons.bank.protection import retire_or_ask
 from workers.lessons.extract.drafts import PITFALL, Draft, title_of
 from workers.lessons.extract.quarantine import is_tainted
 from workers.lessons.fixes import known
@@ -25,7 +26,7 @@ from workers.lessons.fixes.repairs import Repair
 from workers.lessons.fixes.risks import may_be_planted, risk_of
 from workers.lessons.fixes.wording import fix_text, when_to_use
 from workers.lessons.keys import in_project, session_of
-from workers.lessons.lifecycle import load, set_status
+from workers.lessons.lifecycle import load
 from workers.lessons.passages import embed_passage
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import FIX_TAG, Cause
@@ -162,10 +163,8 @@ def _add_to_record(
     summary = f"it has worked in {record['worked']} of the {record['worked'] + record['failed']} runs that followed it"
     outcome = "worked" if has_worked else "failed"
     if has_failed and fix.status == LessonStatus.ACTIVE and is_discredited(**record):
-        lesson, outcome = load(change, fix.lesson_id), "retired"
-        set_status(
-            change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=f"it failed again, and {summary}"
-        )
+        lesson, reason = load(change, fix.lesson_id), f"it failed again, and {summary}"
+        outcome = "retired" if retire_or_ask(change, lesson, cause=Cause.UNSUPPORTED, reason=reason) else outcome
     return [Decision(mined.completion.id, STEP, outcome, f"The goal followed this fix, and {summary}.", fix.name)]
 
 

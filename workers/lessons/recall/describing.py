@@ -17,7 +17,7 @@ _NOTES_PER_LESSON = 2
 _WITH_LOSERS = (
     select(
         *lessons.c["id", "name", "kind", "text", "when_to_use", "category", "support", "status", "yields_to"],
-        *lessons.c["project", "origin_file", "last_seen_at", "pinned"],
+        *lessons.c["project", "origin_file", "last_seen_at", "pinned", "edited_at"],
     )
     .where(lessons.c.id.in_(IDS) | (lessons.c.yields_to.in_(IDS) & (lessons.c.status == LessonStatus.CONTESTED)))
     .order_by(lessons.c.last_seen_at.desc())
@@ -33,7 +33,8 @@ def describe(connection: Connection, hits: Sequence[Hit], *, category: str | Non
     goals, flags = source_goals(connection, ids), flags_on(connection, ids)
     described = []
     for hit in hits:
-        lesson, wording = rows[hit.lesson_id], rows[hit.wording_id]
+        lesson = rows[hit.lesson_id]
+        wording = lesson if lesson.edited_at else rows[hit.wording_id]  # Its other wordings say what it used to.
         losers = [it for it in rows.values() if it.status == LessonStatus.CONTESTED and it.yields_to == lesson.id]
         why = why_it_applies(hit, in_category=category if lesson.category == category else None)
         described.append(

@@ -4,6 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from sqlalchemy import Connection, func, select
 from workers.judgement.embeddings import Vector
 from workers.judgement.judge import Judge
 from workers.judgement.words import identifiers, spellings, terms
+from workers.lessons.citations import doubted_in
 from workers.lessons.passages import unpack
 from workers.lessons.recall import ranking
 from workers.lessons.recall.bm25 import Bm25
@@ -56,6 +58,7 @@ class Hit:
     cosine: float | None = None
     coverage: float = 0
     is_a_users_rule: bool = False
+    is_doubted: bool = False
     identifiers: Sequence[str] = ()
     shared_words: Sequence[str] = ()
 
@@ -113,6 +116,8 @@ class LessonIndex:
         # A thread has one passage, which is replaced as it grows.
         self._passage_of_thread: dict[int, int] = {}
         self._replaced: list[int] = []
+        self._edited_at: dict[int, datetime | None] = {}
+        self._doubted: set[int] = set()
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         """Read what has changed up to `revision`, which was read first, so none of that is still uncommitted."""
@@ -123,6 +128,9 @@ class LessonIndex:
             audience = self._number_of(lesson.agent) if lesson.applies_to == "specific" else _EVERYONE
             number = self._lesson_number(lesson.id)
             is_merged = lesson.status == LessonStatus.MERGED
+            if lesson.edited_at != self._edited_at.get(number):  # An edit gives it new passages.
+                self._edited_at[number] = lesson.edited_at
+                self._replaced += np.flatnonzero(np.array(self._lesson_of_passage) == number).tolist()
             self._lessons[number] = _Lesson(
                 *(lesson.id, lesson.category, lesson.support, lesson.helped, lesson.outcomes, lesson.blocking),
                 is_merged=is_merged,
@@ -156,6 +164,7 @@ class LessonIndex:
             if embedded := [row for row in rows if row.embedded_by == self.fingerprint]:
                 numbers = [self._passage_numbers[row.id] for row in embedded]
                 self._vectors.set(numbers, np.stack([unpack(row.vectors) for row in embedded]))
+        self._doubted = doubted_in(connection, self._namespace)
         self.revision = revision
 
     def _replace_passage(self) -> None:
@@ -202,7 +211,7 @@ class LessonIndex:
                 best = {it: (match, at) for it, at in zip(numbers[::-1], top[::-1].tolist(), strict=True)} | best
                 ranked = zip(numbers, scores[top].tolist(), strict=True)
                 for number, share in ranking.reciprocal_ranks(ranked).items():
-                    fused[number] += share
+                    fused[number] += share * (ranking.IN_DOUBT if self._lessons[number].id in self._doubted else 1)
 
         def standing(number: int) -> tuple[float, int]:
             lesson = self._lessons[number]
@@ -285,6 +294,7 @@ class LessonIndex:
             is_blocking=lesson.blocking,
             cosine=float(match.cosine[passage]) if match.has_vectors[passage] else None,
             is_a_users_rule=bool(self._are_users_rules[number]),
+            is_doubted=lesson.id in self._doubted,
             coverage=float(match.coverage[passage]),
             identifiers=tuple(match.spelled[term] for term in shared if term in match.telling)[:_WORDS_NAMED],
             shared_words=tuple(dict.fromkeys(match.spelled[term] for term in shared))[:_WORDS_NAMED],

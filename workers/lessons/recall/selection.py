@@ -26,7 +26,7 @@ def clear_matches(hits: Sequence[Hit]) -> list[Hit]:
     A session is briefed at every prompt, unasked. Within one project most lessons are somewhat close to any task, and
     of the weak matches only the best is right as often as not.
     """
-    ranked = sorted(filter(_is_plain, hits), key=_strength, reverse=True)
+    ranked = sorted(filter(_is_plain, hits), key=lambda it: (not it.is_doubted, _strength(it)), reverse=True)
     needed = max(STRONG, NEAR_THE_BEST * _strength(ranked[0])) if ranked else 0
     return [
         it

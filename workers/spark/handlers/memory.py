@@ -9,9 +9,11 @@ from workers.delivery.trail import Decision
 from workers.goals.filing import NewGoal
 from workers.judgement.meaning import slug
 from workers.lessons.bank.conflicts import OUTWEIGHS
+from workers.lessons.bank.doubt import Ground, cast_doubt
 from workers.lessons.bank.protection import may_overturn
 from workers.lessons.bank.usefulness import cited_ids
 from workers.lessons.extract.drafts import effective_class
+from workers.lessons.extract.quarantine import addresses_the_model, is_tainted
 from workers.lessons.lifecycle import set_status
 from workers.lessons.queries import lesson_named
 from workers.lessons.recall import patterns
@@ -19,6 +21,7 @@ from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause
 from workers.spark.completions import Completion
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
+from workers.spark.handlers.rechecks import SIGNAL, recheck_of
 from workers.store.transactions import Change
 
 
@@ -81,7 +84,7 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
 
 
 def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
-    """File a goal to recheck what a completion contradicts, and cast doubt on the matching belief."""
+    """File a goal to recheck what a completion contradicts, and cast doubt on that lesson or belief."""
     change, goal = spark.change, spark.goal
     lesson = lesson_named(change.connection, change.namespace, found.id or "", for_agent=goal.agent)
     believed = own_evidence.known_claim(change, found.id or found.claim or found.text)
@@ -91,15 +94,21 @@ def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
         return _refuse_as_elsewhere(lesson.name)
     subject = lesson.name if lesson else believed or found.claim or found.text
     spark.log("knowledge_debt", f"{goal.goal_id} contradicts {subject}: {found.text}")
-    description = f"{goal.goal_id} contradicts it: {found.text}" + (
-        f" The lesson says: {lesson.text}" if lesson else ""
-    )
-    meaning = spark.meaning if subject == found.text else None
-    gate = spark.file(
-        NewGoal(f"Investigate: recheck {subject}", description, f"investigate:recheck-{slug(subject)}", meaning=meaning)
-    )
+    description = f"{goal.goal_id} contradicts it: {found.text}"
+    if lesson:
+        # The warning is told with the lesson, so outside text stays out of it.
+        is_trusted = not (is_tainted(goal) or addresses_the_model(found.text))
+        warning = f"{description.rstrip('.')}." if is_trusted else "A later goal contradicts it."
+        cast_doubt(change, lesson, Ground.CONTRADICTED, warning, message_id=spark.completion.id)
+        gate = spark.file(recheck_of(lesson, [warning]))
+        gate = Gate("doubted", gate.detail, lesson.name) if gate.outcome == REFUSED else gate
+    else:
+        meaning = spark.meaning if subject == found.text else None
+        gate = spark.file(
+            NewGoal(f"Investigate: recheck {subject}", description, SIGNAL + slug(subject), meaning=meaning)
+        )
     # A bare text may as well state the correction, so it is doubted only where it is a known claim.
-    if claim := believed or found.claim or (lesson and lesson.applies_to != "specific" and lesson.text):
+    if claim := believed or found.claim or (lesson and own_evidence.known_claim(change, lesson.text)):
         cause = {"agent": goal.agent, "goal_id": goal.goal_id, "reason": found.text}
         node_id = own_evidence.record_contradiction(change, claim, **cause, message_id=spark.completion.id)
         return Gate("doubted", gate.detail, node_id) if gate.outcome == REFUSED else gate

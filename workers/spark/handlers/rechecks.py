@@ -1,0 +1,74 @@
+"""Goals that recheck a lesson in doubt, and their verdicts."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from workers.delivery.trail import Decision
+from workers.goals.filing import NewGoal, Origin, drop_goal, file_goal, filed_goal
+from workers.goals.tables import OPEN, goals
+from workers.judgement.judge import Judge
+from workers.judgement.sentences import shorten
+from workers.lessons.bank.doubt import take_verdict
+from workers.lessons.citations import flags_on
+from workers.lessons.lifecycle import load, load_all
+from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import LessonRow
+from workers.lessons.tables import lessons
+from workers.spark.completions import Completion
+from workers.store.transactions import Change
+
+SIGNAL = "investigate:recheck-"
+_MAX_QUOTED_LENGTH = 2000
+
+
+def recheck_of(lesson: LessonRow, warnings: Sequence[str]) -> NewGoal:
+    """Word the goal that decides whether a lesson still holds."""
+    description = (
+        f"{' '.join(warnings)} The lesson says: {shorten(lesson.text, _MAX_QUOTED_LENGTH)}\n"
+        "Complete this goal with the verdict YES if the lesson still holds, or NO if it is wrong."
+    )
+    its_readers = [lesson.agent] if lesson.applies_to == "specific" else []
+    return NewGoal(f"Investigate: recheck {lesson.name}", description, SIGNAL + lesson.name, participants=its_readers)
+
+
+def _lesson(change: Change, name: str) -> LessonRow | None:
+    return next(iter(load_all(change, lessons.c.namespace == change.namespace, lessons.c.name == name)), None)
+
+
+def keep_recheck(change: Change, name: str, *, per_day: int) -> None:
+    """File a recheck goal for a lesson that is in doubt, or drop that of one which is not."""
+    lesson = _lesson(change, name)
+    if lesson and lesson.status == LessonStatus.MERGED:
+        lesson = load(change, lesson.leader_id)
+    is_told = lesson and lesson.status == LessonStatus.ACTIVE
+    if lesson and is_told and (warnings := flags_on(change.connection, [lesson.id])[lesson.id]):
+        origin = Origin(lesson.name, lesson.agent, lesson.category, project=lesson.project)
+        file_goal(change, recheck_of(lesson, warnings), origin, judged_by=Judge.LOCAL, per_day=per_day)
+        return
+    needless = select(goals.c.name).filter_by(namespace=change.namespace, status=OPEN, origin_signal=SIGNAL + name)
+    for goal_name in change.connection.scalars(needless).all():
+        drop_goal(change, goal_name)
+
+
+def record_recheck_verdicts(change: Change, closed: Sequence[Completion]) -> list[Decision]:
+    """Decide the doubts that these filed goals were to recheck, and say what became of each lesson."""
+    decisions = []
+    for completion in closed:
+        goal = completion.message
+        filed = filed_goal(change, goal.goal_id)
+        if not (filed and filed.origin_signal.startswith(SIGNAL)):
+            continue
+        if not (named := _lesson(change, filed.origin_signal.removeprefix(SIGNAL))):
+            continue
+        lesson = load(change, named.leader_id) if named.status == LessonStatus.MERGED else named
+        if lesson.status != LessonStatus.ACTIVE or not flags_on(change.connection, [lesson.id])[lesson.id]:
+            outcome, detail = "no verdict on", "Its doubt had been decided already."
+        elif goal.verdict not in ("YES", "NO") or goal.origin != "own-work":
+            outcome, detail = "no verdict on", "It takes a verdict of YES or NO, from the agent's own work."
+        else:
+            holds = goal.verdict == "YES"
+            outcome = take_verdict(change, lesson, holds=holds, goal_id=goal.goal_id)
+            detail = f"The verdict is {goal.verdict}."
+        decisions.append(Decision(completion.id, "recheck", outcome, detail, lesson.name))
+    return decisions
