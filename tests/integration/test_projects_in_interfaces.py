@@ -302,3 +302,20 @@ def test_retention_drops_a_goals_conversation_and_steps_and_no_other_types(make_
     watched = {"project", "conversation", "steps", "trace", "filled_from_trace"}
     assert [watched & set(it) for it in bodies(bench)] == [{"project"}, set(), {"steps"}]
     assert bench.accept(*sent) == 0
+
+
+@on_sqlite
+def test_a_lesson_is_edited_pinned_and_called_wrong_in_each_interface(bench, served, hotwash):
+    two_projects(bench)
+    assert "at dawn" in hotwash("lessons", "edit", "guard-1", "Never flush the cache at dawn.")
+    assert "TEXT" in hotwash("lessons", "edit", "guard-1", status=2)
+    assert "pinned" in hotwash("lessons", "pin", "guard-1")
+    assert Client(served, TOKEN).wrong("guard-1", "Dawn is fine") == "active"
+    browser = signed_in(bench)
+    assert "It still holds" in browser.get("/ui/lessons/guard-1").text
+    form = {"csrf": csrf_in(browser.landing), "back": "/ui/lessons/guard-1"}
+    assert "<script" not in browser.post("/ui/lessons/guard-1/edit", data=form | {"text": HOSTILE}).text
+    assert "no longer pinned" in browser.post("/ui/lessons/guard-1/unpin", data=form).text
+    assert [bench.get("lessons/guard-1")[it] for it in ("text", "flags", "pinned")] == [HOSTILE, [], False]
+    assert asyncio.run(AsyncClient(served, TOKEN).wrong("guard-1", by_user=True)) == "retired"
+    assert "retired" in hotwash("lessons", "wrong", "guard-2")
