@@ -21,11 +21,17 @@ TOLD_ALONE = "lesson"
 """The act of a sentence that became a lesson by itself, and so makes no thread."""
 MAX_TASK_LENGTH = 300
 _MAX_CALL_LENGTH, _MAX_QUESTION_LENGTH, _MAX_REPLY_LENGTH, _MAX_READ_LENGTH = 120, 200, 2000, 20_000
-_SURE = 0.6
+_SURE, _ESSAY_LENGTH = 0.6, 600
 _CONCEDES = re.compile(
     r"(?i)\W*(?:(?:ah|oh|ok(?:ay)?)\W+)?(?:you(?:['’]re| are) (?:\w+ )?right|understood|got it|noted|settled|good point"
     r"|my (?:mistake|apologies|bad)|(?:I )?apologi[sz]e|sorry|fair (?:point|enough)|agreed)\b"
 )
+_SUGGESTS = re.compile(
+    r"(?i)\b(?:(?:could|couldn['’]t|can['’]t|shouldn['’]t) we|(?:maybe|perhaps|I think) we (?:should|could|need)"
+    r"|we might need to|why not|how about)\b"
+)
+_AGREES = re.compile(r"(?i)\W*(?:exactly|absolutely|(?:that['’]s a )?(?:good|great) (?:idea|call|suggestion))\b")
+_TAKEN_UP = 0.7
 
 
 class Said(BaseModel):
@@ -54,6 +60,8 @@ class Reading(BaseModel):
     """The question that the answer ended with."""
     concedes: bool = False
     """The agent took the user's words as a correction."""
+    is_an_essay: bool = False
+    """The agent did nothing but write at length, so the user's wishes were mostly about that text."""
     was_stopped: bool = False
     """The user interrupted the agent, or refused its last call."""
 
@@ -84,16 +92,24 @@ def read_turns(goal: GoalCompleted, embedder: Embedder | None) -> list[ReadTurn]
         ]
         if not sentences:
             continue
-        reply = _sentences_of(answers[-1]) if answers and is_trusted else []
+        opening = answers[0][:100] if answers else ""
+        # A suggestion is often put as a question. It decides something if the agent agrees, and then does it.
+        is_taken_up = len(steps) > 1 and bool(_CONCEDES.match(opening) or _AGREES.match(opening))
+        taken = [it for it in sentences if is_taken_up and _SUGGESTS.search(it.text)]
+        concedes = bool(taken or _CONCEDES.match(opening))
+        # The answer that concedes mostly says why, and the last one what was done.
+        answer = "\n\n".join(answers[:1] + answers[1:][-1:] if concedes else answers[-1:])
+        reply = _sentences_of(answer) if is_trusted else []
         reading = Reading(
-            said=[Said(text=it.text, act=it.act, lasts=round(it.lasts, 3)) for it in sentences],
+            said=[Said(text=it.text, act=it.act, lasts=round(max(it.lasts, _TAKEN_UP * (it in taken)), 3)) for it in sentences],
             task="" if turns else _task_apart_from(goal.title, message.text),
             is_answer=place > 0,
             refused=one_line(message.refused or "", _MAX_CALL_LENGTH),
             reaction=_reaction(sentences),
             reply=[it for it in reply if not it.endswith("?")],
             asked=one_line(reply[-1], _MAX_QUESTION_LENGTH) if reply and reply[-1].endswith("?") else "",
-            concedes=bool(answers and _CONCEDES.match(answers[0][:100])),
+            is_an_essay=not steps and bool(answers) and len(answers[-1]) > _ESSAY_LENGTH,
+            concedes=concedes,
         )
         turns.append(ReadTurn(reading, sentences))
     if turns and steps:

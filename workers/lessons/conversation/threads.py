@@ -121,7 +121,7 @@ def thread_of(turns: Sequence[Turn]) -> Thread | None:
 def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
     reading = turns[place].reading
     has_a_sign = reading.concedes or reading.refused or (place > 0 and turns[place - 1].reading.was_stopped)
-    gives_an_order = reading.said[0].act == "task" and not has_a_sign
+    gives_an_order = (reading.said[0].act == "task" or reading.is_an_essay) and not has_a_sign
     is_opening = gives_an_order or (place == 0 and not (reading.is_answer or reading.task))
     needed = (DECIDES_AT_THE_OPENING if is_opening else DECIDES) - LESS_WITH_A_SIGN * bool(has_a_sign)
     if any(it.act == TOLD_ALONE for it in reading.said):  # What stands beside a rule is mostly its reason.
@@ -134,7 +134,9 @@ def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
         return reading.said if place and turns[place - 1].reading.reply else []
     # One likely sentence among questions and musings is more often a misreading than a decision.
     is_mostly_so = fmean(it.lasts for it in reading.said) >= needed * MOSTLY
-    return [it for it in reading.said if it.lasts >= (needed if is_mostly_so else max(needed, DECIDES_BY_ITSELF))]
+    if not (is_mostly_so or reading.concedes):
+        needed = 1 if is_opening else max(needed, DECIDES_BY_ITSELF)
+    return [it for it in reading.said if it.lasts >= needed]
 
 
 def _adds_to_it(turns: Sequence[Turn], place: int) -> bool:

@@ -15,10 +15,10 @@ from workers.lessons.extract.drafts import PITFALL, Draft, kind_of, title_of
 from workers.lessons.extract.extraction import is_specific
 
 RULE_CHANCE, RULE_AMONG_TALK, LESS_WITH_A_SIGN = 0.6, 0.8, 0.15
-_MOSTLY_TALK = 0.4
+RULE_BESIDE_AN_ORDER, _MOSTLY_TALK = 0.72, 0.4
 # Someone who stops a command to say something is mostly correcting it.
 LASTS_ON_A_REFUSAL = 0.3
-MAX_RULES = 10
+MAX_RULES, _MAX_RULE_LENGTH = 10, 400
 _GOES_ON, _MAX_SENTENCES, _MAX_REASON_LENGTH = 0.3, 3, 200
 _OPENING_NOISE = re.compile(
     r"(?i)^(?:(?:no+|nope|wait|stop|hey|oh|ok(?:ay)?|ugh|hmm+|(?:actually )?scratch that|actually"
@@ -41,7 +41,10 @@ def _is_rule(sentence: Sentence, turn: ReadTurn) -> bool:
     """Whether a sentence states a standing rule that can be told without its thread."""
     chance = sentence.chances.get("rule", 0)
     # Among musings and questions, it takes more.
-    needed = RULE_AMONG_TALK if fmean(it.lasts for it in turn.sentences) < _MOSTLY_TALK else RULE_CHANCE
+    talk = [it.lasts for it in turn.sentences if it.act != "task"]
+    needed = RULE_AMONG_TALK if fmean(talk or [0]) < _MOSTLY_TALK else RULE_CHANCE
+    if len(talk) < len(turn.sentences):  # Beside an order, it may be about that order alone.
+        needed = max(needed, RULE_BESIDE_AN_ORDER)
     has_a_sign = turn.reading.concedes or bool(_OPENS_AS_A_RULE.match(sentence.text))
     return chance >= needed - LESS_WITH_A_SIGN * has_a_sign and _stands_alone(sentence.text)
 
@@ -52,7 +55,8 @@ def _refuses_a_command(turn: ReadTurn) -> bool:
 
 
 def _stands_alone(text: str) -> bool:
-    return is_specific(text) and not cues.ONE_OFF.search(text) and not cues.REFERS_BACK.match(_tidy(text))
+    is_whole = len(text) <= _MAX_RULE_LENGTH and not text.endswith(":")
+    return is_whole and is_specific(text) and not cues.ONE_OFF.search(text) and not cues.REFERS_BACK.match(_tidy(text))
 
 
 def _rules_in(turn: ReadTurn) -> Iterator[str]:

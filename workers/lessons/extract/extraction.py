@@ -25,6 +25,7 @@ MIN_SPECIFIC_TERMS = 2
 # How sure the classifier must be. What is written after a failure is mostly a reflection; a closing reply mostly not.
 AFTER_A_FAILURE, IN_A_SUMMARY, IN_A_SHORT_REPLY, IN_A_LONG_REPLY = 0.03, 0.2, 0.6, 0.95
 SHORT_REPLY_LENGTH = 400
+_WORTH_A_LOOK = (cues.TROUBLE, cues.HINDRANCE, cues.GOTCHA, cues.ROOT_CAUSE, cues.BARE_RULE)
 _SURE, _NAMES_TROUBLE, _REJECTS = 0.7, 0.8, 0.5
 
 # A sentence of nothing but these ("the code is wrong because the tests fail") teaches nothing.
@@ -228,6 +229,8 @@ def _teaches(sentence: str, following: list[str], role: tuple[Role, int, str], r
         return False
     # Outside a reply, a heading, a gotcha or a wording such as "fixed by" is enough.
     is_unmistakable = role[1] == 4 or role[2] == "again" or _is_about_the_environment(sentence)
+    if reading.least_chance == IN_A_LONG_REPLY and not any(it.search(sentence) for it in _WORTH_A_LOOK):
+        return False  # It says why something works, or what was changed.
     if reading.least_chance == IN_A_SHORT_REPLY and cues.BARE_RULE.match(
         sentence
     ):  # It has little room for anything else.
