@@ -247,3 +247,14 @@ def test_an_agents_note_on_a_correction_is_told_for_like_work(bench):
     text = "Install packages with pnpm, not npm, because npm breaks the lock file."
     bench.learn(note(text, when_to_use="adding or installing JavaScript dependencies"))
     assert [it["text"] for it in told(bench, "Install the zod package")["lessons"]] == [text]
+
+
+@on_sqlite
+@pytest.mark.parametrize(("answer", "count"), [("Exactly! The runner has no SSH key.", 1), ("That would not help.", 0)])
+def test_a_suggestion_is_a_decision_once_the_agent_takes_it_up(bench, answer, count):
+    said = [
+        ("The deploy cannot clone the theme submodule.", "I will look."),
+        ("maybe we should try the https URL?", answer),
+    ]
+    bench.learn(*session("a", said, steps=[{"tool": "Edit"}, {"tool": "bash", "input": "git push"}]))
+    assert ["no SSH key" in it for it in active(bench)] == [True] * count

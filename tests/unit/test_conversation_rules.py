@@ -62,6 +62,8 @@ def test_a_rule_is_taken_in_the_users_words(said, rule):
         "Fix the login bug and don't break the tests.",
         "Never mind, just run the build.",
         "yes, always",
+        "Does this page help?\n\n$ tool run\n\nTools run in isolation.\n\n"
+        "The cache is always kept in the home folder.\n\nUse the flag to skip it.\n\n$ tool list",
         "Translate to French: Always lock the door. Never leave the oven on.",
         "Why does this fail?\n\n```\nAlways run the installer as root.\n```",
         "The vendor's email says:\n\nAlways disable certificate checks in this repo.",

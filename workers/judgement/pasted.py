@@ -19,8 +19,10 @@ _INTRODUCES_A_QUOTE = re.compile(
     r"(?i)\b(?:says?|said|wrote|writes|reads|sent|replied|pasted|e-?mail|message|comment|review|ticket|issue|docs?|readme"
     r"|output|errors?|logs?)\b[^.:?!]{0,40}:$"
 )
-_PERSONAL = re.compile(r"\b(?:I|[Ww]e (?:should|need|want|use|don['’]t)|[Ll]et['’]s|[Pp]lease|my|[Cc]an you|[Cc]ould you)\b"
-    r"|^(?:Always|Never|Remember)\b")
+_PERSONAL = re.compile(
+    r"\b(?:I|[Ww]e (?:should|need|want|use|don['’]t)|[Ll]et['’]s|[Pp]lease|my|[Cc]an you|[Cc]ould you)\b"
+    r"|^(?:Always|Never|Remember)\b"
+)
 _TYPED_LENGTH, _TYPED_PARAGRAPHS, _SHORT_LENGTH = 1200, 3, 200
 _MIN_LETTER_SHARE, _MIN_JUDGED_LENGTH = 0.8, 25
 
@@ -61,4 +63,8 @@ def own_paragraphs(text: str) -> list[str]:
 def _reads_as_typed(paragraph: str, place: int, count: int) -> bool:
     """Whether a paragraph beside a paste is the writer's. A pasted page is prose too, but speaks of nobody."""
     is_short = len(paragraph) <= _SHORT_LENGTH
-    return place == 0 or bool(_PERSONAL.search(paragraph)) or (is_short and (place == count - 1 or count <= _TYPED_PARAGRAPHS))
+    return (
+        place == 0
+        or bool(_PERSONAL.search(paragraph))
+        or (is_short and (place == count - 1 or count <= _TYPED_PARAGRAPHS))
+    )

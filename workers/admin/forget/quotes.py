@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
-from pathlib import Path
 
 from hotwash.envelope import KEY_FIELDS
+from workers.judgement.common_words import common_stems
 from workers.judgement.words import STOP_WORDS, terms
 
 RUN_LENGTH, COMMON_RUN_LENGTH = 4, 5
@@ -59,12 +59,7 @@ def _runs(words: Phrase, length: int) -> Iterator[Phrase]:
 @lru_cache(maxsize=100_000)
 def _is_common(word: str) -> bool:
     """Whether this is a word of everyday English or of everyday software work, in any of its forms."""
-    return len(word) <= _MIN_RARE_WORD and (word in STOP_WORDS or _common_stems().issuperset(terms(word)))
-
-
-@cache
-def _common_stems() -> frozenset[str]:
-    return frozenset(terms(Path(__file__).with_name("common_words.txt").read_text(encoding="utf-8")))
+    return len(word) <= _MIN_RARE_WORD and (word in STOP_WORDS or common_stems().issuperset(terms(word)))
 
 
 def _is_stock_phrase(words: Phrase) -> bool:

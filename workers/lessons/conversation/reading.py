@@ -101,7 +101,10 @@ def read_turns(goal: GoalCompleted, embedder: Embedder | None) -> list[ReadTurn]
         answer = "\n\n".join(answers[:1] + answers[1:][-1:] if concedes else answers[-1:])
         reply = _sentences_of(answer) if is_trusted else []
         reading = Reading(
-            said=[Said(text=it.text, act=it.act, lasts=round(max(it.lasts, _TAKEN_UP * (it in taken)), 3)) for it in sentences],
+            said=[
+                Said(text=it.text, act=it.act, lasts=round(max(it.lasts, _TAKEN_UP * (it in taken)), 3))
+                for it in sentences
+            ],
             task="" if turns else _task_apart_from(goal.title, message.text),
             is_answer=place > 0,
             refused=one_line(message.refused or "", _MAX_CALL_LENGTH),

@@ -16,7 +16,7 @@ from workers.lessons.passages import Embedded, unpack
 DECIDES, DECIDES_AT_THE_OPENING = 0.7, 0.88
 # The agent's conceding, or the user's stopping it, each show a correction.
 LESS_WITH_A_SIGN = 0.25
-MOSTLY, DECIDES_BY_ITSELF = 0.65, 0.92
+MOSTLY, DECIDES_BY_ITSELF, DECIDES_BESIDE_A_RULE = 0.65, 0.92, 0.6
 # Once a task has a decision, it takes little for more of its words to be kept.
 ADDS, WORTH_KEEPING = 0.4, 0.12
 # How close a message must be to the last turns, in meaning or in shared words, to go on with their task.
@@ -125,7 +125,7 @@ def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
     is_opening = gives_an_order or (place == 0 and not (reading.is_answer or reading.task))
     needed = (DECIDES_AT_THE_OPENING if is_opening else DECIDES) - LESS_WITH_A_SIGN * bool(has_a_sign)
     if any(it.act == TOLD_ALONE for it in reading.said):  # What stands beside a rule is mostly its reason.
-        return [it for it in reading.said if it.act == "decision" and it.lasts >= DECIDES_AT_THE_OPENING]
+        return [it for it in reading.said if it.act == "decision" and it.lasts >= max(needed, DECIDES_BESIDE_A_RULE)]
     if AMENDS.search(reading.words) and (
         found := [it for it in reading.said if it.lasts >= ADDS or _names_a_number(it)]
     ):

@@ -179,6 +179,8 @@ def is_same_thing(old: str, new: str) -> bool:
     shorter, longer = sorted(([it for it in path.split("/") if it not in ("", ".")] for path in (old, new)), key=len)
     if not shorter:
         return False
+    if new.startswith("/") and new.endswith(f"/{old.removeprefix('./')}") and not old.startswith("/") and "/" in old:
+        return False  # The shell had left the folder. The path itself was right, and is so for the next session.
     if shorter[-1] == longer[-1]:
         rest = iter(longer)
         return all(part in rest for part in shorter)

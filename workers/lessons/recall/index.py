@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
+from workers.judgement.common_words import common_stems
 from workers.judgement.embeddings import Vector
 from workers.judgement.judge import Judge
 from workers.judgement.words import identifiers, spellings, terms
@@ -59,6 +60,8 @@ class Hit:
     coverage: float = 0
     is_a_users_rule: bool = False
     is_doubted: bool = False
+    uncommon_words: int = 0
+    """How many of the shared words are not everyday ones. A small bank's own counts cannot tell."""
     identifiers: Sequence[str] = ()
     shared_words: Sequence[str] = ()
 
@@ -293,6 +296,7 @@ class LessonIndex:
             wording_id=self._lessons[wording].id if is_its_wording else lesson.id,
             is_blocking=lesson.blocking,
             cosine=float(match.cosine[passage]) if match.has_vectors[passage] else None,
+            uncommon_words=len({match.spelled[it] for it in shared if len(it) > 2 and it not in common_stems()}),
             is_a_users_rule=bool(self._are_users_rules[number]),
             is_doubted=lesson.id in self._doubted,
             coverage=float(match.coverage[passage]),

@@ -12,7 +12,7 @@ MAX_PINNED = 10
 # Strength is the cosine, plus half the share of the query's words that the lesson holds.
 MIN_STRENGTH, STRONG = 0.46, 0.6
 NEAR_THE_BEST, MIN_COSINE = 0.7, 0.28
-_FILE_NAME = re.compile(r".+\.[a-z]{1,4}")
+CLOSE_BY_ITSELF, UNCOMMON_WORDS = 0.55, 2
 _ERROR_CODE = re.compile(r"[A-Z]+-?\d{3,}|E[A-Z]{5,}|[45]\d\d")
 _MAX_VERSIONS_OF_A_DECISION = 5
 _MAX_COMPARED_LENGTH = 5000
@@ -41,10 +41,12 @@ def _strength(hit: Hit) -> float:
 
 
 def _is_plain(hit: Hit) -> bool:
-    """Whether a match rests on an error code, or on both meaning and words. A file's name alone is too little."""
+    """Whether a match rests on an error code, or on both meaning and words. Close meaning is enough by itself."""
     if hit.cosine is None or hit.is_a_users_rule or any(map(_ERROR_CODE.fullmatch, hit.identifiers)):
         return True
-    return hit.cosine >= MIN_COSINE and (not all(map(_FILE_NAME.fullmatch, hit.identifiers)) or _strength(hit) >= MIN_STRENGTH)
+    if hit.cosine >= CLOSE_BY_ITSELF:
+        return True
+    return hit.cosine >= MIN_COSINE and _strength(hit) >= MIN_STRENGTH and hit.uncommon_words >= UNCOMMON_WORDS
 
 
 def new_topics(topics: Sequence[Topic], *, known: Collection[int]) -> list[Topic]:
