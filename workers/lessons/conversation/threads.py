@@ -29,6 +29,7 @@ AMENDS = re.compile(
     r"(?i)\b(?:amend\w*|supersed\w+|revis(?:e|ing)|change of plan|changed? (?:my|our) minds?|from now on"
     r"|(?:update|change) to the|(?:we|you) (?:agreed|decided|settled|set))\b"
 )
+_STATES_A_FACT = re.compile(r"(?!(?:I|My|Let|You)\b)(?:\S+ ){4}")
 _NO_CONTENT = ("approval", "complaint")
 _LEANS_ON_A_QUESTION = re.compile(
     r"(?i)(?:yes|no|nope|not|both|neither|the (?:first|second|former|latter))\b"
@@ -194,6 +195,8 @@ def _conclusion(turns: Sequence[Turn], decided: str) -> str:
     wanted, best, best_score = {*terms(decided)}, "", 0
     for turn in turns:
         shared = [len(wanted & {*terms(it)}) + bool(identifiers(it)) for it in turn.reading.reply]
+        if turn.reading.concedes and (why := next(filter(_STATES_A_FACT.match, turn.reading.reply[:2]), None)):
+            shared[turn.reading.reply.index(why)] += _MIN_SHARED_WITH_THE_DECISION  # It says why the user was right.
         kept, room = [], MAX_CONCLUSION_LENGTH
         for place in sorted(range(len(shared)), key=lambda it: -shared[it]):
             if shared[place] >= _MIN_SHARED_WITH_THE_DECISION and (room := room - len(turn.reading.reply[place])) >= 0:
