@@ -14,6 +14,7 @@ FEATURES = (
     "checks",
     "fixes",
     "shortlist",
+    "languages",
     "pairs",
     "retirement",
     "prompts",

@@ -63,6 +63,8 @@ class Status(BaseModel):
     deferred: list[DeferredWork]
     lessons: dict[str, int]
     embeddings: ModelState
+    to_embed: int = 0
+    """How many of the lessons' situations have no vectors from the embedding model yet."""
     entailment: ModelState
     llm: ModelUsage
 

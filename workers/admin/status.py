@@ -16,6 +16,7 @@ from workers.judgement.budget import today, usage_on
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.local_model import LocalModel
+from workers.lessons.passages import count_lacking
 from workers.lessons.queries import count_by_status
 from workers.store.sql import DatabaseClock, read_counter
 
@@ -24,14 +25,16 @@ def status(backend: Backend, namespace: str) -> Status:
     """Return a namespace's counts of messages, jobs and lessons, and the state of the models."""
     # Work moves from the stream to SQL, and from jobs to finished messages. Reading in that order misses none.
     unread = _unread(backend)
+    settings = backend.settings
+    embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
+    embedder = embeddings.get(may_download=False)
     with backend.store.read() as connection:
         due, running, deferred = _open_jobs(connection, namespace)
         counts = message_counts(connection, namespace)
         counts.pending += unread or 0
         usage = usage_on(connection, namespace, today())
         lessons = count_by_status(connection, namespace)
-    settings = backend.settings
-    embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
+        to_embed = count_lacking(connection, namespace, embedder.fingerprint) if embedder else 0
     return Status(
         namespace=namespace,
         idle=unread == 0 and due == running == 0,
@@ -42,8 +45,9 @@ def status(backend: Backend, namespace: str) -> Status:
         deferred=deferred,
         lessons=lessons,
         embeddings=_model_state(
-            embeddings, ready=embeddings.get(may_download=False) is not None, without="working on words alone"
+            embeddings, ready=embedder is not None, without="working on words alone", left=to_embed
         ),
+        to_embed=to_embed,
         # Only one worker loads this one.
         entailment=_model_state(
             entailment, ready=not entailment.is_off and entailment.is_on_disk(), without="not merging by it"
@@ -100,8 +104,9 @@ def _open_jobs(connection: Connection, namespace: str) -> tuple[int, int, list[D
     )
 
 
-def _model_state(model: LocalModel[Any], *, ready: bool, without: str) -> ModelState:
-    return ModelState(name=model.source, ready=ready, detail="ready" if ready else f"{without}: {model.problem}")
+def _model_state(model: LocalModel[Any], *, ready: bool, without: str, left: int = 0) -> ModelState:
+    progress = f"ready, with {left:,} left to embed; those lessons are found by their words" if left else "ready"
+    return ModelState(name=model.source, ready=ready, detail=progress if ready else f"{without}: {model.problem}")
 
 
 def fates(

@@ -18,6 +18,7 @@ from workers.delivery.notices import notify
 from workers.judgement.embeddings import Embedder
 from workers.judgement.entailment import Entailer
 from workers.judgement.meaning import Meaning, as_matrix
+from workers.judgement.model_reach import standard_cosines
 from workers.judgement.words import share_particulars
 from workers.lessons.extract.contrast import contrast
 from workers.store.rows import all_of, select_for
@@ -90,7 +91,9 @@ def as_neighbour(row: UnlinkedClaim, embedder: Embedder) -> Neighbour:
     return replace(bare, vector=Meaning.of(bare.words, embedder).vector or b"")
 
 
-def near_pairs(new: Sequence[Neighbour], known: Sequence[Neighbour]) -> list[tuple[Neighbour, Neighbour, float]]:
+def near_pairs(
+    new: Sequence[Neighbour], known: Sequence[Neighbour], fingerprint: str
+) -> list[tuple[Neighbour, Neighbour, float]]:
     """Pair each new claim with its nearest others, and give each pair's cosine.
 
     Two predictions are never paired, as they are about different occasions. Nor are claims about two subjects.
@@ -99,7 +102,7 @@ def near_pairs(new: Sequence[Neighbour], known: Sequence[Neighbour]) -> list[tup
     vectors = as_matrix([it.vector for it in everyone])
     pairs = []
     for number, claim in enumerate(new, len(known)):
-        cosines = vectors[:number] @ vectors[number]
+        cosines = standard_cosines(fingerprint, vectors[:number] @ vectors[number])
         close = sorted(np.flatnonzero(cosines >= NEIGHBOUR_COSINE), key=lambda other: -cosines[other])
         others = ((everyone[other], float(cosines[other])) for other in close)
         may_meet = (

@@ -86,7 +86,7 @@ def link_beliefs(batch: Batch) -> Effects:
             connection, namespace, embedder.fingerprint, predictions_too=not all(row.is_prediction for row in rows)
         )
     new, found = [links.as_neighbour(row, embedder) for row in rows], []
-    for a, b, cosine in links.near_pairs(new, known):
+    for a, b, cosine in links.near_pairs(new, known, embedder.fingerprint):
         if (entailer := model.get()) is None:
             raise Deferred(f"the entailment model: {model.problem}", seconds=5)
         found.append(links.relate(a, b, cosine=cosine, entailer=entailer))

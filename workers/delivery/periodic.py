@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery.backend import process_backend
 from workers.delivery.jobs import enqueue_once
-from workers.delivery.kinds import KINDS, JobKind
+from workers.delivery.kinds import EMBED_BACKLOG, KINDS, JobKind
 from workers.delivery.tables import schedules
 from workers.delivery.wake import wake_dispatch
 from workers.errors import describe_error
@@ -57,9 +57,14 @@ def fire(connection: Connection, name: str, kind: JobKind[Any], *, slot: int) ->
         .returning(schedules.c.name)
     )
     if claimed:
-        for namespace in connection.scalars(select(namespaces.c.name)).all():
-            enqueue_once(connection, kind, namespace=namespace, label=name)
+        queue_everywhere(connection, kind, label=name)
     return claimed is not None
+
+
+def queue_everywhere(connection: Connection, kind: JobKind[Any], *, label: str | None = None) -> None:
+    """Queue a sweeping job in each namespace."""
+    for namespace in connection.scalars(select(namespaces.c.name)).all():
+        enqueue_once(connection, kind, namespace=namespace, label=label)
 
 
 class JobScheduler(Scheduler):  # type: ignore[misc]
@@ -86,6 +91,9 @@ class JobScheduler(Scheduler):  # type: ignore[misc]
         store, settings = self._backend.store, self._backend.settings
         with store.read() as connection:
             now = connection.execute(select(DatabaseClock())).scalar_one()
+        if not self._fired:  # The service has just started, perhaps with another embedding model.
+            with store.write() as connection:
+                queue_everywhere(connection, EMBED_BACKLOG)
         for name, entry in self.app.conf.beat_schedule.items():
             if isinstance(schedule := entry["schedule"], crontab):
                 slot = latest_crontab_slot(now=now, schedule=schedule, zone=settings.zone)

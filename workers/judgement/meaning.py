@@ -6,6 +6,7 @@ Here a wrong "same" only holds back a second filing, so the cosine is enough. Le
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,7 +14,10 @@ from numpy.typing import NDArray
 from sqlalchemy import Column, LargeBinary, Text
 
 from workers.judgement.embeddings import Embedder
-from workers.judgement.words import digest, share_particulars, terms
+from workers.judgement.language import is_english
+from workers.judgement.model_reach import can_read, standard_cosine
+from workers.judgement.negation import forbids
+from workers.judgement.words import digest, normalise, share_particulars, terms
 from workers.store.declarations import GOES_WITH_SOURCE, NOT_USER_TEXT, ColumnRule
 
 SAME_COSINE = 0.85
@@ -60,11 +64,17 @@ class Meaning:
         return {"gist": self.text, "embedded_by": self.embedded_by, "vector": self.vector}
 
     def cosine(self, other: "Meaning") -> float | None:
-        """Return the cosine of the two vectors, or None unless both come from one model."""
+        """Return the vectors' cosine on the default model's scale, or None unless one model could read both texts."""
         if self.vector is None or other.vector is None or self.embedded_by != other.embedded_by:
             return None
+        if not (self._is_read and other._is_read):
+            return None
         mine, theirs = as_matrix([self.vector, other.vector])
-        return float(mine @ theirs)
+        return standard_cosine(self.embedded_by, float(mine @ theirs))
+
+    @cached_property
+    def _is_read(self) -> bool:
+        return can_read(self.embedded_by, self.text)
 
     def is_same_as(self, other: "Meaning") -> bool:
         """Whether two texts say the same: they are close, and share their numbers and identifiers.
@@ -72,7 +82,9 @@ class Meaning:
         Closeness goes by the vectors, or without them by the words.
         """
         cosine = self.cosine(other)
-        if cosine is None:
+        if not (is_english(self.text) and is_english(other.text)):
+            is_close = _is_same_in_another_language(self.text, other.text, cosine)
+        elif cosine is None:
             mine, theirs = set(terms(self.text)), set(terms(other.text))
             is_close = bool(mine) and len(mine & theirs) >= SAME_WORDS * len(mine | theirs)
         else:
@@ -85,6 +97,13 @@ class Meaning:
 def as_matrix(vectors: Sequence[bytes]) -> NDArray[np.float32]:
     """Unpack stored vectors into a matrix, one to a row."""
     return np.frombuffer(b"".join(vectors), _STORED_AS).reshape(len(vectors), -1).astype(np.float32)
+
+
+def _is_same_in_another_language(a: str, b: str, cosine: float | None) -> bool:
+    """Whether two texts agree in all their terms or nearly in meaning. A swapped word is not found there otherwise."""
+    mine, theirs = set(terms(a)), set(terms(b))
+    is_close = (bool(mine) and mine == theirs) or (cosine or 0) >= SAME_COSINE_WITH_A_SWAP
+    return normalise(a) == normalise(b) or (is_close and forbids(a) == forbids(b))
 
 
 def _swap_a_word(a: str, b: str) -> bool:

@@ -8,13 +8,14 @@ def _words(text: str) -> frozenset[str]:
 ONLY_ENGLISH = _words(
     """the and that this these those with without from into when while where which what why how before after because
     always never not should must would could can cannot are were been has have does did you your they their it its
-    there than then only each every any about instead first use don't doesn't isn't it's if or but our to of for"""
+    there than then only each every any about instead first use don't doesn't isn't it's if or but our to of for
+    by be up out"""
 )
 
 ALSO_ENGLISH = _words(
-    """die den man hat war bin im um zu des mit o e y u w z de del el en la las lo los con sin son es al un se si su le
-    les du et au est ce ne par pour sans sur plus pas os com dos da em na ao il per non di come fare prima ma ha van
-    met door op te er dan als om att av till sig dig bare ved po od ve ini ke ada nada para ante hay todo todos"""
+    """die den man hat war bin im um des mit o e y u w z de del en la las lo los con sin son es al un se si su le
+    du et au est ce ne par pour sans sur plus pas os com dos da em na ao il per non di come fare prima ma ha van
+    met door op te er dan als om att av till sig dig bare ved po od ve ini ke ada nada ante hay todo todos"""
 )
 """Small words of other languages that English or code has too."""
 
@@ -23,16 +24,16 @@ OTHER_LANGUAGES = _words(
     """ der das dem ein eine einen einem einer eines und oder aber nicht nie niemals immer kein keine keinen ist
     sind wird werden wurde haben muss müssen soll sollte darf kann können für von vom vor nach bei beim aus auf über
     unter ohne zum zur durch wenn weil dass bevor nachdem auch noch nur schon zuerst bitte sich sie ich wir ihr mir
-    mich uns wie wer warum welche diese dieser dieses jedem jeder jede jeden alle heute gibt"""
+    mich uns wie wer warum welche diese dieser dieses jedem jeder jede jeden alle heute gibt zu ob"""
     # Spanish and Portuguese
-    """ una unos unas por que qué cómo cuando cuándo donde dónde antes después siempre nunca pero porque está están
-    este esta esto estos estas ese esa eso cada toda todas debe debes puede hacer haz muy más sobre entre desde
-    hasta hoy cuál tiene sus uma não nao sempre depois quando onde pelo pela pelos nas nos seu sua são foi deve pode
-    fazer faça muito mais isso isto esse essa você hoje qual também sem"""
+    """ el para una unos unas por que qué cómo cuando cuándo donde dónde antes después siempre nunca pero porque
+    está están este esta esto estos estas ese esa eso cada toda todas debe debes puede hacer haz muy más sobre entre
+    desde hasta hoy cuál tiene sus uma não nao sempre depois quando onde pelo pela pelos nas nos seu sua são foi
+    deve pode fazer faça muito mais isso isto esse essa você hoje qual também sem"""
     # French and Italian
-    """ une aux dans avec avant après toujours jamais mais donc qui quoi quel quelle cette ces sont être faut doit
-    peut faire fait vous nous votre notre leur chaque tous tout toute toutes très lors parce où à elle je moi gli
-    della delle dello degli dei nel nella alla sul sulla dal dalla che mai dopo senza sono è questo questa ogni
+    """ les une aux dans avec avant après toujours jamais mais donc qui quoi quel quelle cette ces sont être faut
+    doit peut faire fait vous nous votre notre leur chaque tous tout toute toutes très lors parce où à elle je moi
+    gli della delle dello degli dei nel nella alla sul sulla dal dalla che mai dopo senza sono è questo questa ogni
     tutti anche più perché essere può oggi cosa uno"""
     # Dutch and the Nordic languages
     """ het een niet nooit altijd geen voor naar bij uit zijn wordt worden moet maar omdat deze dit dat wat hoe ook

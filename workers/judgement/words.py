@@ -5,7 +5,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
-import snowballstemmer
+from hotwash.first_masking import MASK
+from workers.judgement import scripts
+from workers.judgement.language import is_english
+from workers.judgement.small_words import ALSO_ENGLISH, OTHER_LANGUAGES
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can could did do
@@ -15,10 +18,12 @@ STOP_WORDS = frozenset(
     where which while who whom why will with would you your""".split()  # noqa: SIM905
 )
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words.
-_TOKEN = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+(?:(?:[.-]|::)[^\W{_UNSPACED}]+)*")
-_UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]")
+# A run of each of these is a token, as they put no space between words, or none after a word in Latin letters.
+_RUNS = (scripts.HAN, scripts.HIRAGANA, scripts.KATAKANA, scripts.HANGUL, scripts.SOUTH_EAST_ASIAN)
+_WORD = rf"(?:[^\W{''.join(_RUNS)}]+|[{scripts.MARKS}])++"
+_TOKEN = re.compile("|".join([rf"{_WORD}(?:(?:[.-]|::){_WORD})*+", *(f"[{it}]+" for it in _RUNS)]))
 _PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+_JOINT = re.compile(r"[\d_.:-]")
 _IDENTIFIER = re.compile(
     r"""(?=.*[A-Za-z])(?=.*\d)(?!\d+[A-Za-z]{1,3}$).{4,}  # ORA-00942 and E0277, but not 10am
       | \w+_\w.* | \w{2,}(?:\.|::)\w{2,}.*                # max_retries, asyncio.gather
@@ -58,11 +63,13 @@ def plain_forms(text: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def _terms_of(token: str) -> tuple[str, ...]:
-    if _UNSPACED_RUN.match(token):
-        return tuple(token[start : start + 2] for start in range(max(1, len(token) - 1)))
-    parts = [part.lower() for part in _PART.findall(token)]
-    # A stemmer holds state, so threads cannot share one.
-    stems = snowballstemmer.stemmer("english").stemWords([part for part in parts if part not in STOP_WORDS])
+    if token.lower() in OTHER_LANGUAGES and not (token.isascii() and token.isupper()):
+        return ()
+    if (of_a_run := scripts.terms_of_a_run(token)) is not None:
+        return tuple(of_a_run)
+    is_one_foreign_word = not token.isascii() and not _JOINT.search(token)
+    parts = [token.lower()] if is_one_foreign_word else [part.lower() for part in _PART.findall(token)]
+    stems = [scripts.stem(part) for part in parts if part not in STOP_WORDS]
     return (*stems, _exact(token)) if len(parts) > 1 or _IDENTIFIER.fullmatch(token) else tuple(stems)
 
 
@@ -71,7 +78,16 @@ def _exact(token: str) -> str:
 
 
 def _tokens(text: str) -> list[str]:
-    return [token[:_MAX_TOKEN_LENGTH] for token in _TOKEN.findall(plain_forms(text))]
+    # Two masks may hide anything, so they are no word in common.
+    return [token[:_MAX_TOKEN_LENGTH] for token in _TOKEN.findall(plain_forms(text).replace(MASK, " "))]
+
+
+def _telling_tokens(text: str) -> list[str]:
+    """Return a text's tokens, without those that are small words in its language though not in English."""
+    tokens = _tokens(text)
+    if ALSO_ENGLISH.isdisjoint(map(str.lower, tokens)) or is_english(text):
+        return tokens
+    return [it for it in tokens if it.lower() not in ALSO_ENGLISH]
 
 
 def terms(text: str) -> list[str]:
@@ -79,7 +95,7 @@ def terms(text: str) -> list[str]:
 
     `max_retries` gives its parts' stems, and itself behind a `=`.
     """
-    return [term for token in _tokens(text) for term in _terms_of(token)]
+    return [term for token in _telling_tokens(text) for term in _terms_of(token)]
 
 
 def spellings(text: str) -> dict[str, str]:
@@ -111,8 +127,10 @@ def particulars(text: str) -> set[str]:
 def share_particulars(a: str, b: str) -> bool:
     """Whether two texts have the same numbers, identifiers and flags.
 
-    Texts that differ in one never say the same thing, however alike they are.
+    Texts that differ in one never say the same thing, however alike they are. A mask may hide such a difference.
     """
+    if MASK in a or MASK in b:
+        return normalise(a) == normalise(b)
     words_a, words_b = ({*map(str.lower, [*_tokens(text), *_FLAG.findall(text)])} for text in (a, b))
     return numbers(a) == numbers(b) and _names_from_code(a) <= words_b and _names_from_code(b) <= words_a
 

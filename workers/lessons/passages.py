@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, bindparam, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, update
 
 from workers.judgement.embeddings import Embedder, Vector
 from workers.judgement.sentences import shorten
@@ -79,14 +79,22 @@ def unpack(vectors: bytes) -> NDArray[np.float32]:
 
 
 def lacking_vectors(
-    connection: Connection, namespace: str, fingerprint: str | None, *, limit: int
+    connection: Connection, namespace: str, fingerprint: str, *, limit: int
 ) -> list[tuple[int, str, str]]:
-    """Return the id, lesson text and situation of passages that this model, or with None any, has not embedded."""
+    """Return the id, lesson text and situation of passages that this model has not embedded."""
+    statement = select(passages.c.id, lessons.c.text, passages.c.situation).join_from(passages, lessons)
+    return list(map(tuple, connection.execute(statement.where(_lacks(namespace, fingerprint)).limit(limit))))
+
+
+def count_lacking(connection: Connection, namespace: str, fingerprint: str) -> int:
+    """Count the passages that this model has not embedded."""
+    return connection.execute(select(func.count()).where(_lacks(namespace, fingerprint))).scalar_one()
+
+
+def _lacks(namespace: str, fingerprint: str) -> ColumnElement[bool]:
     by = passages.c.embedded_by
     # Two ranges, unlike `!=`, can use the index.
-    lacks = by == NOT_EMBEDDED if fingerprint is None else or_(by < fingerprint, by > fingerprint)
-    statement = select(passages.c.id, lessons.c.text, passages.c.situation).join_from(passages, lessons)
-    return list(map(tuple, connection.execute(statement.where(passages.c.namespace == namespace, lacks).limit(limit))))
+    return (passages.c.namespace == namespace) & or_(by < fingerprint, by > fingerprint)
 
 
 def store_vectors(change: Change, embedded: Sequence[tuple[int, Embedded]]) -> None:

@@ -11,6 +11,7 @@ from workers.store.transactions import Change
 
 _PASSAGES_PER_JOB = 200
 _LOOK_FOR_MODEL_AGAIN_SECONDS = 5
+_NO_SUCH_MODEL = "?"
 
 
 @handles(RECORD_LESSONS)
@@ -28,7 +29,8 @@ def embed_backlog(batch: Batch) -> Effects:
         return lambda _: None
     embedder = model.get()
     with batch.backend.store.read() as connection:
-        fingerprint = embedder.fingerprint if embedder else None
+        # Until the model is there, any passage may turn out to be another model's.
+        fingerprint = embedder.fingerprint if embedder else _NO_SUCH_MODEL
         lacking = lacking_vectors(connection, batch.namespace, fingerprint, limit=_PASSAGES_PER_JOB)
     if lacking and embedder is None:
         raise Deferred(f"the embedding model: {model.problem}", seconds=_LOOK_FOR_MODEL_AGAIN_SECONDS)

@@ -9,6 +9,7 @@ from sqlalchemy import select, update
 
 from workers.judgement.embeddings import Vector
 from workers.judgement.judge import Judge
+from workers.judgement.model_reach import can_read, standard_cosine
 from workers.judgement.words import numbers, terms
 from workers.lessons.conversation.threads import AMENDS
 from workers.lessons.lifecycle import load_all
@@ -40,7 +41,7 @@ def likeness(a: Subject, b: Subject) -> float:
     overlap = len(a.terms & b.terms) / max(1, min(len(a.terms), len(b.terms)))
     if a.vector is None or b.vector is None or a.embedded_by != b.embedded_by:
         return min(1, 2 * overlap)
-    return 0.85 * float(a.vector @ b.vector) + 0.3 * min(overlap, 0.5)
+    return 0.85 * standard_cosine(a.embedded_by, float(a.vector @ b.vector)) + 0.3 * min(overlap, 0.5)
 
 
 def join_earlier_decision(change: Change, lesson: LessonRow) -> None:
@@ -89,5 +90,7 @@ def _subjects(change: Change, rows: Sequence[LessonRow]) -> dict[int, Subject]:
     for row in rows:
         words = frozenset(terms(row.text)) - _LABELS
         by, total = vectors.get(row.id, ("", None))
-        subjects[row.id] = Subject(words, by, None if total is None else total / np.linalg.norm(total))
+        subjects[row.id] = Subject(
+            words, by, None if total is None or not can_read(by, row.text) else total / np.linalg.norm(total)
+        )
     return subjects

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
 
+from workers.judgement.model_reach import standard_cosine
 from workers.judgement.sentences import shorten
 from workers.judgement.speech.user import is_a_pointer
 from workers.judgement.words import identifiers, numbers, terms
@@ -95,7 +96,8 @@ def _closeness(turn: Turn, earlier: Sequence[Turn]) -> float:
     """Return the highest cosine between a user's message and anything said earlier, or 0 with no vectors."""
     embedded_by, vectors = turn.embedded
     others = [it.embedded.vectors for it in earlier if it.embedded.vectors and it.embedded.embedded_by == embedded_by]
-    return max((float((unpack(it) @ unpack(vectors)[0]).max()) for it in others if vectors), default=0)
+    highest = max((float((unpack(it) @ unpack(vectors)[0]).max()) for it in others if vectors), default=0)
+    return standard_cosine(embedded_by, highest)
 
 
 def thread_of(turns: Sequence[Turn]) -> Thread | None:

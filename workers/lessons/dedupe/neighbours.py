@@ -5,6 +5,7 @@ from array import array
 import numpy as np
 from sqlalchemy import Connection, select, union
 
+from workers.judgement.model_reach import standard_cosines
 from workers.lessons.lifecycle import is_struck_out
 from workers.lessons.passages import unpack
 from workers.lessons.recall.vectors import PassageVectors
@@ -70,6 +71,7 @@ class Neighbourhood:
         among[[self._numbers[other] for other, its in also.items() if its == audience]] = True
         among[self._numbers[lesson_id]] = False
         cosines = self._vectors.cosines(self._vectors.first_of(self._numbers[lesson_id]), among)
+        cosines = standard_cosines(self.fingerprint, cosines)
         close = np.flatnonzero(among & (cosines >= floor))
         nearest = close[np.argsort(-cosines[close], kind="stable")][:count].tolist()
         return [(self._ids[number], float(cosines[number])) for number in nearest]

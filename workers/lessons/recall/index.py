@@ -14,6 +14,7 @@ from sqlalchemy import Connection, func, select
 from workers.judgement.common_words import common_stems
 from workers.judgement.embeddings import Vector
 from workers.judgement.judge import Judge
+from workers.judgement.model_reach import can_read, standard_cosines
 from workers.judgement.words import identifiers, spellings, terms
 from workers.lessons.citations import doubted_in
 from workers.lessons.passages import unpack
@@ -116,6 +117,8 @@ class LessonIndex:
         self._decisions: dict[int, int] = {}
         self._passage_numbers: dict[int, int] = {}
         self._lesson_of_passage = array("i")
+        self._are_read = array("b")
+        """Whether the embedding model knows the language of each passage's lesson."""
         # A thread has one passage, which is replaced as it grows.
         self._passage_of_thread: dict[int, int] = {}
         self._replaced: list[int] = []
@@ -163,12 +166,16 @@ class LessonIndex:
                 self._lesson_of_passage.append(self._lesson_number(row.lesson_id))
                 if row.is_templated and self._lesson_of_passage[-1] in self._decisions:
                     self._replace_passage()
+                self._are_read.append(self._can_read(row.text))
                 self._words.add(terms(f"{row.text}\n{row.situation}"))
             if embedded := [row for row in rows if row.embedded_by == self.fingerprint]:
                 numbers = [self._passage_numbers[row.id] for row in embedded]
                 self._vectors.set(numbers, np.stack([unpack(row.vectors) for row in embedded]))
         self._doubted = doubted_in(connection, self._namespace)
         self.revision = revision
+
+    def _can_read(self, text: str) -> bool:
+        return self.fingerprint is not None and can_read(self.fingerprint, text)
 
     def _replace_passage(self) -> None:
         """Let the newest passage take the place of its thread's earlier one."""
@@ -273,12 +280,14 @@ class LessonIndex:
         """Score every passage. With `by_own_words` the query has to resemble the lesson, not only its situation."""
         count = len(is_visible)
         words = self._words.match(terms(part.text))
-        has_vectors = self._vectors.present(count) & (part.vector is not None)
+        vector = part.vector if self._can_read(part.text) else None
+        has_vectors = self._vectors.present(count) & np.array(self._are_read, dtype=bool) & (vector is not None)
         cosine = np.zeros(count, dtype=np.float32)
         exact, telling = self._match_identifiers(part.text, count)
-        if part.vector is not None:
+        if vector is not None:
             by_words = np.concatenate([top_k(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
-            cosine = self._vectors.cosines(part.vector, is_visible, also=by_words, first_only=by_own_words)
+            cosine = self._vectors.cosines(vector, is_visible & has_vectors, also=by_words, first_only=by_own_words)
+            cosine = standard_cosines(self.fingerprint or "", cosine) * has_vectors
         eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
         if not by_own_words and 1 in self._are_users_rules:
             are_users_rules = np.array(self._are_users_rules, dtype=bool)[np.array(self._lesson_of_passage)]

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from workers.lessons.recall.bm25 import WordMatch
 
 RRF_K = 60
+# Cosines come on the default model's scale, whichever model gave them: see `model_reach`.
 COSINE_FLOOR = 0.40
 # A short query scores low against a long text, so shared words lower the floor.
 COSINE_FLOOR_WITH_WORDS, SOME_WORDS = 0.30, 0.30
 MOST_WORDS = 0.75
 RULE_COSINE_BY_SHARED_WORDS = np.array([COSINE_FLOOR, 0.32, 0.25])
-# With no vectors, words alone decide.
+# With no vectors, or in a language that the model cannot read, words alone decide.
 HALF_THE_WORDS, A_FEW_WORDS = 0.5, 0.2
 # An identifier that many lessons hold says little about which one is meant.
 MAX_IDENTIFIER_SHARE, ALWAYS_RARE_UP_TO = 0.05, 20
