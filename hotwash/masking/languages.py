@@ -21,7 +21,7 @@ AFTER_THE_WORD = rf"""(?x)(?i:{"|".join(map(re.escape, _WORDS))}
         (?:(?P<sign>[:：=＝])(?:\*\*)? | (?:ist|lautet|es|est|is|är|er|to|[éè—是为為は는은]|[设改][置]?[为成])[:：]?)?
         [ \t]{{0,8}}
         (?:(?P<quote>\\?["'`]|[«„“「])(?P<quoted>[^\n"'`\\»“”」]{{1,200}}+)(?=\\?["'`»“”」])
-          | (?P<bare>[^\s"'`\\«»“”]{{1,200}}?)(?=[\s"'`\\«»“”]|$|(?<![^\x00-\x7f])[^\x00-\u052f]))"""
+          | (?P<bare>[^\s"'`\\«»\u0530-\uffff]{{1,4096}}+))"""
 _PLACEHOLDER = re.compile(r"\$[{(A-Z_]|[<{=]|\*+$|\[REDACTED|\[private|(?i:none|null|true|false|str|string)$")
 _LOOKS_LIKE_ONE = re.compile(r"(?=.*\d)(?!\d{1,4}[^\W\d]*$|\d{1,4}-).{6,}")
 _END_OF_A_VALUE = re.compile(r"""$|[\r\n"'`\\，。；]""")
@@ -42,10 +42,11 @@ def mask_after_the_word(text: str, lower: str) -> str:
     while match := re.compile(AFTER_THE_WORD).search(text, position):
         group = "quoted" if match["quote"] else "bare"
         value = match[group] if match["quote"] else match[group].rstrip(_TRAILING_PUNCTUATION)
-        position = match.start(group)  # What was taken for a value may hold the next word.
+        start = match.start(group)
+        position = max(start, match.end() - 100)  # What was taken for a value may hold the next word.
         if value and _is_password(match, value):
-            pieces += [text[copied:position], MASK]
-            copied = position = position + len(value)
+            pieces += [text[copied:start], MASK]
+            copied = position = start + len(value)
     return "".join([*pieces, text[copied:]])
 
 
@@ -54,7 +55,12 @@ def _is_password(match: re.Match[str], value: str) -> bool:
         return False
     before = match.string[match.start("quoted" if match["quote"] else "bare") - 1]
     is_set_off = not (before.isascii() and before.isalpha())
-    if is_set_off and value[0] not in "_-" and max(value) <= _LAST_SPACED_LETTER and _LOOKS_LIKE_ONE.fullmatch(value):
+    if (
+        is_set_off
+        and value[0] not in "_-"
+        and max(value) <= _LAST_SPACED_LETTER
+        and _LOOKS_LIKE_ONE.fullmatch(value[:100])
+    ):
         return True
     if not match["sign"]:
         return False

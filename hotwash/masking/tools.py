@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hotwash.first_masking import MASK
 
 # The rest of one command, up to a flag. A full stop ends it too, as commands stand in prose.
-_ARGUMENTS = r"(?=\s)(?:[^\n;&|`.\\]|\.(?!\s)|\\\n?){0,300}?(?<=\s)"
+_ARGUMENTS = r"(?=\s)(?:[^\n;&|`.\\]|\.(?!\s)|\\\n?){0,200}?(?<=\s)"
 _VALUE = r"""(?P<value>'[^'\n]{1,200}+'|"[^"\n]{1,200}+"|\\"[^"\\\n]{1,200}+\\"|[^\s'"`\\]{1,200}+)"""
 _NO_PASSWORD = re.compile(
     r"""(?:\\?["'])?(?:\$[{(A-Za-z_]|%\w+%|[<{]|\*+\W*$|\[REDACTED\]) | - | \W+$ | [\d.]+:[\d:]+$
