@@ -46,7 +46,7 @@ from workers.judgement.speech.user import read_message
 from workers.judgement.words import normalise, share_particulars
 from workers.lessons.commands.compiling import compile_rule
 from workers.lessons.commands.matches import commands_in
-from workers.lessons.extract.contrast import contrast
+from workers.lessons.dedupe.features import wording_features
 from workers.lessons.extract.extraction import extract
 from workers.lessons.extract.quarantine import quote_detector, without_briefings
 from workers.lessons.recall.query import masked_query, query_parts
@@ -330,7 +330,7 @@ def _noted(text: str) -> object:
 
 def _compared(text: str) -> object:
     other = f"Use 2 {text[1:]}"
-    return normalise(text), share_particulars(text, other), contrast(text, other)
+    return normalise(text), share_particulars(text, other), wording_features(text, other)
 
 
 def _turn_in(path: Path) -> object:

@@ -20,7 +20,7 @@ from workers.judgement.entailment import Entailer
 from workers.judgement.meaning import Meaning, as_matrix
 from workers.judgement.model_reach import standard_cosines
 from workers.judgement.words import share_particulars
-from workers.lessons.extract.contrast import contrast
+from workers.lessons.extract.contrast import have_other_subjects
 from workers.store.rows import all_of, select_for
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -59,7 +59,7 @@ def relate(a: Neighbour, b: Neighbour, *, cosine: float, entailer: Entailer) -> 
     forward, backward = entailer.relate(a.words, b.words), entailer.relate(b.words, a.words)
     if min(forward.contradiction, backward.contradiction) >= SURE:
         # The model also calls any two statements about different things a contradiction.
-        is_one_matter = cosine >= CONFLICT_COSINE and not contrast(a.words, b.words).other_subject
+        is_one_matter = cosine >= CONFLICT_COSINE and not have_other_subjects(a.words, b.words)
         return Found(a.node_id, b.node_id, "contradicts") if is_one_matter else None
     if max(forward.entailment, backward.entailment) < SURE:
         return None

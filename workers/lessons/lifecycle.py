@@ -62,7 +62,7 @@ def set_status(
         # What stood under it moves up, unless it was merged into a lesson that only lost a contradiction.
         under = (lessons.c.yields_to == lesson.id) & (lessons.c.id != yields_to)
         if status is not LessonStatus.MERGED:
-            under &= lessons.c.status != LessonStatus.MERGED
+            under &= lessons.c.status.not_in((LessonStatus.MERGED, LessonStatus.ACTIVE))
         change.connection.execute(update(lessons).where(under).values(yields_to=yields_to, revision=change.revision))
     elif status is LessonStatus.RETIRED:
         _release_rivals(change, lesson)
@@ -92,6 +92,13 @@ def _release_rivals(change: Change, retired: LessonRow) -> None:
         change.connection.execute(
             update(lessons).where(contested).values(yields_to=successor.id, revision=change.revision)
         )
+
+
+def part_from_rivals(change: Change, lesson: LessonRow) -> None:
+    """Stop telling a lesson beside the active ones that it may conflict with."""
+    is_linked = ((lessons.c.id == lesson.id) & lessons.c.yields_to.is_not(None)) | (lessons.c.yields_to == lesson.id)
+    for holder in load_all(change, is_linked, lessons.c.status == LessonStatus.ACTIVE):
+        amend(change, holder.id, yields_to=None)
 
 
 def is_struck_out(lesson: LessonRow | LessonStanding) -> bool:

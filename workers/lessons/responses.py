@@ -28,7 +28,7 @@ class Lesson(BaseModel):
     status: LessonStatus
     status_reason: str | None
     yields_to: str | None
-    """The lesson that it was merged into, or lost to."""
+    """The lesson that it was merged into or lost to, or, if it is active, one that it may conflict with."""
     flags: list[str]
     """Why it is in doubt, if it is."""
     blocking: bool

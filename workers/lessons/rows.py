@@ -106,7 +106,7 @@ class LessonRow(NamedTuple):
     @property
     def leader_id(self) -> int:
         """The lesson that this one was merged into or lost to, or else itself."""
-        return self.id if self.yields_to is None else self.yields_to
+        return self.id if self.yields_to is None or self.status == "active" else self.yields_to
 
 
 @row_of(lessons)

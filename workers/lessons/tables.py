@@ -44,7 +44,7 @@ lessons = Table(
     Column("status", Text, nullable=False, info=NOT_USER_TEXT),
     Column("status_reason", Text, info=BLANK_IF_QUOTING),
     Column("status_cause", Text, info=NOT_USER_TEXT),
-    Column("yields_to", RowId, index=True),  # The lesson that it was merged into, or lost to.
+    Column("yields_to", RowId, index=True),  # The lesson that it was merged into, lost to, or may conflict with.
     Column("settled", Boolean, nullable=False, server_default=false()),  # Deduplication has compared it.
     Column("is_templated", Boolean, nullable=False, server_default=false()),
     Column("blocking", Boolean, nullable=False, server_default=false()),

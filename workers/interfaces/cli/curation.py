@@ -207,14 +207,15 @@ def evaluate(
     texts, labels = read_pairs(file)
     settings = read_settings()
     fetch_models(settings)
-    verdicts = list(track(judge_all(texts, settings), "Judging", len(texts), console=err, disable=not err.is_terminal))
-    scores = score(labels, verdicts, judge=settings.llm or settings.entailment_model)
+    findings = list(track(judge_all(texts, settings), "Judging", len(texts), console=err, disable=not err.is_terminal))
+    scores = score(labels, findings, judge=settings.llm or settings.entailment_model)
     if as_json:
         print_json(scores.model_dump())
         return
     rows = [
         ("Judge", scores.judge),
         ("Macro-F1", f"{scores.macro_f1:.2f}, over {scores.pairs} pairs"),
+        ("Hidden wrongly", f"{scores.distinct_hidden} ({scores.distinct_hidden_rate:.1%} of the distinct pairs)"),
         ("False merges", f"{scores.false_merges} ({scores.false_merge_rate:.1%} of the pairs that are not duplicates)"),
         ("False contradictions", f"{scores.false_contradictions} ({scores.false_contradiction_rate:.1%})"),
         *(

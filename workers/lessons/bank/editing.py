@@ -17,7 +17,7 @@ from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.bank.doubt import clear_doubts
 from workers.lessons.extract.drafts import title_of, wording_key
 from workers.lessons.keys import in_project
-from workers.lessons.lifecycle import amend, load_all, note_in_history, set_status
+from workers.lessons.lifecycle import amend, load_all, note_in_history, part_from_rivals, set_status
 from workers.lessons.passages import NOT_EMBEDDED, Embedded, embed_passage, situation_of
 from workers.lessons.queries import find_lesson, show_lesson
 from workers.lessons.responses import LessonDetail, LessonStatus
@@ -108,6 +108,7 @@ def _judge_afresh(change: Change, lesson: LessonRow) -> None:
     """Drop the doubts, the outcomes and the contests that were about a lesson's old words."""
     clear_doubts(change, lesson)
     amend(change, lesson.id, settled=lesson.is_templated, outcomes=0, helped=0)
+    part_from_rivals(change, lesson)
     is_in_its_contest = (lessons.c.id == lesson.id) | (lessons.c.yields_to == lesson.id)
     for it in load_all(change, is_in_its_contest, lessons.c.status == LessonStatus.CONTESTED):
         reason = f"{lesson.name} was edited, so the two are compared again"

@@ -10,7 +10,7 @@ from workers.lessons.bank.doubt import call_wrong, clear_doubts, queue_recheck
 from workers.lessons.citations import flags_on
 from workers.lessons.extract.quarantine import addresses_the_model
 from workers.lessons.keys import in_project
-from workers.lessons.lifecycle import amend, load, load_all, note_in_history, recount, set_status
+from workers.lessons.lifecycle import amend, load, load_all, note_in_history, part_from_rivals, recount, set_status
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction, LessonStatus
 from workers.lessons.rows import Cause, LessonRow
@@ -70,6 +70,7 @@ def move(change: Change, name: str, project: str | None, reason: str | None = No
     if decisions := {it.decision for it in group} - {None}:
         leaders = {leader.id, *(it.leader_id for it in load_all(change, lessons.c.decision.in_(decisions)))}
         group = load_all(change, lessons.c.id.in_(leaders) | lessons.c.yields_to.in_(leaders))
+    group = [it for it in group if it.leader_id == leader.id or it.status != LessonStatus.ACTIVE or it.decision]
     place = f"the project {project}" if project else "all projects"
     taken = lessons.c.text_key.in_([in_project(it.text_key, project) for it in group])
     for twin in load_all(change, lessons.c.namespace == change.namespace, taken):
@@ -122,6 +123,8 @@ def _approve(change: Change, lesson: LessonRow, why: str) -> None:
     if waits:
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
         queue_deduplication(change)
+    else:
+        part_from_rivals(change, lesson)
     if lesson.status == LessonStatus.CONTESTED:
         reason = f"an operator chose {lesson.name} over it"
         set_status(

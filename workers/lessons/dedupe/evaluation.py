@@ -14,9 +14,11 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model
 from workers.judgement.replies import UnusableReply
-from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, PairVerdict
-from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
+from workers.lessons.dedupe.comparison import DISTINCT, NEIGHBOUR_COSINE, Finding, Pair, PairVerdict
+from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, judge_locally, pairs_prompt, read_verdicts
 from workers.settings import Settings
+
+_Counts = Counter[tuple[PairVerdict, PairVerdict]]
 
 
 class Scores(BaseModel):
@@ -26,6 +28,11 @@ class Scores(BaseModel):
     pairs: int
     macro_f1: float
     """Over the labels that the file has."""
+    plain_macro_f1: float
+    """The same, where a verdict that is not plain enough to hide a lesson counts as distinct."""
+    distinct_hidden: int
+    distinct_hidden_rate: float
+    """The share of the distinct pairs in which a lesson would be merged or contested."""
     false_merges: int
     false_merge_rate: float
     """Of the pairs that are not duplicates."""
@@ -52,23 +59,30 @@ def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[PairVerdict]]:
     return texts, labels
 
 
-def score(labels: Sequence[PairVerdict], verdicts: Sequence[PairVerdict], *, judge: str) -> Scores:
-    """Score verdicts against their labels."""
-    counts = Counter(zip(labels, verdicts, strict=True))
-    f1 = [2 * counts[it, it] / (labels.count(it) + verdicts.count(it)) for it in PairVerdict if it in labels]
+def score(labels: Sequence[PairVerdict], findings: Sequence[Finding], *, judge: str) -> Scores:
+    """Score findings against their labels. Only a plain duplicate is a merge."""
+    counts = Counter(zip(labels, (it.verdict for it in findings), strict=True))
+    plain = Counter(zip(labels, (it.verdict if it.is_plain else PairVerdict.DISTINCT for it in findings), strict=True))
+    distinct = labels.count(PairVerdict.DISTINCT)
+    hidden = distinct - plain[PairVerdict.DISTINCT, PairVerdict.DISTINCT]
 
-    def wrongly(verdict: PairVerdict) -> tuple[int, float]:
-        count = verdicts.count(verdict) - counts[verdict, verdict]
+    def macro_f1(counted: _Counts) -> float:
+        f1 = [2 * counted[it, it] / (labels.count(it) + _given(counted, it)) for it in PairVerdict if it in labels]
+        return round(sum(f1) / len(f1), 4)
+
+    def wrongly(counted: _Counts, verdict: PairVerdict) -> tuple[int, float]:
+        count = _given(counted, verdict) - counted[verdict, verdict]
         return count, round(count / max(len(labels) - labels.count(verdict), 1), 4)
 
-    (merges, merge_rate), (conflicts, conflict_rate) = (
-        wrongly(PairVerdict.DUPLICATE),
-        wrongly(PairVerdict.CONTRADICTION),
-    )
+    merges, merge_rate = wrongly(plain, PairVerdict.DUPLICATE)
+    conflicts, conflict_rate = wrongly(counts, PairVerdict.CONTRADICTION)
     return Scores(
         judge=judge,
         pairs=len(labels),
-        macro_f1=round(sum(f1) / len(f1), 4),
+        macro_f1=macro_f1(counts),
+        plain_macro_f1=macro_f1(plain),
+        distinct_hidden=hidden,
+        distinct_hidden_rate=round(hidden / max(distinct, 1), 4),
         false_merges=merges,
         false_merge_rate=merge_rate,
         false_contradictions=conflicts,
@@ -77,8 +91,12 @@ def score(labels: Sequence[PairVerdict], verdicts: Sequence[PairVerdict], *, jud
     )
 
 
-def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[PairVerdict]:
-    """Yield a verdict for each pair, as the service would give it. A pair too far apart for neighbours is distinct."""
+def _given(counted: _Counts, verdict: PairVerdict) -> int:
+    return sum(counted[label, verdict] for label in PairVerdict)
+
+
+def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[Finding]:
+    """Yield a finding for each pair, as the service would give it. A pair too far apart for neighbours is distinct."""
     embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
     embedder = embeddings.get()
     entailer = None if settings.llm else entailment.get()
@@ -86,21 +104,21 @@ def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[
         if not loaded:
             raise HotwashError(f"The evaluation needs {model.source}, and {model.problem}.")
     assert embedder is not None
-    pairs = [Pair(redact(a), redact(b), float(embedder.embed(a) @ embedder.embed(b))) for a, b in texts]
+    pairs = [
+        Pair(redact(a), redact(b), float(embedder.embed(a) @ embedder.embed(b)), embedder.fingerprint) for a, b in texts
+    ]
     for start in range(0, len(pairs), PAIRS_PER_PROMPT):
         some = pairs[start : start + PAIRS_PER_PROMPT]
-        verdicts = _by_model(some, settings) if settings.llm else [judge_locally(pair, entailer) for pair in some]
+        findings = _by_model(some, settings) if settings.llm else [judge_locally(pair, entailer) for pair in some]
         yield from (
-            it if pair.cosine >= NEIGHBOUR_COSINE else PairVerdict.DISTINCT
-            for pair, it in zip(some, verdicts, strict=True)
+            it if pair.cosine >= NEIGHBOUR_COSINE else DISTINCT for pair, it in zip(some, findings, strict=True)
         )
 
 
-def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[PairVerdict]:
+def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[Finding]:
     prompt = pairs_prompt(pairs)
     try:
-        return read_verdicts(
-            language_model(settings).request(prompt.instructions, [prompt.data], prompt.schema).text, pairs
-        )
+        reply = language_model(settings).request(prompt.instructions, [prompt.data], prompt.schema)
+        return [Finding(it) for it in read_verdicts(reply.text, pairs)]
     except (ModelDown, RequestRejected, UnusableReply) as error:
         raise HotwashError(f"{settings.llm} gave no usable verdicts: {redact(str(error))}.") from None

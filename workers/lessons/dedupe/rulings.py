@@ -15,9 +15,10 @@ from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
 from workers.lessons.bank.conflicts import decide_conflict
 from workers.lessons.bank.protection import may_overturn, may_restate
-from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, PairVerdict
+from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, Pair, PairVerdict
 from workers.lessons.dedupe.neighbours import Neighbourhood
-from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, Pair, judge_locally, pairs_prompt, read_verdicts
+from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, judge_locally, pairs_prompt, read_verdicts
+from workers.lessons.dedupe.rivals import ask_about_conflict, ask_about_duplicate
 from workers.lessons.lifecycle import amend, is_struck_out, load, merge
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import LessonRow
@@ -46,10 +47,11 @@ class NeighbourPair:
 
 @dataclass(frozen=True)
 class PairRuling:
-    """The verdict on two neighbours, and who gave it."""
+    """The verdict on two neighbours, whether it is plain enough to hide one, and who gave it."""
 
     comparison: NeighbourPair
     verdict: PairVerdict
+    is_plain: bool
     judge: str
 
 
@@ -85,7 +87,7 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
         wanted = select(lessons.c.id, lessons.c.text).where(lessons.c.id.in_({other_id for _, other_id, _ in found}))
         texts = {row.id: row.text for row in connection.execute(wanted)}
     return list(earlier), [
-        NeighbourPair(it.id, other, Pair(it.text, texts[other], cosine)) for it, other, cosine in found
+        NeighbourPair(it.id, other, Pair(it.text, texts[other], cosine, fingerprint)) for it, other, cosine in found
     ]
 
 
@@ -106,7 +108,9 @@ def _ask_the_model(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[P
     except UnusableReply as error:  # `status` counts it. One bad reply must not stop deduplication.
         _log.warning("The language model's verdicts cannot be used, so local entailment decides: %s", error)
         return []
-    return [PairRuling(it, verdict, MODEL) for it, verdict in zip(comparisons, verdicts, strict=True)]
+    return [
+        PairRuling(it, verdict, is_plain=True, judge=MODEL) for it, verdict in zip(comparisons, verdicts, strict=True)
+    ]
 
 
 def _ask_locally(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[PairRuling]:
@@ -114,22 +118,28 @@ def _ask_locally(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[Pai
     entailer = model.get()
     if entailer is None and not model.is_off:
         raise Deferred(f"the entailment model: {model.problem}", seconds=5)
-    return [PairRuling(it, judge_locally(it.pair, entailer), LOCAL) for it in comparisons]
+    return [PairRuling(it, *judge_locally(it.pair, entailer), LOCAL) for it in comparisons]
 
 
 def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[PairRuling]) -> None:
     """Merge the duplicates, decide the contradictions, and mark the new lessons as compared.
 
-    Duplicates go first, so that a contradiction is decided on the whole support of each side.
+    Duplicates go first, so that a contradiction is decided on the whole support of each side. The operator is asked
+    about what is not plain, if both lessons are still active after that.
     """
-    for ruling in sorted(rulings, key=lambda it: it.verdict is not PairVerdict.DUPLICATE):
+    for ruling in sorted(rulings, key=lambda it: (not it.is_plain, it.verdict is not PairVerdict.DUPLICATE)):
         if ruling.verdict is PairVerdict.DISTINCT:
             continue
         # Either may have changed since it was judged.
         new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
         if new.id == other.id or new.status != LessonStatus.ACTIVE or new.audience != other.audience:
             continue
-        if other.status != LessonStatus.ACTIVE:
+        if not ruling.is_plain:
+            is_as_judged = (new.id, other.id) == (ruling.comparison.new_id, ruling.comparison.other_id)
+            if is_as_judged and other.status == LessonStatus.ACTIVE:
+                ask = ask_about_duplicate if ruling.verdict is PairVerdict.DUPLICATE else ask_about_conflict
+                ask(change, new, other)
+        elif other.status != LessonStatus.ACTIVE:
             is_unapproved_twin = ruling.verdict is PairVerdict.DUPLICATE and may_overturn(new)
             if is_unapproved_twin and is_struck_out(other) and new.id == ruling.comparison.new_id:
                 merge(change, new, other, judge=ruling.judge)

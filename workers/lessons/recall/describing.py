@@ -9,6 +9,7 @@ from workers.lessons.citations import flags_on
 from workers.lessons.queries import source_goals
 from workers.lessons.recall.briefing import note_on, why_it_applies
 from workers.lessons.recall.index import Hit
+from workers.lessons.recall.rival_notes import rival_notes
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import lessons
 from workers.store.sql import IDS
@@ -31,6 +32,7 @@ def describe(connection: Connection, hits: Sequence[Hit], *, category: str | Non
     ids = [hit.lesson_id for hit in hits]
     rows = {row.id: row for row in connection.execute(_WITH_LOSERS, {"ids": [*ids, *(it.wording_id for it in hits)]})}
     goals, flags = source_goals(connection, ids), flags_on(connection, ids)
+    rivals = rival_notes(connection, ids)
     described = []
     for hit in hits:
         lesson = rows[hit.lesson_id]
@@ -50,7 +52,7 @@ def describe(connection: Connection, hits: Sequence[Hit], *, category: str | Non
                 origin_file=lesson.origin_file,
                 last_seen_at=lesson.last_seen_at,
                 pinned=lesson.pinned,
-                flags=flags[lesson.id][:_NOTES_PER_LESSON],
+                flags=[*flags[lesson.id][:_NOTES_PER_LESSON], *rivals[lesson.id][:_NOTES_PER_LESSON]],
                 contested=[note_on(it.name, it.text) for it in losers[:_NOTES_PER_LESSON]],
             )
         )
