@@ -38,6 +38,8 @@ def views(bench, namespace="default"):
     recalled = [bench.post("recall", query=it, namespace=namespace) | {"briefing_id": None} for it in QUERIES]
     shown = {path: bench.get(path, namespace=namespace) for path in VIEWS}
     shown["accuracy"].pop("namespace", None)
+    for week in shown["usefulness"]["weeks"]:
+        del week["tokens_added"]  # The recalls above add to it.
     return {"recall": recalled, **shown}
 
 
