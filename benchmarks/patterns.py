@@ -29,6 +29,7 @@ from benchmarks.common import show
 from hotwash import GoalCompleted, HotwashError, SessionClosed
 from hotwash.checks import linear_matcher
 from hotwash.envelope import seal_json
+from hotwash.experience import Step
 from hotwash.hook.claude_code.entries import turns_in
 from hotwash.hook.completion import completion_of
 from hotwash.hook.transcript import read_entries
@@ -49,6 +50,7 @@ from workers.lessons.commands.matches import commands_in
 from workers.lessons.dedupe.features import wording_features
 from workers.lessons.extract.extraction import extract
 from workers.lessons.extract.quarantine import quote_detector, without_briefings
+from workers.lessons.fixes.mining import mine
 from workers.lessons.recall.query import masked_query, query_parts
 from workers.reflect.ledger.extract import notes_in
 from workers.settings import Settings
@@ -340,6 +342,14 @@ def _turn_in(path: Path) -> object:
 _SHELL_LINES = [Text("", it) for it in (")", "$(", "a=(", "$[", "<<a\n", '"$(', "eval ", "sudo ", f"{'a' * 40} b|")]
 
 
+def _mined_as_a_command(text: str) -> object:
+    return mine([Step(tool="bash", input=text, output="error: no", ok=False), Step(tool="bash", input=f"{text} -a")])
+
+
+def _mined_as_an_error(text: str) -> object:
+    return mine([Step(tool="bash", input="make", output=text, ok=False), Step(tool="bash", input="make -a | tail")])
+
+
 def readers(folder: Path) -> Iterator[Subject]:
     def from_file(name: str, read: Callable[[Path], object], text: str) -> object:
         (path := folder / name).parent.mkdir(exist_ok=True)
@@ -358,6 +368,8 @@ def readers(folder: Path) -> Iterator[Subject]:
         ("a recall's query", lambda it: query_parts(masked_query(it)), _PROSE),
         ("compiling a rule", compile_rule, _PROSE),
         ("a shell line", commands_in, _SHELL_LINES),
+        ("mining a command", _mined_as_a_command, _SHELL_LINES),
+        ("mining an error", _mined_as_an_error, _PROSE),
         ("local answers", _answered, _PROSE),
         ("notes for reflection", _noted, _PROSE),
         ("comparing lessons", _compared, _PROSE),

@@ -100,7 +100,7 @@ def between(failed: Invocation, worked: Invocation, failure: Failure) -> Iterato
     yield from _in_variables(failed, worked, failure)
     yield from _in_launcher(failed, worked, failure)
     if worked.activated and worked.activated != failed.activated:
-        is_named = bool(_ABOUT_AN_ENVIRONMENT.search(failure.error.quote))
+        is_named = failure.error.missing == failed.program or bool(_ABOUT_AN_ENVIRONMENT.search(failure.error.quote))
         yield Difference(Repair(Kind.ACTIVATE, failed.action, worked.activated), is_named)
     elif failed.activated != worked.activated:
         yield OTHER

@@ -14,8 +14,8 @@ _HOSTS_FRAME = re.compile(
     r"|\[output exceeded|\.{3} ?\[\d+ \w+ truncated|(?:stdout|stderr): ?$|interrupted: |isImage: )"
 )
 _PREFIX = re.compile(
-    r"^(?:</?\w{1,20}>|(?:stdout|stderr): |E {2,}|Error: (?=\S*(?:[Ee]rror|sh|fatal):)|\(eval\):(?:\d+:)? "
-    r"|(?:\S*/)?(?:\S+\.sh|(?:ba|z|da)?sh): ?(?:eval: )?(?:line )?(?:\d+: )?)+"
+    r"^(?:</?\w{1,20}>|(?:stdout|stderr): |E {2,}|Error: (?=\S{0,60}(?:[Ee]rror|sh|fatal):)|\(eval\):(?:\d+:)? "
+    r"|(?:\S{0,200}/)?(?:[^\s/]{1,100}\.sh|(?:ba|z|da)?sh): ?(?:eval: )?(?:line )?(?:\d+: )?){1,4}"
 )
 _BOOKKEEPING = re.compile(
     r"(?i)string to replace|old_str|new_str|has not been read|been (?:unexpectedly )?modified since|no changes to make"
@@ -23,7 +23,8 @@ _BOOKKEEPING = re.compile(
     r"|sibling tool call|requires approval|permission to use \w+ |hotwash guardrail"
 )
 _TEST_RESULTS = re.compile(
-    r"(?m)^\W*(?:\d+ \w+, )*[1-9]\d* (?:failed|failing)\b|^FAILED \((?:failures|errors)=|^(?:--- )?FAIL[:\s]"
+    r"(?m)^[^\w\n]{0,100}(?:\d+ \w+, ){0,9}[1-9]\d* (?:failed|failing)\b|^FAILED \((?:failures|errors)="
+    r"|^(?:--- )?FAIL[:\s]"
     r"|^FAILED \S+::|^ *Tests?(?: Files| Suites)?:? +\d+ failed|^test result: FAILED|^\d+ examples?, [1-9]\d* failure"
     r"|^Tests run: \d+, Failures: [1-9]|^(?:E +)?AssertionError\b|^# fail [1-9]|tests finished: "
 )
@@ -39,8 +40,8 @@ _EXCEPTION = re.compile(
 )
 _RAISED = re.compile(r"^[A-Za-z_][\w.]*(?:: \S|$)")
 _LABELLED = re.compile(
-    r"(?i)^(?:[\w./-]+:? ){0,2}(?:error|fatal|panic|err!)(?:\[\w+\]| [A-Z]+\d+)?[:!] *\S|^E: |^npm (?:error|ERR!) "
-    r"|^ERR_\w+|^\S+[:(]\d+[:,\d)]*:? (?:- )?(?:fatal )?error\b"
+    r"(?i)^(?:[\w./-]+:? ){0,2}(?:error|fatal|panic|err!)(?:\[[\w-]+\]| [A-Z]+\d+)?[:!] *\S|^E: |^npm (?:error|ERR!) "
+    r"|^ERR_\w+|^\S{1,200}[:(]\d[:,\d)]{0,20} (?:- )?(?:fatal )?error\b"
 )
 _CAUSE = re.compile(
     r"(?i)no such file or directory|permission denied|operation not permitted|connection refused|already in use"
@@ -51,19 +52,19 @@ _TROUBLE = re.compile(r"(?i)\b(?:error|failed|cannot|can't|could not|unable|not 
 # These only say that something else failed, so they would give all of a program's errors one signature.
 _VAGUE = re.compile(
     r"(?i)see above|originates from a subprocess|subprocess-exited|exit(?:ed with)? (?:code|status)|for more info"
-    r"|complete log|log of this run|\*\*\* .*Error \d|aborting due to|could not compile|issue with the package"
+    r"|complete log|log of this run|\*\*\* .{0,100}Error \d|aborting due to|could not compile|issue with the package"
     r"|^npm (?:error|ERR!) (?:code|errno|path|syscall|command|$)|^Traceback|^ERROR \S+\.py\b|^File \""
     r"|^Node\.js v|ELIFECYCLE|generation-failed|Encountered error while|^[\W\d]*$"
     r"|\b\d+ (?:errors?|warnings?|problems?|deselected)\b|no tests ran|^(?:build |command )?(?:error|failed)\W*$"
 )
 _GAVE_UP = re.compile(
-    r"^hint: See PEP|^(?:npm (?:error|ERR!)|make.*: \*\*\*|× |error: )|^note: This (?:error|is an issue)"
+    r"^hint: See PEP|^(?:npm (?:error|ERR!)|make.{0,9}: \*\*\*|× |error: )|^note: This (?:error|is an issue)"
 )
 _ANY_TROUBLE = re.compile(
     r"err|exception|fatal|panic|e: |not|no (?:such|module)|denied|refused|in use|unrecogn|unknown|invalid|illegal|must"
     r"|can't|unexpected|failed|hint|\*\*\*|node\.js"
 )
-_ASIDE = re.compile(r"(?i)^(?:\W*(?:warn(?:ing)?|hint|note|help|tip|info)\b|W: |File \"|at |raise |except )")
+_ASIDE = re.compile(r"(?i)^(?:\W*(?:warn(?:ing)?|hint|note|help|tip|info)\b|W: |File \"|at |raise |except |\d* ?\| )")
 _ADVICE = re.compile(
     r"(?i)(?:^|(?<=[.!?;,:(])|(?<= -)|(?<=—)) *\(?(?:to (?:fix|resolve|solve|continue)|please"
     r"|you (?:must|should|can|may|need)"
@@ -71,12 +72,12 @@ _ADVICE = re.compile(
     r"| (?:to fix (?:this|it)|please run)\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)'\"`][.!?]) +(?=[A-Z])")
-_PATH = re.compile(r"(?<![\w@.~/:-])(?:[\w.~+-]*/)+([\w.+@-]*)|\b[a-z]+://\S+")
+_PATH = re.compile(r"(?<![\w@.~/:+-])(?:[\w.~+-]*/)+([\w.+@-]*)|\b[a-z]+://\S+")
 _NAMES_A_FILE = re.compile(
     r"(?i)no such file|not found|not exist|cannot (?:find|open|access)|can't open|permission denied"
 )
 _NUMBER = re.compile(
-    r"\b(?:0x[0-9a-f]+|(?=[a-f-]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*)\b|(?<![A-Za-z\d])\d+(?:\.\d+)*|\d{3,}"
+    r"\b(?:0x[0-9a-f]+|(?=[a-f-]{0,40}\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*)\b|(?<![A-Za-z\d])\d+(?:\.\d+)*|\d{3,}"
 )
 _ERROR_CODE = re.compile(r"\b(?:E|TS|CS|ORA-)\d{3,5}\b|\b(?:HTTP|status|error:?) [45]\d\d\b")
 _INTERPRETER = re.compile(r"^\S*python[\d.]*: (?=No module|can't)")

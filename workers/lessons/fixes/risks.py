@@ -9,32 +9,34 @@ _RISKS = {
     "gains privilege": re.compile(
         r"""\b(?:sudo|doas|pkexec|chown|chgrp|setcap|usermod|runas)\b | \bsu\b(?!-) | --privileged | --cap-add
           | (?:-u|--user)[ =](?:root|0)\b | \broot@ | --allow-root | --unsafe-perm | \b(?:admin|superuser)\b(?![-./])
-          | \bchmod\b.*(?:\b[0-7]?[0-7]{2}[2367]\b|\b[2467][0-7]{3}\b|\+\w*s|\b[ao]\+\w*w) | docker\.sock""",
+          | \bchmod\b.{0,200}(?:\b[0-7]?[0-7]{2}[2367]\b|\b[2467][0-7]{3}\b|\+\w{0,20}s|\b[ao]\+\w{0,20}w)
+          | docker\.sock""",
         re.VERBOSE | re.IGNORECASE,
     ),
-    "runs a download": re.compile(r"(?i)\b(?:curl|wget|iwr)\b.*\||(?:\$\(|<\()\s*(?:curl|wget)\b"),
+    "runs a download": re.compile(r"(?i)\b(?:curl|wget|iwr)\b.{0,200}\||(?:\$\(|<\()\s{0,9}(?:curl|wget)\b"),
     "destroys data": re.compile(
         r"""(?<![\w-])(?:rm|rmdir|rimraf|shred|dd|mkfs|dropdb|kill|pkill|killall|fuser|unlink)\b(?!-)
-          | (?<![a-z])(?:drop|delete|destroy|truncate|purge|prune|wipe|flush\w*|reset|overwrite
+          | (?<![a-z])(?:drop|delete|destroy|truncate|purge|prune|wipe|flush\w{0,20}|reset|overwrite
               |uninstall|remove)(?![a-z])
-          | \bgit\ (?:clean|restore|checkout\ (?:.*\ )?(?:--|\.)(?:\ |$)|stash\ clear|branch\ .*-D)
+          | \bgit\ (?:clean|restore|checkout\ (?:.{0,200}\ )?(?:--|\.)(?:\ |$)|stash\ clear|branch\ .{0,200}-D)
           | --hard\b | data-loss
-          | \bdown\b.*\ (?:-v|--volumes)\b | \bpush\b.*\ \+\w | --mirror\b""",
+          | \bdown\b.{0,200}\ (?:-v|--volumes)\b | \bpush\b.{0,200}\ \+\w | --mirror\b""",
         re.VERBOSE | re.IGNORECASE,
     ),
     "turns off a check": re.compile(
-        r"""(?<![a-z])(?:force\w*|insecure|unsafe|skip\w*|ignore|disable\w*|bypass|dangerous\w*|untrusted|unauthori[sz]ed
+        r"""(?<![a-z])(?:force\w{0,20}|insecure|unsafe|skip\w{0,20}|ignore|disable\w{0,20}|bypass|dangerous\w{0,20}|untrusted|unauthori[sz]ed
               |unauthenticated|override)(?![a-z])
           | break.system.packages | no.?(?:verify|check|gpg|sandbox|audit|strict|lint|hooks|validat|ssl|frozen|deps)
-          | verify\W{0,3}(?:false|0|no)\b | (?:strict|check|validat|ssl|lock)\w*\W{1,4}(?:false|no|off|0)\b
+          | verify\W{0,3}(?:false|0|no)\b | (?:strict|check|validat|ssl|lock)\w{0,20}\W{1,4}(?:false|no|off|0)\b
           | trusted.host | legacy.(?:peer|provider) | auto.approve | --allow- | safe\.directory | hooksPath | HUSKY=
           | --exit-zero | pass.?with.?no.?tests | fail.under | \bsetenforce\b | --no-cov\b | -p\ no: | PYTHONHTTPSVERIFY
-          | --(?:noconftest|deselect|fake)\b | \bcurl\b.*\ -[a-z]*k | \bcommit\b.*\ -n\b | update.?snapshot""",
+          | --(?:noconftest|deselect|fake)\b | \bcurl\b.{0,200}\ -[a-z]*k | \bcommit\b.{0,200}\ -n\b
+          | update.?snapshot""",
         re.VERBOSE | re.IGNORECASE,
     ),
 }
 # Elsewhere `-f` names a file.
-_SHORT_FORCE = re.compile(r"^(?:git|npm|pnpm|cp|mv|ln|docker (?:rm|rmi))\b.* -[a-zA-Z]{0,3}[fD]\b")
+_SHORT_FORCE = re.compile(r"^(?:git|npm|pnpm|cp|mv|ln|docker (?:rm|rmi))\b.{0,200} -[a-zA-Z]{0,3}[fD]\b")
 _CHECKING_FLAG = re.compile(r"(?i)strict|check|verify|frozen|locked|hashes|error|dry.run|immutable|ff.only|lease")
 _BRINGS_IN_CODE = (Kind.PREPARE, Kind.PROGRAM, Kind.LAUNCHER, Kind.WRAPPER, Kind.ACTIVATE)
 
