@@ -139,6 +139,11 @@ class Call:
         """Whether it is worth parsing to look for this action."""
         return action == self.tool or all(name in self.command for name in action.split() if not is_flag(name))
 
+    @property
+    def may_run_tests(self) -> bool:
+        """Whether it is worth parsing to look for a test runner."""
+        return bool(_RUNS_TESTS.search(self.command))
+
     @cached_property
     def edits(self) -> bool:
         """Whether it changes files by hand. One that is too large to be read may have done anything."""
@@ -186,8 +191,12 @@ class Call:
 
     def fails_with(self, error: Error) -> bool:
         """Whether it shows this error again, even where its exit status hides that."""
-        own = self.error or (error_in(self.output) if self.ok and self.is_masked else None)
+        own = self.error or self._error_shown
         return bool(own and own.is_like(error.signature, error.ending))
+
+    @cached_property
+    def _error_shown(self) -> Error | None:
+        return error_in(self.output) if self.ok and self.is_masked else None
 
 
 def is_flag(word: str) -> bool:

@@ -208,7 +208,9 @@ def _in_launcher(failed: Invocation, worked: Invocation, failure: Failure) -> It
     old, new, missing = failed.launcher, worked.launcher, failure.error.missing
     if old == new:
         return
-    if new.startswith("sudo ") and not old.startswith("sudo "):
+    if " | " in failed.text:
+        yield OTHER  # The other side of the pipe may have changed too.
+    elif new.startswith("sudo ") and not old.startswith("sudo "):
         yield Difference(Repair(Kind.WRAPPER, failed.action, "sudo"), bool(_ABOUT_RIGHTS.search(failure.output)))
     elif missing and missing in old.split() and missing not in new.split() and old.split()[1:] == new.split()[1:]:
         yield Difference(Repair(Kind.LAUNCHER, failed.action, new.split()[0], missing, is_general=True), is_named=True)

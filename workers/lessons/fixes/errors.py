@@ -8,6 +8,7 @@ from workers.judgement.sentences import shorten
 
 # Only both ends of an output are read, and of each line its start, so every pattern here has a bounded input.
 _END_LENGTH, _LINE_LENGTH, _QUOTE_LENGTH = 3000, 300, 160
+_LINES_THAT_END_A_CALL = 30
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 _HOSTS_FRAME = re.compile(
     r"(?i)^(?:(?:error: )?(?:exit (?:code|status):? -?\d+|command (?:exited|failed) with (?:exit )?code \d+)\.?$"
@@ -54,15 +55,15 @@ _VAGUE = re.compile(
     r"(?i)see above|originates from a subprocess|subprocess-exited|exit(?:ed with)? (?:code|status)|for more info"
     r"|complete log|log of this run|\*\*\* .{0,100}Error \d|aborting due to|could not compile|issue with the package"
     r"|^npm (?:error|ERR!) (?:code|errno|path|syscall|command|$)|^Traceback|^ERROR \S+\.py\b|^File \""
-    r"|^Node\.js v|ELIFECYCLE|generation-failed|Encountered error while|^[\W\d]*$"
+    r"|^Node\.js v|ELIFECYCLE|usage: |generation-failed|Encountered error while|^[\W\d]*$"
     r"|\b\d+ (?:errors?|warnings?|problems?|deselected)\b|no tests ran|^(?:build |command )?(?:error|failed)\W*$"
 )
 _GAVE_UP = re.compile(
     r"^hint: See PEP|^(?:npm (?:error|ERR!)|make.{0,9}: \*\*\*|× |error: )|^note: This (?:error|is an issue)"
 )
 _ANY_TROUBLE = re.compile(
-    r"err|exception|fatal|panic|e: |not|no (?:such|module)|denied|refused|in use|unrecogn|unknown|invalid|illegal|must"
-    r"|can't|unexpected|failed|hint|\*\*\*|node\.js"
+    r"err|exception|fatal|panic|e: |not|no module|denied|refused|in use|unrecogn|unknown|invalid|illegal|must"
+    r"|can't|unexpected|failed|configured|no such|hint|\*\*\*|node\.js"
 )
 _ASIDE = re.compile(r"(?i)^(?:\W*(?:warn(?:ing)?|hint|note|help|tip|info)\b|W: |File \"|at |raise |except |\d* ?\| )")
 _ADVICE = re.compile(
@@ -114,7 +115,8 @@ def both_ends_of(output: str) -> str:
 
 def _lines(output: str) -> list[str]:
     stripped = (line.strip()[:_LINE_LENGTH] for line in both_ends_of(output).splitlines())
-    return [it for line in stripped if not _HOSTS_FRAME.match(line) and (it := _PREFIX.sub("", line))]
+    said = (line for line in stripped if line and not _HOSTS_FRAME.match(line))
+    return [it for line in said if (it := line[prefix.end() :] if (prefix := _PREFIX.match(line)) else line)]
 
 
 def is_bookkeeping(output: str) -> bool:
@@ -141,7 +143,7 @@ def error_in(output: str) -> Error | None:
 
 def last_error_in(output: str) -> Error | None:
     """Return the error with which a program gave up at the very end of an output, if one plainly did."""
-    ending = _lines(output[-2 * _LINE_LENGTH :])[-2:]
+    ending = _lines("\n".join(output[-2 * _LINE_LENGTH :].strip().splitlines()[-2:]))
     return error_in("\n".join(ending)) if ending and _GAVE_UP.search(ending[-1]) else None
 
 
@@ -149,7 +151,7 @@ def hidden_error_in(output: str) -> Error | None:
     """Return the error that ends the output of a call whose exit status was another command's, as behind `| tail`."""
     if not _ANY_TROUBLE.search(output[-_LINE_LENGTH:].lower()):
         return None
-    lines = _lines(output[-_END_LENGTH:])
+    lines = _lines("\n".join(output[-_END_LENGTH:].splitlines()[-_LINES_THAT_END_A_CALL:]))
     last = next((it for it in reversed(lines) if not _ASIDE.match(it) and not _VAGUE.search(it)), "")
     is_plain = any(it.search(last) for it in (_MISSING, _EXCEPTION, _LABELLED, _CAUSE))
     return error_in(output) if is_plain or any(map(_GAVE_UP.search, lines[-3:])) else None
@@ -157,8 +159,9 @@ def hidden_error_in(output: str) -> Error | None:
 
 def _telling_line(lines: list[str]) -> str | None:
     """Pick the most exact kind of line. A traceback ends in its cause, and other programs start with theirs."""
-    raised = _first(reversed(lines), _EXCEPTION) or _after_traceback(lines)
-    return raised or _first(lines, _MISSING) or _first(lines, _LABELLED) or _first(lines, _CAUSE)
+    troubled = [it for it in lines if _ANY_TROUBLE.search(it.lower())]  # The other patterns are far slower.
+    raised = _first(reversed(troubled), _EXCEPTION) or _after_traceback(lines)
+    return raised or _first(troubled, _MISSING) or _first(troubled, _LABELLED) or _first(troubled, _CAUSE)
 
 
 def _after_traceback(lines: list[str]) -> str | None:
@@ -180,8 +183,8 @@ def _error(telling: str, last: str) -> Error | None:
     if not any(map(str.isalpha, signature.replace("<path>", ""))):
         return None
     ending = signature if telling == last or _VAGUE.search(last) else _signature(last)
-    shown = _PATH.sub(lambda it: it[0] if _NAMES_A_FILE.search(quote) and not missing else it[1] or "…", quote)
-    printable = "".join(it if it.isprintable() else " " for it in shown)
+    shown = quote if _NAMES_A_FILE.search(quote) and not missing else _PATH.sub(lambda it: it[1] or "…", quote)
+    printable = shown if shown.isprintable() else "".join(it if it.isprintable() else " " for it in shown)
     return Error(signature, ending, shorten(printable.replace("`", "'").replace('"', "'"), _QUOTE_LENGTH), missing)
 
 

@@ -15,6 +15,7 @@ MAX_STEPS, MAX_FAILURES, MAX_FIXES = 500, 100, 10
 # A recovery takes a few tries. Looking around in between counts only towards the second bound.
 _MAX_TRIES, _MAX_STEPS_TO_RECOVER = 8, 25
 _MAX_QUOTED_LENGTH = 200
+_WORD = re.compile(r"\w+")
 _MAKES_AN_ENVIRONMENT = re.compile(r"\b(?:venv|virtualenv|create)\b")
 
 
@@ -75,7 +76,7 @@ def _fix_for(calls: Sequence[Call], place: int) -> Fix | None:
     for call in following(calls, place):
         if call.only_looks and blamed[0].role is Role.WORKS:
             continue
-        may_retry = call.tool == failed.tool and any(_may_retry(it, call) for it in blamed)
+        may_retry = call.tool == failed.tool and any(_may_retry(it, call, failed.error) for it in blamed)
         pairs = _pairs(blamed, call, failure) if may_retry else []
         if pairs and call.fails_with(failed.error):
             return None  # That failure is closer to the fix, and is mined in its turn.
@@ -92,10 +93,15 @@ def _fix_for(calls: Sequence[Call], place: int) -> Fix | None:
     return None
 
 
-def _may_retry(failed: Invocation, call: Call) -> bool:
-    """Whether a call is worth parsing: it names the failed action, or another program may have got its words."""
-    has_its_words = all(word in call.command for word in failed.words[:3]) and not failed.script
-    return call.may_run(failed.action) or failed.runs_tests or has_its_words
+def _may_retry(failed: Invocation, call: Call, error: Error) -> bool:
+    """Whether a call is worth parsing: it may attempt the same, and it either got through or has the same error."""
+    if failed.script:
+        last_words = _WORD.findall(failed.script[-200:])[1:]
+        is_near = call.may_run(failed.action) and (bool(error.missing) or all(it in call.command for it in last_words))
+    else:
+        has_its_words = all(word in call.command for word in failed.words[:3] or failed.action.split()[1:][-1:])
+        is_near = call.may_run(failed.action) or has_its_words or (failed.runs_tests and call.may_run_tests)
+    return is_near and (call.ok or call.worked or call.fails_with(error))
 
 
 def _pairs(blamed: Sequence[Invocation], call: Call, failure: Failure) -> list[tuple[Invocation, Invocation]]:
