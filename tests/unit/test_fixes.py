@@ -183,6 +183,7 @@ def test_a_fix_stands_alone():
         [bad("shopctl sync", STALE), Step(tool="bash", input="shopctl sync --fresh", refused=True)],
         [Step(tool="bash", input="shopctl sync", output=STALE, ok=False, refused=True), good("shopctl sync --fresh")],
         [bad("shopctl sync", "Error: timed out"), good("npm install"), good("shopctl sync")],
+        [bad("a go; b go", "hint: pass --now\nError: b has no rights"), good("a go --now")],
         [bad("mypy src", "error: bad config"), good("ruff check src")],
         [bad("cat a.txt", "cat: a.txt: No such file or directory"), good("cat b.txt")],
         [bad("grep todo a.py", ""), good("grep -i todo a.py", "TODO")],

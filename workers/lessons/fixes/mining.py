@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hotwash.experience import SHELL, Step
 from workers.lessons.fixes.calls import Call, Invocation, Role
 from workers.lessons.fixes.differences import OTHER, Difference, Failure, between, preparation, substitute
-from workers.lessons.fixes.errors import Error
+from workers.lessons.fixes.errors import Error, last_error_in
 from workers.lessons.fixes.repairs import Kind, Repair
 
 # These bound the work for one goal, whatever its size.
@@ -72,7 +72,7 @@ def _fix_for(calls: Sequence[Call], place: int) -> Fix | None:
     failed = calls[place]
     if not failed.error or not (blamed := suspects(failed, failed.error)):
         return None
-    failure, earlier = Failure(failed.error, failed.output), list[Call]()
+    failure, earlier = Failure(failed.error, _own_output(failed.output, failed.error, blamed)), list[Call]()
     for call in following(calls, place):
         if call.only_looks and blamed[0].role is Role.WORKS:
             continue
@@ -91,6 +91,15 @@ def _fix_for(calls: Sequence[Call], place: int) -> Fix | None:
                 return None
         earlier.append(call)
     return None
+
+
+def _own_output(output: str, error: Error, blamed: Sequence[Invocation]) -> str:
+    """Return the output that bears on an error. Of several programs, an earlier one may have printed its own."""
+    if len({it.program for it in blamed}) == 1:
+        return output
+    if last_error_in(output) == error:
+        return "\n".join(output.strip().splitlines()[-2:])
+    return output[max(output.find(error.quote[:20]), 0) :].partition("\n\n")[0]
 
 
 def _may_retry(failed: Invocation, call: Call, error: Error) -> bool:
