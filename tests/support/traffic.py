@@ -7,7 +7,7 @@ from sqlalchemy import select
 from workers.activity.tables import activity, replies
 from workers.agents.tables import alignment_checks, journal
 from workers.beliefs.tables import entries
-from workers.delivery.tables import messages
+from workers.delivery.tables import messages, trail
 from workers.hypotheses.tables import evidence, hypotheses
 from workers.lessons.tables import lessons
 
@@ -28,6 +28,7 @@ def _others(name):
         {"type": "session.closed", "session_id": name},
         {"type": "cost.recorded", "cost_usd": 0.01},
         {"type": "routine.fired", "routine_id": "digest"},
+        {"type": "lesson.stated", "text": f"Ask the owner of {name} first."},
         {"type": "operator.replied", "channel": "chat"},
         {"type": "measurement.recorded", "metric": "p95_ms", "value": 120},
         {"type": "beliefs.observed", "feed": name, "claims": [claim]},
@@ -64,6 +65,7 @@ _MARKS = {
     "session.closed": _journal("session"),
     "agent.described": _journal("self_edit"),
     "alignment.checked": select(alignment_checks.c.message_id),
+    "lesson.stated": select(trail.c.message_id).filter_by(step="lessons"),
     "operator.replied": select(replies.c.message_id),
     "beliefs.observed": select(entries.c.message_id),
     "hypothesis.formed": select(hypotheses.c.message_id),
