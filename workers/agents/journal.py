@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from workers.agents.responses import JournalEntry
 from workers.agents.tables import journal
 from workers.store.transactions import Change
+
+# The events of the evolution log whose lines are told to the agent in its standing.
+HEURISTIC_ADOPTED, SELF_KNOWLEDGE, STRATEGY_RECOMMENDED = "strategy_adopted", "self_knowledge", "strategy_recommended"
 
 
 class JournalLine(NamedTuple):
@@ -39,3 +42,9 @@ def read_journal(
         JournalEntry(**row)
         for row in connection.execute(lines.order_by(journal.c.id.desc()).offset(offset).limit(limit)).mappings()
     ][::-1]
+
+
+def latest_texts(connection: Connection, namespace: str, agent: str, event: str, *, limit: int) -> list[str]:
+    """Return the texts of an event's latest lines in an agent's evolution log, each once and the latest first."""
+    texts = select(journal.c.text).filter_by(namespace=namespace, agent=agent, event=event, is_evolution=True)
+    return list(connection.scalars(texts.group_by(journal.c.text).order_by(func.max(journal.c.id).desc()).limit(limit)))

@@ -140,6 +140,9 @@ causes = Table(
     info=kept_until_forgotten(),
 )
 
+# These kinds of triggered review file no goal. The agent's standing reads them.
+UNDERCONFIDENCE, POSSIBLE_STRENGTH = "underconfidence", "possible_strength"
+
 triggered_reviews = Table(
     "triggered_reviews",
     metadata,

@@ -9,6 +9,9 @@ from pydantic import BaseModel
 
 Level = Literal["EXPLORE", "CALIBRATE", "EXPLOIT", "MASTER"]
 
+# So many outcomes say something of an agent. Fewer move neither its stage nor its development.
+ENOUGH_OUTCOMES = 10
+WEAK_FROM_MISSES = 3
 FULL_SAMPLE, SMALL_SAMPLE_DISCOUNT = 20, 0.30
 # A well calibrated agent is surprised now and then for ever, so with no limit every category would end at zero.
 RECALIBRATION_STEP, MAX_RECALIBRATION = 0.05, 0.30
@@ -72,3 +75,9 @@ def competence(nodes: Mapping[str, Node]) -> float | None:
     """Return the mean competence of the top categories' levels, or None for an empty tree."""
     levels = [COMPETENCE[node.level] for category, node in nodes.items() if "/" not in category]
     return round(fmean(levels), 9) if levels else None
+
+
+def weak_categories(records: Mapping[str, TrackRecord]) -> list[str]:
+    """Return the categories with several wrong forecasts and fewer right ones, the worst first."""
+    weak = {name: it for name, it in records.items() if it.total - it.hits >= max(WEAK_FROM_MISSES, it.hits + 1)}
+    return sorted(weak, key=lambda name: (weak[name].hits / weak[name].total, name))

@@ -12,16 +12,12 @@ from workers.hypotheses.rows import ScoredRow
 from workers.hypotheses.rules.scoring import FAVOURED_FROM, VIOLATION_ABOVE
 from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, OPEN_STAGES, Stage
 from workers.hypotheses.rules.tally import snippet
-from workers.hypotheses.tables import hypotheses, triggered_reviews
+from workers.hypotheses.tables import POSSIBLE_STRENGTH, UNDERCONFIDENCE, hypotheses, triggered_reviews
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
-PRIORITISE_LEARNING, VIOLATION_ANALYSIS, UNDERCONFIDENCE = (
-    "prioritise_learning",
-    "violation_analysis",
-    "underconfidence",
-)
-POSSIBLE_STRENGTH, STILL_TRACKABLE, EXPLORE = "possible_strength", "still_trackable", "explore"
+PRIORITISE_LEARNING, VIOLATION_ANALYSIS = "prioritise_learning", "violation_analysis"
+STILL_TRACKABLE, EXPLORE = "still_trackable", "explore"
 MISSES_IN_A_ROW, CROWDED_AT = 3, 5
 STALE_AFTER = timedelta(days=90)
 # The others are frequent, and no call to act.

@@ -1,14 +1,25 @@
 """`hotwash agents`: show each agent's record, set its stage, and undo its edits of its description."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
 from hotwash.messages import Routine
+from hotwash.standing import Standing
 from workers.agents.responses import AgentReport, JournalEntry, PurposeVersion
 from workers.interfaces.cli.answers import Answer, list_answer, show_rows
-from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, has_subcommand
-from workers.interfaces.cli.terminal import Columns, when
+from workers.interfaces.cli.options import (
+    Agent,
+    Json,
+    Namespace,
+    OnlyAgent,
+    OnlyProject,
+    Service,
+    has_subcommand,
+    setting,
+)
+from workers.interfaces.cli.terminal import Columns, out, pairs, plain, say, when
 
 group = typer.Typer(help="Each agent's record, stage, journal and description of itself.", invoke_without_command=True)
 
@@ -30,8 +41,48 @@ def _print_agents(agents: Answer[list[AgentReport]], *, as_json: bool) -> None:
 def list_agents(
     context: typer.Context, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False
 ) -> None:
+    """List the agents, each with its record and stage."""
     if not has_subcommand(context):
         _print_agents(Service(namespace).all(AgentReport, "agents", agent=agent), as_json=as_json)
+
+
+@group.command()
+def standing(
+    name: Annotated[str | None, typer.Argument(metavar="[AGENT]", help="The same as --agent.")] = None,
+    notices_after: Annotated[int, typer.Option(min=0, help="Only the notices after this id.")] = 0,
+    agent: Agent = None,
+    project: OnlyProject = None,
+    namespace: Namespace = None,
+    as_json: Json = False,
+) -> None:
+    """Show where an agent stands, as the agent is told it."""
+    if name and agent and name != agent:
+        raise typer.BadParameter(f"it names '{agent}', but the argument names '{name}'", param_hint="--agent")
+    asked = {"agent": setting("agent", name or agent), "project": project, "notices_after": notices_after}
+    Service(namespace).get(Standing, "agents/standing", **asked).show(_print_standing, as_json=as_json)
+
+
+def _print_standing(it: Standing) -> None:
+    sections: dict[str, Sequence[str | None]] = {
+        "purpose": [it.purpose],
+        "program": [it.program],
+        "calibration": [it.calibration],
+        "weak in": [", ".join(it.weak_categories)],
+        "advice": it.advice,
+        "heuristics": it.heuristics,
+        "about itself": it.self_knowledge,
+        "saturated": [", ".join(it.saturated_categories)],
+        "predictions": [f"{p.id}  {p.claim} (by {p.resolves_by:%Y-%m-%d})" for p in it.open_predictions],
+        "ready goals": [f"{goal.id}  {goal.title}" for goal in it.ready_goals],
+        "aspirations": [f"{a.id}  {a.title} ({a.goals_done} done, {a.goals_open} open)" for a in it.aspirations],
+        "notices": [f"{notice.id}  {notice.kind}: {notice.text}" for notice in it.notices],
+        "questions": [", ".join(question.name for question in it.questions)],
+    }
+    say(plain(it.agent, "bold"), f"  {it.stage} stage, {it.development}")
+    rows = (
+        ("" if place else label, line) for label, lines in sections.items() for place, line in enumerate(lines) if line
+    )
+    out.print(pairs(rows, indent=2))
 
 
 @group.command()

@@ -6,22 +6,41 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from hotwash.messages import DEFAULT_NAME, Routine
+from hotwash.standing import Standing
 from workers.activity.routines import list_routines
+from workers.admin.standing import standing_of
 from workers.agents import profiles
 from workers.agents.journal import read_journal
 from workers.agents.responses import AgentReport, JournalEntry, PurposeVersion, Stage
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
-from workers.interfaces.http.context import Agent, Filter, Limit, Namespace, Offset, Page, Reader, TheBackend, changing
+from workers.interfaces.http.context import (
+    After,
+    Agent,
+    Filter,
+    Limit,
+    Namespace,
+    Offset,
+    Page,
+    Project,
+    Reader,
+    TheBackend,
+    changing,
+)
+from workers.store import clock
 
 router = APIRouter(prefix="/agents", tags=["agents"])
 
 
 class NewStage(BaseModel):
+    """The stage that an operator gives an agent."""
+
     stage: Stage | None
     """The stage to set. Null lets the agent's record decide again."""
 
 
 class Rollback(BaseModel):
+    """The version of a purpose to restore, by default the one before the current."""
+
     version: Annotated[int, Field(ge=0, lt=2**31)] | None = None
 
 
@@ -29,8 +48,21 @@ class Rollback(BaseModel):
 def list_agents(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[AgentReport]:
+    """List the agents, each with its record and stage."""
     names = [it for it in profiles.agent_names(connection, namespace) if agent in (None, it)]
     return [profiles.profile(connection, namespace, it) for it in page.of(names)]
+
+
+@router.get("/standing", dependencies=[allow(AGENT)])
+def standing(
+    connection: Reader,
+    namespace: Namespace = DEFAULT_NAME,
+    agent: Agent = DEFAULT_NAME,
+    project: Project = None,
+    notices_after: After = 0,
+) -> Standing:
+    """Say where an agent stands: its purpose and record, what waits for it, and the questions that it can answer."""
+    return standing_of(connection, namespace, agent, now=clock.now(), project=project, notices_after=notices_after)
 
 
 @router.get("/journal", dependencies=[allow(AGENT)])
@@ -64,6 +96,7 @@ def routines(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Age
 def set_stage(
     new: NewStage, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> AgentReport:
+    """Set an agent's stage, or let its record decide again."""
     with changing(backend, namespace) as change:
         profiles.set_stage(change, agent, new.stage)
         return profiles.profile(change.connection, namespace, agent)
@@ -73,6 +106,7 @@ def set_stage(
 def roll_back(
     to: Rollback, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> AgentReport:
+    """Restore an earlier version of an agent's description of itself."""
     with changing(backend, namespace) as change:
         profiles.roll_back_purpose(change, agent, to.version)
         return profiles.profile(change.connection, namespace, agent)
