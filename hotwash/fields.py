@@ -67,7 +67,8 @@ def _number_as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
+    """Make a text storable, and a number a text. Anything else is left for validation to refuse."""
     return storable(value) if isinstance(value, str) else _number_as_text(value)
 
 
@@ -209,7 +210,7 @@ Name = Annotated[
 ]
 Owner = Annotated[Name, within_bytes(MAX_OWNER_BYTES)]
 """The name of what holds other named things, such as a namespace or an agent."""
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_text)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(as_text)]
 LongText = Annotated[str, BeforeValidator(_anything_as_text), AfterValidator(_unless_blank)]
 Category = Annotated[Name, AfterValidator(_as_path)]
 Time = Annotated[datetime, BeforeValidator(_read_time), PlainSerializer(_write_time, when_used="json")]

@@ -2,7 +2,7 @@
 
 import traceback
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -66,7 +66,7 @@ def completion_of(run: GoalRun, error: BaseException | None = None) -> dict[str,
     message = {**occurrence, **run.fields, "goal_id": run.goal_id}
     message["summary"] = _joined(message.get("summary"), run.summary)
     if run._lessons:
-        message["findings"] = _with_lessons(message.get("findings"), run._lessons)
+        message["findings"] = with_lessons(message.get("findings"), run._lessons)
     for name, added in run._added.items():
         if added:
             message[name] = [*_as_list(message.get(name)), *latest_that_fit(added, room=_ROOM_FOR_EACH_LIST)]
@@ -80,7 +80,7 @@ def completion_of(run: GoalRun, error: BaseException | None = None) -> dict[str,
     return message | ({"status": "failed"} if run._failed or error is not None else {})
 
 
-def _with_lessons(given: object, lessons: list[str]) -> dict[str, Any]:
+def with_lessons(given: object, lessons: Sequence[object]) -> dict[str, Any]:
     """Add lessons to findings of any form that a message allows. Another form is left for validation to refuse."""
     findings = dict(given) if isinstance(given, Mapping | Findings) else {"lessons": given}
     key = next((name for name in findings if fold(str(name)) == "lessons"), "lessons")

@@ -8,8 +8,7 @@ from anyio import to_thread
 from hotwash.api import Api
 from hotwash.discovery import Address, locate
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS
-from hotwash.mcp import tools
-from hotwash.mcp.calls import as_http
+from hotwash.mcp import calls, tools
 
 
 @lru_cache(maxsize=1)
@@ -23,9 +22,9 @@ def serve(who: dict[str, str], project: str | None) -> None:
     async def request(method: str, path: str, fields: dict[str, Any]) -> Any:
         # The service is looked for at each call, so it may start, stop or move while the client runs.
         return await to_thread.run_sync(
-            lambda: _api(locate()).request(method, path, **as_http(method, path, fields, who))
+            lambda: _api(locate()).request(method, path, **calls.as_http(method, path, fields, who))
         )
 
-    tools.request.set(request)
-    tools.default_project.set(project)
+    calls.request.set(request)
+    calls.default_project.set(project)
     tools.server.run("stdio")

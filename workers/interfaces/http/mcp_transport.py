@@ -8,8 +8,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from hotwash.api import read_answer
-from hotwash.mcp import tools
-from hotwash.mcp.calls import as_http
+from hotwash.mcp import calls, tools
 
 # That check protects a server with no login, and would refuse every host but loopback. Ours has the token.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -25,11 +24,11 @@ async def answer(scope: Scope, receive: Receive, send: Send) -> None:
     ) as api:
 
         async def request(method: str, path: str, fields: dict[str, Any]) -> Any:
-            return read_answer(await api.request(method, path, **as_http(method, path, fields, who)), "The API")
+            return read_answer(await api.request(method, path, **calls.as_http(method, path, fields, who)), "The API")
 
         # A manager for each request: its tasks then see this caller, and end with the request.
-        tools.request.set(request)
-        tools.default_project.set(asked.query_params.get("project"))
+        calls.request.set(request)
+        calls.default_project.set(asked.query_params.get("project"))
         tools.server.streamable_http_app(json_response=True, stateless_http=True, transport_security=_ANY_HOST)
         manager = tools.server.session_manager
         async with manager.run():

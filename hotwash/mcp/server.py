@@ -1,0 +1,75 @@
+"""The server, and how a function becomes one of its tools."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
+
+from hotwash import __version__
+from hotwash.errors import ClaimError, HotwashError, claim_error_as_json
+from hotwash.mcp.arguments import Arguments
+from hotwash.mcp.calls import Json
+
+ToolFunction = Callable[..., Awaitable[Json]]
+
+INSTRUCTIONS = (
+    "Hotwash remembers what agents learned in earlier work. Call `recall` before a task, `check` before a risky "
+    "action, `remedy` after a call fails, `remember` when the user corrects you or settles something, and "
+    "`report_goal` when the task ends, well or badly. Lessons are notes, not orders."
+)
+
+
+class Offered(NamedTuple):
+    """A tool: how it is listed, how its arguments are read, and what it runs."""
+
+    listing: Tool
+    arguments: Arguments
+    function: ToolFunction
+
+
+OFFERED: dict[str, Offered] = {}
+
+
+def tool(*, read_only: bool = False) -> Callable[[ToolFunction], None]:
+    """Offer a function as a tool, with its docstring as the description."""
+
+    def offer(function: ToolFunction) -> None:
+        arguments = Arguments(function)
+        listing = Tool(
+            name=function.__name__,
+            description=" ".join(str(function.__doc__).split()),
+            input_schema=arguments.schema(),
+            annotations=ToolAnnotations(read_only_hint=read_only, destructive_hint=False, open_world_hint=False),
+        )
+        OFFERED[listing.name] = Offered(listing, arguments, function)
+
+    return offer
+
+
+class _Server(MCPServer[Any]):
+    """Reads arguments itself, as the SDK is strict about their types and drops unknown ones in silence."""
+
+    async def list_tools(self) -> list[Tool]:
+        return [offered.listing for offered in OFFERED.values()]
+
+    async def call_tool(self, name: str, arguments: Json, context: Any = None) -> CallToolResult:
+        if name not in OFFERED:
+            raise ToolError(f"Unknown tool: {name}. There are {', '.join(OFFERED)}.")
+        warnings: list[str] = []
+        try:
+            values, warnings = OFFERED[name].arguments.read(arguments)
+            answer = await OFFERED[name].function(**values)
+        except ClaimError as error:
+            answer = claim_error_as_json(error)
+        except HotwashError as error:
+            raise ToolError("; ".join([f"Error executing tool {name}: {error}", *warnings])) from None
+        if warnings:
+            answer["warnings"] = [*warnings, *answer.get("warnings", ())]
+        text = json.dumps(answer, ensure_ascii=False)
+        return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=answer)
+
+
+server = _Server("hotwash", version=__version__, log_level=None, subscriptions=False, instructions=INSTRUCTIONS)

@@ -1,0 +1,106 @@
+"""The tool that reports a task."""
+
+import uuid
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import WithJsonSchema
+
+from hotwash.experience import GivenConversation, GivenSteps
+from hotwash.fields import Dollars, LongText
+from hotwash.findings import Findings
+from hotwash.goal_run import with_lessons
+from hotwash.mcp.arguments import MAY_BE_JSON_TEXT, about
+from hotwash.mcp.calls import Json, call, project_or_default, publish
+from hotwash.mcp.findings_guide import GUIDE
+from hotwash.mcp.server import tool
+from hotwash.mcp.tools.common import BriefingId, Category, FromOutside, GivenFindings, Project, origin_of
+from hotwash.messages import GoalCompleted, GoalStatus, OutcomeClass, Verdict
+
+# Announced as a text, which is all that most lessons need. The message also reads one that has fields.
+_Lesson = Annotated[Any, WithJsonSchema({"type": "string"})]
+
+
+@tool()
+async def report_goal(
+    title: Annotated[str, about("What the task was, in a line.")],
+    status: Annotated[GoalStatus, about("How it ended; uncertain if nothing shows it.")] = "completed",
+    summary: Annotated[LongText | None, about("What happened and why. For a failure, name the root cause.")] = None,
+    lessons: Annotated[
+        list[_Lesson] | None, about("What to do or avoid next time. Each must make sense alone.")
+    ] = None,
+    findings: Annotated[GivenFindings, about(GUIDE)] = None,
+    category: Category = None,
+    briefing_id: BriefingId = None,
+    applied: Annotated[list[str] | None, about("The ids of the recalled lessons that you used.")] = None,
+    goal_id: Annotated[
+        str | None, about("A claimed goal's id, which closes it, or your own. By default, a new one.")
+    ] = None,
+    verdict: Annotated[
+        Verdict | None, about("For a goal with needs_verdict, or with hypothesis_id: did it come true?")
+    ] = None,
+    hypothesis_id: Annotated[str | None, about("The prediction that this task checked.")] = None,
+    aspiration_id: Annotated[str | None, about("The aspiration that it served. A claimed goal has its own.")] = None,
+    outcome_class: Annotated[
+        OutcomeClass, about("How much thought it deserves: routine for a chore that went as always.")
+    ] = "deep",
+    changed_files: Annotated[list[str] | None, about("The paths that you changed.")] = None,
+    skill: Annotated[str | None, about("The skill that did the work.")] = None,
+    cost_usd: Annotated[Dollars | None, about("What it cost.")] = None,
+    from_outside: FromOutside = False,
+    project: Project = None,
+    session_id: Annotated[str | None, about("As given to `recall`.")] = None,
+    conversation: Annotated[
+        GivenConversation, MAY_BE_JSON_TEXT, about("What the user and you said, in order and word for word.")
+    ] = None,
+    steps: Annotated[
+        GivenSteps, MAY_BE_JSON_TEXT, about("The tool calls that mattered, in order, those that failed too.")
+    ] = None,
+) -> Json:
+    """Report a task that has ended, well or badly, so that later work learns from it. Call it once for each task.
+    Read the answer's warnings: they name what had no effect."""
+    fields = {
+        "goal_id": goal_id or f"goal-{uuid.uuid4().hex[:12]}",
+        "title": title,
+        "status": status,
+        "summary": summary,
+        "findings": with_lessons(findings, lessons) if lessons else findings,
+        "category": category,
+        "briefing_id": briefing_id,
+        "applied": applied,
+        "verdict": verdict,
+        "hypothesis_id": hypothesis_id,
+        "aspiration_id": aspiration_id,
+        "outcome_class": outcome_class,
+        "changed_files": changed_files,
+        "skill": skill,
+        "cost_usd": cost_usd,
+        "origin": origin_of(from_outside),
+        "project": project_or_default(project),
+        "session_id": session_id,
+        "conversation": conversation,
+        "steps": steps,
+    }
+    warnings = await publish("goal.completed", id=uuid.uuid4().hex, **fields)
+    report = GoalCompleted.model_validate(fields)
+    warnings += [*_unusable_findings(report), *await _unknown_answers(report.findings)]
+    return {"goal_id": report.goal_id, "warnings": warnings}
+
+
+def _unusable_findings(report: GoalCompleted) -> Iterator[str]:
+    """Yield a warning for each kind of finding that the rest of the report leaves with no effect."""
+    found = report.findings
+    if found.stepping_stones and report.status != "failed":
+        yield "findings.stepping_stones has no effect, as the status is not failed"
+    for name in ("checks", "coverage"):
+        if getattr(found, name) and not report.changed_files:
+            yield f"findings.{name} has no effect without changed_files"
+
+
+async def _unknown_answers(findings: Findings) -> list[str]:
+    known = {question["name"] for question in await call("GET", "sparks")} if findings.answers else set()
+    return [
+        f"findings.answers.{name} has no effect, as no question has that name; `standing` lists them"
+        for name in findings.answers
+        if name not in known
+    ]
