@@ -44,5 +44,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_nothing_behind(tmp_path, embeddin
     assert {lesson["status"] for lesson in shown["lessons"]} == {"active", "merged", "contested", "quarantined"}
     assert shown["status"]["messages"]["done"] > shown["status"]["messages"]["duplicate"] == 9
     assert ["pnpm" in it for it in shown["told_after_a_correction"].values()] == [True, False]
+    fixed, denied, obeys = shown["told_at_calls"].values()
+    assert ("`SHOP_ENV=test`" in fixed, "block this command" in denied, obeys) == (True, True, "")
     assert shown["forgotten"]["removed"]["messages"] == 1
     assert (list(scratch.iterdir()), (tmp_path / "untouched").exists()) == ([], False)

@@ -21,6 +21,7 @@ from workers.interfaces.cli.belief_views import print_beliefs
 from workers.interfaces.cli.curation import print_check
 from workers.interfaces.cli.data import summary_of
 from workers.interfaces.cli.demo import story
+from workers.interfaces.cli.demo.calls import play_calls
 from workers.interfaces.cli.demo.correction import play_correction
 from workers.interfaces.cli.goals import print_goals
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
@@ -62,9 +63,11 @@ def demo(
             processes = ", ".join(read_service_file(home)["pids"])
             say(plain(f"Started in {time.monotonic() - started:.0f} s, with no API key: {processes}.", "dim"))
             service = Service(None)
-            shown = {"told_after_a_correction": play_correction(home, lambda: _drained(service))} | _play(
-                client, service
-            )
+            shown = {
+                "told_after_a_correction": play_correction(home, lambda: _drained(service)),
+                "told_at_calls": play_calls(home, service, lambda: _drained(service)),
+                **_play(client, service),
+            }
             if as_json:
                 print_json(shown | ({"home": str(home)} if stay else {}))
             if stay:
