@@ -34,7 +34,7 @@ from hotwash.hook.claude_code.entries import turns_in
 from hotwash.hook.completion import completion_of
 from hotwash.hook.transcript import read_entries
 from hotwash.json_input import MAX_MESSAGE_BYTES
-from hotwash.masking.languages import AFTER_THE_WORD
+from hotwash.masking.languages import AFTER_ITS_OWNER, AFTER_THE_WORD
 from hotwash.masking.tools import RULES
 from workers.admin.forget.quotes import Quotes
 from workers.beliefs.log_file import parse_log
@@ -154,7 +154,7 @@ def patterns() -> Iterator[Subject]:
     for path, tree in trees.items():
         for name, method in _uses(tree):
             uses[path if name.startswith("_") else None, name].add(method)
-    for source in (AFTER_THE_WORD, *(it for _, it in RULES)):  # These are compiled at first use.
+    for source in (AFTER_THE_WORD, AFTER_ITS_OWNER, *(it for _, it in RULES)):  # These are compiled at first use.
         yield _pattern_subject(f"hotwash/masking:{source[:40]!a}", re.compile(source), set())
     seen = set()
     for path, tree in trees.items():

@@ -41,7 +41,8 @@ def _mask_once(text: str) -> str:
     lower = text.lower()
     # Arguments go before names, whose rules would mask only the first word of a quoted password.
     text = named.mask_named(tools.mask_arguments(named.mask_tokens(text), lower), lower)
-    return dotted.mask_dotted(languages.mask_after_the_word(text, lower), lower)
+    text = languages.mask_after_its_owner(languages.mask_after_the_word(text, lower), lower)
+    return dotted.mask_dotted(text, lower)
 
 
 @lru_cache(maxsize=4096)

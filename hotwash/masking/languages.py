@@ -18,10 +18,15 @@ _HINTS = (*_WORDS, "pass", "pwd", "secret", "token", "key")
 AFTER_THE_WORD = rf"""(?x)(?i:{"|".join(map(re.escape, _WORDS))}
           | (?:password|passwd|pwd|secret|token|api[ _-]?key)(?=[ ]?[：＝是为為は]))
         (?:\\?["']|\*\*)?[ \u00a0]{{0,8}}
-        (?:(?P<sign>[:：=＝])(?:\*\*)? | (?:ist|lautet|es|est|is|är|er|to|[éè—是为為は는은]|[设改][置]?[为成])[:：]?)?
+        (?:(?P<sign>[:：=＝])(?:\*\*)? | (?:ist|lautet|est|es|is|är|er|to|[éè—是为為は는은]|[设改][置]?[为成])[:：]?)?
         [ \t]{{0,8}}
         (?:(?P<quote>\\?["'`]|[«„“「])(?P<quoted>[^\n"'`\\»“”」]{{1,200}}+)(?=\\?["'`»“”」])
           | (?P<bare>[^\s"'`\\«»\u0530-\uffff]{{1,4096}}+))"""
+# With words in between, as in "the password for staging is ...", only letters with digits count as one.
+AFTER_ITS_OWNER = r"""(?x)(?i:\b(?:password|passwort|kennwort|contraseña|senha|mot[ ]de[ ]passe|wachtwoord|пароль)
+        [ ](?:for|of|für|von|de|du|pour|para|do|da|voor|от|для)(?:[ ][\w@-]{1,40}+){1,3}?
+        (?::|[ ](?:is|ist|lautet|est|es|é|—))[ ])
+        (?P<value>(?=[!-~]{0,60}[0-9])(?=[!-~]{0,60}[a-z])[A-Za-z0-9][A-Za-z0-9!@#%^&*]{7,59}+)(?=[.,;]?(?:\s|$))"""
 _PLACEHOLDER = re.compile(r"\$[{(A-Z_]|[<{=]|\*+$|\[REDACTED|\[private|(?i:none|null|true|false|str|string)$")
 _LOOKS_LIKE_ONE = re.compile(r"(?=.*\d)(?!\d{1,4}[^\W\d]*$|\d{1,4}-).{6,}")
 _END_OF_A_VALUE = re.compile(r"""$|[\r\n"'`\\，。；]""")
@@ -48,6 +53,13 @@ def mask_after_the_word(text: str, lower: str) -> str:
             pieces += [text[copied:start], MASK]
             copied = position = start + len(value)
     return "".join([*pieces, text[copied:]])
+
+
+def mask_after_its_owner(text: str, lower: str) -> str:
+    """Mask each password that follows the word for one and what it is for. `lower` is the text in lower case."""
+    if not any(map(lower.__contains__, ("pass", "kennwort", "contraseña", "senha", "wachtwoord", "пароль"))):
+        return text
+    return re.compile(AFTER_ITS_OWNER).sub(lambda it: it[0].removesuffix(it["value"]) + MASK, text)
 
 
 def _is_password(match: re.Match[str], value: str) -> bool:

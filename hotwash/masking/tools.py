@@ -47,6 +47,12 @@ RULES = [
         "htpasswd",
         r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:-\w{1,4} ){0,4}(?:[^\s;&|]{1,200}+ ){1,2}(?=\S{1,200}+(?! [\w'\"]))",
     ),
+    _rule(
+        "configure set |config set ",
+        r"\bconfig(?:ure)? set (?:[^\s=]{0,200}[._:])?(?i:secret_access_key|session_token|authToken|_?auth|password) ",
+    ),
+    _rule("rabbitmqctl", r"TOOL (?:add_user|change_password) [\w.@-]{1,100}+ "),
+    _rule("chpasswd", r"\becho ['\"]?[\w.-]{1,60}+:", after=r"(?=['\"]? ?\| ?(?:sudo )?chpasswd)"),
     _rule("sqlplus|expdp|impdp", r"TOOL (?:-\w{1,10} ){0,3}\w{1,60}+/", after=r"(?<!/)"),
     _rule("ConvertTo-SecureString", r"TOOL (?:-String )?(?=\\?[\"'])"),
     _rule(
