@@ -7,9 +7,11 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.bench import goal
 from tests.support.busy import fill
 from tests.support.database import on_sqlite
+from workers.admin.browsing import count_waiting
 from workers.delivery.kinds import IMMEDIATE_LEARNING
 from workers.delivery.runner import JobFailed, PermanentFailure
 from workers.interfaces.dashboard import decisions, views
+from workers.lessons.lifecycle import amend, load_all
 
 HOSTILE = "<script>document.title='owned'</script><img src=x>\x1b[31m\u202e"
 PAGES = ["/", *(f"/ui/{it}" for it in ("goals", "lessons", "inbox", "calibration", "beliefs", "dead"))]
@@ -55,6 +57,32 @@ def test_every_link_leads_to_a_page_and_text_stays_text(make_diary):
     for search, found in [("PIN base", True), ("pin elephant", False), ("p%n", False), ("\0", False)]:
         for path in ("lessons", "goals"):
             assert ('class="empty"' not in browser.get(f"/ui/{path}", params={"q": search}).text) is found
+
+
+@pytest.mark.parametrize(
+    ("button", "retired"), [("Keep both", []), ("Keep guard-1", ["guard-2"]), ("Keep guard-2", ["guard-1"])]
+)
+def test_doubts_and_possible_conflicts_wait_in_the_inbox_until_they_are_decided(bench, button, retired):
+    bench.learn(goal("Always keep sessions in Redis.", "Always keep sessions in SQL.", "Never restart at noon."))
+    bench.post("lessons/guard-3/wrong", said_by="agent", reason="Noon is quiet.")
+    with bench.store.change("default") as change:
+        earlier, later, _ = load_all(change)
+        amend(change, earlier.id, yields_to=later.id)
+    browser = signed_in(bench)
+
+    def waiting(namespace="default"):
+        with bench.store.read() as connection:
+            return count_waiting(connection, namespace)["inbox"]
+
+    def press(label):
+        page = browser.get("/ui/inbox")
+        [form] = [it for it in page.text.split("<form")[1:] if f">{label}</button>" in it]
+        return browser.post(re.search(r'action="([^"]*)"', form)[1], data={"csrf": csrf_in(page), "back": "/ui/inbox"})
+
+    assert (waiting(), waiting("other")) == (2, 0)
+    assert "Noon is quiet." in press(button).text
+    assert "Nothing needs you." in press("It still holds").text
+    assert (waiting(), [it["id"] for it in bench.get("lessons", status="retired")]) == (0, retired)
 
 
 @on_sqlite

@@ -19,6 +19,7 @@ from workers.beliefs.tables import beliefs, events, links
 from workers.delivery.responses import Notice
 from workers.delivery.tables import dead_letters, messages, notices
 from workers.hypotheses.tables import hypotheses
+from workers.lessons.citations import is_in_doubt
 from workers.lessons.queries import as_lessons, holds_in
 from workers.lessons.responses import Lesson, LessonStatus
 from workers.lessons.rows import LessonRow
@@ -32,6 +33,13 @@ _MAX_WORDS = 10
 _PROJECT_CLUE_LENGTH = 150
 LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)
 PROPOSALS_IN_THE_INBOX = (ProposalStatus.PENDING, ProposalStatus.PROPOSED)
+_rival = lessons.alias("rival")
+_MAY_CONFLICT = (lessons.c.status == LessonStatus.ACTIVE) & (
+    select(_rival.c.id)
+    .where(_rival.c.id == lessons.c.yields_to, _rival.c.status == LessonStatus.ACTIVE)
+    .where(_rival.c.project.is_not_distinct_from(lessons.c.project))
+    .exists()
+)
 
 
 class Completion(NamedTuple):
@@ -113,6 +121,21 @@ def find_lessons(
     return as_lessons(connection, all_of(LessonRow, connection.execute(page)))
 
 
+def lessons_in_doubt(connection: Connection, namespace: str, *, limit: int) -> list[Lesson]:
+    """Return the latest of the lessons that are told with a warning."""
+    return _latest_lessons(connection, namespace, is_in_doubt(namespace), limit)
+
+
+def lessons_that_may_conflict(connection: Connection, namespace: str, *, limit: int) -> list[Lesson]:
+    """Return one lesson of each active pair that may conflict, the latest first. Its `yields_to` is the other."""
+    return _latest_lessons(connection, namespace, _MAY_CONFLICT, limit)
+
+
+def _latest_lessons(connection: Connection, namespace: str, which: ColumnElement[bool], limit: int) -> list[Lesson]:
+    latest = select(lessons).filter_by(namespace=namespace).where(which).order_by(lessons.c.id.desc()).limit(limit)
+    return as_lessons(connection, all_of(LessonRow, connection.execute(latest)))
+
+
 def find_beliefs(connection: Connection, namespace: str, search: str, *, offset: int, limit: int) -> list[list[Event]]:
     """Return the events of a page of the beliefs that match the search, the latest revised first."""
     judged = select(beliefs.c.node_id).where(beliefs.c.namespace == namespace, beliefs.c.event_id.is_not(None))
@@ -157,14 +180,16 @@ def goals_by_day(connection: Connection, namespace: str, *, today: date, days: i
 
 def count_waiting(connection: Connection, namespace: str) -> dict[str, int]:
     """Count what waits for an operator, under the keys `inbox` and `dead`."""
-    inbox = {
-        proposals: proposals.c.status.in_(PROPOSALS_IN_THE_INBOX),
-        lessons: lessons.c.status.in_(LESSONS_IN_THE_INBOX),
-        links: links.c.status == "likely",
-        beliefs: beliefs.c.is_escalated,
-    }
+    inbox = [
+        (proposals, proposals.c.status.in_(PROPOSALS_IN_THE_INBOX)),
+        (lessons, lessons.c.status.in_(LESSONS_IN_THE_INBOX)),
+        (lessons, lessons.c.yields_to.is_not(None) & _MAY_CONFLICT),
+        (lessons, is_in_doubt(namespace)),
+        (links, links.c.status == "likely"),
+        (beliefs, beliefs.c.is_escalated),
+    ]
 
     def count(table: Table, *conditions: ColumnElement[bool]) -> int:
         return connection.execute(select(func.count()).where(table.c.namespace == namespace, *conditions)).scalar_one()
 
-    return {"inbox": sum(count(table, waits) for table, waits in inbox.items()), "dead": count(dead_letters)}
+    return {"inbox": sum(count(table, waits) for table, waits in inbox), "dead": count(dead_letters)}

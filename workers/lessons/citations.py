@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, bindparam, select, union_all
+from sqlalchemy import ColumnElement, Connection, bindparam, select, union_all
 
+from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import citations, doubts, group_of, lessons
 from workers.store.sql import IDS, upsert
 from workers.store.transactions import Change
@@ -54,3 +55,8 @@ def flags_on(connection: Connection, lesson_ids: Collection[int]) -> dict[int, l
 def doubted_in(connection: Connection, namespace: str) -> set[int]:
     """Return the ids of a namespace's lessons that are in doubt."""
     return set(connection.scalars(_DOUBTED, {"namespace": namespace}))
+
+
+def is_in_doubt(namespace: str) -> ColumnElement[bool]:
+    """Return the condition that one of a namespace's lessons is told with a warning."""
+    return (lessons.c.status == LessonStatus.ACTIVE) & lessons.c.id.in_(_DOUBTED.params(namespace=namespace))

@@ -25,7 +25,8 @@ from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
 from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
-from workers.lessons.responses import LessonStatus
+from workers.lessons.responses import Lesson, LessonStatus
+from workers.lessons.rows import LessonRow
 from workers.reflect.proposals import proposals
 from workers.reflect.responses import Proposal, ProposalStatus
 from workers.store import clock
@@ -109,6 +110,9 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
         rows = (row for it in statuses for row in proposals.load(connection, namespace, status=it, limit=PER_PAGE))
         return list(map(proposals.as_report, rows))
 
+    def with_rivals(found: list[Lesson]) -> list[tuple[Lesson, LessonRow]]:
+        return [(it, lesson_queries.find_lesson(connection, namespace, str(it.yields_to))) for it in found]
+
     contested, quarantined = (
         browsing.find_lessons(connection, namespace, status=it, limit=PER_PAGE) for it in browsing.LESSONS_IN_THE_INBOX
     )
@@ -116,7 +120,9 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
         "inbox",
         approvals=with_status(*browsing.PROPOSALS_IN_THE_INBOX),
         decided=with_status(ProposalStatus.DEFERRED, ProposalStatus.ACCEPTED),
-        conflicts=[(it, lesson_queries.find_lesson(connection, namespace, str(it.yields_to))) for it in contested],
+        conflicts=with_rivals(contested),
+        rivals=with_rivals(browsing.lessons_that_may_conflict(connection, namespace, limit=PER_PAGE)),
+        doubted=browsing.lessons_in_doubt(connection, namespace, limit=PER_PAGE),
         quarantined=quarantined,
         links=links.list_links(connection, namespace, status="likely")[:PER_PAGE],
         escalated=belief_queries.list_beliefs(connection, namespace, escalated=True, limit=PER_PAGE),
