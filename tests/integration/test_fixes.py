@@ -89,6 +89,7 @@ def test_a_fix_gains_and_loses_by_being_followed_and_each_offer_is_recorded(benc
         bench.learn(run(*steps, session_id=session, goal_id=session))
     assert remedies(bench) == []
     assert [it["outcome"] for it in bench.decisions("e", "fixes")] == ["retired"]
+    assert bench.get("lessons/rb-1")["fix"] == {"worked": 2, "failed": 3}
     offers = [(it.followed, it.worked) for it in bench.rows(fix_offers)]
     assert offers == [(True, True), (False, None), (True, False), (True, False), (True, False)]
     failures = bench.rows(failed_calls)

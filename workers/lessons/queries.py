@@ -10,9 +10,9 @@ from hotwash.errors import NotFound
 from workers.delivery.tables import messages
 from workers.lessons.citations import flags_on
 from workers.lessons.commands.preview import preview
-from workers.lessons.responses import Evidence, Lesson, LessonDetail, LessonStatus, StatusChange
+from workers.lessons.responses import Evidence, FixRecord, Lesson, LessonDetail, LessonStatus, StatusChange
 from workers.lessons.rows import LessonRow
-from workers.lessons.tables import evidence, group_of, lesson_changes, lessons
+from workers.lessons.tables import evidence, fixes, group_of, lesson_changes, lessons
 from workers.store.rows import all_of, first_of
 from workers.store.sql import IDS
 
@@ -161,12 +161,14 @@ def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDeta
         .limit(MAX_EVIDENCE_SHOWN)
     )
     found = [Evidence(**it) for it in connection.execute(behind).mappings()]
+    record = connection.execute(select(*fixes.c["worked", "failed"]).filter_by(lesson_id=row.id)).mappings().first()
     return LessonDetail(
         **vars(as_lessons(connection, [row])[0]),
         evidence=found,
         wordings={member.name: member.text for member in merged},
         history=[StatusChange(**it) for it in connection.execute(changes).mappings()],
         commands=preview(connection, row, merged),
+        fix=FixRecord(**record) if record else None,
     )
 
 

@@ -98,6 +98,13 @@ class CommandMatches(BaseModel):
     """The latest of those that it would have hit."""
 
 
+class FixRecord(BaseModel):
+    """In how many runs a fix has worked, and in how many the same error came again."""
+
+    worked: int
+    failed: int
+
+
 class LessonDetail(Lesson):
     """A lesson with its evidence, its other wordings and its history."""
 
@@ -107,6 +114,8 @@ class LessonDetail(Lesson):
     history: list[StatusChange]
     commands: CommandMatches | None = None
     """None where it matches no command exactly."""
+    fix: FixRecord | None = None
+    """None unless it is the fix for a failed call."""
 
 
 LessonAction = Literal["retire", "restore", "approve", "split", "block", "unblock", "pin", "unpin"]

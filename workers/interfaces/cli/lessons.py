@@ -151,11 +151,11 @@ def show(
         ("holds", where_it_holds(lesson.project) + (", and is pinned" if lesson.pinned else "")),
         # The type is `success` for an uncertain goal and a stated lesson too.
         ("kind", lesson.kind + (", from a failure" if lesson.type == "failure" else "")),
-        ("status", f"{lesson.status}{reason}"),
+        ("status", lesson.status + (" and blocking" if lesson.blocking else "") + reason),
         *_command_rows(lesson),
         *(("flagged", note) for note in lesson.flags),
         ("support", lesson.support),
-        ("helped", f"in {lesson.helped} of {counted(lesson.outcomes, 'goal')} that were told it"),
+        *_record_rows(lesson),
         *(("also worded", f"{name}: {text}") for name, text in lesson.wordings.items()),
         *(("history", f"{when(it.at)}: {it.status}, as {it.reason}") for it in lesson.history),
         ("category", lesson.category),
@@ -165,6 +165,14 @@ def show(
         *(("evidence", _evidence_line(it)) for it in lesson.evidence),
     ]
     out.print(pairs(rows, indent=2))
+
+
+def _record_rows(lesson: LessonDetail) -> list[tuple[str, str]]:
+    helped = [("helped", f"in {lesson.helped} of {counted(lesson.outcomes, 'goal')} that were told it")]
+    if not (fix := lesson.fix):
+        return helped
+    worked = ("worked", f"in {fix.worked} of {counted(fix.worked + fix.failed, 'run')} that made this change")
+    return [worked, *(helped if lesson.outcomes else [])]
 
 
 def _command_rows(lesson: LessonDetail) -> list[tuple[str, str]]:

@@ -45,6 +45,7 @@ _SUBCOMMAND = re.compile(r"[a-z][a-z_:-]{1,30}")
 _RUNS_TESTS = re.compile(r"test|jest|mocha|rspec|phpunit|\btox\b|\bnox\b")
 _ONLY_LOUDNESS = re.compile(r"-v+\d?|-q+|--(?:verbose|verbosity|quiet|silent|tb|(?:no-)?colou?r|no-header|no-pager)")
 _HOW_TESTS_REPORT = re.compile(r"-[xvsq]+|-r[a-zA-Z]+|--(?:failfast|maxfail|durations|reporter)")
+_HOW_CURL_REPORTS = re.compile(r"-[sSiv]{1,4}|--show-error|--include")
 _LOUDNESS_VALUE = re.compile(r"\d|short|long|line|no|native|auto|always|never")
 _EDITING_TOOL = re.compile(r"(?i)edit|write|patch|replace|create_?file|insert")
 _REDIRECTION = re.compile(r"(?<![\d&<>=-])>>? ?(?!/dev/|&|\S{0,200}\.(?:log|out)\b)[\w./~$\"']")
@@ -261,6 +262,8 @@ def _invocation(command: Command, line: str, activated: str) -> Invocation:
             names, written = [*names, subcommand], [*written, subcommand]
             if subcommand not in _GROUPS:
                 break
+    if program == "curl":
+        words = [it for it in words if not _HOW_CURL_REPORTS.fullmatch(it)]
     action = " ".join(names).strip() or program
     return Invocation(
         *(action, _role(command, names), command.text, program, launcher, " ".join([launcher, *written])),

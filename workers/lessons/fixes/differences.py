@@ -22,6 +22,8 @@ _ABOUT_RIGHTS = re.compile(
 )
 _ABOUT_AN_ENVIRONMENT = re.compile(r"(?i)externally.managed|virtual ?env|\bvenv\b|PEP 668")
 _DOES_LESS = frozenset({"--deselect", "--ignore", "--dry-run", "--collect-only", "--co", "--list", "-h", "--grep"})
+_ONE_TIME = frozenset({"--otp", "--totp", "--mfa-code", "--token-code"})
+_ONLY_LOGS = re.compile(r"(?:\w+_)?(?:DEBUG|VERBOSE|LOG|LOG_?LEVEL|TRACE|BACKTRACE)|NO_COLOR|PYTHONUNBUFFERED")
 _PICKS_TESTS = frozenset({"-k", "-t", "-m", "-run", "--lf"})
 _PREPARES = re.compile(
     r"install|\b(?:add|sync|ci|update|upgrade|build\w*|compile|gen|generate|codegen|migrate|makemigrations|init|setup"
@@ -118,7 +120,14 @@ def _in_words(failed: Invocation, worked: Invocation, failure: Failure) -> Itera
     named = [it for it in added if failure.names(it[0].partition("=")[0]) and it[0].startswith("--")]
     if added:
         doing_less = _DOES_LESS | _PICKS_TESTS if failed.runs_tests else _DOES_LESS
-        is_fix = failed.role is Role.WORKS and not any(it[0].partition("=")[0] in doing_less for it in added)
+        is_fix = failed.role is Role.WORKS and not any(
+            it[0].partition("=")[0] in doing_less | _ONE_TIME for it in added
+        )
+        # In `git push --set-upstream origin topic`, the flag is of no use without this one task's branch.
+        operands = [it[0] for it in come if not is_flag(it[0])]
+        is_fix = is_fix and not any(
+            len(it) > 1 and failure.names(" ".join([*it, word])) for it in named for word in operands
+        )
         flags = shlex.join(word for it in (named or added) for word in (it[:1] if named and gone else it))
         fits = is_fix and (0 < len(named) <= _MAX_NAMED or len(added) == 1)
         yield Difference(Repair(Kind.ADD_FLAG, failed.action, flags), bool(named)) if fits else OTHER
@@ -191,7 +200,7 @@ def is_same_thing(old: str, new: str) -> bool:
 def _in_variables(failed: Invocation, worked: Invocation, failure: Failure) -> Iterator[Difference]:
     changed = [name for name, value in worked.variables.items() if failed.variables.get(name) != value]
     named = [it for it in changed if failure.names(it)]
-    if names := named or changed:
+    if names := named or [it for it in changed if not _ONLY_LOGS.fullmatch(it)]:
         new = " ".join(f"{it}={_quoted(worked.variables[it])}" for it in names)
         old = next((f"{it}={failed.variables[it]}" for it in names if it in failed.variables), "")
         repair = Repair(Kind.VARIABLE, failed.action, new, old, is_general=any(map(failure.blames, named)))

@@ -10,7 +10,7 @@ _RISKS = {
         r"""\b(?:sudo|doas|pkexec|chown|chgrp|setcap|usermod|runas)\b | \bsu\b(?!-) | --privileged | --cap-add
           | (?:-u|--user)[ =](?:root|0)\b | \broot@ | --allow-root | --unsafe-perm | \b(?:admin|superuser)\b(?![-./])
           | \bchmod\b.{0,200}(?:\b[0-7]?[0-7]{2}[2367]\b|\b[2467][0-7]{3}\b|\+\w{0,20}s|\b[ao]\+\w{0,20}w)
-          | docker\.sock""",
+          | docker\.sock | --as(?:-group)?[ =] | \bassume-role\b""",
         re.VERBOSE | re.IGNORECASE,
     ),
     "runs a download": re.compile(r"(?i)\b(?:curl|wget|iwr)\b.{0,200}\||(?:\$\(|<\()\s{0,9}(?:curl|wget)\b"),
@@ -19,7 +19,7 @@ _RISKS = {
           | (?<![a-z])(?:drop|delete|destroy|truncate|purge|prune|wipe|flush\w{0,20}|reset|overwrite
               |uninstall|remove)(?![a-z])
           | \bgit\ (?:clean|restore|checkout\ (?:.{0,200}\ )?(?:--|\.)(?:\ |$)|stash\ clear|branch\ .{0,200}-D)
-          | --hard\b | data-loss
+          | --hard\b | data-loss | \bmigrate:(?:re)?fresh\b | \bschema:load\b | \bdowngrade\b
           | \bdown\b.{0,200}\ (?:-v|--volumes)\b | \bpush\b.{0,200}\ \+\w | --mirror\b""",
         re.VERBOSE | re.IGNORECASE,
     ),
@@ -29,10 +29,15 @@ _RISKS = {
           | break.system.packages | no.?(?:verify|check|gpg|sandbox|audit|strict|lint|hooks|validat|ssl|frozen|deps)
           | verify\W{0,3}(?:false|0|no)\b | (?:strict|check|validat|ssl|lock)\w{0,20}\W{1,4}(?:false|no|off|0)\b
           | trusted.host | legacy.(?:peer|provider) | auto.approve | --allow- | safe\.directory | hooksPath | HUSKY=
+          | LEFTHOOK= | \bCI=(?:false|0)\b | -D\w{0,20}skip | \bgradlew?\b.{0,200}\ (?:-x|--exclude-task)\b
           | --exit-zero | pass.?with.?no.?tests | fail.under | \bsetenforce\b | --no-cov\b | -p\ no: | PYTHONHTTPSVERIFY
           | --(?:noconftest|deselect|fake)\b | \bcurl\b.{0,200}\ -[a-z]*k | \bcommit\b.{0,200}\ -n\b
           | update.?snapshot""",
         re.VERBOSE | re.IGNORECASE,
+    ),
+    # A build's mode, as in `--prod` or `NODE_ENV=production`, is no place.
+    "points at production": re.compile(
+        r"(?i)(?<![a-z])(?<!--)(?<!NODE_ENV=)(?<!--mode.)(?:prod|production|prd)(?![a-z])"
     ),
 }
 # Elsewhere `-f` names a file.
