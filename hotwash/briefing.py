@@ -5,13 +5,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from hotwash.experience import SHELL, OptionalName, as_output
+from hotwash.experience import SHELL, OptionalName, as_output, command_of
 from hotwash.fields import Category, Lenient, LongText, Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 100
+# Above the 128 KiB that Linux lets `bash -c` take. Prose is cut before it is searched, so it needs no limit of its own.
+MAX_COMMAND_LENGTH = 200_000
 
 
 class RecallRequest(Lenient):
@@ -106,6 +108,15 @@ class CheckRequest(Lenient):
     """A warning that this session has had is not given again."""
     agent: Name = DEFAULT_NAME
     namespace: Name = DEFAULT_NAME
+
+    @model_validator(mode="after")
+    def _is_short_enough_to_parse(self) -> Self:
+        if (length := len(command_of(self.tool or "", self.action))) > MAX_COMMAND_LENGTH:
+            raise ValueError(
+                f"is too long: the command has {length:,} characters, over the limit of {MAX_COMMAND_LENGTH:,}; "
+                "check it in parts"
+            )
+        return self
 
 
 class ActionCheck(BaseModel):

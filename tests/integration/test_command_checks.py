@@ -5,6 +5,7 @@ import json
 import pytest
 from sqlalchemy import select
 
+from hotwash.briefing import MAX_COMMAND_LENGTH
 from tests.integration.test_dashboard import signed_in
 from tests.integration.test_projects_in_interfaces import hotwash  # noqa: F401
 from tests.support.bench import goal
@@ -39,6 +40,16 @@ def test_a_blocking_rule_denies_what_breaks_it_and_nothing_else_with_no_search(b
     assert verdicts(bench, *kept) == ["allow"] * 4
     assert verdicts(bench, "terraform destroy", tool="Write") == ["allow"]
     assert verdicts(bench, "true; " * 2000 + "terraform destroy") == ["block"]
+
+
+@on_sqlite
+def test_a_command_over_the_limit_is_refused_unread_but_prose_is_not(bench):
+    blocking(bench, DESTROY)
+    longest = f"echo '{'x' * MAX_COMMAND_LENGTH}"[: MAX_COMMAND_LENGTH - 20] + "'; terraform destroy"
+    assert (len(longest), check(bench, longest)[0]) == (MAX_COMMAND_LENGTH, "block")
+    refused = bench.http.post("/v1/check", json={"action": f"{longest};", "tool": "bash"})
+    assert (refused.status_code, "limit of 200,000" in refused.text) == (422, True)
+    assert verdicts(bench, "Water the plants. " * 20_000, tool=None) == ["allow"]
 
 
 def test_a_warning_comes_once_in_a_session_even_after_a_briefing(bench):
@@ -119,12 +130,14 @@ def test_an_operator_sees_what_a_rule_matches_and_would_have_hit(bench, hotwash)
         return goal(steps=[{"tool": "bash", "input": it} for it in commands], **fields)
 
     hit = "terraform destroy -var 'a=<b>'"
-    bench.learn(ran("terraform plan", hit, project="shop", goal_id="g"), ran("terraform destroy", project="blog"))
+    bench.learn(ran("terraform plan", hit, hit, project="shop", goal_id="g"), ran("terraform destroy", project="blog"))
     bench.learn(goal(DESTROY, "Never guess a customer's address.", project="shop"))
     shown = json.loads(hotwash("lessons", "show", "guard-1", "--json"))["commands"]
-    assert (shown["matches"], shown["checked"], shown["hit"]) == (["`terraform destroy`"], 2, 1)
+    assert (shown["matches"], shown["checked"], shown["hit"]) == (["`terraform destroy`"], 3, 2)
     assert [(it["command"], it["goal_id"]) for it in shown["recent"]] == [(hit, "g")]
-    assert hit in hotwash("lessons", "show", "guard-1")
+    bench.post("lessons/guard-1/block")
+    printed = hotwash("lessons", "show", "guard-1")
+    assert (hit in printed, "active and blocking" in printed) == (True, True)
     assert "no exact command" in hotwash("lessons", "show", "guard-2")
     page = signed_in(bench).get("/ui/lessons/guard-1").text
-    assert ("1 of 2 recent commands" in page, "a=&lt;b&gt;" in page) == (True, True)
+    assert ("2 of 3 recent commands" in page, "a=&lt;b&gt;" in page) == (True, True)

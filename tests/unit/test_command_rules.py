@@ -10,7 +10,7 @@ from workers.lessons.commands.matches import Fit, commands_in
 SUPPORT = Path(__file__).parents[1] / "support"
 CASES = [
     block.splitlines()
-    for name in ("command_rules.txt", "command_rules_later.txt")
+    for name in ("command_rules.txt", "command_rules_later.txt", "command_rules_near.txt")
     for block in (SUPPORT / name).read_text().split("\n\n")[1:]
 ]
 

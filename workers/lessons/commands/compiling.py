@@ -104,7 +104,9 @@ class _Reader:
             drafts, advice = len(self.drafts), len(self.advice)
             if self._read_clause(clause, opening, self.advice[first_advice:]):
                 latest = [*self.drafts[drafts:], *self.advice[advice:]]
-            elif phrases.ALLOWS.search(clause) and not self.outline.mentions(clause):
+            elif phrases.ADAPTS_IT.match(clause) or (
+                phrases.ALLOWS.search(clause) and not self.outline.mentions(clause)
+            ):
                 for draft in self.drafts[first_draft:] or self.drafts:
                     draft.limits.append(clause)
             elif phrases.PROHIBITS.search(clause):

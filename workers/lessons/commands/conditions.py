@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from workers.lessons.commands.shapes import Call
 
 _LIMITS_NOTHING = re.compile(
-    r"\b(?:(?:in|for|on|inside|within|across) (?:this|the|our|my) (?:whole )?"
+    r"\b(?:(?:(?:in|inside|within) (?:this|the|our|my) whole|(?:in|for|on|inside|within|across) (?:this|the|our|my)) "
     r"(?:repo|repository|project|codebase|monorepo|workspace|machine|team|shell|terminal)"
     r"|under any circumstances?|for any reason|no matter what|from now on|going forward|in (?:the )?future|next time"
     r"|at all(?: times)?|every time|each time|by hand|on (?:your|its) own|by (?:itself|yourself)|in general|as a rule"

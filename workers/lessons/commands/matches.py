@@ -47,12 +47,12 @@ class Match:
 
     def _offending(self, layers: Layers) -> Call | None:
         for call in layers:
-            act = next((it for it in self.acts if it.fits(call) and not call.does_nothing(it)), None)
+            act = next((it for it in self.acts if _is_done_by(it, call)), None)
             # "Use `git push`, not `git push -f`" does not excuse the second for being a case of the first.
             if any(it.fits(call) and not (act and it.covers(act)) for it in self.instead):
                 return None
             if act:
-                return call
+                return None if any(_is_as_good(call, it, act) for it in self.instead) else call
         return None
 
     def in_words(self) -> str:
@@ -108,6 +108,20 @@ class Rule:
 def commands_in(line: str) -> list[Layers]:
     """Read a shell line into what rules are matched against."""
     return [calls_in(it) for it in parse_shell(line)]
+
+
+def _is_done_by(act: Shape, call: Call) -> bool:
+    is_a_guess = not act.program and bool(act.flags & call.guessed)
+    return act.fits(call) and not is_a_guess and not call.does_nothing(act)
+
+
+def _is_as_good(call: Call, advised: Shape, act: Shape) -> bool:
+    """Whether a call installs the advised program, or runs an environment's own `python` where `python3` is advised."""
+    if advised.program == act.program or act.subcommands or act.flags:
+        return False
+    has_an_environment = bool(call.path) or any(it.endswith(" run") for it in call.wrappers)
+    is_a_version = family(advised.program) == act.program and not act.path
+    return call.installs(advised.program) or (is_a_version and has_an_environment)
 
 
 def _listed(shapes: Sequence[Shape], joint: str) -> str:

@@ -26,7 +26,7 @@ _NEVER = (
 _CONTRAST = r"(?:not|instead of|rather than|over|in place of)"
 SENTENCE_END = re.compile(r" [.!]+(?: |$)|\n|(?<= \?) ")
 CLAUSE_END = re.compile(
-    rf"(?: |^)(?:[;:()—–]|--?)(?: |$)| , (?!(?:or |nor |and )?{_ANY}(?:$| [,;]| or | and | nor | in | on ))"
+    rf"(?: |^)(?:(?:[;:()—–]|--?)(?: |$))+| , (?!(?:or |nor |and )?{_ANY}(?:$| [,;]| or | and | nor | in | on ))"
     rf"| (?=(?:because|since|as (?:it|they|that|this)|so|which|otherwise|or (?:it|they|you|the \w+ will)|but) )"
     rf"| (?:and )?(?=(?:instead of|rather than|in place of|over) {_FILLER}(?:{_RUN} )?{_ANY})"
     rf"|(?<=>) (?:and )?(?=(?:not|never) {_FILLER}{_ANY})| and (?={_NEVER} |always |use )"
@@ -78,6 +78,10 @@ ALLOWS = re.compile(
     r"^(?:but )?(?:except|unless|only (?:if|when))\b|\bexception\b(?<!no exception)"
     r"|(?:'s|\bis|\bare) (?:fine|ok|okay|allowed)\b"
 )
+ADAPTS_IT = re.compile(
+    r"(?:(?:always|just|please) ){0,3}(?:give|pass|pipe|redirect|limit|scope|point|prefix|wrap) (?:it|its|them)\b"
+)
+"""As in "give it a path": the command is still to be run, in a way that no match can tell."""
 PROHIBITS = re.compile(r"\b(?:never|don't|dont|do not|must not|mustn't|should not|shouldn't|avoid)\b")
 REWORDED = (
     (re.compile(r"\b(?:don't|do not|never) forget to\b"), "always"),

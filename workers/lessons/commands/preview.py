@@ -34,7 +34,11 @@ def preview(connection: Connection, lesson: LessonRow, merged: Sequence[LessonRo
             if rule.fit(commands_in(recent.command)) is Fit.BREAKS:
                 hits.append(recent.model_copy(update={"command": shorten(recent.command, _MAX_SHOWN_LENGTH)}))
         checked += 1
-    return CommandMatches(matches=rule.in_words(), checked=checked, hit=len(hits), recent=hits[:MAX_HITS])
+    distinct: dict[str, RecentCommand] = {}
+    for it in hits:
+        distinct.setdefault(it.command, it)
+    shown = list(distinct.values())[:MAX_HITS]
+    return CommandMatches(matches=rule.in_words(), checked=checked, hit=len(hits), recent=shown)
 
 
 def _recent_commands(connection: Connection, lesson: LessonRow) -> Iterator[RecentCommand]:

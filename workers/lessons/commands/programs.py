@@ -73,8 +73,15 @@ FLAGS_WITH_A_VALUE = {
     "alembic": _set("-c --config"),
 }
 """Flags that may stand before a subcommand."""
+USUAL_LONG_FLAGS = _pairs("-f=--force -y=--yes")
+HAVE_THE_USUAL_FLAGS = _set("git rm cp mv ln gzip npm npx pnpm pip apt apt-get dnf yum brew conda mamba")
+"""Any other program's `-f` counts as `--force` only for a rule that names that program."""
+ONLY_LIST = frozenset(
+    {"git stash list", "git stash show", "git worktree list", "git submodule status", "git remote show"}
+    | {"terraform state list", "terraform state show", "terraform workspace list", "terraform workspace show"}
+)
+"""A rule against `git stash` does not mean these."""
 LONG_FLAGS = {
-    "": _pairs("-f=--force -y=--yes"),
     "rm": _pairs("-r=--recursive -R=--recursive"),
     "cp": _pairs("-r=--recursive -R=--recursive"),
     "chmod": _pairs("-R=--recursive"),
@@ -94,19 +101,26 @@ LONG_FLAGS = {
     "git clean": _pairs("-n=--dry-run"),
     "git pull": _pairs("-r=--rebase"),
     "git rebase": _pairs("-i=--interactive"),
+    "git grep": _pairs("-f=--file"),
+    "git config": _pairs("-f=--file"),
     "git branch": _pairs("-d=--delete"),
     "npm": _pairs("-g=--global -D=--save-dev -E=--save-exact"),
     "pnpm": _pairs("-g=--global -D=--save-dev -E=--save-exact -r=--recursive -F=--filter"),
-    "pip": _pairs("-U=--upgrade -e=--editable -r=--requirement"),
+    "pip": _pairs("-f=--find-links -U=--upgrade -e=--editable -r=--requirement"),
     "cargo": _pairs("-r=--release -p=--package"),
     "docker": _pairs("-a=--all -d=--detach"),
+    "docker build": _pairs("-f=--file"),
+    "docker logs": _pairs("-f=--follow"),
+    "docker ps": _pairs("-f=--filter"),
+    **{f"docker {it}": _pairs("-f=--force") for it in ("rm", "rmi", "system")},
     "docker compose": _pairs("-v=--volumes -f=--file"),
     "kubectl": _pairs("-n=--namespace -A=--all-namespaces -f=--filename"),
     "helm": _pairs("-n=--namespace -f=--values"),
-    "apt": _pairs("--assume-yes=--yes"),
-    "apt-get": _pairs("--assume-yes=--yes"),
+    "make": _pairs("-f=--file"),
+    "apt": _pairs("-f=--fix-broken --assume-yes=--yes"),
+    "apt-get": _pairs("-f=--fix-broken --assume-yes=--yes"),
 }
-"""For every program, for one, or for one of its subcommands."""
+"""For one program, or for one of its subcommands."""
 FULL_WORDS = {
     "npm": _pairs("i=install add=install t=test rm=uninstall remove=uninstall run-script=run"),
     "pnpm": _pairs("i=install t=test rm=remove"),

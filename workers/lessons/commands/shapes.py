@@ -13,10 +13,11 @@ from workers.lessons.commands import programs
 _VERSION = re.compile(r"(?:(?<=^python)|(?<=^pip))[0-9.]+")
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:py|sh|js|mjs|ts|rb|pl|php)")
-_STANDS_FOR_ANYTHING = re.compile(r"…|\.\.\.|\$.*|.*\[REDACTED\].*", re.DOTALL)
+_STANDS_FOR_ANYTHING = re.compile(r"…|\.\.\.|\$(?!\{?(?:HOME|PWD)\b).*|.*\[REDACTED\].*", re.DOTALL)
 _CLUSTER = re.compile(r"-([A-Za-z]{1,8})(\d*|\.\w+)")
 _SWITCHED_OFF = frozenset({"false", "none"})
 _DOES_NOTHING = frozenset({"--help", "-help", "--dry-run", "--dryrun"})
+_NO_FOLDER = frozenset({"", ".", "..", "~", "$HOME", "$PWD"})
 _MOST_SUBCOMMANDS = 4
 
 
@@ -34,6 +35,8 @@ class Shape:
     """Each as `NAME=value`, or as `NAME` for any value."""
     wrappers: frozenset[str] = frozenset()
     piped: bool = False
+    path: str = ""
+    """The program with its folder, where the rule names one, as in `.venv/bin/pytest`."""
 
     def joined_with(self, option: "Shape") -> "Shape":
         """Return this shape with another's flags, values and variables too."""
@@ -51,7 +54,7 @@ class Shape:
         operands = tuple((word, False) for word in other.subcommands)
         values = other.values | set(other.subcommands)
         return self.fits(
-            Call(other.program, operands, other.flags, values, other.variables, other.wrappers, other.piped)
+            Call(other.program, operands, other.flags, values, other.variables, other.wrappers, other.piped, other.path)
         )
 
     def fits(self, call: "Call") -> bool:
@@ -65,6 +68,7 @@ class Shape:
             and self.variables <= call.variables
             and self.wrappers <= call.wrappers
             and call.piped >= self.piped
+            and (not self.path or _may_be_one_file(self.path, call.path))
             and _starts_with(call.operands, self.subcommands)
         )
 
@@ -81,12 +85,29 @@ class Call:
     variables: frozenset[str]
     wrappers: frozenset[str]
     piped: bool
+    path: str = ""
+    """The program's file, where the call does not leave that to the PATH."""
     folder: str = ""
+    guessed: frozenset[str] = frozenset()
+    """The long flags that a short one stands for in most programs, while this program is not known."""
 
     def does_nothing(self, named: Shape) -> bool:
-        """Whether it only asks for help, a version or a dry run, which the rule does not speak of."""
+        """Whether it only asks for help, a version, a list or a dry run, which the rule does not speak of."""
+        words = tuple(word for word, _ in self.operands[:2])
+        if len(named.subcommands) == 1 and " ".join((self.program, *words)) in programs.ONLY_LIST:
+            return True
         asks_for_a_version = not self.operands and self.flags in ({"--version"}, {"-v"}, {"-h"})
         return not self.flags & named.flags & _DOES_NOTHING and (asks_for_a_version or bool(self.flags & _DOES_NOTHING))
+
+    def installs(self, program: str) -> bool:
+        """Whether all that it does is to install this program, as `npm install -g pnpm` does."""
+        return [word.partition("@")[0] for word, _ in self.operands] == ["install", program]
+
+
+def _may_be_one_file(named: str, called: str) -> bool:
+    """Whether one path ends in the other. The folder that a call starts in is not known."""
+    ours, theirs = ([it for it in reversed(path.split("/")) if it not in _NO_FOLDER] for path in (named, called))
+    return bool(theirs) and all(family(a) == family(b) for a, b in zip(ours, theirs, strict=False))
 
 
 def family(program: str) -> str:
@@ -94,12 +115,13 @@ def family(program: str) -> str:
     return _VERSION.sub("", program)
 
 
-def long_flag(flag: str, program: str, words: Sequence[str]) -> str:
-    """Return the one spelling that a flag is compared in."""
+def long_flag(flag: str, program: str, words: Sequence[str], *, guess: bool = True) -> str:
+    """Return the one spelling that a flag is compared in. With `guess`, `-f` is `--force` unless more is known."""
     program = family(program)
     if program in programs.LONG_FLAGS_HAVE_ONE_DASH:
         return flag.replace("--", "-", 1)
-    tables = (programs.LONG_FLAGS.get(it, {}) for it in (" ".join((program, *words[:1])), program, ""))
+    tables = [programs.LONG_FLAGS.get(it, {}) for it in (" ".join((program, *words[:1])), program)]
+    tables += [programs.USUAL_LONG_FLAGS] if guess or program in programs.HAVE_THE_USUAL_FLAGS else []
     return next((table[flag] for table in tables if flag in table), flag)
 
 
@@ -111,11 +133,14 @@ def calls_in(command: Command) -> list[Call]:
         name, *words = wrapper.split()
         operands = tuple((word, False) for word in (*words, command.program) if not word.startswith("-"))
         flags = frozenset(word for word in words if word.startswith("-"))
-        calls.append(Call(name, operands, flags, frozenset([command.program]), variables, outer, piped=False))
+        path = _file(next((it for it in command.text.split() if program_name(it) == name), name), command)
+        calls.append(Call(name, operands, flags, frozenset([command.program]), variables, outer, False, path))
         outer |= {family(wrapper)}
-    calls.append(_call(command.program, command.arguments, variables, outer, command.piped))
+    call = _call(command.program, command.arguments, variables, outer, command.piped)
+    calls.append(replace(call, path=_file(command.path, command)))
     if script := _script_in(command):
-        calls.append(_call(script, command.arguments[1:], variables, outer, command.piped))
+        call = _call(script, command.arguments[1:], variables, outer, command.piped)
+        calls.append(replace(call, path=posixpath.join(command.folder or "", command.arguments[0])))
     if command.program in programs.PACKAGE_SCRIPTS and calls[-1].operands[:1] and calls[-1].operands[0][0] == "run":
         calls.append(replace(calls[-1], operands=calls[-1].operands[1:]))
     elif command.program in programs.PACKAGE_SCRIPTS - {"npm"} and programs.PROGRAMS.intersection(
@@ -139,9 +164,14 @@ def shape_of(command: Command, text: str) -> Shape:
     if call.program in programs.PACKAGE_SCRIPTS and subcommands[:1] == ["run"]:
         subcommands = subcommands[1:] or subcommands
     variables = frozenset(variable(name, value) for name, value in command.variables.items())
-    return Shape(
-        text, call.program, tuple(subcommands), call.flags, frozenset(values), variables, call.wrappers, call.piped
-    )
+    written = command.arguments[0] if script else command.path
+    path = written if "/" in posixpath.normpath(written) else ""
+    named = (call.program, tuple(subcommands), call.flags, frozenset(values), variables, call.wrappers, call.piped)
+    return Shape(text, *named, path)
+
+
+def _file(word: str, command: Command) -> str:
+    return posixpath.normpath(posixpath.join(command.folder or "", word)) if "/" in word else ""
 
 
 def variable(name: str, value: str) -> str:
@@ -187,10 +217,12 @@ def _call(
     if program == "git" and words[:1] == ["push"]:
         written += ["--force" for word in words if word.startswith("+")]
         values = {it.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/") for it in values}
+    long_flags = frozenset(long_flag(it, program, words) for it in written)
     return Call(
         program=program,
         operands=tuple(operands),
-        flags=frozenset(long_flag(it, program, words) for it in written),
+        flags=long_flags,
+        guessed=long_flags - {long_flag(it, program, words, guess=False) for it in written},
         values=frozenset(posixpath.normpath(it) if "/" in it else it for it in values),
         variables=variables
         | {it for word in words if (found := ASSIGNMENT.fullmatch(word)) for it in (word, found[1])},
