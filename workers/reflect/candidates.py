@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Literal
+
+from pydantic import BaseModel
 
 from workers.activity.history import Session
 from workers.lessons.extract.cues import OPENING_LENGTH
@@ -30,6 +33,26 @@ _CRITICAL = re.compile(
 _SHARED = re.compile(r"(?i)\b(?:prod|production|migrations?|schemas?|payments?|permissions?|customers?|firewall)\b")
 
 
+class Topic(StrEnum):
+    """What a look over an agent's work asks about. It begins the label of each candidate that it finds."""
+
+    SPENDING = "spending"
+    CHEAPER_MODEL = "cheaper-model"
+    CONTEXT = "context"
+    SKILL_AVOIDED = "skill-avoided"
+    SKILL_REWORKED = "skill-reworked"
+    PREFERENCE = "preference"
+    PRACTICE = "practice"
+    PURPOSE = "purpose"
+
+
+class PurposeEdit(BaseModel):
+    """A new description for an agent, and the version that it was drafted against."""
+
+    text: str
+    replaces: int
+
+
 class Candidate(Idea):
     """An idea that may become a proposal, with what the gates need to judge it.
 
@@ -51,9 +74,17 @@ class Candidate(Idea):
     cadence_days: int | None = None
     is_for_operator: bool = False
     """Only the operator can make its change."""
+    topic: Topic | None = None
+    is_refuted: bool = False
+    """The language model cited records that do not exist, or do not hold what it says."""
+    lesson: str = ""
+    """With this, it ends in the bank and not in a proposal."""
+    purpose: PurposeEdit | None = None
+    """Accepting it makes this edit, and files no goal."""
 
     @property
     def is_procedure(self) -> bool:
+        """Whether it proposes to make a skill of a manual procedure."""
         return PROCEDURE_TAG in self.tags
 
 

@@ -57,6 +57,7 @@ def _remove(removal: Removal) -> None:
         return
     records.collect_texts(removal)
     shared_records.pass_on_shared_records(removal)
+    ledger.withdraw_conclusions(removal)
     records.remove_what_rests_on_them(removal)
     ledger.withdraw_observations(removal)
     if agent := removal.scope.whole_agent:

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import select, update
+from sqlalchemy import select, tuple_, update
 
+from workers.activity.tables import activity
 from workers.admin.forget.quotes import Quotes, strings_in
 from workers.admin.forget.scope import Removal
+from workers.delivery.tables import messages, trail
 from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning, slug
 from workers.judgement.words import digest
+from workers.lessons.bank.withdrawal import withdraw_evidence
+from workers.lessons.tables import evidence, lessons
 from workers.reflect.candidates import PROCEDURE_PREFIX
+from workers.reflect.proposals import memory
 from workers.reflect.rows import LedgerPatternRow, ProposalRow
 from workers.reflect.tables import observations, offers, patterns, proposals
 from workers.store.rows import all_of
@@ -45,6 +50,31 @@ def withdraw_observations(removal: Removal) -> None:
                 _reword(removal, pattern, texts[0])
             else:
                 removal.delete(patterns, patterns.c.id == pattern.id)
+
+
+def withdraw_conclusions(removal: Removal) -> None:
+    """Delete the lessons and proposals that reflection drew from the messages' work.
+
+    Their wording may rest on any one of their sources, and no quote would show it.
+    """
+    connection, namespace = removal.change.connection, removal.scope.namespace
+    drawn = (
+        select(lessons.c.id, trail.c.message_id, trail.c.outcome, removal.scope.its_messages)
+        .join_from(trail, messages)
+        .join(lessons, (lessons.c.name == trail.c.record_id) & (lessons.c.namespace == namespace))
+        .where(messages.c.namespace == namespace, trail.c.step == memory.STEP)
+    )
+    sources = connection.execute(drawn).all()
+    worded = {lesson for lesson, _, outcome, _ in sources if outcome in memory.NEW_LESSON}
+    touched = {lesson for lesson, _, _, is_going in sources if is_going} & worded
+    for page in in_pages((lesson, message_id) for lesson, message_id, _, _ in sources if lesson in touched):
+        is_drawn = tuple_(evidence.c.lesson_id, evidence.c.message_id).in_(page)
+        removal.note_lessons(withdraw_evidence(removal.change, is_drawn))
+    going = set(connection.scalars(select(activity.c.id).where(activity.c.message_id.in_(removal.message_ids))))
+    for row in all_of(ProposalRow, connection.execute(select(proposals).filter_by(namespace=namespace))):
+        if row.candidate.get("topic") and going.intersection(row.candidate["records"]):
+            removal.delete(proposals, proposals.c.id == row.id)
+            removal.delete(offers, offers.c.agent == row.agent, offers.c.label == row.label)
 
 
 def _reword(removal: Removal, pattern: LedgerPatternRow, text: str) -> None:

@@ -8,13 +8,11 @@ from typing import Any
 from workers.activity.history import History
 from workers.activity.recording import COST, GOAL
 from workers.judgement.meaning import slug
-from workers.judgement.procedures import BY_HAND
 from workers.judgement.sentences import shorten
-from workers.lessons.extract import cues
-from workers.lessons.extract.extraction import is_specific
+from workers.lessons.extract.extraction import is_prescriptive, is_specific
 from workers.reflect import candidates
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
-from workers.reflect.ledger.extract import Kind, is_good_news
+from workers.reflect.ledger.extract import Kind, names_harm
 from workers.reflect.ledger.ledger import SPIKE_LABEL, ObservedPattern
 from workers.reflect.problems import without_amounts
 from workers.reflect.responses import Idea, Tier
@@ -92,7 +90,16 @@ def _candidate(
         idea = _spikes(rows, history)
     else:
         idea = _trouble(pattern, rows, history, seen, is_graduate=is_graduate)
+        if is_graduate and not idea.consequence:
+            fields["lesson"] = _advice(rows[-1])
     return Candidate(**fields | idea.model_dump(exclude_unset=True))
+
+
+def _advice(row: ObservationRow) -> str:
+    """Return an observation as a lesson if it says what to do, and else nothing."""
+    if row.fix:
+        return f"{sentence(row.text)} {sentence(row.fix)}"
+    return sentence(row.text) if is_prescriptive(row.text) and is_specific(row.text) else ""
 
 
 def _trouble(
@@ -108,7 +115,7 @@ def _trouble(
         f"failed {counted(len(failed), 'goal')}{f' that cost {dollars(cost)}' if cost else ''}" if failed else "",
         f"blocked the work {counted(kinds[Kind.BLOCKER], 'time')}" if kinds[Kind.BLOCKER] else "",
     ]
-    if not any(harms) and any(_names_harm(row.text) for row in rows):
+    if not any(harms) and any(names_harm(row.text) for row in rows):
         harms = [f"got in the way {counted(len(rows), 'time')}"]
     tier: Tier = 2 if is_graduate or candidates.touches_shared_systems(text, fix or "") else 1
     with_skill = f", each time with the skill {skills.pop()}" if len(skills) == 1 and None not in skills else ""
@@ -121,11 +128,6 @@ def _trouble(
         consequence=f"It {' and '.join(filter(None, harms))}." if any(harms) else "",
         change=sentence(fix) if fix else investigation,
     )
-
-
-def _names_harm(text: str) -> bool:
-    rest = "" if is_good_news(text) else cues.ALL_CLEAR.sub("", text)
-    return any(cue.search(rest) for cue in (cues.TROUBLE, cues.PROBLEM, cues.DEFECT, cues.HINDRANCE, BY_HAND))
 
 
 def _spikes(rows: Sequence[ObservationRow], history: History) -> Idea:

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from hotwash.findings import Procedure
 from hotwash.messages import GoalCompleted, Message, SessionClosed
-from workers.judgement.procedures import MIN_STEPS, manual_procedures, ordered_procedures
+from workers.judgement.procedures import BY_HAND, MIN_STEPS, manual_procedures, ordered_procedures
 from workers.judgement.sentences import paragraphs, shorten
 from workers.judgement.words import is_placeholder, terms
 from workers.lessons.extract import cues
@@ -17,7 +17,7 @@ from workers.lessons.extract.quarantine import addresses_the_model, is_pasted, w
 MAX_TEXT_LENGTH = 300
 MAX_NOTES_OF_A_KIND = 50
 _MAX_SUMMARY_LENGTH = 20_000
-_EXTERNAL_MARK = re.compile(r"(?i)\[origin: ?external\]")
+EXTERNAL_MARK = re.compile(r"(?i)\[origin: ?external\]")
 _BLOCKED = re.compile(r"(?i)(?<!not )(?<!longer )\bblocked (?:on|by)\b|^blocker:")
 _NOT_BLOCKED = re.compile(
     r"(?i)(?:there (?:were|are|was) |(?:I|we) (?:had|hit|found|have) )?(?:(?:no|zero) (?:\w+ ){0,2}"
@@ -71,6 +71,12 @@ def is_good_news(text: str) -> bool:
     return bool(_DONE.search(text)) and not _RESERVATION.search(text)
 
 
+def names_harm(text: str) -> bool:
+    """Whether a text speaks of trouble, or of work that had to be done by hand."""
+    rest = "" if is_good_news(text) else cues.ALL_CLEAR.sub("", text)
+    return any(cue.search(rest) for cue in (cues.TROUBLE, cues.PROBLEM, cues.DEFECT, cues.HINDRANCE, BY_HAND))
+
+
 def _is_empty(text: str) -> bool:
     """Whether a text only says that there is nothing to report.
 
@@ -93,7 +99,7 @@ def _with_origin(note: Note, message: GoalCompleted | SessionClosed) -> Note:
     """Cut a note's texts to one line each, and mark it as external where it may come from outside."""
     texts = [note.text, note.fix or "", *note.steps]
     is_tool_output = isinstance(message, GoalCompleted) and bool(note.fix and is_pasted(note.fix, message))
-    is_marked = any(map(_EXTERNAL_MARK.search, texts)) or addresses_the_model(*texts)
+    is_marked = any(map(EXTERNAL_MARK.search, texts)) or addresses_the_model(*texts)
     return replace(
         note,
         text=_one_line(note.text),
@@ -104,7 +110,7 @@ def _with_origin(note: Note, message: GoalCompleted | SessionClosed) -> Note:
 
 
 def _one_line(text: str) -> str:
-    return shorten(" ".join(_EXTERNAL_MARK.sub("", text[: 4 * MAX_TEXT_LENGTH]).split()) or text, MAX_TEXT_LENGTH)
+    return shorten(" ".join(EXTERNAL_MARK.sub("", text[: 4 * MAX_TEXT_LENGTH]).split()) or text, MAX_TEXT_LENGTH)
 
 
 def _sentences(text: str) -> list[str]:
@@ -120,7 +126,7 @@ def _reported(kind: Kind, text: str, lessons: Sequence[str]) -> Note:
     first, *rest = _sentences(text) or [text]
     own = [it for it in rest if _is_remedy(it) or cues.OPENING_COMMAND.search(it)]
     problem = " ".join([first, *(it for it in rest if it not in own)])
-    if _EXTERNAL_MARK.search(text):
+    if EXTERNAL_MARK.search(text):
         problem += " [origin: external]"
     words = set(terms(problem))
     related = (it for it in lessons if len(words & set(terms(it))) >= _SHARED_TERMS_OF_A_FIX and is_prescriptive(it))

@@ -28,6 +28,8 @@ NUDGE_EVERY = timedelta(days=7)
 _TITLE_FILLER = frozenset(terms("fix make skill routine improve find failed"))
 
 Reader = Callable[[Sequence[Session]], Sequence[Message]]
+Measurer = Callable[[datetime], Sequence[Candidate]]
+"""Returns what the rules find in the work since a moment."""
 
 
 class AcceptedProposal(NamedTuple):
@@ -75,7 +77,7 @@ def next_in_turn(accepted: Sequence[AcceptedProposal], *, after: AcceptedProposa
 
 
 def check(
-    row: AcceptedProposal, history: History, patterns: Sequence[ObservedPattern], read: Reader
+    row: AcceptedProposal, history: History, patterns: Sequence[ObservedPattern], read: Reader, measure: Measurer
 ) -> FollowUpResult | None:
     """Judge whether a proposal has worked, by its success signal or else by the absence of its pattern.
 
@@ -93,12 +95,24 @@ def check(
         if signal.is_met_by(observed):
             return FollowUpResult(row, True, f"Its success signal is met: {signal.report(observed)}.")
         return FollowUpResult(row, False, f"Its success signal is not met: {signal.report(observed)}.")
+    if candidate.purpose:
+        return FollowUpResult(row, True, "The agent's description was changed.")
+    if candidate.topic:
+        is_time = len(later) >= SESSIONS_CHECKED and history.now - row.accepted_at >= RESOLVES_AFTER
+        return _measured_again(row, measure(row.accepted_at)) if is_time else None
     checked = later[-SESSIONS_CHECKED:]
     if len(checked) < SESSIONS_CHECKED or _is_present(row, checked, history, patterns):
         return None
     if not _is_same_area(candidate, checked, history, read):
         return None
     return absence(row, cadence_days=candidate.cadence_days, now=history.now)
+
+
+def _measured_again(row: AcceptedProposal, found: Sequence[Candidate]) -> FollowUpResult:
+    """Say whether the rules still find it. If not, the work may only have been too little, so the operator judges."""
+    if again := next((it for it in found if it.label == row.label), None):
+        return FollowUpResult(row, False, f"It has gone on since it was accepted. {again.consequence}")
+    return FollowUpResult(row, False, "No rule finds it in the work since, which may be too little to show it.")
 
 
 def absence(row: AcceptedProposal, *, cadence_days: int | None, now: datetime) -> FollowUpResult | None:

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import share_particulars
-from workers.reflect.candidates import PROCEDURE_PREFIX, Candidate
+from workers.reflect.candidates import PROCEDURE_PREFIX, Candidate, Topic
 from workers.reflect.problems import is_same_problem
 from workers.reflect.responses import ProposalStatus, Ruling, Tier
 from workers.reflect.rows import ProposalRow
 
+OFFERED_AGAIN_AFTER = timedelta(days=14)
 DISMISSAL_LASTS = timedelta(days=30)
 RETURNS_WITH_EVIDENCE = 2
 MIN_ARCHIVED_SESSIONS = 2
@@ -35,7 +36,16 @@ def is_about_the_same(candidate: Candidate, meaning: Meaning, earlier: ProposalR
         return False  # Amounts vary between reports of one trouble, but an operator means the number that they give.
     was_procedure = earlier.label.startswith(PROCEDURE_PREFIX)
     is_alike = bool(candidate.gist and earlier.gist) and candidate.is_procedure == was_procedure
-    return earlier.label == candidate.label or (is_alike and is_same_problem(meaning, Meaning.from_row(earlier)))
+    is_named = earlier.label == candidate.label or _rests_on_the_same_work(candidate, earlier)
+    return is_named or (is_alike and is_same_problem(meaning, Meaning.from_row(earlier)))
+
+
+def _rests_on_the_same_work(candidate: Candidate, earlier: ProposalRow) -> bool:
+    """Whether an earlier proposal on this topic, or on the same money, cited most of a candidate's records."""
+    topics = {candidate.topic, earlier.candidate.get("topic")}
+    if None in topics or (len(topics) > 1 and topics != {Topic.SPENDING, Topic.CHEAPER_MODEL}):
+        return False
+    return 2 * len(set(candidate.records) & set(earlier.candidate["records"])) > len(candidate.records)
 
 
 def may_return(candidate: Candidate, dismissed: ProposalRow, now: datetime) -> bool:
@@ -52,8 +62,13 @@ def duplicate_of(candidate: Candidate, same: Sequence[ProposalRow], now: datetim
 
     An accepted or resolved proposal is no bar: the trouble has come back in spite of it.
     """
-    bars = (it for it in same if it.status in _OPEN or (it.status in _REFUSED and not may_return(candidate, it, now)))
-    return next((it.name for it in bars), None)
+
+    def bars(it: ProposalRow) -> bool:
+        if it.status == ProposalStatus.EXPIRED:  # The language model may give one idea a new label each day.
+            return candidate.topic is not None and now - it.created_at < OFFERED_AGAIN_AFTER
+        return it.status in _OPEN or (it.status in _REFUSED and not may_return(candidate, it, now))
+
+    return next((it.name for it in same if bars(it)), None)
 
 
 def recurs(candidate: Candidate) -> bool:
@@ -74,9 +89,9 @@ def triage(candidate: Candidate, *, duplicate: str | None, is_covered: bool, has
     faults = {
         COVERED: is_covered and not candidate.is_graduate,
         COVERED_BY_SKILL: has_skill,
-        WEAK_RECURRENCE: not recurs(candidate),
-        WEAK_CONSEQUENCE: not candidate.consequence,
-        NOT_ACTIONABLE: not candidate.change,
+        WEAK_RECURRENCE: not (recurs(candidate) or candidate.is_refuted),  # False citations are for the judge to name.
+        WEAK_CONSEQUENCE: not (candidate.consequence or candidate.lesson),
+        NOT_ACTIONABLE: not (candidate.change or candidate.lesson),
     }
     fault = next((code for code, applies in faults.items() if applies), None)
     return Ruling(label=candidate.label, triage="SUPPRESS" if fault else "CREATE", reason=fault)

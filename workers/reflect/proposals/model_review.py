@@ -66,7 +66,7 @@ def reworded(candidate: Candidate, review: ModelReview) -> Candidate:
 
     A change that a yes applies by itself keeps its words, so that the question says what will happen.
     """
-    is_fixed = candidate.routine is not None or candidate.is_for_operator
+    is_fixed = bool(candidate.routine or candidate.purpose) or candidate.is_for_operator
     words = {
         name: shorten(" ".join(text.split()), length)
         for name, length in _LENGTHS.items()

@@ -6,11 +6,13 @@ from sqlalchemy import Connection, insert, select, update
 
 from hotwash.errors import NotFound, Refused
 from workers.activity.routines import decide_routine
+from workers.activity.tables import activity
 from workers.agents.journal import JournalLine, write_journal
+from workers.agents.profiles import OPERATOR, purpose_versions, revise_purpose
 from workers.delivery.notices import notify
 from workers.goals.filing import PROPOSAL_SIGNAL, NewGoal, Origin, drop_goal, file_goal
 from workers.judgement.meaning import Meaning
-from workers.reflect.candidates import Candidate
+from workers.reflect.candidates import Candidate, PurposeEdit
 from workers.reflect.ledger import ledger
 from workers.reflect.responses import Proposal, ProposalStatus
 from workers.reflect.rows import ProposalRow
@@ -125,12 +127,26 @@ def decide(
     return amend(change, row, status=status, status_note=note, decided_at=change.now)
 
 
+def _edit_purpose(change: Change, row: ProposalRow, edit: PurposeEdit, record: int) -> None:
+    """Give an agent the description that `record` suggested, unless it has had another since."""
+    versions = purpose_versions(change.connection, change.namespace, row.agent, limit=1)
+    if versions and versions[0].version != edit.replaces:
+        raise Refused(f"{row.agent}'s description has changed since {row.name} was drafted. Dismiss it.")
+    source = change.connection.scalar(select(activity.c.message_id).filter_by(id=record))
+    reason = f"An operator accepted {row.name}."
+    revise_purpose(change, row.agent, edit.text, reason=reason, judged_by=OPERATOR, message_id=source)
+
+
 def carry_out(change: Change, row: ProposalRow) -> str | None:
     """File a goal for an approved change, and store its routine's new config if it has one.
 
-    Returns the goal's name, or None where a cap refused it. The agent's own files are never touched.
+    Returns the goal's name, or None where a cap refused it or the change was to the agent's purpose, which is made at
+    once. The agent's own files are never touched.
     """
     candidate = candidate_of(row)
+    if candidate.purpose:
+        _edit_purpose(change, row, candidate.purpose, candidate.records[-1])
+        return None
     if candidate.routine:
         decide_routine(change, row.agent, candidate.routine, by=row.name)
     ledger.mark_offered(change, row.agent, [row.label])  # Only what comes after the fix can reopen it.

@@ -12,6 +12,7 @@ from workers.goals.filing import FORGE_TITLE, covering_goal, is_open
 from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms
+from workers.lessons.bank.deposits import PreparedLesson
 from workers.lessons.recall.recaller import Recaller
 from workers.reflect import tables
 from workers.reflect.candidates import Candidate
@@ -34,6 +35,8 @@ class Prepared:
     candidate: Candidate
     meaning: Meaning
     has_lesson: bool
+    deposits: Sequence[PreparedLesson] = ()
+    """Its lesson, if it ends in one."""
 
 
 def prepare(
@@ -66,7 +69,9 @@ class Gatekeeper:
         """Whether memory covers it: an active lesson, or something that the operator lately said yes to."""
         since = self._change.now - DECISION_IS_REMEMBERED
         agreed = (row for row in same if row.goal and row.status in (ProposalStatus.APPROVED, ProposalStatus.ACCEPTED))
-        is_agreed = any(row.decided_at is not None and row.decided_at >= since for row in agreed)
+        # Work that was measured before a fix stays in view for a while, even once that fix is resolved.
+        resolved = (row for row in same if it.candidate.topic and row.goal and row.status == ProposalStatus.RESOLVED)
+        is_agreed = any(row.decided_at is not None and row.decided_at >= since for row in (*agreed, *resolved))
         return it.has_lesson or (is_agreed and not gates.skips_recurrence(it.candidate))
 
     def _has_skill(self, candidate: Candidate) -> bool:
@@ -89,7 +94,7 @@ class Gatekeeper:
 
     def _is_borne_out(self, candidate: Candidate) -> bool:
         """Whether the cited records exist, hold the cited sessions, and were not written by this run."""
-        if candidate.artifact is None or not candidate.records:
+        if candidate.artifact is None or not candidate.records or candidate.is_refuted:
             return False
         table = _ARTIFACTS[candidate.artifact]
         rows = self._change.connection.execute(select(table).where(table.c.id.in_(candidate.records))).mappings().all()
@@ -105,7 +110,7 @@ class Gatekeeper:
     def judge(self, it: Prepared, review: ModelReview | None = None) -> tuple[Ruling, ProposalRow | None]:
         """Put a candidate to the second gate, and raise it as a proposal or a question if it passes.
 
-        Returns the ruling, and the new row if there is one.
+        Returns the ruling, and the new row if there is one. A lesson has none, and is the caller's to bank.
         """
         candidate = reworded(it.candidate, review) if review else it.candidate
         same = self._same(it)
@@ -116,7 +121,7 @@ class Gatekeeper:
             tier=review.tier if review else None,
             objection=review.objection if review else None,
         )
-        if ruling.judge == "SUPPRESS":
+        if ruling.judge == "SUPPRESS" or candidate.lesson:
             return ruling, None
         tried = [row for row in same if row.status in (ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED)]
         problem = f"{candidate.problem} {self._what_became_of(tried[-1])}" if tried else candidate.problem

@@ -9,10 +9,11 @@ from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import JUDGE_CANDIDATES
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
+from workers.reflect.candidates import Candidate
 from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind, Note
 from workers.reflect.ledger.ledger import LedgerEntry
-from workers.reflect.proposals import follow_up, gates, proposals
+from workers.reflect.proposals import follow_up, gates, memory, proposals
 from workers.reflect.proposals.model_review import ModelReview
 from workers.reflect.proposals.submit import Gatekeeper, Prepared
 from workers.reflect.responses import QUICK_TRIGGERS, Ruling, RunDetails
@@ -33,11 +34,12 @@ def conclude(
 ) -> None:
     """Put a run's candidates through the gates, apply its follow-ups, and save it.
 
-    With a language model, those that pass triage are held for a job that asks it.
+    With a language model, those that pass triage are held for a job that asks it, and asks the open questions too.
     """
     details = RunDetails(phases=found.phases, notes=list(found.notes))
     gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
     passed: list[Prepared] = []
+    held: list[Candidate] = []
     offered = 0
     for it in prepared:
         if len(passed) == RAISED_PER_RUN:
@@ -45,10 +47,12 @@ def conclude(
         offered += 1
         if (ruling := gatekeeper.triage(it)).triage != "CREATE":
             _record(details, ruling)
+        elif settings.llm and not it.candidate.lesson:
+            passed.append(it)
+            held.append(it.candidate)
         else:
             passed.append(it)
-            if not settings.llm:
-                _judge(details, gatekeeper, it, None)
+            _judge(change, details, gatekeeper, it, None)
     _note_offers(change, run.agent, prepared[:offered])
     details.outcomes += filter(None, [follow_up.apply(change, it) for it in found.findings])
     details.notes += [f"{it.label} is deferred to the next full run." for it in found.deferred]
@@ -56,19 +60,24 @@ def conclude(
     is_quick = run.trigger in QUICK_TRIGGERS
     if not is_quick:
         _advance(change, state, found, is_holding=found.is_waiting or offered < len(prepared) or bool(found.spikes))
-    held = [it.candidate for it in passed] if settings.llm else []
-    if held:
+    waits = bool(held) or found.has_questions
+    if waits:
         enqueue(
             change.connection, JUDGE_CANDIDATES, [NewJob(change.namespace, None, run.agent, ReflectArgs(run=run.id))]
         )
     surveyed = run._replace(verdict="RUN" if found.phases or is_quick else "EMPTY", age=found.age, at=change.now)
-    runs.save(change, surveyed, details, held=held, zone=settings.zone)
+    runs.save(change, surveyed, details, held=held if waits else None, zone=settings.zone)
 
 
 def conclude_held(
-    change: Change, settings: Settings, run: RunRow, held: Sequence[tuple[Prepared, ModelReview | None]]
+    change: Change,
+    settings: Settings,
+    run: RunRow,
+    held: Sequence[tuple[Prepared, ModelReview | None]],
+    answers: Sequence[Prepared],
+    notes: Sequence[str],
 ) -> None:
-    """Finish a run whose candidates waited for the language model.
+    """Finish a run that waited for the language model: first its own candidates, and then the model's answers.
 
     Triage runs again, as the operator or a later run may have got there first.
     """
@@ -76,9 +85,19 @@ def conclude_held(
     gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
     for it, review in held:
         if (ruling := gatekeeper.triage(it)).triage == "CREATE":
-            _judge(details, gatekeeper, it, review)
+            _judge(change, details, gatekeeper, it, review)
         else:
             _record(details, ruling)
+    details.notes += notes
+    for it in answers:
+        if sum(past.judge in ("ACCEPT", "DOWNGRADE") for past in details.rulings) >= RAISED_PER_RUN:
+            break
+        if (ruling := gatekeeper.triage(it)).triage == "CREATE":
+            ruling = _judge(change, details, gatekeeper, it, None)
+        else:
+            _record(details, ruling)
+        if ruling.judge in ("ACCEPT", "DOWNGRADE"):  # One that was badly cited must not keep a sound one away.
+            _note_offers(change, run.agent, [it])
     runs.save(change, run, details, zone=settings.zone)
 
 
@@ -93,11 +112,16 @@ def _record(details: RunDetails, ruling: Ruling) -> None:
         details.notes.append(f"{ruling.label} cites no session, and can be revisited.")
 
 
-def _judge(details: RunDetails, gatekeeper: Gatekeeper, it: Prepared, review: ModelReview | None) -> None:
+def _judge(
+    change: Change, details: RunDetails, gatekeeper: Gatekeeper, it: Prepared, review: ModelReview | None
+) -> Ruling:
     ruling, row = gatekeeper.judge(it, review)
     _record(details, ruling)
     if row is not None:
         details.outcomes.append(f"{'asked' if proposals.is_question(row) else 'proposed'} {row.name}")
+    elif ruling.judge != "SUPPRESS" and it.deposits:
+        details.outcomes += memory.bank(change, it.deposits)
+    return ruling
 
 
 def _note_offers(change: Change, agent: str, offered: Sequence[Prepared]) -> None:

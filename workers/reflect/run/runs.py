@@ -143,18 +143,21 @@ def request(change: Change, agent: str | None, *, quick: bool) -> list[Run]:
     return [as_report(start(change, it.agent, "quick" if quick else "request")) for it in known]
 
 
-def save(change: Change, run: RunRow, details: RunDetails, *, held: Sequence[Candidate] = (), zone: tzinfo) -> None:
+def save(
+    change: Change, run: RunRow, details: RunDetails, *, held: Sequence[Candidate] | None = None, zone: tzinfo
+) -> None:
     """Store a run's verdict, age and time, with its details and the candidates that it holds.
 
-    With nothing held the run is over: it gets its journal line, and unless it was quick it is counted.
+    With `held`, even an empty one, the run waits for the language model. Otherwise it is over: it gets its journal
+    line, and unless it was quick it is counted.
     """
     age, local_time = run.age or "adult", run.at.astimezone(zone)
-    line = progress_line(details, local_time=local_time, age=age, trigger=run.trigger, held=len(held))
+    line = progress_line(details, local_time=local_time, age=age, trigger=run.trigger, held=len(held or ()))
     result = {"details": details.model_dump(), "line": line, "verdict": run.verdict, "age": run.age, "at": run.at}
-    candidates = [it.model_dump(mode="json") for it in held]
+    candidates = None if held is None else [it.model_dump(mode="json") for it in held]
     this = update(runs).where(runs.c.id == run.id)
-    change.connection.execute(this.values(**result, held=candidates or None, state="holding" if held else "done"))
-    if held:
+    change.connection.execute(this.values(**result, held=candidates, state="done" if held is None else "holding"))
+    if held is not None:
         return
     write_journal(
         change, (JournalLine(run.agent, None, change.now, JOURNAL_EVENT, it) for it in [*details.notes, line])

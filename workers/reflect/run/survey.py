@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from sqlalchemy import Connection, func, select
 
@@ -12,26 +12,33 @@ from workers.activity.history import History, Session, load_history, replies_sin
 from workers.activity.recording import CLOSE, GOAL, day_session
 from workers.activity.routines import list_routines
 from workers.activity.tables import activity
+from workers.agents.profiles import installed_skills
 from workers.delivery.inbox import load_messages
+from workers.judgement.embeddings import Embedder, embedding_model
 from workers.reflect.candidates import Candidate
-from workers.reflect.detect import health, recurring, routine_checks
+from workers.reflect.detect import health, recurring, routine_checks, skill_use, spending
+from workers.reflect.detect.corrections import repeated_corrections
+from workers.reflect.detect.self_signals import purpose_signals
 from workers.reflect.detect.stubborn_failures import stubborn_failures
 from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind
 from workers.reflect.ledger.ledger import ObservedPattern
 from workers.reflect.proposals import follow_up, proposals
+from workers.reflect.proposals.gates import OFFERED_AGAIN_AFTER
+from workers.reflect.proposals.open_questions import Dossier
 from workers.reflect.responses import Age, Phase, ProposalStatus
 from workers.reflect.rows import StateRow
 from workers.reflect.run import runs
 from workers.reflect.run.cadence import WEEK, age_of
 from workers.reflect.spikes import BASELINE_DAYS, Spike, find_spikes
 from workers.reflect.tables import offers
+from workers.reflect.work import Work, recent_work
 from workers.settings import Settings
 
-OFFERED_AGAIN_AFTER = timedelta(days=14)
 _DIGEST_LABELS = 3
 _MAX_NOTICED = 10
 _MESSAGES_READ = 2000
+_MAX_REPEATED_READS = 3
 
 
 @dataclass
@@ -48,6 +55,8 @@ class Survey:
     findings: list[follow_up.FollowUpResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_waiting: bool = False
+    has_questions: bool = False
+    """The language model is to be asked the open questions."""
 
 
 class Surveyor:
@@ -81,14 +90,44 @@ class Surveyor:
         if "compute" in found.phases:
             found.candidates = self._candidates()
             found.is_waiting = any(recurring.is_waiting(it, self._history) for it in self._alive)
+            found.has_questions = bool(self._settings.llm) and self.dossier().is_worth_asking
             found.notes += runs.flags(self._connection, state)
         if "resolution_check" in found.phases:
             cursor = next((it for it in self._ever_accepted if it.name == state.last_checked), None)
             found.checked = follow_up.next_in_turn(self._accepted, after=cursor)
-            findings = (follow_up.check(it, self._history, self._patterns, self._read) for it in found.checked)
+            findings = (
+                follow_up.check(it, self._history, self._patterns, self._read, self._measured) for it in found.checked
+            )
             found.findings = [it for it in findings if it]
         found.notes += self._noticed(found)
         return found
+
+    def dossier(self) -> Dossier:
+        """Gather what the language model is shown with the open questions."""
+        titles = [it.candidate["title"] for it in self._proposals if it.candidate["origin"] == "own-work"]
+        return Dossier(
+            self._works, installed_skills(self._connection, self._state.namespace, self._state.agent), titles
+        )
+
+    @cached_property
+    def _works(self) -> list[Work]:
+        return recent_work(self._connection, self._history, own_goals={it.goal for it in self._proposals})
+
+    def _embedder(self) -> Embedder | None:
+        return embedding_model(self._settings.embedding_model).get()
+
+    def _measured(self, since: datetime | None = None) -> list[Candidate]:
+        """Return what costs, calls and the user's words show in the latest work, or in that since a moment."""
+        works = [it for it in self._works if since is None or it.at > since]
+        installed = installed_skills(self._connection, self._state.namespace, self._state.agent)
+        return [
+            *repeated_corrections(works, self._embedder),
+            *skill_use.reworked_skills(works),
+            *spending.costly_routines(works),
+            *spending.costly_kinds(works),
+            *skill_use.avoided_skills(works, installed),
+            *sorted(spending.repeated_reads(works), key=lambda it: -it.weight)[:_MAX_REPEATED_READS],
+        ]
 
     def _spikes(self) -> list[Spike]:
         history, last_run_at = self._history, self._state.last_run_at
@@ -116,15 +155,15 @@ class Surveyor:
             *routine_checks.repeated_requests(history, configured),
             *health.failing_skills(history, self._alive),
             *stubborn_failures(self._connection, history, **self._owner, now=self._now),
+            *self._measured(),
+            *purpose_signals(self._connection, self._embedder, **self._owner, now=self._now),
             *health.operator_value(self._proposals, reply_hours, hour=self._settings.reflect_hour),
         ]
         may_capture = health.why_capture_is_off(self._state.counters, self._proposals) is None
         return [it for it in [*graduated, *self._not_offered_lately(others)] if may_capture or not it.is_procedure]
 
     def _not_offered_lately(self, found: Sequence[Candidate]) -> list[Candidate]:
-        lately = select(offers.c.label).filter_by(**self._owner).where(offers.c.at > self._now - OFFERED_AGAIN_AFTER)
-        offered = set(self._connection.scalars(lately))
-        return [it for it in found if it.label not in offered]
+        return not_offered_lately(self._connection, self._state, found, now=self._now)
 
     def _read(self, sessions: Sequence[Session]) -> list[Message]:
         ids = [event.message_id for it in sessions for event in it.events if event.type in (GOAL, CLOSE)]
@@ -145,6 +184,15 @@ class Surveyor:
             top = ", ".join(it.label for it in sorted(minor, key=lambda it: -len(it.said))[:_DIGEST_LABELS])
             return [f"Noticed (digest): {sum(len(it.said) for it in minor)} observations — {top}"]
         return []
+
+
+def not_offered_lately(
+    connection: Connection, state: StateRow, found: Sequence[Candidate], *, now: datetime
+) -> list[Candidate]:
+    """Leave out the candidates that met the gates within `OFFERED_AGAIN_AFTER`."""
+    its_own = select(offers.c.label).filter_by(namespace=state.namespace, agent=state.agent)
+    offered = set(connection.scalars(its_own.where(offers.c.at > now - OFFERED_AGAIN_AFTER)))
+    return [it for it in found if it.label not in offered]
 
 
 def _was_deferred(pattern: ObservedPattern) -> bool:
