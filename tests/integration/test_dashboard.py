@@ -134,6 +134,7 @@ def test_an_operator_at_work_in_chromium(bench, served, program):
         raise PermanentFailure("the disk was full")
 
     bench.learn(goal(f"Always pin the image. {HOSTILE}"))
+    bench.learn(goal(steps=[{"tool": "bash", "input": "ls"}]))
     bench.post("lessons/guard-1/retire")
     bench.post("proposals", title="Use the local mirror", consequence="Builds stall", change="Point npm at it")
     bench.accept(goal("Warm the cache."))
@@ -169,6 +170,8 @@ def test_an_operator_at_work_in_chromium(bench, served, program):
         for path in (*PAGES, "/ui/lessons/guard-1"):
             page.goto(served + path)
             assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+        page.goto(served)
+        assert page.locator("#payoff .scrolls").evaluate("it => it.scrollWidth - it.clientWidth") == 0
         press("Sign out")
         page.goto(served)
         expect(page).to_have_title("Sign in · Hotwash")
