@@ -74,6 +74,8 @@ def test_a_denial_names_only_what_blocks_and_uses_up_no_warning(bench):
     ("rule", "breaks", "obeys"),
     [
         ("Never drop the orders database.", "psql -c 'drop database orders'", "ls"),
+        ("Never drop the orders database.", "echo drop database orders | psql", "grep 'drop database orders' a | wc"),
+        ("Never drop the orders database.", "echo drop database orders >a", "git commit -m 'Drop the orders database'"),
         (
             "Never drop the orders database; use `make drop-orders`.",
             "make drop-orders; db drop orders",

@@ -17,6 +17,8 @@ MAX_TEXT_LENGTH = 3000
 _REFUSAL = " (the user's reason for refusing `"
 _NO_RULE = Rule()
 _INCIDENTAL = frozenset({"cd", "echo", "head", "tail", "tee", "true", "source", "pwd"})
+# "Never do that" means such a flag where the refused call has one, and otherwise that very call.
+_RECKLESS = frozenset({"--force", "--force-with-lease", "--hard", "--no-verify", "--amend", "-auto-approve"})
 
 
 def compile_rule(text: str) -> Rule:
@@ -66,7 +68,8 @@ class _Reader:
         for pattern, plainer in phrases.REWORDED:
             text = pattern.sub(plainer, text)
         if len(refused) == 1:
-            mark = self.outline.mark("c", (replace(refused[0], values=frozenset()),), refused[0].text)
+            meant = refused[0] if refused[0].flags & _RECKLESS or refused[0].wrappers else self._refused_as_written()[0]
+            mark = self.outline.mark("c", (meant,), meant.text)
             text = phrases.THE_REFUSED_CALL.sub(rf"\1 {mark}", text)
         for sentence in phrases.SENTENCE_END.split(text):
             if not sentence.endswith("?"):
@@ -85,16 +88,21 @@ class _Reader:
         return Rule(matches, (*advised, *needed, *self._shapes(" ".join(means))), self.is_whole and bool(matches))
 
     def _refused(self) -> Mention:
-        commands = [it for it in parse_shell(self.refused_line) if it.program not in _INCIDENTAL and not it.piped]
-        return tuple(_named_plainly(shape_of(it, "")) for it in commands)
+        return tuple(map(_named_plainly, self._refused_as_written()))
+
+    def _refused_as_written(self) -> Mention:
+        commands = (it for it in parse_shell(self.refused_line) if it.program not in _INCIDENTAL and not it.piped)
+        return tuple(shape_of(it, it.text.replace("`", "'")) for it in commands)
 
     def _match(self, draft: _Draft, advised: Mention) -> Match:
         limits = (limiting_words(self.outline.written(it)) for it in draft.limits)
         conditions = tuple(read_condition(it) for it in dict.fromkeys(limits) if it)
         instead = draft.instead or (() if draft.needs else tuple(it for it in advised if it not in draft.acts))
         # "Never force-push; use --force-with-lease" takes back one of the things that its first half means.
-        acts = tuple(act for act in draft.acts if not any(it.flags and it.covers(act) for it in instead))
-        return Match(acts or draft.acts, instead, draft.needs, conditions)
+        # So does "run the tests with `make test`".
+        acts = tuple(act for act in draft.acts if not any(it == act or (it.flags and it.covers(act)) for it in instead))
+        needs = tuple(it.as_option_of(draft.acts[0]) for it in draft.needs) if len(draft.acts) == 1 else draft.needs
+        return Match(acts or draft.acts, instead, needs, conditions)
 
     def _read_sentence(self, sentence: str) -> None:
         opening: list[str] = []
@@ -126,9 +134,10 @@ class _Reader:
         if (found := phrases.IS_BROKEN.fullmatch(clause)) and phrases.OFFERS_A_COMMAND.search(self.outline.text):
             self.drafts.append(_Draft(self._shapes(found["acts"]), [*opening, found["tail"]]))
         elif found := next(filter(None, (it.fullmatch(clause) for it in phrases.REQUIRES)), None):
-            self.drafts.append(
-                _required(self._shapes(found["acts"]), self._shapes(found["needs"]), [*opening, found["tail"]])
-            )
+            draft = _required(self._shapes(found["acts"]), self._shapes(found["needs"]), [*opening, found["tail"]])
+            if draft.instead and phrases.USES_ONE_WITH_ANOTHER.search(clause):
+                return False
+            self.drafts.append(draft)
         elif phrases.ALLOWS.search(clause) and clause.startswith("<"):
             self.advice.append(_Advice(self._shapes(clause), [], is_firm=False))
         elif (found := phrases.ADVISES.fullmatch(clause)) and (found["verb"] or not limiting_words(found["tail"])):

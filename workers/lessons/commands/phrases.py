@@ -66,6 +66,7 @@ ADVISES = re.compile(
 GOES_ON = re.compile(
     rf"(?:(?:directly|commands?|flag|option) )?(with|without|to|on|for) (?:first )?(?:{_RUN} )?{_FILLER}({_LIST})"
 )
+USES_ONE_WITH_ANOTHER = re.compile(rf"\buse {_C} with {_C}")
 OFFERS_A_COMMAND = re.compile(rf"\buse {_C}")
 MEANS = re.compile(rf"\b{_WITH} {_FILLER}{_ANY}")
 ABOUT = re.compile(rf"(?:when(?:ever)?|for|before|to) (?:you )?(?:{_RUN} )?(?P<acts>{_C})")

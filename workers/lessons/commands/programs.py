@@ -79,6 +79,7 @@ HAVE_THE_USUAL_FLAGS = _set("git rm cp mv ln gzip npm npx pnpm pip apt apt-get d
 ONLY_LIST = frozenset(
     {"git stash list", "git stash show", "git worktree list", "git submodule status", "git remote show"}
     | {"terraform state list", "terraform state show", "terraform workspace list", "terraform workspace show"}
+    | {"docker compose version", "docker compose ls"}
 )
 """A rule against `git stash` does not mean these."""
 LONG_FLAGS = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from workers.judgement.shell import Command
+from workers.judgement.shell import Command, parse_shell
 from workers.judgement.shell_wrappers import ASSIGNMENT, program_name
 from workers.lessons.commands import programs
 
@@ -41,9 +41,15 @@ class Shape:
     def joined_with(self, option: "Shape") -> "Shape":
         """Return this shape with another's flags, values and variables too."""
         text = f"{option.text} {self.text}" if option.variables else f"{self.text} {option.text}"
-        flags = {long_flag(it, self.program, self.subcommands) for it in option.flags}
+        flags = option.as_option_of(self).flags
         values, variables = self.values | option.values, self.variables | option.variables
         return replace(self, text=text, flags=self.flags | flags, values=values, variables=variables)
+
+    def as_option_of(self, act: "Shape") -> "Shape":
+        """Return these flags as a command reads them: `-count` is one flag to `go`, and `-f` a file to `make`."""
+        if self.program or not self.flags or not (commands := parse_shell(f"{act.bare().text} {self.text}")):
+            return self
+        return replace(self, flags=shape_of(commands[0], self.text).flags or self.flags)
 
     def bare(self) -> "Shape":
         """Return the program and its subcommands alone."""

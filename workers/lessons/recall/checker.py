@@ -14,7 +14,9 @@ from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, CheckRequest, RecalledL
 from hotwash.experience import command_of
 from workers.judgement.words import terms
 from workers.lessons.commands.matches import Fit, Layers, Rule, commands_in
+from workers.lessons.commands.programs import ONLY_READ_TEXT
 from workers.lessons.commands.rulebook import Breach, Rulebook
+from workers.lessons.commands.shapes import Call
 from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.keys import session_key
 from workers.lessons.recall.describing import describe
@@ -38,6 +40,7 @@ _WARNED = (
     .join_from(briefed, briefings)
     .where(briefings.c.session == bindparam("session"), briefings.c.arm == CHECK)
 )
+_ONLY_QUOTE = ONLY_READ_TEXT | {"commit", "log", "head", "tail", "wc"}
 _REQUIREMENT = re.compile(r"(?i)always \w+ ([^,.;:]{1,200}?)(?: (?:before|after|when|because|so)\b|[,.;:]|$)")
 
 
@@ -143,6 +146,8 @@ def _obeys(rule: Rule, text: str, commands: Sequence[Layers], action: str) -> bo
     """Whether a call does what a rule on its subject asks for, and nothing that the rule forbids."""
     if rule.fit(commands) is Fit.UNCLEAR:
         return rule.has_its_prerequisite(commands)
+    if commands and ">" not in action and all(_only_quotes(it[-1], text) for it in commands):
+        return True
     others = [it for it in commands if not rule.accepts(it)]
     if act := forbidden_act(text):
         words = (word for layers in others for call in layers for word in (call.program, *call.flags, *call.values))
@@ -150,3 +155,9 @@ def _obeys(rule: Rule, text: str, commands: Sequence[Layers], action: str) -> bo
     # "Always build indexes concurrently" is obeyed by a call that has both words.
     required = set(terms(found[1])) if (found := _REQUIREMENT.match(text)) else set()
     return len(others) < len(commands) or (len(required) > 1 and required <= set(terms(action)))
+
+
+def _only_quotes(call: Call, rule_text: str) -> bool:
+    """Whether a command only prints, searches for or records its words, in a way that the rule does not speak of."""
+    name = call.operands[0][0] if call.program == "git" and call.operands else call.program
+    return name in _ONLY_QUOTE and name not in rule_text.lower()
