@@ -170,6 +170,8 @@ def test_only_a_lasting_correction_counts_as_repeated(said, is_raised):
         ),
         ("I triage tickets and write runbooks.", ["I triage tickets.", "Triage tickets"], 2),
         ("I triage tickets.", ["I triage tickets!"], 0),
+        ("", ["I should focus on data quality.", "My real job is checking the quality of the data."], 2),
+        ("", ["I help the team with billing.", "I help the team with hiring."], 1),
     ],
 )
 def test_hints_agree_by_what_they_change(purpose, hints, agreeing):

@@ -1,9 +1,9 @@
 """Hints about an agent's purpose that were too weak to change it, and that agree."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -18,14 +18,15 @@ from workers.lessons.extract.quarantine import addresses_the_model
 from workers.reflect.candidates import Candidate, PurposeEdit, Topic
 from workers.reflect.ledger.extract import EXTERNAL_MARK
 from workers.reflect.measured import citing
-from workers.reflect.problems import KnownProblems
+from workers.reflect.problems import NEAR_COSINE, SAME_COSINE
 from workers.reflect.work import Work, read_work
 from workers.store.rows import all_of, select_for
 
 EVENTS = ("self_signal", "self_edit_blocked")
 WINDOW = timedelta(days=90)
 MIN_GOALS = 3
-MAX_SIGNALS, MAX_PURPOSE_LENGTH = 100, 2000
+MAX_LINES_SEARCHED, MAX_SIGNALS, MAX_PURPOSE_LENGTH = 50_000, 100, 2000
+_SHARED_STEMS = 2
 _DENIES = re.compile(r"(?i)\b(?:not|no|never|less|fewer|stop|avoid|without)\b|n['’]t\b")
 
 Signal = tuple[Work, str]
@@ -58,8 +59,12 @@ def purpose_signals(
 
 def _load(connection: Connection, namespace: str, agent: str, now: datetime) -> list[Signal]:
     """Return the latest signals since the purpose last changed, the oldest first, and none from outside content."""
-    its_own = (journal.c.namespace == namespace, journal.c.agent == agent, journal.c.at > now - WINDOW)
-    lines = select(journal.c.message_id, journal.c.text).where(*its_own, journal.c.event.in_(EVENTS))
+    its_own = select(journal.c.id).filter_by(namespace=namespace, agent=agent)
+    # A journal is kept for ever, and no index finds these few lines in it.
+    too_old = connection.scalar(its_own.order_by(journal.c.id.desc()).offset(MAX_LINES_SEARCHED).limit(1)) or 0
+    lines = its_own.with_only_columns(journal.c.message_id, journal.c.text).where(
+        journal.c.id > too_old, journal.c.at > now - WINDOW, journal.c.event.in_(EVENTS)
+    )
     versions = select(purposes.c.message_id, purposes.c.at).filter_by(namespace=namespace, agent=agent)
     if edit := connection.execute(versions.order_by(purposes.c.version.desc()).limit(1)).first():
         # Messages of different types are applied in no fixed order, so their arrival decides where it can.
@@ -75,26 +80,46 @@ def _load(connection: Connection, namespace: str, agent: str, now: datetime) -> 
     return [(it, texts[it.message_id]) for it in goals if not it.is_external]
 
 
+class _Shift(NamedTuple):
+    """How a new wording differs from the purpose: the words that it adds, or else those that it drops."""
+
+    adds: bool
+    denies: bool
+    stems: frozenset[str]
+    meaning: Meaning
+
+    def agrees_with(self, other: "_Shift") -> bool:
+        """Whether two shifts go one way, and share most of their words, or one word and their meaning."""
+        shared, fewest = self.stems & other.stems, min(len(self.stems), len(other.stems))
+        is_a_swap = len(self.stems - shared) == len(other.stems - shared) == 1  # "write docs" and "write tests"
+        if not shared or (self.adds, self.denies) != (other.adds, other.denies):
+            return False
+        cosine = self.meaning.cosine(other.meaning) or 0
+        if is_a_swap:
+            return cosine >= SAME_COSINE
+        return len(shared) >= max(_SHARED_STEMS, fewest / 2) or self.stems == other.stems or cosine >= NEAR_COSINE
+
+
+def _shift(text: str, purpose: str, embedder: Embedder | None) -> _Shift:
+    before, after = spellings(purpose), spellings(text)
+    added, dropped = _words_beyond(after, before), _words_beyond(before, after)
+    words = added or dropped
+    denies = len(_DENIES.findall(text)) > len(_DENIES.findall(purpose))
+    return _Shift(bool(added), denies, frozenset(words), Meaning.of(" ".join(words.values()) or text, embedder))
+
+
+def _words_beyond(words: dict[str, str], others: dict[str, str]) -> dict[str, str]:
+    return {term: word for term, word in reversed(words.items()) if term not in others and term[0] != "="}
+
+
 def largest_agreement(signals: Sequence[Signal], purpose: str, embedder: Embedder | None) -> list[Signal]:
-    """Return the most signals that change a purpose in the same way, one for each goal.
+    """Return the most signals that change a purpose as the last of them does, one for each goal.
 
-    Each is a whole new wording, so they are compared by the words that they add, or else by those that they drop.
+    Each is a whole new wording, so they are compared by how they differ from the purpose.
     """
-    before = spellings(purpose)
-    known: dict[tuple[bool, bool], KnownProblems] = defaultdict(lambda: KnownProblems(None))
-    groups: dict[str, dict[str | None, Signal]] = defaultdict(dict)
-    for number, (work, text) in enumerate(signals):
-        after = spellings(text)
-        added, dropped = _words_beyond(after, before), _words_beyond(before, after)
-        if not (added or dropped):
-            continue
-        direction = (bool(added), len(_DENIES.findall(text)) > len(_DENIES.findall(purpose)))
-        meaning = Meaning.of(added or dropped, embedder)
-        if (label := known[direction].find(meaning)) is None:
-            known[direction].add(label := f"#{number}", meaning)
-        groups[label][work.goal_id] = (work, text)
-    return max((list(it.values()) for it in groups.values()), key=len, default=[])
-
-
-def _words_beyond(words: dict[str, str], others: dict[str, str]) -> str:
-    return " ".join(dict.fromkeys(word for term, word in reversed(words.items()) if term not in others))
+    shifts = [(it, _shift(it[1], purpose, embedder)) for it in signals]
+    groups = (
+        {it[0].goal_id: it for it, shift in shifts[: place + 1] if shift.agrees_with(last)}
+        for place, (_, last) in reversed(list(enumerate(shifts)))
+    )
+    return sorted(max(groups, key=len, default={}).values(), key=lambda it: (it[0].at, it[0].id))

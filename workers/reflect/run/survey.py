@@ -70,7 +70,9 @@ class Surveyor:
         self._accepted = [it for it in self._ever_accepted if it.status == ProposalStatus.ACCEPTED]
         self._patterns = ledger.load_patterns(connection, **self._owner)
         self._alive = [it for it in self._patterns if it.is_alive(now)]
-        earliest = min([now - 2 * ledger.PATTERN_LIVES, *(it.accepted_at - WEEK for it in self._accepted)])
+        # One with a topic is checked against the latest work alone, however long it stays accepted.
+        followed = (it for it in self._accepted if not it.candidate.get("topic"))
+        earliest = min([now - 2 * ledger.PATTERN_LIVES, *(it.accepted_at - WEEK for it in followed)])
         self._history: History = load_history(connection, **self._owner, since=earliest, now=now, zone=settings.zone)
 
     def quick(self) -> Survey:
