@@ -33,6 +33,8 @@ def day_of_work(day):
 
 def approves_all(request):
     asked = json.loads(request["messages"][-1]["content"])
+    if "records" in asked:
+        return {"answers": []}
     return {
         "verdicts": [{"candidate": it["candidate"], "verdict": "accept", "tier": min(it["tier"], 2)} for it in asked]
     }
@@ -88,7 +90,8 @@ def test_the_whole_arc(tmp_path, embeddings, entailment, model):
             31: [("question.asked", "MP-20260402-0")],
             32: [("question.reminder", "MP-20260402-0")],
         }
-        assert {day for day, count in calls.items() if count} == {6, 17, 28, 31}
+        # The open questions need two sessions, and an EMPTY run asks nothing.
+        assert calls == {day: (1 <= day <= LAST_WORKING_DAY) + (day in (6, 17, 28, 31)) for day in range(60)}
         listed = [(it["id"], it["tier"], it["status"]) for it in up.json("proposals", "list") if not it["became"]]
         assert listed == [
             ("PROP-001", 2, "resolved"),
