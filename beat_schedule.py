@@ -20,6 +20,8 @@ beat_schedule = {
     "embed-backlog": {"task": "hotwash.embed_backlog", "schedule": timedelta(minutes=15)},
     # Compares the lessons that have not yet met their neighbours.
     "settle-lessons": {"task": "hotwash.settle_lessons", "schedule": timedelta(minutes=15)},
+    # Opens the deferred goals that the caps now allow, and expires those that nobody takes.
+    "tend-goals": {"task": "hotwash.tend_goals", "schedule": timedelta(hours=1)},
     # Retires spark questions that yield too little, and promotes candidates. Every fifth closed session does too.
     "rotate-questions": {"task": "hotwash.rotate_questions", "schedule": timedelta(weeks=1)},
     # Deletes finished jobs, traces and briefings once they are older than HOTWASH_KEEP_*_DAYS.

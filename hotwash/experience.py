@@ -97,6 +97,7 @@ def _dumped(value: object) -> object:
     return value
 
 
+GivenNames = Annotated[Any, _as_given(list[str])]
 GivenProject = Annotated[Any, _as_given(str)]
 GivenConversation = Annotated[Any, _as_given(list[Utterance])]
 GivenSteps = Annotated[Any, _as_given(list[Step])]

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapV
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails
 
+from hotwash.experience import GivenNames
 from hotwash.fields import (
     ONE_OR_MANY,
     Category,
@@ -103,6 +104,14 @@ class Discovery(Finding):
     """Who may see it: agents' names, `agent` for all of them, or `user` for the operator alone."""
     blocks: Names = Field(default_factory=list)
     """For a dependency, the filed goals that must wait for it."""
+    blocked_by: GivenNames = None
+    """The goals that must be done first: filed ones by their ids, and other discoveries by their text."""
+
+    @property
+    def _waits_for(self) -> list[str]:
+        """Read `blocked_by`, which is kept as it came, as the first release hashed it so."""
+        given = self.blocked_by if isinstance(self.blocked_by, list) else [self.blocked_by]
+        return [str(it).strip() for it in given if it is not None and str(it).strip()]
 
 
 class Aspiration(Finding):

@@ -17,6 +17,7 @@ TASK_MODULES = [
     "workers.admin.tasks",
     "workers.agents.tasks",
     "workers.beliefs.tasks",
+    "workers.goals.tasks",
     "workers.hypotheses.tasks",
     "workers.hypotheses.review.tasks",
     "workers.lessons.tasks",

@@ -118,6 +118,7 @@ class Settings(BaseModel, frozen=True):
     holdout: Annotated[Chance, Field(le=0.5)] = 0
     watched_paths: Listed = (".claude/*", ".github/workflows/*", "prompts/*", "AGENTS.md", "CLAUDE.md")
     goals_per_day: Annotated[int, Field(ge=0, le=MAX_COUNT)] = 50
+    goal_expiry_days: Annotated[int, Field(ge=1, le=36_500)] = 30
     notify_urls: Listed = Field(default=(), repr=False)
     briefing_tokens: Annotated[int, Field(ge=500, le=MAX_COUNT)] = 1000
 

@@ -54,6 +54,7 @@ DEDUPLICATE_LESSONS = JobKind(
     "hotwash.settle_lessons", "reflect", JobArgs, one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
 )
 RECHECK_LESSON = JobKind("hotwash.recheck_lesson", "spark", JobArgs, batch_size=50)
+TEND_GOALS = JobKind("hotwash.tend_goals", "spark", JobArgs, one_at_a_time=True)
 ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", JobArgs, one_at_a_time=True)
 STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", JobArgs, one_at_a_time=True)
 PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", JobArgs, one_at_a_time=True)

@@ -1,11 +1,11 @@
-"""File a goal for agents, unless it is a duplicate or a cap forbids it."""
+"""File a goal for agents, unless it is a duplicate. Past a cap, it is deferred or refused."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, insert, select, update
+from sqlalchemy import ColumnElement, func, insert, select
 
 from hotwash.experience import project_of
 from hotwash.fields import DEFAULT_CATEGORY
@@ -13,19 +13,15 @@ from hotwash.goals import FILED_PREFIX, Priority
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.notices import notify
-from workers.goals.rows import GoalRow
-from workers.goals.tables import OPEN, goals
-from workers.judgement.meaning import Meaning
-from workers.judgement.sentences import shorten
-from workers.store.rows import first_of, select_for
+from workers.goals.records import amend, as_title
+from workers.goals.rules import MAX_DEPTH, cap_reached
+from workers.goals.tables import DEFERRED, OPEN, QUARANTINED, QUEUED, goals
+from workers.judgement.meaning import Meaning, slug
+from workers.judgement.words import digest, normalise
 from workers.store.transactions import Change
+from workers.wording import capitalized
 
-# Without these, agents and sparks could feed each other for ever.
-MAX_PER_COMPLETION, MAX_DEPTH = 5, 3
-MAX_TITLE_LENGTH = 200
 EVERY_AGENT = "agent"
-# Other features find these goals again by how a title or an origin signal begins.
-FORGE_TITLE, PROPOSAL_SIGNAL = "Forge skill: ", "proposal:"
 
 
 @dataclass(frozen=True)
@@ -47,6 +43,10 @@ class NewGoal:
     participants: Sequence[str] = ()
     outcomes: Sequence[str] = ()
     not_before: datetime | None = None
+    is_step: bool = False
+    """It is part of a plan, so it counts against no cap, and adds no depth."""
+    may_be_deferred: bool = False
+    """Nothing would file it again, so a cap defers it and does not refuse it."""
 
 
 class Origin(NamedTuple):
@@ -75,56 +75,61 @@ class Filing(NamedTuple):
     name: str | None
     """The new goal, or the open one that it would repeat."""
     refusal: str | None = None
+    deferral: str | None = None
+    """The cap that it waits for."""
 
 
-def cap_reached(*, depth: int, by_completion: int, today: int, per_day: int) -> str | None:
-    """Return which cap forbids filing one more goal, in words, or None where none does."""
-    if depth > MAX_DEPTH:
-        return f"it would be goal {depth} in a chain of discovered goals, and the cap is {MAX_DEPTH}"
-    if by_completion >= MAX_PER_COMPLETION:
-        return f"one completion may file at most {MAX_PER_COMPLETION} goals"
-    return f"today's cap of {per_day} filed goals is reached" if today >= per_day else None
+def signal_for(key: str, *, aspiration_id: str | None, project: str | None) -> str:
+    """Return the origin signal of a stated goal. A plan's steps may differ in only a date or a sign, so all counts."""
+    return f"maintain:{slug(key)}-{digest(normalise(key), aspiration_id or '', project or '')[:8]}"
 
 
-def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, per_day: int) -> Filing:
-    """File a goal and announce it, unless a cap is reached, or an open goal of its project or of none covers it."""
-    connection, in_namespace = change.connection, goals.c.namespace == change.namespace
+def admitted_today(change: Change) -> int:
+    """Count the goals that have been let past the caps since midnight, UTC."""
+    return _count(change, goals.c.admitted_at >= change.now.replace(hour=0, minute=0, second=0, microsecond=0))
 
-    def count(condition: ColumnElement[bool]) -> int:
-        return connection.execute(select(func.count()).where(in_namespace, condition)).scalar_one()
 
-    for other in connection.execute(
-        select(*goals.c["name", "origin_signal", "gist", "embedded_by", "vector"]).where(
-            in_namespace, goals.c.status == OPEN, goals.c.project.is_(None) | (goals.c.project == origin.project)
-        )
-    ).all():
-        if other.origin_signal == new.origin_signal or (
-            new.meaning and new.meaning.is_same_as(Meaning.from_row(other))
-        ):
-            return Filing(other.name, f"the open goal {other.name} already covers it")
-    depth = (
-        connection.scalar(select(goals.c.depth).where(in_namespace, goals.c.name == origin.discovered_by)) or 0
-    ) + 1
-    midnight = change.now.replace(hour=0, minute=0, second=0, microsecond=0)
-    siblings = (
-        goals.c.message_id == origin.message_id if origin.message_id else goals.c.discovered_by == origin.discovered_by
+def _count(change: Change, *conditions: ColumnElement[bool]) -> int:
+    counted = select(func.count()).where(goals.c.namespace == change.namespace, *conditions)
+    return change.connection.execute(counted).scalar_one()
+
+
+def _twin(change: Change, new: NewGoal, project: str | None, statuses: Sequence[str]) -> str | None:
+    """Return a goal with one of these statuses, of this project or of none, that has the same signal or meaning."""
+    others = select(*goals.c["name", "origin_signal", "gist", "embedded_by", "vector"]).where(
+        goals.c.namespace == change.namespace,
+        goals.c.status.in_(statuses),
+        goals.c.project.is_(None) | (goals.c.project == project),
     )
-    filed = {"by_completion": count(siblings), "today": count(goals.c.filed_at >= midnight)}
-    if refusal := cap_reached(depth=depth, per_day=per_day, **filed):
-        return Filing(None, refusal)
+    if same := change.connection.scalar(others.where(goals.c.origin_signal == new.origin_signal).limit(1)):
+        return str(same)
+    if new.meaning is None or new.is_step:
+        return None
+    rows = change.connection.execute(others.where(goals.c.gist != "")).all()
+    return next((it.name for it in rows if new.meaning.is_same_as(Meaning.from_row(it))), None)
 
+
+def _depth(change: Change, new: NewGoal, origin: Origin) -> int:
+    """Return a goal's place in its chain. What a finished aspiration leads to goes on from that aspiration's plan."""
+    least = select(func.min(goals.c.depth)).where(goals.c.namespace == change.namespace)
+    parents = (goals.c.name == origin.discovered_by, goals.c.aspiration_id == origin.discovered_by)
+    depth: int = next(filter(None, (change.connection.scalar(least.where(it)) for it in parents)), 0)
+    return depth if new.is_step else depth + 1
+
+
+def as_row(change: Change, new: NewGoal, origin: Origin, *, judged_by: str) -> dict[str, Any]:
+    """Return the column values of an open goal, all but its name and its blockers."""
     participants = list(new.participants) or [EVERY_AGENT]
     if new.handoff_to and not {EVERY_AGENT, new.handoff_to} & set(participants):
         participants.append(new.handoff_to)  # A hand-off to an agent that cannot see it would rot.
-    name, title = change.next_name(FILED_PREFIX), _as_title(new.title)
-    row = {key: value for key, value in vars(new).items() if key != "meaning"} | {
+    return {key: value for key, value in vars(new).items() if key in goals.c} | {
         "namespace": change.namespace,
-        "name": name,
-        "title": title,
+        "title": as_title(new.title),
         "status": OPEN,
+        "status_reason": None,
         "message_id": origin.message_id,
         "discovered_by": origin.discovered_by,
-        "depth": depth,
+        "depth": 0,
         "judged_by": judged_by,
         "filed_at": change.now,
         "category": new.category or origin.category,
@@ -132,88 +137,72 @@ def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, p
         "source": origin.source,
         "project": origin.project,
         "handoff_from": origin.agent,
+        "handed_off_by": new.handoff_to and origin.agent,
+        "handed_off_at": new.handoff_to and change.now,
         "participants": participants,
         "outcomes": list(new.outcomes),
-        "blocked_by": [],
+        **(new.meaning or Meaning("")).as_columns(),
     }
-    connection.execute(insert(goals).values(**row, **(new.meaning or Meaning("")).as_columns()))
-    notify(change, "goal.filed", agent=new.handoff_to or origin.agent, subject_id=name, text=title)
-    return Filing(name)
 
 
-def block(change: Change, names: Iterable[str], *, by: str) -> None:
-    """Make these open goals wait for the goal `by`. `by` itself waits for nothing, so no circle can form."""
-    waiting = select(goals.c.id, goals.c.blocked_by).where(
-        goals.c.namespace == change.namespace, goals.c.name.in_(set(names) - {by}), goals.c.status == OPEN
-    )
-    for goal_id, blocked_by in change.connection.execute(waiting).all():
-        change.connection.execute(update(goals).where(goals.c.id == goal_id).values(blocked_by=[*blocked_by, by]))
-
-
-def close_goals(change: Change, completions: Sequence[Stored[GoalCompleted]]) -> list[Stored[GoalCompleted]]:
-    """Give filed goals the status of their completions, and return the completions that closed one.
-
-    A goal that failed can still be completed later. An uncertain outcome leaves it open.
-    """
-    closed = []
-    for completion in completions:
-        goal = completion.message
-        if goal.goal_id.startswith(f"{FILED_PREFIX}-") and goal.status != "uncertain":
-            this = (
-                (goals.c.namespace == change.namespace)
-                & (goals.c.name == goal.goal_id)
-                & (goals.c.status != "completed")
-            )
-            if change.connection.execute(
-                update(goals).where(this).values(status=goal.status, claim_expires_at=None)
-            ).rowcount:
-                closed.append(completion)
-    return closed
-
-
-def drop_checking_goals(change: Change, hypothesis_ids: Iterable[str]) -> set[str]:
-    """Drop the open goals that were to check these hypotheses, which are now closed.
-
-    Returns the ids of the hypotheses that had one.
-    """
-    needless = update(goals).where(
-        goals.c.namespace == change.namespace, goals.c.status == OPEN, goals.c.hypothesis_id.in_(list(hypothesis_ids))
-    )
-    return set(change.connection.scalars(needless.values(status="dropped").returning(goals.c.hypothesis_id)))
-
-
-def drop_goal(change: Change, name: str) -> None:
-    """Mark a goal as dropped, if it is still open."""
-    this = update(goals).filter_by(namespace=change.namespace, name=name, status=OPEN)
-    change.connection.execute(this.values(status="dropped"))
-
-
-def is_open(change: Change, name: str) -> bool:
-    """Whether the filed goal with this name is still open."""
-    status = change.connection.scalar(select(goals.c.status).filter_by(namespace=change.namespace, name=name))
-    return bool(status == OPEN)
-
-
-def covering_goal(change: Change, title: str) -> str | None:
-    """Return the name of an open or completed goal with this title, if there is one."""
-    same = select(goals.c.name).filter_by(namespace=change.namespace, title=_as_title(title))
-    name: str | None = change.connection.scalar(same.where(goals.c.status.in_((OPEN, "completed"))).limit(1))
+def _insert(change: Change, row: dict[str, Any]) -> str:
+    name = change.next_name(FILED_PREFIX)
+    change.connection.execute(insert(goals).values(**row, name=name, blocked_by=[]))
     return name
 
 
-def _as_title(text: str) -> str:
-    return shorten(" ".join(text.split()), MAX_TITLE_LENGTH)
+def announce(change: Change, name: str, *, title: str, agent: str) -> None:
+    """Send the notice that a goal can be claimed."""
+    notify(change, "goal.filed", agent=agent, subject_id=name, text=title)
 
 
-def has_completed(change: Change, origin_signal: str) -> bool:
-    """Whether a goal that was filed for this signal has been completed."""
-    done = select(goals.c.id).where(
-        goals.c.namespace == change.namespace, goals.c.status == "completed", goals.c.origin_signal == origin_signal
-    )
-    return change.connection.scalar(done.limit(1)) is not None
+def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, per_day: int) -> Filing:
+    """File a goal and announce it, unless a queued goal of its project or of none covers it, or a cap is reached."""
+    if twin := _twin(change, new, origin.project, QUEUED):
+        return Filing(twin, f"the open goal {twin} already covers it")
+    row = as_row(change, new, origin, judged_by=judged_by)
+    row["depth"] = _depth(change, new, origin)
+    if not new.is_step:
+        is_sibling = (
+            goals.c.message_id == origin.message_id
+            if origin.message_id
+            else (goals.c.discovered_by == origin.discovered_by) & goals.c.status.in_(QUEUED)
+        )
+        counts = {"by_completion": _count(change, is_sibling, ~goals.c.is_step), "today": admitted_today(change)}
+        if cap := cap_reached(depth=row["depth"], per_day=per_day, **counts):
+            # A cap of none a day turns filing off.
+            return _defer(change, row, cap) if new.may_be_deferred and per_day else Filing(None, cap)
+        row["admitted_at"] = change.now
+    name = _insert(change, row)
+    announce(change, name, title=row["title"], agent=new.handoff_to or origin.agent)
+    return Filing(name)
 
 
-def filed_goal(change: Change, name: str) -> GoalRow | None:
-    """Return the filed goal with this name, whatever its status, or None."""
-    this = select_for(GoalRow, goals).where(goals.c.namespace == change.namespace, goals.c.name == name)
-    return first_of(GoalRow, change.connection.execute(this))
+def _defer(change: Change, row: dict[str, Any], cap: str) -> Filing:
+    name = _insert(change, row | {"status": DEFERRED, "status_reason": f"{capitalized(cap)}."})
+    if row["depth"] > MAX_DEPTH:  # The other caps lift by themselves.
+        text = f"{name} waits, as {cap}: {row['title']}\n`hotwash goals approve {name}` opens it."
+        notify(change, "goal.deferred", agent=row["handoff_from"], subject_id=name, text=text)
+    return Filing(name, deferral=cap)
+
+
+def quarantine_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, finding: dict[str, Any]) -> Filing:
+    """Store a goal that stands for a finding from outside content, until an operator approves it."""
+    if twin := _twin(change, new, origin.project, (*QUEUED, QUARANTINED)):
+        return Filing(twin, f"the goal {twin} already covers it")
+    held = {"status": QUARANTINED, "status_reason": "It comes from external content.", "held_finding": finding}
+    name = _insert(change, as_row(change, new, origin, judged_by=judged_by) | held)
+    # Agents read notices, so this one does not quote the goal.
+    text = f"{name} comes from external content, so it waits for approval. `hotwash goals show {name}` prints it."
+    notify(change, "goal.quarantined", agent=origin.agent, subject_id=name, text=text)
+    return Filing(name)
+
+
+def file_approved(change: Change, name: str, new: NewGoal, origin: Origin, *, judged_by: str) -> Filing:
+    """File a goal in the place of the quarantined one `name`. An operator approved it, so no cap applies."""
+    if twin := _twin(change, new, origin.project, QUEUED):
+        return Filing(twin, f"the open goal {twin} already covers it")
+    row = as_row(change, new, origin, judged_by=judged_by)
+    amend(change, name, **row | {"depth": _depth(change, new, origin), "held_finding": None})
+    announce(change, name, title=row["title"], agent=new.handoff_to or origin.agent)
+    return Filing(name)

@@ -1,38 +1,72 @@
 """List, claim and release filed goals. A goal has one claimant, until the claim is released or runs out."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, update
+from sqlalchemy import ColumnElement, Connection, select
 
 from hotwash.errors import NotFound, Refused
 from hotwash.goals import FiledGoal
-from workers.goals.filing import EVERY_AGENT, filed_goal
+from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
+from workers.delivery.tables import IN_FLIGHT, JobState, jobs, messages
+from workers.goals import rules
+from workers.goals.dependencies import unfinished_blockers
+from workers.goals.filing import EVERY_AGENT, announce
+from workers.goals.records import UNCLAIMED, amend, load_goals
 from workers.goals.rows import GoalRow
-from workers.goals.tables import OPEN, goals
-from workers.store.rows import all_of, select_for
+from workers.goals.tables import DEFERRED, OPEN, QUARANTINED, QUEUED, goals
+from workers.store.sql import in_pages
 from workers.store.transactions import Change
-
-PRIORITY_SCORES = {"HIGH": 0.75, "MEDIUM": 0.50, "LOW": 0.25}
-HANDOFF_BONUS = 0.30
 
 
 def _is_visible(row: GoalRow, agent: str | None) -> bool:
-    return agent is None or bool({EVERY_AGENT, agent} & set(row.participants))
+    return agent is None or (row.status != QUARANTINED and bool({EVERY_AGENT, agent} & set(row.participants)))
 
 
-def _is_offered_in(goal: FiledGoal, project: str | None) -> bool:
-    return project is None or goal.project in (None, project)
+def _as_goals(
+    connection: Connection, namespace: str, rows: Sequence[GoalRow], *, agent: str | None, now: datetime
+) -> list[FiledGoal]:
+    """Report goals as an agent sees them. `blocked_by` has only those that they still wait for."""
+    blockers = unfinished_blockers(connection, namespace, rows)
+
+    def as_goal(row: GoalRow) -> FiledGoal:
+        fields = row._asdict() | {
+            "id": row.name,
+            "score": rules.score(row, for_agent=agent),
+            "needs_verdict": rules.needs_verdict(row),
+            "handoff_from": row.handed_off_by or row.handoff_from,
+            "blocked_by": [name for name in row.blocked_by if name in blockers],
+        }
+        if row.status == OPEN:
+            fields |= {"status": "claimed"} if rules.is_claimed(row, now=now) else UNCLAIMED
+        return FiledGoal.model_validate(fields)
+
+    return [as_goal(it) for it in rows]
 
 
-def _as_goal(row: GoalRow, *, agent: str | None, now: datetime) -> FiledGoal:
-    is_claimed = row.status == OPEN and row.claim_expires_at is not None and row.claim_expires_at > now
-    bonus = HANDOFF_BONUS if agent is not None and row.handoff_to == agent else 0
-    fields = {**row._asdict(), "id": row.name, "score": round(PRIORITY_SCORES[row.priority] + bonus, 2)}
-    if is_claimed:
-        fields["status"] = "claimed"
-    elif row.status == OPEN:
-        fields |= {"claimed_by": None, "claim_expires_at": None}
-    return FiledGoal.model_validate(fields)
+def _ready(
+    connection: Connection, namespace: str, rows: Sequence[GoalRow], *, agent: str | None, now: datetime
+) -> list[GoalRow]:
+    """Return those of these goals that a plain claim may take: open, free, due and not blocked."""
+    blockers = unfinished_blockers(connection, namespace, rows)
+    return [
+        it
+        for it in rows
+        if it.status == OPEN
+        and not rules.is_claimed(it, now=now)
+        and (it.not_before or now) <= now
+        and not blockers & set(it.blocked_by)
+        and not rules.was_just_handed_off(it, by=agent, now=now)
+    ]
+
+
+def _offered(
+    connection: Connection, namespace: str, *conditions: ColumnElement[bool], agent: str | None, project: str | None
+) -> list[GoalRow]:
+    """Return the goals that an agent may see in a project, the most pressing first and the deferred last."""
+    in_project = [goals.c.project.is_(None) | (goals.c.project == project)] if project else []
+    rows = (it for it in load_goals(connection, namespace, *conditions, *in_project) if _is_visible(it, agent))
+    return sorted(rows, key=lambda it: (it.status == DEFERRED, -rules.score(it, for_agent=agent)))
 
 
 def list_goals(
@@ -42,40 +76,51 @@ def list_goals(
     now: datetime,
     agent: str | None = None,
     project: str | None = None,
-    closed_too: bool = False,
+    aspiration_id: str | None = None,
+    statuses: Sequence[str] | None = QUEUED,
+    ready: bool = False,
 ) -> list[FiledGoal]:
-    """Return the goals that an agent may see, the most pressing first.
+    """Return the goals that an agent may see, the most pressing first. With no `statuses`, the closed ones too.
 
     With no agent, all of them, as the operator sees them. With a project, its own goals and those with none.
     """
-    statement = select_for(GoalRow, goals).where(goals.c.namespace == namespace).order_by(goals.c.id)
-    rows = all_of(GoalRow, connection.execute(statement if closed_too else statement.where(goals.c.status == OPEN)))
-    still_open = {row.name for row in rows if row.status == OPEN}
-    listed = [_as_goal(row, agent=agent, now=now) for row in rows if _is_visible(row, agent)]
-    for goal in listed:
-        goal.blocked_by = [name for name in goal.blocked_by if name in still_open]
-    return sorted((it for it in listed if _is_offered_in(it, project)), key=lambda goal: -goal.score)
+    wanted: list[ColumnElement[bool]] = [goals.c.status.in_(statuses)] if statuses else []
+    wanted += [goals.c.aspiration_id == aspiration_id] if aspiration_id else []
+    rows = _offered(connection, namespace, *wanted, agent=agent, project=project)
+    rows = _ready(connection, namespace, rows, agent=agent, now=now) if ready else rows
+    return _as_goals(connection, namespace, rows, agent=agent, now=now)
+
+
+def show_goals(
+    connection: Connection, namespace: str, names: Sequence[str], *, now: datetime, agent: str | None = None
+) -> list[FiledGoal]:
+    """Return the goals with these names, in that order, or raise `NotFound` for one that the agent may not see."""
+    rows = {it.name: it for page in in_pages(names) for it in load_goals(connection, namespace, goals.c.name.in_(page))}
+    for name in names:
+        if name not in rows or not _is_visible(rows[name], agent):
+            whose = f"Agent '{agent}' has no goal '{name}' in" if agent else f"There is no goal '{name}' in"
+            raise NotFound(f"{whose} namespace '{namespace}'. See `hotwash goals list`.")
+    return _as_goals(connection, namespace, [rows[it] for it in names], agent=agent, now=now)
 
 
 def _find(change: Change, name: str, agent: str) -> FiledGoal:
     """Return an open goal that this agent may see and no other has claimed, or raise."""
-    row = filed_goal(change, name)
-    if row is None or not _is_visible(row, agent):
-        raise NotFound(
-            f"Agent '{agent}' has no goal '{name}' in namespace '{change.namespace}'. See `hotwash goals list`."
-        )
-    goal = _as_goal(row, agent=agent, now=change.now)
-    if row.status != OPEN:
-        raise Refused(f"{name} is already {row.status}.")
+    [goal] = show_goals(change.connection, change.namespace, [name], now=change.now, agent=agent)
+    if goal.status == DEFERRED:
+        raise Refused(f"{name} is deferred. {goal.status_reason} `hotwash goals approve {name}` opens it now.")
+    if goal.status not in (OPEN, "claimed"):
+        raise Refused(f"{name} is already {goal.status}.")
     if goal.claimed_by not in (None, agent):
         raise Refused(f"{name} is claimed by {goal.claimed_by} until {goal.claim_expires_at:%Y-%m-%d %H:%M} UTC.")
     return goal
 
 
-def _set_claim(change: Change, name: str, agent: str, *, until: datetime | None) -> FiledGoal:
-    this = (goals.c.namespace == change.namespace) & (goals.c.name == name)
-    change.connection.execute(update(goals).where(this).values(claimed_by=until and agent, claim_expires_at=until))
-    return _find(change, name, agent)
+def has_unread_report(connection: Connection, namespace: str, *conditions: ColumnElement[bool]) -> bool:
+    """Whether a stored report that meets the conditions has yet to reach the queue."""
+    unread = select(jobs.c.id).join(messages).where(messages.c.namespace == namespace, *conditions)
+    is_before_the_queue = jobs.c.task.in_((IMMEDIATE_LEARNING.task, SPARK_CHECK.task))
+    unread = unread.where(is_before_the_queue, jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT)))
+    return connection.scalar(unread.limit(1)) is not None
 
 
 def claim(
@@ -83,24 +128,32 @@ def claim(
 ) -> FiledGoal | None:
     """Claim a goal for an agent and return it, or None where none is ready.
 
-    With no name, it takes the most pressing goal that is free, due and not blocked. Claiming one's own goal renews the
-    claim. With a project, another project's goal is never taken.
+    With no name, it takes the most pressing goal that is ready. Claiming one's own goal renews the claim. With a
+    project, another project's goal is never taken.
     """
+    connection, namespace = change.connection, change.namespace
     if name is None:
-        listed = list_goals(change.connection, change.namespace, now=change.now, agent=agent, project=project)
-        ready = (
-            it
-            for it in listed
-            if it.status == OPEN and not it.blocked_by and (it.not_before or change.now) <= change.now
+        offered = _offered(connection, namespace, goals.c.status == OPEN, agent=agent, project=project)
+        ready = (it.name for it in _ready(connection, namespace, offered, agent=agent, now=change.now))
+        # A claim can run out while the workers are down, and its goal's report is waiting for them.
+        name = next(
+            (it for it in ready if not has_unread_report(connection, namespace, messages.c.subject == it)), None
         )
-        goal = next(ready, None)
-    else:
-        goal = _find(change, name, agent)
-        if not _is_offered_in(goal, project):
-            raise Refused(f"{name} belongs to the project '{goal.project}', not to '{project}'. Claim it from there.")
-    return goal and _set_claim(change, goal.id, agent, until=change.now + lasts)
+        if name is None:
+            return None
+    elif project and (its := _find(change, name, agent).project) not in (None, project):
+        raise Refused(f"{name} belongs to the project '{its}', not to '{project}'. Claim it from there.")
+    amend(change, _find(change, name, agent).id, claimed_by=agent, claim_expires_at=change.now + lasts)
+    return _find(change, name, agent)
 
 
-def release(change: Change, name: str, *, agent: str) -> FiledGoal:
-    """Give up an agent's claim on a goal, so that another can take it."""
-    return _set_claim(change, _find(change, name, agent).id, agent, until=None)
+def release(change: Change, name: str, *, agent: str, handoff_to: str | None = None) -> FiledGoal:
+    """Give up an agent's claim on a goal, so that another can take it: any other, or by preference `handoff_to`."""
+    goal = _find(change, name, agent)
+    amend(change, name, **UNCLAIMED)
+    if handoff_to:
+        newcomer = [] if {EVERY_AGENT, handoff_to} & set(goal.participants) else [handoff_to]
+        sent = {"handoff_to": handoff_to, "handed_off_by": agent, "handed_off_at": change.now}
+        amend(change, name, **sent, participants=[*goal.participants, *newcomer])
+        announce(change, name, title=goal.title, agent=handoff_to)
+    return _find(change, name, agent)

@@ -16,6 +16,7 @@ class GoalRow(NamedTuple):
     namespace: str
     name: str
     status: str
+    status_reason: str | None
     claimed_by: str | None
     claim_expires_at: datetime | None
     message_id: int | None
@@ -23,6 +24,9 @@ class GoalRow(NamedTuple):
     depth: int
     judged_by: str
     filed_at: datetime
+    touched_at: datetime | None
+    attempts: int
+    is_step: bool
     not_before: datetime | None
     origin_signal: str
     priority: Priority
@@ -35,6 +39,8 @@ class GoalRow(NamedTuple):
     skill: str | None
     handoff_from: str
     handoff_to: str | None
+    handed_off_by: str | None
+    handed_off_at: datetime | None
     participants: list[str]
     blocked_by: list[str]
     outcomes: list[str]
@@ -52,7 +58,15 @@ class AspirationRow(NamedTuple):
     category: str
     message_id: int | None
     """Set where a spark created it."""
+    agent: str | None
+    project: str | None
+    own_goals_done: int
     description: str
     gist: str
     embedded_by: str
     vector: bytes | None
+
+    @property
+    def title(self) -> str:
+        """Its title, or its name where messages gave only that."""
+        return self.gist or self.name

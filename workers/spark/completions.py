@@ -10,6 +10,7 @@ from workers.delivery.inbox import Stored
 from workers.delivery.job_args import JobArgs
 from workers.delivery.jobs import NewJob
 from workers.delivery.runner import Batch
+from workers.goals.inheritance import with_inherited
 
 Completion = Stored[GoalCompleted]
 """Its `type` still says what was published."""
@@ -39,7 +40,13 @@ def as_completions(stored: Sequence[Stored[Message]]) -> list[Completion]:
 
 def completions_in(batch: Batch) -> list[Completion]:
     """Return the completions that a batch's jobs are about."""
-    return as_completions(batch.messages())
+    return with_what_they_inherit(batch, batch.messages())
+
+
+def with_what_they_inherit(batch: Batch, stored: Sequence[Stored[Message]]) -> list[Completion]:
+    """Return these messages as completions, each with what it leaves out and its filed goal or aspiration knows."""
+    with batch.backend.store.read() as connection:
+        return with_inherited(connection, batch.namespace, as_completions(stored))
 
 
 def jobs_for(namespace: str, completions: Sequence[Completion]) -> list[NewJob[JobArgs]]:

@@ -16,6 +16,7 @@ from workers.settings import Settings
 from workers.spark import bookkeeping
 from workers.spark.check import Source, SparkChecker, SparkRun, answers_by_name
 from workers.spark.completions import GOAL, Completion, jobs_for
+from workers.spark.handlers.discoveries import order_discoveries
 from workers.spark.handlers.memory import record_pattern_outcomes
 from workers.spark.local_answers import local_answers
 from workers.store.transactions import Change
@@ -54,10 +55,12 @@ def check_completions(
         run = SparkRun(is_misaligned=completion.id in misaligned)
         if sources:
             checker.check(completion, run, sources)
+        checker.decisions += order_discoveries(change, completion)
         checker.decisions += record_pattern_outcomes(change, completion)
         checker.journal.append(bookkeeping.journal_line(completion))
         if run.is_misaligned and not settings.llm:
             checker.decisions.append(bookkeeping.answer_misalignment(change, settings, completion, run))
+    bookkeeping.move_the_queue_on(change, settings, checker.decisions)
     checker.finish()
     if settings.llm:
         # A turn that used no tool is routine, and may still hold a correction.

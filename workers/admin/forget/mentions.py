@@ -15,7 +15,7 @@ from workers.admin.forget.scope import BLANK, Removal
 from workers.admin.ownership import OWNED_TABLES, owned_by
 from workers.beliefs.tables import beliefs, events
 from workers.delivery.tables import jobs, messages, notices
-from workers.goals.filing import PROPOSAL_SIGNAL
+from workers.goals.rules import PROPOSAL_SIGNAL
 from workers.goals.tables import goals
 from workers.judgement.tables import model_replies
 from workers.reflect.proposals.proposals import PREFIX, QUESTION_PREFIX

@@ -15,6 +15,7 @@ from workers.beliefs.tables import beliefs, entries, feeds
 from workers.claims.tables import claims, trails
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
 from workers.delivery.tables import MessageState, dead_letters, jobs, messages
+from workers.goals.aspirations import IS_ITS_GOAL
 from workers.goals.tables import aspirations, goals
 from workers.hypotheses.accuracy.advice import LAST_ADVICE
 from workers.hypotheses.tables import hypotheses
@@ -84,6 +85,10 @@ def remove_the_agents_own(removal: Removal, agent: str) -> None:
         for column in columns_that(OnForget.DELETE_ROW_WITH_AGENT, table):
             removal.delete(table, column == agent)
     removal.delete(goals, goals.c.handoff_from == agent)
+    removal.delete(aspirations, aspirations.c.agent == agent, ~select(goals.c.id).where(IS_ITS_GOAL).exists())
+    its_own = update(aspirations).filter_by(namespace=namespace, agent=agent)  # Others have goals under these.
+    connection.execute(its_own.values(agent=None))
+    connection.execute(update(goals).filter_by(namespace=namespace, handed_off_by=agent).values(handed_off_by=None))
     its_claims = goals.c.namespace == namespace, goals.c.claimed_by == agent
     connection.execute(update(goals).where(*its_claims).values(claimed_by=None, claim_expires_at=None))
     removal.delete(counters, counters.c.name == LAST_ADVICE + agent)

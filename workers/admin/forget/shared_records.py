@@ -43,7 +43,9 @@ def pass_on_shared_records(removal: Removal) -> None:
     def pass_goals_on(which: ColumnElement[bool], successor: _Successor) -> None:
         source = {"message_id": successor.id, "discovered_by": successor.subject, "handoff_from": successor.agent}
         details = ("description", "outcomes", "category")
-        pass_on(goals, which & goals.c.message_id.in_(going), successor, *details, **source)
+        # A quarantined one holds its own message's finding, word for word.
+        its_own = goals.c.message_id.in_(going) & goals.c.held_finding.is_(None)
+        pass_on(goals, which & its_own, successor, *details, **source)
 
     for row, successor in _with_successors(removal, quotes, patterns, patterns.c.first_message_id.in_(going)):
         pass_on(
@@ -56,7 +58,7 @@ def pass_on_shared_records(removal: Removal) -> None:
         )
     for row, successor in _with_successors(removal, quotes, aspirations, aspirations.c.message_id.in_(going)):
         this = (aspirations.c.namespace == row["namespace"]) & (aspirations.c.name == row["name"])
-        pass_on(aspirations, this, successor, "description", "category", message_id=successor.id)
+        pass_on(aspirations, this, successor, "description", "category", message_id=successor.id, agent=successor.agent)
         pass_goals_on(
             (goals.c.aspiration_id == row["name"]) & goals.c.title.contains(row["gist"], autoescape=True), successor
         )

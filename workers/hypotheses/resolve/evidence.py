@@ -12,7 +12,7 @@ from workers.delivery.kinds import SETTLE_HYPOTHESIS
 from workers.delivery.notices import notify
 from workers.delivery.tables import messages
 from workers.delivery.trail import Decision
-from workers.goals.filing import filed_goal
+from workers.goals.records import filed_goal
 from workers.hypotheses.create.record import STEP
 from workers.hypotheses.queries import by_name
 from workers.hypotheses.rows import HypothesisRow

@@ -6,7 +6,7 @@ from typing import Any
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS
 from workers.delivery.trail import Decision, record_decisions
-from workers.goals.filing import drop_checking_goals
+from workers.goals.records import drop_checking_goals
 from workers.hypotheses.create.record import STEP
 from workers.hypotheses.resolve import triggers
 from workers.hypotheses.resolve.context import Reconciler, consulted_lessons, rate_context

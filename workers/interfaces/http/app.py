@@ -15,6 +15,7 @@ from workers.delivery.backend import Backend
 from workers.interfaces.dashboard import decisions, login, views
 from workers.interfaces.http import (
     agents,
+    aspirations,
     beliefs,
     claims,
     data,
@@ -58,7 +59,8 @@ def create_app(backend: Backend) -> FastAPI:
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
     v1 = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
-    for feature in (events, lessons, goals, sparks, hypotheses, beliefs, claims, reflect, agents, dead, data, tokens):
+    features = (events, lessons, goals, aspirations, sparks, hypotheses, beliefs, claims, reflect, agents)
+    for feature in (*features, dead, data, tokens):
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)

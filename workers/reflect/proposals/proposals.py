@@ -10,7 +10,9 @@ from workers.activity.tables import activity
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import OPERATOR, purpose_versions, revise_purpose
 from workers.delivery.notices import notify
-from workers.goals.filing import PROPOSAL_SIGNAL, NewGoal, Origin, drop_goal, file_goal
+from workers.goals.filing import NewGoal, Origin, file_goal
+from workers.goals.records import drop_goal
+from workers.goals.rules import PROPOSAL_SIGNAL
 from workers.judgement.meaning import Meaning
 from workers.reflect.candidates import Candidate, PurposeEdit
 from workers.reflect.ledger import ledger

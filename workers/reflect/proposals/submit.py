@@ -8,7 +8,8 @@ from sqlalchemy import select
 
 from workers.activity.tables import activity
 from workers.agents.profiles import installed_skills
-from workers.goals.filing import FORGE_TITLE, covering_goal, is_open
+from workers.goals.records import covering_goal, is_open
+from workers.goals.rules import FORGE_TITLE
 from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import terms

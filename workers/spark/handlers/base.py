@@ -1,7 +1,7 @@
 """What every handler works with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +9,9 @@ from hotwash.messages import GoalCompleted
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import profile
 from workers.agents.responses import AgentReport
-from workers.goals.filing import NewGoal, Origin, file_goal
+from workers.goals.filing import NewGoal, Origin, file_approved, file_goal
+from workers.goals.records import filed_goal
+from workers.goals.rows import GoalRow
 from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning
 from workers.settings import Settings
@@ -44,6 +46,8 @@ class Spark:
     meaning: Meaning
     """Of the answer's text."""
     is_misaligned: bool
+    approved_as: str | None = None
+    """The quarantined goal that stood for this answer, until an operator approved it."""
 
     @property
     def goal(self) -> GoalCompleted:
@@ -55,11 +59,23 @@ class Spark:
         """The profile of the agent that did the goal, read once."""
         return profile(self.change.connection, self.change.namespace, self.goal.agent)
 
+    @cached_property
+    def filed(self) -> GoalRow | None:
+        """The goal that was completed, where it came from our queue."""
+        return filed_goal(self.change, self.goal.goal_id)
+
     def file(self, new: NewGoal) -> Gate:
-        """File a goal that this completion led to, and return whether it was filed or refused."""
-        filing = file_goal(
-            self.change, new, Origin.of(self.completion), judged_by=self.judged_by, per_day=self.settings.goals_per_day
-        )
+        """File a goal that this completion led to, and return whether it was filed, deferred or refused."""
+        origin, judge = Origin.of(self.completion), self.judged_by
+        # A local rule's goal has a meaning where its words are the agent's own, and none where they are a template.
+        if judge is Judge.AGENT or (judge is Judge.LOCAL and new.meaning):
+            new = replace(new, may_be_deferred=True)
+        if self.approved_as:
+            filing = file_approved(self.change, self.approved_as, new, origin, judged_by=judge)
+        else:
+            filing = file_goal(self.change, new, origin, judged_by=judge, per_day=self.settings.goals_per_day)
+        if filing.deferral:
+            return Gate("deferred", f"{new.title.rstrip('.')}. It waits, as {filing.deferral}.", filing.name)
         return refuse(filing.refusal, filing.name) if filing.refusal else Gate("filed", new.title, filing.name)
 
     def log(self, event: str, text: str) -> None:

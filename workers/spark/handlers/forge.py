@@ -5,7 +5,9 @@ from sqlalchemy import Connection, func, insert, select, update
 from hotwash.findings import Procedure
 from workers.agents.responses import AgentReport
 from workers.agents.stages import EXPLORING, may_change_itself
-from workers.goals.filing import FORGE_TITLE, NewGoal, has_completed
+from workers.goals.filing import NewGoal
+from workers.goals.records import has_completed
+from workers.goals.rules import FORGE_TITLE
 from workers.judgement.meaning import Meaning, slug
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.spark.handlers.rows import SkillGapRow

@@ -7,6 +7,7 @@ from workers.beliefs import own_evidence
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
 from workers.goals.filing import NewGoal
+from workers.goals.rules import RECHECK_SIGNAL
 from workers.judgement.meaning import slug
 from workers.lessons.bank.conflicts import OUTWEIGHS
 from workers.lessons.bank.doubt import Ground, cast_doubt
@@ -21,7 +22,7 @@ from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause
 from workers.spark.completions import Completion
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
-from workers.spark.handlers.rechecks import SIGNAL, recheck_of
+from workers.spark.handlers.rechecks import recheck_of
 from workers.store.transactions import Change
 
 
@@ -105,7 +106,7 @@ def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
     else:
         meaning = spark.meaning if subject == found.text else None
         gate = spark.file(
-            NewGoal(f"Investigate: recheck {subject}", description, SIGNAL + slug(subject), meaning=meaning)
+            NewGoal(f"Investigate: recheck {subject}", description, RECHECK_SIGNAL + slug(subject), meaning=meaning)
         )
     # A bare text may as well state the correction, so it is doubted only where it is a known claim.
     if claim := believed or found.claim or (lesson and own_evidence.known_claim(change, lesson.text)):

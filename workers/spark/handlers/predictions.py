@@ -10,6 +10,10 @@ from workers.lessons.extract.drafts import ASSUMPTION_TAG, from_finding
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 
 USER_EXPERIENCE = "user-experience"
+HOW_TO_GIVE_A_VERDICT = (
+    "Report this goal with `verdict` set to YES if it came true or NO if it did not, and say what you saw in the "
+    "summary. With UNCLEAR, the goal comes back in a day."
+)
 
 
 def predict(spark: Spark, found: Prediction, *, default_category: str | None = None) -> Gate:
@@ -24,11 +28,12 @@ def predict(spark: Spark, found: Prediction, *, default_category: str | None = N
     checking = spark.file(
         NewGoal(
             title=f"Check the prediction: {hypothesis.claim}",
-            description=f"{criteria} It is due by {hypothesis.resolves_by:%Y-%m-%d}.",
+            description=f"{criteria} It is due by {hypothesis.resolves_by:%Y-%m-%d}. {HOW_TO_GIVE_A_VERDICT}",
             origin_signal=f"investigate:{hypothesis.id}",
             category=category,
             hypothesis_id=hypothesis.id,
             not_before=hypothesis.resolves_no_earlier_than,
+            may_be_deferred=True,
         )
     )
     goal = (

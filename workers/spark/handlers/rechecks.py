@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
-
 from workers.delivery.trail import Decision
-from workers.goals.filing import NewGoal, Origin, drop_goal, file_goal, filed_goal
-from workers.goals.tables import OPEN, goals
+from workers.goals.filing import NewGoal, Origin, file_goal
+from workers.goals.records import drop_goals, filed_goal
+from workers.goals.rules import RECHECK_SIGNAL
+from workers.goals.tables import goals
 from workers.judgement.judge import Judge
 from workers.judgement.sentences import shorten
 from workers.lessons.bank.doubt import take_verdict
@@ -18,7 +18,6 @@ from workers.lessons.tables import lessons
 from workers.spark.completions import Completion
 from workers.store.transactions import Change
 
-SIGNAL = "investigate:recheck-"
 _MAX_QUOTED_LENGTH = 2000
 
 
@@ -29,7 +28,13 @@ def recheck_of(lesson: LessonRow, warnings: Sequence[str]) -> NewGoal:
         "Complete this goal with the verdict YES if the lesson still holds, or NO if it is wrong."
     )
     its_readers = [lesson.agent] if lesson.applies_to == "specific" else []
-    return NewGoal(f"Investigate: recheck {lesson.name}", description, SIGNAL + lesson.name, participants=its_readers)
+    return NewGoal(
+        f"Investigate: recheck {lesson.name}",
+        description,
+        RECHECK_SIGNAL + lesson.name,
+        participants=its_readers,
+        may_be_deferred=True,
+    )
 
 
 def _lesson(change: Change, name: str) -> LessonRow | None:
@@ -46,20 +51,18 @@ def keep_recheck(change: Change, name: str, *, per_day: int) -> None:
         origin = Origin(lesson.name, lesson.agent, lesson.category, project=lesson.project)
         file_goal(change, recheck_of(lesson, warnings), origin, judged_by=Judge.LOCAL, per_day=per_day)
         return
-    needless = select(goals.c.name).filter_by(namespace=change.namespace, status=OPEN, origin_signal=SIGNAL + name)
-    for goal_name in change.connection.scalars(needless).all():
-        drop_goal(change, goal_name)
+    drop_goals(change, goals.c.origin_signal == RECHECK_SIGNAL + name, reason="The doubt has been decided.")
 
 
-def record_recheck_verdicts(change: Change, closed: Sequence[Completion]) -> list[Decision]:
+def record_recheck_verdicts(change: Change, reports: Sequence[Completion]) -> list[Decision]:
     """Decide the doubts that these filed goals were to recheck, and say what became of each lesson."""
     decisions = []
-    for completion in closed:
+    for completion in reports:
         goal = completion.message
         filed = filed_goal(change, goal.goal_id)
-        if not (filed and filed.origin_signal.startswith(SIGNAL)):
+        if not (filed and filed.origin_signal.startswith(RECHECK_SIGNAL)):
             continue
-        if not (named := _lesson(change, filed.origin_signal.removeprefix(SIGNAL))):
+        if not (named := _lesson(change, filed.origin_signal.removeprefix(RECHECK_SIGNAL))):
             continue
         lesson = load(change, named.leader_id) if named.status == LessonStatus.MERGED else named
         if lesson.status != LessonStatus.ACTIVE or not flags_on(change.connection, [lesson.id])[lesson.id]:

@@ -2,19 +2,19 @@
 
 from hotwash.findings import Finding
 from workers.judgement.judge import Judge
-from workers.lessons.extract.quarantine import addresses_the_model, echoes_an_instruction, rests_on_trace
-from workers.spark.handlers import forge, memory, predictions, selfhood, work
+from workers.lessons.extract.quarantine import addresses_the_model, echoes_an_instruction, is_tainted, rests_on_trace
+from workers.spark.handlers import discoveries, forge, memory, predictions, quarantine, selfhood, work
 from workers.spark.handlers.base import Gate, Handler, Spark, refuse
 from workers.spark.questions import Question
 
 HANDLERS: dict[str, Handler] = {
     "sq-005": memory.note_pattern,
-    "sq-007": work.start_aspiration,
+    "sq-007": discoveries.start_aspiration,
     "sq-008": forge.note_procedure,
     "sq-009": predictions.predict,
     "sq-011": predictions.predict,
     "sq-012": selfhood.evolve_purpose,
-    "sq-013": work.discover_work,
+    "sq-013": discoveries.discover_work,
     "sq-014": memory.retire_obsolete,
     "sq-015": selfhood.note_improvement,
     "sq-016": predictions.surface_assumption,
@@ -24,7 +24,7 @@ HANDLERS: dict[str, Handler] = {
     "sq-c04": memory.flag_contradiction,
     "sq-c05": work.acquire_data,
     "sq-c08": work.lay_stepping_stone,
-    "asp-direction": work.start_aspiration,
+    "asp-direction": discoveries.start_aspiration,
     "asp-heuristic": selfhood.adopt_heuristic,
 }
 # Tool output could dictate these outright. The others may well name what a trace shows.
@@ -36,8 +36,10 @@ def _distrust(question: Question, spark: Spark, finding: Finding) -> str | None:
 
     Whatever a handler stores reaches an agent sooner or later.
     """
-    if spark.goal.origin == "external-content":
-        return "external content sets off nothing"
+    if spark.goal.origin == "external-content" and question.name not in quarantine.TITLE_OPENINGS:
+        return "external content sets off nothing of this kind"
+    if question.name == "purpose" and is_tainted(spark.goal):
+        return "external content never edits the agent's description of itself"
     values = (item for value in vars(finding).values() for item in (value if isinstance(value, list) else [value]))
     texts = [value for value in values if isinstance(value, str)]
     if addresses_the_model(*texts):
@@ -54,4 +56,6 @@ def handle(question: Question, spark: Spark, finding: Finding) -> Gate:
     """Pass a finding to its question's handler, unless it cannot be trusted."""
     if reason := _distrust(question, spark, finding):
         return refuse(reason)
+    if question.name in quarantine.TITLE_OPENINGS and is_tainted(spark.goal):
+        return quarantine.hold(question, spark, finding)
     return HANDLERS.get(question.id, selfhood.note)(spark, finding)
