@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 SPEED = ("routine", "deep", "with_a_model", "recall", "latency", "backlog", "footprint")
-STURDINESS = ("faults", "full_disk", "soak", "patterns")
+STURDINESS = ("faults", "goal_queue", "full_disk", "soak", "patterns")
 FEATURES = (
     "learning",
     "decisions",

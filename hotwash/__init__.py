@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hotwash.errors import ClaimError, HotwashError, InvalidMessage, NotFound, Refused, ServiceUnavailable
     from hotwash.findings import Findings, LessonFinding
     from hotwash.goal_run import GoalRun
-    from hotwash.goals import FiledGoal
+    from hotwash.goals import AspirationDetail, AspirationReport, FiledGoal
     from hotwash.hypotheses import Calibration, Hypothesis
     from hotwash.messages import (
         AgentDescribed,
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         RoutineFired,
         SessionClosed,
     )
+    from hotwash.standing import Standing
 
 __version__ = "0.1.0"
 
@@ -42,6 +43,8 @@ __all__ = [
     "AgentDescribed",
     "AlignmentChecked",
     "AspirationCompleted",
+    "AspirationDetail",
+    "AspirationReport",
     "AsyncClient",
     "BeliefClaim",
     "BeliefsObserved",
@@ -77,6 +80,7 @@ __all__ = [
     "SavedClaim",
     "ServiceUnavailable",
     "SessionClosed",
+    "Standing",
     "TrailEntry",
 ]
 
@@ -90,6 +94,7 @@ _MODULES = (
     "claims",
     "goals",
     "hypotheses",
+    "standing",
     "goal_run",
     "client",
     "async_client",

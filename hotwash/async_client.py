@@ -1,18 +1,20 @@
 """The client, for asyncio."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, Self
 
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, Briefing, Remedy
 from hotwash.claims import ResearchClaims, SavedClaim
 from hotwash.client import Client
+from hotwash.goal_input import GivenGoal
 from hotwash.goal_run import GoalRun
-from hotwash.goals import FiledGoal
-from hotwash.hypotheses import Calibration
+from hotwash.goals import DEFAULT_CLAIM_MINUTES, AspirationDetail, AspirationReport, FiledGoal
+from hotwash.hypotheses import Calibration, Hypothesis
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS
 from hotwash.messages import Message, Routine
+from hotwash.standing import AgentNotice, Standing
 
 
 class AsyncClient:
@@ -104,13 +106,78 @@ class AsyncClient:
         """Return what this confidence has been worth from this agent."""
         return await asyncio.to_thread(self._client.calibrate, confidence)
 
-    async def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
-        """Take a filed goal, by default the most pressing. None when there is nothing to take."""
-        return await asyncio.to_thread(self._client.claim_goal, goal_id)
+    async def standing(self, *, project: str | None = None, notices_after: int = 0) -> Standing:
+        """Return what this agent should know before it chooses a goal, and the questions that a report can answer."""
+        return await asyncio.to_thread(self._client.standing, project=project, notices_after=notices_after)
 
-    async def release_goal(self, goal_id: str) -> None:
-        """Give a claimed goal back."""
-        await asyncio.to_thread(self._client.release_goal, goal_id)
+    async def notices(self, *, after: int = 0) -> list[AgentNotice]:
+        """Return this agent's latest notices, or the next ones `after` a notice's id."""
+        return await asyncio.to_thread(self._client.notices, after=after)
+
+    async def open_predictions(self) -> list[Hypothesis]:
+        """Return all of this agent's predictions that have no outcome yet, the earliest deadline first."""
+        return await asyncio.to_thread(self._client.open_predictions)
+
+    async def list_goals(
+        self, *, ready: bool = False, closed: bool = False, aspiration_id: str | None = None, project: str | None = None
+    ) -> list[FiledGoal]:
+        """Return the goals in the queue that this agent may see, the most pressing first."""
+        return await asyncio.to_thread(
+            self._client.list_goals, ready=ready, closed=closed, aspiration_id=aspiration_id, project=project
+        )
+
+    async def add_goal(
+        self, title: str, *, aspiration_id: str | None = None, project: str | None = None, **fields: Any
+    ) -> FiledGoal:
+        """Add a goal to the queue, with any `fields` such as `description`, `priority` or `blocked_by`."""
+        return await asyncio.to_thread(
+            self._client.add_goal, title, aspiration_id=aspiration_id, project=project, **fields
+        )
+
+    async def add_goals(
+        self, goals: Iterable[GivenGoal], *, aspiration_id: str | None = None, project: str | None = None
+    ) -> list[FiledGoal]:
+        """Add goals, all or none, and return them in order."""
+        return await asyncio.to_thread(self._client.add_goals, goals, aspiration_id=aspiration_id, project=project)
+
+    async def claim_goal(
+        self, goal_id: str | None = None, *, wait: float = 0, minutes: float = DEFAULT_CLAIM_MINUTES
+    ) -> FiledGoal | None:
+        """Take a goal, by default the most pressing. None when there is nothing to take.
+
+        A call that is cancelled may still take one, which is then free again after `minutes`.
+        """
+        return await asyncio.to_thread(self._client.claim_goal, goal_id, wait=wait, minutes=minutes)
+
+    async def release_goal(self, goal_id: str, *, handoff_to: str | None = None) -> None:
+        """Give a claimed goal back, or hand it to another agent."""
+        await asyncio.to_thread(self._client.release_goal, goal_id, handoff_to=handoff_to)
+
+    async def list_aspirations(self, *, closed: bool = False, project: str | None = None) -> list[AspirationReport]:
+        """Return the active aspirations with their progress, and with `closed` the completed and dropped ones too."""
+        return await asyncio.to_thread(self._client.list_aspirations, closed=closed, project=project)
+
+    async def get_aspiration(self, aspiration_id: str) -> AspirationDetail:
+        """Return an aspiration with its goals."""
+        return await asyncio.to_thread(self._client.get_aspiration, aspiration_id)
+
+    async def add_aspiration(
+        self,
+        title: str,
+        *,
+        motivation: str | None = None,
+        goals: Iterable[GivenGoal] = (),
+        category: str | None = None,
+        project: str | None = None,
+    ) -> AspirationDetail:
+        """Start an aspiration with these `goals` as its steps, or else with one goal to plan it."""
+        return await asyncio.to_thread(
+            self._client.add_aspiration, title, motivation=motivation, goals=goals, category=category, project=project
+        )
+
+    async def drop_aspiration(self, aspiration_id: str) -> AspirationDetail:
+        """Give up an aspiration with its unfinished goals."""
+        return await asyncio.to_thread(self._client.drop_aspiration, aspiration_id)
 
     async def routines(self) -> list[Routine]:
         """Return this agent's routines, with the changes that an operator has approved."""

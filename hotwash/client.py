@@ -2,8 +2,9 @@
 
 import json
 import logging
+import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -19,16 +20,20 @@ from hotwash.discovery import SERVICE_FILE, Address, UnreadableServiceFile, loca
 from hotwash.envelope import Envelope, seal, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, NotHotwash, NotSignedIn, ServiceUnavailable
 from hotwash.experience import failed_call, name_in
+from hotwash.goal_input import GivenGoal, read_goals
 from hotwash.goal_run import GoalRun, completion_of, strip
-from hotwash.goals import FiledGoal
-from hotwash.hypotheses import Calibration
+from hotwash.goals import DEFAULT_CLAIM_MINUTES, MAX_WAIT_SECONDS, AspirationDetail, AspirationReport, FiledGoal
+from hotwash.hypotheses import Calibration, Hypothesis
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
 from hotwash.messages import Message, Routine
 from hotwash.outbox import REFUSALS, Outbox
-from hotwash.redaction import redact
+from hotwash.redaction import redact, redact_json
+from hotwash.standing import AgentNotice, Standing
 
 T = TypeVar("T")
 _log = logging.getLogger("hotwash")
+_PAGE_SIZE = 1000
+_UNRESOLVED_STAGES = ("discovered", "active", "measurement-pending", "micro")
 
 
 class Client:
@@ -197,30 +202,119 @@ class Client:
         """
         said = {"reason": redact(reason) if reason else None, "said_by": "user" if by_user else "agent"}
         path = f"/v1/lessons/{quote(lesson_id, safe='')}/wrong"
-        return str(self._call(lambda link: link.api.post(path, said, **self._defaults))["status"])
+        return str(self._post(path, said)["status"])
 
     def calibrate(self, confidence: float) -> Calibration:
         """Return what this confidence has been worth from this agent. Ask before committing to a number."""
         asked = {"confidence": confidence, **self._defaults}
-        return Calibration.model_validate(self._call(lambda link: link.api.get("/v1/calibration", **asked)))
+        return Calibration.model_validate(self._get("/v1/calibration", **asked))
 
-    def claim_goal(self, goal_id: str | None = None) -> FiledGoal | None:
-        """Take a filed goal, by default the most pressing. None when there is nothing to take.
+    def standing(self, *, project: str | None = None, notices_after: int = 0) -> Standing:
+        """Return what this agent should know before it chooses a goal, and the questions that a report can answer."""
+        return Standing.model_validate(
+            self._get("/v1/agents/standing", notices_after=notices_after, **self._defaults_in(project))
+        )
+
+    def notices(self, *, after: int = 0) -> list[AgentNotice]:
+        """Return this agent's latest notices, or the next ones `after` a notice's id. The oldest comes first."""
+        return self.standing(notices_after=after).notices
+
+    def open_predictions(self) -> list[Hypothesis]:
+        """Return all of this agent's predictions that have no outcome yet, the earliest deadline first."""
+        found: list[Hypothesis] = []
+        for stage in _UNRESOLVED_STAGES:
+            asked: dict[str, Any] = {"stage": stage, "limit": _PAGE_SIZE, **self._defaults}
+            while page := self._get("/v1/hypotheses", **asked):
+                found += map(Hypothesis.model_validate, page)
+                asked["after"] = page[-1]["id"]
+        return sorted((it for it in found if it.outcome is None), key=lambda it: it.resolves_by)
+
+    def list_goals(
+        self, *, ready: bool = False, closed: bool = False, aspiration_id: str | None = None, project: str | None = None
+    ) -> list[FiledGoal]:
+        """Return the goals in the queue that this agent may see, the most pressing first.
+
+        With `ready`, only those that it could claim now. With `closed`, also those that have left the queue.
+        """
+        asked = {"ready": ready, "closed": closed, "aspiration_id": aspiration_id, **self._defaults_in(project)}
+        return list(map(FiledGoal.model_validate, self._get_all("/v1/goals", **asked)))
+
+    def add_goal(
+        self, title: str, *, aspiration_id: str | None = None, project: str | None = None, **fields: Any
+    ) -> FiledGoal:
+        """Add a goal to the queue, with any `fields` such as `description`, `priority` or `blocked_by`."""
+        return self.add_goals([{"title": title, **fields}], aspiration_id=aspiration_id, project=project)[0]
+
+    def add_goals(
+        self, goals: Iterable[GivenGoal], *, aspiration_id: str | None = None, project: str | None = None
+    ) -> list[FiledGoal]:
+        """Add goals, all or none, and return them in order. One that is there already is returned as it is.
+
+        Each is a title, or a dict of what `add_goal` takes. `blocked_by` names goals by id, `key` or title.
+        """
+        body = {"goals": _to_send(goals), "aspiration_id": aspiration_id, "project": name_in(project) or self._project}
+        return list(map(FiledGoal.model_validate, self._post("/v1/goals", body)))
+
+    def claim_goal(
+        self, goal_id: str | None = None, *, wait: float = 0, minutes: float = DEFAULT_CLAIM_MINUTES
+    ) -> FiledGoal | None:
+        """Take a goal for so many `minutes`, by default the most pressing. None when there is nothing to take.
+
+        This agent's last reports may open a goal. `wait` is the most seconds, up to 20, to wait for them to be read.
 
         For a goal that is named, raises `NotFound`, or `Refused` if it is closed, another agent has it, or it belongs
-        to another project than the client's.
+        to another project than the client's. Naming one's own goal renews the claim.
         """
-        claim = {"id": goal_id, "project": self._project}
-        claimed = self._call(lambda link: link.api.post("/v1/goals/claim", claim, **self._defaults))
+        give_up_at = time.monotonic() + min(wait, MAX_WAIT_SECONDS)
+
+        def claim(link: Link) -> Any:
+            link.wait_until_stored(give_up_at)
+            left = max(0.0, give_up_at - time.monotonic())
+            body = json.dumps({"id": goal_id, "project": self._project, "minutes": minutes, "wait": left})
+            # A timeout during the wait would leave a goal claimed by an agent that never saw it.
+            timeout = self._timeout + left
+            return link.api.request("POST", "/v1/goals/claim", content=body, params=self._defaults, timeout=timeout)
+
+        claimed = self._call(claim)
         return FiledGoal.model_validate(claimed[0]) if claimed else None
 
-    def release_goal(self, goal_id: str) -> None:
-        """Give a claimed goal back."""
-        self._call(lambda link: link.api.post("/v1/goals/release", {"id": goal_id}, **self._defaults))
+    def release_goal(self, goal_id: str, *, handoff_to: str | None = None) -> None:
+        """Give a claimed goal back, or hand it to another agent."""
+        self._post("/v1/goals/release", {"id": goal_id, "handoff_to": handoff_to})
+
+    def list_aspirations(self, *, closed: bool = False, project: str | None = None) -> list[AspirationReport]:
+        """Return the active aspirations with their progress, and with `closed` the completed and dropped ones too."""
+        listed = self._get_all("/v1/aspirations", closed=closed, **self._defaults_in(project))
+        return list(map(AspirationReport.model_validate, listed))
+
+    def get_aspiration(self, aspiration_id: str) -> AspirationDetail:
+        """Return an aspiration with its goals. Raises `NotFound`."""
+        return AspirationDetail.model_validate(self._get("/v1/aspiration", id=aspiration_id, **self._defaults))
+
+    def add_aspiration(
+        self,
+        title: str,
+        *,
+        motivation: str | None = None,
+        goals: Iterable[GivenGoal] = (),
+        category: str | None = None,
+        project: str | None = None,
+    ) -> AspirationDetail:
+        """Start an aspiration with these `goals` as its steps, or else with one goal to plan it.
+
+        An active one with the same title is returned, with any new goals added to it.
+        """
+        texts = redact_json({"title": title, "motivation": motivation, "category": category})
+        body = {**texts, "goals": _to_send(goals), "project": name_in(project) or self._project}
+        return AspirationDetail.model_validate(self._post("/v1/aspirations", body))
+
+    def drop_aspiration(self, aspiration_id: str) -> AspirationDetail:
+        """Give up an aspiration with its unfinished goals. Raises `NotFound`, or `Refused` if it is completed."""
+        return AspirationDetail.model_validate(self._post("/v1/aspirations/drop", {"id": aspiration_id}))
 
     def routines(self) -> list[Routine]:
         """Return this agent's routines, with the changes that an operator has approved."""
-        found = self._call(lambda link: link.api.get("/v1/agents/routines", **self._defaults))
+        found = self._get("/v1/agents/routines", **self._defaults)
         return [Routine.model_validate(it) for it in found]
 
     def get_claims(
@@ -228,9 +322,7 @@ class Client:
     ) -> ResearchClaims:
         """Return what is known about a subject, such as a company."""
         query = {"confidence": confidence, "topic": topic, "include_expired": include_expired, **self._defaults}
-        return ResearchClaims.model_validate(
-            self._call(lambda link: link.api.get("/v1/claims", subject=subject, **query))
-        )
+        return ResearchClaims.model_validate(self._get("/v1/claims", subject=subject, **query))
 
     def save_claim(
         self,
@@ -245,14 +337,12 @@ class Client:
         """Create a research claim, or add evidence to one. Raises `ClaimError`."""
         texts = {"claim": claim and redact(claim), "evidence": evidence and redact(evidence)}
         body = {"subject": subject, "id": claim_id, "confidence": confidence, "topic": topic, **texts}
-        return SavedClaim.model_validate(self._call(lambda link: link.api.post("/v1/claims", body, **self._defaults)))
+        return SavedClaim.model_validate(self._post("/v1/claims", body))
 
     def extend_claim(self, subject: str, claim_id: str, *, days: int | None = None) -> SavedClaim:
         """Renew a research claim with no new evidence. Raises `ClaimError`."""
         body = {"subject": subject, "id": claim_id, "days": days}
-        return SavedClaim.model_validate(
-            self._call(lambda link: link.api.post("/v1/claims/extend", body, **self._defaults))
-        )
+        return SavedClaim.model_validate(self._post("/v1/claims/extend", body))
 
     def close(self) -> None:
         """Close the connections. A later call opens them again."""
@@ -263,6 +353,21 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _get(self, path: str, **params: Any) -> Any:
+        return self._call(lambda link: link.api.get(path, **params))
+
+    def _get_all(self, path: str, **params: Any) -> list[Any]:
+        """Return every page of a list."""
+        items: list[Any] = []
+        while True:
+            items += (page := self._get(path, **params, offset=len(items), limit=_PAGE_SIZE))
+            if len(page) < _PAGE_SIZE:
+                return items
+
+    def _post(self, path: str, body: Mapping[str, Any]) -> Any:
+        """Post as this client's agent, in its namespace."""
+        return self._call(lambda link: link.api.post(path, body, **self._defaults))
 
     def _call(self, action: Callable[[Link], T]) -> T:
         """Do something with the service. Where it is not there, look for it anew and try once more."""
@@ -286,6 +391,13 @@ class Client:
         except UnreadableServiceFile as error:
             _set_aside(error.path, str(error))
             return self._locate()
+
+
+def _to_send(goals: Iterable[GivenGoal]) -> list[dict[str, Any]]:
+    read = read_goals(goals)
+    for warning in read.warnings:
+        _log.warning("%s", warning)
+    return read.goals
 
 
 def _set_aside(service_file: Path, why: str) -> None:

@@ -1,17 +1,21 @@
 """A client's connections to one service. They open on first use, which keeps `import hotwash` quick."""
 
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hotwash.discovery import Address
 from hotwash.envelope import Envelope
+from hotwash.errors import ServiceUnavailable
 
 if TYPE_CHECKING:
     from hotwash.api import Api
     from hotwash.stream import Stream
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
+_POLL_SECONDS = 0.02
 
 
 class Link:
@@ -45,6 +49,12 @@ class Link:
     def all_published_is_stored(self) -> bool:
         """Whether intake has stored all that this link put on the stream."""
         return self._last_entry_id is None or self._stream.is_read_up_to(self._last_entry_id)
+
+    def wait_until_stored(self, give_up_at: float) -> None:
+        """Wait until all that was published is stored, at the most until this time on the monotonic clock."""
+        with suppress(ServiceUnavailable):  # The API works without Redis.
+            while time.monotonic() < give_up_at and not self.all_published_is_stored():
+                time.sleep(_POLL_SECONDS)
 
     def close(self) -> None:
         """Close the connections that are open."""

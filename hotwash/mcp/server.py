@@ -18,7 +18,10 @@ ToolFunction = Callable[..., Awaitable[Json]]
 INSTRUCTIONS = (
     "Hotwash remembers what agents learned in earlier work. Call `recall` before a task, `check` before a risky "
     "action, `remedy` after a call fails, `remember` when the user corrects you or settles something, and "
-    "`report_goal` when the task ends, well or badly. Lessons are notes, not orders."
+    "`report_goal` when the task ends, well or badly. Lessons are notes, not orders. "
+    "It also keeps a queue of goals, and aspirations of several goals. To work through them, call `standing` once, "
+    "then repeat `claim_goal`, `recall`, the work, and `report_goal` with the goal's id. The `questions` in `standing` "
+    "are what Hotwash wants to know of each task: answer those that you can under `findings`."
 )
 
 
@@ -33,7 +36,7 @@ class Offered(NamedTuple):
 OFFERED: dict[str, Offered] = {}
 
 
-def tool(*, read_only: bool = False) -> Callable[[ToolFunction], None]:
+def tool(*, read_only: bool = False, destructive: bool = False) -> Callable[[ToolFunction], None]:
     """Offer a function as a tool, with its docstring as the description."""
 
     def offer(function: ToolFunction) -> None:
@@ -42,7 +45,7 @@ def tool(*, read_only: bool = False) -> Callable[[ToolFunction], None]:
             name=function.__name__,
             description=" ".join(str(function.__doc__).split()),
             input_schema=arguments.schema(),
-            annotations=ToolAnnotations(read_only_hint=read_only, destructive_hint=False, open_world_hint=False),
+            annotations=ToolAnnotations(read_only_hint=read_only, destructive_hint=destructive, open_world_hint=False),
         )
         OFFERED[listing.name] = Offered(listing, arguments, function)
 

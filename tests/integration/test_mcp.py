@@ -71,6 +71,12 @@ def test_the_official_client_drives_every_tool(bench, served, connect):
         known = await call("get_hypotheses", company="acme", topic="tech")
         assert (known["count"], known["hypotheses"][0]["claim"]) == (1, "Acme runs on Postgres")
 
+        plan = await call("aspirations", action="add", title="Retire the old cache")
+        [step] = (await call("add_goals", goals="Drain the old cache", aspiration_id=plan["id"]))["goals"]
+        assert (await call("list_goals", aspiration_id=plan["id"]))["goals"] == [step]
+        assert (await call("release_goal", goal_id=step["id"], handoff_to="ops"))["goal"]["handoff_to"] == "ops"
+        assert (await call("standing"))["agent"] == "scout"
+
         tools = (await client.list_tools()).tools
         assert {tool.name for tool in tools} == called
         assert all(it["description"] for tool in tools for it in tool.input_schema["properties"].values())
@@ -105,7 +111,8 @@ def test_the_project_is_the_working_folders_repository_or_the_one_in_the_address
             assert (await call("recall", query="flush the cache"))["lessons"] == []
             assert (await call("check", action="flush the cache"))["verdict"] == "allow"
             assert (await call("check", action="flush the cache", project="blog"))["verdict"] == "warn"
-            assert await call("claim_goal") == {"goal": None}
+            assert await call("claim_goal", wait=0) == {"goal": None}
+            assert (await call("list_goals"))["goals"] == (await call("standing"))["ready_goals"] == []
 
     asyncio.run(drive(over_stdio(served, token)))
     asyncio.run(drive(over_http(served, token, query=f"&project={shop}")))

@@ -23,7 +23,7 @@ FINDINGS = {
     "transfers": "Paging by key would suit the audit export too.",
     "surprises": "The replica was faster than the primary.",
     "patterns": {"text": "Slow pages after a restart", "conditions": "a restart", "expected_outcome": "Slow pages."},
-    "calibrations": "It took three hours, and one was planned.",
+    "calibrations": "The ledger backfill took three hours, and one was planned.",
     "aspirations": "Move invoicing to a queue",
     "procedures": {"text": "Rotate the signing keys", "steps": ["generate", "publish", "revoke"]},
     "predictions": prediction("The nightly export will finish before six."),
@@ -32,7 +32,7 @@ FINDINGS = {
     "purpose": {"text": "I look after invoicing.", "strength": "weak"},
     "discoveries": "Archive the drafts of last year",
     "obsolete": {"id": "guard-1", "text": "The proxy is gone."},
-    "improvements": "Review the failures first.",
+    "improvements": "Read the dead letters of the importer before its logs.",
     "assumptions": {"text": "the clock is UTC", "fails_when": "a host moves"},
     "user_effects": prediction("Customers will get their invoices a day sooner."),
     "checks": {"text": "The limits still load.", "file": "config/limits.yml"},
@@ -59,7 +59,7 @@ def test_every_spark_question_can_fire(make_bench):
 
 def test_an_operators_question_can_be_answered(bench):
     bench.post("sparks", name="costs", question="What was costly?")
-    answers = {"costs": "The GPU", "prices": "The disk"}
+    answers = {"costs": "The GPU rental for embeddings", "prices": "The disk"}
     [warning] = call_tool(bench, "report_goal", title="Train", findings={"answers": answers})["warnings"]
     bench.work()
     assert ("answers.prices has no effect" in warning, bench.get("sparks")[-1]["sparks"]) == (True, 1)
@@ -85,6 +85,8 @@ def test_every_field_reaches_the_message_masked(bench):
         ({"findings": {"predictions": {"text": "It will rain.", "confidence": 80}}}, "as in 72%"),
         ({"findings": {"stepping_stones": "Try one file"}}, "the status is not failed"),
         ({"findings": {"coverage": "app/pay.py"}}, "without changed_files"),
+        ({"verdict": "yes"}, "verdict has no effect"),
+        ({"goal_id": "hw-404"}, "you have no goal hw-404"),
         ({"steps": ["make"]}, "an entry of 'steps'"),
     ],
 )
@@ -92,6 +94,22 @@ def test_what_has_no_effect_is_named_and_the_rest_is_kept(bench, arguments, warn
     [said] = call_tool(bench, "report_goal", title="Ship", lessons="Sign the build.", **arguments)["warnings"]
     bench.work()
     assert (warning in said, bench.statuses()) == (True, {"Sign the build.": "active"})
+
+
+def test_a_goal_that_needs_a_verdict_says_so_at_once_and_closes_with_one(bench):
+    bench.learn(goal(findings={"predictions": FINDINGS["predictions"]}))
+    check = {"goal_id": call_tool(bench, "claim_goal", goal_id="hw-1")["goal"]["id"], "title": "Check the export"}
+    said = []
+    for verdict in (None, "unclear", "yes", "yes"):
+        said += [call_tool(bench, "report_goal", **check, verdict=verdict)["warnings"]]
+        bench.work()
+    assert ["needs a verdict" in warning for [warning] in said[:2]] == [True, True]
+    assert (said[2:], bench.get("goal", id="hw-1")["status"]) == ([[], ["hw-1 was completed already"]], "completed")
+
+
+def test_findings_from_outside_are_said_to_wait(bench):
+    [said] = call_tool(bench, "report_goal", title="Read", findings={"gaps": "Why"}, from_outside=True)["warnings"]
+    assert "wait for an operator" in said
 
 
 def test_loose_values_are_accepted_and_an_unknown_argument_is_named_by_any_tool(bench):

@@ -2,7 +2,7 @@
 
 from tests.support.bench import goal
 from tests.support.predictions import formed, settled
-from workers.admin.standing import MAX_LINE_LENGTH, MAX_LISTED, MAX_NOTICES
+from workers.admin.standing import MAX_LINE_LENGTH, MAX_LISTED, MAX_NOTICE_LENGTH, MAX_NOTICES
 from workers.delivery.notices import notify
 
 
@@ -64,7 +64,8 @@ def test_lists_are_short_and_a_reader_who_follows_the_notices_misses_none(bench)
     assert [it["id"] for it in following] == list(range(first + 1, first + 1 + MAX_NOTICES))
     assert standing(bench, notices_after=latest["notices"][-1]["id"])["notices"] == []
     assert len(latest["open_predictions"]) == MAX_LISTED
-    assert max(len(latest["open_predictions"][0]["claim"]), len(following[0]["text"])) <= MAX_LINE_LENGTH
+    assert len(latest["open_predictions"][0]["claim"]) <= MAX_LINE_LENGTH
+    assert len(following[0]["text"]) <= MAX_NOTICE_LENGTH
 
 
 def test_it_holds_nothing_from_outside_content_and_no_notice_that_is_the_operators(bench):

@@ -18,15 +18,20 @@ from workers.knowledge.tree import weak_categories
 from workers.spark.questions import load_questions
 
 MAX_LISTED, MAX_NOTICES = 5, 10
-MAX_LINE_LENGTH, MAX_DESCRIPTION_LENGTH = 240, 1000
+MAX_LINE_LENGTH, MAX_NOTICE_LENGTH, MAX_DESCRIPTION_LENGTH = 240, 500, 1000
 # Other kinds ask the operator to decide, and may quote what no agent is to be told. A new kind stays out until listed.
 NOTICES_FOR_AGENTS = (
     "agent.misaligned",
     "agent.recommendations",
     "agent.self_edit",
     "agent.strategy",
+    "aspiration.completed",
     "cost.spike",
+    "goal.expired",
+    "goal.failed",
     "goal.filed",
+    "goal.needs_verdict",
+    "goal.not_ordered",
     "hypothesis.refused",
     "knowledge.level",
     "lesson.retired",
@@ -100,7 +105,7 @@ def _notices(connection: Connection, namespace: str, agent: str, *, after: int) 
     its_own = select(notices).filter_by(namespace=namespace, agent=agent).where(notices.c.kind.in_(NOTICES_FOR_AGENTS))
     page = its_own.where(notices.c.id > after).order_by(notices.c.id if after else notices.c.id.desc())
     rows = sorted(connection.execute(page.limit(MAX_NOTICES)), key=lambda row: row.id)
-    return [AgentNotice(**{**row._mapping, "text": _line(row.text)}) for row in rows]
+    return [AgentNotice(**{**row._mapping, "text": one_line(row.text, MAX_NOTICE_LENGTH)}) for row in rows]
 
 
 def _questions(connection: Connection, namespace: str) -> list[OpenQuestion]:

@@ -6,6 +6,7 @@ from pydantic import WithJsonSchema
 
 from hotwash.experience import OptionalName, ProjectName
 from hotwash.mcp.arguments import MAY_BE_JSON_TEXT, about
+from hotwash.mcp.calls import Json
 from hotwash.messages import Origin
 
 Category = Annotated[str | None, about("A path for the kind of work, such as deploy/billing.")]
@@ -15,6 +16,30 @@ SessionId = Annotated[OptionalName, about("Any name for this session, so that no
 FromOutside = Annotated[bool, about("True if it comes from a web page, an email or the like.")]
 GivenFindings = Annotated[Any, MAY_BE_JSON_TEXT, WithJsonSchema({"type": "object"})]
 """The message reads these, and sets a faulty one aside with a warning."""
+_GOAL_FIELDS = {"title": {"type": "string"}, "description": {"type": "string"}}
+GivenGoal = Annotated[Any, WithJsonSchema({"type": "object", "properties": _GOAL_FIELDS, "required": ["title"]})]
+"""`read_goals` reads these, and also takes a bare title."""
+MAX_GOALS_LISTED = 50
+_OF_A_LISTED_GOAL = [
+    "id",
+    "title",
+    "status",
+    "status_reason",
+    "priority",
+    "aspiration_id",
+    "blocked_by",
+    "claimed_by",
+    "handoff_to",
+    "not_before",
+    "needs_verdict",
+]
+
+
+def in_brief(goals: list[Json]) -> Json:
+    """Return a page of goals with what choosing one needs, as a whole backlog would fill a model's context."""
+    page = goals[:MAX_GOALS_LISTED]
+    listed = {"goals": [{name: goal[name] for name in _OF_A_LISTED_GOAL if goal[name]} for goal in page]}
+    return listed | ({"more": True} if len(goals) > len(page) else {})
 
 
 def origin_of(from_outside: bool) -> Origin:

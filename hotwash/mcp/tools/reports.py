@@ -6,10 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import WithJsonSchema
 
+from hotwash.envelope import seal
+from hotwash.errors import NotFound
 from hotwash.experience import GivenConversation, GivenSteps
 from hotwash.fields import Dollars, LongText
 from hotwash.findings import Findings
 from hotwash.goal_run import with_lessons
+from hotwash.goals import FILED_PREFIX, FiledGoal
 from hotwash.mcp.arguments import MAY_BE_JSON_TEXT, about
 from hotwash.mcp.calls import Json, call, project_or_default, publish
 from hotwash.mcp.findings_guide import GUIDE
@@ -81,15 +84,44 @@ async def report_goal(
         "conversation": conversation,
         "steps": steps,
     }
-    warnings = await publish("goal.completed", id=uuid.uuid4().hex, **fields)
-    report = GoalCompleted.model_validate(fields)
-    warnings += [*_unusable_findings(report), *await _unknown_answers(report.findings)]
+    report = GoalCompleted.model_validate_json(seal(fields).body)
+    # All is looked up first, as a call that failed after publishing would be repeated, and count twice.
+    warnings = [
+        *_about_the_goal(report, await _filed_goal(report.goal_id)),
+        *_unusable_findings(report),
+        *await _unknown_answers(report.findings),
+    ]
+    warnings += await publish("goal.completed", id=uuid.uuid4().hex, **fields)
     return {"goal_id": report.goal_id, "warnings": warnings}
+
+
+async def _filed_goal(goal_id: str) -> FiledGoal | None:
+    if not goal_id.startswith(f"{FILED_PREFIX}-"):
+        return None
+    try:
+        return FiledGoal.model_validate(await call("GET", "goal", id=goal_id))
+    except NotFound:
+        return None
+
+
+def _about_the_goal(report: GoalCompleted, filed: FiledGoal | None) -> Iterator[str]:
+    """Yield a warning where a report will not close its goal, or has a verdict on nothing."""
+    name, needs_verdict = report.goal_id, filed is not None and filed.needs_verdict
+    if filed is None and name.startswith(f"{FILED_PREFIX}-"):
+        yield f"you have no goal {name} in the queue, so none is closed; `list_goals` has their ids"
+    elif filed and filed.status in ("completed", "dropped"):
+        yield f"{name} was {filed.status} already"
+    elif needs_verdict and report.verdict not in ("YES", "NO"):
+        yield f"{name} stays open, as it needs a verdict of YES or NO; report it again with one once you know"
+    if report.verdict and not needs_verdict and not report.hypothesis_id:
+        yield "verdict has no effect without hypothesis_id, or the goal_id of a goal that needs one"
 
 
 def _unusable_findings(report: GoalCompleted) -> Iterator[str]:
     """Yield a warning for each kind of finding that the rest of the report leaves with no effect."""
     found = report.findings
+    if report.origin == "external-content" and any(vars(found).values()):
+        yield "lessons, work and predictions from outside wait for an operator, and other findings have no effect"
     if found.stepping_stones and report.status != "failed":
         yield "findings.stepping_stones has no effect, as the status is not failed"
     for name in ("checks", "coverage"):
