@@ -24,11 +24,13 @@ def work(task: FiledGoal, run: GoalRun) -> None:
 
 aspiration = hotwash.add_aspiration("Move the site to the new host", motivation="The old host closes in March.")
 
-while aspiration.status == "active" and not aspiration.goals_stuck:
+while aspiration.status == "active":
     if task := hotwash.claim_goal(wait=5):
         with hotwash.goal(task.title, goal_id=task.id, category=task.category) as run:  # It recalls, and reports.
             work(task, run)
         print(f"{task.id} {task.title}: {run.summary or 'Planned.'}")
+    elif aspiration.goals_stuck:
+        break  # A step failed for good, and needs an operator.
     else:
         time.sleep(0.5)  # What is left is another agent's, or is not due yet.
     aspiration = hotwash.get_aspiration(aspiration.id)

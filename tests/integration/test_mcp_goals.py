@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from hotwash import HotwashError
-from hotwash.mcp.tools.common import MAX_GOALS_LISTED
+from hotwash.mcp.tools.common import MAX_LISTED
 from tests.support.database import on_sqlite
 from tests.support.mcp_tools import call_tool
 
@@ -33,9 +33,16 @@ def test_goals_are_added_and_listed_by_what_can_be_done_now(bench, call):
 
 
 def test_a_long_queue_comes_a_page_at_a_time(call):
-    assert call("add_goals", goals=[f"Step {number}" for number in range(MAX_GOALS_LISTED + 1)])["more"]
-    first, second = call("list_goals"), call("list_goals", offset=MAX_GOALS_LISTED)
+    assert call("add_goals", goals=[f"Step {number}" for number in range(MAX_LISTED + 1)])["more"]
+    first, second = call("list_goals"), call("list_goals", offset=MAX_LISTED)
     assert (len(first["goals"]), first["more"], len(second["goals"]), "more" in second) == (50, True, 1, False)
+
+
+def test_many_aspirations_come_a_page_at_a_time(call, monkeypatch):
+    monkeypatch.setattr("hotwash.mcp.tools.common.MAX_LISTED", 1)
+    names = [call("aspirations", action="add", title=title)["id"] for title in ("Speed up search", "Hire a tester")]
+    pages = [call("aspirations", offset=offset) for offset in (0, 1)]
+    assert [(it["aspirations"][0]["id"], "more" in it) for it in pages] == [(names[0], True), (names[1], False)]
 
 
 def test_an_aspiration_is_reviewed_only_once_it_is_complete(bench, call):

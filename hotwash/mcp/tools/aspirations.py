@@ -9,12 +9,12 @@ from hotwash.goal_input import read_goals
 from hotwash.mcp.arguments import about
 from hotwash.mcp.calls import Json, call, project_or_default, publish
 from hotwash.mcp.server import tool
-from hotwash.mcp.tools.common import Category, GivenFindings, GivenGoal, Project, in_brief
+from hotwash.mcp.tools.common import MAX_LISTED, Category, GivenFindings, GivenGoal, Project, first_page, in_brief
 from hotwash.redaction import redact_json
 
 Action = Literal["list", "show", "add", "drop", "review"]
 _TAKES: dict[Action, tuple[str, ...]] = {
-    "list": ("closed", "project"),
+    "list": ("closed", "offset", "project"),
     "show": ("aspiration_id",),
     "add": ("title", "motivation", "goals", "category", "project"),
     "drop": ("aspiration_id",),
@@ -30,6 +30,7 @@ async def aspirations(
     ] = "list",
     aspiration_id: Annotated[str | None, about("For show, drop and review.")] = None,
     closed: Annotated[bool, about("For list: also the completed and dropped ones.")] = False,
+    offset: Annotated[int, about("For list: how many to skip, when an answer says there are more.")] = 0,
     title: Annotated[str | None, about("For add: what is to be achieved.")] = None,
     motivation: Annotated[str | None, about("For add: why it matters.")] = None,
     goals: Annotated[
@@ -48,12 +49,13 @@ async def aspirations(
 ) -> Json:
     """List, show, add, drop or review aspirations: initiatives of several goals. One completes by itself when its
     last goal is done."""
-    given = {"aspiration_id": aspiration_id, "closed": closed, "title": title, "motivation": motivation}
-    given |= {"summary": summary, "category": category, "project": project}
+    given: Json = {"aspiration_id": aspiration_id, "closed": closed, "title": title, "motivation": motivation}
+    given |= {"summary": summary, "category": category, "project": project, "offset": offset}
     warnings = _check(action, {**given, "goals": goals, "findings": findings})
     if action == "list":
-        listed = await call("GET", "aspirations", closed=closed, project=project_or_default(project))
-        return {"aspirations": listed, "warnings": warnings}
+        page = {"offset": offset, "limit": MAX_LISTED + 1}
+        listed = await call("GET", "aspirations", closed=closed, **page, project=project_or_default(project))
+        return {**first_page("aspirations", listed), "warnings": warnings}
     if action == "add":
         read = read_goals(goals or ())
         texts = redact_json({"title": title, "motivation": motivation, "category": category})

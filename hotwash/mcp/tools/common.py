@@ -19,7 +19,7 @@ GivenFindings = Annotated[Any, MAY_BE_JSON_TEXT, WithJsonSchema({"type": "object
 _GOAL_FIELDS = {"title": {"type": "string"}, "description": {"type": "string"}}
 GivenGoal = Annotated[Any, WithJsonSchema({"type": "object", "properties": _GOAL_FIELDS, "required": ["title"]})]
 """`read_goals` reads these, and also takes a bare title."""
-MAX_GOALS_LISTED = 50
+MAX_LISTED = 50
 _OF_A_LISTED_GOAL = [
     "id",
     "title",
@@ -35,11 +35,14 @@ _OF_A_LISTED_GOAL = [
 ]
 
 
+def first_page(name: str, items: list[Json]) -> Json:
+    """Return the start of a list, and say if there is more, as a whole backlog would fill a model's context."""
+    return {name: items[:MAX_LISTED]} | ({"more": True} if len(items) > MAX_LISTED else {})
+
+
 def in_brief(goals: list[Json]) -> Json:
-    """Return a page of goals with what choosing one needs, as a whole backlog would fill a model's context."""
-    page = goals[:MAX_GOALS_LISTED]
-    listed = {"goals": [{name: goal[name] for name in _OF_A_LISTED_GOAL if goal[name]} for goal in page]}
-    return listed | ({"more": True} if len(goals) > len(page) else {})
+    """Return the first page of these goals, with only what choosing one needs."""
+    return first_page("goals", [{name: goal[name] for name in _OF_A_LISTED_GOAL if goal[name]} for goal in goals])
 
 
 def origin_of(from_outside: bool) -> Origin:

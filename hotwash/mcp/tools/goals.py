@@ -9,7 +9,7 @@ from hotwash.goals import MAX_WAIT_SECONDS
 from hotwash.mcp.arguments import about
 from hotwash.mcp.calls import Json, call, project_or_default
 from hotwash.mcp.server import tool
-from hotwash.mcp.tools.common import MAX_GOALS_LISTED, GivenGoal, Project, in_brief
+from hotwash.mcp.tools.common import MAX_LISTED, GivenGoal, Project, in_brief
 
 _DEFAULT_WAIT_SECONDS = 5
 
@@ -36,7 +36,7 @@ async def list_goals(
 ) -> Json:
     """List the goals in the queue, the most pressing first."""
     wanted = {"ready": which == "ready", "closed": which == "all", "aspiration_id": aspiration_id}
-    page = {"offset": offset, "limit": MAX_GOALS_LISTED + 1}
+    page = {"offset": offset, "limit": MAX_LISTED + 1}
     return in_brief(await call("GET", "goals", **wanted, **page, project=project_or_default(project)))
 
 
