@@ -17,13 +17,18 @@ SECRET = "quokka7"
 QUERY = {"goal_id": f"upgrade-{SECRET}", "id": f"missed-{SECRET}", "subject": f"{SECRET} Inc", "confidence": "0.9"}
 QUERY |= {"a": SECRET, "b": "perf", "time": "2100-01-01", "start": "2000-01-01"}
 IN_PATHS = {"lesson_id": "guard-1", "question_id": "sq-007", "name": "MP-20260302-0"}
-ACTIONS = {"lessons": "retire", "proposals": "accept", "beliefs": "confirm"}
+IDS = {"/v1/goal": {"id": "hw-1"}, "/v1/aspiration": {"id": "hw-asp-1"}}
+ACTIONS = {"goals": "drop", "lessons": "retire", "proposals": "accept", "beliefs": "confirm"}
 # What would read or change the victim's records, if it could reach them.
 BODIES = {
     "/v1/events": goal("Plant this.", findings={"obsolete": [{"id": "guard-1"}]}),
     "/v1/recall": {"query": "pin the base image"},
     "/v1/check": {"action": "restart during the nightly backup"},
     "/v1/goals/release": {"id": "hw-1"},
+    "/v1/goals": {"goals": ["Planted"], "aspiration_id": "hw-asp-1"},
+    "/v1/goals/decide/{action}": {"ids": ["hw-1"]},
+    "/v1/aspirations": {"title": "Planted"},
+    "/v1/aspirations/drop": {"id": "hw-asp-1"},
     "/v1/sparks": {"name": "planted", "question": "Why?"},
     "/v1/sparks/{question_id}": {"status": "retired"},
     "/v1/hypotheses/import": {"forecasts": [{"claim": "It rains", "confidence": 0.5, "namespace": "victim"}]},
@@ -87,7 +92,7 @@ def test_a_token_neither_reads_nor_changes_another_namespace(make_diary):
     bench.learn(goal(briefing_id=briefing), formed(briefing_id=briefing))
     for method, path in routes(bench):
         body = bodies.get(path, {}) if method == "POST" else None
-        query = QUERY | ({"confidence": "untested", "id": "pricing"} if "claims" in path else {})
+        query = QUERY | IDS.get(path, {}) | ({"confidence": "untested", "id": "pricing"} if "claims" in path else {})
         for in_query, in_body in [
             ([], {}),
             ([], {"namespace": "victim"}),
@@ -109,7 +114,9 @@ def test_a_token_neither_reads_nor_changes_another_namespace(make_diary):
     owner = bearer(bench, "victim", "operator")
     for method, path in routes(bench):
         if method == "GET" and path not in ("/v1/tokens", "/v1/claims"):
-            assert bench.http.get(concrete(path), params=QUERY, headers=owner).status_code == 200, path
+            assert bench.http.get(concrete(path), params=QUERY | IDS.get(path, {}), headers=owner).status_code == 200, (
+                path
+            )
 
 
 @on_sqlite
@@ -125,7 +132,7 @@ def test_an_agents_token_works_in_its_namespace_and_makes_no_decisions(bench):
         if bench.http.request(method, concrete(path), json={}, headers=agent).status_code == 403
     }
     assert {path.split("/")[2] for path in refused} == {
-        *("lessons", "proposals", "answers", "sparks", "agents", "beliefs", "dead"),
+        *("lessons", "proposals", "answers", "sparks", "agents", "beliefs", "dead", "goals"),
         *("export", "import", "forget", "tokens"),
     }
 

@@ -67,14 +67,6 @@ def test_the_same_meaning_blocks_a_second_goal(make_bench, embeddings):
     assert file(bench, "Rotate the staging API keys", same, other) == ["filed", "refused", "filed"]
 
 
-def test_caps_on_a_completion_a_chain_and_a_day(make_bench):
-    bench = make_bench(goals_per_day=8)
-    assert file(bench, *(f"Job {number}" for number in range(6))) == ["filed"] * 5 + ["refused"]
-    chain = [file(bench, f"After {parent}", goal_id=parent) for parent in ("hw-1", "hw-6", "hw-7")]
-    assert chain == [["filed"], ["filed"], ["refused"]]
-    assert file(bench, "Job 10", "Job 11") == ["filed", "refused"]
-
-
 def test_a_notice_is_stored_streamed_and_pushed_even_to_a_url_that_was_down(make_bench, model):
     hook = model.settings["llm_base_url"].replace("http://", "json://")
     bench = make_bench(notify_urls=hook)

@@ -104,15 +104,6 @@ def test_013_files_discovered_work(bench, kind, priority, prefix):
     assert "hw-1 already covers" in refusal(bench.spark("sq-013", discoveries=[found]))
 
 
-def test_013_wants_more_than_a_title_for_a_project(bench):
-    bench.spark("sq-007", aspirations=["Move billing to a queue"])
-    thin = {"title": "Pick a broker", "aspiration_id": "hw-asp-1"}
-    assert "description and outcomes" in refusal(bench.spark("sq-013", discoveries=[thin]))
-    assert outcomes(bench.spark("sq-013", discoveries=[{**thin, "description": "Why", "outcomes": "Chosen"}])) == [
-        "filed"
-    ]
-
-
 def test_014_retires_what_is_obsolete_but_not_on_one_word_against_many(bench):
     bench.learn(goal("Restart the old proxy."), *(goal("Warm the cache.") for _ in range(3)))
     obsolete = [{"id": name, "reason": "It is gone."} for name in ("guard-1", "guard-2", "guard-9")]

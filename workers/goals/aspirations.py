@@ -57,12 +57,14 @@ def list_aspirations(
     namespace: str,
     *,
     project: str | None = None,
+    agent: str | None = None,
     closed_too: bool = False,
     name: str | None = None,
 ) -> list[AspirationReport]:
     """Report the active aspirations with their progress. With a project, its own and those with none."""
     wanted = [] if closed_too else [aspirations.c.status == OPEN]
     wanted += [_is_offered_in(project)] if project else []
+    wanted += [aspirations.c.agent == agent] if agent else []
     wanted += [aspirations.c.name == name] if name else []
     tallies = (func.count().filter(it) for it in (goals.c.status == COMPLETED, IS_AWAITED, IS_STUCK))
     counted = select(aspirations.c.name, *tallies).where(aspirations.c.namespace == namespace, IS_ITS_GOAL, *wanted)

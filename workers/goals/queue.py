@@ -14,9 +14,15 @@ from workers.goals.dependencies import unfinished_blockers
 from workers.goals.filing import EVERY_AGENT, announce
 from workers.goals.records import UNCLAIMED, amend, load_goals
 from workers.goals.rows import GoalRow
-from workers.goals.tables import DEFERRED, OPEN, QUARANTINED, QUEUED, goals
+from workers.goals.tables import DEFERRED, FAILED, OPEN, QUARANTINED, QUEUED, goals
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
+
+NEEDS_AN_OPERATOR = (
+    (goals.c.status == QUARANTINED)
+    | ((goals.c.status == DEFERRED) & (goals.c.depth > rules.MAX_DEPTH))
+    | ((goals.c.status == FAILED) & goals.c.is_step)
+)
 
 
 def _is_visible(row: GoalRow, agent: str | None) -> bool:
@@ -89,6 +95,12 @@ def list_goals(
     rows = _offered(connection, namespace, *wanted, agent=agent, project=project)
     rows = _ready(connection, namespace, rows, agent=agent, now=now) if ready else rows
     return _as_goals(connection, namespace, rows, agent=agent, now=now)
+
+
+def goals_for_the_operator(connection: Connection, namespace: str, *, now: datetime, limit: int) -> list[FiledGoal]:
+    """Return the goals that wait for approval, and the steps of plans that have failed."""
+    rows = load_goals(connection, namespace, NEEDS_AN_OPERATOR)[:limit]
+    return _as_goals(connection, namespace, rows, agent=None, now=now)
 
 
 def show_goals(

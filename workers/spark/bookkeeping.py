@@ -72,7 +72,7 @@ def move_the_queue_on(change: Change, settings: Settings, decisions: Sequence[De
     """
     changed = [it for it in decisions if it.step == GOALS_STEP and it.outcome in (outcomes.CLOSED, outcomes.RETURNED)]
     names = {it.record_id for it in changed}
-    if names:
+    if names or any(it.outcome == "deferred" for it in decisions):
         for goal in load_goals(change.connection, change.namespace, table.c.name.in_(names), table.c.status == FAILED):
             outcomes.announce_failure(change, goal)
         advance(change, per_day=settings.goals_per_day)

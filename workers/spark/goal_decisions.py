@@ -53,8 +53,8 @@ def decide_on_goal(change: Change, settings: Settings, name: str, action: GoalAc
 
 
 def _open(change: Change, goal: GoalRow) -> None:
-    if goal.is_step and goal.aspiration_id:
-        aspirations.resume(change, goal.aspiration_id)
+    if goal.aspiration_id and (goal.is_step or goal.status == EXPIRED):
+        aspirations.set_status(change, goal.aspiration_id, OPEN)
     restarted = {"not_before": None} if goal.attempts else {}
     amend(change, goal.name, status=OPEN, status_reason=None, attempts=0, **restarted, **UNCLAIMED)
     announce(change, goal.name, title=goal.title, agent=goal.handoff_to or goal.handoff_from)

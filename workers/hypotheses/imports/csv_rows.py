@@ -45,7 +45,7 @@ def read_rows(
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise HotwashError("This is a spreadsheet's own format. Save it as CSV.")
     text = _text_of(data, warn).lstrip("\ufeff").rstrip("\x1a")
-    if re.match(r"\s*(?:\{|\[\s*[{\]]|$)", text):
+    if re.match(r"\s*(?:\{|\[\s*[{\]\"]|$)", text):
         rows = list(_json_rows(text))
     else:
         rows = list(_csv_rows(text, required, numbers))

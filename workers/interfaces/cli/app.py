@@ -30,6 +30,7 @@ COMMANDS = {
     "migrate": "running:migrate",
     "lessons": "curation:group",
     "goals": "goals:group",
+    "aspirations": "aspirations:group",
     "sparks": "sparks:group",
     "hypotheses": "hypotheses:group",
     "reflect": "reflect:group",

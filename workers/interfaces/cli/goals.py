@@ -1,44 +1,153 @@
-"""`hotwash goals`: list, claim and release the goals that were filed for agents."""
+"""`hotwash goals`: the queue of goals for agents."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from pydantic import ValidationError
 
 from hotwash.config import read_project
-from hotwash.goals import DEFAULT_CLAIM_MINUTES, FiledGoal
+from hotwash.envelope import describe_errors
+from hotwash.errors import HotwashError
+from hotwash.goals import DEFAULT_CLAIM_MINUTES, MAX_GOALS_ADDED, FiledGoal, GoalToAdd
+from hotwash.redaction import redact_json
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, OnlyProject, Project, Service, setting
-from workers.interfaces.cli.terminal import Columns, out, pairs, plain, print_json, print_rows, say, when, with_notes
+from workers.interfaces.cli.terminal import (
+    Columns,
+    out,
+    pairs,
+    plain,
+    print_json,
+    print_rows,
+    say,
+    warn,
+    when,
+    with_notes,
+)
+from workers.store import clock
+from workers.wording import counted
 
-group = typer.Typer(help="The goals that sparks have filed for agents.", no_args_is_help=True)
+group = typer.Typer(help="The queue of goals for agents.", no_args_is_help=True)
+
+GoalId = Annotated[str, typer.Argument(metavar="ID")]
+GoalIds = Annotated[list[str], typer.Argument(metavar="ID...")]
+Backlog = Annotated[
+    str | None,
+    typer.Option("--file", help="A Markdown list, a title on each line, CSV or JSON; - for standard input."),
+]
+_MAX_FILE_BYTES = 16 * 2**20
+
+
+def _state(goal: FiledGoal) -> str:
+    if goal.status == "claimed":
+        return f"claimed by {goal.claimed_by}"
+    if goal.status == "open" and goal.blocked_by:
+        return f"waits for {', '.join(goal.blocked_by[:3])}{'…' if goal.blocked_by[3:] else ''}"
+    if goal.status == "open" and goal.not_before and goal.not_before > clock.now():
+        return f"due {goal.not_before:%Y-%m-%d %H:%M}"
+    return goal.status
 
 
 def print_goals(listed: list[FiledGoal]) -> None:
-    def state(goal: FiledGoal) -> str:
-        if goal.status == "claimed":
-            return f"claimed by {goal.claimed_by}"
-        return f"waits for {', '.join(goal.blocked_by)}" if goal.blocked_by else goal.status
+    """Print goals as a table."""
+
+    def notes(goal: FiledGoal) -> list[object]:
+        reason = goal.status != "claimed" and goal.status_reason
+        return [goal.project and f"in {goal.project}", goal.handoff_to and f"for {goal.handoff_to}", reason]
 
     columns: Columns[FiledGoal] = {
         "Id": lambda it: it.id,
         "Priority": lambda it: it.priority,
-        "Status": state,
+        "Status": _state,
         "From": lambda it: it.discovered_by,
-        "Goal": lambda it: with_notes(plain(it.title), it.project and f"in {it.project}"),
+        "Goal": lambda it: with_notes(plain(it.title), *notes(it)),
     }
     print_rows(listed, columns, if_empty="No goals are waiting.")
 
 
+def _print_goal(goal: FiledGoal) -> None:
+    details = [
+        (goal.id, goal.title),
+        ("status", f"{_state(goal)}. {goal.status_reason}" if goal.status_reason else _state(goal)),
+        ("about", goal.description),
+        *(("done when", it) for it in goal.outcomes),
+        ("aspiration", goal.aspiration_id),
+        ("project", goal.project),
+        ("handed to", goal.handoff_to),
+        ("claimed until", goal.claim_expires_at and when(goal.claim_expires_at)),
+    ]
+    out.print(pairs((label, value) for label, value in details if value))
+
+
+def goals_in(file: str) -> list[dict[str, Any]]:
+    """Read a backlog, and return its unfinished goals as the API takes them."""
+    from workers.interfaces.cli.backlog_files import read_backlog
+    from workers.interfaces.cli.publish import open_input
+
+    with open_input(file) as source:
+        data = source.read(_MAX_FILE_BYTES + 1)
+    if len(data) > _MAX_FILE_BYTES:
+        raise HotwashError(f"{file} is over the limit of {_MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    goals, done = read_backlog(data, name=file, warn=warn)
+    if len(goals) > MAX_GOALS_ADDED:
+        raise HotwashError(f"{file} has {len(goals):,} goals, over the limit of {MAX_GOALS_ADDED:,}. Split it.")
+    if done:
+        warn(f"{counted(done, 'goal')} in {file} left out, as already done.")
+    return [_as_sent(it) for it in goals]
+
+
+def _as_sent(goal: GoalToAdd) -> dict[str, Any]:
+    return dict(redact_json(goal.model_dump(mode="json", include=set(GoalToAdd.model_fields), exclude_defaults=True)))
+
+
+@group.command()
+def add(
+    title: Annotated[str | None, typer.Argument(metavar="[TITLE]")] = None,
+    file: Backlog = None,
+    description: Annotated[str | None, typer.Option(help="What it asks for.")] = None,
+    priority: Annotated[str | None, typer.Option(help="HIGH, MEDIUM or LOW. [default: MEDIUM]")] = None,
+    blocked_by: Annotated[
+        list[str] | None, typer.Option(help="A goal that must be done first. Repeat it for more.")
+    ] = None,
+    handoff_to: Annotated[str | None, typer.Option(help="The agent that should take it.")] = None,
+    aspiration: Annotated[str | None, typer.Option(help="The aspiration that it is a step of.")] = None,
+    project: Project = None,
+    namespace: Namespace = None,
+    agent: Agent = None,
+    as_json: Json = False,
+) -> None:
+    """Add a goal, or a backlog from a file. Adding the same again changes nothing."""
+    details = {"description": description, "priority": priority, "blocked_by": blocked_by, "handoff_to": handoff_to}
+    if (title is None) == (file is None):
+        raise typer.BadParameter("give either a title or --file")
+    if file and any(details.values()):
+        raise typer.BadParameter("a file gives each goal's own description, priority, blocked_by and handoff_to")
+    try:
+        goals = goals_in(file) if file else [_as_sent(GoalToAdd.model_validate({"title": title, **details}))]
+    except ValidationError as error:
+        raise typer.BadParameter(describe_errors(error.errors())) from None
+    service = Service(namespace, agent=setting("agent", agent))
+    added = service.post(list[FiledGoal], "goals", goals=goals, aspiration_id=aspiration, project=read_project(project))
+    added.show(print_goals, as_json=as_json)
+
+
 @group.command("list")
 def list_goals(
-    closed: Annotated[bool, typer.Option("--all", help="Closed goals too.")] = False,
+    closed: Annotated[bool, typer.Option("--all", help="Closed and quarantined goals too.")] = False,
+    ready: Annotated[bool, typer.Option("--ready", help="Only those that can be claimed now.")] = False,
     project: OnlyProject = None,
     namespace: Namespace = None,
     agent: OnlyAgent = None,
     as_json: Json = False,
 ) -> None:
     """List filed goals, the most pressing first."""
-    listed = Service(namespace).all(FiledGoal, "goals", agent=agent, project=project, closed=closed)
+    listed = Service(namespace).all(FiledGoal, "goals", agent=agent, project=project, closed=closed, ready=ready)
     listed.show(print_goals, as_json=as_json)
+
+
+@group.command()
+def show(goal_id: GoalId, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
+    """Show one goal in full."""
+    Service(namespace).get(FiledGoal, "goal", id=goal_id, agent=agent).show(_print_goal, as_json=as_json)
 
 
 @group.command()
@@ -58,20 +167,29 @@ def claim(
     elif not claimed.value:
         say("No goal is ready to be claimed.")
     else:
-        [goal] = claimed.value
-        details = [("about", goal.description), *(("done when", it) for it in goal.outcomes)]
-        details += [("project", goal.project)] if goal.project else []
-        until = when(goal.claim_expires_at) if goal.claim_expires_at else ""
-        out.print(pairs([(goal.id, goal.title), *details, ("yours until", until)]))
+        _print_goal(claimed.value[0])
 
 
 @group.command()
 def release(
-    goal_id: Annotated[str, typer.Argument(metavar="ID")],
+    goal_id: GoalId,
+    handoff_to: Annotated[str | None, typer.Option(help="The agent that should take it.")] = None,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Give a claimed goal back."""
+    """Give a claimed goal back, or hand it to another agent."""
     service = Service(namespace, agent=setting("agent", agent))
-    service.post(list[FiledGoal], "goals/release", id=goal_id).show(print_goals, as_json=as_json)
+    service.post(list[FiledGoal], "goals/release", id=goal_id, handoff_to=handoff_to).show(print_goals, as_json=as_json)
+
+
+def _add_decision(action: str, help_text: str) -> None:
+    @group.command(action, help=help_text)
+    def decide(goal_ids: GoalIds, namespace: Namespace = None, as_json: Json = False) -> None:
+        decided = Service(namespace).post(list[FiledGoal], f"goals/decide/{action}", ids=goal_ids)
+        decided.show(print_goals, as_json=as_json)
+
+
+_add_decision("approve", "Open goals that a cap deferred, or that come from external content.")
+_add_decision("reopen", "Bring back goals that failed, expired or were dropped.")
+_add_decision("drop", "Give goals up. Those that wait for them go ahead.")

@@ -11,6 +11,7 @@ from workers.beliefs import links, revising
 from workers.beliefs.responses import LinkAction
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
+from workers.goals.queue import show_goals
 from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute
 from workers.interfaces.http.access import OPERATOR, allow
 from workers.interfaces.http.context import LetterId, RecordId, changing
@@ -21,6 +22,7 @@ from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction
 from workers.reflect.proposals import micro_approvals
 from workers.reflect.responses import Action
+from workers.spark.goal_decisions import GoalAction, decide_on_goal
 from workers.wording import where_it_holds
 
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
@@ -64,6 +66,14 @@ def decide_on_proposal(visit: CheckedVisit, name: Name, action: Action, back: Ba
         row = micro_approvals.act(change, name, action)
     filed = f" The goal {row.goal} is filed for it." if row.goal and action == "accept" else ""
     return visit.go_back(back, f"{row.name} is {row.status}.{filed}")
+
+
+@router.post("/goals/{name}/{action}", dependencies=[allow(OPERATOR)])
+def decide_on_filed_goal(visit: CheckedVisit, name: Name, action: GoalAction, back: Back = "/") -> Response:
+    with changing(visit.backend, visit.namespace) as change:
+        decide_on_goal(change, visit.backend.settings, name, action)
+        [goal] = show_goals(change.connection, visit.namespace, [name], now=change.now)
+    return visit.go_back(back, f"{name} is now {goal.status}. {goal.status_reason or ''}".strip())
 
 
 @router.post("/links/{link_id}/{action}", dependencies=[allow(OPERATOR)])

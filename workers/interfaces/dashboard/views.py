@@ -14,7 +14,7 @@ from workers.admin.status import status
 from workers.beliefs import links
 from workers.beliefs import queries as belief_queries
 from workers.delivery import dead_letters
-from workers.goals.queue import list_goals
+from workers.goals.queue import goals_for_the_operator, list_goals
 from workers.hypotheses.accuracy.report import accuracy_report
 from workers.hypotheses.queries import list_hypotheses
 from workers.hypotheses.rules.stages import Stage
@@ -124,6 +124,7 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
         rivals=with_rivals(browsing.lessons_that_may_conflict(connection, namespace, limit=PER_PAGE)),
         doubted=browsing.lessons_in_doubt(connection, namespace, limit=PER_PAGE),
         quarantined=quarantined,
+        goals=goals_for_the_operator(connection, namespace, now=clock.now(), limit=PER_PAGE),
         links=links.list_links(connection, namespace, status="likely")[:PER_PAGE],
         escalated=belief_queries.list_beliefs(connection, namespace, escalated=True, limit=PER_PAGE),
     )

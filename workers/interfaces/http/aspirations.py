@@ -48,10 +48,17 @@ def _detail(connection: Connection, namespace: str, name: str, agent: str | None
 
 @router.get("/aspirations", dependencies=[allow(AGENT)])
 def list_aspirations(
-    connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, closed: bool = False, project: Project = None
+    connection: Reader,
+    page: Page,
+    namespace: Namespace = DEFAULT_NAME,
+    closed: bool = False,
+    project: Project = None,
+    proposed_by: Filter = None,
 ) -> list[AspirationReport]:
     """List the active aspirations with their progress, and with `closed` the completed and dropped ones too."""
-    return page.of(aspirations.list_aspirations(connection, namespace, project=project, closed_too=closed))
+    return page.of(
+        aspirations.list_aspirations(connection, namespace, project=project, agent=proposed_by, closed_too=closed)
+    )
 
 
 @router.get("/aspiration", dependencies=[allow(AGENT)])

@@ -36,7 +36,7 @@ class _Held(TypedDict):
 def hold(question: Question, spark: Spark, found: Finding) -> Gate:
     """Store a finding as a quarantined goal, whose description shows the operator all that an approval would let in."""
     given = found.model_dump(mode="json", exclude_defaults=True)
-    details = "\n".join(f"{name}: {value}" for name, value in given.items())
+    details = "\n".join(f"{name}: {value}" for name, value in {**given, "found in": spark.goal.title}.items())
     is_step = question.name == "discoveries" and is_plan_step(spark)
     title = TITLE_OPENINGS[question.name] + found.text
     waiting = NewGoal(title, details, f"idea:outside-{slug(title)}", meaning=spark.meaning, is_step=is_step)

@@ -23,6 +23,7 @@ from workers.interfaces.cli.data import summary_of
 from workers.interfaces.cli.demo import story
 from workers.interfaces.cli.demo.calls import play_calls
 from workers.interfaces.cli.demo.correction import play_correction
+from workers.interfaces.cli.demo.plan import play_plan
 from workers.interfaces.cli.goals import print_goals
 from workers.interfaces.cli.lessons import print_briefing, print_lessons
 from workers.interfaces.cli.options import Json, Service
@@ -66,6 +67,7 @@ def demo(
             shown = {
                 "told_after_a_correction": play_correction(home, lambda: _drained(service)),
                 "told_at_calls": play_calls(home, service, lambda: _drained(service)),
+                "aspiration": play_plan(service, lambda: _drained(service)),
                 **_play(client, service),
             }
             if as_json:
