@@ -64,6 +64,8 @@ class RecalledLesson(BaseModel):
     """Advice that conflicts with this lesson, and lost to it."""
     flags: list[str] = []
     """Why it is in doubt, if it is."""
+    hypothesis_id: str | None = None
+    """For an untested assumption, the prediction that it fails. A goal's verdict on that settles the assumption."""
 
 
 class RecalledPattern(BaseModel):

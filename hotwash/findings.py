@@ -4,9 +4,9 @@ Local rules and the language model answer in these same shapes, and all three pa
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails
 
@@ -33,6 +33,7 @@ LessonKind = Literal["reasoning", "guardrail"]
 AppliesTo = Literal["any", "framework", "domain", "specific"]
 Horizon = Literal["session", "short", "long"]
 DiscoveryType = Literal["requirement", "dependency", "follow-up", "fix", "capability_gap", "opportunity"]
+AssumptionStatus = Literal["verified", "inherited", "untested", "contradicted"]
 FailureMode = Literal["too_ambitious", "missing_prerequisite", "unclear", "infrastructure", "blocked"]
 
 
@@ -75,6 +76,8 @@ class Prediction(Finding):
     horizon: Annotated[Horizon, any_case(Horizon)] = "short"
     category: Category | None = None
     resolution_criteria: Text | None = None
+    reasoning: Text | None = None
+    """Why it should come true."""
     premortem: Text | None = None
     """The strongest reason that it could be wrong. A confidence above 0.65 needs one."""
     already_handled: bool = False
@@ -125,16 +128,24 @@ class Aspiration(Finding):
 
 
 class Assumption(Finding):
-    """Something that the work took for granted."""
+    """Something that the work took for granted. One that is verified or contradicted settles the stored one."""
 
     _other_names: ClassVar = {"assumption": "text"}
 
-    status: Annotated[Literal["verified", "inherited", "untested"], choice("verified", "inherited", "untested")] = (
-        "untested"
-    )
+    text: Text = ""
+    """The assumption as it was made, even where it proved false. Only one with an `id` may leave it out."""
+    status: Annotated[AssumptionStatus, any_case(AssumptionStatus)] = "untested"
+    id: Name | None = None
+    """The id of its lesson or its micro-hypothesis, where a briefing told of it."""
     fails_when: Text | None = None
     check: Text | None = None
     """How it could be verified."""
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        if not (self.text or self.id):
+            raise ValueError("is incomplete: text is required")
+        return self
 
 
 class Procedure(Finding):

@@ -41,7 +41,8 @@ def test_one_call_for_a_deep_event_and_none_for_a_routine_one(make_bench, model,
     usage = bench.get("status")["llm"]
     assert (usage["calls"], usage["input_tokens"], usage["output_tokens"]) == (1, INPUT_TOKENS, OUTPUT_TOKENS)
     questions = bench.get("explain", goal_id="g")["completions"][0]["questions"]
-    assert {it["answer"] for it in questions} == {"answered", "nothing"}
+    assert {it["id"] for it in questions if it["answer"] == "needs judgement"} == {"sq-001", "sq-006", "sq-010"}
+    assert "competence:" not in str(request)
 
 
 def test_a_question_that_two_sources_answer_is_counted_once(bench, model):
@@ -52,9 +53,9 @@ def test_a_question_that_two_sources_answer_is_counted_once(bench, model):
 
 
 def test_a_routine_spark_escalates_within_its_one_call(bench, model):
-    model.says(GOOD, {**GOOD, "surprises": ["It was quick"]})
+    model.says(GOOD, {**GOOD, "surprises": ["A cold cache doubles the latency of pages."]})
     for filed in (0, 1):
-        bench.learn(goal(outcome_class="routine_spark"))
+        bench.learn(goal(outcome_class="routine_spark", summary=REFLECTION["summary"]))
         assert (len(bench.get("goals")), len(model.requests)) == (filed, filed + 1)
 
 

@@ -48,7 +48,7 @@ def test_a_routine_spark_escalates_on_a_spark_or_on_signals(bench):
     assert (set(answers(bench, **routine)), bench.get("goals")) == (ROUTINE_SET, [])
     escalated = ROUTINE_SET | {"sq-007", "sq-013"}
     assert set(answers(bench, **routine, signals="A rival launched")) == escalated
-    assert set(answers(bench, **routine, findings={"surprises": "It was quick"})) == escalated
+    assert set(answers(bench, **routine, findings={"surprises": "The staging keys never expire"})) == escalated
     assert (len(bench.get("goals")), "routine_spark" in bench.evolution()) == (1, True)
 
 

@@ -72,9 +72,17 @@ def grow(records: Mapping[str, TrackRecord]) -> dict[str, Node]:
 
 
 def competence(nodes: Mapping[str, Node]) -> float | None:
-    """Return the mean competence of the top categories' levels, or None for an empty tree."""
-    levels = [COMPETENCE[node.level] for category, node in nodes.items() if "/" not in category]
-    return round(fmean(levels), 9) if levels else None
+    """Return the mean competence of the top categories' levels, or None until there are enough outcomes.
+
+    Categories with too few outcomes of their own count together as one, once they have enough between them.
+    """
+    top = [node for category, node in nodes.items() if "/" not in category]
+    levels = [node.level for node in top if node.sample_size >= ENOUGH_OUTCOMES]
+    thin = [node for node in top if node.sample_size < ENOUGH_OUTCOMES]
+    pooled = TrackRecord(sum(round(it.accuracy * it.sample_size) for it in thin), sum(it.sample_size for it in thin))
+    if pooled.total >= ENOUGH_OUTCOMES:
+        levels.append(level_of(leaf_confidence(pooled)))
+    return round(fmean(COMPETENCE[level] for level in levels), 9) if levels else None
 
 
 def weak_categories(records: Mapping[str, TrackRecord]) -> list[str]:

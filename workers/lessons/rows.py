@@ -12,6 +12,13 @@ from workers.store.rows import row_of
 FIX_TAG = "fix"
 RUNS_TO_AGREE = 2
 """A fix is told unasked, in a briefing or before a call, once so many runs have found it."""
+# With an id, the tag of an assumption's lesson that names its open micro-hypothesis.
+WATCHED_BY = "watched-by:"
+
+
+def watcher_among(tags: list[str]) -> str | None:
+    """Return the id of the micro-hypothesis that an assumption's tags name, if they name one."""
+    return next((it.removeprefix(WATCHED_BY) for it in tags if it.startswith(WATCHED_BY)), None)
 
 
 class Cause(StrEnum):

@@ -70,7 +70,8 @@ def _cases(connection: Connection, namespace: str, completions: Sequence[Complet
         earlier = said_earlier_in_its_task(connection, it) if goal.conversation else []
         background = Background(briefed | nearby, purpose, program, saturated, run.is_misaligned, earlier)
         # The questions of an escalation go along, as it is not yet known whether there will be one.
-        cases[it.id] = _Case(it, questions_for(it, known, run, escalated=True), background, list(briefed.values()))
+        asked = [question for question in questions_for(it, known, run, escalated=True) if not question.agent_only]
+        cases[it.id] = _Case(it, asked, background, list(briefed.values()))
     return cases
 
 

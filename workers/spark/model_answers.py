@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from hotwash.envelope import describe_errors
 from hotwash.experience import conversation_of, steps_of
 from hotwash.fields import fold
-from hotwash.findings import DiscoveryType, FailureMode, Findings, Horizon
+from hotwash.findings import AssumptionStatus, DiscoveryType, FailureMode, Findings, Horizon
 from hotwash.messages import GoalCompleted
 from workers.judgement.prompting import Prompt, as_json, prompt_file
 from workers.judgement.replies import UnusableReply, find_object
@@ -43,12 +43,12 @@ def _item(**fields: Any) -> dict[str, Any]:
 # One shape serves every question, which keeps the schema a fraction of the size of the full one.
 _ANSWER = _item(
     **dict.fromkeys(("id", "file", "description", "conditions", "expected_outcome", "criteria", "premortem"), _TEXT),
-    **dict.fromkeys(("fails_when", "outcomes"), _TEXT),
+    **dict.fromkeys(("fails_when", "outcomes", "reasoning"), _TEXT),
     confidence={"type": "number"},
     type=_choice(*get_args(DiscoveryType)),
     horizon=_choice(*get_args(Horizon)),
     failure_mode=_choice(*get_args(FailureMode)),
-    status=_choice("verified", "inherited", "untested"),
+    status=_choice(*get_args(AssumptionStatus)),
     value=_choice("low", "medium", "high"),
     strength=_choice("strong", "weak"),
     focus=_choice("product", "framework"),

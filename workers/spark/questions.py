@@ -46,6 +46,8 @@ class Question:
     category: str
     ask: str
     fields: str = ""
+    agent_only: bool = False
+    """Only the agent can know the answer, so a language model is not asked."""
     status: QuestionStatus = "active"
     asks: int = 0
     sparks: int = 0

@@ -1,5 +1,6 @@
 """Put what a spark predicts through the formation gates."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -35,7 +36,7 @@ class Formed(NamedTuple):
 
 
 def saturated_categories(connection: Connection, namespace: str) -> list[str]:
-    """Return the categories with so many open hypotheses that a spark may add no more."""
+    """Return the categories with so many open hypotheses that the next prediction is steered elsewhere."""
     crowded = (
         select(hypotheses.c.category)
         .where(hypotheses.c.namespace == namespace, hypotheses.c.stage.in_(OPEN_STAGES))
@@ -45,14 +46,14 @@ def saturated_categories(connection: Connection, namespace: str) -> list[str]:
     return sorted(connection.scalars(crowded))
 
 
-def _twin(change: Change, meaning: Meaning, stages: tuple[str, ...], goal: GoalCompleted) -> str | None:
-    """Return the name of a recent open hypothesis in these stages that means the same, and is no other project's."""
+def _twins(change: Change, meaning: Meaning, stages: tuple[str, ...], goal: GoalCompleted) -> Iterator[tuple[str, str]]:
+    """Yield the name and gist of each recent open hypothesis that means the same, and is no other project's."""
     alive = select(*hypotheses.c["name", "message_id", "gist", "embedded_by", "vector"]).where(
         hypotheses.c.namespace == change.namespace, hypotheses.c.stage.in_(stages), hypotheses.c.outcome.is_(None)
     )
     rows = change.connection.execute(alive.order_by(hypotheses.c.id.desc()).limit(_LATEST_COMPARED)).all()
     alike, here = (row for row in rows if meaning.is_same_as(Meaning.from_row(row))), (None, project_of(goal))
-    return next((row.name for row in alike if project_behind(change.connection, row.message_id) in here), None)
+    return ((row.name, row.gist) for row in alike if project_behind(change.connection, row.message_id) in here)
 
 
 def _cap(change: Change, agent: str, category: str) -> float:
@@ -72,14 +73,12 @@ def form(
     judged_by: str,
 ) -> Formed:
     """Store a spark's prediction as a hypothesis, if it passes the gates. They may lower its confidence."""
-    if twin := _twin(change, meaning, OPEN_STAGES, cause.message):
+    for twin, _ in _twins(change, meaning, OPEN_STAGES, cause.message):
         return Formed(None, f"{twin} already predicts this", twin)
-    if category in saturated_categories(change.connection, change.namespace):
-        return Formed(None, f"'{category}' is saturated with open hypotheses; predict what users will notice instead")
     if confidence_gates.cannot_discriminate(prediction):
         return Formed(None, "it claims a change, but has no rate or comparison that could come out the other way")
     gated = confidence_gates.gate_confidence(prediction, cap=_cap(change, cause.message.agent, category))
-    given = prediction.model_dump(include={"horizon", "resolution_criteria"})
+    given = prediction.model_dump(include={"horizon", "resolution_criteria", "reasoning"})
     given |= {"claim": prediction.text, "confidence": gated.confidence, "category": category}
     as_stated = {"stated_confidence": prediction.confidence, "adjustments": gated.adjustments}
     stored = _store(change, given, meaning, cause, **as_stated, premortem=prediction.premortem, judged_by=judged_by)
@@ -95,17 +94,19 @@ def form_micro(
     resolves_when: str,
     consumer: str,
     judged_by: str,
-) -> Hypothesis | None:
-    """Store a micro-hypothesis, or return None where one like it is waiting.
+    is_same: Callable[[str], bool],
+) -> str:
+    """Store a micro-hypothesis and return its id, or that of a waiting one like it whose gist `is_same` accepts.
 
     These stay out of the pipeline, and so out of its gates.
     """
-    if _twin(change, meaning, (Stage.MICRO,), cause.message):
-        return None
+    for twin, gist in _twins(change, meaning, (Stage.MICRO,), cause.message):
+        if is_same(gist):
+            return twin
     given = {"claim": claim, "confidence": MICRO_CONFIDENCE, "horizon": "micro", "category": cause.message.category}
     return _store(
         change, given | {"resolves_when": resolves_when, "consumer": consumer}, meaning, cause, judged_by=judged_by
-    )
+    ).id
 
 
 def _store(

@@ -9,6 +9,7 @@ from workers.delivery.trail import Decision, record_decisions
 from workers.goals.records import drop_checking_goals
 from workers.hypotheses.create.record import STEP
 from workers.hypotheses.resolve import triggers
+from workers.hypotheses.resolve.assumptions import pass_outcome_on
 from workers.hypotheses.resolve.context import Reconciler, consulted_lessons, rate_context
 from workers.hypotheses.resolve.doubting import doubt_lessons_behind
 from workers.hypotheses.rows import HypothesisRow, ScoredRow
@@ -70,6 +71,8 @@ class Closer:
         self._closed.append(move(self._change, row, stage, outcome, outcome_detail=detail, **values))
         behind = {row.message_id, *(it.message_id for it in counted)}
         self._decisions += [Decision(it, STEP, outcome, detail, row.name) for it in behind if it]
+        if stage == Stage.MICRO:
+            self._decisions += pass_outcome_on(self._change, row, outcome, {it for it in behind if it})
 
     def finish(self) -> None:
         """Write what follows from the closings: the trail, dropped goals, records, triggers and a belief job."""

@@ -71,6 +71,13 @@ def edit_lesson(backend: Backend, namespace: str, name: str, edit: LessonEdit) -
     return edited
 
 
+def restate(change: Change, lesson: LessonRow, text: str) -> None:
+    """Give a templated lesson new words of ours. It keeps its key, and a job embeds it again."""
+    new = _reworded(change.connection, lesson, LessonEdit(text=text))
+    amend(change, lesson.id, text=new.text, title=title_of(new.text), when_to_use=new.when_to_use)
+    _replace_passages(change, lesson, new, {})
+
+
 def _reworded(connection: Connection, lesson: LessonRow, edit: LessonEdit) -> _Wording:
     text = redact(edit.text) if edit.text else lesson.text
     # A stated lesson with no occasion has its own text in that place.

@@ -9,6 +9,7 @@ from workers.lessons.recall.index import Hit
 from workers.lessons.recall.ranking import COSINE_FLOOR_WITH_WORDS
 
 HEADING = "## Lessons from earlier work"
+_TO_SETTLE = "If you test it, report hypothesis_id {} with the verdict YES if it failed, or NO if it held."
 _MAX_WHEN_LENGTH = 100
 _MAX_WHY_LENGTH = 100
 _MAX_SOURCES_LENGTH = 60
@@ -82,6 +83,7 @@ def _item(lesson: RecalledLesson, *, is_lean: bool) -> str:
             if lesson.amends
             else []
         ),
+        *([_TO_SETTLE.format(lesson.hypothesis_id)] if lesson.hypothesis_id else []),
         *(f"Conflicts with, and stands over, {note}" for note in lesson.contested),
         *(f"Caution: {_line(flag, len(flag))}" for flag in lesson.flags),
     ]

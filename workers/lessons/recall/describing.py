@@ -11,6 +11,7 @@ from workers.lessons.recall.briefing import note_on, why_it_applies
 from workers.lessons.recall.index import Hit
 from workers.lessons.recall.rival_notes import rival_notes
 from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import watcher_among
 from workers.lessons.tables import lessons
 from workers.store.sql import IDS
 
@@ -18,7 +19,7 @@ _NOTES_PER_LESSON = 2
 _WITH_LOSERS = (
     select(
         *lessons.c["id", "name", "kind", "text", "when_to_use", "category", "support", "status", "yields_to"],
-        *lessons.c["project", "origin_file", "last_seen_at", "pinned", "edited_at"],
+        *lessons.c["project", "origin_file", "last_seen_at", "pinned", "edited_at", "is_templated", "tags"],
     )
     .where(lessons.c.id.in_(IDS) | (lessons.c.yields_to.in_(IDS) & (lessons.c.status == LessonStatus.CONTESTED)))
     .order_by(lessons.c.last_seen_at.desc())
@@ -52,6 +53,7 @@ def describe(connection: Connection, hits: Sequence[Hit], *, category: str | Non
                 origin_file=lesson.origin_file,
                 last_seen_at=lesson.last_seen_at,
                 pinned=lesson.pinned,
+                hypothesis_id=watcher_among(lesson.tags) if lesson.is_templated else None,
                 flags=[*flags[lesson.id][:_NOTES_PER_LESSON], *rivals[lesson.id][:_NOTES_PER_LESSON]],
                 contested=[note_on(it.name, it.text) for it in losers[:_NOTES_PER_LESSON]],
             )

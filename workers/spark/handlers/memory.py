@@ -94,7 +94,6 @@ def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
     if lesson and _is_elsewhere(lesson.project, goal):
         return _refuse_as_elsewhere(lesson.name)
     subject = lesson.name if lesson else believed or found.claim or found.text
-    spark.log("knowledge_debt", f"{goal.goal_id} contradicts {subject}: {found.text}")
     description = f"{goal.goal_id} contradicts it: {found.text}"
     if lesson:
         # The warning is told with the lesson, so outside text stays out of it.

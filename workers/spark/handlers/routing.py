@@ -1,30 +1,41 @@
 """Which handler each question has, and the gates that stand before all of them."""
 
+from functools import partial
+
 from hotwash.findings import Finding
 from workers.judgement.judge import Judge
 from workers.lessons.extract.quarantine import addresses_the_model, echoes_an_instruction, is_tainted, rests_on_trace
-from workers.spark.handlers import discoveries, forge, memory, predictions, quarantine, selfhood, work
+from workers.spark.handlers import assumptions, insights, operators, discoveries, forge, memory, predictions, quarantine, selfhood, work
 from workers.spark.handlers.base import Gate, Handler, Spark, refuse
 from workers.spark.questions import Question
 
 HANDLERS: dict[str, Handler] = {
+    "sq-001": insights.SOURCE,
+    "sq-002": insights.GAP,
+    "sq-003": insights.TRANSFER,
+    "sq-004": insights.SURPRISE,
     "sq-005": memory.note_pattern,
+    "sq-006": selfhood.learn_about_itself,
     "sq-007": discoveries.start_aspiration,
     "sq-008": forge.note_procedure,
     "sq-009": predictions.predict,
+    "sq-010": selfhood.learn_about_itself,
     "sq-011": predictions.predict,
     "sq-012": selfhood.evolve_purpose,
     "sq-013": discoveries.discover_work,
     "sq-014": memory.retire_obsolete,
     "sq-015": selfhood.note_improvement,
-    "sq-016": predictions.surface_assumption,
+    "sq-016": assumptions.surface_assumption,
     "sq-017": predictions.predict_user_effect,
     "sq-018": work.add_regression_check,
     "sq-019": work.cover_integration,
+    "sq-c01": insights.TIMING,
+    "sq-c02": insights.DISAGREEMENT,
     "sq-c04": memory.flag_contradiction,
     "sq-c05": work.acquire_data,
     "sq-c08": work.lay_stepping_stone,
     "asp-direction": discoveries.start_aspiration,
+    "asp-self-model": selfhood.learn_about_itself,
     "asp-heuristic": selfhood.adopt_heuristic,
 }
 # Tool output could dictate these outright. The others may well name what a trace shows.
@@ -58,4 +69,4 @@ def handle(question: Question, spark: Spark, finding: Finding) -> Gate:
         return refuse(reason)
     if question.name in quarantine.TITLE_OPENINGS and is_tainted(spark.goal):
         return quarantine.hold(question, spark, finding)
-    return HANDLERS.get(question.id, selfhood.note)(spark, finding)
+    return HANDLERS.get(question.id, partial(operators.tell_the_operator, question))(spark, finding)

@@ -1,13 +1,20 @@
 """Answers about the agent itself: its purpose, and how it improves."""
 
 from hotwash.findings import Finding, Improvement, Purpose
+from workers.agents.journal import HEURISTIC_ADOPTED, SELF_KNOWLEDGE
 from workers.agents.profiles import revise_purpose
 from workers.agents.stages import may_change_itself
 from workers.delivery.notices import notify
+from workers.judgement.judge import Judge
+from workers.judgement.sentences import one_line
 from workers.judgement.words import terms
-from workers.spark.handlers.base import Gate, Spark, refuse
+from workers.lessons.extract.quarantine import addresses_the_model, is_tainted
+from workers.spark.handlers import insights
+from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
+from workers.spark.handlers.substance import why_vague
 
 MAX_COSMETIC_TERMS = 2
+_MAX_TITLE_LENGTH = 60
 _READINGS = {
     (False, "completed"): "it deviated and succeeded, so the procedure may be outdated",
     (False, "failed"): "it deviated and failed, which speaks for the procedure",
@@ -44,22 +51,31 @@ def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
 
 
 def note_improvement(spark: Spark, found: Improvement) -> Gate:
-    """Log an idea about the agent's procedure, with what this goal's outcome says about that procedure."""
+    """Bank an idea about the agent's procedure as a lesson, and say what the outcome shows of that procedure."""
+    gate = insights.IMPROVEMENT(spark, found)
     reading = _READINGS.get((found.followed, spark.goal.status), _UNCERTAIN)
-    spark.log("meta_spark", f"{found.text} ({spark.goal.goal_id}: {reading})")
-    return Gate("noted", f"{found.text} Here {reading}.")
+    return gate if gate.outcome == REFUSED else gate._replace(detail=f"{gate.detail.rstrip('.')}. Here {reading}.")
 
 
 def adopt_heuristic(spark: Spark, found: Finding) -> Gate:
-    """Log and announce a strategy that the agent adopts. Where its stage allows no meta edits, it is only logged."""
+    """Put a strategy into the agent's standing, with a notice. Where its stage allows no meta edits, it is a lesson."""
+    if reason := why_vague(found.text, spark.goal, by_model=spark.judged_by is Judge.MODEL, least=1):
+        return refuse(reason)
     if not may_change_itself(spark.agent.stage):
-        spark.log("aspiration_meta_learning", found.text)
-        return Gate("blocked", f"The {spark.agent.stage} stage allows no meta edits, so it is only logged.")
-    spark.log("strategy_adopted", found.text)
+        banked = insights.INITIATIVE(spark, found)
+        detail = f"The {spark.agent.stage} stage allows no meta edits, so it is only a lesson."
+        return banked if banked.outcome == REFUSED else Gate("blocked", detail, banked.record_id)
+    spark.log(HEURISTIC_ADOPTED, found.text)
     notify(spark.change, "agent.strategy", agent=spark.goal.agent, subject_id=spark.goal.agent, text=found.text)
     return Gate("adopted", found.text)
 
 
-def note(spark: Spark, found: Finding) -> Gate:
-    """Note an answer that is an insight, and sets off nothing more."""
+def learn_about_itself(spark: Spark, found: Finding) -> Gate:
+    """Put what an agent found out about its competence or its expectations into its standing."""
+    goal = spark.goal
+    if is_tainted(goal) or addresses_the_model(goal.title):
+        return refuse("external content never changes what an agent is told about itself")
+    if reason := why_vague(found.text, goal, by_model=spark.judged_by is Judge.MODEL):
+        return refuse(reason)
+    spark.log(SELF_KNOWLEDGE, f'After "{one_line(goal.title, _MAX_TITLE_LENGTH)}": {found.text}')
     return Gate("noted", found.text)
