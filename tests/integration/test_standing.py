@@ -45,9 +45,9 @@ def test_it_holds_the_agents_own_purpose_record_and_work(bench):
 def test_a_project_sees_no_other_projects_work_and_a_claimed_goal_is_not_ready(bench):
     work = {"discoveries": "Renew the keys", "predictions": "The vendor will drop version one."}
     bench.learn(goal(project="shop", findings={**work, "aspirations": "Move billing to a queue"}))
-    lists = ("ready_goals", "open_predictions")
-    assert [len(standing(bench, project="shop")[it]) for it in lists] == [2, 1]
-    assert [standing(bench, project="blog")[it] for it in lists] == [[], []]
+    lists = ("ready_goals", "open_predictions", "aspirations")
+    assert [len(standing(bench, project="shop")[it]) for it in lists] == [2, 1, 1]
+    assert [standing(bench, project="blog")[it] for it in lists] == [[], [], []]
     bench.post("goals/claim")
     assert len(standing(bench)["ready_goals"]) == 1
 

@@ -9,6 +9,7 @@ from hotwash.standing import ActiveAspiration, AgentNotice, OpenPrediction, Open
 from workers.agents.journal import HEURISTIC_ADOPTED, SELF_KNOWLEDGE, latest_texts
 from workers.agents.profiles import profile
 from workers.delivery.tables import notices
+from workers.goals.aspirations import list_aspirations
 from workers.goals.queue import list_goals
 from workers.hypotheses.accuracy.outlook import advice_for, calibration_of, open_predictions
 from workers.hypotheses.create.from_spark import saturated_categories
@@ -88,8 +89,7 @@ def _in_brief(it: OpenPrediction) -> OpenPrediction:
 def _ready_goals(
     connection: Connection, namespace: str, agent: str, *, now: datetime, project: str | None
 ) -> list[ReadyGoal]:
-    listed = list_goals(connection, namespace, now=now, agent=agent, project=project)
-    ready = [it for it in listed if it.status == "open" and not it.blocked_by and (it.not_before or now) <= now]
+    ready = list_goals(connection, namespace, now=now, agent=agent, project=project, ready=True)
     return [
         ReadyGoal(id=it.id, title=_line(it.title), priority=it.priority, aspiration_id=it.aspiration_id)
         for it in ready[:MAX_LISTED]
@@ -97,7 +97,10 @@ def _ready_goals(
 
 
 def _aspirations(connection: Connection, namespace: str, *, project: str | None) -> list[ActiveAspiration]:
-    return []
+    return [
+        ActiveAspiration(id=it.id, title=_line(it.title), goals_done=it.goals_done, goals_open=it.goals_open)
+        for it in list_aspirations(connection, namespace, project=project)[:MAX_LISTED]
+    ]
 
 
 def _notices(connection: Connection, namespace: str, agent: str, *, after: int) -> list[AgentNotice]:

@@ -63,6 +63,9 @@ class HypothesisDetail(Hypothesis):
 
     check: dict[str, Any] | None
     reasoning: str | None
+    premortem: str | None = None
+    consulted: dict[str, str] | None = None
+    """For one that a spark formed, the id of each lesson or signature that its goal consulted, and why."""
     adjustments: list[str] | None
     resolves_when: str | None
     consumer: str | None

@@ -54,6 +54,7 @@ class HypothesisRow(NamedTuple):
     replay_count: int
     sources: list[str] | None
     applied: list[str] | None
+    consulted: dict[str, str] | None
     check: dict[str, Any] | None
     claim: str
     resolution_criteria: str | None

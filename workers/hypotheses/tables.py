@@ -69,6 +69,7 @@ hypotheses = Table(
     # The long ones come last, so that SQLite can read the others without them.
     Column("sources", _JSON, info=GOES_WITH_SOURCE),
     Column("applied", _JSON, info=GOES_WITH_SOURCE),
+    Column("consulted", _JSON, info=GOES_WITH_SOURCE),  # For one from a spark: why each lesson was, by its id.
     Column("check", _JSON, info=GOES_WITH_SOURCE),
     Column("claim", Text, nullable=False, info=SOURCES_WORDS),
     Column("resolution_criteria", Text, info=GOES_WITH_SOURCE),

@@ -22,6 +22,7 @@ _ADDED_LATER: dict[str, dict[str, object]] = {
     "activity": {"is_uncertain": False},
     "goals": dict.fromkeys(("project", "status_reason", "admitted_at", "touched_at", "held_finding"))
     | {"handed_off_by": None, "handed_off_at": None, "attempts": 0, "is_step": False},
+    "hypotheses": {"consulted": None},
     "aspirations": {"agent": None, "project": None, "own_goals_done": 0},
 }
 

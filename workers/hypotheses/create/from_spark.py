@@ -18,6 +18,7 @@ from workers.hypotheses.tables import hypotheses
 from workers.judgement.meaning import Meaning
 from workers.knowledge.records import load_records
 from workers.knowledge.tree import TrackRecord
+from workers.lessons.bank.usefulness import briefed_lessons
 from workers.store.transactions import Change
 
 PREFIX = "hw-hyp"
@@ -61,6 +62,14 @@ def _cap(change: Change, agent: str, category: str) -> float:
     records = load_records(change.connection, change.namespace, agent)
     overall = TrackRecord(sum(it.hits for it in records.values()), sum(it.total for it in records.values()))
     return confidence_gates.confidence_cap(in_category=records.get(category, TrackRecord()), overall=overall)
+
+
+def _consulted(change: Change, goal: GoalCompleted) -> dict[str, str]:
+    """Say why each lesson stood behind a goal's prediction. This outlasts the briefing, and quotes no lesson."""
+    [told] = briefed_lessons(change.connection, change.namespace, [goal])
+    applied = [name.lower() for name in goal.applied or ()]
+    reasons = dict.fromkeys(told, "it was in the goal's briefing")
+    return reasons | {it: f"the goal {'was briefed on it and ' * (it in told)}applied it" for it in applied}
 
 
 def form(
@@ -119,5 +128,6 @@ def _store(
         hypothesis_id=name, **given, **goal.model_dump(include={"agent", "session_id", "briefing_id"})
     )
     calibrated = current_fit(change.connection, change.namespace, goal.agent).of(formed.confidence)
+    columns["consulted"] = _consulted(change, goal)
     columns |= {"message_id": cause.id, "source_goal": goal.goal_id, "calibrated_confidence": calibrated}
     return as_hypothesis(store(change, new_row(change, formed, meaning, formed_at=cause.at) | columns))

@@ -19,6 +19,7 @@ group.command("import")(import_forecasts)
 
 
 def print_hypotheses(listed: list[Hypothesis]) -> None:
+    """Print hypotheses as a table."""
     columns: Columns[Hypothesis] = {
         "Id": lambda it: it.id,
         "Stage": lambda it: it.outcome or it.stage,
@@ -51,6 +52,7 @@ def show(
 
 
 def print_hypothesis(it: HypothesisDetail) -> None:
+    """Print a hypothesis with all that is known of it."""
     say(plain(it.id, "bold"), "  ", it.claim)
     out.print(pairs(((label, value) for label, value in _details(it) if value), indent=2))
 
@@ -59,6 +61,11 @@ def _details(it: HypothesisDetail) -> Iterator[tuple[str, object]]:
     gap = it.gap_type if it.stage != "resolved" else None
     yield "stage", ", ".join(filter(None, [it.stage, it.outcome, gap]))
     yield "formed", f"by {it.agent} in {it.category}, at {when(it.formed_at)}"
+    yield "from goal", it.source_goal
+    yield "reasoning", it.reasoning
+    yield "pre-mortem", it.premortem
+    for name, why in (it.consulted or {}).items():
+        yield "consulted", f"{name}, as {why}"
     yield "confidence", f"{percent(it.confidence)}; calibrated, {percent(it.calibrated_confidence)}"
     yield "gates", "; ".join(it.adjustments or ())
     yield "due", f"from {when(it.resolves_no_earlier_than)} to {when(it.resolves_by)}"

@@ -5,7 +5,18 @@ from functools import partial
 from hotwash.findings import Finding
 from workers.judgement.judge import Judge
 from workers.lessons.extract.quarantine import addresses_the_model, echoes_an_instruction, is_tainted, rests_on_trace
-from workers.spark.handlers import assumptions, insights, operators, discoveries, forge, memory, predictions, quarantine, selfhood, work
+from workers.spark.handlers import (
+    assumptions,
+    discoveries,
+    forge,
+    insights,
+    memory,
+    operators,
+    predictions,
+    quarantine,
+    selfhood,
+    work,
+)
 from workers.spark.handlers.base import Gate, Handler, Spark, refuse
 from workers.spark.questions import Question
 

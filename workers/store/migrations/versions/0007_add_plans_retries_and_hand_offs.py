@@ -23,3 +23,4 @@ def upgrade() -> None:
     op.create_index(op.f("ix_goals_namespace_admitted_at"), "goals", ["namespace", "admitted_at"], unique=False)
     op.create_index(op.f("ix_goals_namespace_aspiration_id"), "goals", ["namespace", "aspiration_id"], unique=False)
     op.create_index(op.f("ix_goals_namespace_origin_signal"), "goals", ["namespace", "origin_signal"], unique=False)
+    op.add_column("hypotheses", sa.Column("consulted", sa.JSON(none_as_null=True), nullable=True))
