@@ -3,11 +3,27 @@
 from collections.abc import Iterable
 from typing import Any, Generic, NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Double, bindparam, insert, select
 
 from workers.delivery.kinds import A, JobKind
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
 from workers.store.sql import DatabaseClock
+
+# Nearly every batch runs these, so they are built once.
+_INSERT = insert(jobs).values(
+    state=JobState.WAITING, solo=False, attempts=0, due_at=DatabaseClock() + bindparam("delay", type_=Double)
+)
+_NOT_STARTED = (
+    select(jobs.c.id)
+    .where(
+        jobs.c.state.in_((JobState.WAITING, JobState.SENT)),
+        jobs.c.namespace == bindparam("namespace"),
+        jobs.c.task == bindparam("task"),
+        jobs.c.argument.is_(None),
+    )
+    .limit(1)
+    .with_for_update()  # The lock keeps that job from starting before this transaction's rows can be seen.
+)
 
 
 class NewJob(NamedTuple, Generic[A]):
@@ -29,9 +45,9 @@ def enqueue(
     waits_for: str | None = None,
 ) -> None:
     """Queue jobs of one kind. With `waits_for`, `status` shows a delayed job as deferred, and not as due."""
-    if rows := [_as_row(job) for job in new_jobs]:
-        shared = {"task": kind.task, "state": JobState.WAITING, "solo": False, "attempts": 0, "waits_for": waits_for}
-        connection.execute(insert(jobs).values(**shared, due_at=DatabaseClock() + delay), rows)
+    shared = {"task": kind.task, "waits_for": waits_for, "delay": delay}
+    if rows := [_as_row(job) | shared for job in new_jobs]:
+        connection.execute(_INSERT, rows)
 
 
 def _as_row(job: NewJob[A]) -> dict[str, object]:
@@ -41,14 +57,7 @@ def _as_row(job: NewJob[A]) -> dict[str, object]:
 
 def enqueue_once(connection: Connection, kind: JobKind[Any], *, namespace: str, label: str | None = None) -> None:
     """Queue a job that sweeps up whatever there is to do, unless one has yet to start."""
-    not_started = select(jobs.c.id).where(
-        jobs.c.state.in_((JobState.WAITING, JobState.SENT)),
-        jobs.c.namespace == namespace,
-        jobs.c.task == kind.task,
-        jobs.c.argument.is_(None),
-    )
-    # The lock keeps that job from starting before this transaction's rows can be seen.
-    if connection.scalar(not_started.limit(1).with_for_update()) is None:
+    if connection.scalar(_NOT_STARTED, {"namespace": namespace, "task": kind.task}) is None:
         enqueue(connection, kind, [NewJob(namespace, None, label or kind.label)])
 
 

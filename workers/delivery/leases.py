@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from sqlalchemy import Connection, Update, case, exists, select, update
+from sqlalchemy import BindParameter, Connection, Double, Integer, Update, bindparam, case, exists, select, update
 
 from workers.delivery.dead_letters import bury_job
 from workers.delivery.job_args import MessageArgs
@@ -18,7 +18,7 @@ from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS, retry_delay
 from workers.delivery.rows import FailedJobRow
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
 from workers.store.rows import all_of, columns_for
-from workers.store.sql import DatabaseClock
+from workers.store.sql import IDS, DatabaseClock
 
 _RELEASED = {"lease": None, "lease_expires_at": None}
 # A batch's failure says nothing about any one of its jobs, so only the runs after it count.
@@ -49,10 +49,39 @@ class Job:
     """As it is stored. `Batch.args` gives it its type."""
 
 
-def _held(token: str, state: JobState) -> Update:
+def _held(token: str | BindParameter[str], state: JobState) -> Update:
     """Start an update of the jobs that a lease still holds in this state."""
     # `|| ''` keeps the planner on the lease's index, and off the far larger range of the state's.
     return update(jobs).where(jobs.c.lease == token, jobs.c.state + "" == state)
+
+
+# Every batch runs these, so they are built once.
+_TOKEN = bindparam("token", type_=jobs.c.lease.type)
+_EXPIRY = DatabaseClock() + bindparam("seconds", type_=Double)
+_DUE = (
+    select(jobs.c.id, jobs.c.label, jobs.c.solo, jobs.c.attempts, jobs.c.argument)
+    .where(
+        jobs.c.state == JobState.WAITING,
+        jobs.c.namespace == bindparam("namespace"),
+        jobs.c.task == bindparam("task"),
+        jobs.c.due_at <= DatabaseClock(),
+    )
+    .order_by(jobs.c.due_at, jobs.c.id)
+    .limit(bindparam("room", type_=Integer))
+    .with_for_update(skip_locked=True)
+)
+_DUE_AND_NO_SUSPECT = _DUE.where(jobs.c.attempts < SUSPECT_AFTER_ATTEMPTS)
+_SEND = update(jobs).where(jobs.c.id.in_(IDS)).values(state=JobState.SENT, lease=_TOKEN, lease_expires_at=_EXPIRY)
+_START = (
+    _held(_TOKEN, JobState.SENT)
+    .values(state=JobState.RUNNING, lease_expires_at=_EXPIRY, attempts=jobs.c.attempts + _ONE_IF_SOLO)
+    .returning(jobs.c.id, jobs.c.namespace, jobs.c.task, jobs.c.message_id, jobs.c.label, jobs.c.argument)
+)
+_FINISH = _held(_TOKEN, JobState.RUNNING).values(
+    state=JobState.DONE, finished_at=DatabaseClock(), waits_for=None, **_RELEASED
+)
+_UNFINISHED = exists().where(jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE)
+_MARK_DONE = update(messages).where(messages.c.id.in_(IDS), ~_UNFINISHED).values(state=MessageState.DONE)
 
 
 def _is_light(kind: JobKind[Any], argument: object) -> bool:
@@ -69,29 +98,16 @@ def grant(
     at_most: int | None = None,
 ) -> Lease | None:
     """Lease the next batch that is due. A job that has failed before is a batch by itself."""
-    due = select(jobs.c.id, jobs.c.label, jobs.c.solo, jobs.c.attempts, jobs.c.argument).where(
-        jobs.c.state == JobState.WAITING,
-        jobs.c.namespace == namespace,
-        jobs.c.task == kind.task,
-        jobs.c.due_at <= DatabaseClock(),
-    )
-    if not allow_suspect:
-        due = due.where(jobs.c.attempts < SUSPECT_AFTER_ATTEMPTS)
     room = (at_most or kind.batch_size) * kind.light_jobs_per_place
-    rows = connection.execute(
-        due.order_by(jobs.c.due_at, jobs.c.id).limit(room).with_for_update(skip_locked=True)
-    ).all()
+    due = _DUE if allow_suspect else _DUE_AND_NO_SUSPECT
+    rows = connection.execute(due, {"namespace": namespace, "task": kind.task, "room": room}).all()
     taken = accumulate(1 if _is_light(kind, row.argument) else kind.light_jobs_per_place for row in rows)
     rows = [row for row, total in zip(rows, taken, strict=True) if total <= room]
     if not rows:
         return None
     batch = rows[:1] if rows[0].solo else [row for row in rows if not row.solo]
     token = str(uuid.uuid4())
-    connection.execute(
-        update(jobs)
-        .where(jobs.c.id.in_([row.id for row in batch]))
-        .values(state=JobState.SENT, lease=token, lease_expires_at=DatabaseClock() + seconds)
-    )
+    connection.execute(_SEND, {"ids": [row.id for row in batch], "token": token, "seconds": seconds})
     return Lease(token, kind, namespace, [row.label for row in batch], batch[0].attempts >= SUSPECT_AFTER_ATTEMPTS)
 
 
@@ -100,13 +116,7 @@ def start(connection: Connection, token: str, *, seconds: float) -> list[Job]:
 
     The attempt is counted now, as a job that kills its worker cannot do it later.
     """
-    started = connection.execute(
-        _held(token, JobState.SENT)
-        .values(
-            state=JobState.RUNNING, lease_expires_at=DatabaseClock() + seconds, attempts=jobs.c.attempts + _ONE_IF_SOLO
-        )
-        .returning(jobs.c.id, jobs.c.namespace, jobs.c.task, jobs.c.message_id, jobs.c.label, jobs.c.argument)
-    )
+    started = connection.execute(_START, {"token": token, "seconds": seconds})
     return sorted((Job(*row) for row in started), key=lambda job: job.id)
 
 
@@ -117,16 +127,13 @@ def renew(connection: Connection, token: str, state: JobState, *, seconds: float
 
 def finish(connection: Connection, token: str) -> int:
     """Mark a lease's jobs as done, and return how many it still held."""
-    done = {"state": JobState.DONE, "finished_at": DatabaseClock(), "waits_for": None, **_RELEASED}
-    return connection.execute(_held(token, JobState.RUNNING).values(done)).rowcount
+    return connection.execute(_FINISH, {"token": token}).rowcount
 
 
 def mark_messages_done(connection: Connection, message_ids: Sequence[int]) -> None:
     """Mark as done those of these messages whose jobs are all done."""
-    unfinished = exists().where(jobs.c.message_id == messages.c.id, jobs.c.state != JobState.DONE)
-    connection.execute(
-        update(messages).where(messages.c.id.in_(message_ids), ~unfinished).values(state=MessageState.DONE)
-    )
+    if message_ids:
+        connection.execute(_MARK_DONE, {"ids": list(message_ids)})
 
 
 def requeue_unstarted(connection: Connection, token: str) -> None:

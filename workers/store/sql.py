@@ -1,10 +1,10 @@
 """The few statements that SQLite and PostgreSQL spell differently, and the counters built on them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-from sqlalchemy import Connection, Double, Integer, Row, Select, Table, bindparam, select
+from sqlalchemy import Connection, Double, Executable, Integer, Row, Select, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
@@ -40,6 +40,14 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """Start an INSERT that can take an ON CONFLICT clause, on either database."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def upsert_built_once(
+    table: Table, build: Callable[[sqlite.Insert | postgresql.Insert], Executable]
+) -> Callable[[Connection], Executable]:
+    """Build an upsert for each database, and return a function that picks the one for a connection."""
+    built = {"sqlite": build(sqlite.insert(table)), "postgresql": build(postgresql.insert(table))}
+    return lambda connection: built[connection.dialect.name]
 
 
 def in_pages(values: Iterable[T], *, size: int = 5000) -> Iterator[list[T]]:
@@ -86,15 +94,19 @@ def read_revisions(connection: Connection, namespace: str) -> Revisions:
     return Revisions(*connection.execute(_REVISIONS, {"namespace": namespace}).first() or ())
 
 
+_ADD_TO_COUNTER = upsert_built_once(
+    counters,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=["namespace", "name"], set_={"value": counters.c.value + insert.excluded.value}
+    ).returning(counters.c.value),
+)
+_COUNTER = select(counters.c.value).filter_by(namespace=bindparam("namespace"), name=bindparam("name"))
+
+
 def add_to_counter(connection: Connection, namespace: str, name: str, amount: int = 1) -> int:
     """Add to one of a namespace's counters, and return the new value."""
-    statement = (
-        upsert(connection, counters)
-        .values(namespace=namespace, name=name, value=amount)
-        .on_conflict_do_update(index_elements=["namespace", "name"], set_={"value": counters.c.value + amount})
-        .returning(counters.c.value)
-    )
-    return int(connection.execute(statement).scalar_one())
+    row = {"namespace": namespace, "name": name, "value": amount}
+    return int(connection.execute(_ADD_TO_COUNTER(connection), row).scalar_one())
 
 
 def set_counter(connection: Connection, namespace: str, name: str, value: int) -> None:
@@ -105,5 +117,4 @@ def set_counter(connection: Connection, namespace: str, name: str, value: int) -
 
 def read_counter(connection: Connection, namespace: str, name: str) -> int:
     """Return one of a namespace's counters, or 0 where it was never set."""
-    statement = select(counters.c.value).where(counters.c.namespace == namespace, counters.c.name == name)
-    return connection.scalar(statement) or 0
+    return connection.scalar(_COUNTER, {"namespace": namespace, "name": name}) or 0

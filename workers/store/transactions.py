@@ -11,9 +11,17 @@ from sqlalchemy import URL, Connection, event
 from workers.store import clock
 from workers.store.engine import WRITES, open_engine
 from workers.store.schema import namespaces
-from workers.store.sql import add_to_counter, upsert
+from workers.store.sql import add_to_counter, upsert_built_once
 
 _WAIT_FOR_TURN_SECONDS = 1
+_NEXT_REVISION = upsert_built_once(
+    namespaces,
+    lambda insert: (
+        insert.values(revision=1)
+        .on_conflict_do_update(index_elements=["name"], set_={"revision": namespaces.c.revision + 1})
+        .returning(namespaces.c.revision)
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -104,12 +112,7 @@ class Store:
         The change's `after_commit` actions run once it has committed.
         """
         with self.write() as connection:
-            revision = connection.execute(
-                upsert(connection, namespaces)
-                .values(name=namespace, revision=1)
-                .on_conflict_do_update(index_elements=["name"], set_={"revision": namespaces.c.revision + 1})
-                .returning(namespaces.c.revision)
-            ).scalar_one()
+            revision = connection.execute(_NEXT_REVISION(connection), {"name": namespace}).scalar_one()
             change = Change(connection, namespace, revision, clock.now())
             yield change
         for action in change.after_commit:
