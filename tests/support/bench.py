@@ -16,11 +16,15 @@ from workers.delivery.kinds import KINDS, RESOLVE_HYPOTHESES
 from workers.delivery.runner import HANDLERS, run_batch
 from workers.delivery.tables import jobs
 from workers.interfaces.http.app import app_state, create_app
+from workers.store.sql import DatabaseClock
 
 for module in TASK_MODULES:
     __import__(module)
 
 _APPS = []
+_DUE = (
+    select(jobs.c.task, jobs.c.namespace).where(jobs.c.state == "waiting", jobs.c.due_at <= DatabaseClock()).distinct()
+)
 _goal_numbers = itertools.count(1)
 
 
@@ -56,19 +60,18 @@ class Bench:
 
     def work(self, *kinds):
         """Run the jobs that are due, until there are none."""
-        has_run = True
+        has_run, due = True, self._due()
         while has_run:
             has_run = False
-            waiting = self._waiting()
             for kind in kinds or KINDS.values():
-                for namespace in sorted(namespace for task, namespace in waiting if task == kind.task):
-                    while lease := self.lease(kind, namespace):
+                for namespace in sorted(namespace for task, namespace in due if task == kind.task):
+                    while (kind.task, namespace) in due and (lease := self.lease(kind, namespace)):
                         self.run(lease)
-                        has_run, waiting = True, self._waiting()
+                        has_run, due = True, self._due()
 
-    def _waiting(self):
+    def _due(self):
         with self.store.read() as connection:
-            return connection.execute(select(jobs.c.task, jobs.c.namespace).filter_by(state="waiting").distinct()).all()
+            return connection.execute(_DUE).all()
 
     def learn(self, *messages):
         self.accept(*messages)

@@ -1,7 +1,7 @@
 """One migrated database for a test process. Emptying it is far quicker than making one, and keeps compiled queries."""
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import event, text
 
 from workers.admin.tables import metadata
 from workers.settings import Settings
@@ -14,6 +14,9 @@ class ReusedDatabase:
     def __init__(self, url):
         self.url = url
         self.store = Store(engine.database_url(Settings(home=".", database_url=url)))
+        if self.store.engine.dialect.name == "sqlite":
+            # As with the tests' PostgreSQL: it survives a process's crash, and need not survive the machine's.
+            event.listen(self.store.engine, "connect", lambda opened, _: opened.execute("PRAGMA synchronous=OFF"))
         migrate(self.store)
 
     def empty(self):

@@ -11,6 +11,7 @@ import httpx2
 from hotwash import Client
 from hotwash.discovery import read_service_file
 from hotwash.stream import connect
+from tests.support import warm_cli
 from tests.support.servers import free_port
 from tests.support.waiting import until
 from workers.settings import Settings
@@ -28,9 +29,19 @@ def environment(**settings):
     return clean | {name: str(value) for name, value in named.items() if value is not None}
 
 
+def _needs_a_new_interpreter(arguments, settings):
+    """A benchmark times the start, a hook has a start of its own, and other variables may be read at the start."""
+    is_in_a_test = "PYTEST_CURRENT_TEST" in os.environ
+    return not is_in_a_test or arguments[:1] == ("hook",) or any(map(str.isupper, settings))
+
+
 def run_cli(*arguments, stdin=None, cwd=None, **settings):
     command = [HOTWASH, *map(str, arguments)]
-    done = subprocess.run(command, env=environment(**settings), input=stdin, cwd=cwd, capture_output=True, text=True)
+    given = {"env": environment(**settings), "input": stdin, "cwd": cwd}
+    if _needs_a_new_interpreter(arguments, settings):
+        done = subprocess.run(command, **given, capture_output=True, text=True)
+    else:
+        done = warm_cli.run(command, **given)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
