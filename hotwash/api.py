@@ -1,6 +1,7 @@
 """Calls to the service's HTTP API."""
 
 import json
+import ssl
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -43,11 +44,14 @@ class Api:
             url = httpx2.URL(address.url)
         except httpx2.InvalidURL as error:
             raise HotwashError(f"{self._url!r} is not a URL: {error}. Check HOTWASH_URL.") from None
+        is_local = url.host in _LOOPBACK
         self._http = httpx2.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {address.token.strip()}", "Content-Type": "application/json"},
             timeout=httpx2.Timeout(timeout, connect=CONNECT_TIMEOUT_SECONDS),
-            trust_env=url.host not in _LOOPBACK,  # A proxy cannot reach our loopback, and must not see the token.
+            trust_env=not is_local,  # A proxy cannot reach our loopback, and must not see the token.
+            # Loading certificates takes longer than a request. Plain HTTP needs none, so its context trusts nobody.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_local and url.scheme == "http" else True,
         )
 
     def get(self, path: str, **params: Any) -> Any:
