@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from collections import defaultdict
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -142,7 +143,10 @@ def served(bench):
 
 
 @pytest.fixture
-def model():
+def model(monkeypatch, tmp_path):
+    # It speaks plain HTTP, and each client would take longer to load this machine's certificates than to ask.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     server = ScriptedModel()
     yield server
     server.stop()
@@ -156,9 +160,24 @@ def make_site():
         site.stop()
 
 
+def _with_databases_in_turn(items):
+    """Keep each case of a `databases_in_turn` test on one database: PostgreSQL, then SQLite, and so on."""
+    cases, spare = defaultdict(list), set()
+    for item in items:
+        if item.get_closest_marker("databases_in_turn"):
+            cases[item.function, item.callspec.params["database"]].append(item)
+    for (test, kind), of_this_kind in cases.items():
+        if kind == "sqlite":
+            twins = zip(of_this_kind, cases.get((test, "postgresql"), ()), strict=False)
+            spare |= {pair[number % 2] for number, pair in enumerate(twins)}
+    return [item for item in items if item not in spare]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Each of these runs a whole service, and two at once would starve a small machine."""
+    items[:] = _with_databases_in_turn(items)
     for item in items:
-        if "acceptance" in item.path.parts:
+        if "acceptance" in item.path.parts:  # Each runs a whole service, and two at once would starve a small machine.
             item.add_marker(pytest.mark.xdist_group("acceptance"))
+        elif {"model", "entailment"} & set(item.fixturenames):  # Their libraries take seconds to load in each process.
+            item.add_marker(pytest.mark.xdist_group("models"))

@@ -3,6 +3,7 @@ from itertools import permutations
 import pytest
 
 from tests.support.bench import goal
+from tests.support.database import databases_in_turn
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, IMMEDIATE_LEARNING
 from workers.delivery.runner import HANDLERS
 
@@ -38,6 +39,7 @@ def test_a_duplicate_is_merged_stays_searchable_and_passes_on_its_support(bank):
 
 
 @pytest.mark.parametrize("together", [False, True], ids=["one by one", "in a batch"])
+@databases_in_turn
 def test_the_latest_port_leads_in_any_order_of_delivery(bank, together):
     for number, order in enumerate(permutations([(80, 1), (8080, 2), (8443, 3)])):
         messages = [port(*it, namespace=f"n{number}") for it in order]

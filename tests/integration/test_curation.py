@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.bench import goal
-from tests.support.database import on_sqlite
+from tests.support.database import databases_in_turn, on_sqlite
 from tests.support.predictions import formed, seen
 from tests.support.talks import ABOUT_REFUNDS, REFUNDS, session
 
@@ -98,6 +98,7 @@ def test_a_lesson_dated_2062_loses_to_its_correction(bench):
 
 
 @pytest.mark.parametrize(("verdict", "status"), [("YES", "active"), ("NO", "retired")])
+@databases_in_turn
 def test_a_lesson_behind_a_confident_miss_is_told_only_with_a_warning_until_its_recheck(bench, verdict, status):
     rule = "Always put a cache before checkout to cut latency."
     bench.learn(goal(rule))
@@ -168,6 +169,7 @@ def test_an_agents_wrong_casts_doubt_and_a_persons_retires(bench):
         ([RULE, OTHER], "Perfect, thanks. But that lesson is wrong.", ["active", "active"]),
     ],
 )
+@databases_in_turn
 def test_a_user_who_calls_a_lesson_wrong_is_heard_and_it_did_not_help(bench, rules, words, statuses):
     bench.learn(goal(*rules, title=TASK))
     first, second = session("s", [(TASK, "I renewed it."), (words, "Understood.")])

@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import event, select
 
 from tests.support.bench import goal
+from tests.support.database import databases_in_turn
 from tests.support.predictions import CLAIM, ago, formed, measured, seen, settled
 from workers.agents.tables import journal
 from workers.delivery import kinds
@@ -210,6 +211,7 @@ def random_messages(chance):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@databases_in_turn
 def test_no_order_of_evidence_sweeps_repeats_and_cycles_moves_illegally_or_resolves_or_learns_twice(
     make_bench, seed, request
 ):

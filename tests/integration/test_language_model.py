@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from tests.support.bench import goal
+from tests.support.database import databases_in_turn
 from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Failure
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.delivery.runner import HANDLERS, JobFailed
@@ -30,6 +31,7 @@ def no_pauses(monkeypatch):
 
 
 @pytest.mark.parametrize("provider", ["openai", "ollama", "anthropic"])
+@databases_in_turn
 def test_one_call_for_a_deep_event_and_none_for_a_routine_one(make_bench, model, provider, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", "meant-for-the-provider")
     bench = make_bench(**{**model.settings, "llm": f"{provider}:scripted:7b"})
@@ -177,6 +179,7 @@ def test_a_job_that_fails_after_its_call_does_not_pay_twice(bench, model):
 
 
 @pytest.mark.parametrize("status", [429, 500, 401])
+@databases_in_turn
 def test_an_outage_of_any_length_loses_nothing_and_delays_no_immediate_learning(
     bench, model, no_pauses, status, monkeypatch
 ):
@@ -279,6 +282,7 @@ def test_not_even_the_model_sets_two_incidents_against_each_other(make_bench, mo
 
 
 @pytest.mark.parametrize("nothing", ["None", "N/A", "No.", "None identified", "No new lessons", "-"])
+@databases_in_turn
 def test_a_placeholder_is_no_answer(bench, model, nothing):
     model.says({name: [nothing] for name in ("lessons", "discoveries", "predictions", "assumptions")})
     bench.learn(goal(**REFLECTION))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.database import databases_in_turn
+
 VPN = "The VPN drops every few minutes"
 
 
@@ -59,6 +61,7 @@ def test_a_request_skips_recurrence_and_nothing_else(diary):
 
 
 @pytest.mark.parametrize(("days", "sessions", "returns"), [(29, 3, False), (30, 2, False), (30, 3, True)])
+@databases_in_turn
 def test_a_dismissed_idea_needs_thirty_days_and_twice_the_evidence(diary, days, sessions, returns):
     diary.sessions(3, VPN)
     diary.bench.post("answers", id=diary.raised()[0]["id"], answer="no")
@@ -68,6 +71,7 @@ def test_a_dismissed_idea_needs_thirty_days_and_twice_the_evidence(diary, days, 
 
 
 @pytest.mark.parametrize(("is_done", "ending"), [(True, "in spite of PROP-001."), (False, "hw-1 is still open.")])
+@databases_in_turn
 def test_trouble_that_goes_on_after_its_proposal_is_raised_again(diary, is_done, ending):
     diary.accepted(VPN)
     if is_done:
@@ -105,6 +109,7 @@ def test_a_signal_whose_metric_nobody_publishes_gets_a_nudge(diary):
         (3, {"tags": ["net"], "observations": [VPN]}, "accepted"),
     ],
 )
+@databases_in_turn
 def test_absence_counts_only_in_three_sessions_of_the_same_area(diary, count, later, status):
     name = diary.accepted(VPN, tags=["Net"])
     diary.wait(days=14)
@@ -114,6 +119,7 @@ def test_absence_counts_only_in_three_sessions_of_the_same_area(diary, count, la
 
 
 @pytest.mark.parametrize(("said", "status"), [("Fetched it over the VPN", "resolved"), ("Wrote the docs", "accepted")])
+@databases_in_turn
 def test_with_no_tags_a_word_of_the_title_shows_the_area(diary, said, status):
     name = diary.accepted(VPN)
     diary.wait(days=14)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.database import databases_in_turn
+
 STEPS = "Dump the table, then anonymise the emails, then upload the archive"
 
 
@@ -16,6 +18,7 @@ def routines(diary):
 
 
 @pytest.mark.parametrize(("fires", "replies", "asks"), [(9, 0, False), (10, 2, True), (10, 3, False)])
+@databases_in_turn
 def test_an_ignored_routine_gets_a_question_that_names_its_cost(diary, fires, replies, asks):
     fire(diary, fires, channel="slack")
     for day in range(10):
@@ -42,6 +45,7 @@ def test_a_yes_moves_a_routine_and_the_agents_old_config_does_not_undo_it(diary)
     ("fires", "said", "asks"),
     [(4, "Fine", False), (5, "Brief: nothing to report", True), (5, "The brief showed a billing gap", False)],
 )
+@databases_in_turn
 def test_a_routine_that_leads_to_nothing_gets_one_question(diary, fires, said, asks):
     fire(diary, fires)
     diary.publish("routine.fired", 14.01, routine_id="brief")
@@ -58,6 +62,7 @@ def test_a_routine_that_leads_to_nothing_gets_one_question(diary, fires, said, a
     ("days", "fields", "asks"),
     [([0, 7, 21], {}, True), ([0, 7, 29], {}, False), (range(22), {}, False), ([0, 7, 14], {"recurring": True}, False)],
 )
+@databases_in_turn
 def test_a_request_on_three_of_four_mondays_becomes_a_routine(diary, days, fields, asks):
     for day in days:
         diary.goal(day, title=f"Audit the dependencies, week {day}", **fields)
@@ -67,6 +72,7 @@ def test_a_request_on_three_of_four_mondays_becomes_a_routine(diary, days, field
 
 
 @pytest.mark.parametrize(("failed", "completed", "found"), [(1, 0, []), (2, 3, []), (3, 3, [False]), (4, 0, [True])])
+@databases_in_turn
 def test_a_skill_that_keeps_failing_gets_a_proposal(diary, failed, completed, found):
     causes = ["The chart lacks a version", "A secret name was misspelt", "The cluster ran out of quota", "Pods hung"]
     for day, cause in enumerate(causes[:failed], 1):
@@ -101,6 +107,7 @@ def test_a_procedure_of_two_sessions_gets_a_brief_unless_a_skill_covers_it(diary
     ("place", "cost", "is_raised"),
     [("/tmp/x.sh", "40 minutes", True), ("bin/x.sh", "40 minutes", False), ("/tmp/x.sh", "long", False)],
 )
+@databases_in_turn
 def test_one_session_is_enough_for_a_costly_procedure_that_would_be_lost(diary, place, cost, is_raised):
     diary.goal(summary=f"By hand: write {place}, run it, then compare the output. It took {cost}.", session_id="live")
     assert [(it["tier"], it["evidence_source"]) for it in diary.raised()] == [(3, "current-session")] * is_raised
@@ -110,6 +117,7 @@ def test_one_session_is_enough_for_a_costly_procedure_that_would_be_lost(diary, 
     ("answers", "title"),
     [("nnnyy", "Reflect less often"), ("nnyyy", None), ("nnnn", None), ("---yy", "Ask at a better time")],
 )
+@databases_in_turn
 def test_an_operator_who_turns_most_down_or_misses_them_is_asked_about_that(diary, answers, title):
     for topic, answer in zip(["Alpha", "Beta", "Gamma", "Delta", "Epsilon"], answers, strict=False):
         name = diary.create(topic, check_id="c", tier=1)

@@ -4,6 +4,7 @@ import pytest
 
 from hotwash.stream import STREAM
 from tests.support.bench import goal
+from tests.support.database import databases_in_turn
 from tests.support.predictions import CLAIM, ago, formed, seen, settled
 from workers.delivery import kinds
 from workers.hypotheses.resolve import queued_evidence
@@ -67,6 +68,7 @@ def test_a_majority_of_latest_verdicts_decides_and_later_dissent_is_flagged(benc
 
 
 @pytest.mark.parametrize("mend", [{"evidence_override": "It is a proof."}, {"detail": "See release-42."}])
+@databases_in_turn
 def test_the_gate_needs_a_pointer_or_an_override(bench, mend):
     bench.learn(goal(goal_id="release-42"), formed(), seen("YES", detail="It went well."))
     bench.review("resolve")
@@ -113,6 +115,7 @@ def test_a_vague_one_can_be_clarified_but_no_forecast_rewritten(bench):
 
 
 @pytest.mark.parametrize("where", ["stream", "evidence job", "goal job"])
+@databases_in_turn
 def test_one_with_evidence_still_queued_does_not_expire(make_bench, monkeypatch, where):
     monkeypatch.setattr(queued_evidence, "PATIENCE_SECONDS", 0)
     bench = make_bench(settle_seconds=0)

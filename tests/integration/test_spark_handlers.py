@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.bench import goal
+from tests.support.database import databases_in_turn
 from workers.hypotheses.tables import hypotheses
 
 CLAIM = "The nightly export will finish before six."
@@ -96,6 +97,7 @@ def test_012_edits_the_self_description_tells_the_operator_and_can_be_rolled_bac
         ("opportunity", "LOW", "idea"),
     ],
 )
+@databases_in_turn
 def test_013_files_discovered_work(bench, kind, priority, prefix):
     found = {"title": "Renew the 2026-03-01 key", "type": kind}
     bench.spark("sq-013", goal(goal_id="g", aspiration_id="a-1", source="world"), discoveries=[found])

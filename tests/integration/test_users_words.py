@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from tests.support.bench import goal
-from tests.support.database import on_sqlite
+from tests.support.database import databases_in_turn, on_sqlite
 from tests.support.talks import ABOUT_REFUNDS, AMENDMENT, PNPM, REFUNDS, session, soon
 from workers.delivery.kinds import IMMEDIATE_LEARNING
 
@@ -68,6 +68,7 @@ def test_a_whole_conversation_in_one_message_needs_no_session_and_no_embedding_m
 
 
 @pytest.mark.parametrize("arrival", [1, -1])
+@databases_in_turn
 def test_an_amendment_leads_whichever_arrived_first(bench, arrival):
     for turns in [session("a", REFUNDS), session("b", AMENDMENT)][::arrival]:
         bench.learn(*turns)

@@ -116,8 +116,6 @@ def _run(arguments, settings):
     with (
         patch.dict(os.environ, settings),
         patch.multiple(sys, argv=["hotwash", *arguments], path=list(sys.path)),
-        # Loading certificates takes most of a command's time, and this service speaks plain HTTP.
-        patch("ssl.SSLContext.load_verify_locations"),
         redirect_stdout(io.StringIO()) as printed,
     ):
         try:
