@@ -29,7 +29,7 @@ def signed_in(bench, token=None, **form):
 
 
 def every_route():
-    action = {"lessons": "retire", "proposals": "accept", "links": "confirm", "dead": "discard"}
+    action = {"lessons": "retire", "proposals": "accept", "links": "confirm", "dead": "discard", "goals": "drop"}
     for route in (*views.router.routes, *decisions.router.routes):
         path = re.sub(r"(\w+)(/{\w+}/){action}", lambda it: f"{it[1]}{it[2]}{action[it[1]]}", route.path)
         yield next(iter(route.methods)), re.sub(r"{\w+}", "1", path.replace("lessons/{name}", "lessons/guard-1"))

@@ -192,7 +192,7 @@ def test_a_goal_that_echoes_our_words_takes_no_other_goal_with_it(diary):
     first, _ = before = bench.get("goals", closed=True)
     bench.learn(goal(goal_id=first["id"], title=first["title"]))
     bench.post("forget", goal_id=first["id"])
-    assert len(bench.get("goals", closed=True)) == len(before) == len(bench.notices())
+    assert len(bench.get("goals", closed=True)) == len(before) == bench.notices().count("goal.filed")
 
 
 def test_what_another_goal_asked_for_too_passes_to_it(bench):
