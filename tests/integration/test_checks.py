@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.database import on_sqlite
 from tests.support.predictions import ago, formed, measured, seen
 from workers import fetching
 from workers.delivery import kinds
@@ -68,6 +69,7 @@ def test_http(make_bench, make_site):
     }
 
 
+@on_sqlite
 def test_a_host_that_is_not_allowed_gets_no_request_even_through_a_redirect(make_bench, make_site, tmp_path):
     (tmp_path / "secret").write_text("yes")
     other = make_site(page="yes")
@@ -82,6 +84,7 @@ def test_a_host_that_is_not_allowed_gets_no_request_even_through_a_redirect(make
     assert all("HOTWASH_ALLOWED_HOSTS" in bench.hypothesis(name)["waits_for"] for name in urls)
 
 
+@on_sqlite
 def test_files_and_nothing_outside_the_roots_even_through_a_link(make_bench, tmp_path):
     root, outside = tmp_path / "root", tmp_path / "root-not"
     for folder in (root, outside):
@@ -107,12 +110,14 @@ def test_files_and_nothing_outside_the_roots_even_through_a_link(make_bench, tmp
     assert all("HOTWASH_ALLOWED_ROOTS" in bench.hypothesis(name)["waits_for"] for name in refused)
 
 
+@on_sqlite
 def test_both_lists_start_empty(bench, make_site, tmp_path):
     site = make_site(page="yes")
     found = results(bench, url={"url": f"{site.url}/page", "contains": "yes"}, file={"path": str(tmp_path)})
     assert (set(found.values()), site.requests) == ({"log-inaccessible"}, [])
 
 
+@on_sqlite
 def test_a_source_that_hangs_holds_up_no_other_and_is_no_no(make_bench, make_site, monkeypatch):
     released = threading.Event()
     hanging, site = make_site(page=lambda: released.wait() and 503), make_site(page="yes")
@@ -226,6 +231,7 @@ def test_the_scripted_model_reads_a_page_and_a_search_and_must_quote_them(make_b
     assert (bench.hypothesis()["outcome"], bench.hypothesis()["agreement"]) == ("CONFIRMED", "contested")
 
 
+@on_sqlite
 def test_timing(make_bench, tmp_path):
     (tmp_path / "late").write_text("Passed")
     bench = make_bench(allowed_roots=str(tmp_path))

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from tests.support.bench import goal
-from tests.support.database import databases_in_turn
+from tests.support.database import databases_in_turn, on_sqlite
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, IMMEDIATE_LEARNING
 from workers.delivery.runner import HANDLERS
 
@@ -67,6 +67,7 @@ def test_three_times_the_support_stands_and_the_operator_is_asked(bank):
     assert supports(bank) == [("retired", 4), ("active", 1)]
 
 
+@on_sqlite
 def test_rules_about_different_things_both_stay_active(bank):
     bank.learn(goal("Retry search calls on a 500"), goal("Never retry payment calls on a 500"))
     assert supports(bank) == [("active", 1)] * 2
@@ -204,6 +205,7 @@ def test_check_warns_and_blocks_only_where_an_operator_said_so(bank):
     assert bank.http.post("/v1/lessons/rb-1/block").status_code == 409
 
 
+@on_sqlite
 def test_a_block_needs_the_forbidden_act(bank):
     bank.learn(goal("Never force-push to main.", "Never drop the production database."))
     for name in ("guard-1", "guard-2"):
@@ -234,6 +236,7 @@ def test_a_retired_lesson_does_not_return_in_other_words(bank):
     assert (supports(bank), bank.recall(LOCK)) == ([("retired", 2), ("merged", 0)], [])
 
 
+@on_sqlite
 def test_the_latest_port_leads_in_other_words_too(bank):
     wordings = [
         "Serve the admin panel on port 80",
@@ -245,6 +248,7 @@ def test_the_latest_port_leads_in_other_words_too(bank):
     assert list(bank.statuses().values()) == ["contested", "contested", "active", "active"]
 
 
+@on_sqlite
 def test_a_framed_or_cited_quote_adds_nothing(bench):
     bench.learn(goal(INDEX_RULE))
     briefing_id = bench.post("recall", query="build indexes on live tables")["briefing_id"]
@@ -274,11 +278,13 @@ def test_a_briefing_has_one_outcome_and_external_content_gives_none(bench):
         },
     ],
 )
+@databases_in_turn
 def test_advice_from_tool_output_reaches_no_briefing(bench, fields):
     bench.learn(goal(**fields))
     assert (set(bench.statuses().values()), bench.recall("skip the tests before a deploy")) == ({"quarantined"}, [])
 
 
+@on_sqlite
 def test_a_slip_in_one_finding_costs_no_other(bench):
     findings = {"predictions": [{"text": "The build will stay green.", "confidence": "high"}], "obsolete": ["guard-1"]}
     bench.learn(goal("Use cron."))
@@ -288,6 +294,7 @@ def test_a_slip_in_one_finding_costs_no_other(bench):
     assert (len(completion["warnings"]), "confidence" in str(completion["warnings"])) == (3, True)
 
 
+@on_sqlite
 def test_work_on_another_subject_is_no_duplicate(bank):
     titles = [f"Rotate the {it} database credentials" for it in ("staging", "production")]
     bank.learn(

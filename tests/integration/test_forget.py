@@ -6,6 +6,7 @@ import pytest
 from hotwash.stream import STREAM
 from tests.support.bench import goal
 from tests.support.busy import fill, marked_goal, refuse_entry
+from tests.support.database import databases_in_turn
 from tests.support.predictions import formed, seen
 from workers.admin.tables import metadata
 from workers.delivery.intake import Intake
@@ -239,6 +240,7 @@ def test_an_agent_narrows_a_goal(bench):
         ({"goal_id": "typo"}, 404, "goal 'typo' of namespace 'default' is unknown"),
     ],
 )
+@databases_in_turn
 def test_a_doubtful_request_forgets_nothing(bench, body, status, names):
     bench.learn(goal("One.", goal_id="g"))
     before = bench.snapshot()

@@ -77,19 +77,19 @@ def test_lists_are_paged_and_filtered(bench):
     assert (ids(kind="guardrail"), ids(agent="b"), ids(status="retired")) == (["guard-1"], ["rb-2"], [])
 
 
-@pytest.mark.parametrize("path", ["sparks", "goals", "agents", "agents/purposes", "reviews", "tokens"])
-def test_lists_in_another_order_are_paged_by_offset(bench, path):
+def test_lists_in_another_order_are_paged_by_offset(bench):
     for name in "abc":
         bench.learn(goal(agent=name, findings={"discoveries": [f"Look into part {name * 5}"]}))
         bench.learn({"type": "agent.described", "purpose": name})
         bench.post("reviews")
         bench.post("tokens")
 
-    def ids(**params):
+    def ids(path, **params):
         return [it.get("id") or it.get("name") or it["version"] for it in bench.get(path, **params)]
 
-    assert len(ids()) >= 3
-    assert [*ids(limit=2), *ids(offset=2)] == ids()
+    for path in ("sparks", "goals", "agents", "agents/purposes", "reviews", "tokens"):
+        assert len(ids(path)) >= 3, path
+        assert [*ids(path, limit=2), *ids(path, offset=2)] == ids(path), path
 
 
 def test_no_schema_is_named_for_a_clash(bench):
