@@ -29,8 +29,8 @@ while aspiration.status == "active":
         with hotwash.goal(task.title, goal_id=task.id, category=task.category) as run:  # It recalls, and reports.
             work(task, run)
         print(f"{task.id} {task.title}: {run.summary or 'Planned.'}")
-    elif aspiration.goals_stuck:
-        break  # A step failed for good, and needs an operator.
+    elif aspiration.goals_stuck or not aspiration.goals_open:
+        break  # A step failed for good, or the plan had no steps, so it needs an operator.
     else:
         time.sleep(0.5)  # What is left is another agent's, or is not due yet.
     aspiration = hotwash.get_aspiration(aspiration.id)

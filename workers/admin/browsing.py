@@ -18,7 +18,7 @@ from workers.beliefs.rows import EventRow
 from workers.beliefs.tables import beliefs, events, links
 from workers.delivery.responses import Notice
 from workers.delivery.tables import dead_letters, messages, notices
-from workers.goals.queue import NEEDS_AN_OPERATOR
+from workers.goals.queue import needs_an_operator
 from workers.goals.tables import goals
 from workers.hypotheses.tables import hypotheses
 from workers.lessons.citations import is_in_doubt
@@ -187,7 +187,7 @@ def count_waiting(connection: Connection, namespace: str) -> dict[str, int]:
         (lessons, lessons.c.status.in_(LESSONS_IN_THE_INBOX)),
         (lessons, lessons.c.yields_to.is_not(None) & _MAY_CONFLICT),
         (lessons, is_in_doubt(namespace)),
-        (goals, NEEDS_AN_OPERATOR),
+        (goals, needs_an_operator(connection, namespace)),
         (links, links.c.status == "likely"),
         (beliefs, beliefs.c.is_escalated),
     ]

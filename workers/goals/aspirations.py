@@ -9,6 +9,7 @@ from hotwash.errors import NotFound, Refused
 from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.goals import AspirationReport
 from hotwash.messages import GoalCompleted
+from workers.goals.dependencies import returning_steps
 from workers.goals.filing import NewGoal, Origin
 from workers.goals.records import drop_goals
 from workers.goals.rows import AspirationRow
@@ -24,8 +25,8 @@ PREFIX = "hw-asp"
 COVERS_FROM_COSINE, COVERS_FROM_SHARE = 0.50, 0.50
 IS_PLAN = goals.c.origin_signal.startswith(PLAN_SIGNAL) & goals.c.discovery_type.is_(None)
 IS_STUCK = goals.c.is_step & goals.c.status.in_((FAILED, EXPIRED, QUARANTINED))
-IS_AWAITED = goals.c.status.in_(QUEUED) | IS_STUCK
-"""An aspiration waits for these. A side goal that failed or expired does not hold it up."""
+IS_AWAITED = (goals.c.status.in_(QUEUED) & goals.c.hypothesis_id.is_(None)) | IS_STUCK
+"""An aspiration waits for these: not for a side goal that failed or expired, nor for a prediction to fall due."""
 IS_ITS_GOAL = (goals.c.namespace == aspirations.c.namespace) & (goals.c.aspiration_id == aspirations.c.name)
 
 
@@ -69,9 +70,11 @@ def list_aspirations(
     tallies = (func.count().filter(it) for it in (goals.c.status == COMPLETED, IS_AWAITED, IS_STUCK))
     counted = select(aspirations.c.name, *tallies).where(aspirations.c.namespace == namespace, IS_ITS_GOAL, *wanted)
     progress = {its: counts for its, *counts in connection.execute(counted.group_by(aspirations.c.name))}
+    returning = Counter(it.aspiration_id for it in returning_steps(connection, namespace))
 
     def report(row: AspirationRow) -> AspirationReport:
         done, awaited, stuck = progress.get(row.name, (0, 0, 0))
+        stuck -= returning[row.name]
         about = {"id": row.name, "title": row.title, "motivation": row.description}
         figures = {"goals_done": done + row.own_goals_done, "goals_open": awaited, "goals_stuck": stuck}
         status = "active" if row.status == OPEN else row.status

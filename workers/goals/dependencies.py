@@ -6,7 +6,8 @@ from sqlalchemy import Connection, Text, func, select
 
 from workers.goals.records import amend, as_title, load_goals
 from workers.goals.rows import GoalRow
-from workers.goals.tables import UNFINISHED, goals
+from workers.goals.rules import may_return
+from workers.goals.tables import FAILED, QUEUED, UNFINISHED, goals
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
@@ -16,6 +17,15 @@ def unfinished_blockers(connection: Connection, namespace: str, waiting: Iterabl
     unfinished = select(goals.c.name).where(goals.c.namespace == namespace, goals.c.status.in_(UNFINISHED))
     pages = in_pages({name for it in waiting for name in it.blocked_by})
     return {name for page in pages for name in connection.scalars(unfinished.where(goals.c.name.in_(page)))}
+
+
+def returning_steps(connection: Connection, namespace: str) -> list[GoalRow]:
+    """Return the failed steps that will come back by themselves, as all that they wait for is in the queue."""
+    failed = load_goals(connection, namespace, goals.c.status == FAILED, goals.c.is_step)
+    blockers = unfinished_blockers(connection, namespace, failed)
+    pages = (load_goals(connection, namespace, goals.c.name.in_(it)) for it in in_pages(blockers))
+    queued = {it.name for page in pages for it in page if it.status in QUEUED}
+    return [it for it in failed if may_return(it) and set() < blockers & set(it.blocked_by) <= queued]
 
 
 def waiting_for(change: Change, name: str, *, statuses: Collection[str] = UNFINISHED) -> list[GoalRow]:

@@ -5,10 +5,10 @@ from datetime import timedelta
 from hotwash.messages import GoalCompleted
 from workers.delivery.notices import notify
 from workers.goals.dependencies import unfinished_blockers, waiting_for
-from workers.goals.records import UNCLAIMED, amend
+from workers.goals.records import UNCLAIMED, amend, load_goals
 from workers.goals.rows import GoalRow
-from workers.goals.rules import RETRY_DELAYS, is_claimed, needs_verdict, retry_delay
-from workers.goals.tables import COMPLETED, DROPPED, FAILED, OPEN, QUARANTINED
+from workers.goals.rules import RETRY_DELAYS, is_claimed, may_return, needs_verdict, retry_delay
+from workers.goals.tables import COMPLETED, DROPPED, FAILED, OPEN, QUARANTINED, goals
 from workers.store.transactions import Change
 from workers.wording import counted
 
@@ -68,11 +68,6 @@ def _put_back(change: Change, goal: GoalRow, why: str, delay: timedelta) -> tupl
     return RETURNED, reason
 
 
-def may_return(goal: GoalRow) -> bool:
-    """Whether a failed goal has an attempt left, so that a stepping stone can bring it back."""
-    return retry_delay(attempts=max(goal.attempts, 1)) is not None
-
-
 def return_after(change: Change, done: str) -> None:
     """Open again each failed goal that waited for this one, such as its stepping stone, and for no other."""
     failed = waiting_for(change, done, statuses=[FAILED])
@@ -96,3 +91,15 @@ def announce_failure(change: Change, goal: GoalRow) -> None:
     )
     text = f"{goal.name} failed: {goal.title.rstrip('.')}.{blocked} {cure}"
     notify(change, "goal.failed", agent=goal.claimed_by or goal.handoff_from, subject_id=goal.name, text=text)
+
+
+def announce_empty_plan(change: Change, plan: GoalRow) -> None:
+    """Say so where a goal to plan an aspiration is done and left it no other goal, as it would then never complete."""
+    its = goals.c.aspiration_id == plan.aspiration_id, goals.c.name != plan.name, goals.c.hypothesis_id.is_(None)
+    if not load_goals(change.connection, change.namespace, *its):
+        text = (
+            f"{plan.name} is done, but {plan.aspiration_id} has no steps. Report {plan.name} again with them under "
+            "`findings.discoveries`, add them as goals of that aspiration, or drop it."
+        )
+        agent = plan.claimed_by or plan.handoff_from
+        notify(change, "aspiration.unplanned", agent=agent, subject_id=str(plan.aspiration_id), text=text)

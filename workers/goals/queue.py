@@ -10,7 +10,7 @@ from hotwash.goals import FiledGoal
 from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs, messages
 from workers.goals import rules
-from workers.goals.dependencies import unfinished_blockers
+from workers.goals.dependencies import returning_steps, unfinished_blockers
 from workers.goals.filing import EVERY_AGENT, announce
 from workers.goals.records import UNCLAIMED, amend, load_goals
 from workers.goals.rows import GoalRow
@@ -18,11 +18,15 @@ from workers.goals.tables import DEFERRED, FAILED, OPEN, QUARANTINED, QUEUED, go
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
-NEEDS_AN_OPERATOR = (
-    (goals.c.status == QUARANTINED)
-    | ((goals.c.status == DEFERRED) & (goals.c.depth > rules.MAX_DEPTH))
-    | ((goals.c.status == FAILED) & goals.c.is_step)
-)
+
+def needs_an_operator(connection: Connection, namespace: str) -> ColumnElement[bool]:
+    """Return the condition that a goal waits for approval, or is a step that will not return by itself."""
+    returning = [it.name for it in returning_steps(connection, namespace)]
+    return (
+        (goals.c.status == QUARANTINED)
+        | ((goals.c.status == DEFERRED) & (goals.c.depth > rules.MAX_DEPTH))
+        | ((goals.c.status == FAILED) & goals.c.is_step & goals.c.name.not_in(returning))
+    )
 
 
 def _is_visible(row: GoalRow, agent: str | None) -> bool:
@@ -98,8 +102,8 @@ def list_goals(
 
 
 def goals_for_the_operator(connection: Connection, namespace: str, *, now: datetime, limit: int) -> list[FiledGoal]:
-    """Return the goals that wait for approval, and the steps of plans that have failed."""
-    rows = load_goals(connection, namespace, NEEDS_AN_OPERATOR)[:limit]
+    """Return the goals that wait for approval, and the steps of plans that have failed for good."""
+    rows = load_goals(connection, namespace, needs_an_operator(connection, namespace))[:limit]
     return _as_goals(connection, namespace, rows, agent=None, now=now)
 
 

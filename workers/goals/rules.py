@@ -30,6 +30,11 @@ def retry_delay(*, attempts: int) -> timedelta | None:
     return RETRY_DELAYS[attempts - 1] if attempts <= len(RETRY_DELAYS) else None
 
 
+def may_return(goal: GoalRow) -> bool:
+    """Whether a failed goal has an attempt left, so that a stepping stone can bring it back."""
+    return retry_delay(attempts=max(goal.attempts, 1)) is not None
+
+
 def needs_verdict(goal: GoalRow) -> bool:
     """Whether a goal checks a prediction or rechecks a lesson, and so is not done without a verdict."""
     return goal.hypothesis_id is not None or bool(_RECHECKS_A_LESSON.fullmatch(goal.origin_signal))

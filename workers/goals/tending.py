@@ -74,7 +74,8 @@ def _complete_finished(change: Change) -> None:
         text = (
             f"{row.name} is complete: {row.title.rstrip('.')}. To look back on it, publish `aspiration.completed` with "
             "findings: what it taught (`lessons`), a new direction (`aspirations`), what you now know of your own "
-            "abilities (`competence`), and how to choose the next initiative (`improvements`)."
+            "abilities (`competence`), and how to choose the next initiative (`improvements`). "
+            "Through MCP, that is `aspirations` with the action `review`."
         )
         notify(change, "aspiration.completed", agent=agent, subject_id=row.name, text=text)
 

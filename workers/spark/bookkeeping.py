@@ -13,7 +13,8 @@ from workers.delivery.trail import Decision
 from workers.goals import aspirations, outcomes
 from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.goals.records import filed_goal, load_goals
-from workers.goals.tables import FAILED
+from workers.goals.rules import is_plan
+from workers.goals.tables import COMPLETED, FAILED
 from workers.goals.tables import goals as table
 from workers.goals.tending import advance
 from workers.hypotheses.create.record import end_session
@@ -73,8 +74,11 @@ def move_the_queue_on(change: Change, settings: Settings, decisions: Sequence[De
     changed = [it for it in decisions if it.step == GOALS_STEP and it.outcome in (outcomes.CLOSED, outcomes.RETURNED)]
     names = {it.record_id for it in changed}
     if names or any(it.outcome == "deferred" for it in decisions):
-        for goal in load_goals(change.connection, change.namespace, table.c.name.in_(names), table.c.status == FAILED):
-            outcomes.announce_failure(change, goal)
+        for goal in load_goals(change.connection, change.namespace, table.c.name.in_(names)):
+            if goal.status == FAILED:
+                outcomes.announce_failure(change, goal)
+            elif goal.status == COMPLETED and is_plan(goal):
+                outcomes.announce_empty_plan(change, goal)
         advance(change, per_day=settings.goals_per_day)
 
 

@@ -113,6 +113,8 @@ def _about_the_goal(report: GoalCompleted, filed: FiledGoal | None) -> Iterator[
         yield f"{name} was {filed.status} already"
     elif needs_verdict and report.verdict not in ("YES", "NO"):
         yield f"{name} stays open, as it needs a verdict of YES or NO; report it again with one once you know"
+    elif filed and report.status == "uncertain":
+        yield f"{name} stays open, as its outcome is uncertain; report it again, or give it back with `release_goal`"
     if report.verdict and not needs_verdict and not report.hypothesis_id:
         yield "verdict has no effect without hypothesis_id, or the goal_id of a goal that needs one"
 

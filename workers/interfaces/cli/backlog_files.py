@@ -64,7 +64,11 @@ def _rows(data: bytes, suffix: str, warn: Callable[[str], None]) -> list[TableRo
         if suffix not in (".json", ".jsonl", ".ndjson") and not re.match(r"\s*(?:\{|\[\s*[{\"])", text):
             return list(_list_items(text)) or ([] if suffix in (".md", ".markdown") else list(_lines(text)))
         data = text.encode()
-    return read_rows(data, required=[("title", "text")], numbers=(), dates=("notbefore",), warn=warn)
+    rows = read_rows(data, required=[("title", "text")], numbers=(), dates=("notbefore",), warn=warn)
+    match rows:
+        case [TableRow(fields={"goals": list(listed)} as whole)] if len(whole) == 1:  # As the API takes them.
+            return [TableRow(rows[0].line, it) for it in listed]
+    return rows
 
 
 def _list_items(text: str) -> Iterator[TableRow]:

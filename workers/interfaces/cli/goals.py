@@ -35,6 +35,7 @@ Backlog = Annotated[
     typer.Option("--file", help="A Markdown list, a title on each line, CSV or JSON; - for standard input."),
 ]
 _MAX_FILE_BYTES = 16 * 2**20
+_SHOWN_OF_A_BACKLOG = 50
 
 
 def _state(goal: FiledGoal) -> str:
@@ -62,6 +63,13 @@ def print_goals(listed: list[FiledGoal]) -> None:
         "Goal": lambda it: with_notes(plain(it.title), *notes(it)),
     }
     print_rows(listed, columns, if_empty="No goals are waiting.")
+
+
+def print_first_goals(listed: list[FiledGoal]) -> None:
+    """Print the first goals of a backlog and count the rest, as a table of thousands takes seconds to draw."""
+    print_goals(listed[:_SHOWN_OF_A_BACKLOG])
+    if rest := listed[_SHOWN_OF_A_BACKLOG:]:
+        say(f"And {len(rest):,} more. `hotwash goals list` has them all.")
 
 
 def _print_goal(goal: FiledGoal) -> None:
@@ -127,7 +135,7 @@ def add(
         raise typer.BadParameter(describe_errors(error.errors())) from None
     service = Service(namespace, agent=setting("agent", agent))
     added = service.post(list[FiledGoal], "goals", goals=goals, aspiration_id=aspiration, project=read_project(project))
-    added.show(print_goals, as_json=as_json)
+    added.show(print_first_goals, as_json=as_json)
 
 
 @group.command("list")

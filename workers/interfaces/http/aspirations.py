@@ -1,13 +1,13 @@
 """Routes for aspirations. A name goes in the query or the body, as it may hold a slash."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from fastapi import APIRouter, Query
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import Connection
 
 from hotwash.experience import ProjectName
-from hotwash.fields import DEFAULT_CATEGORY, Category, Lenient, Name, Text
+from hotwash.fields import DEFAULT_CATEGORY, Category, Name, Text
 from hotwash.goals import AspirationDetail, AspirationReport
 from hotwash.messages import DEFAULT_NAME
 from hotwash.redaction import redact
@@ -16,7 +16,7 @@ from workers.goals.records import as_title
 from workers.goals.starting import add_aspiration
 from workers.interfaces.http.access import AGENT, allow
 from workers.interfaces.http.context import Agent, Filter, Namespace, Page, Project, Reader, TheBackend, changing
-from workers.interfaces.http.goals import GoalsToAdd
+from workers.interfaces.http.goals import Addition, GoalsToAdd
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.store import clock
@@ -26,7 +26,9 @@ router = APIRouter(tags=["aspirations"])
 Masked = Annotated[Text, AfterValidator(redact)]
 
 
-class NewAspiration(Lenient):
+class NewAspiration(Addition):
+    _other_names: ClassVar = {"steps": "goals", "description": "motivation"}
+
     title: Masked
     motivation: Masked | None = None
     category: Category = DEFAULT_CATEGORY

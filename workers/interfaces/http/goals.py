@@ -3,15 +3,16 @@
 import asyncio
 import time
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Self
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 
+from hotwash.envelope import warnings_about
 from hotwash.experience import OptionalName, ProjectName
-from hotwash.fields import ONE_OR_MANY, Name, Names
+from hotwash.fields import ONE_OR_MANY, Lenient, Name, Names
 from hotwash.goals import (
     DEFAULT_CLAIM_MINUTES,
     MAX_CLAIM_MINUTES,
@@ -59,7 +60,17 @@ class Release(BaseModel):
     handoff_to: Name | None = None
 
 
-class NewGoals(BaseModel):
+class Addition(Lenient):
+    """A request to add work. An unknown field refuses it, as a misspelt `blocked_by` would let a step run too soon."""
+
+    @model_validator(mode="after")
+    def _refuse_unknown_fields(self) -> Self:
+        if unknown := next(warnings_about(self, fate="is refused, and nothing was added"), None):
+            raise ValueError(unknown)
+        return self
+
+
+class NewGoals(Addition):
     goals: GoalsToAdd
     aspiration_id: Name | None = None
     project: ProjectName = None

@@ -18,7 +18,7 @@ from workers.lessons.extract.quarantine import is_tainted
 from workers.lessons.queries import find_lesson, lesson_named
 from workers.lessons.rows import LessonRow, watcher_among
 from workers.spark.handlers.base import Gate, Spark, refuse
-from workers.spark.handlers.substance import why_baseless
+from workers.spark.handlers.substance import subject_terms, why_baseless
 
 _DENIES = re.compile(r"(?i)\b(?:no|not|never|cannot|without)\b|n['’]t\b")
 
@@ -34,6 +34,8 @@ def surface_assumption(spark: Spark, found: Assumption) -> Gate:
         return refuse("an assumption that is given only by its id needs the status verified or contradicted")
     if spark.judged_by is Judge.MODEL and (reason := why_baseless(assumption, spark.goal)):
         return refuse(reason)
+    if not subject_terms(assumption):
+        return refuse("it names too little that is specific to be of use later")
     outcome, lesson = _bank(spark, assumption, found.check)
     detail = f"It is {found.status}."
     # A success is the dangerous case: it makes the assumption look tested.

@@ -1,5 +1,7 @@
 """Answers that grow an aspiration: a new one, the steps of its plan, and work that was found on the way."""
 
+from collections.abc import Sequence
+
 from hotwash.experience import project_of
 from hotwash.findings import Aspiration, Discovery, DiscoveryType
 from hotwash.goals import Priority
@@ -8,13 +10,14 @@ from workers.delivery.trail import Decision
 from workers.goals import aspirations
 from workers.goals.dependencies import goal_meant, wait_for
 from workers.goals.filing import NewGoal, Origin, signal_for
-from workers.goals.records import amend, as_title
+from workers.goals.records import amend, as_title, filed_goal
 from workers.goals.rows import AspirationRow
 from workers.goals.rules import is_plan
-from workers.goals.tables import OPEN
+from workers.goals.tables import OPEN, QUARANTINED
 from workers.goals.tables import aspirations as table
 from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning, slug
+from workers.judgement.words import normalise
 from workers.lessons.extract.quarantine import is_tainted
 from workers.spark.completions import Completion
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
@@ -59,10 +62,11 @@ def discover_work(spark: Spark, found: Discovery) -> Gate:
         return refuse(f"work for the aspiration {home.name} needs a description and outcomes")
     priority, prefix = _ROUTES[found.type]
     step_signal = signal_for(found.text, aspiration_id=goal.aspiration_id, project=project_of(goal))
+    found_in = f"A step of: {home.title}" if is_step and home else f"Found while working on: {goal.title}"
     gate = spark.file(
         NewGoal(
             title=found.text,
-            description=found.description or f"{'A step of' if is_step else 'Found while working on'}: {goal.title}",
+            description=found.description or found_in,
             origin_signal=step_signal if is_step else f"{prefix}:{slug(found.text)}",
             priority=found.priority or ("MEDIUM" if is_step else priority),
             meaning=spark.meaning,
@@ -91,13 +95,25 @@ def _start_follow_up(spark: Spark, found: Discovery) -> str:
     return name
 
 
+def _titles_by_reference(listed: Sequence[Discovery]) -> dict[str, str]:
+    """Map each way in which a report may name one of its discoveries to that one's text: its words, `id` or number."""
+    first = 0 if any("0" in it._waits_for for it in listed) else 1
+    numbered = {f"{word}{n}": it.text for n, it in enumerate(listed, first) for word in ("", "#", "step ")}
+    keyed = {normalise(str(key)): it.text for it in listed if (key := (it.model_extra or {}).get("id")) is not None}
+    return numbered | keyed | {normalise(it.text): it.text for it in listed}
+
+
 def order_discoveries(change: Change, completion: Completion) -> list[Decision]:
     """Make each discovery wait for the goals in its `blocked_by`. It runs once all are filed, as any may name any."""
     project, decisions = project_of(completion.message), []
-    for found in (it for it in completion.message.findings.discoveries if it.blocked_by):
+    waiting = [it for it in completion.message.findings.discoveries if it.blocked_by]
+    titles = _titles_by_reference(completion.message.findings.discoveries) if waiting else {}
+    for found in waiting:
         name = goal_meant(change, found.text, project=project)
+        if name and is_tainted(completion.message) and (its := filed_goal(change, name)) and its.status != QUARANTINED:
+            continue  # Outside content must not hold up a goal that is already in the queue.
         for reference in found._waits_for if name else ():
-            blocker = goal_meant(change, reference, project=project)
+            blocker = goal_meant(change, titles.get(normalise(reference), reference), project=project)
             if not (blocker and wait_for(change, str(name), blocker)):
                 why = "they would wait for each other" if blocker else "no goal has that id or title"
                 text = f"{name} does not wait for {as_title(reference)!r}, as {why}."

@@ -64,7 +64,7 @@ def _covers(lesson: str, answer: str, *, mostly: bool) -> bool:
     return len(subject & subject_terms(lesson)) >= (_MOSTLY_SAID if mostly else 1) * len(subject)
 
 
-SOURCE = Insight("source", "Useful source")
+SOURCE = Insight("source", "Useful source", least_terms=3)  # A name alone does not say what it is good for.
 GAP = Insight("gap", "Knowledge gap")
 TRANSFER = Insight("transfer", "Untried transfer", applies_elsewhere=True, least_terms=3)
 SURPRISE = Insight("surprise", "Unexpected result")

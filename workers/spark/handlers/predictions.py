@@ -21,6 +21,7 @@ def predict(spark: Spark, found: Prediction, *, default_category: str | None = N
     if hypothesis is None:
         return refuse(detail, twin)
     criteria = hypothesis.resolution_criteria or "Decide what would show it true or false, and check that."
+    criteria += "" if criteria.endswith((".", "!", "?")) else "."
     checking = spark.file(
         NewGoal(
             title=f"Check the prediction: {hypothesis.claim}",

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from hotwash.findings import Finding, Findings
 from workers.goals.filing import NewGoal, Origin, quarantine_goal
+from workers.goals.records import as_title
 from workers.goals.tables import goals
 from workers.judgement.meaning import slug
 from workers.spark.handlers.base import Gate, Spark, refuse
@@ -36,9 +37,10 @@ class _Held(TypedDict):
 def hold(question: Question, spark: Spark, found: Finding) -> Gate:
     """Store a finding as a quarantined goal, whose description shows the operator all that an approval would let in."""
     given = found.model_dump(mode="json", exclude_defaults=True)
-    details = "\n".join(f"{name}: {value}" for name, value in {**given, "found in": spark.goal.title}.items())
     is_step = question.name == "discoveries" and is_plan_step(spark)
     title = TITLE_OPENINGS[question.name] + found.text
+    shown = {name: value for name, value in given.items() if name != "text" or as_title(title) != title}
+    details = "; ".join(f"{name}: {value}" for name, value in {"Found in": spark.goal.title, **shown}.items())
     waiting = NewGoal(title, details, f"idea:outside-{slug(title)}", meaning=spark.meaning, is_step=is_step)
     held = _Held(question_id=question.id, name=question.name, finding=given)
     filing = quarantine_goal(

@@ -18,6 +18,7 @@ from workers.spark.handlers import (
     work,
 )
 from workers.spark.handlers.base import Gate, Handler, Spark, refuse
+from workers.spark.handlers.substance import only_declines
 from workers.spark.questions import Question
 
 HANDLERS: dict[str, Handler] = {
@@ -75,7 +76,9 @@ def _distrust(question: Question, spark: Spark, finding: Finding) -> str | None:
 
 
 def handle(question: Question, spark: Spark, finding: Finding) -> Gate:
-    """Pass a finding to its question's handler, unless it cannot be trusted."""
+    """Pass a finding to its question's handler, unless it cannot be trusted or says nothing."""
+    if question.id in HANDLERS and not getattr(finding, "id", None) and only_declines(finding.text):
+        return refuse("it says that there is nothing to report")
     if reason := _distrust(question, spark, finding):
         return refuse(reason)
     if question.name in quarantine.TITLE_OPENINGS and is_tainted(spark.goal):

@@ -4,7 +4,7 @@ import re
 
 from hotwash.experience import conversation_of
 from hotwash.messages import GoalCompleted
-from workers.judgement.words import terms
+from workers.judgement.words import normalise, terms
 
 MIN_SUBJECT_TERMS = 2
 # A language model answers whatever it is asked, so it has to show more than an agent that chose to speak.
@@ -39,7 +39,7 @@ _GENERAL = frozenset(
         surprisingly system systematic take task team technique test testing thing think thorough thoroughly thought
         time took tool transfer try turn type underlying understand understanding unexpected use used useful user usual
         validate validation valuable value various verify way well went whether wide within without work workflow worth
-        yes yet"""
+        yes yet remain unclear"""
     )
 )
 _NO_ANSWER = re.compile(
@@ -51,6 +51,19 @@ _NO_ANSWER = re.compile(
       | .{0,40}\b(?:record|summary|trace)\ (?:does\ not|doesn't|gives\ no|has\ no)\b
       | .{0,120}\b(?:as\ (?:expected|planned|intended)|successfully)\.?$""",
     re.VERBOSE | re.IGNORECASE,
+)
+# The whole text must fit, as "No follow-up email is sent after a refund" is real work.
+_ONLY_DECLINES = re.compile(
+    r"""(?:there\ (?:is|are|was|were)\ |i\ (?:have|had|made|found|saw|see|noticed)\ )?
+        (?:(?:no|not\ any)\ (?:(?:new|further|additional|other|more|major|significant|specific|particular|notable
+              |recurring|clear|obvious|immediate|remaining|outstanding|follow[ -]?up)\ ){0,3}
+            (?:follow[ -]?ups?|work|actions?(?:\ items?)?|tasks?|(?:next\ )?steps?|discover(?:y|ies)|patterns?|changes?
+              |assumptions?|aspirations?|initiatives?|predictions?|procedures?|stepping\ stones?|(?:data\ )?sources?)
+          | (?:nothing|none)(?:\ (?:else|new|further|more|left))?)
+        (?:\ (?:is|are|was|were|has|have|been|to|be|do|add|report|predict|note|needed|required|necessary|found|made
+          |identified|noticed|observed|detected|discovered|planned|remains?|left|emerged|here|yet|at|this|time|for|now
+          |so|far|in|from|goal|task))*""",
+    re.VERBOSE,
 )
 _POINTS_AT_ITS_GOAL = re.compile(
     r"""(?:yes[,.]\ )?(?:it|this|that|the\ same)\ (?:also\ )?(?:would|could|can|may|might|should|will|works|applies)\b
@@ -65,6 +78,11 @@ _POINTS_AT_ITS_GOAL = re.compile(
 def subject_terms(text: str) -> set[str]:
     """Return the terms that say what a text is about: those that could not be said after just any goal."""
     return set(terms(text[:_READ_LENGTH])) - _GENERAL
+
+
+def only_declines(text: str) -> bool:
+    """Whether an answer says no more than that there is none, as in "No follow-up work is needed"."""
+    return bool(_ONLY_DECLINES.fullmatch(normalise(text[:_READ_LENGTH])))
 
 
 def why_vague(text: str, goal: GoalCompleted, *, by_model: bool, least: int = MIN_SUBJECT_TERMS) -> str | None:
