@@ -22,6 +22,7 @@ from workers.lessons.dedupe.rulings import NEIGHBOURS
 from workers.settings import Settings
 
 ITEMS, FEWEST_OF_A_FILE, MOST_OF_A_FILE = 600, 15, 60
+DEVELOPED_ON = 600
 _ITEM = re.compile(r"(?m)^ {0,4}(?:[-*]|\d+\.) +(\S.*(?:\n +[^-*\s\d].*)*)")
 _DOCUMENT = re.compile(r"(?i)(?:.*\.(?:md|rst|txt)|readme.*|news|changelog|todo|hacking|faq|metadata)(?:\.gz)?")
 _CHANGELOG = re.compile(r"(?i)change|news|history|release|relnotes")
@@ -43,14 +44,22 @@ def list_items(file: Path) -> Iterator[str]:
 
 
 def real_items(*, of_changelogs: bool) -> list[str]:
-    """Return runs of list items from installed packages' documents, so that lines of one shape stay together."""
+    """Return runs of list items from installed packages' documents, so that lines of one shape stay together.
+
+    The documents that hold the first items are left out, as the judge's limits were chosen on those.
+    """
     found = (it for root in (sysconfig.get_path("purelib"), "/usr/share/doc") for it in Path(root).rglob("*"))
     files = sorted(it for it in found if _DOCUMENT.fullmatch(it.name) and it.is_file())
     random.Random(0).shuffle(files)
     items: dict[str, str] = {}
+    skipped: dict[str, str] = {}
     for file in (it for it in files if bool(_CHANGELOG.search("/".join(it.parts[-2:]))) == of_changelogs):
         if len(its := list(list_items(file))) >= FEWEST_OF_A_FILE:
-            items |= {normalise(it): it for it in its[:MOST_OF_A_FILE]}
+            run = {normalise(it): it for it in its[:MOST_OF_A_FILE]}
+            if len(skipped) < DEVELOPED_ON:
+                skipped |= run
+            else:
+                items |= {key: it for key, it in run.items() if key not in skipped}
         if len(items) >= ITEMS:
             break
     return list(items.values())[:ITEMS]
@@ -67,7 +76,7 @@ def judge_items(title: str, items: list[str]) -> None:
     for new, text in enumerate(items):
         cosines = vectors[:new] @ vectors[new]
         for other in [it for it in np.argsort(-cosines).tolist() if it not in hidden][:NEIGHBOURS]:
-            finding = judge_locally(Pair(text, items[other], float(cosines[other]), embedder.fingerprint), entailer)
+            finding = judge_locally(Pair(text, items[other], float(cosines[other])), entailer)
             questions += not finding.is_plain
             if finding.hides_one:
                 hidden.add(new if finding.verdict is PairVerdict.DUPLICATE else other)
@@ -77,7 +86,8 @@ def judge_items(title: str, items: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    score_file(ROOT / "ops/pairs/unseen.jsonl")
+    for name in ("unseen.jsonl", "far-apart.jsonl"):
+        score_file(ROOT / "ops/pairs" / name)
     judge_items("Lists in manuals and READMEs", real_items(of_changelogs=False))
     judge_items("Lists in changelogs", real_items(of_changelogs=True))
     for name in ("lesson-pairs.jsonl", "close-but-distinct.jsonl"):

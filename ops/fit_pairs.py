@@ -10,24 +10,24 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from workers.judgement.embeddings import embedding_model
-from workers.judgement.entailment import Relation, entailment_model
-from workers.lessons.dedupe.classifier import BIAS, COSINE, WEIGHTS, Fitted, Weights
+from workers.judgement.entailment import Reading, Relation, entailment_model
+from workers.judgement.language import is_english
+from workers.lessons.dedupe.classifier import WEIGHTS, Evidence, Fitted, LabelWeights, Weights
 from workers.lessons.dedupe.comparison import (
-    NEIGHBOUR_COSINE,
     Finding,
     Pair,
     PairVerdict,
+    by_wording,
     classify,
-    compare,
-    features_of,
+    evidence_on,
 )
 from workers.lessons.dedupe.evaluation import score
-from workers.lessons.dedupe.features import Features
 from workers.settings import Settings
 
 EXAMPLES = Path(__file__).with_name("pairs")
 _LABELS = {"=": PairVerdict.DUPLICATE, "!": PairVerdict.CONTRADICTION, "~": PairVerdict.DISTINCT}
 _LOOSENESS = 0.3  # The inverse of the penalty on large weights.
+_STATE_SCALE = 0.07  # The state has 20 times as many numbers as there are features, so each may count for less.
 
 
 class Example(NamedTuple):
@@ -54,32 +54,34 @@ def read_examples() -> Iterator[Example]:
 
 def source_digest() -> str:
     """Return a digest of the examples and the features' names, so that a test can tell when the weights are stale."""
-    names = sorted(features_of(Pair("", "", 0), lambda *_: Relation(0, 0)))
+    names = sorted(evidence_on(Pair("", "", 0), lambda *_: Reading(Relation(0, 0)), usable_from="").features)
     return hashlib.sha256(repr([names, [(it.a, it.b, it.label.value) for it in read_examples()]]).encode()).hexdigest()
 
 
-def fit(features: Sequence[Features], labels: Sequence[str], names: Sequence[str]) -> Weights:
-    """Fit on these features, standardised, and return weights that apply to them as they are."""
-    table = np.array([[it[name] for name in names] for it in features], dtype=np.float64)
+def fit(evidence: Sequence[Evidence], labels: Sequence[str]) -> Weights:
+    """Fit on the evidence, standardised, and return weights that apply to it as it is."""
+    names = list(evidence[0].features)
+    table = np.array([[*it.features.values(), *(() if it.state is None else it.state)] for it in evidence])
     mean, spread = table.mean(axis=0), table.std(axis=0)
+    spread[len(names) :] /= _STATE_SCALE
     model = LogisticRegression(C=_LOOSENESS, max_iter=1000).fit((table - mean) / spread, labels)
     return {
-        str(label): dict(zip([*names, BIAS], np.append(row, bias - row @ mean).round(4).tolist(), strict=True))
-        for label, row, bias in zip(model.classes_, model.coef_ / spread, model.intercept_, strict=True)
+        str(label): LabelWeights(
+            bias=round(bias - row @ mean, 5),
+            features=dict(zip(names, row[: len(names)], strict=True)),
+            state=row[len(names) :].tolist(),
+        )
+        for label, row, bias in zip(model.classes_, (model.coef_ / spread).round(5), model.intercept_, strict=True)
     }
 
 
-def cross_validate(
-    examples: Sequence[Example], pairs: Sequence[Pair], features: Sequence[Features], names: Sequence[str]
-) -> list[Finding]:
+def cross_validate(examples: Sequence[Example], pairs: Sequence[Pair], evidence: Sequence[Evidence]) -> list[Finding]:
     """Judge each pair with weights that were fitted without its group."""
     found = {}
     for seen, unseen in GroupKFold(5).split(pairs, groups=[it.group for it in examples]):
-        weights = fit([features[it] for it in seen], [examples[it].label for it in seen], names)
+        weights = fit([evidence[it] for it in seen], [examples[it].label for it in seen])
         for it in unseen:
-            by_wording = compare(pairs[it], None)
-            is_decided = by_wording.hides_one or pairs[it].cosine < NEIGHBOUR_COSINE
-            found[it] = by_wording if is_decided else classify(pairs[it], features[it], weights)
+            found[it] = by_wording(pairs[it]) or classify(pairs[it], evidence[it], weights)
     return [found[it] for it in range(len(pairs))]
 
 
@@ -92,17 +94,19 @@ def main() -> None:
     embedder, entailer = embeddings.get(), entailment.get()
     if embedder is None or entailer is None:
         raise SystemExit(f"A model is missing: {(entailment if embedder else embeddings).problem}.")
-    examples = list(read_examples())
+    examples = [it for it in read_examples() if is_english(it.a) and is_english(it.b)]  # No other is classified.
     labels = [it.label for it in examples]
     pairs = [Pair(it.a, it.b, float(embedder.embed(it.a) @ embedder.embed(it.b))) for it in examples]
-    features = [features_of(it, entailer.relate) for it in pairs]
-    every_name = list(features[0])
+    with_state = [evidence_on(it, entailer.read, usable_from=entailer.fingerprint) for it in pairs]
     weights = {}
-    for name, names in (("with_cosine", every_name), ("without_cosine", [it for it in every_name if it != COSINE])):
-        print(score(labels, cross_validate(examples, pairs, features, names), judge=name).model_dump_json())
-        weights[name] = fit(features, labels, names)
-    shipped = Fitted(fitted_on=source_digest(), embedded_by=embedder.fingerprint, **weights)
-    WEIGHTS.write_text(shipped.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    for name, evidence in (
+        ("with_state", with_state),
+        ("without_state", [it._replace(state=None) for it in with_state]),
+    ):
+        print(score(labels, cross_validate(examples, pairs, evidence), judge=name).model_dump_json())
+        weights[name] = fit(evidence, labels)
+    shipped = Fitted(fitted_on=source_digest(), read_by=entailer.fingerprint, **weights)
+    WEIGHTS.write_text(shipped.model_dump_json() + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.up import ROOT, run_cli
 from workers.judgement.entailment import entailment_model
+from workers.lessons.dedupe.comparison import Finding, Pair, PairVerdict
+from workers.lessons.dedupe.pair_judges import judge_locally
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,17 @@ def test_our_graph_gives_the_logits_of_the_transformers_library(entailment, prem
     assert list(entailment_model(entailment).get().logits(premise, hypothesis).values()) == pytest.approx(
         expected, abs=0.3
     )
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Run the tests before you commit.", "Run the tests before committing."),
+        ("Delete temp files after a run.", "Remove temp files after a run."),
+    ],
+)
+def test_a_small_edit_that_keeps_the_meaning_is_a_plain_duplicate(entailment, texts):
+    assert judge_locally(Pair(*texts, 0.9), entailment_model(entailment).get()) == Finding(PairVerdict.DUPLICATE)
 
 
 def test_a_user_can_score_the_local_judge(embeddings, entailment, tmp_path):

@@ -1,9 +1,10 @@
 import random
 
+import numpy as np
 import pytest
 
 from ops.fit_pairs import read_examples, source_digest
-from workers.judgement.entailment import Relation
+from workers.judgement.entailment import Reading, Relation
 from workers.lessons.dedupe.classifier import fitted
 from workers.lessons.dedupe.comparison import DISTINCT, Finding, Pair, PairVerdict, compare
 from workers.lessons.dedupe.evaluation import score
@@ -12,9 +13,8 @@ SAME, CLASH = Finding(PairVerdict.DUPLICATE), Finding(PairVerdict.CONTRADICTION)
 AGREES, DENIES = Relation(0.99, 0.001), Relation(0.0001, 0.999)
 
 
-def judged(a, b, relation, cosine=0.9, embedded_by=None):
-    pair = Pair(a, b, cosine, fitted().embedded_by if embedded_by is None else embedded_by)
-    return compare(pair, relation and (lambda *_: relation))
+def judged(a, b, relation, cosine=0.9, **reading):
+    return compare(Pair(a, b, cosine), relation and (lambda *_: Reading(relation, **reading)))
 
 
 def test_the_weights_were_fitted_on_todays_examples():
@@ -43,7 +43,7 @@ def test_other_things_and_other_occasions_never_conflict(a, b):
     ],
 )
 def test_another_number_or_identifier_never_merges(a, b):
-    assert judged(a, b, AGREES).verdict is not PairVerdict.DUPLICATE
+    assert not judged(a, b, AGREES).hides_one
 
 
 @pytest.mark.parametrize("relation", [AGREES, DENIES])
@@ -73,23 +73,36 @@ def test_a_conflict_with_a_long_text_is_never_plain():
         "Do not sign the release tags",
         ", as the keys that we would need for it are kept by a team that is often away.",
     )
+    signed = "Release tags should be signed, so that all who install a release can tell who made it."
     assert judged("Release tags should be signed.", rule, DENIES) == CLASH
-    assert judged("Release tags should be signed.", rule + reason, DENIES) == CLASH._replace(is_plain=False)
+    assert judged(signed, rule + reason, DENIES) == CLASH._replace(is_plain=False)
 
 
-def test_the_cosine_of_another_embedding_model_makes_nothing_surer():
-    def findings(embedded_by):
+def test_only_the_state_of_the_fitted_entailment_model_counts():
+    def findings(read_by):
         texts = "Tidy the queue each night.", "Empty the queue at night."
-        return {judged(*texts, Relation(0.4, 0.02), cosine, embedded_by) for cosine in (0.5, 0.75, 1.0)}
+        states = (np.array(it.state) * 100 for it in fitted().with_state.values())
+        return {judged(*texts, Relation(0.4, 0.02), state=it, read_by=read_by).verdict for it in states}
 
-    assert (len(findings("another")), len(findings(fitted().embedded_by)) > 1) == (1, True)
+    assert (len(findings("another")), findings(fitted().read_by)) == (1, set(PairVerdict))
+
+
+def test_lessons_that_are_far_apart_are_never_hidden():
+    texts = "Release tags should be signed.", "Do not sign the release tags."
+    assert [judged(*texts, DENIES, it) for it in (0.35, 0.45, 0.55)] == [
+        DISTINCT,
+        CLASH._replace(is_plain=False),
+        CLASH,
+    ]
 
 
 def test_a_finding_does_not_depend_on_which_text_comes_first():
     chance = random.Random(0)
     for a, b, *_ in chance.sample(list(read_examples()), 200):
         relations = {text: chance.choice([AGREES, DENIES, Relation(0.3, 0.3), Relation(0, 0)]) for text in (a, b)}
-        found = {compare(Pair(*it, 0.8), lambda premise, _, by=relations: by[premise]) for it in ((a, b), (b, a))}
+        found = {
+            compare(Pair(*it, 0.8), lambda premise, _, by=relations: Reading(by[premise])) for it in ((a, b), (b, a))
+        }
         assert len(found) == 1, (a, b)
 
 

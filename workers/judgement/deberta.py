@@ -15,6 +15,8 @@ Weights = Callable[[str], NDArray[np.float32]]
 WORD_EMBEDDINGS = "deberta.embeddings.word_embeddings.weight"
 # Seven bits, as eight can overflow the 16-bit sums of processors without VNNI.
 _WEIGHT_STEPS = 63
+# Counted from the top. The layers above it keep little but the three labels.
+_TELLING_LAYER = 3
 
 
 def position_inputs(length: int, config: Mapping[str, Any]) -> dict[str, NDArray[np.int64]]:
@@ -104,13 +106,17 @@ class _Builder:
 
 
 def build_classifier(weights: Weights, config: Mapping[str, Any], *, quantise: bool = True) -> bytes:
-    """Return the serialised ONNX model, or raise `ValueError` for any other architecture."""
+    """Return the serialised ONNX model, or raise `ValueError` for any other architecture.
+
+    Its outputs are the logits, and each token's state in one inner layer.
+    """
     if not (config.get("share_att_key") and config.get("position_buckets")) or config.get("position_biased_input"):
         raise ValueError("it is not a DeBERTa-v3 classifier")
     builder = _Builder(weights, config, quantise=quantise)
     x = builder.norm("embedded", "deberta.embeddings.LayerNorm")
+    layers = []
     for number in range(config["num_hidden_layers"]):
-        x = builder.layer(x, f"deberta.encoder.layer.{number}")
+        layers.append(x := builder.layer(x, f"deberta.encoder.layer.{number}"))
     pooled = builder.op("Gelu", builder.dense(builder.op("Gather", x, [0]), "pooler.dense", exact=True))
     logits = builder.dense(pooled, "classifier", exact=True)
     declare = helper.make_tensor_value_info
@@ -119,8 +125,7 @@ def build_classifier(weights: Weights, config: Mapping[str, Any], *, quantise: b
         declare("buckets", TensorProto.INT64, ["distances"]),
         *(declare(name, TensorProto.INT64, ["heads", "length", "length"]) for name in ("by_query", "by_key")),
     ]
-    graph = helper.make_graph(
-        builder.nodes, "deberta", inputs, [declare(logits, TensorProto.FLOAT, None)], builder.constants
-    )
+    outputs = [declare(it, TensorProto.FLOAT, None) for it in (logits, layers[-_TELLING_LAYER:][0])]
+    graph = helper.make_graph(builder.nodes, "deberta", inputs, outputs, builder.constants)
     opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
     return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())

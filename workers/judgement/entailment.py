@@ -1,5 +1,6 @@
 """Whether one text follows from another, or denies it, by a local model."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,15 @@ class Relation(NamedTuple):
     contradiction: float
 
 
+class Reading(NamedTuple):
+    """A relation, with the model's inner state for the two texts, which says more about them than its labels do."""
+
+    relation: Relation
+    state: NDArray[np.float32] | None = None
+    read_by: str = ""
+    """The model's fingerprint. Another model's state means something else."""
+
+
 class Entailer:
     """Judges pairs of texts with a DeBERTa-v3 classifier for natural language inference."""
 
@@ -40,25 +50,35 @@ class Entailer:
             with safe_open(weights, framework="np") as tensors:  # Closing it frees the pages that were read.
                 return np.asarray(tensors.get_tensor(name), dtype=np.float32)
 
+        self.fingerprint = hashlib.sha256(tensor("classifier.weight").tobytes()).hexdigest()[:16]
         # Building the graph is the service's peak of memory, so the tokenizer comes after it.
         self._session = open_session(deberta.build_classifier(tensor, self._config, quantise=quantise))
         self._tokenizer = open_tokenizer(tokenizer, max_tokens=MAX_TOKENS)
         # Opened anew, so that only the rows which are read stay in memory.
         self._words = safe_open(weights, framework="np").get_slice(deberta.WORD_EMBEDDINGS)
 
-    def logits(self, premise: str, hypothesis: str) -> dict[str, float]:
-        """Return the model's raw score for each of its labels."""
+    def _run(self, premise: str, hypothesis: str) -> tuple[dict[str, float], NDArray[np.float32]]:
         ids = self._tokenizer.encode((premise[:_MAX_CHARACTERS], hypothesis[:_MAX_CHARACTERS])).ids
         embedded = np.concatenate([self._words[token : token + 1] for token in ids]).astype(np.float32)
-        values = self._session.run(None, {"embedded": embedded, **self._positions(len(ids), self._config)})[0][0]
-        return {label: float(values[number]) for label, number in self._labels.items()}
+        [values], tokens = self._session.run(None, {"embedded": embedded, **self._positions(len(ids), self._config)})
+        return {label: float(values[number]) for label, number in self._labels.items()}, tokens
+
+    def logits(self, premise: str, hypothesis: str) -> dict[str, float]:
+        """Return the model's raw score for each of its labels."""
+        return self._run(premise, hypothesis)[0]
+
+    def read(self, premise: str, hypothesis: str) -> Reading:
+        """Return the relation of two texts, and the model's state: that of the first token, and the mean of all."""
+        if not (is_english(premise) and is_english(hypothesis)):  # It would guess, and with confidence.
+            return Reading(Relation(0, 0))
+        logits, tokens = self._run(premise, hypothesis)
+        odds = {label: np.exp(logit) for label, logit in logits.items()}
+        relation = Relation(*(float(odds[label] / sum(odds.values())) for label in Relation._fields))
+        return Reading(relation, np.concatenate([tokens[0], tokens.mean(axis=0)]), self.fingerprint)
 
     def relate(self, premise: str, hypothesis: str) -> Relation:
         """Return how likely it is that the premise entails the hypothesis, and that it contradicts it."""
-        if not (is_english(premise) and is_english(hypothesis)):  # It would guess, and with confidence.
-            return Relation(0, 0)
-        odds = {label: np.exp(logit) for label, logit in self.logits(premise, hypothesis).items()}
-        return Relation(*(float(odds[label] / sum(odds.values())) for label in Relation._fields))
+        return self.read(premise, hypothesis).relation
 
 
 @cache

@@ -121,7 +121,7 @@ class LedgerPattern(BaseModel):
     origin: Origin
 
 
-class Standing(BaseModel):
+class ReflectionCounters(BaseModel):
     """How reflection is going for one agent: its age, its counters and any warnings."""
 
     agent: str

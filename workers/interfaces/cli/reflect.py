@@ -12,7 +12,7 @@ from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, 
 from workers.interfaces.cli.proposals import print_raised
 from workers.interfaces.cli.terminal import Columns, heading, out, pairs, plain, print_json, say, warn, when
 from workers.interfaces.cli.waiting import Patience
-from workers.reflect.responses import LedgerPattern, Proposal, Run, Standing
+from workers.reflect.responses import LedgerPattern, Proposal, ReflectionCounters, Run
 
 group = typer.Typer(invoke_without_command=True)
 
@@ -105,7 +105,7 @@ def ledger(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json =
 @group.command()
 def counters(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
     """Show each agent's age, its counts of runs and verdicts, and any gate that seems too strict."""
-    answer = Service(namespace).all(Standing, "reflections/counters", agent=agent)
+    answer = Service(namespace).all(ReflectionCounters, "reflections/counters", agent=agent)
     if as_json:
         print_json(answer.json)
         return

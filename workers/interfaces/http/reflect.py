@@ -25,7 +25,7 @@ from workers.interfaces.http.context import (
 from workers.judgement.embeddings import embedding_model
 from workers.reflect.proposals import micro_approvals, proposals
 from workers.reflect.proposals.submit import prepare
-from workers.reflect.responses import Action, LedgerPattern, Proposal, ProposalStatus, Run, Standing
+from workers.reflect.responses import Action, LedgerPattern, Proposal, ProposalStatus, ReflectionCounters, Run
 from workers.reflect.run import requests, runs
 from workers.store import clock
 
@@ -67,7 +67,7 @@ def list_runs(
 @router.get("/reflections/counters", dependencies=[allow(AGENT)])
 def counters(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
-) -> list[Standing]:
+) -> list[ReflectionCounters]:
     states = page.of(runs.load_states(connection, namespace, agent=agent))
     return [runs.standing(connection, it, now=clock.now()) for it in states]
 

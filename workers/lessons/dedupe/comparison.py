@@ -1,30 +1,32 @@
 """Whether two lessons say the same, conflict, or are distinct, with no language model, and whether that is plain.
 
 Entailment alone merges "port 80" with "port 8080", and sets any two rules about different things against each other.
-So a classifier weighs it with the cosine and the wording, and a few rules limit what its verdict may do.
+So a classifier weighs it with the model's inner state and the wording, and a few rules limit what its verdict may do.
 """
 
 from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
-from workers.judgement.entailment import Relation
+from hotwash.redaction import MASK
+from workers.judgement.entailment import Reading
 from workers.judgement.words import share_particulars
-from workers.lessons.dedupe.classifier import COSINE, Weights, chances, fitted
+from workers.lessons.dedupe.classifier import Evidence, Weights, chances, fitted
 from workers.lessons.dedupe.features import Features, entailment_features, wording_features
 from workers.lessons.dedupe.incidents import is_incident
 from workers.lessons.extract.contrast import name_different_things, set_another_value
+from workers.lessons.extract.extraction import is_prescriptive
 
-Relate = Callable[[str, str], Relation]
+Read = Callable[[str, str], Reading]
 
-# Below this, two lessons are not compared at all.
-NEIGHBOUR_COSINE = 0.50
-# The chances from which a verdict is given, and from which it is plain.
-LIKELY, PLAIN = 0.50, 0.90
+# Below the first, two lessons are not compared at all. Below the second, no local verdict on them is plain.
+NEIGHBOUR_COSINE, PLAIN_COSINE = 0.40, 0.50
+# The chances from which a verdict is given, and from which it is plain. Texts with no advice are like few examples.
+LIKELY, LIKELY_WITH_NO_ADVICE, PLAIN = 0.50, 0.65, 0.90
 # Shared wording fools the entailment model. With this much of it, entailment both ways must be certain.
-_REWORDED, _CERTAIN = 0.25, 0.99
-# The contradictions that it was fitted on are short. It also finds them between a paragraph and any line near it.
-_MOST_WORDS_OF_A_PLAIN_CONFLICT = 20
+_REWORDED, _CERTAIN = 0.25, 0.97
+# The examples are short, and of like length. A paragraph seems to repeat or deny any line on its subject.
+_MOST_WORDS_OF_A_PLAIN_CASE, _PLAIN_LENGTH_RATIO, _MOST_LENGTH_RATIO = 20, 2, 3
 
 
 class PairVerdict(StrEnum):
@@ -36,12 +38,11 @@ class PairVerdict(StrEnum):
 
 
 class Pair(NamedTuple):
-    """The texts of two lessons, the cosine between their vectors, and the fingerprint of the model that gave those."""
+    """The texts of two lessons, and the cosine between their vectors, on the default model's scale."""
 
     a: str
     b: str
     cosine: float
-    embedded_by: str = ""
 
 
 class Finding(NamedTuple):
@@ -59,47 +60,67 @@ class Finding(NamedTuple):
 DISTINCT = Finding(PairVerdict.DISTINCT)
 
 
-def compare(pair: Pair, relate: Relate | None) -> Finding:
+def compare(pair: Pair, read: Read | None) -> Finding:
     """Judge two lessons. With no entailment model, only another value for one setting is found."""
-    if pair.cosine < NEIGHBOUR_COSINE:
+    if (finding := by_wording(pair)) or read is None:
+        return finding or DISTINCT
+    evidence = evidence_on(pair, read, usable_from=fitted().read_by)
+    return classify(pair, evidence, fitted().without_state if evidence.state is None else fitted().with_state)
+
+
+def by_wording(pair: Pair) -> Finding | None:
+    """Return the finding where a pair needs no model, and else None."""
+    shorter, longer = _lengths(pair)
+    if pair.cosine < NEIGHBOUR_COSINE or longer > _MOST_LENGTH_RATIO * shorter or name_different_things(pair.a, pair.b):
         return DISTINCT
-    may_conflict = _may_conflict(pair)
-    if may_conflict and set_another_value(pair.a, pair.b):
-        return Finding(PairVerdict.CONTRADICTION)
-    if relate is None or not (may_conflict or may_be(PairVerdict.DUPLICATE, pair)):
-        return DISTINCT
-    weights = fitted().with_cosine if pair.embedded_by == fitted().embedded_by else fitted().without_cosine
-    return classify(pair, features_of(pair, relate), weights)
+    is_reset = may_be(PairVerdict.CONTRADICTION, pair) and set_another_value(pair.a, pair.b)
+    return Finding(PairVerdict.CONTRADICTION) if is_reset else None
 
 
-def features_of(pair: Pair, relate: Relate) -> Features:
-    """Return all that the classifier knows of a pair."""
-    entailment = entailment_features(relate(pair.a, pair.b), relate(pair.b, pair.a))
-    return {**entailment, **wording_features(pair.a, pair.b), COSINE: pair.cosine}
+def evidence_on(pair: Pair, read: Read, *, usable_from: str) -> Evidence:
+    """Read a pair in both directions. The state is left out unless the model has the fingerprint `usable_from`."""
+    forward, backward = read(pair.a, pair.b), read(pair.b, pair.a)
+    features = {**entailment_features(forward.relation, backward.relation), **wording_features(pair.a, pair.b)}
+    if forward.state is None or backward.state is None or forward.read_by != usable_from:
+        return Evidence(features, None)
+    return Evidence(features, forward.state + backward.state)
 
 
-def classify(pair: Pair, features: Features, weights: Weights) -> Finding:
+def classify(pair: Pair, evidence: Evidence, weights: Weights) -> Finding:
     """Return the classifier's verdict, unless it is unlikely or the wording rules it out."""
-    label, chance = max(chances(features, weights).items(), key=lambda it: it[1])
-    verdict = PairVerdict(label)
-    is_allowed = _may_conflict(pair) if verdict is PairVerdict.CONTRADICTION else may_be(verdict, pair)
-    if verdict is PairVerdict.DISTINCT or chance < LIKELY or not is_allowed:
+    label, chance = max(chances(evidence, weights).items(), key=lambda it: it[1])
+    # To the classifier, a small edit is most often a change of meaning. The entailment model knows a synonym better.
+    if evidence.features["lower entailment"] >= _CERTAIN and not evidence.features["other subjects"]:
+        label, chance = PairVerdict.DUPLICATE, 1
+    verdict, features = PairVerdict(label), evidence.features
+    is_ruled_out = {
+        PairVerdict.DISTINCT: True,
+        PairVerdict.DUPLICATE: features["other numbers"] or MASK in pair.a + pair.b,
+        PairVerdict.CONTRADICTION: features["both are stories"] or features["lower entailment"] >= PLAIN,
+    }[verdict]
+    if is_ruled_out or chance < (LIKELY if any(map(is_prescriptive, (pair.a, pair.b))) else LIKELY_WITH_NO_ADVICE):
         return DISTINCT
-    needed = LIKELY if features["words in the same order"] < _REWORDED else _CERTAIN
+    return Finding(verdict, is_plain=may_be(verdict, pair) and _is_plain(verdict, chance, pair, features))
+
+
+def _is_plain(verdict: PairVerdict, chance: float, pair: Pair, features: Features) -> bool:
+    """Whether a case is sure enough to hide a lesson: two texts that entail each other, or short ones beyond doubt."""
+    shorter, longer = _lengths(pair)
+    if pair.cosine < PLAIN_COSINE or longer > _PLAIN_LENGTH_RATIO * shorter:
+        return False
+    if features["other names"] or features["other subjects"]:
+        return False
+    needed = LIKELY if features["words in the same order"] < _REWORDED or chance >= PLAIN else _CERTAIN
     is_paraphrase = verdict is PairVerdict.DUPLICATE and features["lower entailment"] >= needed
-    may_be_two_matters = features["other names"] or features["other subjects"]
-    is_too_long = verdict is PairVerdict.CONTRADICTION and any(
-        len(it.split()) > _MOST_WORDS_OF_A_PLAIN_CONFLICT for it in (pair.a, pair.b)
-    )
-    return Finding(verdict, is_plain=(chance >= PLAIN or is_paraphrase) and not (may_be_two_matters or is_too_long))
+    return is_paraphrase or (chance >= PLAIN and longer <= _MOST_WORDS_OF_A_PLAIN_CASE)
+
+
+def _lengths(pair: Pair) -> list[int]:
+    return sorted(len(it.split()) for it in (pair.a, pair.b))
 
 
 def may_be(verdict: PairVerdict, pair: Pair) -> bool:
-    """Whether a pair's wording allows a verdict. These rules hold whoever judges."""
+    """Whether a pair's wording allows a verdict to hide one of them. These rules hold whoever judges."""
     if verdict is PairVerdict.CONTRADICTION:
         return not (is_incident(pair.a) or is_incident(pair.b))
     return share_particulars(pair.a, pair.b)
-
-
-def _may_conflict(pair: Pair) -> bool:
-    return may_be(PairVerdict.CONTRADICTION, pair) and not name_different_things(pair.a, pair.b)

@@ -13,6 +13,7 @@ from workers.json_files import read_records
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model
+from workers.judgement.model_reach import standard_cosine
 from workers.judgement.replies import UnusableReply
 from workers.lessons.dedupe.comparison import DISTINCT, NEIGHBOUR_COSINE, Finding, Pair, PairVerdict
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, judge_locally, pairs_prompt, read_verdicts
@@ -104,9 +105,8 @@ def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[
         if not loaded:
             raise HotwashError(f"The evaluation needs {model.source}, and {model.problem}.")
     assert embedder is not None
-    pairs = [
-        Pair(redact(a), redact(b), float(embedder.embed(a) @ embedder.embed(b)), embedder.fingerprint) for a, b in texts
-    ]
+    cosines = (standard_cosine(embedder.fingerprint, float(embedder.embed(a) @ embedder.embed(b))) for a, b in texts)
+    pairs = [Pair(redact(a), redact(b), cosine) for (a, b), cosine in zip(texts, cosines, strict=True)]
     for start in range(0, len(pairs), PAIRS_PER_PROMPT):
         some = pairs[start : start + PAIRS_PER_PROMPT]
         findings = _by_model(some, settings) if settings.llm else [judge_locally(pair, entailer) for pair in some]

@@ -19,7 +19,7 @@ def judge_locally(pair: Pair, entailer: Entailer | None) -> Finding:
     """Judge a pair by local entailment. With no such model, only what the wording alone proves is found."""
     if not (is_english(pair.a) and is_english(pair.b)):  # Neither the model nor the classifier can read it.
         return Finding(PairVerdict.CONTRADICTION) if is_plain_negation(pair.a, pair.b) else DISTINCT
-    return compare(pair, entailer.relate if entailer else None)
+    return compare(pair, entailer.read if entailer else None)
 
 
 def pairs_prompt(pairs: Sequence[Pair]) -> Prompt:

@@ -87,7 +87,7 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
         wanted = select(lessons.c.id, lessons.c.text).where(lessons.c.id.in_({other_id for _, other_id, _ in found}))
         texts = {row.id: row.text for row in connection.execute(wanted)}
     return list(earlier), [
-        NeighbourPair(it.id, other, Pair(it.text, texts[other], cosine, fingerprint)) for it, other, cosine in found
+        NeighbourPair(it.id, other, Pair(it.text, texts[other], cosine)) for it, other, cosine in found
     ]
 
 

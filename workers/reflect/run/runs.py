@@ -22,9 +22,9 @@ from workers.reflect.responses import (
     LedgerPattern,
     Phase,
     ProposalStatus,
+    ReflectionCounters,
     Run,
     RunDetails,
-    Standing,
     Trigger,
 )
 from workers.reflect.rows import RunRow, StateRow
@@ -221,9 +221,9 @@ def flags(connection: Connection, state: StateRow) -> list[str]:
     return [*health.gate_flags(state.counters, tail), *filter(None, [capture])]
 
 
-def standing(connection: Connection, state: StateRow, *, now: datetime) -> Standing:
+def standing(connection: Connection, state: StateRow, *, now: datetime) -> ReflectionCounters:
     """Describe how reflection is going for an agent."""
-    return Standing(
+    return ReflectionCounters(
         **{name: getattr(state, name) for name in ("agent", "since", "last_run_at")},
         age=state.since and age_of(since=state.since, now=now),
         counters={"runs": state.runs, "empty_runs": state.empty_runs, **state.counters},
