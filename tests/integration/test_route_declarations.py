@@ -18,6 +18,7 @@ from workers.interfaces.http.route_table import read_rules
 pytestmark = on_sqlite
 
 AGENTS_MAY_POST = {
+    *("/v1/goals", "/v1/aspirations", "/v1/aspirations/drop"),
     *("/mcp", "/v1/events", "/v1/events/fates", "/v1/recall", "/v1/check", "/v1/goals/claim", "/v1/goals/release"),
     *("/v1/claims", "/v1/claims/extend", "/v1/hypotheses/import", "/v1/reviews", "/v1/reflections", "/v1/remember"),
     *("/v1/remedy", "/v1/lessons/{lesson_id}/wrong"),
