@@ -60,6 +60,7 @@ def test_from_sqlite_into_a_postgresql_that_is_in_use(make_diary, embeddings, po
     empty = {it.name for it in OWNED_TABLES} - json.loads(content.splitlines()[-1])["end"].keys()
     assert empty == {"belief_links", "hypothesis_lookups", "model_replies", "model_usage"}
     assert all(it["lessons"] for it in expected["recall"][:4])
+    assert all(it in content for it in (b"it was in the goal's briefing", b'"question_id"'))  # Consulted, and held.
 
     monkeypatch.setattr("workers.store.transactions.open_engine", open_engine)
     target = Bench(Backend(source.backend.settings, ReusedDatabase(postgres.new_database()).store, source.redis))
