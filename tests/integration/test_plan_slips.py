@@ -40,6 +40,7 @@ def test_a_plan_with_no_steps_is_announced_and_can_be_reported_again(queue):
     queue.report("hw-1", **discovers("Copy"))
     assert (queue.work_off(), queue.progress()) == (["Copy"], [("completed", 2, 0)])
     assert len(queue.notices("aspiration.unplanned")) == 1
+    assert "aspiration.unplanned" in [it["kind"] for it in queue.bench.get("agents/standing")["notices"]]
 
 
 def test_a_failed_step_is_stuck_only_once_its_stepping_stone_has_failed_too(queue):

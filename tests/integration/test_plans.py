@@ -4,11 +4,13 @@ import random
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import update
 
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import TEND_GOALS
+from workers.goals.tables import aspirations
 from workers.store import clock
 
 OUTAGE = {"status": "failed", "summary": "Connection refused by the registry."}
@@ -108,6 +110,17 @@ def test_an_aspiration_that_an_agent_plans_for_itself_does_not_complete_early(qu
     queue.report("own-2", findings={"aspirations": ["Translate the manual"]})
     assert len(queue.work_off()) == 2
     assert queue.progress() == [("active", 2, 0), ("active", 1, 0)]
+
+
+@on_sqlite
+def test_nor_does_one_whose_own_goals_all_failed_or_were_not_counted(queue):
+    queue.report("own-1", aspiration_id="theirs", status="failed", **discovers("Fix the typo"))
+    queue.report("own-2", **discovers("Renew the domain"))
+    with queue.bench.store.write() as connection:
+        connection.execute(
+            update(aspirations).filter_by(name="hw-asp-1").values(agent=None)
+        )  # As a migration leaves it.
+    assert (len(queue.work_off()), queue.progress()) == (2, [("active", 1, 0)] * 2)
 
 
 def test_a_cap_defers_what_an_agent_stated_until_there_is_room(make_queue):
@@ -254,6 +267,8 @@ def test_work_and_predictions_from_outside_wait_for_approval_and_no_agent_sees_t
     queue.report("read-again", **outside, findings=findings)
     assert (queue.statuses(), queue.claim(), queue.bench.get("hypotheses")) == (["quarantined"] * 2, None, [])
     seen = [queue.bench.get(it, agent="default", closed=True) for it in ("goals", "notices", "aspirations")]
+    as_agent = {"Authorization": f"Bearer {queue.bench.post('tokens')['token']}"}
+    seen += [queue.bench.http.get(f"/v1/{it}", headers=as_agent).text for it in ("goals?closed=true", "goal?id=hw-1")]
     assert "zebra" not in str(seen)
     queue.bench.post("goals/decide/drop", ids=["hw-2"])
     assert queue.bench.post("goals/decide/reopen", ids=["hw-2"])[0]["status"] == "quarantined"

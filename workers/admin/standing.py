@@ -27,6 +27,7 @@ NOTICES_FOR_AGENTS = (
     "agent.self_edit",
     "agent.strategy",
     "aspiration.completed",
+    "aspiration.unplanned",
     "cost.spike",
     "goal.expired",
     "goal.failed",

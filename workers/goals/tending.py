@@ -22,6 +22,10 @@ from workers.store.transactions import Change
 from workers.wording import counted
 
 _NAMED_IN_A_NOTICE = 20
+# One with no title was only named by an agent's own goals. One with no agent is from before those were counted.
+_HAS_ALL_ITS_GOALS_HERE = (
+    (aspiration_table.c.gist != "") & aspiration_table.c.agent.is_not(None) & (aspiration_table.c.own_goals_done == 0)
+)
 
 
 def advance(change: Change, *, per_day: int) -> None:
@@ -60,7 +64,7 @@ def _complete_finished(change: Change) -> None:
 
     An agent that works through goals of its own under an aspiration has a plan that we cannot see the end of.
     """
-    is_planned_here = (aspiration_table.c.own_goals_done == 0) | _has_a_goal(goals.c.is_step, ~IS_PLAN)
+    is_planned_here = _HAS_ALL_ITS_GOALS_HERE | _has_a_goal(goals.c.is_step, ~IS_PLAN)
     is_finished = _has_a_goal(goals.c.status == COMPLETED, ~IS_PLAN), ~_has_a_goal(IS_AWAITED)
     active = aspiration_table.c.status == OPEN
     for row in aspirations.load_aspirations(change.connection, change.namespace, active, *is_finished, is_planned_here):
@@ -126,6 +130,6 @@ def _untaken_since(change: Change, cutoff: datetime) -> list[GoalRow]:
 def drop_abandoned(change: Change) -> None:
     """Drop each aspiration whose goals have all expired or been dropped with nothing done, unless it has a plan."""
     has_life = _has_a_goal(goals.c.status.not_in((EXPIRED, DROPPED)) | (goals.c.is_step & (goals.c.status == EXPIRED)))
-    is_untouched = aspiration_table.c.status == OPEN, aspiration_table.c.own_goals_done == 0, _has_a_goal(), ~has_life
+    is_untouched = aspiration_table.c.status == OPEN, _HAS_ALL_ITS_GOALS_HERE, _has_a_goal(), ~has_life
     for row in aspirations.load_aspirations(change.connection, change.namespace, *is_untouched):
         aspirations.set_status(change, row.name, DROPPED)

@@ -15,8 +15,18 @@ from workers.goals import aspirations, queue
 from workers.goals.records import as_title
 from workers.goals.starting import add_aspiration
 from workers.interfaces.http.access import AGENT, allow
-from workers.interfaces.http.context import Agent, Filter, Namespace, Page, Project, Reader, TheBackend, changing
-from workers.interfaces.http.goals import Addition, GoalsToAdd
+from workers.interfaces.http.context import (
+    Agent,
+    Filter,
+    Namespace,
+    Page,
+    Project,
+    Reader,
+    TheBackend,
+    TheCaller,
+    changing,
+)
+from workers.interfaces.http.goals import Addition, GoalsToAdd, shown_to
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.store import clock
@@ -66,12 +76,14 @@ def list_aspirations(
 @router.get("/aspiration", dependencies=[allow(AGENT)])
 def show_aspiration(
     connection: Reader,
+    caller: TheCaller,
     name: Annotated[Name, Query(alias="id")],
     namespace: Namespace = DEFAULT_NAME,
     agent: Filter = None,
 ) -> AspirationDetail:
     """Show an aspiration with its goals: with an agent, those that it may see."""
-    return _detail(connection, namespace, name, agent)
+    detail = _detail(connection, namespace, name, agent)
+    return detail.model_copy(update={"goals": shown_to(caller, detail.goals)})
 
 
 @router.post("/aspirations", dependencies=[allow(AGENT)])

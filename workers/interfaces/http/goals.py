@@ -26,8 +26,9 @@ from hotwash.redaction import redact_json
 from workers.delivery.tables import messages
 from workers.goals import queue
 from workers.goals.adding import add_goals
-from workers.goals.tables import QUEUED
+from workers.goals.tables import QUARANTINED, QUEUED
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
+from workers.interfaces.http.callers import Caller
 from workers.interfaces.http.context import (
     Agent,
     Filter,
@@ -36,6 +37,7 @@ from workers.interfaces.http.context import (
     Project,
     Reader,
     TheBackend,
+    TheCaller,
     changing,
 )
 from workers.spark.goal_decisions import GoalAction, decide_on_goal
@@ -80,10 +82,16 @@ class Chosen(BaseModel):
     ids: Annotated[Names, Field(max_length=MAX_GOALS_ADDED)]
 
 
+def shown_to(caller: Caller, goals: list[FiledGoal]) -> list[FiledGoal]:
+    """Leave out the quarantined goals, unless the caller is an operator."""
+    return [it for it in goals if caller.role == "operator" or it.status != QUARANTINED]
+
+
 @router.get("/goals", dependencies=[allow(AGENT)])
 def list_goals(
     connection: Reader,
     page: Page,
+    caller: TheCaller,
     namespace: Namespace = DEFAULT_NAME,
     agent: Filter = None,
     closed: bool = False,
@@ -97,17 +105,22 @@ def list_goals(
     """
     wanted = {"agent": agent, "project": project, "aspiration_id": aspiration_id}
     statuses = None if closed else QUEUED
-    return page.of(queue.list_goals(connection, namespace, now=clock.now(), statuses=statuses, ready=ready, **wanted))
+    listed = queue.list_goals(connection, namespace, now=clock.now(), statuses=statuses, ready=ready, **wanted)
+    return page.of(shown_to(caller, listed))
 
 
 @router.get("/goal", dependencies=[allow(AGENT)])
 def show_goal(
     connection: Reader,
+    caller: TheCaller,
     name: Annotated[Name, Query(alias="id")],
     namespace: Namespace = DEFAULT_NAME,
     agent: Filter = None,
 ) -> FiledGoal:
-    return queue.show_goals(connection, namespace, [name], now=clock.now(), agent=agent)[0]
+    [goal] = queue.show_goals(connection, namespace, [name], now=clock.now(), agent=agent)
+    if goal.status == QUARANTINED:
+        caller.require_access(OPERATOR)
+    return goal
 
 
 @router.post("/goals", dependencies=[allow(AGENT)])
