@@ -34,7 +34,7 @@ def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
     # Only now, as most of the events that follow a call end above.
     from hotwash.config import PREFIX, home_of, read_config
     from hotwash.discovery import locate
-    from hotwash.hook.claude_code.events import Hook
+    from hotwash.hook.claude_code.events import ClaudeCodeHook
 
     if home := options.get("home") or os.environ.get(f"{PREFIX}HOME", "").strip():
         os.environ[f"{PREFIX}HOME"] = str(home_of({"home": home}))
@@ -43,7 +43,7 @@ def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
     seconds = float(options.get("timeout", DEFAULT_TIMEOUT_SECONDS))
     who: dict[str, str] = {name: str(settings[name]) for name in ("namespace", "agent") if name in settings}
     debrief = "--debrief" in arguments and "--no-debrief" not in arguments
-    return Hook(locate(), who, payload, seconds=seconds, debrief=debrief).handle()
+    return ClaudeCodeHook(locate(), who, payload, seconds=seconds, debrief=debrief).handle()
 
 
 def _options(arguments: Sequence[str]) -> dict[str, str]:

@@ -17,7 +17,7 @@ EVENTS = {
     "StopFailure": "on_api_failure",
     "SessionEnd": "on_session_end",
 }
-"""Each event that is installed, and the method of `events.Hook` that handles it."""
+"""Each event that is installed, and the method of `events.ClaudeCodeHook` that handles it."""
 
 
 def needs_handling(payload: Payload) -> bool:
