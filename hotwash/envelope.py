@@ -78,7 +78,7 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
     occurrence = next(([name, unmasked[name]] for name in ("id", "at") if name in unmasked), ["hash", content_hash])
     subject = [unmasked[name] for name in message._subject_fields]
     return Envelope(
-        key=_digest(_compact([message.namespace, message.agent, message.type, subject, occurrence])),
+        key=key_of(message.namespace, message.agent, message.type, subject, occurrence),
         content_hash=content_hash,
         body=body,
         namespace=message.namespace,
@@ -88,6 +88,11 @@ def seal(given: object, *, defaults: Mapping[str, str] | None = None) -> Envelop
         at=message.at,
         warnings=tuple(islice(chain(warnings_about(message), _warnings_about_experience(message)), MAX_WARNINGS)),
     )
+
+
+def key_of(namespace: str, agent: str, type_name: str, subject: list[str], occurrence: list[str]) -> str:
+    """Return the key of a message. Its occurrence is the name and the value of its `id`, its `at` or its hash."""
+    return _digest(_compact([namespace, agent, type_name, subject, occurrence]))
 
 
 def _filled_from_trace(message: Message, fields: Mapping[str, Any], *, room: int) -> dict[str, Any]:

@@ -33,6 +33,8 @@ from hotwash.trajectories import keep_the_list
 
 DEFAULT_NAME = "default"
 DEFAULT_SOURCE = "deep-research"
+PAST_SESSION = "past-session"
+"""The `source` of a turn that was read from an old transcript."""
 
 GoalStatus = Literal["completed", "failed", "uncertain"]
 OutcomeClass = Literal["deep", "routine_spark", "routine"]

@@ -32,6 +32,12 @@ def repository_project(folder: str) -> str | None:
     return None
 
 
+def project_of_remote(url: str) -> str | None:
+    """Return the project that a remote's URL names, or None if it names no host."""
+    found = _WITH_SCHEME.fullmatch(url) or _AS_FOR_SCP.fullmatch(url)
+    return f"{found[1].lower()}/{found[2].strip('/').removesuffix('.git')}" if found else None
+
+
 def _git_folder(root: Path) -> Path | None:
     """Find the Git folder of a working tree. In a worktree or a submodule, `.git` is a file that points to it."""
     if (root / ".git").is_dir():
@@ -44,8 +50,8 @@ def _name(root: Path, git: Path) -> str:
     common = (git / _read(git / "commondir")).resolve()
     remotes = _remotes(_read(common / "config"))
     url = remotes.get("origin") or next(iter(remotes.values()), "")
-    if found := _WITH_SCHEME.fullmatch(url) or _AS_FOR_SCP.fullmatch(url):
-        return f"{found[1].lower()}/{found[2].strip('/').removesuffix('.git')}"
+    if name := project_of_remote(url):
+        return name
     if common == git:
         return str(root)
     return str(common.parent if common.name == ".git" else common)

@@ -1,5 +1,6 @@
 """Store messages under their unique keys, each with its first job, and read them back."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Generic, TypeVar
 from sqlalchemy import Connection, select
 
 from hotwash.envelope import Envelope
-from hotwash.messages import MESSAGE_TYPES, Message
+from hotwash.messages import MESSAGE_TYPES, PAST_SESSION, Message
 from workers.delivery.job_args import MessageArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import FIRST_JOB_OF
@@ -98,13 +99,21 @@ def _keep_conflicts(connection: Connection, repeats: Sequence[Envelope], now: da
     )
     by_key = {row.key: row for row in connection.execute(originals.with_for_update(read=True, key_share=True))}
     # A forgotten message has no hash. The lock waits for one that is being forgotten, which then has no row.
+    others = [it for it in repeats if it.key in by_key and by_key[it.key].content_hash not in (it.content_hash, "")]
+    # An import and the hook word the same turn a little differently.
+    bodies = select(messages.c.key, messages.c.body).where(messages.c.key.in_({it.key for it in others}))
+    imported = {row.key for row in connection.execute(bodies) if _is_imported(row.body)} if others else set()
     rows = [
         {"message_id": by_key[it.key].id, "content_hash": it.content_hash, "body": it.body, "received_at": now}
-        for it in repeats
-        if it.key in by_key and by_key[it.key].content_hash not in (it.content_hash, "")
+        for it in others
+        if it.key not in imported and not _is_imported(it.body)
     ]
     if rows:
         connection.execute(upsert(connection, conflicts).on_conflict_do_nothing(), rows)
+
+
+def _is_imported(body: str) -> bool:
+    return PAST_SESSION in body and json.loads(body).get("source") == PAST_SESSION
 
 
 def count_duplicates(connection: Connection, repeats: Iterable[Envelope]) -> None:

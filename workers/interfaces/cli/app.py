@@ -29,6 +29,7 @@ COMMANDS = {
     "doctor": "running:doctor",
     "migrate": "running:migrate",
     "lessons": "curation:group",
+    "sessions": "sessions.command:group",
     "goals": "goals:group",
     "aspirations": "aspirations:group",
     "sparks": "sparks:group",

@@ -1,0 +1,1 @@
+"""`hotwash sessions`: learn from the transcripts that coding agents have left."""

@@ -1,0 +1,45 @@
+"""What the import needs of each host. A host's reader is a module beside this one, and is listed in `finding.py`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hotwash.hook.transcript import Entry
+from hotwash.hook.turns import Turn
+from workers.interfaces.cli.sessions.transcripts import TranscriptFile
+
+
+@dataclass(frozen=True)
+class PastSession:
+    """What one transcript holds."""
+
+    name: str
+    """The `session_id` that the host gives its hook."""
+    folder: str
+    """Where it started."""
+    turns: Sequence[Turn]
+    """In order, under the goal ids that the hook gives them, and with their subagents' calls."""
+    may_go_on: bool = False
+    """Nothing shows that its last turn has ended."""
+    was_asked_for_notes: bool = False
+    """The hook asked for a debrief, so a note in a reply is one."""
+    remote: str = ""
+    """The URL of its repository, if the host recorded that. It names the project once the folder is gone."""
+    reported: frozenset[str] = frozenset()
+    """The goal ids of the turns that the hook has reported under other ids."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to find and read the transcripts of one host."""
+
+    host: str
+    """Its name, for people."""
+    agent: str
+    """The agent that its hook reports as, unless another is set."""
+    folders: Callable[[], list[Path]]
+    """Where it keeps transcripts. They need not exist."""
+    recognises: Callable[[Sequence[Entry]], bool]
+    """Whether a file with these first entries is one of its transcripts."""
+    read: Callable[[TranscriptFile, Path], PastSession | None]
+    """Read a transcript, given Hotwash's home. It returns None for a subagent's, which is read with its session."""
