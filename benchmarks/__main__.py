@@ -11,6 +11,7 @@ FEATURES = (
     "learning",
     "decisions",
     "transcripts",
+    "past_sessions",
     "checks",
     "fixes",
     "shortlist",

@@ -3,11 +3,16 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from sqlalchemy import distinct, func, select
+
+from hotwash.messages import PAST_SESSION
 from workers.delivery.notices import notify
-from workers.lessons.bank.protection import may_overturn
+from workers.delivery.tables import messages
+from workers.lessons.bank.protection import may_overturn, may_restate
 from workers.lessons.lifecycle import load, set_status
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
+from workers.lessons.tables import evidence, group_of, lessons
 from workers.store.transactions import Change
 
 OUTWEIGHS = 3
@@ -35,9 +40,15 @@ def decide_conflict(
 
     Only a certain contradiction retires the loser; a likely one contests it.
     """
-    stands, is_doubtful = which_stands(*(Contender(it.last_seen_at, it.id, it.support) for it in (a, b)))
+    earlier, later = sorted((a, b), key=lambda it: (it.last_seen_at, it.id))
+    belated = _imported_since(change, earlier, later)
+    stands, is_doubtful = which_stands(
+        Contender(earlier.last_seen_at, earlier.id, earlier.support - belated),
+        Contender(later.last_seen_at, later.id, later.support),
+    )
     winner, loser = (a, b) if stands.id == a.id else (b, a)
-    if not may_overturn(loser, on_the_word_of=winner.backing):
+    is_only_history = loser is earlier and 0 < belated >= earlier.support and may_restate(earlier)
+    if not (is_only_history or may_overturn(loser, on_the_word_of=winner.backing)):
         winner, loser, is_doubtful = loser, winner, True
     if winner.status != LessonStatus.ACTIVE:
         reason = f"its latest evidence is later than that for {loser.name}"
@@ -55,6 +66,21 @@ def decide_conflict(
             )
             notify(change, "lesson.conflict", agent=loser.agent, subject_id=loser.name, text=question)
     return winner, loser
+
+
+def _imported_since(change: Change, earlier: LessonRow, later: LessonRow) -> int:
+    """Count the past turns behind a lesson that were imported once a later one stood. They do not unseat it."""
+    turn = messages.alias()
+    is_imported = select(turn.c.id).where(
+        turn.c.namespace == messages.c.namespace,
+        turn.c.subject == messages.c.subject,
+        turn.c.body.contains(f'"source":"{PAST_SESSION}"'),
+    )
+    first = select(func.min(evidence.c.message_id)).where(evidence.c.lesson_id == later.id).correlate(None)
+    behind = select(func.count(distinct(messages.c.id))).select_from(evidence.join(lessons).join(messages))
+    is_its_own = ((lessons.c.id == earlier.id) | (lessons.c.yields_to == earlier.id)) & (group_of == earlier.id)
+    belated = behind.where(is_its_own, evidence.c.supports, messages.c.id > first.scalar_subquery())
+    return int(change.connection.execute(belated.where(is_imported.exists())).scalar_one())
 
 
 def rematch(change: Change, loser_id: int) -> None:

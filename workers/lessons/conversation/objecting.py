@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import ColumnElement, select
 
 from hotwash.experience import project_of
-from hotwash.messages import GoalCompleted
+from hotwash.messages import PAST_SESSION, GoalCompleted
 from workers.delivery.inbox import Stored, load_messages
 from workers.delivery.trail import Decision
 from workers.lessons.bank.doubt import call_wrong
@@ -22,7 +22,8 @@ from workers.store.transactions import Change
 
 def hear_objections(change: Change, session: Sequence[Turn], heard: Sequence[Heard]) -> Iterator[Decision]:
     """Act on each new turn that calls a lesson wrong, where it is plain which lesson that is."""
-    new = {it.completion.id: it.completion for it in heard}
+    # An imported turn was told nothing from this bank, so an id in it is another bank's.
+    new = {it.completion.id: it.completion for it in heard if it.completion.message.source != PAST_SESSION}
     for place, turn in enumerate(session):
         if turn.message_id not in new or not (objections := objections_in(turn.reading.words)):
             continue

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import insert, select, update
 
 from hotwash.experience import project_of, steps_of
-from hotwash.messages import GoalCompleted
+from hotwash.messages import PAST_SESSION, GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.delivery.trail import Decision
 from workers.judgement.embeddings import Embedder
@@ -97,7 +97,8 @@ def _learn(change: Change, mined: Mined) -> list[Decision]:
     before = its_own(known.for_errors(connection, namespace, project, errors))
     _log_calls(change, mined, list(before.values()))
     decisions, found = _bank(change, mined, list(before.values()))
-    offers = _open_offers(change, mined.completion.message)
+    is_imported = mined.completion.message.source == PAST_SESSION
+    offers = {} if is_imported else _open_offers(change, mined.completion.message)
     touched = its_own(known.near_a_warning(connection, namespace, project)) | before
     touched |= {it.lesson_id: it for it in known.with_ids(connection, namespace, {*found, *offers.values()})}
     for fix in touched.values():
@@ -105,6 +106,8 @@ def _learn(change: Change, mined: Mined) -> list[Decision]:
         if offered := [offer for offer, lesson_id in offers.items() if lesson_id == fix.lesson_id]:
             trial = trial or trial_unprompted(mined.run, fix.error, fix.repair)
             _close_offers(change, offered, trial)
+        if is_imported and trial is Trial.FAILED and mined.completion.at < fix.last_seen_at:
+            trial = None  # It has worked since.
         decisions += _add_to_record(change, mined, fix, trial, is_found=fix.lesson_id in found)
     return decisions
 

@@ -11,11 +11,12 @@ from hotwash.hook.debrief import take_notes
 from hotwash.hook.reporting import HOLD_SECONDS
 from hotwash.hook.session import digest
 from hotwash.hook.turns import Turn
+from hotwash.json_input import storable
 from hotwash.messages import PAST_SESSION
 from workers.interfaces.cli.options import Service
 from workers.interfaces.cli.sessions.finding import READERS, reader_for
 from workers.interfaces.cli.sessions.known import KnownTurns
-from workers.interfaces.cli.sessions.projects import is_there, project_of_past
+from workers.interfaces.cli.sessions.projects import is_a_missing_folder, project_of_past
 from workers.interfaces.cli.sessions.readers import PastSession, Reader
 from workers.interfaces.cli.sessions.report import Kind, Problem
 from workers.interfaces.cli.sessions.spool import Spool, SpooledTurn
@@ -62,12 +63,12 @@ class Gatherer:
         file, size = TranscriptFile(path), path.stat().st_size
         if not path.is_file():
             self.note(path, "unreadable", "It is no ordinary file. Save the transcript in one.")
-        elif not size:
-            self.note(path, "empty", "It is empty.")
         elif size > MAX_FILE_BYTES:
             limit = f"{MAX_FILE_BYTES // 10**6:,} MB"
             self.note(path, "too large", f"It is past the limit of {limit}. Split it, and import the parts.")
-        elif not (reader := reader_for(file.opening())):
+        elif not (opening := file.opening()) and not file.damaged:
+            self.note(path, "empty", "It holds no whole line." if file.ends_mid_line else "It is empty.")
+        elif not (reader := reader_for(opening)):
             self.note(path, "foreign", f"It is no transcript of {' or '.join(it.host for it in READERS)}.")
         elif session := reader.read(file, self._service.link.address.home):
             self.transcripts += 1
@@ -100,10 +101,10 @@ class Gatherer:
                 last.interrupt()
         self.left_out |= known
         new = [(turn, at) for turn, at in zip(turns, times, strict=True) if turn.goal_id not in known]
-        project = self._project or project_of_past(session.folder, session.remote)
+        project = self._project or project_of_past(storable(session.folder), session.remote)
         if new and not project:
             self.note(path, "no project", "It names no folder, so its lessons hold everywhere. --project names one.")
-        elif project == session.folder and not is_there(project):
+        elif project and not self._project and is_a_missing_folder(project):
             self.missing_folders.add(project)
         common = {"namespace": self._service.namespace, "agent": self._agent or reader.agent}
         common |= {"session_id": session.name} | ({"project": project} if project else {})

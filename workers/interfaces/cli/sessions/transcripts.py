@@ -26,7 +26,7 @@ class TranscriptFile:
 
     def opening(self) -> list[Entry]:
         """Return the first entries, by which a host knows its own files."""
-        return list(islice(TranscriptFile(self.path).entries(max_lines=_OPENING_LINES), _OPENING_ENTRIES))
+        return list(islice(self.entries(max_lines=_OPENING_LINES), _OPENING_ENTRIES))
 
     def entries(self, *, max_lines: int | None = None) -> Iterator[Entry]:
         """Yield each line's object with its `offset` in bytes, as the hook reads it."""
@@ -35,9 +35,9 @@ class TranscriptFile:
             for number, (line, length) in enumerate(islice(lines, max_lines), start=1):
                 if (entry := _parsed(line)) is not None:
                     yield entry | {"offset": offset}
-                elif line.strip() and not line.endswith(b"\n"):
+                elif (rest := line.removeprefix(codecs.BOM_UTF8).strip()) and not line.endswith(b"\n"):
                     self.ends_mid_line = True
-                elif line.strip() or length > len(line):
+                elif rest or length > len(line):
                     self.damaged.append(number)
                 offset += length
 
