@@ -1,4 +1,4 @@
-"""An agent that plans an aspiration, and works until it is complete. Start `hotwash up`, then run this."""
+"""An agent that plans an aspiration, and works until it is complete. Run `hotwash start`, then this."""
 
 import time
 

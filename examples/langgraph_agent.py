@@ -1,4 +1,4 @@
-"""A LangGraph agent with the briefing in its state. Start `hotwash up`, then run this twice."""
+"""A LangGraph agent with the briefing in its state. Run `hotwash start`, then this twice."""
 
 from typing import TypedDict
 

@@ -1,4 +1,4 @@
-"""An agent that is told what went wrong the last time. Start `hotwash up`, then run this twice."""
+"""An agent that is told what went wrong the last time. Run `hotwash start`, then this twice."""
 
 from hotwash import Client
 

@@ -35,7 +35,7 @@ class Api:
         if not address.url:
             raise ServiceUnavailable(
                 f"Hotwash is not running: there is no {address.home / SERVICE_FILE}. "
-                "Start it with `hotwash up`, or set HOTWASH_URL and HOTWASH_TOKEN."
+                "Start it with `hotwash start`, or set HOTWASH_URL and HOTWASH_TOKEN."
             )
         if not address.token or not (address.token.isascii() and address.token.isprintable()):
             raise HotwashError(f"{redact(address.url)} needs a token of printable ASCII. Set HOTWASH_TOKEN.")
@@ -95,7 +95,7 @@ class Api:
         except httpx2.HTTPError as error:
             raise ServiceUnavailable(
                 f"Hotwash at {self._url} is not answering ({str(error) or type(error).__name__}). "
-                "Start it with `hotwash up`, or check HOTWASH_URL."
+                "Start it with `hotwash start`, or check HOTWASH_URL."
             ) from None
 
 

@@ -22,8 +22,8 @@ def from_environment() -> dict[str, str]:
 
 def from_files() -> dict[str, Any]:
     """Return the settings in `hotwash.toml`. The working folder's file wins over the one in the home."""
-    local = _read_file(Path.cwd() / FILE_NAME)
-    return _read_file(home_of(local | from_environment()) / FILE_NAME) | local
+    local = from_file(Path.cwd() / FILE_NAME)
+    return from_file(home_of(local | from_environment()) / FILE_NAME) | local
 
 
 def read_config() -> dict[str, Any]:
@@ -65,7 +65,8 @@ def home_of(config: dict[str, Any]) -> Path:
     return user_data_path("hotwash")
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def from_file(path: Path) -> dict[str, Any]:
+    """Return the settings in one file, or nothing where there is no such file."""
     try:
         raw = path.read_bytes()
         import tomllib  # Most have no file, and the hook must start quickly.

@@ -64,5 +64,5 @@ class Stream:
                 f"Redis at {redact(self._url)} refused the write: {str(error).split('error: ')[-1]}"
             )
         else:
-            problem, next_step = "is not answering", "Start it with `hotwash up`, or check HOTWASH_REDIS_URL."
+            problem, next_step = "is not answering", "Start it with `hotwash start`, or check HOTWASH_REDIS_URL."
         return ServiceUnavailable(f"Redis at {redact(self._url)} {problem} ({str(error).rstrip('.')}). {next_step}")

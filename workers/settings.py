@@ -166,7 +166,7 @@ class Settings(BaseModel, frozen=True):
         """
         if url := self.redis_url or read_service_file(self.home).get("redis_url"):
             return str(url)
-        raise HotwashError("No Redis is configured. Set HOTWASH_REDIS_URL, or start `hotwash up`, which runs its own.")
+        raise HotwashError("No Redis is configured. Set HOTWASH_REDIS_URL, or run `hotwash start`, which has its own.")
 
     def operator_token(self) -> str:
         """Return `HOTWASH_TOKEN`, or raise where it is missing, too short or not printable ASCII."""

@@ -4,8 +4,10 @@ import json
 import sys
 import threading
 import time
+import zlib
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,11 +16,51 @@ from hotwash.errors import ServiceUnavailable, error_for
 from hotwash.redaction import redact
 
 REST_SECONDS = 10
+_UNAVAILABLE = (502, 503, 504)
 
 
 def warn(problem: str) -> None:
     """Say what went wrong. With exit status 0, a host puts it only in its debug log."""
     print(f"hotwash hook: {redact(problem)}", file=sys.stderr)
+
+
+class Outage:
+    """What all runs of the hook know of one service's outage. Each fact is an empty file.
+
+    `down` is a failed call that is yet to be acted on, and `slow` one that ran out of time. `told` and `printed` say
+    that the user, or a script's session, has had the message.
+    """
+
+    def __init__(self, address: Address) -> None:
+        self._stem = address.home / "hooks" / f"outage-{zlib.crc32(ascii(address.named_as).encode()):08x}"
+
+    def has(self, fact: str) -> bool:
+        """Return whether a fact has been noted."""
+        return self._file(fact).exists()
+
+    def note(self, fact: str) -> bool:
+        """Note a fact, and return whether it is news. Of runs that note it at once, it is news to one."""
+        try:
+            self._file(fact).touch(exist_ok=False)
+        except OSError:
+            return False
+        return True
+
+    def forget(self, fact: str) -> bool:
+        """Forget a fact, and return whether it had been noted."""
+        try:
+            self._file(fact).unlink()
+        except OSError:
+            return False
+        return True
+
+    def end(self) -> None:
+        """Forget the outage, as the service has answered."""
+        for fact in ("down", "slow", "told", "printed"):
+            self.forget(fact)
+
+    def _file(self, fact: str) -> Path:
+        return self._stem.with_suffix(f".{fact}")
 
 
 class Connection:
@@ -28,14 +70,16 @@ class Connection:
         self._address, self._seconds = address, seconds
         self._deadline: float | None = None
         self._stalled = address.home / "hooks" / "stalled"
+        self._outage = Outage(address)
 
     def post(self, path: str, body: str) -> Any:
         """Post JSON to the API and return its answer, or raise a `HotwashError`."""
+        if not self._address.url:
+            self._outage.note("down")
+            raise ServiceUnavailable("Hotwash is not running.")
         with suppress(FileNotFoundError):
             if 0 <= time.time() - self._stalled.stat().st_mtime < REST_SECONDS:
                 raise ServiceUnavailable("The service stalled a moment ago.")
-        if not self._address.url:
-            raise ServiceUnavailable("Hotwash is not running.")
         self._deadline = self._deadline or time.monotonic() + self._seconds
         answers: list[tuple[int, bytes] | Exception] = []
         # On a thread, as no socket timeout bounds the lookup of a name, or an answer that trickles in.
@@ -44,10 +88,17 @@ class Connection:
         call.join(max(0, self._deadline - time.monotonic()))
         if not answers:
             self._stalled.touch()
+            if not self._outage.note("slow"):  # One slow answer is no outage.
+                self._outage.note("down")
             raise ServiceUnavailable("The service did not answer in time.")
         if isinstance(answers[0], Exception):
+            self._outage.note("down")
             raise ServiceUnavailable(f"The service is not answering ({answers[0]}).")
         status, content = answers[0]
+        if status in _UNAVAILABLE:
+            self._outage.note("down")
+        else:
+            self._outage.end()
         if status >= 300:
             raise error_for(status)(f"The service answered {status}: {content[:300].decode(errors='replace')}")
         return json.loads(content)

@@ -35,6 +35,7 @@ def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
     from hotwash.config import PREFIX, home_of, read_config
     from hotwash.discovery import locate
     from hotwash.hook.claude_code.events import ClaudeCodeHook
+    from hotwash.hook.outage import minding_outages
 
     if home := options.get("home") or os.environ.get(f"{PREFIX}HOME", "").strip():
         os.environ[f"{PREFIX}HOME"] = str(home_of({"home": home}))
@@ -43,7 +44,8 @@ def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
     seconds = float(options.get("timeout", DEFAULT_TIMEOUT_SECONDS))
     who: dict[str, str] = {name: str(settings[name]) for name in ("namespace", "agent") if name in settings}
     debrief = "--debrief" in arguments and "--no-debrief" not in arguments
-    return ClaudeCodeHook(locate(), who, payload, seconds=seconds, debrief=debrief).handle()
+    hook = ClaudeCodeHook(address := locate(), who, payload, seconds=seconds, debrief=debrief)
+    return minding_outages(address, payload["hook_event_name"], hook.handle)
 
 
 def _options(arguments: Sequence[str]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from tests.support.up import ROOT, Up, run_cli
 from tests.support.waiting import until
 from workers.delivery.tables import schedules
 from workers.interfaces.local.home import prepare_access
-from workers.interfaces.local.supervisor import end_leftovers
+from workers.interfaces.local.leftovers import end_leftovers
 from workers.settings import Settings
 
 

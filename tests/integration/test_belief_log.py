@@ -113,4 +113,4 @@ def test_a_misspelt_key_of_a_deep_research_result_gets_a_warning(beliefs):
 def test_a_service_that_is_stopped_is_not_swapped_for_a_file(beliefs, tmp_path):
     assert beliefs("run", "--namespace", "shop").returncode == 1
     run_cli("migrate", home=tmp_path / "no-service")
-    assert ("hotwash up" in beliefs("run").stderr, DEFAULT_LOG.exists()) == (True, False)
+    assert ("hotwash start" in beliefs("run").stderr, DEFAULT_LOG.exists()) == (True, False)

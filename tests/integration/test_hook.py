@@ -46,7 +46,7 @@ class Session:
         )
         assert done.returncode == 0
         self.said = done.stderr
-        return json.loads(done.stdout)["hookSpecificOutput"] if done.stdout else None
+        return json.loads(done.stdout).get("hookSpecificOutput") if done.stdout else None
 
     def runs(self, command):
         return self.fires("PreToolUse", tool_name="Bash", tool_input={"command": command})

@@ -127,7 +127,7 @@ def test_finding_the_service(home, arguments, expected):
 
 
 def test_with_no_service_the_client_says_how_to_start_one():
-    with pytest.raises(ServiceUnavailable, match="hotwash up"):
+    with pytest.raises(ServiceUnavailable, match="hotwash start"):
         Client().publish({"goal_id": "g", "title": "t"})
 
 

@@ -15,6 +15,9 @@ from workers.interfaces.cli.terminal import err, plain, say
 # Only the command that runs is imported, as all of them together take a second.
 COMMANDS = {
     "demo": "demo.command:demo",
+    "start": "background:start",
+    "stop": "background:stop",
+    "autostart": "background:autostart",
     "up": "running:up",
     "publish": "publish:publish",
     "recall": "lessons:recall",

@@ -5,10 +5,11 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hotwash.config import from_environment, home_of
 from hotwash.errors import HotwashError
 from hotwash.redaction import redact
 from workers.interfaces.cli.options import Json, Namespace
@@ -18,7 +19,7 @@ from workers.settings import Settings, misspelt_variables, read_settings
 
 if TYPE_CHECKING:
     from workers.delivery.backend import Backend
-    from workers.interfaces.local.service import Running
+    from workers.interfaces.local.home import Running
 
 serve = typer.Typer(help="Run one part of the service, under a supervisor of your own.", no_args_is_help=True)
 
@@ -27,6 +28,7 @@ _MARKS = {"ok": plain("ok", "green"), "warning": plain("warning", "yellow"), "fa
 
 @contextmanager
 def explaining_database_errors() -> Iterator[None]:
+    """Turn a database's error into one that names the setting."""
     from sqlalchemy.exc import DBAPIError
 
     from workers.errors import describe_error
@@ -39,13 +41,15 @@ def explaining_database_errors() -> Iterator[None]:
         ) from None
 
 
-def _checked_settings() -> Settings:
+def checked_settings() -> Settings:
+    """Read the settings, and warn of variables whose names look misspelt."""
     for warning in misspelt_variables():
         warn(warning)
     return read_settings()
 
 
 def fetch_models(settings: Settings) -> None:
+    """Download the local models that are missing, and warn of any that cannot be had."""
     from workers.judgement.embeddings import embedding_model
     from workers.judgement.entailment import entailment_model
 
@@ -61,12 +65,20 @@ def fetch_models(settings: Settings) -> None:
                 warn(f"{error}. Until it is there, {meanwhile}. The model's setting can also name a folder.")
 
 
-def up(as_json: Json = False) -> None:
+def up(
+    as_json: Json = False,
+    at_login: Annotated[bool, typer.Option("--at-login", hidden=True, help="For `autostart`'s own use.")] = False,
+) -> None:
     """Run everything in the foreground: Redis, intake, workers, beat, the HTTP API and Flower."""
+    if at_login:
+        from workers.interfaces.local.detached import become_service
+
+        become_service(home_of(from_environment()))
+        return
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Before NumPy loads. The service's processes already fill the cores.
     from workers.interfaces.local.service import run_service
 
-    settings = _checked_settings()
+    settings = checked_settings()
 
     def on_ready(running: "Running", database: str) -> None:
         if as_json:
@@ -84,7 +96,12 @@ def up(as_json: Json = False) -> None:
 
 
 def _print_banner(settings: Settings, running: "Running", database: str) -> None:
-    say(plain("Hotwash is ready.", "bold green"), " Ctrl-C stops it.")
+    say(plain("Hotwash is ready.", "bold green"), " Ctrl-C stops it." if os.isatty(0) else "")
+    print_addresses(settings, running, database)
+
+
+def print_addresses(settings: Settings, running: "Running", database: str = "") -> None:
+    """Print where a running service and its files are. Secrets go only to a terminal."""
     lines = {
         "Dashboard": running.url,
         # Output that is not a terminal is probably a log.
@@ -99,14 +116,15 @@ def _print_banner(settings: Settings, running: "Running", database: str) -> None
         "Logs": str(settings.home / "logs"),
     }
     for label, text in lines.items():
-        say(plain(f"  {label:<11}", "dim"), text)
+        if text:
+            say(plain(f"  {label:<11}", "dim"), text)
 
 
 def _open_backend() -> "Backend":
     from workers.delivery.backend import Backend
     from workers.store.migrate import require_current_schema
 
-    settings = _checked_settings()
+    settings = checked_settings()
     configure_logging(settings.log_level, settings.log_format)
     backend = Backend.open(settings)
     with explaining_database_errors():

@@ -1,1 +1,1 @@
-"""`hotwash up`: the whole service as supervised processes on one machine."""
+"""`hotwash up` and `start`: the whole service as supervised processes on one machine."""

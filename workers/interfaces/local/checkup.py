@@ -69,28 +69,28 @@ def _database(settings: Settings) -> Verdict:
     url = database_url(settings)
     store = Store(url)
     if url.get_backend_name() == "sqlite" and not Path(str(url.database)).exists():
-        return "ok", f"{store.description}; `hotwash up` will create it"
+        return "ok", f"{store.description}; `hotwash start` will create it"
     try:
         with store.read() as connection:
             revision = stored_revision(connection)
     except SQLAlchemyError as error:
         return "failure", f"{store.description} cannot be used ({describe_error(error)}). Check HOTWASH_DATABASE_URL."
     if revision != REVISIONS[-1]:
-        return "warning", f"{store.description} needs `hotwash migrate`, which `hotwash up` also does"
+        return "warning", f"{store.description} needs `hotwash migrate`, which `hotwash start` also does"
     return "ok", f"{store.description}, schema {revision}"
 
 
 def _redis(settings: Settings) -> Verdict:
     url = settings.redis_url or read_service_file(settings.home).get("redis_url")
     if not url:
-        return "ok", f"`hotwash up` will run {find_redis_program()}"
+        return "ok", f"`hotwash start` will run {find_redis_program()}"
     redis, where = connect(url), redact(url)
     try:
         info = redis.info()
     except ResponseError as error:
         return "warning", f"{where} answers, but does not show its settings ({error})"
     except RedisError as error:
-        return "failure", f"{where} is not answering ({error}). Start `hotwash up`, or check HOTWASH_REDIS_URL."
+        return "failure", f"{where} is not answering ({error}). Run `hotwash start`, or check HOTWASH_REDIS_URL."
     version = str(info["redis_version"])
     if tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION:
         return "failure", f"{where} is version {version}. Hotwash needs 6.2 or newer."
@@ -134,7 +134,7 @@ def _language_model(settings: Settings) -> Verdict:
 def _service(namespace: str | None) -> Verdict:
     address = locate()
     if not address.url:
-        return "warning", "not running. Start it with `hotwash up`."
+        return "warning", "not running. Start it with `hotwash start`."
     status = Status.model_validate(Api(address, timeout=10).get("/v1/status", namespace=namespace))
     if status.unread is None:
         return "failure", f"{address.url} answers, but cannot reach its Redis"

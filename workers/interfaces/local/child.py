@@ -21,7 +21,7 @@ from workers.interfaces.local.probes import Probe
 
 MAX_LOG_BYTES = 10_000_000
 _PR_SET_PDEATHSIG = 1
-# On Linux the children of a supervisor that was killed stop by themselves. Elsewhere the next `up` ends them.
+# On Linux the children of a supervisor that was killed stop by themselves. Elsewhere `stop` or a start ends them.
 STOP_WITH_PARENT = (
     partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGTERM)) if sys.platform == "linux" else None
 )

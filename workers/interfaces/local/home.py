@@ -1,26 +1,40 @@
 """The folder that holds a local service's state."""
 
-import fcntl
 import json
 import os
 import secrets
 import socket
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from hotwash.discovery import SERVICE_FILE
 from hotwash.errors import HotwashError
+from hotwash.launching import open_lock, take
 from hotwash.private_files import write_private
 from workers.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 _ACCESS_FILE = "access.json"
+_TRIES_FOR_THE_LOCK = 10
+
+
+@dataclass(frozen=True)
+class Running:
+    """The addresses, token and pids of a running service, as written to `service.json`."""
+
+    url: str
+    token: str
+    redis_url: str
+    flower_url: str
+    pids: dict[str, int]
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    """Write JSON that only its owner can read."""
     write_private(path, json.dumps(content, indent=2) + "\n")
 
 
@@ -30,29 +44,39 @@ def exclusive(home: Path) -> Iterator[None]:
 
     The kernel frees the lock when its holder dies, so a `kill -9` leaves nothing to clean up.
     """
-    try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for folder in ("logs", "run"):
-            (home / folder).mkdir(mode=0o700, exist_ok=True)
-        lock = (home / "run" / "up.lock").open("a+")
-    except OSError as error:
-        raise HotwashError(f"Cannot use {home} as the home ({error.strerror}). Set HOTWASH_HOME.") from None
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.seek(0)
-            raise HotwashError(
-                f"Hotwash is already running on {home}, as process {lock.read().strip() or 'unknown'}. "
-                "Stop that one, or set another HOTWASH_HOME."
-            ) from None
+    with open_lock(home) as opened, _inherited(opened) or opened as lock:
+        if lock is opened:
+            _take_or_refuse(home, lock)
         lock.truncate(0)
         print(os.getpid(), file=lock, flush=True)
-        (home / SERVICE_FILE).unlink(missing_ok=True)
         try:
             yield
         finally:
             (home / SERVICE_FILE).unlink(missing_ok=True)
+
+
+def _inherited(lock: IO[str]) -> IO[str] | None:
+    """Return the lock that `launch` took for this process and gave it as standard input, if it did."""
+    with suppress(OSError):
+        if os.path.sameopenfile(0, lock.fileno()):
+            held = os.fdopen(os.dup(0), "a+")
+            with Path(os.devnull).open("rb") as nothing:
+                os.dup2(nothing.fileno(), 0)
+            return held
+    return None
+
+
+def _take_or_refuse(home: Path, lock: IO[str]) -> None:
+    for _ in range(_TRIES_FOR_THE_LOCK):  # The hook holds it for a moment, to see whether it is free.
+        if take(lock):
+            return
+        time.sleep(0.02)
+    lock.seek(0)
+    pid = next(iter(lock.read().split()), "unknown")
+    raise HotwashError(
+        f"Hotwash is already running on {home}, as process {pid}. "
+        "Stop that one with `hotwash stop`, or set another HOTWASH_HOME."
+    )
 
 
 @dataclass(frozen=True)
@@ -71,6 +95,7 @@ class Access:
 
 
 def prepare_access(settings: Settings) -> Access:
+    """Return the home's secrets and ports, making those that are missing and changing a port that is taken."""
     path = settings.home / _ACCESS_FILE
     try:
         access = Access(**json.loads(path.read_bytes()))

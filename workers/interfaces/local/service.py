@@ -5,19 +5,20 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from redis import RedisError
 
 from hotwash.discovery import SERVICE_FILE
 from hotwash.errors import ServiceUnavailable
+from hotwash.hook.outage import end_outages
 from hotwash.redaction import redact
 from hotwash.stream import connect
-from workers.interfaces.local.home import LOOPBACK, exclusive, prepare_access, write_json
+from workers.interfaces.local.home import LOOPBACK, Running, exclusive, prepare_access, write_json
+from workers.interfaces.local.leftovers import end_leftovers
 from workers.interfaces.local.probes import redis_answers
 from workers.interfaces.local.programs import FLOWER_USER, private_redis, reachable_host, service_programs
-from workers.interfaces.local.supervisor import Supervisor, end_leftovers
+from workers.interfaces.local.supervisor import Supervisor
 from workers.judgement.llm import require_llm_extra
 from workers.settings import Settings
 from workers.store.engine import database_url
@@ -25,17 +26,6 @@ from workers.store.migrate import migrate
 from workers.store.transactions import Store
 
 _TICK_WHILE_STARTING_SECONDS, _TICK_SECONDS = 0.1, 0.5
-
-
-@dataclass(frozen=True)
-class Running:
-    """The addresses, token and pids of a running service, as written to `service.json`."""
-
-    url: str
-    token: str
-    redis_url: str
-    flower_url: str
-    pids: dict[str, int]
 
 
 class _StopSignals:
@@ -93,8 +83,9 @@ def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None],
                 if supervisor.has_been_ready and not written:
                     write_json(settings.home / SERVICE_FILE, vars(running))
                     written = running.pids
+                    end_outages(settings.home)
                     on_ready(running, store.description)
-                elif written and running.pids != written:
+                elif written and (running.pids != written or not (settings.home / SERVICE_FILE).exists()):
                     with suppress(OSError):  # A full disk must not end the service.
                         write_json(settings.home / SERVICE_FILE, vars(running))
                         written = running.pids
@@ -110,5 +101,5 @@ def _require_redis(url: str) -> None:
     except RedisError as error:
         raise ServiceUnavailable(
             f"Redis at {redact(url)} is not answering ({str(error).rstrip('.')}). "
-            "Check HOTWASH_REDIS_URL, or unset it to have `hotwash up` run a private server."
+            "Check HOTWASH_REDIS_URL, or unset it to have Hotwash run a private server."
         ) from None

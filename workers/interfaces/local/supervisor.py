@@ -1,6 +1,5 @@
 """Start children, restart those that die or stall, and stop them in order."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -9,12 +8,12 @@ from pathlib import Path
 import psutil
 
 from hotwash.errors import HotwashError
-from workers.interfaces.local.child import Child, Program, kill_group
+from workers.interfaces.local.child import Child, Program
 from workers.interfaces.local.home import write_json
+from workers.interfaces.local.leftovers import CHILDREN_FILE, end_leftovers
 from workers.interfaces.local.probes import Probe
 
 REDIS = "redis"
-_CHILDREN_FILE = Path("run", "children.json")
 _PROBE_EVERY_SECONDS = 2.0
 # A longer gap means that this process was held up, which says nothing about its children.
 _LONGEST_COUNTED_GAP_SECONDS = 4.0
@@ -22,30 +21,9 @@ _MIN_SECONDS_BETWEEN_STARTS = 2.0
 _STOP_WITHIN_SECONDS = 8.0
 
 
-def end_leftovers(home: Path) -> None:
-    """End the children of an `up` that was killed. A pid may have been reused, so the start time has to match."""
-    try:
-        recorded = json.loads((home / _CHILDREN_FILE).read_bytes())
-    except (OSError, ValueError):
-        return
-    leftovers = []
-    for pid, created_at in recorded.values():
-        with suppress(psutil.Error):
-            if abs((process := psutil.Process(pid)).create_time() - created_at) < 2:
-                leftovers += [process, *process.children()]
-                kill_group(pid)
-    deadline = time.monotonic() + _STOP_WITHIN_SECONDS
-    while any(map(_is_alive, leftovers)) and time.monotonic() < deadline:
-        time.sleep(0.05)
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
 class Supervisor:
+    """Keeps a set of programs running."""
+
     def __init__(
         self, home: Path, programs: Sequence[Program], *, redis_is_up: Probe, report: Callable[[str], None]
     ) -> None:
@@ -57,6 +35,7 @@ class Supervisor:
 
     @property
     def pids(self) -> dict[str, int]:
+        """The pid of each child that runs, by name."""
         return {child.program.name: child.pid for child in self._children if child.pid}
 
     def tend(self) -> None:
@@ -97,7 +76,7 @@ class Supervisor:
         if due:
             with suppress(OSError, psutil.Error):
                 started = {name: [pid, psutil.Process(pid).create_time()] for name, pid in self.pids.items()}
-                write_json(self._home / _CHILDREN_FILE, started)
+                write_json(self._home / CHILDREN_FILE, started)
 
     def _runs_without_redis(self, child: Child) -> bool:
         return self.has_been_ready and not child.program.name.startswith("worker")
@@ -115,4 +94,4 @@ class Supervisor:
                 time.sleep(0.05)
             for child in group:
                 child.kill()
-        (self._home / _CHILDREN_FILE).unlink(missing_ok=True)
+        end_leftovers(self._home)

@@ -79,7 +79,7 @@ def demo(
     say()
     say(
         "Next: ",
-        plain("hotwash up", "bold"),
+        plain("hotwash start", "bold"),
         " runs it for your own agents. ",
         plain("hotwash demo --stay", "bold"),
         " lets you look around in the dashboard.",
