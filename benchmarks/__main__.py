@@ -26,6 +26,7 @@ FEATURES = (
     "reflect",
     "hook",
     "claude_code",
+    "codex",
     "waits",
 )
 GROUPS = {"speed": SPEED, "sturdiness": STURDINESS, "features": FEATURES}

@@ -2,9 +2,7 @@
 
 import json
 import os
-import subprocess
 import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from tests.support.waiting import until
+from benchmarks.terminal import Terminal
 
 Reply = str | dict[str, Any] | int
 """A text, a tool call, or an HTTP status to fail with."""
@@ -105,7 +103,7 @@ def scripted_model(script: dict[str, list[Reply]]) -> Iterator[ScriptedModel]:
             model.shutdown()
 
 
-class ClaudeCode:
+class ClaudeCode(Terminal):
     """Claude Code with nothing of the user's: its home, its settings and its project are all in `folder`."""
 
     def __init__(self, folder: Path, model: ScriptedModel) -> None:
@@ -126,45 +124,9 @@ class ClaudeCode:
         trusted = {str(self.project): {"hasTrustDialogAccepted": True}}
         (self.config / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True, "projects": trusted}))
 
-    def run(self, *command: str) -> subprocess.CompletedProcess[str]:
-        """Run a command in the project, with Claude Code's environment."""
-        return subprocess.run(
-            command, cwd=self.project, env=self.environment, input="", capture_output=True, text=True, timeout=120
-        )
-
     @contextmanager
     def terminal(self, *options: str) -> Iterator[None]:
         """Keep an interactive session open for the length of the block, in a tmux server of its own."""
-        self._tmux("new-session", "-d", "-x", "160", "-y", "120", "claude", "--permission-mode", "default", *options)
-        try:
+        with self.showing("claude", "--permission-mode", "default", *options):
             self.wait_for("for shortcuts")
             yield
-        finally:
-            self._tmux("kill-server")
-
-    def screen(self) -> str:
-        """Return what the user sees."""
-        return self._tmux("capture-pane", "-p")
-
-    def wait_for(self, text: str) -> None:
-        """Wait until the screen shows a text."""
-        try:
-            until(lambda: text in self.screen(), what=repr(text), seconds=30)
-        except BaseException:
-            print(self.screen().strip())
-            raise
-
-    def press(self, *keys: str) -> None:
-        """Press keys, by tmux's names for them."""
-        for key in keys:
-            time.sleep(0.5)  # Keys that come at once are taken for pasted text.
-            self._tmux("send-keys", key)
-
-    def enter(self, text: str) -> None:
-        """Type a line."""
-        time.sleep(0.5)
-        self._tmux("send-keys", "-l", text)
-        self.press("Enter")
-
-    def _tmux(self, *arguments: str) -> str:
-        return self.run("tmux", "-S", str(self._socket), *arguments).stdout

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from hotwash.errors import HotwashError
-from hotwash.hook.claude_code import Payload, needs_handling
+from hotwash.hook.hosts import CLAUDE_CODE, Payload, host_of
 
-DEFAULT_AGENT, DEFAULT_TIMEOUT_SECONDS = "claude-code", 1.0
-OPTIONS, FLAGS = ("home", "namespace", "agent", "timeout"), ("--debrief", "--no-debrief", "--json")
+DEFAULT_AGENT, DEFAULT_TIMEOUT_SECONDS = CLAUDE_CODE.name, 1.0
+OPTIONS, FLAGS = ("host", "home", "namespace", "agent", "timeout"), ("--debrief", "--no-debrief", "--json")
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -26,25 +26,26 @@ def run(arguments: Sequence[str]) -> None:
 def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
     """Handle one event. This changes the working folder, and the environment."""
     options = _options(arguments)
+    if (host := host_of(payload, options.get("host"))) is None:
+        return None
     for name in ("transcript_path", "agent_transcript_path"):
         if path := payload.get(name):
             payload[name] = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
-    if not needs_handling(payload):
+    if not host.needs_handling(payload):
         return None
     # Only now, as most of the events that follow a call end above.
     from hotwash.config import PREFIX, home_of, read_config
     from hotwash.discovery import locate
-    from hotwash.hook.claude_code.events import ClaudeCodeHook
     from hotwash.hook.outage import minding_outages
 
     if home := options.get("home") or os.environ.get(f"{PREFIX}HOME", "").strip():
         os.environ[f"{PREFIX}HOME"] = str(home_of({"home": home}))
     os.chdir("/")  # A hotwash.toml in a cloned repository must not decide where prompts are sent.
-    settings = {"agent": DEFAULT_AGENT} | read_config() | options
+    settings = {"agent": host.name} | read_config() | options
     seconds = float(options.get("timeout", DEFAULT_TIMEOUT_SECONDS))
     who: dict[str, str] = {name: str(settings[name]) for name in ("namespace", "agent") if name in settings}
     debrief = "--debrief" in arguments and "--no-debrief" not in arguments
-    hook = ClaudeCodeHook(address := locate(), who, payload, seconds=seconds, debrief=debrief)
+    hook = host.hook(address := locate(), who, payload, seconds=seconds, debrief=debrief)
     return minding_outages(address, payload["hook_event_name"], hook.handle)
 
 

@@ -86,8 +86,8 @@ def _edits_and_runs(call: Call) -> Iterator[_Run | None]:
             yield None
         elif (is_test or _OTHER_CHECKS.match(command)) and _RUNS_NOTHING.isdisjoint(command.split()):
             after = range(place + 1, len(pieces), 2)
-            hidden = any(pieces[it] != "&&" for it in after)
-            yield _Run(is_test, _passed(call, hides_status=hidden, is_last=not after))
+            hidden = call.status_hidden or any(pieces[it] != "&&" for it in after)
+            yield _Run(is_test, _passed(call, hides_status=hidden, is_last=not after and not call.status_hidden))
 
 
 def _without_wrappers(command: str) -> str:

@@ -29,6 +29,8 @@ class Call:
     refused: bool = False
     in_background: bool = False
     """Its result says only that it has started."""
+    status_hidden: bool = False
+    """The host gave no exit status, so `ok` is a guess from the output."""
 
 
 @dataclass

@@ -196,6 +196,15 @@ def test_installing_says_how_to_turn_the_debrief_off_and_follows_the_hosts_folde
     assert [install(), install("--no-debrief")] == [(True, True), (False, False)]
 
 
+def test_installing_for_codex_says_that_it_must_be_trusted(tmp_path):
+    def hook(*arguments):
+        return run_cli("hook", *arguments, "--host", "codex", "--user", home=tmp_path, CODEX_HOME=tmp_path).stdout
+
+    assert "/hooks" in hook("install")
+    assert " hook --host=codex " in (tmp_path / "hooks.json").read_text()
+    assert ("no longer" in hook("uninstall"), json.loads((tmp_path / "hooks.json").read_text())) == (True, {})
+
+
 def test_the_installed_command_runs_from_a_shell(tmp_path):
     run_cli("hook", "install", "--namespace", "it's $HOME", home=tmp_path / "a home")
     [handler] = json.loads(Path(".claude/settings.local.json").read_text())["hooks"]["Stop"][0]["hooks"]

@@ -272,9 +272,13 @@ def test_a_new_context_that_the_service_missed_goes_with_the_next_prompt(session
     assert service.sent("recall")[0]["new_context"]
 
 
-@pytest.mark.parametrize("event", ["Stop", "stop", "UserPromptSubmit", "beforeSubmitPrompt"])
-def test_cursors_payloads_are_left_alone(session, service, tmp_path, event):
-    assert session.fires(event, conversation_id="c", workspace_roots=["/src"], prompt="Fix the cart") is None
+@pytest.mark.parametrize("options", [[], ["--host=codex"]])
+def test_cursors_payloads_are_left_alone(service, tmp_path, options):
+    session = HookedSession(tmp_path, "s-1", *options)
+    given = {"prompt": "Fix the cart", "tool_input": {"command": "ls"}, "transcript_path": None}
+    for event in ("beforeSubmitPrompt", "preToolUse", "postToolUse", "stop", "UserPromptSubmit", "PreToolUse", "Stop"):
+        for mark in ({"conversation_id": "c"}, {"workspace_roots": ["/src"]}, {"cursor_version": "2.4"}):
+            assert session.fires(event, **given, **mark) is None
     assert (service.requests, (tmp_path / "home").exists()) == ([], False)
 
 

@@ -21,8 +21,8 @@ EVENTS = {
 
 
 def needs_handling(payload: Payload) -> bool:
-    """Whether an event calls for any work. Cursor loads Claude Code's settings too, and sends payloads of its own."""
+    """Whether an event calls for any work."""
     event = payload.get("hook_event_name")
-    if event not in EVENTS or not payload.keys().isdisjoint({"cursor_version", "workspace_roots", "conversation_id"}):
+    if event not in EVENTS:
         return False
     return event != "PostToolUse" or not has_content(payload.get("transcript_path"))

@@ -22,6 +22,7 @@ _BOOKKEEPING = re.compile(
     r"(?i)string to replace|old_str|new_str|has not been read|been (?:unexpectedly )?modified since|no changes to make"
     r"|exceeds maximum allowed|user doesn't want to|tool use was rejected|request interrupted|requested permissions"
     r"|sibling tool call|requires approval|permission to use \w+ |hotwash guardrail"
+    r"|apply_patch verification failed|^unsupported call: "
 )
 _TEST_RESULTS = re.compile(
     r"(?m)^[^\w\n]{0,100}(?:\d+ \w+, ){0,9}[1-9]\d* (?:failed|failing)\b|^FAILED \((?:failures|errors)="

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from hotwash.hook.transcript import Entry
-from workers.interfaces.cli.sessions import claude_code
+from workers.interfaces.cli.sessions import claude_code, codex
 from workers.interfaces.cli.sessions.readers import Reader
 
-READERS = (claude_code.READER,)
+READERS = (claude_code.READER, codex.READER)
 
 
 def usual_folders() -> list[Path]:
