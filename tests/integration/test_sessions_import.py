@@ -1,7 +1,9 @@
 """`sessions import`, run in this process against a real API, and what the service makes of an old turn."""
 
 import json
+import shutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -80,9 +82,12 @@ def test_turns_go_in_oldest_first_and_once_and_a_forgotten_one_stays_out(bench, 
 
 
 @on_sqlite
-def test_the_hook_and_the_import_count_each_others_turns_once(bench, imports, tmp_path):
+def test_the_hook_and_the_import_count_each_others_turns_once(bench, imports, tmp_path, monkeypatch):
     hooked = HookedSession(tmp_path / "kept", "s-1", "--agent=coder")
-    hooked.turn(RULE)
+    with monkeypatch.context() as stalled:
+        stalled.setattr("hotwash.hook.reporting.Reporter.flush", lambda *_, **__: None)
+        hooked.turn(RULE)
+    assert counts(imports(hooked.transcript)) == [0, 1, 0, 0]
     bench.work()
     assert counts(imports(hooked.transcript)) == [0, 1, 0, 0]
 
@@ -92,6 +97,16 @@ def test_the_hook_and_the_import_count_each_others_turns_once(bench, imports, tm
     assert counts(imports(other.transcript)) == [1, 0, 0, 0]
     other.fires("Stop", last_assistant_message="Done.")
     assert (bench.count(messages), bench.count(conflicts), bench.get("status")["messages"]["duplicate"]) == (2, 0, 1)
+
+
+@on_sqlite
+def test_a_turn_that_the_first_release_reported_is_not_counted_again(bench, imports, tmp_path):
+    release = Path(__file__).parents[1] / "compatibility" / "releases" / "4eba967"
+    waiting = [json.loads(it.read_bytes()) for it in release.glob("home/outbox/*/*.json")]
+    [reported] = [it for it in waiting if it.get("id") == "turn"]
+    bench.learn(reported)
+    shutil.copy(release / "hook" / "transcript.jsonl", path := tmp_path / f"{reported['session_id']}.jsonl")
+    assert counts(imports(path, "--namespace", reported["namespace"]))[1] == 1
 
 
 @on_sqlite

@@ -10,6 +10,7 @@ from hotwash.hook.claude_code.subagents import Subagents
 from hotwash.hook.debrief import OPENING
 from hotwash.hook.session import Session
 from hotwash.hook.transcript import Entry
+from workers.interfaces.cli.sessions.first_release import FirstReleaseIds
 from workers.interfaces.cli.sessions.readers import PastSession, Reader
 from workers.interfaces.cli.sessions.transcripts import TranscriptFile
 
@@ -35,12 +36,13 @@ class _Scan:
     """Passes on the entries that turns are made of, and notes what they say of the session."""
 
     def __init__(self, file: TranscriptFile) -> None:
-        self._file = file
+        self._file, self.first_release = file, FirstReleaseIds()
         self.name, self.folder = file.path.stem, ""
         self.has_own_messages = self.has_ended = self.was_asked = False
 
     def __iter__(self) -> Iterator[Entry]:
         for entry in self._file.entries():
+            self.first_release.see(entry)
             if entry.get("type") == "attachment":
                 self.was_asked |= OPENING in str(entry.get("attachment"))
                 yield entry
@@ -69,7 +71,7 @@ def _read(file: TranscriptFile, home: Path) -> PastSession | None:
     subagents = Subagents(file.path, {}, {})
     for turn in turns:
         subagents.add_to(turn)
-    hook = Session(home, scan.name)
+    hook, old_ids = Session(home, scan.name), scan.first_release.by_offset(scan.name, file.path.stat().st_size)
     return PastSession(
         name=scan.name,
         folder=hook.state.folder or _starting_folder(scan.folder, file.path.parent.name),
@@ -77,6 +79,7 @@ def _read(file: TranscriptFile, home: Path) -> PastSession | None:
         may_go_on=bool(turns) and (not scan.has_ended or _is_waiting(turns[-1]) or hook.journal.exists()),
         was_asked_for_notes=scan.was_asked or bool(hook.state.questions) or any(it.was_asked for it in turns),
         reported=frozenset(it.goal_id for it in turns if it.prompt_id in hook.state.reported),
+        other_ids={it.goal_id: old_ids.get(it.offset, []) for it in turns},
     )
 
 

@@ -14,14 +14,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from hotwash.config import FILE_NAME, read_identity
 from hotwash.discovery import Address, locate
 from hotwash.errors import HotwashError, ServiceUnavailable
-from hotwash.outbox import Outbox
 from workers.admin.responses import Status
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.sessions.finding import files_in, usual_folders
 from workers.interfaces.cli.sessions.gathering import Gatherer
 from workers.interfaces.cli.sessions.report import LearnedLesson, Report, print_report
 from workers.interfaces.cli.sessions.spool import Spool
-from workers.interfaces.cli.terminal import err, print_json, say, warn
+from workers.interfaces.cli.terminal import err, print_json, say
 from workers.interfaces.cli.waiting import Patience, wait_until_learned
 from workers.lessons.responses import Lesson, LessonStatus
 from workers.wording import counted
@@ -51,7 +50,6 @@ def import_sessions(
     service = Service(namespace)
     _refuse_a_redirection(service.link.address)
     report = Report(language_model=service.get(Status, "status").value.llm.model)
-    _send_what_the_hook_has_waiting(service)
     places = [path] if path else [it for it in usual_folders() if it.is_dir()]
     columns = TextColumn("{task.description:<10}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with tempfile.TemporaryFile() as file, Progress(*columns, console=err, disable=not err.is_terminal) as progress:
@@ -89,16 +87,8 @@ def _refuse_a_redirection(address: Address) -> None:
         )
 
 
-def _send_what_the_hook_has_waiting(service: Service) -> None:
-    """Let the hook's own reports arrive first, as they know which lessons each turn was told."""
-    outbox, sent = Outbox(service.link.address, warn=warn), [True]
-    while sent:
-        sent.clear()
-        outbox.flush(lambda body: sent.append(service.link.api.request("POST", "/v1/events", content=body)))
-
-
 def _count(report: Report, gatherer: Gatherer, spool: Spool) -> None:
-    fates = Counter(fate for goal_id, fate in gatherer.left_out.items() if goal_id not in spool.turns)
+    fates = Counter(gatherer.left_out.values())
     report.forgotten, report.running = fates["forgotten"], fates["running"]
     report.already_here = fates.total() - report.forgotten - report.running
     report.imported, report.sessions = len(spool.turns), len({it.session for it in spool.turns.values()})

@@ -91,7 +91,9 @@ class Gatherer:
         if not turns:
             self.note(path, "empty", "It holds no turn of work.")
             return
-        known = dict.fromkeys(session.reported, "learned") | self._known.fates([it.goal_id for it in turns])
+        known = dict.fromkeys(session.reported, "learned") | self._known.fates({it.goal_id: it.goal_id for it in turns})
+        unknown = (it.goal_id for it in turns if it.goal_id not in known)
+        known |= self._known.fates({other: it for it in unknown for other in session.other_ids.get(it, ())})
         times, last = list(_times(turns, changed_at)), session.turns[-1]
         if session.may_go_on and last is turns[-1] and last.goal_id not in known:
             if abs(datetime.now(UTC) - times[-1]) < timedelta(seconds=HOLD_SECONDS):
@@ -100,7 +102,9 @@ class Gatherer:
             elif any(it.output is None for it in last.calls):
                 last.interrupt()
         self.left_out |= known
-        new = [(turn, at) for turn, at in zip(turns, times, strict=True) if turn.goal_id not in known]
+        for goal_id in known:  # Only one of a turn's copies may show that the hook has reported it.
+            self._spool.turns.pop(goal_id, None)
+        new = [(turn, at) for turn, at in zip(turns, times, strict=True) if turn.goal_id not in self.left_out]
         project = self._project or project_of_past(storable(session.folder), session.remote)
         if new and not project:
             self.note(path, "no project", "It names no folder, so its lessons hold everywhere. --project names one.")

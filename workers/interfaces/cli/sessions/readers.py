@@ -1,7 +1,7 @@
 """What the import needs of each host. A host's reader is a module beside this one, and is listed in `finding.py`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hotwash.hook.transcript import Entry
@@ -27,6 +27,8 @@ class PastSession:
     """The URL of its repository, if the host recorded that. It names the project once the folder is gone."""
     reported: frozenset[str] = frozenset()
     """The goal ids of the turns that the hook has reported under other ids."""
+    other_ids: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By goal id, the ids that an earlier release's hook may have given a turn."""
 
 
 @dataclass(frozen=True)
