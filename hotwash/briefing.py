@@ -32,6 +32,8 @@ class RecallRequest(Lenient):
     """The session has just started or been compacted, so it no longer knows what it was told."""
     debrief: bool = False
     """The query is a user's message, and the answer is to say whether it is worth a note."""
+    host: OptionalName = None
+    """`claude-code` or `codex`: the lessons in the files that it loads are left out. By default, the agent's name."""
     agent: Name = DEFAULT_NAME
     namespace: Name = DEFAULT_NAME
 

@@ -14,6 +14,13 @@ RUNS_TO_AGREE = 2
 """A fix is told unasked, in a briefing or before a call, once so many runs have found it."""
 # With an id, the tag of an assumption's lesson that names its open micro-hypothesis.
 WATCHED_BY = "watched-by:"
+# With a host, and a project unless it is loaded in all, the tag of a lesson in a file that the host loads by itself.
+LOADED_BY = "loaded-by:"
+
+
+def loaded_tag(host: str, project: str | None) -> str:
+    """Return the tag of the lessons that a host has read by itself, in one project or with None in all."""
+    return f"{LOADED_BY}{host}" + (f":{project}" if project else "")
 
 
 def watcher_among(tags: list[str]) -> str | None:
@@ -141,6 +148,7 @@ class LessonStanding(NamedTuple):
     judged_by: str
     last_seen_at: datetime
     tags: list[str]
+    origin_file: str | None
 
     @property
     def awaits_agreement(self) -> bool:

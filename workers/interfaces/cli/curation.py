@@ -17,6 +17,7 @@ from hotwash.config import read_project
 from hotwash.errors import HotwashError
 from hotwash.redaction import redact, redact_json
 from workers.interfaces.cli.answers import list_answer, show_rows
+from workers.interfaces.cli.lesson_files.commands import export_lessons, import_lessons
 from workers.interfaces.cli.lessons import group, lesson_id, print_briefing, print_lessons
 from workers.interfaces.cli.options import Agent, Everywhere, Json, Namespace, Project, Service, SessionId, setting
 from workers.interfaces.cli.running import fetch_models
@@ -29,13 +30,16 @@ _VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold 
 _ACTIONS: dict[LessonAction, str] = {
     "retire": "Stop recalling a lesson. New evidence does not bring it back.",
     "restore": "Make a retired, contested or merged lesson active again.",
-    "approve": "Release a lesson from quarantine, let a contested one stand over its rival, or end a doubt.",
+    "approve": "Release a lesson from quarantine, let it stand over its rival, end a doubt, or mark it for export.",
     "split": "Undo a merge: of this lesson, or of all that were merged into it.",
     "block": "Have `check` answer `block`, not `warn`, for this guardrail.",
     "unblock": "Have `check` only warn of this guardrail.",
     "pin": "Tell a lesson as each session starts, whatever the task.",
     "unpin": "Tell a pinned lesson only where it applies.",
 }
+
+group.command("import")(import_lessons)
+group.command("export")(export_lessons)
 
 
 def check(

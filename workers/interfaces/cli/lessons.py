@@ -67,7 +67,7 @@ def print_briefing(
         say(" " * indent, plain("No lesson applies.", "dim"))
     rows: list[tuple[str | Text, object]] = []
     for lesson in lessons:
-        goals = lesson.source_goals
+        goals = [lesson.origin_file] if lesson.origin_file else lesson.source_goals
         sources = ", ".join(goals[:_SOURCES_SHOWN]) + (", ..." if len(goals) > _SOURCES_SHOWN else "")
         notes = f"When: {lesson.when_to_use}\nWhy: {lesson.why}. From {sources}."
         notes += f"\nProject: {lesson.project}" if lesson.project else ""
@@ -121,7 +121,7 @@ def print_lessons(lessons: Sequence[Lesson]) -> None:
                 first_lines(it.text, 400),
                 it.project and f"in {it.project}",
                 it.pinned and "pinned",
-                it.judged_by == "user" and "from the user",
+                f"from {it.origin_file}" if it.origin_file else it.judged_by == "user" and "from the user",
             ),
         )
         for it in lessons
@@ -162,6 +162,7 @@ def show(
         ("applies to", lesson.applies_to),
         ("tags", ", ".join(lesson.tags) or "none"),
         ("source", f"{lesson.origin} of {lesson.agent}, judged by {lesson.judged_by}"),
+        *([("file", lesson.origin_file)] if lesson.origin_file else []),
         *(("evidence", _evidence_line(it)) for it in lesson.evidence),
     ]
     out.print(pairs(rows, indent=2))

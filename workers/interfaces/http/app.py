@@ -24,6 +24,7 @@ from workers.interfaces.http import (
     goals,
     health,
     hypotheses,
+    lesson_files,
     lessons,
     mcp,
     reflect,
@@ -59,7 +60,7 @@ def create_app(backend: Backend) -> FastAPI:
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
     v1 = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
-    features = (events, lessons, goals, aspirations, sparks, hypotheses, beliefs, claims, reflect, agents)
+    features = (events, lessons, lesson_files, goals, aspirations, sparks, hypotheses, beliefs, claims, reflect, agents)
     for feature in (*features, dead, data, tokens):
         v1.include_router(feature.router)
     app.include_router(v1)

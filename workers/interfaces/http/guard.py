@@ -21,7 +21,7 @@ from workers.interfaces.http.route_table import read_rules, token_needed
 
 # This opens nothing. It is what the tests expect the API's routes to have declared as open.
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
-_MIB_ALLOWED = {"/v1/events": 32, "/v1/beliefs/run": 32, "/v1/import": 64 * 1024, "/mcp": 2}
+_MIB_ALLOWED = {"/v1/events": 32, "/v1/beliefs/run": 32, "/v1/lesson-files": 64, "/v1/import": 64 * 1024, "/mcp": 2}
 
 
 class Guard:

@@ -222,7 +222,7 @@ def _create(change: Change, founders: Sequence[PreparedLesson]) -> dict[str, _En
             "status_reason": waits,
             "status_cause": Cause.RISK if draft.risk else draft.distrust and Cause.DISTRUST,
         }
-        rows.append({**identity, **standing, **_description(founder)})
+        rows.append({**identity, **standing, **description(founder)})
         if waits:
             question = f"{name} is quarantined, as {waits}. `hotwash lessons show {name}` has its text."
             notify(change, "lesson.quarantined", agent=founder.completion.message.agent, subject_id=name, text=question)
@@ -231,7 +231,8 @@ def _create(change: Change, founders: Sequence[PreparedLesson]) -> dict[str, _En
     return {text_key: _Entry(*columns) for text_key, *columns in created}
 
 
-def _description(candidate: PreparedLesson) -> dict[str, Any]:
+def description(candidate: PreparedLesson) -> dict[str, Any]:
+    """Return the columns that describe a lesson, as this candidate gives them."""
     draft, goal = candidate.draft, candidate.completion.message
     return {
         "category": draft.category,
@@ -268,7 +269,7 @@ def _weigh(
         # Otherwise outside text could block any lesson, just by saying it first. None of its other fields stay.
         reason = "an agent reached it in its own work"
         set_status(change, load(change, entry.id), LessonStatus.ACTIVE, cause=Cause.TRUST, reason=reason)
-        amend(change, entry.id, **_description(candidate), outcomes=0, helped=0)
+        amend(change, entry.id, **description(candidate), outcomes=0, helped=0)
         clear_doubts(change, load(change, entry.id))
         entry.status, entry.status_cause = LessonStatus.ACTIVE, Cause.TRUST
         queue_deduplication(change)

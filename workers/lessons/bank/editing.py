@@ -108,10 +108,10 @@ def _reword(change: Change, lesson: LessonRow, new: _Wording, *, reason: str | N
     why = ". ".join(["an operator edited it" + (f": {redact(reason).rstrip('.')}" if reason else ""), *before])
     note_in_history(change, lesson.id, LessonStatus(lesson.status), cause=Cause.OPERATOR, reason=why)
     if new.text != lesson.text:
-        _judge_afresh(change, lesson)
+        judge_afresh(change, lesson)
 
 
-def _judge_afresh(change: Change, lesson: LessonRow) -> None:
+def judge_afresh(change: Change, lesson: LessonRow) -> None:
     """Drop the doubts, the outcomes and the contests that were about a lesson's old words."""
     clear_doubts(change, lesson)
     amend(change, lesson.id, settled=lesson.is_templated, outcomes=0, helped=0)

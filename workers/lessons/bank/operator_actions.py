@@ -116,7 +116,7 @@ def _uphold(change: Change, lesson: LessonRow, why: str) -> None:
 
 
 def _approve(change: Change, lesson: LessonRow, why: str) -> None:
-    """Release a lesson from quarantine, let it win its contradiction, or end the doubt about it."""
+    """Release a lesson from quarantine, let it win its contradiction, or end the doubt about it and vouch for it."""
     waits = lesson.status in (LessonStatus.QUARANTINED, LessonStatus.CONTESTED)
     _require(lesson, waits or lesson.status == LessonStatus.ACTIVE, "only a quarantined or contested one is approved")
     _uphold(change, lesson, why)
@@ -125,6 +125,8 @@ def _approve(change: Change, lesson: LessonRow, why: str) -> None:
         queue_deduplication(change)
     else:
         part_from_rivals(change, lesson)
+        if load(change, lesson.id).status_cause != Cause.OPERATOR:
+            set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
     if lesson.status == LessonStatus.CONTESTED:
         reason = f"an operator chose {lesson.name} over it"
         set_status(

@@ -9,6 +9,7 @@ from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import load_messages
 from workers.judgement.words import digest
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
+from workers.lessons.bank.origins import follow_files
 from workers.lessons.bank.protection import may_restate
 from workers.lessons.extract.drafts import title_of
 from workers.lessons.lifecycle import amend, load, load_all, recount, set_status
@@ -38,6 +39,7 @@ def withdraw_evidence(change: Change, is_theirs: ColumnElement[bool]) -> list[Le
     for lesson in touched:
         if (source := sources_now[lesson.id]) is not None and not lesson.is_thread:  # A thread is reworded as a whole.
             _rest_on(change, lesson, source, is_new_source=source != first_sources[lesson.id])
+    follow_files(change, [it.id for it in touched if it.origin_file and it.id not in bare])
     for lesson_id in sorted(groups - bare.keys()):
         before = load(change, lesson_id)
         recount(change, [lesson_id])

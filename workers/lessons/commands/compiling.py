@@ -75,7 +75,7 @@ class _Reader:
             if not sentence.endswith("?"):
                 self._read_sentence(sentence)
         if not self.drafts:
-            self.drafts = [it for advice in self.advice for it in _implied_by(advice, refused)]
+            self.drafts = [it for advice in self.advice if advice.shapes for it in _implied_by(advice, refused)]
         advised = tuple(dict.fromkeys(chain(*(it.shapes for it in self.advice))))
         matches = tuple(self._match(it, advised) for it in self.drafts)
         needed = chain(*(it.needs + it.instead for it in self.drafts))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, insert, select
 
@@ -39,7 +40,7 @@ class Heard:
         return conversation_key(self.completion)
 
 
-def conversation_key(completion: Stored[GoalCompleted]) -> str:
+def conversation_key(completion: Stored[Any]) -> str:
     """Return a key for a session in a project. A completion that names no session is one by itself."""
     goal = completion.message
     return digest(session_of(goal) or completion.key, project_of(goal) or "")[:32]

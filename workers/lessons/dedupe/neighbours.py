@@ -1,6 +1,7 @@
 """Each lesson's own vector, in memory, to find the lessons nearest to a new one."""
 
 from array import array
+from collections.abc import Iterable
 
 import numpy as np
 from sqlalchemy import Connection, select, union
@@ -64,12 +65,22 @@ class Neighbourhood:
         return self._audiences.setdefault(name, len(self._audiences))
 
     def nearest(
-        self, lesson_id: int, *, audience: str, also: dict[int, str], floor: float, count: int
+        self,
+        lesson_id: int,
+        *,
+        audience: str,
+        also: dict[int, str],
+        floor: float,
+        count: int,
+        apart: Iterable[int] = (),
     ) -> list[tuple[int, float]]:
-        """Return the nearest lessons with this audience and their cosines, among the compared ones and `also`."""
+        """Return the nearest lessons with this audience and their cosines, among the compared ones and `also`.
+
+        Those in `apart` are passed over.
+        """
         among = np.array(self._open_to) == self._audience(audience)
         among[[self._numbers[other] for other, its in also.items() if its == audience]] = True
-        among[self._numbers[lesson_id]] = False
+        among[[self._numbers[it] for it in (lesson_id, *apart) if it in self._numbers]] = False
         cosines = self._vectors.cosines(self._vectors.first_of(self._numbers[lesson_id]), among)
         cosines = standard_cosines(self.fingerprint, cosines)
         close = np.flatnonzero(among & (cosines >= floor))

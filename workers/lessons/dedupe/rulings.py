@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from sqlalchemy import select
 
@@ -14,6 +15,7 @@ from workers.judgement.entailment import entailment_model
 from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
 from workers.lessons.bank.conflicts import decide_conflict
+from workers.lessons.bank.origins import files_of, lessons_in
 from workers.lessons.bank.protection import may_overturn, may_restate
 from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, Pair, PairVerdict
 from workers.lessons.dedupe.neighbours import Neighbourhood
@@ -78,9 +80,12 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
         nearby.catch_up(connection, revisions.latest)
         earlier: dict[int, str] = {}
         found = []
+        # A file's author meant each of its rules, so they are not compared with each other.
+        in_the_same_files = cache(partial(lessons_in, connection, namespace))
         for lesson in new:
+            apart = in_the_same_files(files_of(connection, lesson.id)) if lesson.origin_file else set()
             nearest = nearby.nearest(
-                lesson.id, audience=lesson.audience, also=earlier, floor=NEIGHBOUR_COSINE, count=NEIGHBOURS
+                lesson.id, audience=lesson.audience, also=earlier, floor=NEIGHBOUR_COSINE, count=NEIGHBOURS, apart=apart
             )
             found += [(lesson, other_id, cosine) for other_id, cosine in nearest]
             earlier[lesson.id] = lesson.audience
@@ -133,6 +138,8 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
         # Either may have changed since it was judged.
         new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
         if new.id == other.id or new.status != LessonStatus.ACTIVE or new.audience != other.audience:
+            continue
+        if (files := files_of(change.connection, new.id)) and files & files_of(change.connection, other.id):
             continue
         if not ruling.is_plain:
             is_as_judged = (new.id, other.id) == (ruling.comparison.new_id, ruling.comparison.other_id)

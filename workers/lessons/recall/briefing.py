@@ -71,11 +71,12 @@ def _item(lesson: RecalledLesson, *, is_lean: bool) -> str:
     text, when = _line(lesson.text, len(lesson.text)), lesson.when_to_use
     date = f"{lesson.last_seen_at:%Y-%m-%d}" if lesson.last_seen_at else "an unknown date"
     seen = f", seen {lesson.support} times" if lesson.support > 1 else ""
-    sources = _line(", ".join(lesson.source_goals[:_SOURCES_NAMED]), _MAX_SOURCES_LENGTH)
+    sources = _line(lesson.origin_file or ", ".join(lesson.source_goals[:_SOURCES_NAMED]), _MAX_SOURCES_LENGTH)
+    learned = f"From {sources}," if lesson.origin_file else "Learned"
     project = f" in {_line(lesson.project, _MAX_SOURCES_LENGTH)}" if lesson.project else ""
     details = [
         *([] if is_lean and when.rstrip("…") in text else [f"When: {when}"]),
-        f"Learned {date}{' in this project' if lesson.project else ''}{seen}."
+        f"{learned} {date}{' in this project' if lesson.project else ''}{seen}."
         if is_lean
         else f"Why: {lesson.why}. From {sources}{project}, {date}{seen}.",
         *(

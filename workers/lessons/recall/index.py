@@ -22,10 +22,10 @@ from workers.lessons.recall import ranking
 from workers.lessons.recall.bm25 import Bm25
 from workers.lessons.recall.vectors import PassageVectors, top_k
 from workers.lessons.responses import LessonStatus
-from workers.lessons.rows import LessonStanding
+from workers.lessons.rows import LOADED_BY, LessonStanding, loaded_tag
 from workers.lessons.tables import lessons, passages
 from workers.store.rows import each, select_for
-from workers.store.sql import streamed
+from workers.store.sql import in_pages, streamed
 
 # How far down each ranking is read. Below that, a place adds too little to reach a briefing.
 _DEPTH = 500
@@ -47,6 +47,8 @@ class Asker(NamedTuple):
     agent: str
     project: str | None = None
     category: str | None = None
+    host: str | None = None
+    """The lessons in the files that this program loads by itself are left out."""
 
 
 @dataclass(frozen=True)
@@ -124,12 +126,15 @@ class LessonIndex:
         self._replaced: list[int] = []
         self._edited_at: dict[int, datetime | None] = {}
         self._doubted: set[int] = set()
+        self._loaded: dict[str, set[int]] = defaultdict(set)
+        """The lessons that have each tag of a host."""
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         """Read what has changed up to `revision`, which was read first, so none of that is still uncommitted."""
         changed = select_for(LessonStanding, lessons).where(
             lessons.c.namespace == self._namespace, lessons.c.revision > self.revision
         )
+        imported = []
         for lesson in each(LessonStanding, connection.execute(changed)):
             audience = self._number_of(lesson.agent) if lesson.applies_to == "specific" else _EVERYONE
             number = self._lesson_number(lesson.id)
@@ -147,12 +152,16 @@ class LessonIndex:
             (self._pinned.add if lesson.pinned else self._pinned.discard)(number)
             if lesson.decision is not None:
                 self._decisions[number] = lesson.decision
+            self._note_hosts(number, lesson)
+            imported += [number] if lesson.origin_file and self.revision else []
             self._are_users_rules[number] = _is_a_users_rule(lesson)
             self._are_guardrails[number] = lesson.kind == "guardrail"
             leader = lesson.yields_to if is_merged or lesson.status == LessonStatus.CONTESTED else None
             self._shown_as[number] = number if leader is None else self._lesson_number(leader)
             is_told = lesson.status == LessonStatus.ACTIVE and not lesson.awaits_agreement
             self._audiences[number] = audience if is_told else _NO_ONE
+        if imported:
+            self._drop_deleted_passages(connection, imported)
         text = func.substr(lessons.c.text, 1, _MAX_INDEXED_LENGTH).label("text")
         added = (
             select(*passages.c["id", "lesson_id", "situation", "embedded_by", "vectors"], lessons.c.is_templated, text)
@@ -173,6 +182,22 @@ class LessonIndex:
                 self._vectors.set(numbers, np.stack([unpack(row.vectors) for row in embedded]))
         self._doubted = doubted_in(connection, self._namespace)
         self.revision = revision
+
+    def _note_hosts(self, number: int, lesson: LessonStanding) -> None:
+        """Note which hosts have read a lesson. None has read an operator's new words for it."""
+        for numbers in self._loaded.values():
+            numbers.discard(number)
+        for tag in lesson.tags if lesson.origin_file and not lesson.edited_at else ():
+            if tag.startswith(LOADED_BY):
+                self._loaded[tag].add(number)
+
+    def _drop_deleted_passages(self, connection: Connection, numbers: Sequence[int]) -> None:
+        """Stop searching the old words of lessons whose file has changed."""
+        theirs = set(np.flatnonzero(np.isin(np.array(self._lesson_of_passage), numbers)).tolist())
+        for some in in_pages(self._lessons[it].id for it in numbers):
+            kept = connection.scalars(select(passages.c.id).where(passages.c.lesson_id.in_(some)))
+            theirs -= {self._passage_numbers.get(it) for it in kept}
+        self._replaced += theirs - set(self._replaced)
 
     def _can_read(self, text: str) -> bool:
         return self.fingerprint is not None and can_read(self.fingerprint, text)
@@ -274,6 +299,9 @@ class LessonIndex:
         if asker.project is not None:
             project = np.array(self._projects)
             is_visible &= (project == _EVERYONE) | (project == self._numbers.get(asker.project, _EVERYONE))
+        for tag in {loaded_tag(asker.host, None), loaded_tag(asker.host, asker.project)} if asker.host else ():
+            loaded = self._loaded.get(tag, ())
+            is_visible[[self._shown_as[it] if self._lessons[it].is_merged else it for it in loaded]] = False
         return is_visible
 
     def _match(self, part: QueryPart, is_visible: NDArray[np.bool_], *, by_own_words: bool) -> _Match:

@@ -108,7 +108,8 @@ class Recaller:
         self, request: RecallRequest, parts: Sequence[QueryPart], session: str | None, embedder: Embedder | None
     ) -> tuple[list[Hit], list[Topic]]:
         """Return the pinned lessons that a session has yet to be told, and the topics that apply and are new to it."""
-        asker, known = Asker(request.agent, request.project, request.category), set[int]()
+        asker = Asker(request.agent, request.project, request.category, host=request.host or request.agent)
+        known = set[int]()
         if session:
             with self._store.read() as connection:
                 known = taught_by(connection, session)

@@ -1,0 +1,1 @@
+"""`hotwash lessons import` and `hotwash lessons export`."""

@@ -1,0 +1,202 @@
+"""Bring the bank in line with one file: add its new rules, reword its changed ones, and retire those that left.
+
+What an operator decided about a lesson stands, and so does a lesson that something else supports.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from sqlalchemy import delete, insert, select, update
+
+from workers.delivery.inbox import store_applied
+from workers.delivery.tables import messages
+from workers.delivery.trail import record_decisions
+from workers.judgement.words import digest
+from workers.lessons.bank import deposits
+from workers.lessons.bank.editing import judge_afresh
+from workers.lessons.bank.origins import follow_files
+from workers.lessons.bank.protection import may_restate, retire_or_ask
+from workers.lessons.files.items import Contents, Item
+from workers.lessons.files.matching import pair_up
+from workers.lessons.files.requests import ImportedLesson, Outcome
+from workers.lessons.files.sources import Held, Ready, Source
+from workers.lessons.keys import in_project
+from workers.lessons.lifecycle import amend, load, load_all, note_in_history, recount, set_status
+from workers.lessons.passages import NOT_EMBEDDED, Embedded
+from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import Cause, LessonRow
+from workers.lessons.tables import evidence, lessons, passages
+from workers.store.transactions import Change
+
+_DEPOSITED_AT_ONCE = 200
+_FILE_SAYS_SO, _LEFT_ITS_FILE = "its file gives it that status", "it is no longer in its file"
+_CAUSES = {"active": Cause.TRUST, "retired": Cause.CURATION, "quarantined": Cause.RISK}
+
+
+class Follower:
+    """Applies one file's contents, inside one transaction."""
+
+    def __init__(self, change: Change, source: Source, prepared: Mapping[str, Ready]) -> None:
+        self._change, self._source, self._prepared = change, source, prepared
+        self._connection = change.connection
+
+    def follow(self, contents: Contents) -> list[ImportedLesson]:
+        """Return what became of each rule, in the file's order, and then of those that left it."""
+        before, now = self._source.held(self._connection), contents.items
+        pairs = pair_up([it.item for it in before], now, is_one_note=contents.is_note)
+        results: list[ImportedLesson] = []
+        new, staying, touched = list[Item](), set[int](), set[int]()
+        for place, item in enumerate(now):
+            held = before[pairs[place]] if place in pairs else None
+            if held and self._source.is_as_before(held, item):
+                results.append(self._result(held.lesson_id, "unchanged", item))
+            elif held and (result := self._update(held, self._ready(item))):
+                results.append(result)
+                touched.add(held.lesson_id)
+            else:
+                new.append(item)
+                continue
+            staying.add(pairs[place])
+        # A part that could not be read may be any of the missing rules.
+        may_leave = pairs.values() if contents.errors else range(len(before))
+        leaving = [before[it] for it in may_leave if it not in staying]
+        self._stop_supporting(leaving)
+        for start in range(0, len(new), _DEPOSITED_AT_ONCE):
+            for lesson_id, item in self._add([self._ready(it) for it in new[start : start + _DEPOSITED_AT_ONCE]]):
+                results.append(self._result(lesson_id, "added", item))
+                touched.add(lesson_id)
+        left = [self._let_go(it) for it in leaving if it.lesson_id not in touched]
+        follow_files(self._change, touched | {it.lesson_id for it in leaving})
+        return [*sorted(results, key=lambda it: it.line or 0), *left]
+
+    def _ready(self, item: Item) -> Ready:
+        return self._prepared.get(item.wording) or self._source.prepare(item, None)
+
+    def _add(self, new: Sequence[Ready]) -> Iterator[tuple[int, Item]]:
+        """Bank new rules, and yield the id of each one's lesson."""
+        stored = {store_applied(self._connection, it.envelope): it for it in new}
+        was_edited = lessons.c.learned_as.in_({in_project(it.lesson.text_key, None) for it in new})
+        edited = load_all(
+            self._change, was_edited, lessons.c.namespace == self._change.namespace, ~lessons.c.is_templated
+        )
+        edited_keys = {in_project(str(it.learned_as), it.project): it.text_key for it in edited}
+        candidates = []
+        for message_id, (_, _, lesson) in stored.items():
+            if key := edited_keys.get(lesson.text_key):  # The words that an operator replaced do not return.
+                lesson = replace(lesson, text_key=key, embedded=Embedded(NOT_EMBEDDED, None))
+            candidates.append(replace(lesson, completion=replace(lesson.completion, id=message_id)))
+        record_decisions(self._connection, deposits.deposit(self._change, candidates))
+        theirs = evidence.c.message_id.in_(stored)
+        self._connection.execute(update(evidence).where(theirs).values(supports=True))
+        for message_id, lesson_id in self._connection.execute(
+            select(*evidence.c["message_id", "lesson_id"]).where(theirs)
+        ).all():
+            self._take_standing(lesson_id, stored[message_id], None)
+            yield lesson_id, stored[message_id].item
+
+    def _update(self, held: Held, new: Ready) -> ImportedLesson | None:
+        """Have a lesson follow its changed rule, or return None where the rule needs a lesson of its own."""
+        lesson, is_reworded = load(self._change, held.lesson_id), held.item.wording != new.item.wording
+        is_only_its = self._is_only_this_files(lesson)
+        key = in_project(new.lesson.text_key, lesson.project)  # An operator may have moved it.
+        if held.item.project != new.item.project or (
+            new.lesson.draft.risk and (is_reworded or not lesson.status_cause)
+        ):
+            return None
+        may_follow = is_only_its and not self._is_taken(key, lesson)
+        if is_reworded and not lesson.edited_at and (not may_follow or lesson.status in ("merged", "quarantined")):
+            return None
+        message_id = store_applied(self._connection, new.envelope)
+        self._stop_supporting([held])
+        support = {"lesson_id": lesson.id, "message_id": message_id, "judged_by": new.lesson.draft.judged_by}
+        self._connection.execute(insert(evidence).values(**support, supports=True))
+        if may_follow and not lesson.edited_at:
+            self._reword(lesson, new.lesson, key, message_id)
+        recount(self._change, {lesson.id, lesson.leader_id})
+        self._take_standing(lesson.id, new, held.item)
+        if lesson.edited_at and is_reworded:
+            return self._result(lesson.id, "kept", new.item, "an operator edited it, and those words stand")
+        return self._result(lesson.id, "updated", new.item)
+
+    def _is_taken(self, key: str, lesson: LessonRow) -> bool:
+        same_words = lessons.c.text_key == key, lessons.c.namespace == lesson.namespace, lessons.c.id != lesson.id
+        return bool(load_all(self._change, *same_words))
+
+    def _is_only_this_files(self, lesson: LessonRow) -> bool:
+        """Whether no other file and no goal has taught a lesson, in these words or in others."""
+        group = (lessons.c.id == lesson.id) | ((lessons.c.yields_to == lesson.id) & (lessons.c.status == "merged"))
+        sources = select(messages.c.id).select_from(lessons.join(evidence).join(messages)).where(group)
+        return self._connection.scalar(sources.where(messages.c.subject != self._source.goal_id).limit(1)) is None
+
+    def _reword(self, lesson: LessonRow, new: deposits.PreparedLesson, key: str, message_id: int) -> None:
+        change, draft = self._change, new.draft
+        kept = ("agent", "project", "first_seen_at", "last_seen_at")
+        words = {name: it for name, it in deposits.description(new).items() if name not in kept}
+        amend(change, lesson.id, **words, text_key=key, kind="guardrail" if lesson.blocking else draft.kind)
+        if (draft.text, draft.when_to_use) == (lesson.text, lesson.when_to_use):
+            return
+        was = f'It said "{lesson.text}"' if draft.text != lesson.text else f'It applied to "{lesson.when_to_use}"'
+        note_in_history(
+            change, lesson.id, LessonStatus(lesson.status), cause=Cause.TRUST, reason=f"its file changed. {was}"
+        )
+        self._connection.execute(delete(passages).filter_by(lesson_id=lesson.id))
+        where = {"namespace": change.namespace, "lesson_id": lesson.id, "message_id": message_id}
+        situation = {"digest": digest(new.situation), "situation": new.situation, **new.embedded._asdict()}
+        self._connection.execute(insert(passages).values(**where, **situation, revision=change.revision))
+        if new.embedded.vectors is None:
+            deposits.queue_embedding(change)
+        if key != lesson.text_key:
+            judge_afresh(change, lesson)
+
+    def _take_standing(self, lesson_id: int, new: Ready, before: Item | None) -> None:
+        """Give a lesson the status and the pin that its file gives it, where the file has changed them."""
+        item, lesson, risk = new.item, load(self._change, lesson_id), new.lesson.draft.risk
+        wanted = "quarantined" if risk and item.status == "active" else item.status
+        is_news = before is None or before.status != item.status
+        is_the_files_to_set = lesson.status_reason == _FILE_SAYS_SO or (
+            lesson.status == "active" and may_restate(lesson)
+        )
+        was_revived = bool(risk) and lesson.status_cause == Cause.TRUST
+        if (
+            is_news
+            and wanted != lesson.status
+            and is_the_files_to_set
+            and (was_revived or self._is_only_this_files(lesson))
+        ):
+            set_status(self._change, lesson, LessonStatus(wanted), cause=_CAUSES[wanted], reason=risk or _FILE_SAYS_SO)
+            deposits.queue_deduplication(self._change)
+        if item.pinned != bool(before and before.pinned) and not risk:
+            amend(self._change, lesson.id, pinned=item.pinned)
+
+    def _stop_supporting(self, leaving: Sequence[Held]) -> None:
+        for held in leaving:
+            self._connection.execute(update(evidence).filter_by(message_id=held.message_id).values(supports=False))
+
+    def _let_go(self, held: Held) -> ImportedLesson:
+        """Retire the lesson of a rule that left the file, unless something else stands behind it."""
+        change = self._change
+        lesson = load(change, held.lesson_id)
+        recount(change, {lesson.id, lesson.leader_id})
+        if held.item.pinned and self._is_only_this_files(lesson):
+            amend(change, lesson.id, pinned=False)
+        lesson = load(change, lesson.id)
+        its_support = select(evidence.c.message_id).filter_by(lesson_id=lesson.id, supports=True).limit(1)
+        if lesson.support or self._connection.scalar(its_support):
+            return self._result(lesson.id, "kept", None, "it left the file, but another file or a goal supports it")
+        if lesson.status == LessonStatus.RETIRED:
+            return self._result(lesson.id, "retired", None)
+        if may_restate(lesson):
+            set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.UNSUPPORTED, reason=_LEFT_ITS_FILE)
+            return self._result(lesson.id, "retired", None)
+        retire_or_ask(change, lesson, cause=Cause.UNSUPPORTED, reason=_LEFT_ITS_FILE)
+        return self._result(lesson.id, "kept", None, "it left the file, but an operator stands behind it")
+
+    def _result(self, lesson_id: int, outcome: Outcome, item: Item | None, note: str | None = None) -> ImportedLesson:
+        lesson = load(self._change, lesson_id)
+        if note is None and lesson.status != LessonStatus.ACTIVE and outcome != "retired":
+            note = f"it is {lesson.status}, as {lesson.status_reason}"
+        words = {"text": lesson.text, "when_to_use": lesson.when_to_use, "status": lesson.status}
+        line, old_id = (item.line, item.old_id) if item else (None, None)
+        return ImportedLesson(
+            id=lesson.name, outcome=outcome, **words, file=self._source.path, line=line, old_id=old_id, note=note
+        )

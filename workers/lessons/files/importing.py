@@ -1,0 +1,66 @@
+"""Import files of lessons. Each file is one transaction, and importing it again changes nothing."""
+
+from collections import Counter
+from contextlib import suppress
+
+from hotwash.redaction import redact
+from workers.delivery.backend import Backend
+from workers.delivery.wake import wake_dispatch
+from workers.judgement.embeddings import embedding_model
+from workers.lessons.files.following import Follower
+from workers.lessons.files.items import Contents, Remark
+from workers.lessons.files.reading import read_file
+from workers.lessons.files.requests import GivenFile, ImportedLesson, ImportReport, ImportRequest, Place
+from workers.lessons.files.sources import MAX_PATH_LENGTH, Ready, Source, not_sent
+
+# So many can be recalled by meaning as soon as the import answers. A job embeds the others.
+_EMBEDDED_AT_ONCE = 200
+_MAX_WARNINGS = 20
+
+
+class _RollBack(Exception):
+    """Ends a dry run's transaction."""
+
+
+def import_files(backend: Backend, namespace: str, request: ImportRequest) -> ImportReport:
+    """Bring the bank in line with these files, and report on each rule."""
+    report = ImportReport(project=request.place)
+    for file in {it.path: it for it in request.files}.values():
+        source = Source.of(namespace, request, file)
+        contents = _contents(source, file)
+        report.skipped += [Place(file=source.path, line=line, reason=redact(why)) for line, why in contents.skipped]
+        report.rejected += [Place(file=source.path, line=line, reason=redact(why)) for line, why in contents.errors]
+        report.warnings += [f"{source.path}: {it}" for it in contents.warnings]
+        room = 0 if request.dry_run else _EMBEDDED_AT_ONCE - sum(it.outcome != "unchanged" for it in report.lessons)
+        report.lessons += _apply(backend, source, contents, room=room)
+    with backend.store.read() as connection:
+        report.not_sent = not_sent(connection, namespace, request)
+    wake_dispatch(backend.redis)
+    counts: Counter[str] = Counter(it.outcome for it in report.lessons)
+    return report.model_copy(update={**counts, "warnings": report.warnings[:_MAX_WARNINGS]})
+
+
+def _contents(source: Source, file: GivenFile) -> Contents:
+    if len(source.path) > MAX_PATH_LENGTH:
+        return Contents(errors=[Remark(1, f"its path has over {MAX_PATH_LENGTH} characters, which is the limit")])
+    request = source.request
+    is_placed = bool(request.project or request.everywhere)
+    return read_file(source.path, file.text, is_in_a_folder=request.folder is not None, ignore_projects=is_placed)
+
+
+def _apply(backend: Backend, source: Source, contents: Contents, *, room: int) -> list[ImportedLesson]:
+    """Prepare what has changed outside the transaction, embedding up to `room` rules, and then store it."""
+    with backend.store.read() as connection:
+        held = {it.item.wording: it for it in source.held(connection)}
+    if not held and not contents.items:
+        return []
+    embedder = embedding_model(backend.settings.embedding_model).get() if room > 0 else None
+    prepared: dict[str, Ready] = {}
+    for item in contents.items:
+        if not ((before := held.get(item.wording)) and source.is_as_before(before, item)):
+            prepared[item.wording] = source.prepare(item, embedder if len(prepared) < room else None)
+    with suppress(_RollBack), backend.store.change(source.namespace) as change:
+        results = Follower(change, source, prepared).follow(contents)
+        if source.request.dry_run:
+            raise _RollBack
+    return results
