@@ -31,14 +31,16 @@ class Checked(NamedTuple):
 class Adviser:
     """Recalls and checks for one session. Each method raises a `HotwashError` where the service does not answer."""
 
-    def __init__(self, connection: Connection, who: dict[str, str], session: Session) -> None:
+    def __init__(self, connection: Connection, who: dict[str, str], session: Session, host: str) -> None:
         self._connection, self._who, self._session = connection, who, session
+        self._host = host
 
     def recall(self, typed: str = "", *, debrief: bool = False) -> Recalled:
         """Recall for what the user typed, or with no text for a context that has just begun."""
         state = self._session.state
         wanted = {"query": both_ends(typed, _MAX_QUERY_LENGTH), "new_context": state.new_context, "debrief": debrief}
-        briefing = self._post("/v1/recall", limit=_LESSONS_AT_ONCE, **{name: it for name, it in wanted.items() if it})
+        asked = {name: it for name, it in wanted.items() if it}
+        briefing = self._post("/v1/recall", limit=_LESSONS_AT_ONCE, host=self._host, **asked)
         state.new_context = False
         return Recalled(briefing["briefing_id"], briefing["markdown"], debrief and bool(briefing.get("debrief")))
 

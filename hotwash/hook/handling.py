@@ -31,6 +31,8 @@ class Hook(ABC):
 
     events: ClassVar[Mapping[str, str]]
     """The method for each of the host's events."""
+    host: ClassVar[str]
+    """The host's name, by which a briefing leaves out the files that it loads."""
 
     def __init__(
         self, address: Address, who: dict[str, str], payload: Payload, *, seconds: float, debrief: bool
@@ -39,7 +41,7 @@ class Hook(ABC):
         self._debrief = debrief
         self._session = Session(address.home, str(payload.get("session_id") or "unknown"))
         self._state, self._connection = self._session.state, Connection(address, seconds=seconds)
-        self._adviser = Adviser(self._connection, who, self._session)
+        self._adviser = Adviser(self._connection, who, self._session, self.host)
         if folder := self._project_folder():
             self._state.folder = folder
         elif not self._state.folder:

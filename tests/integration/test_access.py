@@ -132,7 +132,7 @@ def test_an_agents_token_works_in_its_namespace_and_makes_no_decisions(bench):
         if bench.http.request(method, concrete(path), json={}, headers=agent).status_code == 403
     }
     assert {path.split("/")[2] for path in refused} == {
-        *("lessons", "proposals", "answers", "sparks", "agents", "beliefs", "dead", "goals"),
+        *("lessons", "lesson-files", "proposals", "answers", "sparks", "agents", "beliefs", "dead", "goals"),
         *("export", "import", "forget", "tokens"),
     }
 

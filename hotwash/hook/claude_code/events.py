@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hotwash.hook.claude_code import EVENTS, Payload
 from hotwash.hook.connection import warn
 from hotwash.hook.handling import Hook
+from hotwash.hook.hosts import CLAUDE_CODE
 from hotwash.hook.transcript import has_content
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 class ClaudeCodeHook(Hook):
     """Handles one of Claude Code's events."""
 
-    events = EVENTS
+    events, host = EVENTS, CLAUDE_CODE.name
 
     def on_prompt(self) -> Payload | None:
         """Report a turn that was interrupted, and brief the agent on what the user typed."""

@@ -9,6 +9,7 @@ from hotwash.hook.codex import EVENTS, Payload
 from hotwash.hook.codex.tail import as_object, session_facts, turn_start
 from hotwash.hook.connection import warn
 from hotwash.hook.handling import Hook
+from hotwash.hook.hosts import CODEX
 from hotwash.hook.transcript import has_content
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 class CodexHook(Hook):
     """Handles one of Codex's events."""
 
-    events = EVENTS
+    events, host = EVENTS, CODEX.name
 
     def on_prompt(self) -> Payload | None:
         """Report a turn that the model's API ended, and brief the agent on what the user typed."""

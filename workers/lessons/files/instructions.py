@@ -22,6 +22,9 @@ _ON_RULES = re.compile(
     r"(?i)\b(?:rules?|conventions?|guidelines?|style|standards?|principles|practices|policy|invariants)\b"
 )
 _DESCRIBES = re.compile(r"(?i)\b(?:structure|layout|overview|architecture|stack|resources|references|links|contents)\b")
+_ON_WORK_TO_DO = re.compile(
+    r"(?i)\W*(?:to-?dos?(?: list)?|roadmap|backlog|next steps|future \w+|planned \w+|changelog|recent changes)\W*"
+)
 _ON_COMMANDS = re.compile(r"(?i)\b(?:commands?|scripts|build\w*|test\w*|lint\w*|format\w*|setup|develop\w*|running)\b")
 _NAMES_A_COMMAND = re.compile(r"(?:^|: )`[\w./-]+ [^`]+`")
 _LEADS_TO_AN_EXAMPLE = re.compile(
@@ -70,7 +73,9 @@ def read_instructions(text: str, *, first_line: int = 1, scope: str | None = Non
     """Return a file's rules. `scope` names the part of the project that all of them are about."""
     contents = Contents()
     for piece in pieces_of(text, first_line=first_line):
-        if piece.is_rule:
+        if any(map(_ON_WORK_TO_DO.fullmatch, piece.headings)):
+            contents.skipped.append(Remark(piece.line, "it is a task or a change, and no standing rule"))
+        elif piece.is_rule:
             subjects = [it for it in piece.headings if _names_a_subject(it)][-2:]
             when = ": ".join(labels.undecorated(it).rstrip(":") for it in subjects)
             rule = f"In {scope}: {piece.text}" if scope else piece.text

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from workers.lessons.extract.extraction import is_prescriptive
 
 _VERBS = """
-abort access add adjust aim allow alter amend annotate answer apply ask assert assume avoid batch break build bump
-bypass cache call cast catch centralize change check checkout choose clean clone close collapse combine comment commit
-compare configure consider consolidate consult continue convert copy cover create declare define delete deploy
-describe disable discuss do document download drive drop dump duplicate echo edit emit enable encrypt end ensure
-escape exclude execute explain export expose extend extract favor favour fetch fix focus follow force force-push
-format forward gate generate give group guess handle hard-code hardcode hash hide ignore implement import include
-inform inherit inject inline install introduce invent isolate keep kill leak leave let limit link lint lock log look
-maintain make map mark match mention merge minimize mix mock modify monkeypatch move mutate name nest notify omit open
-order organize override overwrite panic parse pass paste patch pin place plan post prefer prefix preserve print
-prioritize proceed propose publish pull push put raise read rebase refactor refer regenerate register reject release
-rely remember remove rename render repeat replace report request reset respect respond restart retry return reuse
-revert review rewrite rotate route run sanitize save schedule search send separate set share ship show simplify skip
-sleep sort speak specify split squash stage standardize start stash stick stop store subclass suppress surface swallow
-tag take tell test think throw touch treat truncate trust try unlock unwrap update upgrade upload use validate verify
-wait wipe wrap write
+abort access add adjust aim allow alter amend annotate answer apply ask assert assume avoid batch begin break build
+bump bypass cache call cast catch centralize change check checkout choose claim clean clone close collapse combine
+comment commit compare configure consider consolidate consult continue convert copy cover create declare define delete
+deploy describe disable discuss do document download drive drop dump duplicate echo edit emit enable encrypt end
+ensure escape exclude execute explain export expose extend extract favor favour fetch fix focus follow force
+force-push format forward gate generate give group guess handle hard-code hardcode hash hide ignore implement imply
+import include inform inherit inject inline install introduce invent isolate keep kill leak leave let limit link lint
+lock log look maintain make map mark match memoize mention merge minimize mix mock modify monkeypatch move mutate name
+nest notify omit open order organize override overwrite panic parse pass paste patch pin place plan post prefer prefix
+preserve print prioritize proceed promote propose publish pull push put raise read rebase refactor refer regenerate
+register reject release rely remember remove rename render repeat replace report request require reset respect respond
+restart retry return reuse revert review rewrite rotate route run sacrifice sanitize save schedule search send
+separate set share ship show simplify skip sleep sort speak specify split squash stage standardize start stash stick
+stop store subclass suppress surface swallow tag take tell test think throw touch treat truncate trust try unlock
+unwrap update upgrade upload use validate verify wait wipe wrap write
 """
 _VERB = f"(?:{'|'.join(_VERBS.split())})"
 # Many of these are nouns too, as in "Build output is ...".
@@ -87,9 +87,14 @@ _NOT_ENGLISH = re.compile(
 )
 _POINTS_BELOW = re.compile(r"(?i) (?:any of )?(?:these|the following)(?: \w+)?$")
 _IS_NEGATIVE = re.compile(
-    r"(?i)(?:(?:you |we |please )?(?:must |should )?(?:never|not|no|don't|dont|do not)|avoid)\b(?!-)"
+    r"(?i)(?:(?:you |we |please )?(?:must |should )?(?:never|not|no|don't|dont|do not)|avoid|refrain"
+    rf"|{_FORBIDDING_ABROAD})\b(?!-)"
 )
 _TURNS_AROUND = re.compile(r"(?i)(?:instead|always|prefer|exception|except|unless)\b|[^.;,:(—–]* instead\.?$")
+_STATES_A_BAN = re.compile(
+    r"(?i)[^.;:,(—–]{1,80} (?:(?:must|should|may) (?:not|never)|(?:is|are) (?:forbidden|banned))\b"
+)
+_OPENING_CONDITION = re.compile(r"(?i)(?:in|on|for|when|if|before|after|during|while) [^,.]{1,80}, ")
 _OWN_LABEL = re.compile(r"([^:`]{2,30}): (?=\S)")
 
 
@@ -159,7 +164,7 @@ def is_whole_rule(heading: str) -> bool:
 def has_its_own_sign(text: str) -> bool:
     """Whether a text says for itself that it is to be done or not, whatever stands above it."""
     plain = text.replace("’", "'")
-    return bool(_IS_NEGATIVE.match(plain) or _TURNS_AROUND.match(plain))
+    return bool(_IS_NEGATIVE.match(plain) or _TURNS_AROUND.match(plain) or _STATES_A_BAN.match(plain))
 
 
 def points_below(text: str) -> bool:
@@ -190,7 +195,8 @@ def qualifies(label: str) -> bool:
 
 def makes_rules(label: str) -> bool:
     """Whether even a bare name under this label is a rule."""
-    return forbids(label) or asks(label) or (bool(_CONDEMNS.search(_words(label))) and not says_nothing(label))
+    is_a_checklist = _words(label).startswith(("before ", "after "))
+    return is_sign(label) or is_a_checklist or (bool(_CONDEMNS.search(_words(label))) and not says_nothing(label))
 
 
 def parts_of(label: str) -> tuple[str, ...]:
@@ -256,7 +262,11 @@ def _forbidden(label: str, item: str) -> str:
     is_mild = not re.search("never|forbid|prohib|banned|allowed|must", _words(label))
     if _COMMANDS.match(item):
         return ("Don't " if is_mild else "Never ") + _lowered(item)
-    if item.startswith("`"):
+    if (condition := _OPENING_CONDITION.match(item)) and _IS_NEGATIVE.match(item[condition.end() :]):
+        return item
+    if condition and _COMMANDS.match(rest := item[condition.end() :]):
+        return condition[0] + _lowered(_forbidden(label, rest))
+    if item.startswith("`") and not re.match(r"`[^`]+` (?:is|are|was|has|\w+s)\b", item):
         return f"Avoid {item}" if is_mild else f"Never use {item}"
     if re.match(r"[A-Za-z][a-z-]+ing ", item) and not re.match(rf"\w+{_AS_A_NOUN}", item):
         return f"Avoid {_lowered(item)}"

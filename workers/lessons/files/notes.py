@@ -11,6 +11,7 @@ from hotwash.errors import HotwashError
 from hotwash.fields import DEFAULT_CATEGORY, MAX_NAME_LENGTH, Category, fold
 from workers.lessons.files.instructions import Piece, pieces_of
 from workers.lessons.files.items import Contents, Item, ItemStatus, Remark
+from workers.lessons.files.labels import is_rule, is_sign, undecorated
 from workers.lessons.files.records import as_occasion, status_meant
 
 _FRONT_MATTER = re.compile(
@@ -119,5 +120,8 @@ def _guidance(pieces: Sequence[Piece], title: str | None) -> str:
     texts: list[str] = []
     for piece in chosen:
         if sum(map(len, texts)) < _ENOUGH:
-            texts.append(piece.text)
+            # Within the guidance, a subheading is often the advice itself.
+            heading = undecorated(piece.headings[-1]) if len(piece.headings) > 1 else ""
+            is_news = is_rule(heading) and not is_sign(heading) and heading not in "\n".join([*texts, piece.text])
+            texts.append(f"{heading}: {piece.text}" if is_news else piece.text)
     return "\n".join(texts)
