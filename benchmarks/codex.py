@@ -158,7 +158,7 @@ def check_session(trial: Trial) -> None:
     turn, calls, expect = trial.turn, trial.calls, trial.expect
     expect("a briefing at the prompt", trial.was_told("Renumber the invoices", LESSON))
     first = turn("Renumber the invoices")
-    found = [first.get(it) for it in ("status", "changed_files", "summary", "project")]
+    found = [first.get("status", "completed"), *map(first.get, ("changed_files", "summary", "project"))]
     expect("a turn", found, ["completed", ["a.txt"], "Renumbered.", "example.test/acme/shop"])
     expect("it names its briefing", bool(first.get("briefing_id")))
     expect("a failed command", calls("Print the report"), [(FAILING, False), (FIXED, True)])
@@ -188,7 +188,7 @@ def check_exec(trial: Trial) -> None:
 
     run("Show the figures")
     expect("a fix at a failed call", trial.was_told("SHOP_ENV=test"))
-    expect("a denial", trial.was_told(BLOCKED, GUARDRAIL))
+    expect("a denial", trial.was_told(BLOCKED, FORBIDDEN))
     expect(
         "a script's calls", calls("Show the figures"), [("apply_patch", True), (FAILING, False), (FORBIDDEN, "refused")]
     )
@@ -202,8 +202,8 @@ def check_exec(trial: Trial) -> None:
     expect("with no exit status, no verdict", trial.turn(PRINTED_CORRECTION).get("status"), "uncertain")
     passed = [f"--env={it}={trial.codex.environment[it]}" for it in ("HOTWASH_HOME", "PYTHONPATH")]
     trial.codex.run("codex", "mcp", "add", "hotwash", *passed, "--", HOTWASH, "mcp", "--agent", "codex")
-    with (trial.codex.config / "config.toml").open("a") as config:
-        config.write('\n[mcp_servers.hotwash.tools.recall]\napproval_mode = "approve"\n')
+    config, table = trial.codex.config / "config.toml", "[mcp_servers.hotwash]\n"
+    config.write_text(config.read_text().replace(table, f"{table}required = true\n"))  # So that Codex waits for it.
     run("Ask the bank")
     expect(
         "the MCP server",

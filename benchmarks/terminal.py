@@ -53,6 +53,7 @@ class Terminal:
         """Type a line."""
         time.sleep(0.5)
         self._tmux("send-keys", "-l", text)
+        self.wait_for(text[-20:])  # On a busy machine, Enter would else be read with the text.
         self.press("Enter")
 
     def _tmux(self, *arguments: str) -> str:

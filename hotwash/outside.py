@@ -2,7 +2,7 @@
 
 import re
 
-_WEB_TOOL = re.compile(r"(?i)web_?(?:fetch|search)|mcp__(?!hotwash__|ide__).*|ReadMcpResourceTool")
+_WEB_TOOL = re.compile(r"(?i)web_?(?:fetch|search)|mcp__(?!hotwash__|ide__).*|ReadMcpResourceTool|read_mcp_resource")
 _FETCHER = re.compile(
     r"(?:^|[\s;&|(`/])(?:curl|wget|xh|lynx|w3m|gh (?:api|search|(?:issue|pr|gist|release) (?:view|list|diff)))"
     r"\s([^;&|\n]*)"

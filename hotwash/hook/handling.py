@@ -78,6 +78,10 @@ class Hook(ABC):
         return self._output(permissionDecision="deny", permissionDecisionReason=checked.text)
 
     @abstractmethod
+    def is_a_script(self) -> bool:
+        """Whether a program runs the session, so that nobody may see a message."""
+
+    @abstractmethod
     def _note_call(self, *, error: str | None = None) -> None:
         """Note the event's call, where no transcript has it."""
 

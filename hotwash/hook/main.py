@@ -46,7 +46,7 @@ def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
     who: dict[str, str] = {name: str(settings[name]) for name in ("namespace", "agent") if name in settings}
     debrief = "--debrief" in arguments and "--no-debrief" not in arguments
     hook = host.hook(address := locate(), who, payload, seconds=seconds, debrief=debrief)
-    return minding_outages(address, payload["hook_event_name"], hook.handle)
+    return minding_outages(address, payload["hook_event_name"], hook.handle, hook.is_a_script)
 
 
 def _options(arguments: Sequence[str]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """What the hook does when the service is down: start it if the user has asked for that, and tell the user once."""
 
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -29,21 +28,23 @@ def end_outages(home: Path) -> None:
             path.unlink()
 
 
-def minding_outages(address: Address, event: str, handle: Callable[[], Output]) -> Output:
+def minding_outages(
+    address: Address, event: str, handle: Callable[[], Output], is_a_script: Callable[[], bool]
+) -> Output:
     """Handle an event. If the service is down, start it where that is allowed, and add a message for the user."""
     try:
         output = handle()
     except ServiceUnavailable as error:
-        if not (message := _attend(address, event)):
+        if not (message := _attend(address, event, is_a_script)):
             raise
         warn(str(error))
         return {"systemMessage": message}
-    if message := _attend(address, event):
+    if message := _attend(address, event, is_a_script):
         return (output or {}) | {"systemMessage": message}
     return output
 
 
-def _attend(address: Address, event: str) -> str:
+def _attend(address: Address, event: str, is_a_script: Callable[[], bool]) -> str:
     outage = Outage(address)
     if not outage.forget("down") or event == "SessionEnd":
         return ""
@@ -56,8 +57,7 @@ def _attend(address: Address, event: str) -> str:
     if event not in _SHOWN_EVENTS or outage.has("told"):
         return ""
     # Nobody may read what a script's session prints, so that does not count as telling the user.
-    is_a_script = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    return f"{news} {_MEANWHILE}" if outage.note("printed" if is_a_script else "told") else ""
+    return f"{news} {_MEANWHILE}" if outage.note("printed" if is_a_script() else "told") else ""
 
 
 def _revive(home: Path) -> str:

@@ -38,6 +38,7 @@ from workers.interfaces.cli.sessions.transcripts import TranscriptFile
 
 NOTE = "Note for later: Build before the tests, as they read its output.\nApplies when: testing"
 BLOCK = {"verdict": "block", "guardrails": [{"id": "guard-1", "text": "Never push."}]}
+POST = Connection.post
 PATCHED = "Exit code: 0\nWall time: 0.1 seconds\nOutput:\nSuccess."
 
 
@@ -186,6 +187,15 @@ def test_a_turn_waits_while_the_service_is_down(session, service, monkeypatch):
         session.stops()
     session.turn("Mend the tax")
     assert service.goals("title") == [("Fix the cart",), ("Mend the tax",)]
+
+
+def test_a_scripts_session_does_not_use_up_the_news_of_an_outage(session, monkeypatch):
+    monkeypatch.setattr(Connection, "post", POST)
+    for trigger in ("exec", "user"):
+        session.writes(started(new_id(), turn_attribution={"turn_trigger": trigger}))
+        assert list(session.fires("SessionStart")) == ["systemMessage"]
+    with pytest.raises(ServiceUnavailable):
+        session.fires("SessionStart")
 
 
 @pytest.mark.parametrize("trigger", ["user", "exec"])

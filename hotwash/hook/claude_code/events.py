@@ -94,6 +94,10 @@ class ClaudeCodeHook(Hook):
         self._progress().report_all(cut_short=True)
         self._send(seconds=self._seconds / 2)
 
+    def is_a_script(self) -> bool:
+        """Whether this is print mode or an SDK."""
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+
     def _progress(self, reply: str = "") -> "Progress":
         from hotwash.hook.claude_code.progress import Progress
 

@@ -13,7 +13,7 @@ from hotwash.hook.transcript import Entry
 from hotwash.hook.turns import Call
 
 _SHELL_TOOLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "local_shell", "container.exec"})
-_PATCH_IN_A_SHELL = re.compile(r"\s*+(?:cd \S++ && )?apply_?patch\b")
+_PATCH_IN_A_SHELL = re.compile(r"\s{0,20}(?:cd \S{1,500} && )?apply_?patch\b")
 _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)")
 # What Codex writes above a command's own output.
 _HEADER = re.compile(
@@ -24,7 +24,7 @@ _EXIT_CODE = re.compile(r"(?:Exit code:|exited with code) (-?\d{1,10})")
 _PROCESS = re.compile(r"running with session ID (\d+)")
 _NEVER_RAN = re.compile(
     r"(?:Command|Tool call) blocked by PreToolUse hook|(?:exec command|patch) rejected|approval policy is "
-    r"|\w+ failed.{0,2000}?\bRejected\(|user (?:rejected|cancelled) MCP"
+    r"|\w{1,40} failed.{0,500}?\bRejected\(|user (?:rejected|cancelled) MCP"
 )
 _ABORTED = re.compile(r"(?:Wall time: .{0,30}\n)?aborted(?: by user.{0,30})?$")
 _HOST_ERROR = re.compile(r"unsupported call: |failed to parse function arguments|tool call error")

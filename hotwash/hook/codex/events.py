@@ -75,6 +75,10 @@ class CodexHook(Hook):
         self._progress().report_all()
         self._send(seconds=self._seconds / 2)
 
+    def is_a_script(self) -> bool:
+        """Whether this is `codex exec` or an SDK."""
+        return not self._a_person_reads_the_reply()
+
     @property
     def _rollout(self) -> str:
         return str(self._payload.get("transcript_path") or "")
