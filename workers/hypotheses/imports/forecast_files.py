@@ -12,6 +12,7 @@ from hotwash.fields import fold
 from hotwash.json_input import MAX_MESSAGE_BYTES, MAX_MESSAGES_IN_A_REQUEST
 from workers.hypotheses.imports.csv_rows import read_rows
 from workers.hypotheses.imports.forecast_rows import content_id, names_of, read_forecast
+from workers.hypotheses.imports.site_exports import CHANCE_COLUMNS, CLAIM_COLUMNS, DATE_COLUMNS, in_our_fields
 
 # What is left for forecasts, once the commas between them are allowed for.
 MAX_REQUEST_BYTES = MAX_MESSAGE_BYTES - 4 * MAX_MESSAGES_IN_A_REQUEST
@@ -32,11 +33,12 @@ def read_forecast_file(
     """
     rows = read_rows(
         data,
-        required=[names_of("claim"), names_of("confidence")],
-        numbers=names_of("confidence", "impact"),
-        dates=names_of(*_DATES),
+        required=[[*names_of("claim"), *CLAIM_COLUMNS], [*names_of("confidence"), *CHANCE_COLUMNS]],
+        numbers=[*names_of("confidence", "impact"), *CHANCE_COLUMNS],
+        dates=[*names_of(*_DATES), *DATE_COLUMNS],
         warn=lambda text: warnings.update([text]),
     )
+    rows = in_our_fields(rows, warn=lambda text: warnings.update([text]))
     _restore_whole_ids([row.fields for row in rows if isinstance(row.fields, dict)])
     has_percentages = any(_WHOLE_PERCENT.fullmatch(_confidence(row.fields)) for row in rows)
     dated, rejected, alike = [], [], Counter[str]()

@@ -13,7 +13,7 @@ from hotwash.hypotheses import Outcome
 from hotwash.json_input import plain_json
 from hotwash.messages import HypothesisFormed
 from hotwash.redaction import redact_json
-from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, EXPIRED, UNRESOLVABLE
+from workers.hypotheses.rules.stages import CONFIRMED, CORRECTED, EXPIRED, SCORED, UNRESOLVABLE
 from workers.judgement.words import digest
 
 _OUTCOMES = {
@@ -23,6 +23,8 @@ _OUTCOMES = {
     "expired": EXPIRED,
     "unresolvable": UNRESOLVABLE,
 }
+_POSITIONS, _ANSWERS = ("position", "predicted", "ourhypothesis"), ("actual", "actualoutcome")
+_SIDE = re.compile(r"(?i)\s*(yes|no|true|false)\s*(?:$|[,.:;(\u2014\u2013]|-\s)")
 _NEGATIVE = re.compile(r"\s*-\d")
 
 
@@ -37,7 +39,9 @@ class Forecast(HypothesisFormed):
     _other_names: ClassVar = {
         **HypothesisFormed._other_names,
         **{"id": "hypothesis_id", "question": "claim", "prediction": "claim", "result": "outcome"},
-        **dict.fromkeys(("date", "created_at"), "formed_at"),
+        **dict.fromkeys(("date", "created_at", "formed_date"), "formed_at"),
+        **dict.fromkeys(("outcome_date", "resolution_date_actual"), "resolved_at"),
+        "our_confidence": "confidence",
     }
 
     hypothesis_id: Name = ""
@@ -60,11 +64,42 @@ def _spelled_as_fields(given: dict[str, Any]) -> dict[str, Any]:
     return renamed if len(renamed) == len(given) else given
 
 
+def _take_its_side(given: dict[str, Any]) -> dict[str, Any]:
+    """Read a record that asks a question, and says apart which answer was predicted and which came.
+
+    Its confidence is in the predicted answer, so a NO becomes part of the claim, and comes true when the answer is NO.
+    """
+    keys = {fold(key): key for key, value in given.items() if value not in (None, "")}
+    position = next((keys[it] for it in _POSITIONS if it in keys), None)
+    if position is None or not (side := _SIDE.match(str(given[position]))):
+        return given
+    is_yes = _read_outcome(side[1]) == CONFIRMED
+    fields = {key: value for key, value in given.items() if key != position}
+    answers = [fields.pop(keys[it]) for it in _ANSWERS if it in keys]
+    for key in (keys[it] for it in names_of("outcome") if it in keys):
+        if fold(str(given[key])) not in ("confirmed", "corrected") and _read_outcome(given[key]) in SCORED:
+            answers.append(fields.pop(key))  # A bare yes or no answers the question, whichever side was taken.
+    if outcomes := {CONFIRMED if (_answer(it) == CONFIRMED) == is_yes else CORRECTED for it in answers}:
+        stated = _read_outcome(fields.get("outcome", ""))
+        if len(outcomes) > 1 or (stated and stated not in outcomes):
+            raise InvalidMessage(f"its outcome does not fit its position, {side[1]}, and its actual answer")
+        fields["outcome"] = outcomes.pop()
+    if not is_yes and (claim := next((keys[it] for it in names_of("claim") if it in keys), None)):
+        fields[claim] = f"Predicted NO: {fields[claim]}"
+    return fields
+
+
+def _answer(value: object) -> object:
+    if (answer := _read_outcome(value)) not in SCORED:
+        raise InvalidMessage(f"its actual answer must be YES or NO, and not {str(value)[:40]!r}")
+    return answer
+
+
 def read_forecast(given: object, *, agent: str, namespace: str) -> Forecast:
     """Validate one forecast and mask its secrets, or raise `InvalidMessage`. `agent` is for one that names none."""
     if not isinstance(given, Mapping):
         raise InvalidMessage("a forecast must be a JSON object")
-    fields = _spelled_as_fields(plain_json(given))
+    fields = _take_its_side(_spelled_as_fields(plain_json(given)))
     ids = {key: value for key, value in fields.items() if fold(key) in ("id", "hypothesisid", "agent")}
     try:
         forecast = Forecast.model_validate(redact_json(fields) | ids)
