@@ -13,12 +13,6 @@ def _shadows_us(entry: str) -> bool:
     return folder != _OURS and any((folder / name).exists() for name in _COMMON_NAMES)
 
 
-def _is_a_hook_event(arguments: list[str]) -> bool:
-    """An agent waits for each of these, and the command line's libraries take longer to load than all the rest."""
-    is_for_a_person = arguments[1:2] in (["install"], ["uninstall"]) or "--help" in arguments
-    return arguments[:1] == ["hook"] and not is_for_a_person and not os.isatty(0)
-
-
 def main() -> None:
     sys.path.sort(key=_shadows_us)
     if inherited := os.environ.get("PYTHONPATH"):
@@ -26,9 +20,9 @@ def main() -> None:
         kept = [str(Path(entry).resolve()) for entry in inherited.split(os.pathsep) if not _shadows_us(entry)]
         os.environ["PYTHONPATH"] = os.pathsep.join(kept)
 
-    if _is_a_hook_event(sys.argv[1:]):
-        from hotwash.hook import main as hook
+    from hotwash.hook import main as hook
 
+    if hook.is_an_event(sys.argv[1:]):
         hook.run(sys.argv[2:])
     else:
         from workers.interfaces.cli import app

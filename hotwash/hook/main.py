@@ -12,6 +12,12 @@ DEFAULT_AGENT, DEFAULT_TIMEOUT_SECONDS = CLAUDE_CODE.name, 1.0
 OPTIONS, FLAGS = ("host", "home", "namespace", "agent", "timeout"), ("--debrief", "--no-debrief", "--json")
 
 
+def is_an_event(arguments: Sequence[str]) -> bool:
+    """Whether a command line is a host's call of the hook. An agent waits for each, so no parser is loaded for it."""
+    is_for_a_person = list(arguments[1:2]) in (["install"], ["uninstall"]) or "--help" in arguments
+    return list(arguments[:1]) == ["hook"] and not is_for_a_person and not os.isatty(0)
+
+
 def run(arguments: Sequence[str]) -> None:
     """Handle the event on standard input, and print the answer to it."""
     try:

@@ -1,14 +1,11 @@
-"""The server, and how a function becomes one of its tools."""
+"""How a function becomes a tool, and how a call to one is answered."""
 
 import json
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from mcp.server.mcpserver import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
+from mcp_types import CallToolResult, TextContent, Tool, ToolAnnotations
 
-from hotwash import __version__
 from hotwash.errors import ClaimError, HotwashError, claim_error_as_json
 from hotwash.mcp.arguments import Arguments
 from hotwash.mcp.calls import Json
@@ -52,27 +49,23 @@ def tool(*, read_only: bool = False, destructive: bool = False) -> Callable[[Too
     return offer
 
 
-class _Server(MCPServer[Any]):
-    """Reads arguments itself, as the SDK is strict about their types and drops unknown ones in silence."""
-
-    async def list_tools(self) -> list[Tool]:
-        return [offered.listing for offered in OFFERED.values()]
-
-    async def call_tool(self, name: str, arguments: Json, context: Any = None) -> CallToolResult:
-        if name not in OFFERED:
-            raise ToolError(f"Unknown tool: {name}. There are {', '.join(OFFERED)}.")
-        warnings: list[str] = []
-        try:
-            values, warnings = OFFERED[name].arguments.read(arguments)
-            answer = await OFFERED[name].function(**values)
-        except ClaimError as error:
-            answer = claim_error_as_json(error)
-        except HotwashError as error:
-            raise ToolError("; ".join([f"Error executing tool {name}: {error}", *warnings])) from None
-        if warnings:
-            answer["warnings"] = [*warnings, *answer.get("warnings", ())]
-        text = json.dumps(answer, ensure_ascii=False)
-        return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=answer)
+async def call_tool(name: str, arguments: Json) -> CallToolResult:
+    """Run a tool. A refusal is a result too, marked as an error, so that the model gets to read it."""
+    if name not in OFFERED:
+        return _refusal(f"Unknown tool: {name}. There are {', '.join(OFFERED)}.")
+    warnings: list[str] = []
+    try:
+        values, warnings = OFFERED[name].arguments.read(arguments)
+        answer = await OFFERED[name].function(**values)
+    except ClaimError as error:
+        answer = claim_error_as_json(error)
+    except HotwashError as error:
+        return _refusal("; ".join([f"Error executing tool {name}: {error}", *warnings]))
+    if warnings:
+        answer["warnings"] = [*warnings, *answer.get("warnings", ())]
+    text = json.dumps(answer, ensure_ascii=False)
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=answer)
 
 
-server = _Server("hotwash", version=__version__, log_level=None, subscriptions=False, instructions=INSTRUCTIONS)
+def _refusal(text: str) -> CallToolResult:
+    return CallToolResult(content=[TextContent(type="text", text=text)], is_error=True)

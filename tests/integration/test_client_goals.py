@@ -108,9 +108,9 @@ def test_secrets_are_masked_before_they_leave(served, monkeypatch):
             return client._link.api.request(method, path, **calls.as_http(method, path, fields, {}))
 
         calls.request.set(send)
-        await tools.server.call_tool("add_goals", {"goals": steps})
-        await tools.server.call_tool("aspirations", {"action": "add", "title": SECRET, "motivation": SECRET})
-        await tools.server.call_tool("report_goal", {"title": "Log in", "findings": {"gaps": SECRET}})
+        await tools.call_tool("add_goals", {"goals": steps})
+        await tools.call_tool("aspirations", {"action": "add", "title": SECRET, "motivation": SECRET})
+        await tools.call_tool("report_goal", {"title": "Log in", "findings": {"gaps": SECRET}})
 
     asyncio.run(through_mcp())
     assert [("[REDACTED]" in it["content"], "a1b2" in it["content"]) for it in sent] == [(True, False)] * 5

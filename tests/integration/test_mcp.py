@@ -1,5 +1,6 @@
 import asyncio
 import json
+import sys
 
 import httpx2
 import pytest
@@ -11,11 +12,19 @@ from tests.support.database import on_sqlite
 from tests.support.up import HOTWASH, environment
 
 pytestmark = on_sqlite
+WITH_NO_SDK = "import sys; sys.modules.update(mcp=None, workers=None); from hotwash.light_command import main"
 
 
 def over_stdio(url, token):
     env = environment(url=url, token=token, home="home")
     return Client(StdioServerParameters(command=HOTWASH, args=["mcp", "--agent", "scout"], env=env))
+
+
+def over_the_light_clients_stdio(url, token):
+    env, script = environment(url=url, token=token, home="home"), f"{WITH_NO_SDK}; main()"
+    return Client(
+        StdioServerParameters(command=sys.executable, args=["-c", script, "mcp", "--agent", "scout"], env=env)
+    )
 
 
 def over_http(url, token, query="", **options):
@@ -27,7 +36,7 @@ def over_http_with_a_handshake(url, token):
     return over_http(url, token, mode="legacy")
 
 
-@pytest.mark.parametrize("connect", [over_stdio, over_http, over_http_with_a_handshake])
+@pytest.mark.parametrize("connect", [over_stdio, over_the_light_clients_stdio, over_http, over_http_with_a_handshake])
 def test_the_official_client_drives_every_tool(bench, served, connect):
     token = bench.http.post("/v1/tokens?namespace=shop", json={}).json()["token"]
     bench.learn(goal("Never warm the cache of another tenant."))

@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotwash import Findings, InvalidMessage
-from hotwash.mcp import tools
 from hotwash.mcp.findings_guide import GUIDE
-from hotwash.mcp.server import OFFERED
+from hotwash.mcp.tools import INSTRUCTIONS, OFFERED
 
 SAMPLES = {"string": "7", "integer": 1, "number": 0.5, "boolean": True, "array": ["7"], "object": {"gaps": ["7"]}}
 every_tool = pytest.mark.parametrize("tool", OFFERED.values(), ids=list(OFFERED))
@@ -113,4 +112,4 @@ def test_the_guide_names_every_kind_of_finding():
 
 def test_the_list_of_tools_stays_short():
     listed = [tool.listing.model_dump(by_alias=True, exclude_none=True) for tool in OFFERED.values()]
-    assert len(json.dumps(listed, separators=(",", ":"))) + len(tools.server.instructions) < 21_000
+    assert len(json.dumps(listed, separators=(",", ":"))) + len(INSTRUCTIONS) < 21_000

@@ -8,7 +8,7 @@ from hotwash.fields import LongText
 from hotwash.goal_input import read_goals
 from hotwash.mcp.arguments import about
 from hotwash.mcp.calls import Json, call, project_or_default, publish
-from hotwash.mcp.server import tool
+from hotwash.mcp.offering import tool
 from hotwash.mcp.tools.common import MAX_LISTED, Category, GivenFindings, GivenGoal, Project, first_page, in_brief
 from hotwash.redaction import redact_json
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from hotwash.mcp.arguments import about
 from hotwash.mcp.calls import Json, call
-from hotwash.mcp.server import tool
+from hotwash.mcp.offering import tool
 from hotwash.redaction import redact_json
 
 Company = Annotated[str, about("The company, or other subject, that the research is about.")]

@@ -8,7 +8,7 @@ from hotwash.goal_input import read_goals
 from hotwash.goals import MAX_WAIT_SECONDS
 from hotwash.mcp.arguments import about
 from hotwash.mcp.calls import Json, call, project_or_default
-from hotwash.mcp.server import tool
+from hotwash.mcp.offering import tool
 from hotwash.mcp.tools.common import MAX_LISTED, GivenGoal, Project, in_brief
 
 _DEFAULT_WAIT_SECONDS = 5

@@ -10,7 +10,7 @@ from hotwash.errors import InvalidMessage
 from hotwash.experience import failed_call
 from hotwash.mcp.arguments import MAY_BE_JSON_TEXT, about
 from hotwash.mcp.calls import Json, call, project_or_default
-from hotwash.mcp.server import tool
+from hotwash.mcp.offering import tool
 from hotwash.mcp.tools.common import Category, FromOutside, Project, SessionId, origin_of
 from hotwash.redaction import redact, redact_json
 

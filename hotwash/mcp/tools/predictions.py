@@ -8,7 +8,7 @@ from hotwash.fields import Chance
 from hotwash.findings import Horizon
 from hotwash.mcp.arguments import about
 from hotwash.mcp.calls import Json, call, publish
-from hotwash.mcp.server import tool
+from hotwash.mcp.offering import tool
 from hotwash.mcp.tools.common import BriefingId, Category
 from hotwash.messages import Verdict
 

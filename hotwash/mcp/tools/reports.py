@@ -16,7 +16,7 @@ from hotwash.goals import FILED_PREFIX, FiledGoal
 from hotwash.mcp.arguments import MAY_BE_JSON_TEXT, about
 from hotwash.mcp.calls import Json, call, project_or_default, publish
 from hotwash.mcp.findings_guide import GUIDE
-from hotwash.mcp.server import tool
+from hotwash.mcp.offering import tool
 from hotwash.mcp.tools.common import BriefingId, Category, FromOutside, GivenFindings, Project, origin_of
 from hotwash.messages import GoalCompleted, GoalStatus, OutcomeClass, Verdict
 

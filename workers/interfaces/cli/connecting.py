@@ -1,16 +1,14 @@
 """`hotwash mcp`, and installing `hotwash hook`. The hook itself starts from the launcher, to be quick."""
 
-import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hotwash.config import home_of, read_config, read_identity, read_project
+from hotwash.config import read_identity, read_project
 from hotwash.errors import HotwashError
 from hotwash.hook.hosts import CLAUDE_CODE, CODEX, HOSTS, Host, host_named
-from hotwash.hook.installing import set_hook, settings_file
+from hotwash.hook.setting_up import Outcome, install_hook, uninstall_hook
 from hotwash.projects import repository_project
 from workers.interfaces.cli.options import Agent, Json, Namespace
 from workers.interfaces.cli.terminal import print_json, say
@@ -54,10 +52,17 @@ def _host(name: str) -> Host:
         raise typer.BadParameter(str(error)) from None
 
 
-def _settings_file(host: Host, file: Path | None, *, for_user: bool) -> Path:
+def _one_place(file: Path | None, *, for_user: bool) -> Path | None:
     if file and for_user:
         raise typer.BadParameter("give --settings or --user, not both")
-    return file or settings_file(host, for_user=for_user)
+    return file
+
+
+def _print(outcome: Outcome, *, as_json: bool) -> None:
+    if as_json:
+        print_json(outcome.json)
+    else:
+        say("\n".join(outcome.lines))
 
 
 @hook.command()
@@ -71,27 +76,10 @@ def install(
     as_json: Json = False,
 ) -> None:
     """Add the hook to a coding agent's settings. All else in them stays."""
-    host = _host(host_name)
-    path, config = _settings_file(host, file, for_user=for_user), read_config()
-    options = {} if host is CLAUDE_CODE else {"host": host.name}
-    options |= ({"home": str(home_of(config))} if "home" in config else {}) | read_identity(namespace, agent)
-    flags = [*(f"--{name}={it}" for name, it in options.items()), *(["--debrief"] if debrief else [])]
-    command = shlex.join([str(Path(sys.argv[0]).absolute()), "hook", *flags])
-    changed = set_hook(path, command, host)
-    if as_json:
-        print_json({"settings": str(path.absolute()), "command": command, "changed": changed, "debrief": debrief})
-    else:
-        say(f"The hook is {'now' if changed else 'already'} in {path}. It takes effect in a new {host.title} session.")
-        if host is CODEX:
-            say("Codex skips a new or changed hook until you trust it: start `codex`, and review it in /hooks.")
-        if host is CODEX and not (for_user or file):
-            say("Codex must trust this folder too. The file holds a path of this machine, so keep it out of git.")
-        if debrief:
-            say(
-                "After a correction, a decision or a hard recovery, it asks the agent for a short note, though never "
-                f"in {'`codex exec`' if host is CODEX else 'print mode'}. To turn that off, install it again with "
-                "--no-debrief."
-            )
+    host, file = _host(host_name), _one_place(file, for_user=for_user)
+    _print(
+        install_hook(host, file, for_user=for_user, namespace=namespace, agent=agent, debrief=debrief), as_json=as_json
+    )
 
 
 @hook.command()
@@ -99,9 +87,4 @@ def uninstall(
     host_name: HostName = CLAUDE_CODE.name, for_user: ForUser = False, file: File = None, as_json: Json = False
 ) -> None:
     """Take the hook out of a coding agent's settings."""
-    host = _host(host_name)
-    changed = set_hook(path := _settings_file(host, file, for_user=for_user), None, host)
-    if as_json:
-        print_json({"settings": str(path.absolute()), "changed": changed})
-    else:
-        say(f"The hook is {'no longer' if changed else 'not'} in {path}.")
+    _print(uninstall_hook(_host(host_name), _one_place(file, for_user=for_user), for_user=for_user), as_json=as_json)

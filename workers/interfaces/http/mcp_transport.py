@@ -8,7 +8,8 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from hotwash.api import read_answer
-from hotwash.mcp import calls, tools
+from hotwash.mcp import calls
+from hotwash.mcp.server import server
 
 # That check protects a server with no login, and would refuse every host but loopback. Ours has the token.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -29,7 +30,7 @@ async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         # A manager for each request: its tasks then see this caller, and end with the request.
         calls.request.set(request)
         calls.default_project.set(asked.query_params.get("project"))
-        tools.server.streamable_http_app(json_response=True, stateless_http=True, transport_security=_ANY_HOST)
-        manager = tools.server.session_manager
+        server.streamable_http_app(json_response=True, stateless_http=True, transport_security=_ANY_HOST)
+        manager = server.session_manager
         async with manager.run():
             await manager.handle_request(scope, receive, send)
