@@ -32,7 +32,7 @@ class UnreadableServiceFile(HotwashError):
     """The service file is damaged."""
 
     def __init__(self, path: Path, problem: Exception) -> None:
-        super().__init__(f"Cannot read {path}: {problem}. `hotwash stop`, then `hotwash start`, writes it anew.")
+        super().__init__(f"Cannot read {path}: {problem}. `hotwash start` writes it anew.")
         self.path = path
 
 

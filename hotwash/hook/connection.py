@@ -95,7 +95,9 @@ class Connection:
             self._outage.note("down")
             raise ServiceUnavailable(f"The service is not answering ({answers[0]}).")
         status, content = answers[0]
-        if status in _UNAVAILABLE:
+        # After a crash, another program or another user's service may have the port that the service file names.
+        is_a_stranger = status == 401 or (status >= 300 and b'"detail"' not in content)
+        if status in _UNAVAILABLE or (is_a_stranger and self._address.is_from_file and status != 500):
             self._outage.note("down")
         else:
             self._outage.end()

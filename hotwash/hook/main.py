@@ -41,8 +41,7 @@ def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
         return None
     # Only now, as most of the events that follow a call end above.
     from hotwash.config import PREFIX, home_of, read_config
-    from hotwash.discovery import locate
-    from hotwash.hook.outage import minding_outages
+    from hotwash.hook.outage import find_service, minding_outages
 
     if home := options.get("home") or os.environ.get(f"{PREFIX}HOME", "").strip():
         os.environ[f"{PREFIX}HOME"] = str(home_of({"home": home}))
@@ -51,7 +50,7 @@ def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:
     seconds = float(options.get("timeout", DEFAULT_TIMEOUT_SECONDS))
     who: dict[str, str] = {name: str(settings[name]) for name in ("namespace", "agent") if name in settings}
     debrief = "--debrief" in arguments and "--no-debrief" not in arguments
-    hook = host.hook(address := locate(), who, payload, seconds=seconds, debrief=debrief)
+    hook = host.hook(address := find_service(), who, payload, seconds=seconds, debrief=debrief)
     return minding_outages(address, payload["hook_event_name"], hook.handle, hook.is_a_script)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from hotwash.config import read_config
-from hotwash.discovery import Address
-from hotwash.errors import HotwashError, ServiceUnavailable
+from hotwash.discovery import Address, UnreadableServiceFile, locate, set_service_file_aside
+from hotwash.errors import HotwashError
 from hotwash.hook.connection import Outage, warn
 from hotwash.redaction import redact
 
@@ -19,6 +19,15 @@ SECONDS_BETWEEN_STARTS = 60
 _SHOWN_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop")
 _MEANWHILE = "Until it is up, the agent gets no lessons and no command is checked. Finished turns are kept for later."
 _INSTALLED_IN = Path(__file__).parents[2]
+
+
+def find_service() -> Address:
+    """Return the service's address. A service file that a power cut has damaged counts as none."""
+    try:
+        return locate()
+    except UnreadableServiceFile as error:
+        set_service_file_aside(error.path)  # A service that runs writes it again.
+        return locate()
 
 
 def end_outages(home: Path) -> None:
@@ -34,7 +43,7 @@ def minding_outages(
     """Handle an event. If the service is down, start it where that is allowed, and add a message for the user."""
     try:
         output = handle()
-    except ServiceUnavailable as error:
+    except HotwashError as error:
         if not (message := _attend(address, event, is_a_script)):
             raise
         warn(str(error))

@@ -14,10 +14,10 @@ import pytest
 
 from hotwash import HotwashError, launching
 from hotwash.discovery import locate
-from hotwash.errors import ServiceUnavailable
 from hotwash.hook import outage
 from hotwash.hook.connection import Connection
 from hotwash.launching import WANTED_FILE, Recipe, open_lock
+from tests.support.up import own_ports, run_cli
 from tests.support.waiting import until
 from workers.interfaces.local import detached
 from workers.interfaces.local.autostart import Launchd, Systemd, require_program
@@ -68,12 +68,12 @@ def crash(home):
 
 def fires(event="UserPromptSubmit"):
     """Returns what the user is told by an event whose call fails."""
-    address = locate()
+    address = outage.find_service()
     try:
         return outage.minding_outages(address, event, lambda: Connection(address, seconds=60).post("/", "{}"))[
             "systemMessage"
         ]
-    except ServiceUnavailable:
+    except HotwashError:
         return None
 
 
@@ -120,6 +120,16 @@ def test_a_start_that_fails_keeps_the_recipe_that_worked(home):
     with pytest.raises(HotwashError):
         start(home, "exit 1", "broken")
     assert (detached.kept_recipe(home), (home / WANTED_FILE).exists()) == (recipe(home), True)
+
+
+def test_the_real_service_takes_over_the_lock_and_its_error_reaches_the_user(home):
+    done = run_cli("start", "--json", home=home, token="short", **own_ports())
+    assert (done.returncode, done.stdout, "did not start. HOTWASH_TOKEN must be" in done.stderr) == (1, "", True)
+    assert json.loads(run_cli("stop", "--json", home=home).stdout) == {
+        "stopped": False,
+        "killed": 0,
+        "autostart": False,
+    }
 
 
 def test_a_slow_start_is_left_running(home):
@@ -172,6 +182,18 @@ def test_the_hook_starts_a_service_that_died_once_and_says_so_once(home, answers
         told = [it for it in pool.map(fires, ["PreToolUse"] * 4) if it]
     until(lambda: detached.ready_service(home), what="the service")
     assert (len(told), fires(), starts(home)) == (1, None, 2)
+
+
+@pytest.mark.parametrize(
+    ("left", "answer"), [("\0\0", None), (SERVICE_FILE, (404, b"<html>")), (SERVICE_FILE, (401, b'{"detail": ""}'))]
+)
+def test_what_a_power_cut_leaves_does_not_keep_the_hook_from_starting_it(home, answers, left, answer):
+    recipe(home).keep(home)
+    (home / WANTED_FILE).touch()
+    (home / "service.json").write_text(left)
+    answers.append(answer)
+    assert "being started" in fires()
+    until(lambda: detached.ready_service(home), what="the service")
 
 
 def test_the_hook_does_not_repeat_a_start_that_failed_until_a_while_has_passed(home, answers, monkeypatch):

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from hotwash.discovery import UnreadableServiceFile, read_service_file
+from hotwash.discovery import UnreadableServiceFile, read_service_file, set_service_file_aside
 from hotwash.errors import HotwashError
 from hotwash.launching import (
     LOCK_FILE,
@@ -179,12 +179,16 @@ def supervisor_of(home: Path) -> psutil.Process | None:
 
 def ready_service(home: Path) -> Running | None:
     """Return what the home's service says of itself, if it is ready and answers."""
-    with suppress(UnreadableServiceFile, TypeError):
+    try:
         running = Running(**read_service_file(home))
-        url = urlsplit(running.url)
-        if supervisor_of(home) and http_answers(str(url.hostname), url.port or 80, "/healthz")():
-            return running
-    return None
+    except UnreadableServiceFile as error:
+        set_service_file_aside(error.path)  # A service that runs writes it again.
+        return None
+    except TypeError:
+        return None
+    url = urlsplit(running.url)
+    is_ready = supervisor_of(home) and http_answers(str(url.hostname), url.port or 80, "/healthz")()
+    return running if is_ready else None
 
 
 def wait_until_ready(home: Path, *, seconds: float) -> Running:
