@@ -226,3 +226,13 @@ def test_the_commands_import_a_folder_and_export_a_skill(bench, served, tmp_path
     bench.post(f"lessons/{report['lessons'][0]['id']}/approve")
     assert "now has 1 lesson" in cli("export", "skills/team", "--skill").stdout
     assert "- Set `lock_timeout`" in (tmp_path / "skills/team/SKILL.md").read_text()
+
+
+@on_sqlite
+def test_the_hook_names_its_host_whatever_its_agent_is_called(bench, served, tmp_path):
+    imported(bench, rules(PIP), project=None)
+    bench.post("remember", text="A pip install needs the proxy.")
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(tmp_path), "prompt": "pip install it"}
+    where = {"url": served, "token": bench.backend.settings.token, "home": tmp_path / "home"}
+    said = run_cli("hook", "--agent=ana", "--timeout=30", stdin=json.dumps(event), **where).stdout
+    assert ("needs the proxy" in said, "Never run" in said) == (True, False)

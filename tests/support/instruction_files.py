@@ -91,7 +91,7 @@ SAVED_AS = {
     "blank-lines-around": lambda text: f"\n\n{text}\n\n\n".encode(),
     "more-blank-lines": _lines("\n\n", "\n\n\n\n"),
     "no-blank-lines": _lines(r"\n\n(?!\|)", "\n"),
-    "trailing-spaces": _lines(r"(?<=[^\n])(?<!=1)(?<!lint)$", "  "),
+    "trailing-spaces": _lines(r"(?<=[^\n])$", "  "),
     "indented": _lines("^(?=.)", "    "),
     "stars": _lines(r"^( *)- ", r"\1* "),
     "typed-bullets": _lines(r"^( *)- ", r"\1• "),

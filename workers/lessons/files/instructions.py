@@ -13,6 +13,7 @@ from workers.lessons.files.items import Contents, Item, Remark
 from workers.lessons.files.markup import CODE, LISTS, Document, block_text, inline_text, is_all_bold, joined, rows_of
 
 _MAX_LABEL_WORDS, _MAX_LEAD_LENGTH, _SHOWN = 6, 160, 70
+_MAX_HEADING_LENGTH = 500  # It is read again for each of its items.
 _BOLD_LINE = 7  # Its level among headings.
 _SHELLS = ("bash", "sh", "shell", "console", "zsh", "fish", "powershell")
 _ON_STEPS = re.compile(
@@ -51,14 +52,16 @@ class _Place:
     headings: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     """The headings and lead-in lines that its items must carry."""
+    has_a_title: bool = False
 
     def below_heading(self, heading: str, *, is_carried: bool = False) -> "_Place":
+        heading = heading[:_MAX_HEADING_LENGTH]
         carried = (heading,) if is_carried or labels.is_sign(heading) or labels.qualifies(heading) else ()
-        return _Place((*self.headings, heading), self.labels + carried)
+        return _Place((*self.headings, heading), self.labels + carried, self.has_a_title)
 
     def below_lead(self, lead: str) -> "_Place":
         is_idle = labels.says_nothing(lead) and not labels.asks(lead)
-        return self if is_idle else replace(self, labels=(*self.labels, lead))
+        return self if is_idle else replace(self, labels=(*self.labels, lead[:_MAX_HEADING_LENGTH]))
 
     def without_bans(self) -> "_Place":
         parts = (part for it in self.labels for part in labels.parts_of(it))
@@ -90,10 +93,10 @@ def _names_a_subject(heading: str) -> bool:
     return not (is_sign or labels.says_nothing(heading) or re.search(r"(?i)\b(?:claude|agents)\.md\b", heading))
 
 
-def pieces_of(text: str, *, first_line: int = 1) -> list[Piece]:
-    """Split Markdown into its rules and its other parts, in order."""
+def pieces_of(text: str, *, first_line: int = 1, is_note: bool = False) -> list[Piece]:
+    """Split Markdown into its rules and its other parts, in order. A note's title has no say in what they mean."""
     reader = _Reader(Document(text, first_line=first_line), is_foreign=labels.is_foreign(text))
-    reader.read()
+    reader.read(is_note=is_note)
     return reader.pieces
 
 
@@ -107,7 +110,7 @@ class _Reader:
         self.pieces: list[Piece] = []
         self._section_start = 0
 
-    def read(self) -> None:
+    def read(self, *, is_note: bool) -> None:
         above: list[tuple[int, _Place]] = [(0, _Place())]
         blocks, section, heading = self._document.blocks, list[Node](), None
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
@@ -120,8 +123,12 @@ class _Reader:
             self._read_section(heading, section, above[-1][1])
             above = [it for it in above if it[0] < level]
             heading, section = block, []
-            if title := inline_text(block):
-                above.append((level, above[-1][1].below_heading(title, is_carried=self._is_foreign)))
+            title = inline_text(block)
+            if level == 1 and is_note and not labels.is_sign(title):
+                heading, above = None, [*above, (level, _Place((title[:_MAX_HEADING_LENGTH],), has_a_title=True))]
+            elif title:
+                place = above[-1][1].below_heading(title, is_carried=self._is_foreign)
+                above.append((level, replace(place, has_a_title=place.has_a_title or level == 1)))
         self._read_section(heading, section, above[-1][1])
 
     def _read_section(self, heading: Node | None, blocks: Sequence[Node], place: _Place) -> None:
@@ -299,8 +306,8 @@ def _is_listed_rule(text: str, place: _Place) -> bool:
     if any(map(labels.makes_rules, place.labels)):
         return True
     is_command = bool(_NAMES_A_COMMAND.search(text) and _ON_COMMANDS.search(" ".join(place.headings + place.labels)))
-    # The first heading is the title, which calls the whole file guidelines, descriptions and all.
-    is_among_rules = _ON_RULES.search(" ".join([*place.headings[1:], place.nearest])) and not _DESCRIBES.search(
-        place.nearest
-    )
+    # A title calls the whole file guidelines, descriptions and all.
+    is_among_rules = _ON_RULES.search(
+        " ".join([*place.headings[place.has_a_title :], place.nearest])
+    ) and not _DESCRIBES.search(place.nearest)
     return is_command or (bool(is_among_rules) and len(text.split()) > 2 and text[0] != "`")

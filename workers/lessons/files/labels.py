@@ -245,7 +245,7 @@ def under(labels: Sequence[str], item: str) -> str:
         item = _forbidden(sign, item)
     elif "always" in _words(sign) and _COMMANDS.match(item):
         item = f"Always {_lowered(item)}"
-    elif sign and item.startswith("`"):
+    elif sign and re.match("`[^`]", item):
         item = f"Always use {item}" if "always" in _words(sign) else f"Use {item}"
     return ": ".join([*dict.fromkeys(filter(None, kept)), item])
 

@@ -107,7 +107,7 @@ def rows_of(table: Node) -> list[tuple[Node, list[tuple[str, str]]]]:
 def block_text(block: Node) -> str:
     """Return a block with all that is nested in it."""
     if block.type in CODE:
-        code = block.content.strip("\n")
+        code = "\n".join(it.rstrip() for it in block.content.split("\n")).strip("\n")
         return f"```\n{code}\n```" if "\n" in code or "`" in code else f"`{code.strip()}`" if code.strip() else ""
     if block.type in LISTS:
         marks = [f"{n}." if block.type == "ordered_list" else "-" for n in range(1, len(block.children) + 1)]

@@ -69,10 +69,11 @@ def field_of(fields: Mapping[str, Any], *names: str) -> str | None:
 
 def read_note(note: Split) -> Contents:
     """Return a note's one lesson, or the reason why it has none."""
-    fields, pieces = note.fields or {}, pieces_of(note.body, first_line=note.first_line)
+    fields, pieces = note.fields or {}, pieces_of(note.body, first_line=note.first_line, is_note=True)
     title = field_of(fields, "title", "name") or next((it.headings[0] for it in pieces if it.headings), None)
     summary = field_of(fields, "description", "summary")
     text = field_of(fields, "rule", "guidance", "lesson") or _guidance(pieces, title) or summary
+    text = text or (title if title and is_rule(title) else None)
     if not text:
         return Contents(skipped=[Remark(1, "it gives no guidance: no rule, and no section such as Guidance or Fix")])
     stated = field_of(fields, "when_to_use", "applies_when", "when", "trigger", "trigger_condition")
