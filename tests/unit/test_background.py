@@ -66,13 +66,13 @@ def crash(home):
     until(lambda: not is_alive(supervisor), what="the service to die")
 
 
-def fires(event="UserPromptSubmit"):
+def fires(event="UserPromptSubmit", *, in_a_script=False):
     """Returns what the user is told by an event whose call fails."""
     address = outage.find_service()
     try:
-        return outage.minding_outages(address, event, lambda: Connection(address, seconds=60).post("/", "{}"))[
-            "systemMessage"
-        ]
+        return outage.minding_outages(
+            address, event, lambda: Connection(address, seconds=60).post("/", "{}"), lambda: in_a_script
+        )["systemMessage"]
     except HotwashError:
         return None
 
@@ -238,12 +238,10 @@ def test_the_hook_starts_nothing_that_it_should_not(home, answers, monkeypatch, 
         assert (any(it in message for it in told.split("|")), fires()) == (True, None)
 
 
-def test_the_user_is_told_where_it_shows_and_again_only_after_the_service_has_been_up(home, answers, monkeypatch):
+def test_the_user_is_told_where_it_shows_and_again_only_after_the_service_has_been_up(home, answers):
     (home / "service.json").write_text(SERVICE_FILE)
     assert [fires("SessionEnd"), fires("StopFailure")] == [None, None]
-    with monkeypatch.context() as in_a_script:
-        in_a_script.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
-        assert [bool(fires()), bool(fires())] == [True, False]
+    assert [bool(fires(in_a_script=True)) for _ in range(2)] == [True, False]
     assert [bool(fires()), bool(fires())] == [True, False]
     answers += [(503, b""), (200, b"{}")]
     assert (fires(), Connection(locate(), seconds=60).post("/", "{}")) == (None, {})
