@@ -55,7 +55,7 @@ class Stopped(NamedTuple):
 
     was_running: bool
     killed: int
-    """How many processes did not end by themselves."""
+    """How many processes were killed here. A child that its supervisor killed is not counted."""
 
 
 def start_service(home: Path, recipe: Recipe, *, seconds: float) -> Started:
