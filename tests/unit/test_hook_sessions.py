@@ -59,7 +59,11 @@ def test_requests_name_the_project_and_the_session(session, service):
     scope = {"agent": "claude-code", "session_id": "s-1", "project": "/src/shop"}
     [recall] = service.sent("recall")
     query = recall.pop("query")
-    assert (recall, query[:11], query[-10:]) == (scope | {"limit": 3}, "First words", "last words")
+    assert (recall, query[:11], query[-10:]) == (
+        scope | {"limit": 3, "host": "claude-code"},
+        "First words",
+        "last words",
+    )
     assert service.sent("check") == [scope | {"action": "git push", "tool": "bash"}]
     assert told["hookSpecificOutput"].keys() == {"hookEventName", "additionalContext"}
 
