@@ -18,8 +18,8 @@ T = TypeVar("T")
 
 
 class Patience:
-    def __init__(self, timeout: float | None) -> None:
-        self._timeout = timeout
+    def __init__(self, timeout: float | None, *, pause_seconds: float = _POLL_SECONDS) -> None:
+        self._timeout, self._pause_seconds = timeout, pause_seconds
         self._started = time.monotonic()
 
     @property
@@ -29,7 +29,7 @@ class Patience:
     def pause(self) -> None:
         if self.has_run_out:
             raise HotwashError(f"Timed out after {self._timeout:g} s. The work goes on; `hotwash status` shows it.")
-        time.sleep(_POLL_SECONDS)
+        time.sleep(self._pause_seconds)
 
     def ask(self, question: Callable[[], T]) -> T:
         """Call `question` and return its answer, retrying through a short outage."""

@@ -30,6 +30,8 @@ group = typer.Typer(help="Coding agents' past sessions.", no_args_is_help=True)
 _THIS_MACHINE = (None, "localhost", "127.0.0.1", "::1")
 # Other agents may keep the service busy for ever.
 _SECONDS_TO_SETTLE = 20
+# Asking more often takes the processor from the learning that it waits for.
+_UNHURRIED = Patience(None, pause_seconds=0.5)
 
 
 @group.command("import")
@@ -111,7 +113,7 @@ def _learn(service: Service, spool: Spool, report: Report, progress: Progress) -
             service.link.publish(batch)
             sent |= {it.key: it.content_hash for it in batch}
         bar = progress.add_task("Learning", total=len(sent))
-        fates = wait_until_learned(service, sent, Patience(None), lambda done: progress.update(bar, completed=done))
+        fates = wait_until_learned(service, sent, _UNHURRIED, lambda done: progress.update(bar, completed=done))
     except ServiceUnavailable as error:
         raise ServiceUnavailable(f"{error} Import again to go on; no turn is counted twice.") from None
     report.not_learned = fates["dead"] + fates["unknown"]
@@ -122,7 +124,7 @@ def _learn(service: Service, spool: Spool, report: Report, progress: Progress) -
 def _wait_for_duplicates_to_merge(service: Service) -> None:
     patience = Patience(_SECONDS_TO_SETTLE)
     while not patience.has_run_out and not patience.ask(lambda: service.get(Status, "status")).value.idle:
-        Patience(None).pause()
+        _UNHURRIED.pause()
 
 
 def _lessons_of(service: Service, goal_ids: Collection[str], before: Collection[str]) -> list[LearnedLesson]:
