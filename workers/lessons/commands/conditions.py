@@ -68,7 +68,8 @@ def read_condition(words: str) -> Condition:
             return Condition(words, "folder", frozenset(it.removeprefix("./").strip("/") for it in names))
         if kind == "branch" and names <= {"shared", "protected", "public", "default"}:
             return Condition(words, "branch", _BRANCHES, has_other_names=True)
-        if names <= _BRANCHES or (kind == "branch" and names <= _BRANCHES | _ENVIRONMENTS | {"release"}):
+        are_branches = kind == "branch" or (kind is None and names & _BRANCHES)
+        if names <= _BRANCHES or (are_branches and names <= _BRANCHES | _ENVIRONMENTS | {"release"}):
             return Condition(words, "branch", names)
         if names <= _PRODUCTION | {"staging"}:
             return Condition(words, "environment", names | _PRODUCTION if names & _PRODUCTION else names)
