@@ -33,6 +33,19 @@ def read_saved(path, content):
     return [(it.text, it.when_to_use) for it in contents.items]
 
 
+@pytest.mark.parametrize(
+    ("name", "markdown", "expected"),
+    [
+        ("CLAUDE.md", "# Shop\n## Never\n- Use pip\n## Git\n- Sign each commit", [None, "Git"]),
+        ("AGENTS.md", "# Style\n- Use tabs\n# Git\n## Tags\n- Sign each tag", ["Style", "Git: Tags"]),
+        ("AGENTS.md", "## Git\n### Tags\n- Sign each tag", ["Git: Tags"]),
+        (".claude/rules/git.md", "# Git\n## Never\n- Amend a commit", ["Git"]),
+    ],
+)
+def test_a_title_that_names_the_project_does_not_say_when_a_rule_applies(name, markdown, expected):
+    assert [it.when_to_use for it in read_file(name, markdown).items] == expected
+
+
 @pytest.mark.parametrize("variant", SAVED_AS)
 def test_a_file_gives_the_same_lessons_however_it_was_saved(variant, tmp_path):
     save = SAVED_AS[variant]

@@ -43,6 +43,8 @@ class Piece:
     text: str
     headings: tuple[str, ...]
     is_rule: bool
+    has_a_title: bool = False
+    """The first of its headings is of the top level."""
 
 
 @dataclass(frozen=True)
@@ -72,20 +74,32 @@ class _Place:
         return " ".join([*self.headings[-1:], *self.labels[-1:]])
 
 
-def read_instructions(text: str, *, first_line: int = 1, scope: str | None = None) -> Contents:
-    """Return a file's rules. `scope` names the part of the project that all of them are about."""
-    contents = Contents()
-    for piece in pieces_of(text, first_line=first_line):
+def read_instructions(
+    text: str, *, first_line: int = 1, scope: str | None = None, is_general: bool = False
+) -> Contents:
+    """Return a file's rules. `scope` names the part of the project that all of them are about.
+
+    A general file, such as CLAUDE.md, has no one subject. Its title names the project, which any prompt may do too.
+    """
+    contents, pieces = Contents(), pieces_of(text, first_line=first_line)
+    title = _title_of(pieces) if is_general else None
+    for piece in pieces:
         if any(map(_ON_WORK_TO_DO.fullmatch, piece.headings)):
             contents.skipped.append(Remark(piece.line, "it is a task or a change, and no standing rule"))
         elif piece.is_rule:
-            subjects = [it for it in piece.headings if _names_a_subject(it)][-2:]
+            subjects = [it for it in piece.headings if it != title and _names_a_subject(it)][-2:]
             when = ": ".join(labels.undecorated(it).rstrip(":") for it in subjects)
             rule = f"In {scope}: {piece.text}" if scope else piece.text
             contents.items.append(Item(text=rule, when_to_use=when or None, by_a_person=True, line=piece.line))
         else:
             contents.skipped.append(Remark(piece.line, f"it states no rule: {one_line(redact(piece.text), _SHOWN)}"))
     return contents
+
+
+def _title_of(pieces: Sequence[Piece]) -> str | None:
+    """Return the one top heading of a file that has sections below it."""
+    tops = {it.headings[0] for it in pieces if it.has_a_title and it.headings}
+    return tops.pop() if len(tops) == 1 and any(len(it.headings) > 1 for it in pieces) else None
 
 
 def _names_a_subject(heading: str) -> bool:
@@ -135,7 +149,7 @@ class _Reader:
         self._section_start = len(self.pieces)
         title = inline_text(heading) if heading else ""
         if heading and labels.is_whole_rule(title) and not any(it.type in (*LISTS, "table") for it in blocks):
-            outer = _Place(place.headings[:-1], tuple(it for it in place.labels if it != title))
+            outer = _Place(place.headings[:-1], tuple(it for it in place.labels if it != title), place.has_a_title)
             self._add(heading, joined(title, *map(block_text, blocks)), outer, is_rule=True)
         else:
             self._read_blocks(blocks, place)
@@ -254,7 +268,7 @@ class _Reader:
     def _add(self, block: Node, text: str, place: _Place, *, is_rule: bool) -> None:
         if labels.undecorated(text):
             worded = labels.under(place.labels, text)
-            self.pieces.append(Piece(self._document.line_of(block), worded, place.headings, is_rule))
+            self.pieces.append(Piece(self._document.line_of(block), worded, place.headings, is_rule, place.has_a_title))
 
 
 def _level_of(block: Node, following: Node | None) -> int | None:

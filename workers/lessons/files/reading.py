@@ -8,7 +8,14 @@ from hotwash.errors import HotwashError
 from hotwash.fields import MAX_NAME_LENGTH
 from hotwash.redaction import redact_json
 from workers.judgement.words import is_placeholder
-from workers.lessons.files.hosts import JSON, MARKDOWN, folder_governed, is_instruction_file
+from workers.lessons.files.hosts import (
+    AGENTS_FILES,
+    CLAUDES_FILES,
+    JSON,
+    MARKDOWN,
+    folder_governed,
+    is_instruction_file,
+)
 from workers.lessons.files.instructions import read_instructions
 from workers.lessons.files.items import MAX_ITEM_LENGTH, Contents, Item, Remark
 from workers.lessons.files.notes import field_of, read_note, split_front_matter
@@ -58,7 +65,8 @@ def _read_markdown(path: str, text: str, *, is_in_a_folder: bool) -> Contents:
         if is_in_a_folder:
             return Contents(skipped=[Remark(1, "it has no front matter; name the file to import it rule by rule")])
     scope = field_of(split.fields or {}, "paths", "globs") or folder_governed(path)
-    contents = read_instructions(body, first_line=split.first_line, scope=scope)
+    is_general = PurePosixPath(path).name.lower() in (*CLAUDES_FILES, *AGENTS_FILES)
+    contents = read_instructions(body, first_line=split.first_line, scope=scope, is_general=is_general)
     if exported:
         contents.items += exported.items
     return contents
