@@ -77,10 +77,10 @@ class ScriptedModel(ThreadingHTTPServer):
         self.heard.append(json.dumps(list(takewhile(lambda it: not _is_a_reply(it), latest_first))))
         replies_since = 0
         for item in latest_first:
-            text = json.dumps(item)
+            text, is_a_prompt = json.dumps(item), item.get("role") == "user" or item.get("type") == "agent_message"
             if _is_a_reply(item):
                 replies_since += 1
-            elif item.get("role") != "developer" and (cues := [it for it in self.script if it in text]):
+            elif is_a_prompt and (cues := [it for it in self.script if it in text]):
                 replies = self.script[max(cues, key=text.rindex)]
                 return replies[replies_since] if replies_since < len(replies) else "Nothing more."
         return "Nothing more."
