@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +20,15 @@ from tests.support.up import ROOT
 from workers.judgement.embeddings import FILES, MAX_TOKENS
 from workers.judgement.model_files import find_files
 
-PACKAGES = ("mem0ai==2.2.1", "psycopg[binary,pool]", "onnxruntime", "tokenizers")
+# The embedding model runs on our versions. Our other pins would conflict with mem0's own.
+PACKAGES = ("mem0ai==2.2.1", "psycopg[binary,pool]", *(f"{it}=={version(it)}" for it in ("onnxruntime", "tokenizers")))
 _ENVIRONMENT, _PGVECTOR = ROOT / ".tools/mem0", ROOT / ".tools/pgvector"
 
 
 def _install() -> None:
     if not list(_ENVIRONMENT.glob("lib/*/site-packages/mem0")):
         subprocess.run([sys.executable, "-m", "venv", "--clear", _ENVIRONMENT], check=True)
-        constraints = ["-c", ROOT / "ops/constraints.txt"]
-        subprocess.run([_ENVIRONMENT / "bin/pip", "install", "-q", *constraints, *PACKAGES], check=True)
+        subprocess.run([_ENVIRONMENT / "bin/pip", "install", "-q", *PACKAGES], check=True)
     if not (_PGVECTOR / "bin/initdb").exists():
         conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
         if conda is None:
