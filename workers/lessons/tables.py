@@ -104,6 +104,7 @@ evidence = Table(
     Column("supports", Boolean, nullable=False),
     Column("briefing_id", Text, info=NOT_USER_TEXT),
     Column("session", Text, index=True, info=NOT_USER_TEXT),  # See `session_key`.
+    Index(None, "lesson_id", "supports", "message_id"),
     info=kept_with_parent(),
 )
 
