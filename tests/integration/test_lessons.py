@@ -177,7 +177,7 @@ def test_a_new_process_builds_the_indexes_that_were_in_use_before_it_is_asked(be
     bench.recall("warm the cache")
     restarted = Recaller(bench.store, bench.backend.settings)
     restarted.warm_up()
-    assert list(restarted._indexes) == ["default"]
+    assert list(restarted._indexes._slots) == ["default"]
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)

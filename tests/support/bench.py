@@ -16,11 +16,13 @@ from workers.delivery.kinds import KINDS, RESOLVE_HYPOTHESES
 from workers.delivery.runner import HANDLERS, run_batch
 from workers.delivery.tables import jobs
 from workers.interfaces.http.app import app_state, create_app
+from workers.lessons.recall import query_embedding
 from workers.store.sql import DatabaseClock
 
 for module in TASK_MODULES:
     __import__(module)
 
+query_embedding.PATIENCE_SECONDS = 60  # No test may depend on how busy the machine is.
 _APPS = []
 _DUE = (
     select(jobs.c.task, jobs.c.namespace).where(jobs.c.state == "waiting", jobs.c.due_at <= DatabaseClock()).distinct()
@@ -35,6 +37,8 @@ def goal(*lessons, **fields):
 
 
 class Bench:
+    stores_receipts_at_once = True
+
     def __init__(self, backend):
         self.backend, self.store, self.redis = backend, backend.store, backend.redis
         self.state = app_state(backend)
@@ -46,6 +50,7 @@ class Bench:
         """Building an app takes longer than most tests, so benches take turns with one."""
         _APPS[0].state = self.state
         await _APPS[0](scope, receive, send)
+        assert not self.stores_receipts_at_once or self.state.recaller.receipts.flush(seconds=30)
 
     def accept(self, *messages):
         with self.store.write() as connection:

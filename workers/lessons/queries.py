@@ -1,10 +1,8 @@
 """Read lessons for people and for briefings."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindparam, func, select, union_all
+from sqlalchemy import BindParameter, ColumnElement, Connection, bindparam, func, select
 
 from hotwash.errors import NotFound
 from workers.delivery.tables import messages
@@ -12,60 +10,17 @@ from workers.lessons.citations import flags_on
 from workers.lessons.commands.preview import preview
 from workers.lessons.responses import Evidence, FixRecord, Lesson, LessonDetail, LessonStatus, StatusChange
 from workers.lessons.rows import LessonRow
+from workers.lessons.source_goals import source_goals
 from workers.lessons.tables import evidence, fixes, group_of, lesson_changes, lessons
 from workers.store.rows import all_of, first_of
-from workers.store.sql import IDS
 
-# A recurring goal can support one lesson without end.
-MAX_SOURCE_GOALS = 100
 MAX_EVIDENCE_SHOWN = 1000
-
-
-def _source_goals_statement() -> Select[Any]:
-    # A merged lesson still names its own goals, and its survivor names them too.
-    behind = union_all(
-        *(
-            select(owner.label("lesson_id"), *evidence.c["message_id", "supports"])
-            .join_from(evidence, lessons)
-            .where(*which)
-            for owner, which in (
-                (lessons.c.id, [lessons.c.id.in_(IDS)]),
-                (lessons.c.yields_to, [lessons.c.yields_to.in_(IDS), lessons.c.status == LessonStatus.MERGED]),
-            )
-        )
-    ).subquery()
-    latest = func.max(messages.c.at).desc(), func.max(messages.c.id).desc()
-    place = func.row_number().over(partition_by=behind.c.lesson_id, order_by=(behind.c.supports.desc(), *latest))
-    ranked = (
-        select(behind.c.lesson_id, messages.c.subject, behind.c.supports, place.label("place"))
-        .join_from(behind, messages, behind.c.message_id == messages.c.id)
-        .group_by(behind.c.lesson_id, messages.c.subject, behind.c.supports)
-        .subquery()
-    )
-    return select(ranked).where(ranked.c.place <= MAX_SOURCE_GOALS).order_by(ranked.c.place)
-
-
-_SOURCE_GOALS = _source_goals_statement()
-
-
-def source_goals(connection: Connection, lesson_ids: Iterable[int]) -> dict[int, list[str]]:
-    """Return the goals behind each lesson, the latest first.
-
-    Goals that add no support are named only where there are no others.
-    """
-    goals: dict[int, list[str]] = defaultdict(list)
-    supported = set()
-    for row in connection.execute(_SOURCE_GOALS, {"ids": list(lesson_ids)}):
-        if row.supports:
-            supported.add(row.lesson_id)
-        if row.supports or row.lesson_id not in supported:
-            goals[row.lesson_id].append(row.subject)
-    return goals
 
 
 def as_lessons(connection: Connection, rows: Sequence[LessonRow]) -> list[Lesson]:
     """Turn rows into responses, with their source goals, their flags and the names of the lessons they yield to."""
-    goals, flags = source_goals(connection, (row.id for row in rows)), flags_on(connection, [row.id for row in rows])
+    ids = [row.id for row in rows]
+    goals, flags = source_goals(connection, ids), flags_on(connection, ids)
     others = select(lessons.c.id, lessons.c.name).where(lessons.c.id.in_({row.yields_to for row in rows} - {None}))
     names = {row.id: row.name for row in connection.execute(others)}
     return [

@@ -18,6 +18,7 @@ from workers.lessons.conversation.learning import learn_from_turns, relate_to_de
 from workers.lessons.conversation.turns import hear
 from workers.lessons.extract.drafts import offered_lessons
 from workers.lessons.fixes.learning import learn_fixes, mine_completion
+from workers.lessons.recall.receipt_join import wait_for_receipts
 from workers.spark.completions import completions_in, jobs_for, with_what_they_inherit
 from workers.spark.consulting import apply_model_findings, ask_the_model
 from workers.spark.first_pass import check_completions, has_nothing_to_spark, own_sources
@@ -33,6 +34,7 @@ def immediate_learning(batch: Batch) -> Effects:
     """Bank each completion's lessons, credit the lessons that it was told, and queue its spark check."""
     stored = batch.messages()
     completions = with_what_they_inherit(batch, stored)
+    wait_for_receipts(batch.backend.store, completions)
     with batch.backend.store.read() as connection:
         told = briefed_lessons(connection, batch.namespace, [completion.message for completion in completions])
     heard = [hear(it, _embedder(batch)) for it in completions if it.message.conversation]

@@ -13,7 +13,8 @@ from hotwash.redaction import redact
 from workers.settings import SQLITE_FILE, Settings
 
 WRITES = "hotwash_writes"
-_POOL_SIZE, _POOL_OVERFLOW = 4, 6
+_POOL_SIZE, _POOL_OVERFLOW = 4, 8
+MAX_WRITERS = 8
 _SQLITE_BUSY_SECONDS = 5
 _SQLITE_EAGER_SECONDS, _SQLITE_RETRY_SECONDS = 0.5, 0.002
 _SQLITE_PRAGMAS = (

@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlalchemy import URL, Connection, event
 
 from workers.store import clock
-from workers.store.engine import WRITES, open_engine
+from workers.store.engine import MAX_WRITERS, WRITES, open_engine
 from workers.store.schema import namespaces
 from workers.store.sql import add_to_counter, upsert_built_once
 
@@ -46,6 +46,8 @@ class Store:
         self.engine = open_engine(url)
         self._writer = self.engine.execution_options(**{WRITES: True})
         self._is_sqlite, self._writing = url.get_backend_name() == "sqlite", threading.Lock()
+        # Writers that wait for a lock must leave connections for readers.
+        self._room_to_write = threading.Semaphore(MAX_WRITERS)
         self.connections_opened = 0
         event.listen(self.engine, "connect", self._count_connection)
 
@@ -83,7 +85,7 @@ class Store:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """Open a transaction that commits when the block ends. It takes no namespace's lock."""
-        with self._turn(), self._writer.begin() as connection:
+        with self._room_to_write, self._turn(), self._writer.begin() as connection:
             yield connection
 
     @contextmanager

@@ -6,13 +6,15 @@ from sqlalchemy import select
 
 from workers.hypotheses.responses import ContextQuality, Reconciliation
 from workers.hypotheses.rows import ConsultedLesson, HypothesisRow
-from workers.judgement.meaning import Meaning
+from workers.judgement.meaning import Meaning, as_matrix
 from workers.judgement.words import belief_id, terms
 from workers.lessons.extract.cues import OPENING_LENGTH
-from workers.lessons.recall.patterns import matching_signatures, signatures_among
+from workers.lessons.recall.patterns import PREFIX, signatures_among, signatures_to_tell
+from workers.lessons.recall.signature_index import SignatureIndex
 from workers.lessons.responses import LessonStatus
 from workers.lessons.tables import briefed, briefings, lessons
 from workers.store.rows import all_of
+from workers.store.sql import read_counter
 from workers.store.transactions import Change
 
 MAX_CANDIDATES = 10
@@ -56,6 +58,7 @@ class Reconciler:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._latest: list[tuple[str, set[str]]] | None = None
+        self._signatures: dict[str, SignatureIndex] = {}
 
     def candidates(self, row: HypothesisRow, consulted: Sequence[ConsultedLesson]) -> Reconciliation:
         """List the beliefs, lessons, patterns and categories to look at again after this outcome."""
@@ -67,10 +70,20 @@ class Reconciler:
         claim = set(terms(row.claim[:OPENING_LENGTH]))
         alike = [name for name, words in self._latest if len(claim & words) >= max(2, _SHARED_WORDS * len(claim))]
         applied = signatures_among(row.applied)
-        matching = [it.id for it in matching_signatures(connection, namespace, Meaning.from_row(row))]
+        matching = [it.id for it in signatures_to_tell(connection, self._signatures_about(Meaning.from_row(row)))]
         return Reconciliation(
             beliefs=[belief_id(row.claim)],
             lessons=list(dict.fromkeys([*(it.name for it in consulted), *alike]))[:MAX_CANDIDATES],
             pattern_signatures=list(dict.fromkeys([*applied, *matching])),
             tree_nodes=list(dict.fromkeys([row.category, *(it.category for it in consulted)])),
         )
+
+    def _signatures_about(self, claim: Meaning) -> list[int]:
+        connection, namespace = self._change.connection, self._change.namespace
+        if (index := self._signatures.get(claim.embedded_by)) is None:
+            older = max(read_counter(connection, namespace, PREFIX) - _LATEST_READ, 0)
+            index = self._signatures[claim.embedded_by] = SignatureIndex(
+                namespace, claim.embedded_by or None, after=older
+            )
+        index.catch_up(connection)
+        return index.search(claim.text, as_matrix([claim.vector])[0] if claim.vector else None, None)

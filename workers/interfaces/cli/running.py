@@ -150,11 +150,10 @@ def api() -> None:
     import uvicorn
 
     from workers.interfaces.http.app import create_app
-    from workers.judgement.embeddings import embedding_model
 
     backend = _open_backend()
     settings, app = backend.settings, create_app(backend)
-    embedding_model(settings.embedding_model).get(may_download=False)
+    app.state.recaller.model.load()
     threading.Thread(target=app.state.recaller.warm_up, name="warm-up", daemon=True).start()
     uvicorn.run(app, host=settings.host, port=settings.port, log_config=None, timeout_graceful_shutdown=5)
 

@@ -1,6 +1,7 @@
 """Put the API together."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI
@@ -45,12 +46,19 @@ def app_state(backend: Backend) -> State:
     return State({"backend": backend, "recaller": Recaller(backend.store, backend.settings, advice.warn)})
 
 
+@asynccontextmanager
+async def _storing_receipts_at_the_end(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.recaller.receipts.flush(seconds=2)  # The next start reads back any that are left.
+
+
 def create_app(backend: Backend) -> FastAPI:
     backend.settings.operator_token()  # With none, it must not start.
     app = FastAPI(
         title="Hotwash",
         version=__version__,
         redoc_url=None,
+        lifespan=_storing_receipts_at_the_end,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state = app_state(backend)

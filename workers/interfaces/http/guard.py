@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from urllib.parse import parse_qsl, urlencode
 
 from sqlalchemy.exc import SQLAlchemyError
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.routing import BaseRoute
@@ -15,6 +14,7 @@ from hotwash.errors import HotwashError, NotSignedIn
 from hotwash.json_input import MAX_MESSAGE_BYTES
 from workers.admin.tokens import digest_of
 from workers.delivery.backend import Backend
+from workers.interfaces.http.at_once import at_once
 from workers.interfaces.http.callers import THE_SERVICE, Access, Caller, identify, is_the_services_token
 from workers.interfaces.http.errors import refusal_for
 from workers.interfaces.http.route_table import read_rules, token_needed
@@ -64,7 +64,7 @@ async def _caller(backend: Backend, authorization: str) -> Caller:
         digest = digest_of(given.strip())
         if is_the_services_token(backend, digest):
             return THE_SERVICE
-        if given.strip().startswith(TOKEN_PREFIX) and (caller := await run_in_threadpool(identify, backend, digest)):
+        if given.strip().startswith(TOKEN_PREFIX) and (caller := await at_once(identify, backend, digest)):
             return caller
     raise NotSignedIn(
         "The token is missing, wrong or revoked. Send `Authorization: Bearer TOKEN`, or check HOTWASH_TOKEN."

@@ -5,7 +5,6 @@ from typing import Literal, Self
 
 from fastapi import APIRouter
 from pydantic import BaseModel, model_validator
-from starlette.concurrency import run_in_threadpool
 
 from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPattern, RecallRequest, Remedy, RemedyRequest
 from hotwash.envelope import seal
@@ -14,6 +13,7 @@ from hotwash.fields import Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME, LessonStated
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
+from workers.interfaces.http.at_once import at_once
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -49,8 +49,7 @@ async def recall(
     request: RecallRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> Briefing:
     """Return the few lessons that apply to a task; none when none does."""
-    # For a plain function, FastAPI would change threads a second time to check the answer.
-    return await run_in_threadpool(recaller.recall, in_namespace(request, namespace, caller))
+    return await at_once(recaller.recall, in_namespace(request, namespace, caller))
 
 
 class Remembered(Lesson):
@@ -164,19 +163,23 @@ def decide_on_lesson(
 
 
 @router.post("/check", dependencies=[allow(AGENT)])
-def check(
+async def check(
     request: CheckRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> ActionCheck:
     """Check an action against the guardrails. It uses no language model."""
-    return recaller.check(in_namespace(request, namespace, caller))
+    return await at_once(recaller.check, in_namespace(request, namespace, caller))
 
 
 @router.post("/remedy", dependencies=[allow(AGENT)])
 async def remedy(
-    request: RemedyRequest, backend: TheBackend, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
+    request: RemedyRequest,
+    backend: TheBackend,
+    recaller: TheRecaller,
+    caller: TheCaller,
+    namespace: Namespace = DEFAULT_NAME,
 ) -> Remedy:
     """Return what fixed the same error in earlier runs; nothing where none did."""
-    return await run_in_threadpool(advice.remedy, backend.store, in_namespace(request, namespace, caller))
+    return await at_once(advice.remedy, backend.store, recaller.receipts, in_namespace(request, namespace, caller))
 
 
 @router.get("/patterns", dependencies=[allow(AGENT)])

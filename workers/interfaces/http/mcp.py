@@ -2,17 +2,17 @@
 
 from importlib import import_module
 
-from starlette.concurrency import run_in_threadpool
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from workers.interfaces.http.access import AGENT, declare
+from workers.interfaces.http.at_once import at_once
 
 
 class _Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK takes over a second to import, so it is loaded on first use, and off the event loop.
-        server = await run_in_threadpool(import_module, "workers.interfaces.http.mcp_transport")
+        server = await at_once(import_module, "workers.interfaces.http.mcp_transport")
         await server.answer(scope, receive, send)
 
 

@@ -53,6 +53,9 @@ class Rulebook:
         self._blocking: set[int] = set()
         self._by_program: dict[str, set[int]] = defaultdict(set)
 
+    def __len__(self) -> int:
+        return len(self._guardrails)
+
     def catch_up(self, connection: Connection, revision: int) -> None:
         """Compile what has changed up to `revision`, which was read first."""
         changed = select(

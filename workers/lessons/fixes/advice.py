@@ -1,11 +1,9 @@
 """Tell an agent a fix: at the error, or before a call that has mostly failed. Neither needs a model."""
 
-import uuid
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import Connection, insert
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import Connection
 
 from hotwash.briefing import CheckRequest, RecalledLesson, Remedy, RemedyLesson, RemedyRequest
 from hotwash.experience import MAX_ERROR
@@ -17,18 +15,17 @@ from workers.lessons.fixes.known import KnownFix
 from workers.lessons.fixes.record import lacks
 from workers.lessons.fixes.wording import as_a_warning, when_to_use, with_its_record
 from workers.lessons.keys import session_key
-from workers.lessons.queries import source_goals
-from workers.lessons.recall.receipts import CHECK, Receipt, keep_receipt, told_to
+from workers.lessons.recall.receipt_book import ReceiptBook
+from workers.lessons.recall.receipts import FixOffer, Receipt
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import RUNS_TO_AGREE
-from workers.lessons.tables import fix_offers
-from workers.store import clock
+from workers.lessons.source_goals import source_goals
 from workers.store.transactions import Store
 
 MAX_AT_AN_ERROR = 2
 
 
-def remedy(store: Store, request: RemedyRequest) -> Remedy:
+def remedy(store: Store, receipts: ReceiptBook, request: RemedyRequest) -> Remedy:
     """Return the best fixes for a failed call's very error that its session has not been told, and note the offer."""
     call = Call(request.tool, _masked(request.input), both_ends(request.output, MAX_ERROR), ok=False)
     if not (error := call.error):
@@ -37,8 +34,8 @@ def remedy(store: Store, request: RemedyRequest) -> Remedy:
     with store.read() as connection:
         found = known.for_errors(connection, request.namespace, request.project, [error])
         best = _best_first([it for it in found if it.repair.targets_in(call)])[:MAX_AT_AN_ERROR]
-        told = told_to(connection, request.namespace, session) if session and best else set()
         flags = flags_on(connection, [it.lesson_id for it in best]) if best else {}
+    told = receipts.told_to(request.namespace, session) if session and best else set()
     offered = {
         it.lesson_id: RemedyLesson(
             id=it.name,
@@ -48,27 +45,20 @@ def remedy(store: Store, request: RemedyRequest) -> Remedy:
         for it in best
         if it.lesson_id not in told
     }
-    if offered:
-        try:
-            with store.write() as connection:
-                _note_offers(connection, request, {lesson_id: it.text for lesson_id, it in offered.items()}, "error")
-                if session:
-                    receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK)
-                    keep_receipt(connection, receipt, list(offered))
-        except IntegrityError:  # It has just been forgotten.
-            return Remedy(lessons=[])
+    receipts.keep(*(_offer(request, lesson_id, it.text, "error") for lesson_id, it in offered.items()))
+    if offered and session:
+        receipts.keep(Receipt(namespace=request.namespace, agent=request.agent, session=session, lesson_ids=[*offered]))
     return Remedy(lessons=list(offered.values()))
 
 
-def warn(store: Store, request: CheckRequest) -> list[tuple[int, RecalledLesson]]:
+def warn(store: Store, receipts: ReceiptBook, request: CheckRequest) -> list[tuple[int, RecalledLesson]]:
     """Return the warning before a call unless its session has been told that fix, and note the offer."""
     session = session_key(request.agent, request.session_id)
     with store.read() as connection:
         due = warning_before(connection, request)
-        told = told_to(connection, request.namespace, session) if session and due else set()
-    if new := [it for it in due if it[0] not in told]:
-        with store.write() as connection:
-            _note_offers(connection, request, {lesson_id: it.text for lesson_id, it in new}, "before")
+    told = receipts.told_to(request.namespace, session) if session and due else set()
+    new = [it for it in due if it[0] not in told]
+    receipts.keep(*(_offer(request, lesson_id, it.text, "before") for lesson_id, it in new))
     return new
 
 
@@ -92,19 +82,18 @@ def warning_before(connection: Connection, request: CheckRequest) -> list[tuple[
     return [(lesson_id, it.model_copy(update={"flags": flags[lesson_id]})) for lesson_id, it in warnings.items()]
 
 
-def _note_offers(
-    connection: Connection,
-    request: RemedyRequest | CheckRequest,
-    texts: dict[int, str],
-    moment: Literal["error", "before"],
-) -> None:
-    """Store that these lessons were offered. The session's next completion says whether they were followed."""
-    to = {"namespace": request.namespace, "agent": request.agent, "project": request.project, "moment": moment}
-    rows = [
-        {**to, "lesson_id": lesson_id, "session": session_key(request.agent, request.session_id), "length": len(text)}
-        for lesson_id, text in texts.items()
-    ]
-    connection.execute(insert(fix_offers), [{**it, "at": clock.now()} for it in rows])
+def _offer(
+    request: RemedyRequest | CheckRequest, lesson_id: int, text: str, moment: Literal["error", "before"]
+) -> FixOffer:
+    return FixOffer(
+        namespace=request.namespace,
+        lesson_id=lesson_id,
+        agent=request.agent,
+        project=request.project,
+        session=session_key(request.agent, request.session_id),
+        moment=moment,
+        length=len(text),
+    )
 
 
 def _masked(given: object) -> object:

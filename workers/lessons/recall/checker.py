@@ -1,14 +1,9 @@
 """Check one action against the guardrails: a tool call by exact matches, and prose by its subject."""
 
 import re
-import threading
-import uuid
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
-
-from sqlalchemy import bindparam, select
 
 from hotwash.briefing import DEFAULT_LIMIT, ActionCheck, CheckRequest, RecalledLesson
 from hotwash.experience import command_of
@@ -20,26 +15,21 @@ from workers.lessons.commands.shapes import Call
 from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.keys import session_key
 from workers.lessons.recall.describing import describe
+from workers.lessons.recall.followers import Followers
 from workers.lessons.recall.index import Asker, Hit
 from workers.lessons.recall.query import masked_query
 from workers.lessons.recall.ranking import is_close_enough_to_block
-from workers.lessons.recall.receipts import CHECK, Receipt, keep_receipt, told_to
-from workers.lessons.tables import briefed, briefings
-from workers.store.sql import read_revisions
+from workers.lessons.recall.receipt_book import ReceiptBook
+from workers.lessons.recall.receipts import Receipt
 from workers.store.transactions import Store
 
 Search = Callable[[str, Asker, str], list[Hit]]
 """Given a namespace, who asks and an action, returns the guardrails on the action's subject."""
 Found = tuple[int, RecalledLesson]
 """A lesson that an action runs into: the id of its row, and what is told."""
-Warn = Callable[[Store, CheckRequest], list[Found]]
+Warn = Callable[[Store, ReceiptBook, CheckRequest], list[Found]]
 """Returns the warnings on a call that come from no rule, and that its session has not had."""
 
-_WARNED = (
-    select(briefed.c.lesson_id)
-    .join_from(briefed, briefings)
-    .where(briefings.c.session == bindparam("session"), briefings.c.arm == CHECK)
-)
 _ONLY_QUOTE = ONLY_READ_TEXT | {"commit", "log", "head", "tail", "wc"}
 _REQUIREMENT = re.compile(r"(?i)always \w+ ([^,.;:]{1,200}?)(?: (?:before|after|when|because|so)\b|[,.;:]|$)")
 
@@ -47,10 +37,9 @@ _REQUIREMENT = re.compile(r"(?i)always \w+ ([^,.;:]{1,200}?)(?: (?:before|after|
 class Checker:
     """Answers checks. It holds the compiled rules, so a process needs only one."""
 
-    def __init__(self, store: Store, search: Search, warn: Warn | None = None) -> None:
-        self._store, self._search, self._warn = store, search, warn
-        self._rulebooks: dict[str, Rulebook] = {}
-        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+    def __init__(self, store: Store, receipts: ReceiptBook, search: Search, warn: Warn | None = None) -> None:
+        self._store, self._receipts, self._search, self._warn = store, receipts, search, warn
+        self._rulebooks = Followers[Rulebook]()
 
     def check(self, request: CheckRequest) -> ActionCheck:
         """Return the guardrails that an action runs into."""
@@ -72,7 +61,7 @@ class Checker:
 
     def _other_warnings(self, request: CheckRequest) -> list[Found]:
         """Return the warnings on a call that come from no rule. Each is given once in a session, as a rule's is."""
-        return self._warn(self._store, request) if self._warn else []
+        return self._warn(self._store, self._receipts, request) if self._warn else []
 
     def _by_exact_match(self, request: CheckRequest) -> tuple[list[Found], list[Found]]:
         """Return the guardrails that block a call, and those that warn of it."""
@@ -117,28 +106,22 @@ class Checker:
 
     def _told(self, request: CheckRequest, session: str) -> set[int]:
         """Return what need not be said again. An agent that breaks a rule has not kept its briefing in mind."""
-        with self._store.read() as connection:
-            if request.tool:
-                return set(connection.scalars(_WARNED, {"session": session}))
-            return told_to(connection, request.namespace, session)
+        return self._receipts.told_to(request.namespace, session, warnings_only=bool(request.tool))
 
     def _note_as_told(self, request: CheckRequest, session: str, new: Sequence[Found]) -> None:
         if new:
-            length = sum(len(lesson.text) for _, lesson in new)
-            receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, "", CHECK, length)
-            with self._store.write() as connection:
-                keep_receipt(connection, receipt, [row_id for row_id, _ in new])
+            length, ids = sum(len(lesson.text) for _, lesson in new), [row_id for row_id, _ in new]
+            self._receipts.keep(
+                Receipt(
+                    namespace=request.namespace, agent=request.agent, session=session, length=length, lesson_ids=ids
+                )
+            )
 
     @contextmanager
     def _rulebook(self, namespace: str) -> Iterator[Rulebook]:
-        with self._locks[namespace]:
+        with self._rulebooks.holding(namespace) as slot:
             with self._store.read() as connection:
-                revisions, rulebook = read_revisions(connection, namespace), self._rulebooks.get(namespace)
-                if rulebook is None or not revisions.can_follow(rulebook.revision):
-                    rulebook = Rulebook(namespace)
-                if revisions.latest != rulebook.revision:
-                    rulebook.catch_up(connection, revisions.latest)
-                    self._rulebooks[namespace] = rulebook
+                rulebook = slot.current(connection, lambda: Rulebook(namespace))
             yield rulebook
 
 

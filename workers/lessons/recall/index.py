@@ -3,8 +3,9 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,11 @@ from workers.lessons.citations import doubted_in
 from workers.lessons.passages import unpack
 from workers.lessons.recall import ranking
 from workers.lessons.recall.bm25 import Bm25
+from workers.lessons.recall.signature_index import SignatureIndex
 from workers.lessons.recall.vectors import PassageVectors, top_k
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import LOADED_BY, LessonStanding, loaded_tag
+from workers.lessons.source_goals import MAX_SOURCE_GOALS
 from workers.lessons.tables import lessons, passages
 from workers.store.rows import each, select_for
 from workers.store.sql import in_pages, streamed
@@ -67,6 +70,10 @@ class Hit:
     """How many of the shared words are not everyday ones. A small bank's own counts cannot tell."""
     identifiers: Sequence[str] = ()
     shared_words: Sequence[str] = ()
+    may_have_notes: bool = True
+    """False where it is known to have no warning and no rival, which saves looking for them."""
+    merged_ids: Sequence[int] | None = None
+    """The latest lessons that were merged into it, where they are known."""
 
 
 class _Match(NamedTuple):
@@ -102,6 +109,7 @@ class LessonIndex:
     def __init__(self, namespace: str, fingerprint: str | None) -> None:
         self.fingerprint = fingerprint
         self.revision = 0
+        self.signatures = SignatureIndex(namespace, fingerprint)
         self._namespace = namespace
         self._words, self._vectors = Bm25(), PassageVectors()
         # Lessons and passages are numbered from 0 here, so that arrays can hold them.
@@ -126,8 +134,13 @@ class LessonIndex:
         self._replaced: list[int] = []
         self._edited_at: dict[int, datetime | None] = {}
         self._doubted: set[int] = set()
+        self._ever_disputed: set[int] = set()
+        self._merged_into: dict[int, dict[int, None]] = {}
         self._loaded: dict[str, set[int]] = defaultdict(set)
         """The lessons that have each tag of a host."""
+
+    def __len__(self) -> int:
+        return len(self._lesson_of_passage) + len(self.signatures)
 
     def catch_up(self, connection: Connection, revision: int) -> None:
         """Read what has changed up to `revision`, which was read first, so none of that is still uncommitted."""
@@ -153,6 +166,10 @@ class LessonIndex:
             if lesson.decision is not None:
                 self._decisions[number] = lesson.decision
             self._note_hosts(number, lesson)
+            if lesson.yields_to is not None and is_merged:
+                self._merged_into.setdefault(lesson.yields_to, {})[lesson.id] = None
+            elif lesson.yields_to is not None:
+                self._ever_disputed |= {lesson.id, lesson.yields_to}
             imported += [number] if lesson.origin_file and self.revision else []
             self._are_users_rules[number] = _is_a_users_rule(lesson)
             self._are_guardrails[number] = lesson.kind == "guardrail"
@@ -181,6 +198,7 @@ class LessonIndex:
                 numbers = [self._passage_numbers[row.id] for row in embedded]
                 self._vectors.set(numbers, np.stack([unpack(row.vectors) for row in embedded]))
         self._doubted = doubted_in(connection, self._namespace)
+        self.signatures.catch_up(connection)
         self.revision = revision
 
     def _note_hosts(self, number: int, lesson: LessonStanding) -> None:
@@ -328,10 +346,9 @@ class LessonIndex:
         shared = [term for term in match.spelled if self._words.holds(passage, term)]
         lesson, wording = self._lessons[number], self._lesson_of_passage[passage]
         is_its_wording = self._lessons[wording].is_wording and self._shown_as[wording] == number
-        return Hit(
-            lesson_id=lesson.id,
+        return replace(
+            self._unmatched(number),
             wording_id=self._lessons[wording].id if is_its_wording else lesson.id,
-            is_blocking=lesson.blocking,
             cosine=float(match.cosine[passage]) if match.has_vectors[passage] else None,
             uncommon_words=len({match.spelled[it] for it in shared if len(it) > 2 and it not in common_stems()}),
             is_a_users_rule=bool(self._are_users_rules[number]),
@@ -343,7 +360,13 @@ class LessonIndex:
 
     def _unmatched(self, number: int) -> Hit:
         lesson = self._lessons[number]
-        return Hit(lesson.id, lesson.id, lesson.blocking)
+        return Hit(
+            lesson_id=lesson.id,
+            wording_id=lesson.id,
+            is_blocking=lesson.blocking,
+            may_have_notes=lesson.id in self._doubted or lesson.id in self._ever_disputed,
+            merged_ids=tuple(islice(reversed(self._merged_into.get(lesson.id, {})), MAX_SOURCE_GOALS)),
+        )
 
     def _match_identifiers(self, query: str, count: int) -> tuple[NDArray[np.float32], set[str]]:
         scores, telling = np.zeros(count, dtype=np.float32), set()

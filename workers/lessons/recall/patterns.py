@@ -9,11 +9,10 @@ from hotwash.briefing import RecalledPattern
 from hotwash.findings import Pattern
 from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
-from workers.judgement.words import terms
-from workers.lessons.recall.ranking import COSINE_FLOOR, HALF_THE_WORDS
 from workers.lessons.rows import PatternRow
 from workers.lessons.tables import patterns
 from workers.store.rows import all_of, first_of
+from workers.store.sql import IDS
 from workers.store.transactions import Change
 
 PREFIX = "sig"
@@ -113,18 +112,11 @@ def list_signatures(connection: Connection, namespace: str) -> list[RecalledPatt
     return [_described(row, length=10_000) for row in _signatures(connection, namespace)]
 
 
-def matching_signatures(
-    connection: Connection, namespace: str, query: Meaning, project: str | None = None
-) -> list[RecalledPattern]:
-    """Return the few signatures that match a task best. With a project, those of other projects are left out."""
-    asked = set(terms(query.text))
-    scored = []
-    for row in _signatures(connection, namespace):
-        if project and row.project not in (None, project):
-            continue
-        shared = len(asked & set(terms(f"{row.gist} {row.conditions}"))) / max(len(asked), 1)
-        cosine = query.cosine(Meaning.from_row(row)) or 0
-        if row.status not in ("contradicted", "retired") and (cosine >= COSINE_FLOOR or shared >= HALF_THE_WORDS):
-            scored.append((cosine + shared, row))
-    best = sorted(scored, key=lambda pair: -pair[0])[:MAX_IN_A_BRIEFING]
-    return [_described(row, length=_MAX_FIELD_LENGTH) for _, row in best]
+_STILL_TOLD = select(patterns).where(patterns.c.id.in_(IDS), patterns.c.status.not_in(("contradicted", "retired")))
+
+
+def signatures_to_tell(connection: Connection, ranked_ids: list[int]) -> list[RecalledPattern]:
+    """Return the first few of these signatures that are neither contradicted nor retired."""
+    rows = all_of(PatternRow, connection.execute(_STILL_TOLD, {"ids": ranked_ids})) if ranked_ids else []
+    best = sorted(rows, key=lambda row: ranked_ids.index(row.id))[:MAX_IN_A_BRIEFING]
+    return [_described(row, length=_MAX_FIELD_LENGTH) for row in best]

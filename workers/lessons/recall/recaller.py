@@ -1,40 +1,36 @@
 """Brief an agent before a task and keep the receipt, or check one action against the guardrails."""
 
 import random
-import threading
-import uuid
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import chain
 from typing import TypeVar
 
-from sqlalchemy import select
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import Connection, select
 
 from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecallRequest
 from workers.judgement.embeddings import Embedder, embedding_model
-from workers.judgement.meaning import Meaning
 from workers.judgement.speech.user import is_worth_a_note
 from workers.lessons.keys import session_key
 from workers.lessons.recall.briefing import as_markdown, within_budget
 from workers.lessons.recall.checker import Checker, Warn
 from workers.lessons.recall.describing import describe
+from workers.lessons.recall.followers import KEEP_SECONDS, Followers
 from workers.lessons.recall.index import Asker, Hit, LessonIndex, QueryPart
-from workers.lessons.recall.patterns import matching_signatures
+from workers.lessons.recall.patterns import signatures_to_tell
 from workers.lessons.recall.query import masked_query, query_parts
-from workers.lessons.recall.receipts import Receipt, answered_elsewhere, keep_receipt, taught_by, told_to
+from workers.lessons.recall.query_embedding import QueryEmbedder
+from workers.lessons.recall.receipt_book import ReceiptBook
+from workers.lessons.recall.receipts import Receipt, answered_elsewhere, taught_by
 from workers.lessons.recall.selection import MAX_PINNED, Topic, clear_matches, new_topics, to_tell
 from workers.lessons.tables import briefings
 from workers.settings import Settings
 from workers.store import clock
 from workers.store.schema import namespaces
-from workers.store.sql import read_revisions
 from workers.store.transactions import Store
 
 T = TypeVar("T")
-_IN_USE_FOR = timedelta(days=7)
 _GUARDRAILS_CONSIDERED = 50
 # Beyond the limit, for those that turn out to repeat another.
 _SPARE_HITS = 2
@@ -47,19 +43,19 @@ def _again_if_purged(action: Callable[[], T]) -> T:
     """Try once more if a lesson was forgotten between the search and the reading of its row."""
     try:
         return action()
-    except (KeyError, IntegrityError):
+    except KeyError:
         return action()
 
 
 class Recaller:
-    """Answers recalls and checks. It holds the indexes, so a process needs only one."""
+    """Answers recalls and checks, and never waits for a write. It holds the indexes, so a process needs only one."""
 
     def __init__(self, store: Store, settings: Settings, warn: Warn | None = None) -> None:
         self._store, self._settings = store, settings
-        self._model = embedding_model(settings.embedding_model)
-        self._indexes: dict[str, LessonIndex] = {}
-        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._checker = Checker(store, self._guardrails_about, warn)
+        self.model = QueryEmbedder(embedding_model(settings.embedding_model))
+        self.receipts = ReceiptBook(store, settings.home / "receipts")
+        self._indexes = Followers[LessonIndex]()
+        self._checker = Checker(store, self.receipts, self._guardrails_about, warn)
         self.chance = random.Random()
 
     def recall(self, request: RecallRequest) -> Briefing:
@@ -71,87 +67,83 @@ class Recaller:
         return _again_if_purged(lambda: self._checker.check(request))
 
     def _recall(self, request: RecallRequest) -> Briefing:
-        query, embedder = masked_query(request.query), self._model.get()
-        parts = [_part(text, embedder) for text in query_parts(query)]
+        query, embedder = masked_query(request.query), self.model.embedder()
+        parts = [QueryPart(text, self.model.embed(text)) for text in query_parts(query)]
         session = session_key(request.agent, request.session_id)
-        pinned, topics = self._search(request, parts, session, embedder)
-        arm = self._draw_arm(has_lessons=bool(topics))
-        topics = [] if arm == "withheld" else topics
-        hits = [*pinned, *chain(*topics)]
-        with self._store.read() as connection:
+        known = self._known_to(session, request) if session else None
+        with self._index(request.namespace, embedder) as (index, connection):
+            pinned, topics = _search(index, request, parts, known)
+            arm, revision = self._draw_arm(has_lessons=bool(topics)), index.revision
+            is_told = bool(parts) and arm != "withheld"
+            topics = topics if is_told else []
+            patterns = signatures_to_tell(
+                connection, index.signatures.search(*parts[0], request.project) if is_told else []
+            )
+            hits = [*pinned, *chain(*topics)]
             described = dict(
                 zip((it.lesson_id for it in hits), describe(connection, hits, category=request.category), strict=True)
-            )
-            patterns = (
-                matching_signatures(connection, request.namespace, Meaning.of(query, embedder), request.project)
-                if parts and arm != "withheld"
-                else []
             )
         found = to_tell([[described[hit.lesson_id] for hit in topic] for topic in topics], limit=request.limit)
         tokens = self._settings.briefing_tokens
         chosen = within_budget([described[it.lesson_id] for it in pinned], tokens=tokens)
         chosen += within_budget(found, patterns, tokens=tokens)
         markdown = as_markdown(chosen, patterns, is_lean=session is not None)
-        receipt = Receipt(uuid.uuid4().hex, request.namespace, request.agent, session, query, arm, len(markdown))
         ids = {lesson.id: lesson_id for lesson_id, lesson in described.items()}
-        with self._store.write() as connection:
-            keep_receipt(connection, receipt, [ids[it.id] for it in chosen], is_new_context=request.new_context)
-        return Briefing(
-            briefing_id=receipt.id,
-            lessons=chosen,
-            patterns=patterns,
-            markdown=markdown,
-            debrief=request.debrief and is_worth_a_note(query, embedder),
+        receipt = Receipt(
+            namespace=request.namespace,
+            revision=revision,
+            agent=request.agent,
+            session=session,
+            query=query,
+            arm=arm,
+            length=len(markdown),
+            lesson_ids=[ids[it.id] for it in chosen],
+            is_new_context=request.new_context,
         )
+        debrief = request.debrief and self._is_worth_a_note(query, embedder)
+        self.receipts.keep(receipt)
+        return Briefing(briefing_id=receipt.id, lessons=chosen, patterns=patterns, markdown=markdown, debrief=debrief)
 
-    def _search(
-        self, request: RecallRequest, parts: Sequence[QueryPart], session: str | None, embedder: Embedder | None
-    ) -> tuple[list[Hit], list[Topic]]:
-        """Return the pinned lessons that a session has yet to be told, and the topics that apply and are new to it."""
-        asker = Asker(request.agent, request.project, request.category, host=request.host or request.agent)
-        known = set[int]()
-        if session:
-            with self._store.read() as connection:
-                known = taught_by(connection, session)
-                # With two answers to one task about, even the session that gave one is told which holds here.
-                known -= answered_elsewhere(connection, sorted(known)[-_OWN_LESSONS_READ:])
-                known |= set() if request.new_context else told_to(connection, request.namespace, session)
-        with self._index(request.namespace, embedder) as index:
-            known = index.leaders_of(known)
-            pinned = [it for it in index.pinned(asker) if it.lesson_id not in known][:MAX_PINNED] if session else []
-            known |= {it.lesson_id for it in pinned}
-            hits = index.search(
-                parts, asker, limit=request.limit + len(pinned) + (_RERANKED if session else _SPARE_HITS)
-            )
-            topics = [index.with_amendments(hit, asker) for hit in (clear_matches(hits) if session else hits)]
-        return pinned, new_topics(topics, known=known)
+    def _is_worth_a_note(self, query: str, embedder: Embedder | None) -> bool:
+        by_meaning = self.model.attempt(lambda: is_worth_a_note(query, embedder)) if embedder else None
+        return is_worth_a_note(query, None) if by_meaning is None else by_meaning
+
+    def _known_to(self, session: str, request: RecallRequest) -> set[int]:
+        """Return the ids of the lessons that a session has been told, or has taught."""
+        told = set() if request.new_context else self.receipts.told_to(request.namespace, session)
+        with self._store.read() as connection:
+            taught = taught_by(connection, session)
+            # With two answers to one task about, even the session that gave one is told which holds here.
+            return told | (taught - answered_elsewhere(connection, sorted(taught)[-_OWN_LESSONS_READ:]))
 
     def _guardrails_about(self, namespace: str, asker: Asker, action: str) -> list[Hit]:
-        embedder = self._model.get()
-        part = _part(action, embedder)
-        with self._index(namespace, embedder) as index:
+        embedder = self.model.embedder()
+        part = QueryPart(action, self.model.embed(action))
+        with self._index(namespace, embedder) as (index, _):
             return index.search([part], asker, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
 
     def warm_up(self) -> None:
-        """Build the indexes that were in use lately, as a large bank's takes longer than a client waits."""
+        """Read back what a killed process left unstored, and build the indexes that were in use lately.
+
+        A large bank's takes longer to build than a client waits.
+        """
+        self.receipts.adopt_orphans()
         lately = select(briefings.c.id).where(
-            briefings.c.namespace == namespaces.c.name, briefings.c.at > clock.now() - _IN_USE_FOR
+            briefings.c.namespace == namespaces.c.name, briefings.c.at > clock.now() - timedelta(seconds=KEEP_SECONDS)
         )
         with self._store.read() as connection:
             in_use = connection.scalars(select(namespaces.c.name).where(lately.exists())).all()
         for namespace in in_use:
             self._checker.warm_up(namespace)
-            with self._index(namespace, self._model.get(may_download=False)):
+            with self._index(namespace, self.model.load()):
                 pass
 
     def nearest(self, namespace: str, agent: str, text: str, *, limit: int) -> list[str]:
-        """Return the texts of the lessons that would be recalled. No holdout applies, and no receipt is kept."""
-        embedder = self._model.get()
-        part = _part(text, embedder)
-        with self._index(namespace, embedder) as index:
-            hits = index.search([part], Asker(agent), limit=limit)
-        with self._store.read() as connection:
-            return [lesson.text for lesson in describe(connection, hits)]
+        """Return the texts of the lessons that would be recalled. It waits for the model, and keeps no receipt."""
+        embedder = self.model.load()
+        part = QueryPart(text, embedder.embed(text) if embedder else None)
+        with self._index(namespace, embedder) as (index, connection):
+            return [lesson.text for lesson in describe(connection, index.search([part], Asker(agent), limit=limit))]
 
     def _draw_arm(self, *, has_lessons: bool) -> str:
         """Decide whether the holdout takes a briefing. Only those `drawn` or `withheld` by chance make a trial."""
@@ -162,18 +154,23 @@ class Recaller:
         return "withheld" if self.chance.random() < self._settings.holdout else "drawn"
 
     @contextmanager
-    def _index(self, namespace: str, embedder: Embedder | None) -> Iterator[LessonIndex]:
+    def _index(self, namespace: str, embedder: Embedder | None) -> Iterator[tuple[LessonIndex, Connection]]:
+        """Hold a namespace's index, which is up to date with the connection that comes with it."""
         fingerprint = embedder.fingerprint if embedder else None
-        with self._locks[namespace], self._store.read() as connection:
-            revisions = read_revisions(connection, namespace)
-            index = self._indexes.get(namespace)
-            if index is None or index.fingerprint != fingerprint or not revisions.can_follow(index.revision):
-                index = LessonIndex(namespace, fingerprint)
-            if revisions.latest != index.revision:
-                index.catch_up(connection, revisions.latest)
-                self._indexes[namespace] = index
-            yield index
+        with self._indexes.holding(namespace) as slot, self._store.read() as connection:
+            if slot.follower is not None and slot.follower.fingerprint != fingerprint:
+                slot.follower = None
+            yield slot.current(connection, lambda: LessonIndex(namespace, fingerprint)), connection
 
 
-def _part(text: str, embedder: Embedder | None) -> QueryPart:
-    return QueryPart(text, embedder.embed(text) if embedder else None)
+def _search(
+    index: LessonIndex, request: RecallRequest, parts: Sequence[QueryPart], known_to_session: set[int] | None
+) -> tuple[list[Hit], list[Topic]]:
+    """Return the pinned lessons that a session has yet to be told, and the topics that apply and are new to it."""
+    asker = Asker(request.agent, request.project, request.category, host=request.host or request.agent)
+    has_session, known = known_to_session is not None, index.leaders_of(known_to_session or ())
+    pinned = [it for it in index.pinned(asker) if it.lesson_id not in known][:MAX_PINNED] if has_session else []
+    known |= {it.lesson_id for it in pinned}
+    hits = index.search(parts, asker, limit=request.limit + len(pinned) + (_RERANKED if has_session else _SPARE_HITS))
+    topics = [index.with_amendments(hit, asker) for hit in (clear_matches(hits) if has_session else hits)]
+    return pinned, new_topics(topics, known=known)
