@@ -1,6 +1,7 @@
 import math
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,12 +32,8 @@ def test_every_schedule_names_a_job_and_every_job_has_a_task():
 
 
 def test_reciprocal_ranks_count_an_item_once_and_let_equals_share():
-    assert reciprocal_ranks([(7, 0.9), (7, 0.8), (3, 0.5), (4, 0.5), (5, 0.1)]) == {
-        7: 1 / 61,
-        3: 1 / 62,
-        4: 1 / 62,
-        5: 1 / 64,
-    }
+    firsts, shares = reciprocal_ranks(np.array([7, 7, 3, 4, 5]), np.array([0.9, 0.8, 0.5, 0.5, 0.1]))
+    assert (list(firsts), list(shares)) == ([0, 2, 3, 4], [1 / 61, 1 / 62, 1 / 62, 1 / 64])
 
 
 @pytest.mark.parametrize(

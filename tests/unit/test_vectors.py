@@ -44,9 +44,9 @@ def test_a_large_banks_shortlist_holds_the_nearest_of_those_that_may_be_seen_and
 
 
 def test_no_weight_brings_an_item_that_is_no_contender_into_the_first_places():
-    shares = {rank: 1 / (ranking.RRF_K + rank) for rank in range(1, 200)}
+    shares = 1 / (ranking.RRF_K + np.arange(1, 200))
     most = ranking.weight(category="a", asked_category="a", support=10**6, helped=10**6, outcomes=10**6)
     least = ranking.weight(category="a", asked_category="b", support=0, helped=0, outcomes=10**6)
-    assert ranking.contenders(shares, 5) == [
-        rank for rank, share in shares.items() if share * most >= shares[5] * least
+    assert list(ranking.contenders(shares, 5)) == [
+        place for place, share in enumerate(shares) if share * most >= shares[4] * least
     ]

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
@@ -38,10 +38,11 @@ _EVERYONE, _NO_ONE = 0, -1
 
 
 class QueryPart(NamedTuple):
-    """A text to search by, with its vector where there is an embedding model."""
+    """A text to search by."""
 
     text: str
-    vector: Vector | None
+    vector: Callable[[], Vector | None]
+    """Waits for the embedding model, which works meanwhile. So all that needs only words is done first."""
 
 
 class Asker(NamedTuple):
@@ -87,6 +88,14 @@ class _Match(NamedTuple):
     has_vectors: NDArray[np.bool_]
     telling: set[str]
     spelled: dict[str, str]
+
+
+class _Ranking(NamedTuple):
+    """The best passage of each lesson by one score, the best first, with its share of the fused score."""
+
+    match: _Match
+    passages: NDArray[np.intp]
+    shares: NDArray[np.float64]
 
 
 @dataclass(slots=True)
@@ -245,7 +254,7 @@ class LessonIndex:
         self, parts: Sequence[QueryPart], asker: Asker, *, limit: int, guardrails_only: bool = False
     ) -> list[Hit]:
         """Return the lessons that apply to any part of a query, the best first."""
-        if not self._lesson_of_passage:
+        if not self._lesson_of_passage or not parts:
             return []
         shown_as = self._leaders()
         lesson_of = shown_as[np.array(self._lesson_of_passage)]
@@ -255,19 +264,20 @@ class LessonIndex:
             is_visible &= np.array(self._are_guardrails, dtype=bool)[lesson_of]
         matches = [self._match(part, is_visible, by_own_words=guardrails_only) for part in parts]
 
-        fused: dict[int, float] = defaultdict(float)
-        best: dict[int, tuple[_Match, int]] = {}
-        for match in sorted(matches, key=lambda it: -it.cosine.max(initial=0, where=it.eligible)):
-            for scores in (match.exact, match.cosine, match.words):
-                top = _top(scores, match.eligible & (scores > 0))
-                numbers = lesson_of[top].tolist()
-                best = {it: (match, at) for it, at in zip(numbers[::-1], top[::-1].tolist(), strict=True)} | best
-                ranked = zip(numbers, scores[top].tolist(), strict=True)
-                for number, share in ranking.reciprocal_ranks(ranked).items():
-                    fused[number] += share * (ranking.IN_DOUBT if self._lessons[number].id in self._doubted else 1)
+        rankings = [
+            _rank(match, scores, lesson_of)
+            for match in sorted(matches, key=lambda it: -it.cosine.max(initial=0, where=it.eligible))
+            for scores in (match.exact, match.cosine, match.words)
+        ]
+        numbers, firsts, places = np.unique(
+            np.concatenate([lesson_of[it.passages] for it in rankings]), return_index=True, return_inverse=True
+        )
+        fused = np.bincount(places, np.concatenate([it.shares for it in rankings])).astype(np.float64)
+        if self._doubted:
+            fused *= [ranking.IN_DOUBT if self._lessons[it].id in self._doubted else 1 for it in numbers.tolist()]
 
-        def standing(number: int) -> tuple[float, int]:
-            lesson = self._lessons[number]
+        def standing(place: int) -> tuple[float, int]:
+            lesson = self._lessons[numbers[place]]
             weight = ranking.weight(
                 category=lesson.category,
                 asked_category=asker.category,
@@ -275,10 +285,16 @@ class LessonIndex:
                 helped=lesson.helped,
                 outcomes=lesson.outcomes,
             )
-            return fused[number] * weight, lesson.id  # Of equals, the newer comes first.
+            return float(fused[place]) * weight, lesson.id  # Of equals, the newer comes first.
 
-        chosen = sorted(ranking.contenders(fused, limit), key=standing, reverse=True)[:limit]
-        return [self._hit(number, *best[number]) for number in chosen]
+        chosen = sorted(ranking.contenders(fused, limit).tolist(), key=standing, reverse=True)[:limit]
+        # Each is told by its best passage in the first ranking that has it.
+        best = np.concatenate([it.passages for it in rankings])[firsts[chosen]].tolist()
+        found_in = np.searchsorted(np.cumsum([len(it.passages) for it in rankings]), firsts[chosen], side="right")
+        return [
+            self._hit(int(lesson_of[passage]), rankings[it].match, passage)
+            for passage, it in zip(best, found_in, strict=True)
+        ]
 
     def pinned(self, asker: Asker) -> list[Hit]:
         """Return the pinned lessons that this asker may be told, the oldest first."""
@@ -326,20 +342,21 @@ class LessonIndex:
         """Score every passage. With `by_own_words` the query has to resemble the lesson, not only its situation."""
         count = len(is_visible)
         words = self._words.match(terms(part.text))
-        vector = part.vector if self._can_read(part.text) else None
-        has_vectors = self._vectors.present(count) & np.array(self._are_read, dtype=bool) & (vector is not None)
-        cosine = np.zeros(count, dtype=np.float32)
         exact, telling = self._match_identifiers(part.text, count)
+        by_words = np.concatenate([top_k(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
+        spelled = spellings(part.text)
+        rarest_first = {term: spelled[term] for term in sorted(spelled, key=self._words.rarity, reverse=True)}
+        has_vectors = self._vectors.present(count) & np.array(self._are_read, dtype=bool)
+        cosine = np.zeros(count, dtype=np.float32)
+        vector = part.vector() if self._can_read(part.text) else None
+        has_vectors &= vector is not None
         if vector is not None:
-            by_words = np.concatenate([top_k(it, is_visible & (it > 0), _DEPTH) for it in (exact, words.score)])
             cosine = self._vectors.cosines(vector, is_visible & has_vectors, also=by_words, first_only=by_own_words)
             cosine = standard_cosines(self.fingerprint or "", cosine) * has_vectors
         eligible = is_visible & (ranking.applies(words=words, cosine=cosine, has_vectors=has_vectors) | (exact > 0))
-        if not by_own_words and 1 in self._are_users_rules:
+        if not by_own_words and np.any(self._are_users_rules):
             are_users_rules = np.array(self._are_users_rules, dtype=bool)[np.array(self._lesson_of_passage)]
             eligible |= is_visible & are_users_rules & ranking.users_rule_applies(words=words, cosine=cosine)
-        spelled = spellings(part.text)
-        rarest_first = {term: spelled[term] for term in sorted(spelled, key=self._words.rarity, reverse=True)}
         return _Match(exact, cosine, words.score, words.coverage, eligible, has_vectors, telling, rarest_first)
 
     def _hit(self, number: int, match: _Match, passage: int) -> Hit:
@@ -384,6 +401,8 @@ def _is_a_users_rule(lesson: LessonStanding) -> bool:
     return is_a_note or (lesson.judged_by == Judge.USER and not lesson.is_templated)
 
 
-def _top(scores: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.intp]:
-    candidates = np.sort(top_k(scores, among, _DEPTH))
-    return candidates[np.argsort(-scores[candidates], kind="stable")]
+def _rank(match: _Match, scores: NDArray[np.float32], lesson_of: NDArray[np.int32]) -> _Ranking:
+    candidates = np.sort(top_k(scores, match.eligible & (scores > 0), _DEPTH))
+    top = candidates[np.argsort(-scores[candidates], kind="stable")]
+    firsts, shares = ranking.reciprocal_ranks(lesson_of[top], scores[top])
+    return _Ranking(match, top[firsts], shares)

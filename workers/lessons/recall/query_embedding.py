@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
 from typing import TypeVar
 
 from workers.errors import describe_error
@@ -38,18 +39,22 @@ class QueryEmbedder:
             self._loaded = self.attempt(self._model.get)
         return self._loaded
 
-    def embed(self, text: str) -> Vector | None:
-        """Return a text's vector, or None if there is none to be had in time."""
+    def start_embedding(self, text: str) -> Callable[[], Vector | None]:
+        """Start to embed a text, and return a function that gives its vector, or None if none comes in time."""
         embedder = self._loaded
-        return self.attempt(lambda: embedder.embed(text)) if embedder else None
+        return cache(self._start(lambda: embedder.embed(text))) if embedder else lambda: None
 
     def attempt(self, call: Callable[[], T]) -> T | None:
-        """Return what a call to the model returns. After one has stalled, none is made until that one ends."""
-        if self._has_stalled.is_set():
-            return None
-        future = self._threads.submit(call)
+        """Return what a call to the model returns, or None if it fails."""
+        return self._start(call)()
+
+    def _start(self, call: Callable[[], T]) -> Callable[[], T | None]:
+        """Start a call. After one has stalled, none is made or waited for until that one ends."""
+        return (lambda: None) if self._has_stalled.is_set() else partial(self._result_of, self._threads.submit(call))
+
+    def _result_of(self, future: Future[T]) -> T | None:
         try:
-            result = future.result(PATIENCE_SECONDS)
+            result = future.result(0 if self._has_stalled.is_set() else PATIENCE_SECONDS)
         except Exception as error:
             self._note_failure(future, error)
             return None
@@ -57,7 +62,7 @@ class QueryEmbedder:
         return result
 
     def _note_failure(self, future: Future[T], error: Exception) -> None:
-        if future.done():
+        if future.done() and future.exception():
             problem = f"it raised {describe_error(error)}"
         else:
             problem = f"it did not answer in {PATIENCE_SECONDS} s"

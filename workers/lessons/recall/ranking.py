@@ -1,8 +1,6 @@
 """The rules of recall: what applies at all, and what comes first."""
 
-import heapq
 import math
-from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,21 +54,22 @@ def is_close_enough_to_block(*, cosine: float | None, shared_words: int, names_t
     return (cosine or 0) >= BLOCKING_COSINE or shared_words >= BLOCKING_WORDS
 
 
-def reciprocal_ranks(ranked: Iterable[tuple[int, float]]) -> dict[int, float]:
-    """Return each item's share of a fused score, from (item, score) pairs, best first. Equal scores share a rank."""
-    shares: dict[int, float] = {}
-    rank, last_score = 0, None
-    for item, score in ranked:
-        if item not in shares:
-            rank = rank if score == last_score else len(shares) + 1
-            shares[item], last_score = 1 / (RRF_K + rank), score
-    return shares
+def reciprocal_ranks(
+    items: NDArray[np.int32], scores: NDArray[np.float32]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Return where each item first stands in a ranking, best first, and its share of a fused score.
+
+    Equal scores share a rank.
+    """
+    firsts = np.sort(np.unique(items, return_index=True)[1])
+    falling = -scores[firsts]
+    return firsts, 1 / (RRF_K + 1 + np.searchsorted(falling, falling))
 
 
-def contenders(shares: Mapping[int, float], limit: int) -> list[int]:
-    """Return the items that some `weight` could bring into the first `limit`."""
-    last = heapq.nlargest(limit, shares.values())[-1] if shares else 0
-    return [item for item, share in shares.items() if share * _MAX_WEIGHT >= last * _MIN_WEIGHT]
+def contenders(shares: NDArray[np.float64], limit: int) -> NDArray[np.intp]:
+    """Return the places of the shares that some `weight` could bring into the first `limit`."""
+    last = np.sort(shares)[-limit:].min(initial=np.inf)
+    return np.flatnonzero(shares * _MAX_WEIGHT >= last * _MIN_WEIGHT)
 
 
 def weight(*, category: str, asked_category: str | None, support: int, helped: int = 0, outcomes: int = 0) -> float:

@@ -68,7 +68,7 @@ class Recaller:
 
     def _recall(self, request: RecallRequest) -> Briefing:
         query, embedder = masked_query(request.query), self.model.embedder()
-        parts = [QueryPart(text, self.model.embed(text)) for text in query_parts(query)]
+        parts = [QueryPart(text, self.model.start_embedding(text)) for text in query_parts(query)]
         session = session_key(request.agent, request.session_id)
         known = self._known_to(session, request) if session else None
         with self._index(request.namespace, embedder) as (index, connection):
@@ -77,7 +77,8 @@ class Recaller:
             is_told = bool(parts) and arm != "withheld"
             topics = topics if is_told else []
             patterns = signatures_to_tell(
-                connection, index.signatures.search(*parts[0], request.project) if is_told else []
+                connection,
+                index.signatures.search(parts[0].text, parts[0].vector(), request.project) if is_told else [],
             )
             hits = [*pinned, *chain(*topics)]
             described = dict(
@@ -118,7 +119,7 @@ class Recaller:
 
     def _guardrails_about(self, namespace: str, asker: Asker, action: str) -> list[Hit]:
         embedder = self.model.embedder()
-        part = QueryPart(action, self.model.embed(action))
+        part = QueryPart(action, self.model.start_embedding(action))
         with self._index(namespace, embedder) as (index, _):
             return index.search([part], asker, limit=_GUARDRAILS_CONSIDERED, guardrails_only=True)
 
@@ -141,7 +142,7 @@ class Recaller:
     def nearest(self, namespace: str, agent: str, text: str, *, limit: int) -> list[str]:
         """Return the texts of the lessons that would be recalled. It waits for the model, and keeps no receipt."""
         embedder = self.model.load()
-        part = QueryPart(text, embedder.embed(text) if embedder else None)
+        part = QueryPart(text, lambda: embedder.embed(text) if embedder else None)
         with self._index(namespace, embedder) as (index, connection):
             return [lesson.text for lesson in describe(connection, index.search([part], Asker(agent), limit=limit))]
 
