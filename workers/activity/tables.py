@@ -52,6 +52,7 @@ sessions = Table(
     Column("name", Text, primary_key=True, info=GOES_WITH_SOURCE),
     Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), nullable=False),
     Column("closed_at", UtcTime, nullable=False),
+    Index(None, "message_id"),
     info=kept_with_parent(),
 )
 

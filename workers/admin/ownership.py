@@ -4,10 +4,10 @@ from sqlalchemy import ColumnElement, Connection, Table, select, text
 
 from workers.admin.tables import metadata
 from workers.delivery.tables import schedules
-from workers.store.schema import namespaces
+from workers.store.schema import fence_notes, namespaces
 
 # Parents come before their children.
-OWNED_TABLES = [table for table in metadata.sorted_tables if table not in (namespaces, schedules)]
+OWNED_TABLES = [table for table in metadata.sorted_tables if table not in (namespaces, fence_notes, schedules)]
 
 
 def owned_by(table: Table, namespace: str) -> ColumnElement[bool]:

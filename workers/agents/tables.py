@@ -53,6 +53,7 @@ purposes = Table(
     Column("judged_by", Text, nullable=False, info=NOT_USER_TEXT),
     Column("reason", Text, nullable=False, info=GOES_WITH_SOURCE),
     Column("text", Text, nullable=False, info=DELETE_IF_QUOTING),
+    Index(None, "message_id"),
     info=kept_until_forgotten(),
 )
 

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 from workers.store.declarations import (
@@ -124,6 +125,7 @@ dead_letters = Table(
     info=kept_until_forgotten(),
 )
 
+_NAMES_A_RECORD = text("record_id IS NOT NULL")
 trail = Table(
     "trail",
     metadata,
@@ -133,6 +135,7 @@ trail = Table(
     Column("outcome", Text, nullable=False, info=NOT_USER_TEXT),
     Column("record_id", Text, info=GOES_WITH_SOURCE),
     Column("detail", Text, nullable=False, info=BLANK_IF_QUOTING),
+    Index(None, "record_id", sqlite_where=_NAMES_A_RECORD, postgresql_where=_NAMES_A_RECORD),
     info=kept_with_parent(),
 )
 

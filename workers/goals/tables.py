@@ -83,5 +83,6 @@ aspirations = Table(
     Column("description", Text, nullable=False, info=GOES_WITH_SOURCE),  # Its motivation. The gist is its title.
     *meaning_columns(GOES_WITH_SOURCE),
     Index(None, "namespace", "status"),
+    Index(None, "message_id"),
     info=kept_until_forgotten(is_announced=True),
 )

@@ -138,6 +138,7 @@ causes = Table(
     Column("reflections", Integer, nullable=False),
     Column("message_id", RowId, ForeignKey("messages.id", ondelete="SET NULL")),
     Column("signature", Text, info=NOT_USER_TEXT),
+    Index(None, "message_id"),
     info=kept_until_forgotten(),
 )
 

@@ -1,6 +1,6 @@
 """Each namespace's spark questions, what each completion was asked, and the skills that agents lack."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 
 from workers.judgement.meaning import meaning_columns
 from workers.store.declarations import (
@@ -59,5 +59,6 @@ encounters = Table(
     metadata,
     Column("gap_id", RowId, ForeignKey("skill_gaps.id", ondelete="CASCADE"), primary_key=True),
     Column("message_id", RowId, ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True),
+    Index(None, "message_id"),
     info=kept_with_parent(),
 )

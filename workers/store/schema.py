@@ -1,9 +1,23 @@
-"""What all tables share, and the two that belong to no feature."""
+"""What all tables share, and the few that belong to no feature."""
 
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, DateTime, Dialect, Integer, MetaData, Table, Text, TypeDecorator
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    false,
+)
 
 from workers.store.declarations import (
     NOT_USER_TEXT,
@@ -45,6 +59,21 @@ namespaces = Table(
     Column("revision", BigInteger, nullable=False),
     # The revision at which rows were last deleted. An index that is older cannot catch up, and starts afresh.
     Column("purged_at", BigInteger, nullable=False, server_default="0"),
+    # Set while an import or a forget is unfinished. See `workers.admin.fence`.
+    Column("fenced_for", Text, info=NOT_USER_TEXT),
+    Column("fence_holder", Text, info=NOT_USER_TEXT),
+    Column("fence_expires_at", Double),
+    Column("is_hidden", Boolean, nullable=False, server_default=false()),
+    info=kept_for_ever(),
+)
+
+# What another process needs to finish or undo a fenced write. The notes go when the fence does.
+fence_notes = Table(
+    "fence_notes",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("namespace", Text, nullable=False, index=True, info=NOT_USER_TEXT),
+    Column("note", JSON, nullable=False, info=OWN_STEP),
     info=kept_for_ever(),
 )
 
