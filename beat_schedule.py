@@ -1,6 +1,6 @@
-"""Every schedule. For each slot, beat inserts one job in each namespace; dispatch and the workers do the rest.
+"""Every schedule. For each slot, beat inserts one job in each namespace that has work for it.
 
-A slot that was missed runs once, and a second beat changes nothing.
+Dispatch and the workers do the rest. A slot that was missed runs once, and a second beat changes nothing.
 """
 
 from datetime import timedelta

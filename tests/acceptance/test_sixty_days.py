@@ -10,6 +10,7 @@ from workers.delivery.kinds import REFLECT_LOOP
 from workers.delivery.periodic import fire
 from workers.delivery.tables import schedules
 from workers.delivery.wake import wake_dispatch
+from workers.settings import Settings
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 BLOCKERS = {
@@ -47,7 +48,7 @@ def test_an_option_before_a_subcommand_is_not_dropped(command):
     assert (done.returncode, f"--namespace: put it after '{subcommand}'" in done.stderr) == (2, True), done.stderr
 
 
-def test_the_whole_arc(tmp_path, embeddings, entailment, model):
+def test_the_whole_arc(tmp_path, embeddings, entailment, model, monkeypatch):
     clock, model.script = tmp_path / "clock", approves_all
 
     def set_clock(moment):
@@ -55,6 +56,8 @@ def test_the_whole_arc(tmp_path, embeddings, entailment, model):
         draft.replace(clock)
 
     set_clock(START)
+    monkeypatch.setattr("workers.store.clock.now", lambda: datetime.fromisoformat(clock.read_text()))
+    settings = Settings(timezone="UTC")
     options = {"PYTHONPATH": ROOT / "tests/support/clock", "TEST_CLOCK": clock, "timezone": "UTC", **model.settings}
     with Up(tmp_path / "home", **options) as up, up.client() as client:
         store, heard, calls = up.store(), {}, {}
@@ -67,7 +70,7 @@ def test_the_whole_arc(tmp_path, embeddings, entailment, model):
             for hour in (1, 9):  # Before the agent's turn, and at it.
                 set_clock(START + timedelta(days=day + 1, hours=hour, minutes=5))
                 with store.write() as connection:
-                    fire(connection, "reflect-loop-of-the-test", REFLECT_LOOP, slot=day * 24 + hour)
+                    fire(connection, "reflect-loop-of-the-test", REFLECT_LOOP, settings, slot=day * 24 + hour)
                 wake_dispatch(up.redis)
                 up.settled()
             notices, calls[day] = up.get("notices")[seen:], len(model.requests) - called

@@ -258,7 +258,7 @@ def test_looking_for_due_jobs_neither_scans_a_backlog_nor_compiles(bench):
     with bench.store.write() as connection:
         enqueue(connection, IMMEDIATE_LEARNING, [NewJob("default", None, str(number)) for number in range(2000)])
         connection.exec_driver_sql("ANALYZE jobs")
-        statement = dispatch._DUE_BY_NAMESPACE.compile(connection, compile_kwargs={"literal_binds": True})
+        statement = dispatch._DUE_LANES.compile(connection, compile_kwargs={"literal_binds": True})
         plan = "\n".join(connection.exec_driver_sql(f"EXPLAIN {statement}").scalars())
         assert "Seq Scan on jobs" not in plan
         assert connection.exec_driver_sql("SHOW jit").scalar() == "off"
@@ -288,7 +288,7 @@ def test_a_slot_fires_once_however_many_beats_there_are(bench):
 
     def beat(slot):
         with bench.store.write() as connection:
-            return fire(connection, "prune", PRUNE_JOBS, slot=slot)
+            return fire(connection, "prune", PRUNE_JOBS, bench.backend.settings, slot=slot)
 
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(beat, [60] * 4)) == [False, False, False, True]
@@ -306,6 +306,6 @@ def test_pruning_deletes_old_upkeep_jobs_and_keeps_a_messages(bench):
         with bench.store.write() as connection:
             two_days_ago = connection.scalar(select(DatabaseClock())) - 2 * 86400
             connection.execute(update(jobs).values(finished_at=two_days_ago))
-            fire(connection, "prune", PRUNE_JOBS, slot=slot)
+            fire(connection, "prune", PRUNE_JOBS, bench.backend.settings, slot=slot)
         bench.work()
     assert [job.message_id for job in bench.rows(jobs)] == [1, 1, None]

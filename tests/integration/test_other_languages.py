@@ -9,7 +9,7 @@ from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from tests.support.tiny_model import write_tiny_model
 from workers.delivery.kinds import EMBED_BACKLOG
-from workers.delivery.periodic import JobScheduler, queue_everywhere
+from workers.delivery.periodic import JobScheduler, queue_where_needed
 from workers.delivery.tables import messages
 from workers.lessons.tables import lessons
 
@@ -99,6 +99,6 @@ def test_old_lessons_wait_for_a_model_that_is_still_to_come(make_bench, embeddin
     make_bench(embedding_model=embeddings).learn(goal("Always drain the queue."))
     waiting = make_bench(embedding_model=str(tmp_path / "absent"))
     with waiting.store.write() as connection:
-        queue_everywhere(connection, EMBED_BACKLOG)
+        queue_where_needed(connection, EMBED_BACKLOG, waiting.backend.settings)
     waiting.work(EMBED_BACKLOG)
     assert [it["task"] for it in waiting.get("status")["deferred"]] == [EMBED_BACKLOG.task]

@@ -1,17 +1,17 @@
 """How work is moving: the backlog, latency and the schedules. The metrics and the dashboard both show it."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from redis import Redis, RedisError
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, ScalarSelect, case, func, select, true
 
 from beat_schedule import beat_schedule
 from hotwash.stream import STREAM
 from workers.delivery.kinds import FULL_CYCLE, IMMEDIATE_LEARNING, KINDS, QUEUES
-from workers.delivery.tables import IN_FLIGHT, JobState, jobs, messages
+from workers.delivery.tables import IN_FLIGHT, JobState, jobs, messages, schedules
 from workers.hypotheses.tables import reviews
 from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock
@@ -46,6 +46,11 @@ class Schedule(NamedTuple):
     last_success: datetime | None
 
 
+def within(column: ColumnElement[str], namespace: str | None) -> ColumnElement[bool]:
+    """Build the condition that a row belongs to this namespace. With none, it holds for every row."""
+    return true() if namespace is None else column == namespace
+
+
 def namespace_names(connection: Connection) -> list[str]:
     """Return the names of all namespaces, sorted."""
     return sorted(connection.scalars(select(namespaces.c.name)))
@@ -64,23 +69,35 @@ def unread(redis: Redis) -> Unread | None:
     return Unread(length, max(0, seconds - int(first[0][0].split(b"-")[0]) / 1000) if first else 0)
 
 
-def backlog(connection: Connection, namespace: str) -> dict[str, Backlog]:
-    """Count a namespace's unfinished jobs, by queue."""
-    open_jobs = select(jobs.c.state, jobs.c.task, (DatabaseClock() - jobs.c.due_at).label("late")).where(
-        jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT)), jobs.c.namespace == namespace, jobs.c.task.in_(KINDS)
+def backlogs(connection: Connection, namespace: str | None) -> defaultdict[str, dict[str, Backlog]]:
+    """Count the unfinished jobs of one namespace or of all, by namespace and then by queue."""
+    open_jobs = select(*jobs.c["state", "namespace", "task"], (DatabaseClock() - jobs.c.due_at).label("late")).where(
+        jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT)), within(jobs.c.namespace, namespace), jobs.c.task.in_(KINDS)
     )
     it = open_jobs.subquery().c
-    due = func.count().filter(it.late >= 0).label("due")
-    groups = select(it.state, it.task, func.count().label("total"), due, func.max(it.late).label("late"))
-    by_queue = {queue: Backlog() for queue in QUEUES}
-    for row in connection.execute(groups.group_by(it.state, it.task)):
-        queue = by_queue[KINDS[row.task].queue]
+    lane, due = it["state", "namespace", "task"], func.count().filter(it.late >= 0).label("due")
+    groups = select(*lane, func.count().label("total"), due, func.max(it.late).label("late")).group_by(*lane)
+    found = defaultdict[str, dict[str, Backlog]](lambda: {queue: Backlog() for queue in QUEUES})
+    for row in connection.execute(groups):
+        queue = found[row.namespace][KINDS[row.task].queue]
         if row.state == JobState.RUNNING:
             queue.running += row.total
         else:
             queue.due, queue.deferred = queue.due + row.due, queue.deferred + row.total - row.due
             queue.oldest_seconds = max(queue.oldest_seconds, row.late)
-    return by_queue
+    return found
+
+
+def _last_finished(task: str) -> ScalarSelect[float]:
+    """Build the epoch second at which a namespace's latest job of a task finished."""
+    done = select(jobs.c.finished_at).filter_by(state=JobState.DONE, namespace=namespaces.c.name, task=task)
+    return done.order_by(jobs.c.due_at.desc()).limit(1).scalar_subquery()
+
+
+def lately_learning(connection: Connection, namespace: str | None) -> set[str]:
+    """Return the namespaces, of all or of this one, that have learned from a completion in the latency's window."""
+    is_recent = _last_finished(IMMEDIATE_LEARNING.task) >= DatabaseClock() - LATENCY_WINDOW.total_seconds()
+    return set(connection.scalars(select(namespaces.c.name).where(within(namespaces.c.name, namespace), is_recent)))
 
 
 def latencies(connection: Connection, namespace: str) -> list[float]:
@@ -101,14 +118,43 @@ def quantile(ordered: list[float], share: float) -> float:
     return ordered[min(len(ordered) - 1, int(share * len(ordered)))]
 
 
-def schedule_states(connection: Connection, namespace: str) -> Iterator[Schedule]:
-    """Yield each of beat's schedules, with when it last succeeded for this namespace."""
-    for name, entry in beat_schedule.items():
-        if entry["task"] == FULL_CYCLE.task:  # That job only starts a review.
-            finished = select(func.max(reviews.c.finished_at)).filter_by(namespace=namespace, mode="full-cycle")
-            last = connection.scalar(finished)
-        else:
-            done = select(jobs.c.finished_at).filter_by(state=JobState.DONE, namespace=namespace, task=entry["task"])
-            seconds = connection.scalar(done.order_by(jobs.c.due_at.desc()).limit(1))
-            last = datetime.fromtimestamp(seconds, UTC) if seconds else None
-        yield Schedule(name, entry["schedule"] if isinstance(entry["schedule"], timedelta) else timedelta(days=1), last)
+def schedule_states(connection: Connection, namespace: str | None) -> defaultdict[str, list[Schedule]]:
+    """Return beat's schedules with when each last succeeded, for one namespace or for all, by namespace.
+
+    A slot for which beat found nothing to do is a success.
+    """
+    slots = {row.name: row.last_slot for row in connection.execute(select(schedules))}
+    unfinished, tasks = _unfinished_since(connection, namespace), [it["task"] for it in beat_schedule.values()]
+    cycles = select(reviews.c.finished_at).filter_by(namespace=namespaces.c.name, mode="full-cycle")
+    latest = cycles.order_by(reviews.c.id.desc()).limit(1)
+    cycled = latest.where(reviews.c.finished_at.is_not(None)).scalar_subquery()
+    is_cycling = latest.with_only_columns(reviews.c.finished_at.is_(None)).scalar_subquery()
+    finished = select(namespaces.c.name, cycled, is_cycling, *map(_last_finished, tasks))
+    found = defaultdict(list)
+    for name, cycled_at, has_open_cycle, *done in connection.execute(
+        finished.where(within(namespaces.c.name, namespace))
+    ):
+        for (schedule, entry), task, done_at in zip(beat_schedule.items(), tasks, done, strict=True):
+            period = entry["schedule"] if isinstance(entry["schedule"], timedelta) else timedelta(days=1)
+            last, looked_at = done_at or 0, slots.get(schedule, 0)
+            if task == FULL_CYCLE.task:  # That job only starts a review, and it is the review that has to finish.
+                last, looked_at = cycled_at.timestamp() if cycled_at else 0, 0 if has_open_cycle else looked_at
+            if (since := unfinished.get((name, task))) is not None:
+                looked_at = min(looked_at, since - period.total_seconds())
+            seconds = max(last, looked_at)
+            found[name].append(Schedule(schedule, period, datetime.fromtimestamp(seconds, UTC) if seconds else None))
+    return found
+
+
+def _unfinished_since(connection: Connection, namespace: str | None) -> dict[tuple[str, str], float]:
+    """Return when each namespace's oldest unfinished job of each scheduled task was queued, or 0 if that is not known.
+
+    It is not known once a job has failed or been put off, as that moves its due time.
+    """
+    lane, is_untried = jobs.c["namespace", "task"], jobs.c.last_error.is_(None) & jobs.c.waits_for.is_(None)
+    statement = select(*lane, func.min(case((is_untried, jobs.c.due_at), else_=0)).label("since")).where(
+        jobs.c.state.in_((JobState.WAITING, *IN_FLIGHT, JobState.DEAD)),
+        within(jobs.c.namespace, namespace),
+        jobs.c.task.in_([it["task"] for it in beat_schedule.values()]),
+    )
+    return {(it.namespace, it.task): it.since for it in connection.execute(statement.group_by(*lane))}

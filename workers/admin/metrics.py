@@ -1,20 +1,23 @@
 """Prometheus metrics. They are read from the store at each scrape, so every API process gives the same."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prometheus_client import generate_latest
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from workers.admin import flow
-from workers.admin.status import message_counts
 from workers.delivery.backend import Backend
-from workers.judgement.budget import today, usage_on
+from workers.delivery.inbox import DUPLICATES
+from workers.delivery.tables import MessageState, dead_letters, messages
+from workers.judgement.budget import today
 from workers.judgement.tables import model_usage
-from workers.lessons.queries import count_by_status
+from workers.lessons.tables import lessons
+from workers.store.schema import counters
 
 METRICS = {
     "hotwash_redis_up": "Whether Redis answers.",
@@ -64,9 +67,10 @@ def render_metrics(backend: Backend, namespace: str | None) -> bytes:
     """
     samples = [] if namespace else list(_of_the_stream(backend))
     with backend.store.read() as connection:
-        for name in [namespace] if namespace else flow.namespace_names(connection):
-            found = _of_a_namespace(connection, name, budget=backend.settings.llm_daily_tokens)
-            samples += [it._replace(labels={"namespace": name, **it.labels}) for it in found]
+        names = [namespace] if namespace else flow.namespace_names(connection)
+        samples += _of_the_flow(connection, namespace, names)
+        samples += _of_the_store(connection, namespace, names)
+        samples += _of_the_model(connection, namespace, names, budget=backend.settings.llm_daily_tokens)
     return generate_latest(_Scrape(samples))
 
 
@@ -78,32 +82,65 @@ def _of_the_stream(backend: Backend) -> Iterator[_Sample]:
         yield _Sample("hotwash_stream_oldest_seconds", unread.oldest_seconds)
 
 
-def _of_a_namespace(connection: Connection, namespace: str, *, budget: int) -> Iterator[_Sample]:
-    for queue, backlog in flow.backlog(connection, namespace).items():
-        for state in ("due", "running", "deferred"):
-            yield _Sample("hotwash_jobs", getattr(backlog, state), {"queue": queue, "state": state})
-        yield _Sample("hotwash_jobs_oldest_due_seconds", backlog.oldest_seconds, {"queue": queue})
-    counts = message_counts(connection, namespace)
-    yield _Sample("hotwash_messages", counts.done, {"state": "done"})
-    yield _Sample("hotwash_messages", counts.pending, {"state": "pending"})
-    yield _Sample("hotwash_duplicates_total", counts.duplicate)
-    yield _Sample("hotwash_dead_letters", counts.dead)
-    if latencies := flow.latencies(connection, namespace):
-        for percent in (50, 95):
-            seconds = flow.quantile(latencies, percent / 100)
-            yield _Sample("hotwash_learning_latency_seconds", seconds, {"percentile": str(percent)})
-    for status, count in count_by_status(connection, namespace).items():
-        yield _Sample("hotwash_lessons", count, {"status": status})
-    sums = (func.coalesce(func.sum(it), 0) for it in model_usage.c["calls", "input_tokens", "output_tokens"])
-    ever = connection.execute(select(*sums).where(model_usage.c.namespace == namespace)).one()
-    yield _Sample("hotwash_llm_calls_total", ever[0])
-    yield _Sample("hotwash_llm_tokens_total", ever[1], {"direction": "input"})
-    yield _Sample("hotwash_llm_tokens_total", ever[2], {"direction": "output"})
-    usage = usage_on(connection, namespace, today())
-    yield _Sample("hotwash_llm_budget_used_ratio", usage.tokens / budget)
-    for it in flow.schedule_states(connection, namespace):
-        yield _Sample("hotwash_schedule_period_seconds", it.period.total_seconds(), {"schedule": it.name})
-        if it.last_success:
-            yield _Sample(
-                "hotwash_schedule_last_success_timestamp_seconds", it.last_success.timestamp(), {"schedule": it.name}
-            )
+def _of_the_flow(connection: Connection, namespace: str | None, names: list[str]) -> Iterator[_Sample]:
+    backlogs, schedules = flow.backlogs(connection, namespace), flow.schedule_states(connection, namespace)
+    learning = flow.lately_learning(connection, namespace)
+    for name in names:
+        its = {"namespace": name}
+        for queue, backlog in backlogs[name].items():
+            for state in ("due", "running", "deferred"):
+                yield _Sample("hotwash_jobs", getattr(backlog, state), its | {"queue": queue, "state": state})
+            yield _Sample("hotwash_jobs_oldest_due_seconds", backlog.oldest_seconds, its | {"queue": queue})
+        if name in learning and (latencies := flow.latencies(connection, name)):
+            for percent in (50, 95):
+                seconds = flow.quantile(latencies, percent / 100)
+                yield _Sample("hotwash_learning_latency_seconds", seconds, its | {"percentile": str(percent)})
+        for it in schedules[name]:
+            labels = its | {"schedule": it.name}
+            yield _Sample("hotwash_schedule_period_seconds", it.period.total_seconds(), labels)
+            if it.last_success:
+                yield _Sample("hotwash_schedule_last_success_timestamp_seconds", it.last_success.timestamp(), labels)
+
+
+def _of_the_store(connection: Connection, namespace: str | None, names: list[str]) -> Iterator[_Sample]:
+    by_state = _totals(connection, namespace, messages, func.count(), by=[messages.c.state])
+    by_status = _totals(connection, namespace, lessons, func.count(), by=[lessons.c.status])
+    repeats = _totals(connection, namespace, counters, func.sum(counters.c.value).filter(counters.c.name == DUPLICATES))
+    dead = _totals(connection, namespace, dead_letters, func.count())
+    for name in names:
+        its = {"namespace": name}
+        for state in (MessageState.DONE, MessageState.PENDING):
+            yield _Sample("hotwash_messages", by_state[name, state], its | {"state": state})
+        yield _Sample("hotwash_duplicates_total", repeats[name,], its)
+        yield _Sample("hotwash_dead_letters", dead[name,], its)
+    for (name, status), count in by_status.items():
+        yield _Sample("hotwash_lessons", count, {"namespace": name, "status": status})
+
+
+def _of_the_model(connection: Connection, namespace: str | None, names: list[str], *, budget: int) -> Iterator[_Sample]:
+    it = model_usage.c
+    spent_today = func.sum(it.input_tokens + it.output_tokens).filter(it.day == today())
+    calls, inputs, outputs, spent = (
+        _totals(connection, namespace, model_usage, total)
+        for total in (*map(func.sum, it["calls", "input_tokens", "output_tokens"]), spent_today)
+    )
+    for name in names:
+        its = {"namespace": name}
+        yield _Sample("hotwash_llm_calls_total", calls[name,], its)
+        yield _Sample("hotwash_llm_tokens_total", inputs[name,], its | {"direction": "input"})
+        yield _Sample("hotwash_llm_tokens_total", outputs[name,], its | {"direction": "output"})
+        yield _Sample("hotwash_llm_budget_used_ratio", spent[name,] / budget, its)
+
+
+def _totals(
+    connection: Connection,
+    namespace: str | None,
+    table: Table,
+    total: ColumnElement[Any],
+    *,
+    by: Sequence[ColumnElement[str]] = (),
+) -> Counter[tuple[str, ...]]:
+    """Return an aggregate of a table's rows, keyed by their namespace and by these further columns."""
+    key = (table.c.namespace, *by)
+    statement = select(total, *key).where(flow.within(table.c.namespace, namespace)).group_by(*key)
+    return Counter({tuple(group): int(value or 0) for value, *group in connection.execute(statement)})

@@ -1,11 +1,11 @@
 """What is known of each agent: its record, its stage, its description of itself and its alignment."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import takewhile
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Text, bindparam, delete, insert, select
 
 from hotwash.errors import NotFound, Refused
 from hotwash.messages import AgentDescribed, GoalCompleted
@@ -15,12 +15,27 @@ from workers.agents.journal import JournalLine, write_journal
 from workers.agents.responses import AgentReport, PurposeVersion, Stage
 from workers.agents.tables import agents, alignment_checks, purposes
 from workers.knowledge import tree
-from workers.knowledge.records import load_tree
-from workers.store.sql import upsert
+from workers.knowledge.records import records_by_agent
+from workers.knowledge.tree import TrackRecord
+from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
 
 MISALIGNED_STREAK = 3
 OPERATOR = "operator"
+_NAMES = bindparam("names", type_=Text, expanding=True)
+_ITS_PURPOSE = (
+    select(purposes).filter_by(namespace=agents.c.namespace, agent=agents.c.name).order_by(purposes.c.version.desc())
+).limit(1)
+_WITH_PURPOSES = select(
+    agents,
+    _ITS_PURPOSE.with_only_columns(purposes.c.text).scalar_subquery().label("purpose"),
+    _ITS_PURPOSE.with_only_columns(purposes.c.version).scalar_subquery().label("purpose_version"),
+).where(agents.c.namespace == bindparam("namespace"), agents.c.name.in_(_NAMES))
+_LATEST_CHECKS = (
+    select(*alignment_checks.c["agent", "aligned"])
+    .where(alignment_checks.c.namespace == bindparam("namespace"), alignment_checks.c.agent.in_(_NAMES))
+    .order_by(alignment_checks.c.at.desc(), alignment_checks.c.message_id.desc())
+)
 
 
 def _upsert(change: Change, name: str, fields: dict[str, object]) -> None:
@@ -53,12 +68,23 @@ def count_goals(change: Change, goals: Sequence[GoalCompleted]) -> None:
 
 def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
     """Describe an agent: its record, stage, purpose and skills. One that has not been heard of is at the start."""
-    row = connection.execute(select(agents).where(agents.c.namespace == namespace, agents.c.name == name)).first()
-    goals, completed = (row.goals, row.completed) if row else (0, 0)
-    competence = tree.competence(load_tree(connection, namespace, name)) or stages.competence(
-        goals=goals, completed=completed
-    )
-    chosen, versions = row and row.chosen_stage, purpose_versions(connection, namespace, name, limit=1)
+    return profiles_of(connection, namespace, [name])[0]
+
+
+def profiles_of(connection: Connection, namespace: str, names: Sequence[str]) -> list[AgentReport]:
+    """Describe these agents, in their order, with the same few queries however many they are."""
+    reports = []
+    for some in in_pages(names):
+        these = {"namespace": namespace, "names": some}
+        rows = {row.name: row for row in connection.execute(_WITH_PURPOSES, these)}
+        streaks, track_records = _streaks(connection, namespace, some), records_by_agent(connection, namespace, some)
+        reports += [_report(name, rows.get(name), track_records[name], streak=streaks[name]) for name in some]
+    return reports
+
+
+def _report(name: str, row: Row[Any] | None, track_records: Mapping[str, TrackRecord], *, streak: int) -> AgentReport:
+    goals, completed, chosen = (row.goals, row.completed, row.chosen_stage) if row else (0, 0, None)
+    competence = tree.competence(tree.grow(track_records)) or stages.competence(goals=goals, completed=completed)
     return AgentReport(
         name=name,
         goals=goals,
@@ -67,11 +93,11 @@ def profile(connection: Connection, namespace: str, name: str) -> AgentReport:
         stage=chosen or stages.curriculum_stage(goals=goals, competence=competence),
         stage_is_set=bool(chosen),
         development=stages.development(competence=competence),
-        purpose=versions[0].text if versions else None,
-        purpose_version=versions[0].version if versions else 0,
+        purpose=row.purpose if row else None,
+        purpose_version=(row and row.purpose_version) or 0,
         program=row.program if row else None,
         skills=(row and row.skills) or [],
-        misaligned_streak=misaligned_streak(connection, namespace, name),
+        misaligned_streak=streak,
     )
 
 
@@ -198,11 +224,16 @@ def record_alignment(change: Change, agent: str, *, aligned: bool, message_id: i
 
 def misaligned_streak(connection: Connection, namespace: str, agent: str) -> int:
     """Count how many of an agent's latest checks in a row were misaligned."""
-    latest = select(alignment_checks.c.aligned).where(_checks_of(namespace, agent))
-    checks = connection.scalars(
-        latest.order_by(alignment_checks.c.at.desc(), alignment_checks.c.message_id.desc())
-    ).all()
-    return len(list(takewhile(lambda aligned: not aligned, checks)))
+    return _streaks(connection, namespace, [agent])[agent]
+
+
+def _streaks(connection: Connection, namespace: str, names: list[str]) -> Counter[str]:
+    streaks, ended = Counter[str](), set()
+    for agent, aligned in connection.execute(_LATEST_CHECKS, {"namespace": namespace, "names": names}):
+        if aligned:
+            ended.add(agent)
+        streaks[agent] += agent not in ended
+    return streaks
 
 
 def consume_streak(change: Change, agent: str) -> bool:

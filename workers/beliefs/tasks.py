@@ -1,7 +1,10 @@
 """The belief loop's tasks."""
 
 import logging
+from datetime import datetime
 from typing import Any, cast
+
+from sqlalchemy import true
 
 from hotwash.errors import HotwashError
 from hotwash.json_input import storable
@@ -10,13 +13,18 @@ from hotwash.redaction import redact
 from workers.beliefs import feeds, links, verifying
 from workers.beliefs.revising import revise, take_in_message
 from workers.beliefs.sources import readers
+from workers.beliefs.tables import beliefs, citations
+from workers.claims.tables import claims
 from workers.delivery import kinds
+from workers.delivery.due_work import NAMESPACE, Signs, has_other_vectors, has_rows, signs_of_work
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.runner import Batch, Deferred, Effects, handles
 from workers.delivery.trail import record_decisions
-from workers.judgement.embeddings import embedding_model
+from workers.hypotheses.tables import hypotheses
+from workers.judgement.embeddings import embedding_model, possible_fingerprints
 from workers.judgement.entailment import entailment_model
+from workers.settings import Settings
 from workers.store import clock
 from workers.store.transactions import Change
 
@@ -42,6 +50,19 @@ def revise_beliefs(batch: Batch) -> Effects:
         revise(change, trigger="evidence")
 
     return effects
+
+
+@signs_of_work(kinds.BELIEF_LOOP)
+def _has_something_to_revise(settings: Settings, now: datetime) -> Signs:
+    if settings.belief_workspaces or settings.belief_research:
+        yield NAMESPACE.in_([settings.namespace or DEFAULT_NAME])
+    yield has_rows(hypotheses, hypotheses.c.awaits_belief == true())
+    yield has_rows(claims)  # Only a comparison with their feed shows whether one has changed or expired.
+    yield has_rows(beliefs, beliefs.c.is_stale == true())
+    if not (embedding_model(settings.embedding_model).is_off or entailment_model(settings.entailment_model).is_off):
+        yield has_other_vectors(beliefs, possible_fingerprints(settings.embedding_model))
+    if settings.allowed_hosts:
+        yield has_rows(citations, verifying.is_due(now))
 
 
 @handles(kinds.BELIEF_LOOP)

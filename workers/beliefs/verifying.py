@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from itertools import islice
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from workers.beliefs.tables import citations
 from workers.fetching import BadContent, Unreadable, fetch_url, may_fetch
@@ -14,11 +14,14 @@ from workers.store.transactions import Change
 CITATIONS_PER_JOB, TRY_AGAIN_AFTER = 8, timedelta(days=1)
 
 
+def is_due(now: datetime) -> ColumnElement[bool]:
+    """Build the condition that a citation is unverified, and was not tried in the last day."""
+    return ~citations.c.is_verified & (citations.c.tried_at.is_(None) | (citations.c.tried_at < now - TRY_AGAIN_AFTER))
+
+
 def due_urls(connection: Connection, namespace: str, allowed: Sequence[str], *, now: datetime) -> list[str]:
     """Return one job's worth of the unverified URLs that may be fetched, and were not tried in the last day."""
-    unverified = select(citations.c.url).filter_by(namespace=namespace, is_verified=False)
-    is_due = citations.c.tried_at.is_(None) | (citations.c.tried_at < now - TRY_AGAIN_AFTER)
-    urls = connection.scalars(unverified.where(is_due)).all()
+    urls = connection.scalars(select(citations.c.url).filter_by(namespace=namespace).where(is_due(now))).all()
     return list(islice((url for url in urls if may_fetch(url, allowed)), CITATIONS_PER_JOB))
 
 

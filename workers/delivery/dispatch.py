@@ -3,11 +3,12 @@
 import math
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from celery import Celery
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, FromClause, ScalarSelect, Select, func, select
 
 from workers.delivery import leases
 from workers.delivery.backend import Backend
@@ -18,7 +19,6 @@ from workers.delivery.rows import InFlightRow
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
 from workers.delivery.wake import wait_for_wake
 from workers.store.rows import all_of
-from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock
 
 POLL_SECONDS = 1
@@ -180,25 +180,37 @@ _IN_FLIGHT = (
 )
 
 
-def _has_due_jobs(kind: JobKind[Any]) -> ColumnElement[bool]:
-    """Build the condition that a namespace has a due job of this kind.
+def _first_waiting(*conditions: Callable[[FromClause], ColumnElement[bool]]) -> ScalarSelect[int]:
+    """Build the id of the first waiting job that meets the conditions, in the order of the index."""
+    it = jobs.alias()
+    waiting = select(it.c.id).where(it.c.state == JobState.WAITING, *(condition(it) for condition in conditions))
+    return waiting.order_by(*it.c["namespace", "task", "due_at"]).limit(1).scalar_subquery()
 
-    For EXISTS, PostgreSQL may read the whole table in the hope of an early hit. The order keeps it on the index.
+
+def _due_lanes() -> Select[str, str]:
+    """Build a query that hops along the index, from the first waiting job of each lane to that of the next.
+
+    So its cost depends neither on the length of a backlog nor on the number of idle namespaces.
     """
-    waiting = select(jobs.c.due_at).where(
-        jobs.c.state == JobState.WAITING, jobs.c.namespace == namespaces.c.name, jobs.c.task == kind.task
+    heads = select(_first_waiting().label("id")).cte("heads", recursive=True)
+    following = func.coalesce(
+        _first_waiting(lambda it: it.c.namespace == jobs.c.namespace, lambda it: it.c.task > jobs.c.task),
+        _first_waiting(lambda it: it.c.namespace > jobs.c.namespace),
     )
-    return waiting.order_by(jobs.c.due_at).limit(1).scalar_subquery() <= DatabaseClock()
+
+    def of_head(value: ColumnElement[Any]) -> ScalarSelect[Any]:
+        # For a join, PostgreSQL may read the whole table.
+        return select(value).select_from(jobs).where(jobs.c.id == heads.c.id).correlate(heads).scalar_subquery()
+
+    heads = heads.union_all(select(of_head(following)).select_from(heads).where(heads.c.id.is_not(None)))
+    lanes = select(of_head(jobs.c.task).label("task"), of_head(jobs.c.namespace)).select_from(heads)
+    return lanes.where(of_head(jobs.c.due_at) <= DatabaseClock())
 
 
-# One index probe for each namespace and kind, however long the backlog is.
-_DUE_BY_NAMESPACE = select(namespaces.c.name, *map(_has_due_jobs, KINDS.values()))
+_DUE_LANES = _due_lanes()
+_RANKS = {task: rank for rank, task in enumerate(KINDS)}
 
 
 def _lanes_with_due_jobs(connection: Connection) -> list[tuple[JobKind[Any], str]]:
-    return [
-        (kind, namespace)
-        for namespace, *due in connection.execute(_DUE_BY_NAMESPACE)
-        for kind, is_due in zip(KINDS.values(), due, strict=True)
-        if is_due
-    ]
+    due = sorted((it for it in connection.execute(_DUE_LANES) if it.task in KINDS), key=lambda it: _RANKS[it.task])
+    return [(KINDS[task], namespace) for task, namespace in due]

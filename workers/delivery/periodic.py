@@ -10,14 +10,15 @@ from sqlalchemy import Connection, select
 
 from hotwash.messages import DEFAULT_NAME
 from workers.delivery.backend import process_backend
+from workers.delivery.due_work import namespaces_with_work
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import EMBED_BACKLOG, KINDS, JobKind
 from workers.delivery.tables import schedules
 from workers.delivery.wake import wake_dispatch
 from workers.errors import describe_error
 from workers.heartbeat import Heartbeat
+from workers.settings import Settings
 from workers.store.engine import is_outage
-from workers.store.schema import namespaces
 from workers.store.sql import DatabaseClock, ensure_namespaces, upsert
 
 TICK_SECONDS = 2
@@ -48,8 +49,8 @@ def latest_crontab_slot(*, now: float, schedule: crontab, zone: tzinfo) -> int:
     raise ValueError(f"{schedule} names a date that never comes")
 
 
-def fire(connection: Connection, name: str, kind: JobKind[Any], *, slot: int) -> bool:
-    """Queue a schedule's job in each namespace, unless some beat has done so for this slot."""
+def fire(connection: Connection, name: str, kind: JobKind[Any], settings: Settings, *, slot: int) -> bool:
+    """Queue a schedule's job in each namespace where it has work, unless some beat has done so for this slot."""
     claimed = connection.scalar(
         upsert(connection, schedules)
         .values(name=name, last_slot=slot)
@@ -57,13 +58,15 @@ def fire(connection: Connection, name: str, kind: JobKind[Any], *, slot: int) ->
         .returning(schedules.c.name)
     )
     if claimed:
-        queue_everywhere(connection, kind, label=name)
+        queue_where_needed(connection, kind, settings, label=name)
     return claimed is not None
 
 
-def queue_everywhere(connection: Connection, kind: JobKind[Any], *, label: str | None = None) -> None:
-    """Queue a sweeping job in each namespace."""
-    for namespace in connection.scalars(select(namespaces.c.name)).all():
+def queue_where_needed(
+    connection: Connection, kind: JobKind[Any], settings: Settings, *, label: str | None = None
+) -> None:
+    """Queue a sweeping job in each namespace where it may have something to do."""
+    for namespace in namespaces_with_work(connection, kind, settings):
         enqueue_once(connection, kind, namespace=namespace, label=label)
 
 
@@ -93,7 +96,7 @@ class JobScheduler(Scheduler):  # type: ignore[misc]
             now = connection.execute(select(DatabaseClock())).scalar_one()
         if not self._fired:  # The service has just started, perhaps with another embedding model.
             with store.write() as connection:
-                queue_everywhere(connection, EMBED_BACKLOG)
+                queue_where_needed(connection, EMBED_BACKLOG, settings)
         for name, entry in self.app.conf.beat_schedule.items():
             if isinstance(schedule := entry["schedule"], crontab):
                 slot = latest_crontab_slot(now=now, schedule=schedule, zone=settings.zone)
@@ -103,6 +106,6 @@ class JobScheduler(Scheduler):  # type: ignore[misc]
                 with store.write() as connection:
                     if settings.belief_workspaces or settings.belief_research:  # No message need ever name theirs.
                         ensure_namespaces(connection, [settings.namespace or DEFAULT_NAME])
-                    fire(connection, name, KINDS[entry["task"]], slot=slot)
+                    fire(connection, name, KINDS[entry["task"]], settings, slot=slot)
                 self._fired[name] = slot
                 wake_dispatch(self._backend.redis)

@@ -1,11 +1,18 @@
 """The queue's own task."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from workers.delivery.due_work import Signs, signs_of_work
 from workers.delivery.kinds import TEND_GOALS
 from workers.delivery.runner import Batch, Effects, handles
 from workers.goals import tending
+from workers.settings import Settings
 from workers.store.transactions import Change
+
+
+@signs_of_work(TEND_GOALS)
+def _has_something_to_tend(settings: Settings, now: datetime) -> Signs:
+    return tending.signs_of_untended(expire_before=now - timedelta(days=settings.goal_expiry_days))
 
 
 @handles(TEND_GOALS)

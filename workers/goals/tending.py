@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, and_, func, select
 
 from hotwash.envelope import seal
 from hotwash.messages import DEFAULT_NAME
+from workers.delivery.due_work import Signs, has_rows
 from workers.delivery.inbox import store_messages
 from workers.delivery.notices import notify
 from workers.goals import aspirations
@@ -28,6 +29,38 @@ _HAS_ALL_ITS_GOALS_HERE = (
 )
 
 
+def _has_a_goal(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return select(goals.c.id).where(IS_ITS_GOAL, *conditions).exists()
+
+
+_IS_ADMISSIBLE = goals.c.status == DEFERRED, goals.c.depth <= MAX_DEPTH
+_IS_FINISHED = (
+    aspiration_table.c.status == OPEN,
+    _has_a_goal(goals.c.status == COMPLETED, ~IS_PLAN),
+    ~_has_a_goal(IS_AWAITED),
+    _HAS_ALL_ITS_GOALS_HERE | _has_a_goal(goals.c.is_step, ~IS_PLAN),
+)
+_IS_ABANDONED = (
+    aspiration_table.c.status == OPEN,
+    _HAS_ALL_ITS_GOALS_HERE,
+    _has_a_goal(),
+    ~_has_a_goal(goals.c.status.not_in((EXPIRED, DROPPED)) | (goals.c.is_step & (goals.c.status == EXPIRED))),
+)
+
+
+def _is_open_since(cutoff: datetime) -> ColumnElement[bool]:
+    times = goals.c["filed_at", "touched_at", "not_before", "claim_expires_at"]
+    return and_(goals.c.status == OPEN, *(func.coalesce(it < cutoff, True) for it in times))
+
+
+def signs_of_untended(*, expire_before: datetime) -> Signs:
+    """Yield the signs that a namespace has a goal to open or to expire, or an aspiration to close."""
+    yield has_rows(goals, *_IS_ADMISSIBLE)
+    yield has_rows(goals, _is_open_since(expire_before))
+    yield has_rows(aspiration_table, *_IS_FINISHED)
+    yield has_rows(aspiration_table, *_IS_ABANDONED)
+
+
 def advance(change: Change, *, per_day: int) -> None:
     """Open the deferred goals that the caps now allow, and complete the aspirations whose last goal is done."""
     _admit_deferred(change, room=per_day - admitted_today(change))
@@ -36,8 +69,7 @@ def advance(change: Change, *, per_day: int) -> None:
 
 def _admit_deferred(change: Change, *, room: int) -> None:
     connection, namespace = change.connection, change.namespace
-    is_waiting = goals.c.status == DEFERRED, goals.c.depth <= MAX_DEPTH
-    if room <= 0 or not (deferred := load_goals(connection, namespace, *is_waiting)):
+    if room <= 0 or not (deferred := load_goals(connection, namespace, *_IS_ADMISSIBLE)):
         return
     opened = load_goals(connection, namespace, goals.c.status == OPEN, ~goals.c.is_step)
     blockers = unfinished_blockers(connection, namespace, [*opened, *deferred])
@@ -55,19 +87,12 @@ def _admit_deferred(change: Change, *, room: int) -> None:
             room -= 1
 
 
-def _has_a_goal(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    return select(goals.c.id).where(IS_ITS_GOAL, *conditions).exists()
-
-
 def _complete_finished(change: Change) -> None:
     """Publish `aspiration.completed` for each finished aspiration, which gives it its spark.
 
     An agent that works through goals of its own under an aspiration has a plan that we cannot see the end of.
     """
-    is_planned_here = _HAS_ALL_ITS_GOALS_HERE | _has_a_goal(goals.c.is_step, ~IS_PLAN)
-    is_finished = _has_a_goal(goals.c.status == COMPLETED, ~IS_PLAN), ~_has_a_goal(IS_AWAITED)
-    active = aspiration_table.c.status == OPEN
-    for row in aspirations.load_aspirations(change.connection, change.namespace, active, *is_finished, is_planned_here):
+    for row in aspirations.load_aspirations(change.connection, change.namespace, *_IS_FINISHED):
         aspirations.complete(change, row.name)
         agent = row.agent or DEFAULT_NAME
         # It holds none of the aspiration's words, which `forget` would miss here. Its spark reads them from the row.
@@ -112,9 +137,7 @@ def expire_untaken(change: Change, *, after: timedelta) -> None:
 def _untaken_since(change: Change, cutoff: datetime) -> list[GoalRow]:
     """Return the goals that have been ready since `cutoff`. A plan's steps last while any of them is worked on."""
     connection, namespace = change.connection, change.namespace
-    times = goals.c["filed_at", "touched_at", "not_before", "claim_expires_at"]
-    is_old = (func.coalesce(it < cutoff, True) for it in times)
-    if not (old := load_goals(connection, namespace, goals.c.status == OPEN, *is_old)):
+    if not (old := load_goals(connection, namespace, _is_open_since(cutoff))):
         return []
     lately = select(*goals.c["name", "aspiration_id"]).where(
         goals.c.namespace == namespace, goals.c.touched_at >= cutoff
@@ -129,7 +152,5 @@ def _untaken_since(change: Change, cutoff: datetime) -> list[GoalRow]:
 
 def drop_abandoned(change: Change) -> None:
     """Drop each aspiration whose goals have all expired or been dropped with nothing done, unless it has a plan."""
-    has_life = _has_a_goal(goals.c.status.not_in((EXPIRED, DROPPED)) | (goals.c.is_step & (goals.c.status == EXPIRED)))
-    is_untouched = aspiration_table.c.status == OPEN, _HAS_ALL_ITS_GOALS_HERE, _has_a_goal(), ~has_life
-    for row in aspirations.load_aspirations(change.connection, change.namespace, *is_untouched):
+    for row in aspirations.load_aspirations(change.connection, change.namespace, *_IS_ABANDONED):
         aspirations.set_status(change, row.name, DROPPED)

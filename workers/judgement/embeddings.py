@@ -89,6 +89,19 @@ def embedding_model(source: str) -> LocalModel[Embedder]:
     return LocalModel(source, FILES_WITH_NO_ONNX if _has_no_onnx(source) else FILES, Embedder)
 
 
+def possible_fingerprints(source: str) -> list[str]:
+    """Return what a model's fingerprint may be, without loading it. There is none while its files are missing."""
+    paths = embedding_model(source).paths()
+    return _fingerprints_of(paths[0], paths[0].stat().st_mtime_ns) if paths else []
+
+
+@lru_cache(maxsize=1)
+def _fingerprints_of(weights: Path, _version: int) -> list[str]:
+    with weights.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return [digest, MULTILINGUAL_MARK + digest]
+
+
 def _has_no_onnx(source: str) -> bool:
     if is_folder(source):
         return Path(source, FILES_WITH_NO_ONNX[0]).exists() and not Path(source, FILES[0]).exists()

@@ -48,6 +48,10 @@ class LocalModel(Generic[T]):
             self.problem = self._download_problem or str(error)
             return False
 
+    def paths(self) -> list[Path]:
+        """Return the paths of its files, or none where some are missing."""
+        return find_files(self.source, self._files) if self.is_on_disk() else []
+
     def download(self, *, show_progress: bool) -> list[Path]:
         """Fetch its files and return their paths, waiting for as long as that takes."""
         return download_files(self.source, self._files, show_progress=show_progress)

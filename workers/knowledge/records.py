@@ -1,6 +1,7 @@
 """Keep each agent's record by category, and announce a change of level."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, func, select
 
@@ -20,6 +21,17 @@ def load_records(connection: Connection, namespace: str, agent: str | None) -> d
     return {
         category: TrackRecord(*sums) for category, *sums in connection.execute(statement.group_by(records.c.category))
     }
+
+
+def records_by_agent(
+    connection: Connection, namespace: str, agents: Collection[str]
+) -> defaultdict[str, dict[str, TrackRecord]]:
+    """Return each of these agents' track records, by category."""
+    theirs = select(*records.c["agent", "category", *TrackRecord._fields]).filter_by(namespace=namespace)
+    found = defaultdict[str, dict[str, TrackRecord]](dict)
+    for agent, category, *record in connection.execute(theirs.where(records.c.agent.in_(agents))):
+        found[agent][category] = TrackRecord(*record)
+    return found
 
 
 def load_tree(connection: Connection, namespace: str, agent: str | None) -> dict[str, Node]:

@@ -1,12 +1,17 @@
 """What follows in the background once lessons are stored."""
 
+from datetime import datetime
+
+from workers.delivery.due_work import Signs, has_other_vectors, has_rows, signs_of_work
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, RECORD_LESSONS
 from workers.delivery.runner import Batch, Deferred, Effects, handles
-from workers.judgement.embeddings import embedding_model
+from workers.judgement.embeddings import embedding_model, possible_fingerprints
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.conversation.stated import bank_stated, prepare_stated
 from workers.lessons.dedupe import rulings
 from workers.lessons.passages import embed_passage, lacking_vectors, store_vectors
+from workers.lessons.tables import lessons, passages
+from workers.settings import Settings
 from workers.store.transactions import Change
 
 _PASSAGES_PER_JOB = 200
@@ -19,6 +24,12 @@ def record_lessons(batch: Batch) -> Effects:
     """Bank the lessons that were stated outright."""
     prepared = prepare_stated(batch.messages(), embedding_model(batch.backend.settings.embedding_model).get())
     return lambda change: bank_stated(change, prepared)
+
+
+@signs_of_work(EMBED_BACKLOG)
+def _lacks_vectors(settings: Settings, now: datetime) -> Signs:
+    if not embedding_model(settings.embedding_model).is_off:
+        yield has_other_vectors(passages, possible_fingerprints(settings.embedding_model))
 
 
 @handles(EMBED_BACKLOG)
@@ -46,6 +57,12 @@ def embed_backlog(batch: Batch) -> Effects:
             queue_embedding(change)
 
     return effects
+
+
+@signs_of_work(DEDUPLICATE_LESSONS)
+def _has_unsettled_lessons(settings: Settings, now: datetime) -> Signs:
+    if not embedding_model(settings.embedding_model).is_off:
+        yield has_rows(lessons, rulings.IS_UNSETTLED)
 
 
 @handles(DEDUPLICATE_LESSONS)

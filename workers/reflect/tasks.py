@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 
 from workers.delivery.backend import Backend
+from workers.delivery.due_work import Signs, signs_of_work
 from workers.delivery.job_args import ReflectArgs
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT, REFLECT_LOOP
 from workers.delivery.runner import Batch, Deferred, Effects, PermanentFailure, handles
@@ -22,8 +24,16 @@ from workers.reflect.rows import RunRow, StateRow
 from workers.reflect.run import runs, scheduler
 from workers.reflect.run.commit import conclude, conclude_held
 from workers.reflect.run.survey import Surveyor, not_offered_lately
+from workers.settings import Settings
 from workers.store import clock
 from workers.store.transactions import Change
+
+
+@signs_of_work(REFLECT_LOOP)
+def _has_something_due(settings: Settings, now: datetime) -> Signs:
+    yield micro_approvals.needs_following_up(now)
+    if settings.reflect_days:
+        yield from scheduler.signs_of_due_runs(settings, now)
 
 
 @handles(REFLECT_LOOP)

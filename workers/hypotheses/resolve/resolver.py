@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, or_, select
 
 from workers.delivery.job_args import Urgency
 from workers.delivery.jobs import NewJob, enqueue, unfinished_labels
@@ -26,29 +26,34 @@ from workers.store.rows import each
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
+SWEPT_STAGES = (*OPEN_STAGES, Stage.MICRO)
 _LAST_ASKED = {CHECK_HYPOTHESIS: "checked_at", RESEARCH_HYPOTHESIS: "researched_at"}
 # Research costs tokens, so even a review does not repeat it at once.
 _ASK_AGAIN_AFTER = {CHECK_HYPOTHESIS: timedelta(minutes=5), RESEARCH_HYPOTHESIS: timedelta(hours=12)}
+
+
+def could_move(settings: Settings, now: datetime) -> ColumnElement[bool]:
+    """Build the condition that a sweep could do something with a hypothesis, which is not so while it only waits."""
+    has_evidence = select(evidence.c.id).filter_by(namespace=hypotheses.c.namespace, hypothesis=hypotheses.c.name)
+    has_an_end = or_(
+        hypotheses.c.resolves_by <= now, hypotheses.c.check.is_not(None), hypotheses.c.resolution_url.is_not(None)
+    )
+    is_due = hypotheses.c.resolves_no_earlier_than <= now
+    has_other_sources = installed() or (settings.llm and settings.search_url)
+    return hypotheses.c.outcome.is_(None) & (
+        has_evidence.exists() | (is_due if has_other_sources else is_due & has_an_end)
+    )
 
 
 def next_to_look_at(
     connection: Connection, namespace: str, settings: Settings, *, now: datetime, after: int, limit: int
 ) -> Sequence[HypothesisRow]:
     """Return a page of the open hypotheses that could move, by id. Those that only wait for evidence are not read."""
-    has_evidence = select(evidence.c.id).filter_by(namespace=namespace, hypothesis=hypotheses.c.name).exists()
-    could_move = or_(
-        hypotheses.c.resolves_by <= now, hypotheses.c.check.is_not(None), hypotheses.c.resolution_url.is_not(None)
-    )
-    is_due = hypotheses.c.resolves_no_earlier_than <= now
-    has_other_sources = installed() or (settings.llm and settings.search_url)
     statement = select(hypotheses).where(
-        hypotheses.c.namespace == namespace,
-        hypotheses.c.id > after,
-        hypotheses.c.outcome.is_(None),
-        has_evidence | (is_due if has_other_sources else is_due & could_move),
+        hypotheses.c.namespace == namespace, hypotheses.c.id > after, could_move(settings, now)
     )
     # One ordered range of the index for each stage, so that no page sorts them all.
-    pages = (statement.where(hypotheses.c.stage == stage) for stage in (*OPEN_STAGES, Stage.MICRO))
+    pages = (statement.where(hypotheses.c.stage == stage) for stage in SWEPT_STAGES)
     results = (connection.execute(page.order_by(hypotheses.c.id).limit(limit)) for page in pages)
     rows = [row for result in results for row in each(HypothesisRow, result)]
     return sorted(rows, key=lambda row: row.id)[:limit]

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, Select, func, select
 
 from workers.delivery.notices import notify
 from workers.hypotheses.queries import IS_HIT
@@ -73,24 +74,37 @@ def _look_for_a_streak(change: Change, agent: str, *, since: datetime) -> None:
             )
 
 
+def _is_raised(kind: str, subject: ColumnElement[str]) -> ColumnElement[bool]:
+    its = {"namespace": hypotheses.c.namespace, "agent": hypotheses.c.agent}
+    return select(triggered_reviews.c.id).filter_by(**its, kind=kind, subject=subject).exists()
+
+
+def newly_stale(now: datetime) -> Select[Any]:
+    """Build the query for the hypotheses that have long been active, and have not yet raised a trigger for it."""
+    return select(*hypotheses.c["name", "agent", "category", "claim"]).where(
+        hypotheses.c.stage == Stage.ACTIVE,
+        hypotheses.c.formed_at < now - STALE_AFTER,
+        ~_is_raised(STILL_TRACKABLE, hypotheses.c.name),
+    )
+
+
+def newly_crowded() -> Select[str, str]:
+    """Build the query for the agents whose open hypotheses are all in one category, and who have not yet been told."""
+    is_new = func.count().filter(~_is_raised(EXPLORE, hypotheses.c.category)) > 0
+    return (
+        select(hypotheses.c.agent, func.min(hypotheses.c.category))
+        .where(hypotheses.c.stage.in_(OPEN_STAGES))
+        .group_by(hypotheses.c.agent)
+        .having(func.count() >= CROWDED_AT, func.count(hypotheses.c.category.distinct()) == 1, is_new)
+    )
+
+
 def after_sweep(change: Change) -> None:
     """Raise triggers for long-active hypotheses, and for agents whose open ones are all in one category."""
     connection, in_namespace = change.connection, hypotheses.c.namespace == change.namespace
-    is_raised = select(triggered_reviews.c.id).filter_by(
-        namespace=change.namespace, agent=hypotheses.c.agent, kind=STILL_TRACKABLE, subject=hypotheses.c.name
-    )
-    stale = select(*hypotheses.c["name", "agent", "category", "claim"]).where(
-        in_namespace, hypotheses.c.stage == Stage.ACTIVE, hypotheses.c.formed_at < change.now - STALE_AFTER
-    )
-    for row in connection.execute(stale.where(~is_raised.exists())).all():
+    for row in connection.execute(newly_stale(change.now).where(in_namespace)).all():
         text = f'"{snippet(row.claim)}" has been active for over {STALE_AFTER.days} days.'
         raise_trigger(change, STILL_TRACKABLE, agent=row.agent, subject=row.name, category=row.category, text=text)
-    crowded = (
-        select(hypotheses.c.agent, func.min(hypotheses.c.category))
-        .where(in_namespace, hypotheses.c.stage.in_(OPEN_STAGES))
-        .group_by(hypotheses.c.agent)
-        .having(func.count() >= CROWDED_AT, func.count(hypotheses.c.category.distinct()) == 1)
-    )
-    for agent, category in connection.execute(crowded).all():
+    for agent, category in connection.execute(newly_crowded().where(in_namespace)).all():
         text = f"All of {agent}'s open predictions are in '{category}'."
         raise_trigger(change, EXPLORE, agent=agent, subject=category, category=category, text=text)

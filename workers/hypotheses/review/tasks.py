@@ -1,10 +1,11 @@
 """The steps of a review, each a task. The first two also run by themselves, between reviews."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, true
 
 from workers.delivery import kinds
+from workers.delivery.due_work import Signs, finds_any, has_rows, signs_of_work
 from workers.delivery.job_args import ReviewArgs, Urgency
 from workers.delivery.jobs import unfinished_labels
 from workers.delivery.kinds import JobKind
@@ -16,15 +17,19 @@ from workers.hypotheses.learn.from_outcomes import queue_learning
 from workers.hypotheses.queries import by_name, project_behind
 from workers.hypotheses.resolve import triggers
 from workers.hypotheses.resolve.queued_evidence import awaited_subjects, stream_is_read
-from workers.hypotheses.resolve.resolver import Resolver, next_to_look_at
+from workers.hypotheses.resolve.resolver import SWEPT_STAGES, Resolver, could_move, next_to_look_at
 from workers.hypotheses.responses import Consolidation, CycleSpark
 from workers.hypotheses.review.follow_ups import file_follow_ups
 from workers.hypotheses.review.reviews import finish_step, label_of, load_review, queue_step, start_review
 from workers.hypotheses.review.summaries import learn_result, resolve_result
 from workers.hypotheses.rows import ReviewRow
+from workers.hypotheses.tables import causes, hypotheses, triggered_reviews
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.knowledge.tables import records
+from workers.lessons.responses import LessonStatus
+from workers.lessons.tables import lessons
+from workers.settings import Settings
 from workers.store import clock
 from workers.store.transactions import Change
 
@@ -47,6 +52,15 @@ def _review_of(batch: Batch, kind: JobKind[ReviewArgs]) -> ReviewRow:
     return review
 
 
+@signs_of_work(kinds.FULL_CYCLE)
+def _has_predicted(settings: Settings, now: datetime) -> Signs:
+    # The others can outlast the hypotheses that they came from.
+    yield from map(has_rows, (hypotheses, records, causes, triggered_reviews))
+    yield has_rows(
+        lessons, lessons.c.status == LessonStatus.ACTIVE, lessons.c.is_templated, lessons.c.type == "success"
+    )
+
+
 @handles(kinds.FULL_CYCLE)
 def full_cycle(batch: Batch) -> Effects:
     """Start a review with all the steps."""
@@ -55,6 +69,14 @@ def full_cycle(batch: Batch) -> Effects:
         start_review(change, "full-cycle")
 
     return effects
+
+
+@signs_of_work(kinds.RESOLVE_HYPOTHESES)
+def _has_something_to_sweep(settings: Settings, now: datetime) -> Signs:
+    yield has_rows(hypotheses, hypotheses.c.stage.in_(SWEPT_STAGES), could_move(settings, now))
+    yield has_rows(hypotheses, hypotheses.c.awaits_learning == true())
+    yield finds_any(triggers.newly_stale(now), hypotheses)
+    yield finds_any(triggers.newly_crowded(), hypotheses)
 
 
 @handles(kinds.RESOLVE_HYPOTHESES)

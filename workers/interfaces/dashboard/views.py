@@ -46,9 +46,9 @@ def overview(visit: TheVisit) -> Response:
     with visit.backend.store.read() as connection:
         latencies = flow.latencies(connection, namespace)
         shown = {
-            "backlog": flow.backlog(connection, namespace),
+            "backlog": flow.backlogs(connection, namespace)[namespace],
             "latency": flow.quantile(latencies, 0.5) if latencies else None,
-            "schedules": list(flow.schedule_states(connection, namespace)),
+            "schedules": flow.schedule_states(connection, namespace)[namespace],
             "payoff": payoff_by_week(connection, namespace, now=clock.now()),
             "days": browsing.goals_by_day(connection, namespace, today=today, days=_DAYS_SHOWN, zone=zone),
             "lessons": browsing.find_lessons(connection, namespace, status=LessonStatus.ACTIVE, limit=_LATEST_SHOWN),

@@ -50,7 +50,7 @@ def list_agents(
 ) -> list[AgentReport]:
     """List the agents, each with its record and stage."""
     names = [it for it in profiles.agent_names(connection, namespace) if agent in (None, it)]
-    return [profiles.profile(connection, namespace, it) for it in page.of(names)]
+    return profiles.profiles_of(connection, namespace, page.of(names))
 
 
 @router.get("/standing", dependencies=[allow(AGENT)])

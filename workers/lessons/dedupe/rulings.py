@@ -32,6 +32,7 @@ from workers.store.transactions import Change, Store
 LESSONS_PER_JOB = 20
 NEIGHBOURS = 3
 LOCAL, MODEL = "local entailment", "the language model"
+IS_UNSETTLED = ~lessons.c.settled & (lessons.c.status == LessonStatus.ACTIVE)
 
 _neighbourhoods: dict[tuple[Store, str], Neighbourhood] = {}
 _locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -63,12 +64,7 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
     has_vectors = select(passages.c.id).where(
         passages.c.lesson_id == lessons.c.id, passages.c.embedded_by + "" == fingerprint
     )
-    not_compared = select(lessons).where(
-        lessons.c.namespace == namespace,
-        ~lessons.c.settled,
-        lessons.c.status == LessonStatus.ACTIVE,
-        has_vectors.exists(),
-    )
+    not_compared = select(lessons).where(lessons.c.namespace == namespace, IS_UNSETTLED, has_vectors.exists())
     with _locks[namespace], store.read() as connection:
         revisions = read_revisions(connection, namespace)
         new = all_of(LessonRow, connection.execute(not_compared.order_by(lessons.c.id).limit(LESSONS_PER_JOB)))

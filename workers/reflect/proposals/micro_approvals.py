@@ -1,15 +1,19 @@
 """Micro-approvals: a yes or a no, one reminder, and then they expire."""
 
-from datetime import timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
+
+from sqlalchemy import ColumnElement
 
 from hotwash.errors import NotFound, Refused
 from hotwash.redaction import redact
+from workers.delivery.due_work import has_rows
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
 from workers.reflect.candidates import Candidate
 from workers.reflect.proposals import proposals
 from workers.reflect.responses import Action, ProposalStatus
 from workers.reflect.rows import ProposalRow
+from workers.reflect.tables import proposals as proposals_table
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
 
@@ -36,6 +40,13 @@ def ask(change: Change, agent: str, candidate: Candidate, meaning: Meaning, *, z
     row = proposals.store(change, agent, name, ProposalStatus.PENDING, candidate, meaning)
     _tell(change, "question.asked", row)
     return row
+
+
+def needs_following_up(now: datetime) -> ColumnElement[bool]:
+    """Build the sign that a namespace has a question whose reminder is due, or whose time is up."""
+    it = proposals_table.c
+    is_due = (it.created_at <= now - EXPIRES_AFTER) | (it.created_at <= now - REMIND_AFTER) & it.reminded_at.is_(None)
+    return has_rows(proposals_table, it.status == ProposalStatus.PENDING, is_due)
 
 
 def follow_up(change: Change) -> None:

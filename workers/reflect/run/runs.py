@@ -45,11 +45,13 @@ def _same_agent(table: Table, other: Table) -> ColumnElement[bool]:
     return (table.c.namespace == other.c.namespace) & (table.c.agent == other.c.agent)
 
 
+IS_NOT_ENROLLED = ~exists().where(_same_agent(states, active_agents))
+LAST_TURN_AT = func.coalesce(states.c.last_run_at, states.c.enrolled_at)
+
+
 def enrol(change: Change, agents: Iterable[str] = ()) -> None:
     """Start keeping reflection's state for these agents, and for all that have been active."""
-    unknown = select(active_agents.c.agent).where(
-        active_agents.c.namespace == change.namespace, ~exists().where(_same_agent(states, active_agents))
-    )
+    unknown = select(active_agents.c.agent).where(active_agents.c.namespace == change.namespace, IS_NOT_ENROLLED)
     shared = {"namespace": change.namespace, "enrolled_at": change.now, "counters": {}}
     if rows := [{**shared, "agent": agent} for agent in [*agents, *change.connection.scalars(unknown)]]:
         change.connection.execute(upsert(change.connection, states).on_conflict_do_nothing(), rows)
@@ -72,7 +74,7 @@ def load_states(
     if agent is not None:
         statement = statement.where(states.c.agent == agent)
     if not_run_since is not None:
-        statement = statement.where(func.coalesce(states.c.last_run_at, states.c.enrolled_at) < not_run_since)
+        statement = statement.where(not_run_since > LAST_TURN_AT)
     return all_of(StateRow, connection.execute(statement.order_by(states.c.agent)))
 
 
