@@ -1,5 +1,6 @@
 """The Redis stream that producers write to."""
 
+import re
 from collections.abc import Sequence
 
 import redis
@@ -19,11 +20,26 @@ TIMEOUT_SECONDS = 2.0
 def connect(url: str, *, timeout: float = TIMEOUT_SECONDS) -> redis.Redis:
     """Return a Redis client that gives up quickly, and never retries."""
     try:
-        return redis.Redis.from_url(
+        client = redis.Redis.from_url(
             url, protocol=2, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
         )
-    except ValueError as error:
-        raise HotwashError(f"{redact(url)!r} is not a Redis URL: {error}") from None
+        if "?" in url:  # Otherwise a wrong option shows only at the first command, as a TypeError.
+            client.connection_pool.connection_class(**client.get_connection_kwargs())
+    except (ValueError, TypeError, redis.RedisError) as error:
+        problem = re.sub(r".*unexpected keyword argument", "its scheme has no option", str(error))
+        raise HotwashError(f"{redact(url)!r} is not a Redis URL: {problem}") from None
+    return client
+
+
+def cure_for_tls(error: redis.RedisError) -> str | None:
+    """Return what to do about a server's certificate that was refused, or None for any other error."""
+    if "CERTIFICATE_VERIFY_FAILED" not in str(error):
+        return None
+    if "mismatch" in str(error):
+        return "Its certificate is for another host. Use that name in HOTWASH_REDIS_URL."
+    if "expired" in str(error):
+        return "Renew its certificate."
+    return "Its certificate is not trusted. For a private CA, add `?ssl_ca_certs=/path/to/ca.pem` to HOTWASH_REDIS_URL."
 
 
 class Stream:
@@ -58,6 +74,8 @@ class Stream:
     def _unavailable(self, error: redis.RedisError) -> ServiceUnavailable:
         if isinstance(error, redis.AuthenticationError):
             problem, next_step = "refused the password", "Check HOTWASH_REDIS_URL."
+        elif cure := cure_for_tls(error):
+            problem, next_step = "was not sent the password", cure
         elif isinstance(error, redis.ResponseError):
             # A pipeline's error quotes the whole command before the reason.
             return ServiceUnavailable(

@@ -54,17 +54,18 @@ async def call_tool(name: str, arguments: Json) -> CallToolResult:
     if name not in OFFERED:
         return _refusal(f"Unknown tool: {name}. There are {', '.join(OFFERED)}.")
     warnings: list[str] = []
+    is_refused = False
     try:
         values, warnings = OFFERED[name].arguments.read(arguments)
         answer = await OFFERED[name].function(**values)
     except ClaimError as error:
-        answer = claim_error_as_json(error)
+        answer, is_refused = claim_error_as_json(error), True
     except HotwashError as error:
         return _refusal("; ".join([f"Error executing tool {name}: {error}", *warnings]))
     if warnings:
         answer["warnings"] = [*warnings, *answer.get("warnings", ())]
     text = json.dumps(answer, ensure_ascii=False)
-    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=answer)
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=answer, is_error=is_refused)
 
 
 def _refusal(text: str) -> CallToolResult:

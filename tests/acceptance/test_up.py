@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import socket
 import stat
 import sys
 from pathlib import Path
@@ -15,9 +14,7 @@ from tests.support.servers import RedisServer, free_port
 from tests.support.up import ROOT, Up, run_cli
 from tests.support.waiting import until
 from workers.delivery.tables import schedules
-from workers.interfaces.local.home import prepare_access
 from workers.interfaces.local.leftovers import end_leftovers
-from workers.settings import Settings
 
 
 def processes(up):
@@ -68,11 +65,15 @@ def test_after_kill_9_the_next_up_just_works_and_has_lost_nothing(tmp_path):
     try:
         os.kill(up.info["pids"]["intake"], signal.SIGSTOP)  # So that it outlives its parent, with the entry unread.
         client.publish(goal("Use UTC."))
+        os.kill(up.info["pids"]["redis"], signal.SIGSTOP)  # So that it writes nothing after the damage below.
     finally:
         up.process.kill()
         up.process.wait()
+    with max((up.home / "redis").rglob("*.aof")).open("ab") as file:
+        file.write(bytes(4096))  # As a power cut leaves it.
     with up:
         assert not any_alive(orphans)
+        assert "ended in an incomplete write" in up.log.read_text()
         client.publish(goal("Use UTC."))
         up.settled()
         assert [lesson.support for lesson in client.recall("use UTC").lessons] == [2]
@@ -136,14 +137,6 @@ def test_without_a_redis_program_up_says_how_to_install_one(tmp_path):
 def test_a_database_that_is_down_is_named(tmp_path):
     done = run_cli("migrate", home=tmp_path, database_url=f"postgresql://u:hunter2@127.0.0.1:{free_port()}/x")
     assert (done.returncode, "HOTWASH_DATABASE_URL" in done.stderr, "hunter2" in done.stderr) == (1, True, False)
-
-
-def test_a_busy_port_is_swapped_for_a_free_one_and_secrets_last(tmp_path):
-    first = prepare_access(Settings(home=tmp_path, port=free_port(), flower_port=free_port(), redis_port=free_port()))
-    with socket.create_server(("127.0.0.1", first.port)):
-        second = prepare_access(Settings(home=tmp_path))
-    assert second.port != first.port
-    assert (second.token, second.flower_port) == (first.token, first.flower_port)
 
 
 def test_a_recorded_pid_that_another_process_now_has_is_left_alone(tmp_path):

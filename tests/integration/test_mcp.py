@@ -75,8 +75,8 @@ def test_the_official_client_drives_every_tool(bench, served, connect):
         claim = {"company": "Acme", "hypothesis_id": "h_001"}
         saved = await call("save_hypothesis", **claim, claim="Acme runs on Postgres", topic="technology")
         assert (saved["success"], saved["action"], saved["confidence"]) == (True, "created", "untested")
-        refused = await call("save_hypothesis", **claim, confidence="confirmed")
-        assert (refused["error"], refused["error_type"]) == (True, "missing_evidence")
+        refused = await client.call_tool("save_hypothesis", claim | {"confidence": "confirmed"})
+        assert (refused.is_error, refused.structured_content["error_type"]) == (True, "missing_evidence")
         known = await call("get_hypotheses", company="acme", topic="tech")
         assert (known["count"], known["hypotheses"][0]["claim"]) == (1, "Acme runs on Postgres")
 
@@ -147,3 +147,20 @@ def test_callers_at_the_same_time_each_reach_only_their_own(bench, served):
         return await asyncio.gather(*map(recall_as, names))
 
     assert asyncio.run(all_at_once()) == [{f"Warm the cache of {name}."} for name in names]
+
+
+def test_a_page_from_a_foreign_origin_is_refused(make_bench):
+    bench = make_bench(url="https://Hotwash.example:443/")
+    own = ["https://hotwash.example", "http://localhost:6274", "http://127.0.0.1:8470", "http://[::1]"]
+    foreign = [
+        *("https://other.example", "http://hotwash.example", "https://hotwash.example:8443", "http://testserver"),
+        *("http://localhost.other.example", "null", "", "http://[", "http://localhost:port", "ftp://localhost"),
+    ]
+
+    def answer_to(origin):
+        headers = {"Accept": "application/json, text/event-stream", "Origin": origin}
+        return bench.http.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=headers)
+
+    expected = dict.fromkeys(own, 200) | dict.fromkeys(foreign, 403)
+    assert {origin: answer_to(origin).status_code for origin in expected} == expected
+    assert "HOTWASH_URL" in answer_to("null").text

@@ -9,7 +9,8 @@ from hotwash import HotwashError
 from workers.admin.tables import metadata
 from workers.settings import Settings
 from workers.store import engine
-from workers.store.migrate import REVISIONS, VERSION_TABLE, migrate, require_current_schema
+from workers.store.engine import VERSION_TABLE
+from workers.store.migrate import REVISIONS, migrate, require_current_schema, tables_created_by
 from workers.store.transactions import Store
 
 
@@ -25,6 +26,7 @@ def test_the_migrations_give_the_tables_that_the_code_declares(store):
     with store.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, metadata) == []
+    assert tables_created_by(REVISIONS) == metadata.tables.keys()
 
 
 def test_two_migrations_at_once_do_the_work_once(store):

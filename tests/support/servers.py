@@ -103,6 +103,30 @@ class PostgresServer:
 
 
 @contextmanager
+def pgbouncer(program, postgres):
+    """Run PgBouncer in transaction mode, with one session for each database, and yield its port."""
+    port, user = free_port(), "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(prefix="hotwash-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=hotwash\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        with subprocess.Popen([program, "--quiet", "pgbouncer.ini"], cwd=folder, user=user) as process:
+            try:
+                until(lambda: process.poll() is not None or _is_listening(port), what="PgBouncer")
+                yield port
+            finally:
+                process.kill()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
 def serving(app):
     port = free_port()
     server = uvicorn.Server(

@@ -57,7 +57,9 @@ class Status(BaseModel):
     """Nothing is unread, due or running."""
     messages: MessageCounts
     unread: int | None
-    """Entries on the stream, for all namespaces. Null when Redis is not answering."""
+    """Entries on the stream, for all namespaces. Null when Redis is not answering, or will not do."""
+    redis_problem: str | None = None
+    """Why Redis cannot serve Hotwash, and the cure."""
     jobs_due: int
     jobs_running: int
     deferred: list[DeferredWork]

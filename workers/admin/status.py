@@ -11,6 +11,7 @@ from workers.admin.responses import DeferredWork, Fate, MessageCounts, ModelStat
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
 from workers.delivery.kinds import CONSULT_MODEL
+from workers.delivery.redis_fitness import redis_problem
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, dead_letters, jobs, messages
 from workers.judgement.budget import today, usage_on
 from workers.judgement.embeddings import embedding_model
@@ -24,7 +25,8 @@ from workers.store.sql import DatabaseClock, read_counter
 def status(backend: Backend, namespace: str) -> Status:
     """Return a namespace's counts of messages, jobs and lessons, and the state of the models."""
     # Work moves from the stream to SQL, and from jobs to finished messages. Reading in that order misses none.
-    unread = _unread(backend)
+    problem_with_redis = redis_problem(backend.redis)
+    unread = None if problem_with_redis else _unread(backend)
     settings = backend.settings
     embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
     embedder = embeddings.get(may_download=False)
@@ -40,6 +42,7 @@ def status(backend: Backend, namespace: str) -> Status:
         idle=unread == 0 and due == running == 0,
         messages=counts,
         unread=unread,
+        redis_problem=problem_with_redis,
         jobs_due=due,
         jobs_running=running,
         deferred=deferred,

@@ -12,6 +12,7 @@ from workers.delivery.backend import Backend
 from workers.delivery.broker import celery_config
 from workers.delivery.dispatch import Dispatcher
 from workers.delivery.intake import Intake
+from workers.delivery.redis_fitness import refuse_unfit_redis
 from workers.errors import describe_error
 from workers.heartbeat import Heartbeat
 from workers.store.engine import is_outage
@@ -25,6 +26,7 @@ def pump(backend: Backend, stop: threading.Event) -> bool:
 
     Returns False if a fault ended it, so that the process exits and is restarted.
     """
+    refuse_unfit_redis(backend.settings.find_redis_url())
     app = Celery("hotwash", set_as_current=False)
     app.conf.update(celery_config(backend.settings))
     intake_turned, dispatch_turned, faulted = threading.Event(), threading.Event(), threading.Event()

@@ -15,7 +15,9 @@ from workers.interfaces.cli.options import Json
 from workers.interfaces.cli.running import checked_settings, print_addresses
 from workers.interfaces.cli.terminal import plain, print_json, say, warn
 from workers.interfaces.local import detached
+from workers.interfaces.local.append_only import reminder_of_copies
 from workers.interfaces.local.autostart import manager_for, require_program
+from workers.interfaces.local.home import REDIS_FOLDER
 from workers.interfaces.local.recipe import changed_settings, recipe_for
 
 autostart = typer.Typer(help="Start the service at each login, with systemd or launchd.", no_args_is_help=True)
@@ -35,6 +37,8 @@ def start(timeout: Wait = READY_WITHIN_SECONDS, as_json: Json = False) -> None:
         with suppress(psutil.Error):
             if supervisor and supervisor.terminal():
                 warn("It runs in a terminal, and ends with it. To detach it, run `hotwash stop`, then `hotwash start`.")
+    if is_new and (reminder := reminder_of_copies(home / REDIS_FOLDER)):
+        warn(reminder)
     if settings.url and settings.url.rstrip("/") != running.url:
         warn(f"HOTWASH_URL is {redact(settings.url)}, so commands and the hook use that service, and not this one.")
     if as_json:

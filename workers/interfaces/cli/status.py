@@ -37,7 +37,7 @@ def _print_status(report: Status) -> None:
     rows: list[tuple[str | Text, object]] = [
         ("Namespace", report.namespace),
         ("Messages", listed(report.messages.model_dump())),
-        ("Stream", unread),
+        ("Stream", plain(report.redis_problem, "red") if report.redis_problem else unread),
         ("Jobs", f"{report.jobs_due:,} due, {report.jobs_running:,} running"),
         *(("Deferred", f"{counted(it.jobs, 'job')} of {it.task}, waiting for {it.reason}") for it in report.deferred),
         ("Lessons", listed(report.lessons)),

@@ -11,11 +11,12 @@ from hotwash.api import read_answer
 from hotwash.mcp import calls
 from hotwash.mcp.server import server
 
-# That check protects a server with no login, and would refuse every host but loopback. Ours has the token.
+# The SDK's check would refuse every host but loopback. The route checks the token and the Origin.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
 
 async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+    """Answer one MCP request, whose tools call the API with the caller's token."""
     asked = Request(scope)
     who = {name: value for name, value in asked.query_params.items() if name in ("namespace", "agent")}
     transport = httpx2.ASGITransport(scope["app"], raise_app_exceptions=False)

@@ -2,28 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
-from redis import RedisError, ResponseError
-from sqlalchemy.exc import SQLAlchemyError
 
 from hotwash.api import Api
-from hotwash.discovery import locate, read_service_file
+from hotwash.discovery import locate
 from hotwash.errors import HotwashError
 from hotwash.redaction import redact
-from hotwash.stream import connect
 from workers.admin.responses import Status
-from workers.errors import describe_error
-from workers.interfaces.local.redis_server import OLDEST_VERSION, find_redis_program
+from workers.interfaces.local.server_checks import check_database, check_redis
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm import ModelDown, RequestRejected, language_model, require_llm_extra
 from workers.settings import Settings, read_settings
-from workers.store.engine import database_url
-from workers.store.migrate import REVISIONS, stored_revision
-from workers.store.transactions import Store
 
 Level = Literal["ok", "warning", "failure"]
 Verdict = tuple[Level, str]
@@ -43,8 +35,8 @@ def run_checks(*, namespace: str | None) -> Iterator[CheckupResult]:
         return
     checks: dict[str, Callable[[Settings], Verdict]] = {
         "home": _home,
-        "database": _database,
-        "redis": _redis,
+        "database": check_database,
+        "redis": check_redis,
         "embeddings": _embeddings,
         "entailment": _entailment,
         "language model": _language_model,
@@ -63,42 +55,6 @@ def _home(settings: Settings) -> Verdict:
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         return "failure", f"{existing} is not a folder that can be written to. Set HOTWASH_HOME."
     return "ok", str(settings.home)
-
-
-def _database(settings: Settings) -> Verdict:
-    url = database_url(settings)
-    store = Store(url)
-    if url.get_backend_name() == "sqlite" and not Path(str(url.database)).exists():
-        return "ok", f"{store.description}; `hotwash start` will create it"
-    try:
-        with store.read() as connection:
-            revision = stored_revision(connection)
-    except SQLAlchemyError as error:
-        return "failure", f"{store.description} cannot be used ({describe_error(error)}). Check HOTWASH_DATABASE_URL."
-    if revision != REVISIONS[-1]:
-        return "warning", f"{store.description} needs `hotwash migrate`, which `hotwash start` also does"
-    return "ok", f"{store.description}, schema {revision}"
-
-
-def _redis(settings: Settings) -> Verdict:
-    url = settings.redis_url or read_service_file(settings.home).get("redis_url")
-    if not url:
-        return "ok", f"`hotwash start` will run {find_redis_program()}"
-    redis, where = connect(url), redact(url)
-    try:
-        info = redis.info()
-    except ResponseError as error:
-        return "warning", f"{where} answers, but does not show its settings ({error})"
-    except RedisError as error:
-        return "failure", f"{where} is not answering ({error}). Run `hotwash start`, or check HOTWASH_REDIS_URL."
-    version = str(info["redis_version"])
-    if tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION:
-        return "failure", f"{where} is version {version}. Hotwash needs 6.2 or newer."
-    if not info.get("aof_enabled"):
-        return "warning", f"{where} has no append-only file, so a restart loses unread messages. Set `appendonly yes`."
-    if info.get("maxmemory_policy") != "noeviction":
-        return "warning", f"{where} may evict unread messages. Set `maxmemory-policy noeviction`."
-    return "ok", f"{where}, version {version}, append-only file on"
 
 
 def _embeddings(settings: Settings) -> Verdict:
@@ -136,6 +92,8 @@ def _service(namespace: str | None) -> Verdict:
     if not address.url:
         return "warning", "not running. Start it with `hotwash start`."
     status = Status.model_validate(Api(address, timeout=10).get("/v1/status", namespace=namespace))
+    if status.redis_problem:
+        return "failure", f"{address.url} answers, but its {status.redis_problem}"
     if status.unread is None:
         return "failure", f"{address.url} answers, but cannot reach its Redis"
     if status.messages.dead:

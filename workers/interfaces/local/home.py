@@ -6,7 +6,7 @@ import secrets
 import socket
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +18,7 @@ from hotwash.private_files import write_private
 from workers.settings import Settings
 
 LOOPBACK = "127.0.0.1"
+REDIS_FOLDER = "redis"
 _ACCESS_FILE = "access.json"
 _TRIES_FOR_THE_LOCK = 10
 
@@ -94,8 +95,11 @@ class Access:
     redis_port: int
 
 
-def prepare_access(settings: Settings) -> Access:
-    """Return the home's secrets and ports, making those that are missing and changing a port that is taken."""
+def prepare_access(settings: Settings, claims: ExitStack) -> Access:
+    """Return the home's secrets and ports, making those that are missing and changing a port that is taken.
+
+    No other service takes these ports until `claims` is closed.
+    """
     path = settings.home / _ACCESS_FILE
     try:
         access = Access(**json.loads(path.read_bytes()))
@@ -105,38 +109,45 @@ def prepare_access(settings: Settings) -> Access:
             token, redis_password, flower_password, settings.port, settings.flower_port, settings.redis_port
         )
     ports: dict[str, Any] = {}
-    for name in ("port", "flower_port", "redis_port"):
+    # Those that were set go first, so that a default cannot take one of them.
+    for name in sorted(("port", "flower_port", "redis_port"), key=lambda it: it not in settings.model_fields_set):
         host = settings.host if name == "port" else LOOPBACK
         if name in settings.model_fields_set:
-            ports[name] = _require_port(host, getattr(settings, name), setting=f"HOTWASH_{name.upper()}")
+            ports[name] = _require_port(host, getattr(settings, name), claims, setting=f"HOTWASH_{name.upper()}")
         else:
-            ports[name] = _free_port(host, (getattr(access, name), getattr(settings, name)), taken=set(ports.values()))
+            ports[name] = _free_port(host, (getattr(access, name), getattr(settings, name)), claims)
     access = replace(access, **ports)
     write_json(path, asdict(access))
     return access
 
 
-def _bind(host: str, port: int) -> int:
-    with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
-        return int(probe.getsockname()[1])
+def _claim(host: str, port: int, claims: ExitStack) -> int:
+    """Check that a port is free, and keep other services from choosing it.
+
+    A child listens only seconds later, and not while it restarts. So the claim is the UDP port of the same number,
+    which is never read: it holds across homes and users, leaves the TCP port to the child, and ends with this process.
+    """
+    with ExitStack() as attempt:
+        attempt.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind((LOOPBACK, port))
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        claims.push(attempt.pop_all())
+    return port
 
 
-def _require_port(host: str, port: int, *, setting: str) -> int:
+def _require_port(host: str, port: int, claims: ExitStack, *, setting: str) -> int:
     try:
-        return _bind(host, port)
+        return _claim(host, port, claims)
     except OSError as error:
         raise HotwashError(f"Cannot listen on {host}:{port} ({error.strerror}). Check {setting}.") from None
 
 
-def _free_port(host: str, preferred: tuple[int, ...], *, taken: set[int]) -> int:
-    """Find a free port, trying the preferred ones first.
+def _free_port(host: str, preferred: tuple[int, ...], claims: ExitStack) -> int:
+    """Claim a free port, trying the preferred ones first.
 
     The others lie below the range of outgoing connections, one of which could take the port while its server restarts.
     """
-    for port in (*preferred, *(20_000 + secrets.randbelow(10_000) for _ in range(50))):
-        try:
-            if port not in taken:
-                return _bind(host, port)
-        except OSError:
-            continue
-    return _require_port(host, 0, setting="HOTWASH_HOST")
+    *ports, last = (*preferred, *(20_000 + secrets.randbelow(10_000) for _ in range(50)))
+    for port in ports:
+        with suppress(OSError):
+            return _claim(host, port, claims)
+    return _require_port(host, last, claims, setting="HOTWASH_HOST")

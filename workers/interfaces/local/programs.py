@@ -8,7 +8,7 @@ from pathlib import Path
 
 from workers.interfaces.local.child import Program
 from workers.interfaces.local.forking import PYTHON
-from workers.interfaces.local.home import LOOPBACK, Access
+from workers.interfaces.local.home import LOOPBACK, REDIS_FOLDER, Access
 from workers.interfaces.local.probes import Probe, file_is_touched, http_answers, redis_answers
 from workers.interfaces.local.redis_server import find_redis_program, write_redis_config
 from workers.interfaces.local.supervisor import REDIS
@@ -25,6 +25,7 @@ _CELERY = (*PYTHON, "celery", "--quiet", "-A", "workers")
 
 
 def reachable_host(settings: Settings) -> str:
+    """Return the address at which this machine reaches the API."""
     return {"0.0.0.0": LOOPBACK, "::": "::1"}.get(settings.host, settings.host)
 
 
@@ -33,7 +34,7 @@ def private_redis(home: Path, access: Access) -> tuple[Program, str]:
     # With no user's name, `redis-cli -u` would send an empty one.
     url = f"redis://default:{access.redis_password}@{LOOPBACK}:{access.redis_port}/0"
     program = find_redis_program()
-    config = write_redis_config(home / "redis", port=access.redis_port, password=access.redis_password)
+    config = write_redis_config(home / REDIS_FOLDER, port=access.redis_port, password=access.redis_password)
     # Reading a long append-only file takes as long as it takes, and a restart would only begin it again.
     command = [program.path, str(config)]
     return Program(REDIS, command, config.parent, os.environ, redis_answers(url), starts_within_seconds=math.inf), url

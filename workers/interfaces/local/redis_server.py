@@ -8,9 +8,9 @@ from pathlib import Path
 
 from hotwash.errors import HotwashError
 from hotwash.private_files import write_private
+from workers.delivery.redis_fitness import OLDEST_VERSION
 from workers.interfaces.local.home import LOOPBACK
 
-OLDEST_VERSION = (6, 2)  # The first with XAUTOCLAIM.
 HOW_TO_INSTALL = """Install Redis 6.2 or newer, or Valkey, in one of these ways:
   apt-get install redis-server
   brew install valkey
@@ -21,6 +21,8 @@ Or set HOTWASH_REDIS_URL to a server of your own."""
 
 @dataclass(frozen=True)
 class RedisProgram:
+    """A Redis or Valkey server program, and its version."""
+
     path: str
     version: tuple[int, ...]
 
@@ -47,6 +49,7 @@ def _inspect(path: str) -> RedisProgram:
 
 
 def find_redis_program() -> RedisProgram:
+    """Return the first server program that is new enough, or raise with the ways to install one."""
     too_old = []
     for name in ("valkey-server", "redis-server", None):
         if path := shutil.which(name) if name else _embedded():

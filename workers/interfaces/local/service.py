@@ -4,17 +4,14 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
-from redis import RedisError
-
 from hotwash.discovery import SERVICE_FILE
-from hotwash.errors import ServiceUnavailable
 from hotwash.hook.outage import end_outages
-from hotwash.redaction import redact
-from hotwash.stream import connect
-from workers.interfaces.local.home import LOOPBACK, Running, exclusive, prepare_access, write_json
+from workers.delivery.redis_fitness import inspect_redis, require_tls_files
+from workers.interfaces.local.append_only import mend_torn_end
+from workers.interfaces.local.home import LOOPBACK, REDIS_FOLDER, Running, exclusive, prepare_access, write_json
 from workers.interfaces.local.leftovers import end_leftovers
 from workers.interfaces.local.probes import redis_answers
 from workers.interfaces.local.programs import FLOWER_USER, private_redis, reachable_host, service_programs
@@ -46,14 +43,17 @@ def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None],
     """
     require_llm_extra(settings)
     signals = _StopSignals()
-    with exclusive(settings.home):
+    with exclusive(settings.home), ExitStack() as claims:
         os.umask(0o077)  # The database and the logs hold what agents wrote.
         end_leftovers(settings.home)
-        access = prepare_access(settings)
+        access = prepare_access(settings, claims)
         programs, redis_url = [], settings.redis_url
         if redis_url:
-            _require_redis(redis_url)
+            require_tls_files(redis_url)
+            inspect_redis(redis_url)
         else:
+            if mended := mend_torn_end(settings.home / REDIS_FOLDER):
+                report(mended)
             redis, redis_url = private_redis(settings.home, access)
             programs.append(redis)
         store = Store(database_url(settings))
@@ -93,13 +93,3 @@ def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None],
             report("Stopping.")
         finally:
             supervisor.stop(is_impatient=lambda: signals.count > 1)
-
-
-def _require_redis(url: str) -> None:
-    try:
-        connect(url).ping()
-    except RedisError as error:
-        raise ServiceUnavailable(
-            f"Redis at {redact(url)} is not answering ({str(error).rstrip('.')}). "
-            "Check HOTWASH_REDIS_URL, or unset it to have Hotwash run a private server."
-        ) from None

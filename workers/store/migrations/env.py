@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from workers.store.migrate import VERSION_TABLE
+from workers.store.engine import VERSION_TABLE
 from workers.store.schema import metadata
 
 context.configure(
