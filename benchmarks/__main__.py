@@ -5,7 +5,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-SPEED = ("routine", "deep", "with_a_model", "recall", "latency", "backlog", "footprint", "growth")
+SPEED = ("routine", "deep", "with_a_model", "recall", "support", "latency", "backlog", "footprint", "growth")
 STURDINESS = ("faults", "goal_queue", "full_disk", "soak", "patterns")
 FEATURES = (
     "learning",

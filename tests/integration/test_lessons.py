@@ -9,7 +9,7 @@ from tests.support.waiting import until
 from workers.judgement.embeddings import FILES
 from workers.judgement.model_files import find_files
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON
-from workers.lessons.recall import index
+from workers.lessons.recall import index, passage_index
 from workers.lessons.recall.recaller import Recaller
 from workers.lessons.tables import briefed, briefings, passages
 from workers.store import sql
@@ -187,6 +187,8 @@ def test_an_index_is_built_through_a_cursor_so_that_postgresql_does_not_end_a_lo
     cursors = []
     with bench.store.read() as connection:
         named = "SELECT count(*) FROM pg_cursors WHERE name <> ''"
-        monkeypatch.setattr(index, "terms", lambda _: cursors.append(connection.exec_driver_sql(named).scalar()) or [])
+        monkeypatch.setattr(
+            passage_index, "terms", lambda _: cursors.append(connection.exec_driver_sql(named).scalar()) or []
+        )
         index.LessonIndex("default", None).catch_up(connection, 1000)
     assert (len(cursors), cursors[0]) == (3, 1)

@@ -126,6 +126,9 @@ def test_words_do_while_the_embedder_fails(make_bench, embeddings, monkeypatch, 
     model, paraphrase = bench.state.recaller.model, "prime cached data ahead of releasing it"
     embed = model.load().embed
 
+    def state():
+        return bench.get("status")["embeddings"]
+
     def failing(text):
         calls.append(text)
         if fault == "raises":
@@ -138,8 +141,9 @@ def test_words_do_while_the_embedder_fails(make_bench, embeddings, monkeypatch, 
         patch.setattr(model.load(), "embed", failing)
         assert [len(bench.recall(it, debrief=True)) for it in (TASK, paraphrase)] == [1, 0]
         assert bench.post("check", action=TASK)["verdict"] == "warn"
-        assert {"stalls": "did not answer", "raises": "out of memory"}[fault] in model.problem
+        assert {"stalls": "did not answer", "raises": "out of memory"}[fault] in state()["detail"]
+        assert not state()["ready"]
         assert fault == "raises" or len(calls) <= 1
         mended.set()
     until(lambda: bench.recall(paraphrase))
-    assert model.problem is None
+    assert state()["ready"]

@@ -70,6 +70,18 @@ def test_bm25_agrees_with_its_definition(documents, query):
     assert index.match(query).score.tolist() == pytest.approx(expected, rel=1e-4)
 
 
+@given(st.lists(st.tuples(words, st.booleans()), min_size=1, max_size=6), words)
+def test_bm25_scores_as_if_a_removed_document_had_never_been_there(documents, query):
+    pruned, fresh = Bm25(), Bm25()
+    for document, stays in documents:
+        pruned.add(document)
+        if stays:
+            fresh.add(document)
+    pruned.remove(number for number, (_, stays) in enumerate(documents) if not stays)
+    scores = iter(fresh.match(query).score.tolist())
+    assert pruned.match(query).score.tolist() == pytest.approx([next(scores) if it else 0 for _, it in documents])
+
+
 def lesson(text):
     fields = {"when_to_use": "w " * 500, "why": "close", "support": 2, "source_goals": ["g" * 255] * 3}
     return RecalledLesson(id="rb-1", kind="reasoning", text=text, **fields)

@@ -28,6 +28,7 @@ from workers.interfaces.http import (
     lesson_files,
     lessons,
     mcp,
+    recall,
     reflect,
     sparks,
     tokens,
@@ -67,7 +68,9 @@ def create_app(backend: Backend) -> FastAPI:
     install_error_handlers(app)
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
-    v1 = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
+    bearer = [Depends(HTTPBearer(auto_error=False))]
+    app.include_router(recall.router, prefix="/v1", dependencies=bearer)  # First, as routes are tried in order.
+    v1 = APIRouter(prefix="/v1", dependencies=bearer)
     features = (events, lessons, lesson_files, goals, aspirations, sparks, hypotheses, beliefs, claims, reflect, agents)
     for feature in (*features, dead, data, tokens):
         v1.include_router(feature.router)

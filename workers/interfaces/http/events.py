@@ -15,7 +15,7 @@ from workers.admin.status import fates, status
 from workers.delivery.direct import accept
 from workers.delivery.responses import Accepted
 from workers.interfaces.http.access import AGENT, allow
-from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend, TheCaller
+from workers.interfaces.http.context import Filter, Namespace, Reader, TheBackend, TheCaller, TheRecaller
 
 router = APIRouter(tags=["messages"])
 
@@ -58,8 +58,12 @@ def message_fates(request: FatesRequest, connection: Reader, caller: TheCaller) 
 
 
 @router.get("/status", dependencies=[allow(AGENT)])
-def namespace_status(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Status:
-    return status(backend, namespace)
+def namespace_status(backend: TheBackend, recaller: TheRecaller, namespace: Namespace = DEFAULT_NAME) -> Status:
+    found = status(backend, namespace)
+    if found.embeddings.ready and (problem := recaller.model.problem):  # Only the process that recalls can know.
+        found.embeddings.ready = False
+        found.embeddings.detail = f"the last recall went by words alone, as {problem}. If that lasts, restart Hotwash"
+    return found
 
 
 @router.get("/explain", dependencies=[allow(AGENT)])

@@ -1,4 +1,4 @@
-"""Recall, and the lesson bank."""
+"""The lesson bank."""
 
 import uuid
 from typing import Literal, Self
@@ -6,14 +6,13 @@ from typing import Literal, Self
 from fastapi import APIRouter
 from pydantic import BaseModel, model_validator
 
-from hotwash.briefing import ActionCheck, Briefing, CheckRequest, RecalledPattern, RecallRequest, Remedy, RemedyRequest
+from hotwash.briefing import RecalledPattern
 from hotwash.envelope import seal
 from hotwash.experience import ProjectName
 from hotwash.fields import Name, Text
 from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME, LessonStated
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
-from workers.interfaces.http.at_once import at_once
 from workers.interfaces.http.context import (
     PAGE_SIZE,
     Agent,
@@ -25,7 +24,6 @@ from workers.interfaces.http.context import (
     Reader,
     TheBackend,
     TheCaller,
-    TheRecaller,
     changing,
     in_namespace,
 )
@@ -36,20 +34,11 @@ from workers.lessons.bank.operator_actions import decide, mark_wrong, move
 from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
 from workers.lessons.conversation import stated
-from workers.lessons.fixes import advice
 from workers.lessons.recall.patterns import list_signatures
 from workers.lessons.responses import Lesson, LessonAction, LessonDetail, LessonStatus, UsefulnessReport
 from workers.store import clock
 
 router = APIRouter(tags=["lessons"])
-
-
-@router.post("/recall", dependencies=[allow(AGENT)])
-async def recall(
-    request: RecallRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
-) -> Briefing:
-    """Return the few lessons that apply to a task; none when none does."""
-    return await at_once(recaller.recall, in_namespace(request, namespace, caller))
 
 
 class Remembered(Lesson):
@@ -160,26 +149,6 @@ def decide_on_lesson(
     with changing(backend, namespace) as change:
         decide(change, lesson_id, action, reason=why.reason if why else None)
         return queries.show_lesson(change.connection, namespace, lesson_id)
-
-
-@router.post("/check", dependencies=[allow(AGENT)])
-async def check(
-    request: CheckRequest, recaller: TheRecaller, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
-) -> ActionCheck:
-    """Check an action against the guardrails. It uses no language model."""
-    return await at_once(recaller.check, in_namespace(request, namespace, caller))
-
-
-@router.post("/remedy", dependencies=[allow(AGENT)])
-async def remedy(
-    request: RemedyRequest,
-    backend: TheBackend,
-    recaller: TheRecaller,
-    caller: TheCaller,
-    namespace: Namespace = DEFAULT_NAME,
-) -> Remedy:
-    """Return what fixed the same error in earlier runs; nothing where none did."""
-    return await at_once(advice.remedy, backend.store, recaller.receipts, in_namespace(request, namespace, caller))
 
 
 @router.get("/patterns", dependencies=[allow(AGENT)])

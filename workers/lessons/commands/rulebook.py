@@ -56,8 +56,11 @@ class Rulebook:
     def __len__(self) -> int:
         return len(self._guardrails)
 
-    def catch_up(self, connection: Connection, revision: int) -> None:
-        """Compile what has changed up to `revision`, which was read first."""
+    def catch_up(self, connection: Connection, revision: int, *, is_purged: bool = False) -> None:
+        """Compile what has changed up to `revision`, which was read first. After a purge all are read again."""
+        compiled = self._guardrails
+        if is_purged:
+            self.revision, self._guardrails, self._blocking, self._by_program = 0, {}, set(), defaultdict(set)
         changed = select(
             *lessons.c["id", "status", "blocking", "applies_to", "agent", "project", "is_templated", "edited_at"],
             group_of.label("leader_id"),
@@ -68,7 +71,7 @@ class Rulebook:
         for rows in streamed(connection, changed):
             for row in rows:
                 # A template, such as a decision's thread, quotes words that are nobody's rule.
-                text, known = "" if row.is_templated else row.text, self._guardrails.get(row.id)
+                text, known = "" if row.is_templated else row.text, compiled.get(row.id)
                 self._keep(
                     Guardrail(
                         id=row.id,

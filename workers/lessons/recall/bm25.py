@@ -24,11 +24,15 @@ class WordMatch:
 
 
 class Bm25:
-    """An inverted index that only grows."""
+    """An inverted index. A document keeps its number for good."""
 
     def __init__(self) -> None:
         self._postings: dict[str, tuple[array[int], array[float]]] = {}
         self._lengths = array("f")
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
 
     def add(self, terms: Sequence[str]) -> None:
         """Add a document. They are numbered from 0, in the order of adding."""
@@ -39,6 +43,18 @@ class Bm25:
             documents.append(len(self._lengths))
             counts.append(count)
         self._lengths.append(len(terms))
+        self._count += 1
+
+    def remove(self, numbers: Iterable[int]) -> None:
+        """Take documents out, so that the others score as if these had never been added. It reads the whole index."""
+        if not (gone := set(numbers)):
+            return
+        for term in [term for term, (documents, _) in self._postings.items() if not gone.isdisjoint(documents)]:
+            if kept := [it for it in zip(*self._postings.pop(term), strict=True) if it[0] not in gone]:
+                self._postings[term] = array("i", (it for it, _ in kept)), array("f", (count for _, count in kept))
+        for document in gone:
+            self._lengths[document] = 0
+        self._count -= len(gone)
 
     def holding(self, term: str) -> NDArray[np.int32]:
         """Return the documents that have a term, in order."""
@@ -55,12 +71,12 @@ class Bm25:
         # A term that no document has counts as one that a single one has. In a small bank, where most words
         # are unknown, it would otherwise outweigh every match.
         holders = len(self._postings[term][0]) if term in self._postings else 1
-        return math.log(1 + (max(len(self._lengths) - holders, 0) + 0.5) / (holders + 0.5))
+        return math.log(1 + (max(self._count - holders, 0) + 0.5) / (holders + 0.5))
 
     def match(self, query: Iterable[str]) -> WordMatch:
         """Score every document against a query's terms."""
         lengths = np.array(self._lengths, dtype=np.float32)
-        damping = K1 * (1 - B + B * lengths / max(float(lengths.mean()), 1))
+        damping = K1 * (1 - B + B * lengths / max(float(lengths.sum()) / max(self._count, 1), 1))
         score, covered = np.zeros_like(lengths), np.zeros_like(lengths)
         shared = np.zeros(len(lengths), dtype=np.int32)
         total_rarity = 0.0

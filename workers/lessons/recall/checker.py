@@ -16,11 +16,12 @@ from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.keys import session_key
 from workers.lessons.recall.describing import describe
 from workers.lessons.recall.followers import Followers
-from workers.lessons.recall.index import Asker, Hit
+from workers.lessons.recall.index import Hit
 from workers.lessons.recall.query import masked_query
 from workers.lessons.recall.ranking import is_close_enough_to_block
 from workers.lessons.recall.receipt_book import ReceiptBook
 from workers.lessons.recall.receipts import Receipt
+from workers.lessons.recall.standings import Asker
 from workers.store.transactions import Store
 
 Search = Callable[[str, Asker, str], list[Hit]]

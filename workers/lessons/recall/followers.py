@@ -25,7 +25,7 @@ class Follower(Protocol):
     revision: int
 
     def __len__(self) -> int: ...
-    def catch_up(self, connection: Connection, revision: int) -> None: ...
+    def catch_up(self, connection: Connection, revision: int, *, is_purged: bool) -> None: ...
 
 
 F = TypeVar("F", bound=Follower)
@@ -43,10 +43,12 @@ class Slot(Generic[F]):
     def current(self, connection: Connection, create: Callable[[], F]) -> F:
         """Return the follower as of the namespace's latest revision. One that cannot catch up is built afresh."""
         revisions, follower = read_revisions(connection, self.namespace), self.follower
-        if follower is None or not revisions.can_follow(follower.revision):
+        if follower is None or follower.revision > revisions.latest:  # The database was restored.
             follower = create()
         if revisions.latest != follower.revision:
-            follower.catch_up(connection, revisions.latest)
+            is_purged = 0 < follower.revision < revisions.purged_at
+            self.follower = None if is_purged else self.follower  # One that fails half-way through that is of no use.
+            follower.catch_up(connection, revisions.latest, is_purged=is_purged)
         self.follower = follower
         return follower
 

@@ -17,13 +17,14 @@ from workers.lessons.recall.briefing import as_markdown, within_budget
 from workers.lessons.recall.checker import Checker, Warn
 from workers.lessons.recall.describing import describe
 from workers.lessons.recall.followers import KEEP_SECONDS, Followers
-from workers.lessons.recall.index import Asker, Hit, LessonIndex, QueryPart
+from workers.lessons.recall.index import Hit, LessonIndex, QueryPart
 from workers.lessons.recall.patterns import signatures_to_tell
 from workers.lessons.recall.query import masked_query, query_parts
 from workers.lessons.recall.query_embedding import QueryEmbedder
 from workers.lessons.recall.receipt_book import ReceiptBook
 from workers.lessons.recall.receipts import Receipt, answered_elsewhere, taught_by
 from workers.lessons.recall.selection import MAX_PINNED, Topic, clear_matches, new_topics, to_tell
+from workers.lessons.recall.standings import Asker
 from workers.lessons.tables import briefings
 from workers.settings import Settings
 from workers.store import clock
@@ -169,7 +170,7 @@ def _search(
 ) -> tuple[list[Hit], list[Topic]]:
     """Return the pinned lessons that a session has yet to be told, and the topics that apply and are new to it."""
     asker = Asker(request.agent, request.project, request.category, host=request.host or request.agent)
-    has_session, known = known_to_session is not None, index.leaders_of(known_to_session or ())
+    has_session, known = known_to_session is not None, index.standings.leader_ids(known_to_session or ())
     pinned = [it for it in index.pinned(asker) if it.lesson_id not in known][:MAX_PINNED] if has_session else []
     known |= {it.lesson_id for it in pinned}
     hits = index.search(parts, asker, limit=request.limit + len(pinned) + (_RERANKED if has_session else _SPARE_HITS))

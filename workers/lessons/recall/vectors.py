@@ -45,6 +45,11 @@ class PassageVectors:
         self._bytes[passages] = np.rint(vectors / scales[..., None])
         self._scales[passages], self._signs[..., passages] = scales, signs
 
+    def erase(self, passages: list[int]) -> None:
+        """Forget these passages' vectors."""
+        if held := [it for it in passages if it < len(self._bytes)]:
+            self._bytes[held], self._scales[held], self._signs[..., held] = 0, 0, 0
+
     def _grow(self, capacity: int, of_bytes: tuple[int, ...], of_signs: tuple[int, ...]) -> None:
         held, before = len(self._bytes), (self._bytes, self._scales, self._signs)
         self._bytes = np.zeros((capacity, *of_bytes), dtype=np.int8)
@@ -89,8 +94,8 @@ class PassageVectors:
 
     def _differing_signs(self, query: Vector, compared: slice, count: int) -> NDArray[np.int32]:
         signs = self._signs[compared, :, :count]
-        differing = np.zeros((len(signs), signs.shape[-1]), dtype=np.int32)
+        differing = np.zeros((len(signs), signs.shape[-1]), dtype=np.int16)
         for word, wanted in enumerate(_signs(query)):
             differing += np.bitwise_count(signs[:, word] ^ wanted)
-        fewest: NDArray[np.int32] = differing.min(axis=0)
+        fewest: NDArray[np.int32] = differing.min(axis=0).astype(np.int32)
         return fewest
