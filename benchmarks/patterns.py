@@ -36,6 +36,7 @@ from hotwash.hook.transcript import read_entries
 from hotwash.json_input import MAX_MESSAGE_BYTES
 from hotwash.masking.languages import AFTER_ITS_OWNER, AFTER_THE_WORD
 from hotwash.masking.tools import RULES
+from hotwash.patterns import LazyPattern
 from workers.admin.forget.quotes import Quotes
 from workers.beliefs.log_file import parse_log
 from workers.beliefs.research import read_research
@@ -107,7 +108,9 @@ class Result(NamedTuple):
 
 
 def _compiled_in(value: object) -> Iterator[re.Pattern[str]]:
-    if isinstance(value, re.Pattern):
+    if isinstance(value, LazyPattern):
+        yield re.compile(value.pattern, value.flags)
+    elif isinstance(value, re.Pattern):
         yield value
     elif isinstance(value, dict | list | tuple | set | frozenset):
         for item in value.values() if isinstance(value, dict) else value:

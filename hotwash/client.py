@@ -377,10 +377,10 @@ class Client:
         except (ServiceUnavailable, NotSignedIn, NotHotwash) as error:
             # The service may have started, or moved to other ports, since we last looked.
             address = self._find_service()
-            if address == link.address and address.is_from_file and not isinstance(error, ServiceUnavailable):
+            if address.is_same_as(link.address) and address.is_from_file and not isinstance(error, ServiceUnavailable):
                 _set_aside(address.home / SERVICE_FILE, f"Something else now answers at {address.url}.")
                 address = self._find_service()
-            if address == link.address:
+            if address.is_same_as(link.address):
                 raise
             self._link = Link(address, timeout=self._timeout)
             return action(self._link)

@@ -1,10 +1,10 @@
 """Read settings from `HOTWASH_*` variables and `hotwash.toml`, for the client and the service alike."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
-from hotwash.decoding import UNICODE, decode
 from hotwash.errors import HotwashError
 
 PREFIX = "HOTWASH_"
@@ -60,6 +60,10 @@ def home_of(config: dict[str, Any]) -> Path:
             return absolute_path(config["home"])
         except ValueError as error:
             raise HotwashError(f"The setting 'home' {error}. Check {PREFIX}HOME and {FILE_NAME}.") from None
+    # What platformdirs gives on Linux. Importing it would add a third to each run of the hook.
+    if sys.platform == "linux" and not {"XDG_DATA_HOME", "ANDROID_DATA"} & os.environ.keys():
+        if (user := Path(os.environ.get("HOME", ""))).is_absolute():
+            return user / ".local" / "share" / "hotwash"
     from platformdirs import user_data_path
 
     return user_data_path("hotwash")
@@ -70,6 +74,8 @@ def from_file(path: Path) -> dict[str, Any]:
     try:
         raw = path.read_bytes()
         import tomllib  # Most have no file, and the hook must start quickly.
+
+        from hotwash.decoding import UNICODE, decode
 
         values = tomllib.loads(decode(raw, UNICODE).text)
     except (FileNotFoundError, NotADirectoryError):

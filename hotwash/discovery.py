@@ -1,9 +1,8 @@
 """Find the service: by arguments, then by settings, then by the file that `hotwash up` writes."""
 
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hotwash.config import home_of, read_config
 from hotwash.errors import HotwashError
@@ -13,19 +12,26 @@ TOKEN_PREFIX = "hwt_"
 """Of the tokens that belong to one namespace."""
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
     """Where a service is, and how to get in."""
 
     home: Path
     url: str | None = None
-    token: str | None = field(default=None, repr=False)
-    redis_url: str | None = field(default=None, repr=False)
+    token: str | None = None
+    redis_url: str | None = None
     """Set when messages go over Redis; otherwise they go over HTTP."""
-    named_as: str = field(default="", repr=False)
+    named_as: str = ""
     """What was given to find it by. Unlike the rest, it is the same whether or not the service runs."""
-    is_from_file: bool = field(default=False, compare=False)
+    is_from_file: bool = False
     """Its URL and its token both come from the service file."""
+
+    def is_same_as(self, other: "Address") -> bool:
+        """Whether both lead to one service in one way, wherever they were read from."""
+        return self._replace(is_from_file=other.is_from_file) == other
+
+    def __repr__(self) -> str:
+        """Show no secret."""
+        return f"Address(home={self.home!r}, url={self.url!r})"
 
 
 class UnreadableServiceFile(HotwashError):

@@ -8,14 +8,16 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from hotwash.patterns import lazily
+
 _PLAIN_LENGTH = 40
 MASK = "[REDACTED]"
 
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = lazily(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]{0,50}-----|(?:\s|\\n|[A-Za-z0-9+/=]{16,}+)*+)"
 )
-_KNOWN_TOKEN = re.compile(
+_KNOWN_TOKEN = lazily(
     r"""(?:(?<![\w-])|(?<=\\[nt]))(?:
         sk-(?=[\w-]{0,80}[0-9A-Z])[\w-]{20,}+
       | [sr]k_(?:live|test)_\w{10,}+ | whsec_\w{16,}+
@@ -31,14 +33,14 @@ _KNOWN_TOKEN = re.compile(
 _PASSWORD = r"pass(?:word|wd|phrase)"
 _NAMED_KEY = r"(?:api|access|secret|private|account|signing|encryption|license|master)[ _-]?key"
 # Any value of such a name is a secret. Other names, such as `pad_token`, need a value that looks like one.
-_SURE_NAME = re.compile(
+_SURE_NAME = lazily(
     rf"""(?: (?i: {_PASSWORD} | secret | {_NAMED_KEY}
                 | (?:access|auth|api|refresh|bearer|session|bot|private)[_-]?token | ;pwd )
            | _(?:TOKEN|PASS|PWD) | ^TOKEN )s?$""",
     re.VERBOSE,
 )
-_SECRET_KEY = re.compile(r"(?i)^(?:tokens?|pwd|(?:proxy-)?authorization|(?:set-)?cookie)$")
-_ASSIGNMENT = re.compile(
+_SECRET_KEY = lazily(r"(?i)^(?:tokens?|pwd|(?:proxy-)?authorization|(?:set-)?cookie)$")
+_ASSIGNMENT = lazily(
     rf"""(?P<word>{_PASSWORD}|secret|token|credentials?|authorization|pwd|(?<=[_-])pass|(?<=[_-])key|{_NAMED_KEY})
         (?P<suffix>(?:_[a-z0-9]{{1,20}}){{0,3}})
         (?P<link>(?:\\?["']|\*\*)?[ \t]{{0,8}}(?:=>|:=|=(?!=)|:(?:\*\*)?)[ \t]{{0,8}}|>|[ ](?:is[ ]|was[ ]|to[ ])?)
@@ -48,31 +50,31 @@ _ASSIGNMENT = re.compile(
 )
 # In each of these, the first group stays and the rest of the match is the secret.
 _AFTER_PREFIX = [
-    re.compile(
+    lazily(
         r"(://[^\s:/@]{0,256}+:)(?!\d{1,5}[/?#]|\$\{?[A-Z_]+\}?@)"
         r"(?:[^\s@:]|:(?!//)){1,256}+(?:@[^\s@?:\"',]{1,256}+){0,8}(?=@)"
     ),
-    re.compile(r"(://)[A-Za-z0-9_-]{24,256}+(?=@)"),
-    re.compile(r"(?i)(authorization\\?[\"']?[ \t]{0,8}[:=][ \t]{0,8}\\?[\"']?(?:bearer|basic|token) )[\w.~+/=-]++"),
-    re.compile(r"(?i)(\bbearer )(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,}+"),
-    re.compile(r"(?i)(\bcookie: [\w.-]{1,80}=)[^\n\"']++"),
-    re.compile(r"(?i)([?&](?:sig|signature|x-amz-signature|key)=)[\w%+/=.-]{16,}+"),
-    re.compile(r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']++"),
-    re.compile(
+    lazily(r"(://)[A-Za-z0-9_-]{24,256}+(?=@)"),
+    lazily(r"(?i)(authorization\\?[\"']?[ \t]{0,8}[:=][ \t]{0,8}\\?[\"']?(?:bearer|basic|token) )[\w.~+/=-]++"),
+    lazily(r"(?i)(\bbearer )(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,}+"),
+    lazily(r"(?i)(\bcookie: [\w.-]{1,80}=)[^\n\"']++"),
+    lazily(r"(?i)([?&](?:sig|signature|x-amz-signature|key)=)[\w%+/=.-]{16,}+"),
+    lazily(r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']++"),
+    lazily(
         r"(\bredis-cli\b[^\n]{0,200}? -a |\bsshpass -p ?|\bmysql\w{0,5}\b[^\n]{0,200}? -p"
         r"|\bdocker login\b[^\n]{0,200}? -p )(?!\$)\S++"
     ),
-    re.compile(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]++"),
+    lazily(r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]++"),
 ]
 # Each match of `_ASSIGNMENT` or `_AFTER_PREFIX` holds one of these. Most text has none, and is spared those patterns.
 _HINTS = (
     *("pass", "secret", "token", "credential", "authorization", "pwd", "key", "://", "bearer", "cookie", "sig"),
     *("curl", "redis-cli", "mysql", "docker login", "hooks"),
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazily(
     r"\$[{(]|\$[A-Z_]+$|[<{]|\*+$|(?i:none|null|true|false|undefined)\W*$|[\w.]*(?:environ|getenv|env\.)"
 )
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^(/][^(]{5,}|(?=(?:[^a-z]*+[a-z][^A-Z]*+[A-Z]){2})[\w+/=-]{20,}")
+_LOOKS_RANDOM = lazily(r"(?=.*\d)(?=.*[A-Za-z])[^(/][^(]{5,}|(?=(?:[^a-z]*+[a-z][^A-Z]*+[A-Z]){2})[\w+/=-]{20,}")
 _IN_PROSE = ("", "is", "was", "to")
 _TRAILING_PUNCTUATION = ".:)]}"
 

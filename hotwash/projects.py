@@ -1,14 +1,15 @@
 """Name the project that a folder belongs to. The hook uses this, so it has no dependencies and starts no program."""
 
 import os
-import re
 from pathlib import Path
 
+from hotwash.patterns import lazily
+
 _MAX_FILE_BYTES = 1_000_000
-_SECTION = re.compile(r"""\[\s*([\w.-]+)(?:\s+"([^"]*)")?\s*\](.*)""")
-_URL_SETTING = re.compile(r"""(?i)\s*url\s*=\s*(?:"([^"]*)"|([^#;]*))""")
-_WITH_SCHEME = re.compile(r"(?i)[a-z][a-z\d+.-]*://(?:.*@(?=[^/@]+/))?(\[[^\]]+\]|[^/:@]+)(?::\d*)?/([^?#]*).*")
-_AS_FOR_SCP = re.compile(r"(?>[^/]*@)?(\[[^\]]+\]|[^/:@]{2,}):(?!//)(.*)")
+_SECTION = lazily(r"""\[\s*([\w.-]+)(?:\s+"([^"]*)")?\s*\](.*)""")
+_URL_SETTING = lazily(r"""(?i)\s*url\s*=\s*(?:"([^"]*)"|([^#;]*))""")
+_WITH_SCHEME = lazily(r"(?i)[a-z][a-z\d+.-]*://(?:.*@(?=[^/@]+/))?(\[[^\]]+\]|[^/:@]+)(?::\d*)?/([^?#]*).*")
+_AS_FOR_SCP = lazily(r"(?>[^/]*@)?(\[[^\]]+\]|[^/:@]{2,}):(?!//)(.*)")
 
 
 def project_of_folder(folder: str) -> str:

@@ -11,11 +11,12 @@ from typing import Any
 
 from hotwash.first_masking import MASK, _names_a_secret
 from hotwash.masking import dotted, languages, named, tools
+from hotwash.patterns import lazily
 
 __all__ = ["MASK", "PRIVATE", "both_ends", "redact", "redact_json"]
 
 PRIVATE = "[private]"
-_PRIVATE_TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
+_PRIVATE_TAG = lazily(r"<(/?)private>", re.IGNORECASE)
 # A secret that a cut goes through would no longer look like one, so masking sees this much more.
 _MASKING_MARGIN = 300
 _SHORT_LENGTH = 40

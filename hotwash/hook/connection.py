@@ -6,13 +6,12 @@ import threading
 import time
 import zlib
 from contextlib import suppress
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from hotwash.discovery import Address
 from hotwash.errors import ServiceUnavailable, error_for
+from hotwash.hook import posting
 from hotwash.redaction import redact
 
 REST_SECONDS = 10
@@ -107,13 +106,8 @@ class Connection:
 
     def _exchange(self, path: str, body: str) -> tuple[int, bytes] | Exception:
         try:
-            url = urlsplit(str(self._address.url))
-            connection = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
-            headers = {"Authorization": f"Bearer {self._address.token}", "Content-Type": "application/json"}
-            connection.request("POST", f"{url.path.rstrip('/')}{path}", body.encode(), headers)
-            response = connection.getresponse()
-            return response.status, response.read()
-        except (OSError, HTTPException) as error:
+            return posting.post(str(self._address.url), path, str(self._address.token), body.encode())
+        except OSError as error:
             return error
         except ValueError:  # Its text would show the token.
             return ValueError("HOTWASH_URL or HOTWASH_TOKEN is not valid")

@@ -1,5 +1,6 @@
 """`hotwash hook`: one event in, at most one JSON object out, and exit status 0 whatever happens."""
 
+import gc
 import json
 import os
 import sys
@@ -19,7 +20,8 @@ def is_an_event(arguments: Sequence[str]) -> bool:
 
 
 def run(arguments: Sequence[str]) -> None:
-    """Handle the event on standard input, and print the answer to it."""
+    """Handle the event on standard input, and print the answer to it. The process is to end after this."""
+    gc.disable()  # The hook leaves next to no cycles, and looking for them takes a tenth of its time.
     try:
         if output := answer(arguments, json.loads(sys.stdin.buffer.read())):
             print(json.dumps(output))
@@ -27,6 +29,7 @@ def run(arguments: Sequence[str]) -> None:
         from hotwash.hook.connection import warn
 
         warn(str(error) if isinstance(error, HotwashError) else repr(error))
+    gc.freeze()  # Python looks once more as it ends.
 
 
 def answer(arguments: Sequence[str], payload: Payload) -> Payload | None:

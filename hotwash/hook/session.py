@@ -1,54 +1,59 @@
 """What the hook remembers of a session from one event to the next, in the home's `hooks` folder."""
 
-import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass, field
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from hotwash.private_files import write_private
 from hotwash.projects import project_of_folder
 
+try:  # As `random` does, since `hashlib` loads all of OpenSSL.
+    _sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+except ImportError:
+    _sha256 = import_module("hashlib").sha256
 
-@dataclass
+
 class State:
     """A session's state file. The first release wrote `offset` and `briefing_id`."""
 
-    folder: str = ""
-    """Where the session started."""
-    folder_is_a_guess: bool = False
-    """It is that of an event that may have come after a `cd`."""
-    transcript: str = ""
-    offset: int = -1
-    """Where the transcript's unreported part starts, or -1 before the first report."""
-    briefing_id: str = ""
-    """Of a turn that began under the first release."""
-    task: str = ""
-    """The title of the last turn that was reported."""
-    prompt_id: str = ""
-    """The host's name for the running turn."""
-    reported: list[str] = field(default_factory=list)
-    """The latest turns, by goal id, or by the host's name where the transcript did not have them yet."""
-    held: str = ""
-    """The goal id of a turn that waits for its background work."""
-    background: list[str] = field(default_factory=list)
-    """The background tasks of earlier turns, which no later turn waits for."""
-    running: list[str] = field(default_factory=list)
-    """The background tasks that ran as the agent last stopped."""
-    subagent_calls: dict[str, int] = field(default_factory=dict)
-    """How many calls of each subagent have been reported."""
-    hears_starts: bool = False
-    """The host tells of each new context, so the transcript need not."""
-    compacted_at: int = -1
-    """The offset of the last compaction that was noticed."""
-    new_context: bool = False
-    """The service is yet to hear that the agent has forgotten what it was told."""
-    questions: int = 0
-    """How often the agent has been asked for a note."""
-    asked_in_turn: bool = False
-    awaited_note: dict[str, str] = field(default_factory=dict)
-    """The goal id and the origin of the turn that the agent was asked about as it stopped."""
+    def __init__(self) -> None:  # Not a dataclass, whose import would slow every run of the hook.
+        self.folder = ""
+        """Where the session started."""
+        self.folder_is_a_guess = False
+        """It is that of an event that may have come after a `cd`."""
+        self.transcript = ""
+        self.offset = -1
+        """Where the transcript's unreported part starts, or -1 before the first report."""
+        self.briefing_id = ""
+        """Of a turn that began under the first release."""
+        self.task = ""
+        """The title of the last turn that was reported."""
+        self.prompt_id = ""
+        """The host's name for the running turn."""
+        self.reported: list[str] = []
+        """The latest turns, by goal id, or by the host's name where the transcript did not have them yet."""
+        self.held = ""
+        """The goal id of a turn that waits for its background work."""
+        self.background: list[str] = []
+        """The background tasks of earlier turns, which no later turn waits for."""
+        self.running: list[str] = []
+        """The background tasks that ran as the agent last stopped."""
+        self.subagent_calls: dict[str, int] = {}
+        """How many calls of each subagent have been reported."""
+        self.hears_starts = False
+        """The host tells of each new context, so the transcript need not."""
+        self.compacted_at = -1
+        """The offset of the last compaction that was noticed."""
+        self.new_context = False
+        """The service is yet to hear that the agent has forgotten what it was told."""
+        self.questions = 0
+        """How often the agent has been asked for a note."""
+        self.asked_in_turn = False
+        self.awaited_note: dict[str, str] = {}
+        """The goal id and the origin of the turn that the agent was asked about as it stopped."""
 
 
 class Session:
@@ -60,7 +65,7 @@ class Session:
         self.name, self.file = name, home / "hooks" / f"{digest(name)}.json"
         self.journal = self.file.with_suffix(".jsonl")
         self.state = _read_state(self.file)
-        self._saved = asdict(self.state)
+        self._saved = json.dumps(vars(self.state))
 
     @property
     def scope(self) -> dict[str, str]:
@@ -70,8 +75,8 @@ class Session:
 
     def save(self) -> None:
         """Write the state, if it has changed."""
-        if (state := asdict(self.state)) != self._saved:
-            write_private(self.file, json.dumps(state))
+        if (state := json.dumps(vars(self.state))) != self._saved:
+            write_private(self.file, state)
             self._saved = state
 
     def note_down(self, *entries: dict[str, Any]) -> None:
@@ -82,12 +87,14 @@ class Session:
 
 def digest(text: str) -> str:
     """Return a name for a text that is safe in a path."""
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+    return str(_sha256(text.encode(errors="replace")).hexdigest()[:32])
 
 
 def _read_state(path: Path) -> State:
+    state = State()
     try:
         stored = dict(json.loads(path.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        return State()
-    return State(**{name: stored[name] for name, it in vars(State()).items() if type(stored.get(name)) is type(it)})
+        return state
+    vars(state).update({name: stored[name] for name, it in vars(state).items() if type(stored.get(name)) is type(it)})
+    return state

@@ -2,21 +2,23 @@
 
 import re
 
-_SEPARATORS = re.compile(r"[_.:/#-]+")
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,16}+|[A-Z]{1,16}+)(?:[A-Z][a-z]{2,16}+){0,6}(?:[A-Z]{2,4})?\d{0,2}|\d{1,8}")
-_REFERENCE = re.compile(r"(?P<name>[A-Za-z_][\w.]{0,99}+)(?P<use>[(\[][\w.()\[\]]{0,60})?", re.ASCII)
+from hotwash.patterns import lazily
+
+_SEPARATORS = lazily(r"[_.:/#-]+")
+_WORDS = lazily(r"(?:[A-Z]?[a-z]{1,16}+|[A-Z]{1,16}+)(?:[A-Z][a-z]{2,16}+){0,6}(?:[A-Z]{2,4})?\d{0,2}|\d{1,8}")
+_REFERENCE = lazily(r"(?P<name>[A-Za-z_][\w.]{0,99}+)(?P<use>[(\[][\w.()\[\]]{0,60})?", re.ASCII)
 _HOLDERS = frozenset(
     """self cls this settings config cfg conf args opts options env request req ctx context secrets var vars local
     params props creds credentials os process app form data response session""".split()  # noqa: SIM905
 )
-_ENDS_AS_A_SECRETS_NAME = re.compile(r"(?i)(?:token|key|secret|password|passwd|pwd|credentials?)$")
-_MADE_UP = re.compile(r"(?i)my|super|top|very|change")
-_TYPE = re.compile(r"str|[sS]tring|bytes|int|bool|boolean|Secret(?:Str|Bytes)|(?:Optional|Annotated|Mapped)\[\w{1,20}")
-_KEY_OF_DATA = re.compile(
+_ENDS_AS_A_SECRETS_NAME = lazily(r"(?i)(?:token|key|secret|password|passwd|pwd|credentials?)$")
+_MADE_UP = lazily(r"(?i)my|super|top|very|change")
+_TYPE = lazily(r"str|[sS]tring|bytes|int|bool|boolean|Secret(?:Str|Bytes)|(?:Optional|Annotated|Mapped)\[\w{1,20}")
+_KEY_OF_DATA = lazily(
     r"(?i)(?<![a-z])(?:partition|sort|range|primary|foreign|cache|routing|shard|sharding|idempotency|object|row|lookup"
     r"|group|dedupe?|lock|unique|index|join|message|translation|issue)[_-]key$"
 )
-_SECRET_WORD = re.compile(r"(?i)secret|pass|token|key")
+_SECRET_WORD = lazily(r"(?i)secret|pass|token|key")
 _MAX_LENGTH = 100
 
 

@@ -4,6 +4,7 @@ import re
 
 from hotwash.first_masking import MASK
 from hotwash.masking.code import is_reference
+from hotwash.patterns import lazily
 
 _WORDS = (
     *("passwort", "kennwort", "contraseña", "contrasena", "senha", "palavra-passe", "mot de passe", "mot_de_passe"),
@@ -27,9 +28,9 @@ AFTER_ITS_OWNER = r"""(?x)(?i:\b(?:password|passwort|kennwort|contraseña|senha|
         [ ](?:for|of|für|von|de|du|pour|para|do|da|voor|от|для)(?:[ ][\w@-]{1,40}+){1,3}?
         (?::|[ ](?:is|ist|lautet|est|es|é|—))[ ])
         (?P<value>(?=[!-~]{0,60}[0-9])(?=[!-~]{0,60}[a-z])[A-Za-z0-9][A-Za-z0-9!@#%^&*]{7,59}+)(?=[.,;]?(?:\s|$))"""
-_PLACEHOLDER = re.compile(r"\$[{(A-Z_]|[<{=]|\*+$|\[REDACTED|\[private|(?i:none|null|true|false|str|string)$")
-_LOOKS_LIKE_ONE = re.compile(r"(?=.*\d)(?!\d{1,4}[^\W\d]*$|\d{1,4}-).{6,}")
-_END_OF_A_VALUE = re.compile(r"""$|[\r\n"'`\\，。；]""")
+_PLACEHOLDER = lazily(r"\$[{(A-Z_]|[<{=]|\*+$|\[REDACTED|\[private|(?i:none|null|true|false|str|string)$")
+_LOOKS_LIKE_ONE = lazily(r"(?=.*\d)(?!\d{1,4}[^\W\d]*$|\d{1,4}-).{6,}")
+_END_OF_A_VALUE = lazily(r"""$|[\r\n"'`\\，。；]""")
 _LAST_SPACED_LETTER = "\u052f"
 _TRAILING_PUNCTUATION = ".,;:)]}"
 

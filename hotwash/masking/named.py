@@ -9,17 +9,18 @@ import re
 from hotwash import first_masking as first
 from hotwash.first_masking import MASK
 from hotwash.masking import code
+from hotwash.patterns import lazily
 
-_BRANCH = re.compile(r"sk-\d{1,6}(?:-[a-z]{1,15}){3,20}")
+_BRANCH = lazily(r"sk-\d{1,6}(?:-[a-z]{1,15}){3,20}")
 # What follows a flag that is only mentioned, as in "pass `mysql -p`, and type it".
-_NO_VALUE = re.compile(r"`[.,;:)]{0,3}|[.,;:)\"']{1,3}|<[a-z_-]{1,30}>[`.,;:)]{0,3}")
-_NAME_START = re.compile(r"[^\w-]")
+_NO_VALUE = lazily(r"`[.,;:)]{0,3}|[.,;:)\"']{1,3}|<[a-z_-]{1,30}>[`.,;:)]{0,3}")
+_NAME_START = lazily(r"[^\w-]")
 _NAME_LENGTH = 40
 
 
 def mask_tokens(text: str) -> str:
     """Mask private keys, and tokens in a known format."""
-    text = first._PRIVATE_KEY.sub(MASK, text)
+    text = first._PRIVATE_KEY.sub(MASK, text) if "-----BEGIN " in text else text
     return first._KNOWN_TOKEN.sub(lambda it: it[0] if _BRANCH.fullmatch(it[0]) else MASK, text)
 
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from hotwash.first_masking import MASK
+from hotwash.patterns import lazily
 
 # The rest of one command, up to a flag. A full stop ends it too, as commands stand in prose.
 _ARGUMENTS = r"(?=\s)(?:[^\n;&|`.\\]|\.(?!\s)|\\\n?){0,200}?(?<=\s)"
 _VALUE = r"""(?P<value>'[^'\n]{1,200}+'|"[^"\n]{1,200}+"|\\"[^"\\\n]{1,200}+\\"|[^\s'"`\\]{1,200}+)"""
-_NO_PASSWORD = re.compile(
+_NO_PASSWORD = lazily(
     r"""(?:\\?["'])?(?:\$[{(A-Za-z_]|%\w+%|[<{]|\*+\W*$|\[REDACTED\]) | - | \W+$ | [\d.]+:[\d:]+$
       | (?:a|an|and|as|at|but|flag|for|from|if|in|instead|is|on|option|or|so|the|to|when|with|without)\W?$""",
     re.VERBOSE,

@@ -147,18 +147,27 @@ def test_it_loads_no_large_library(tmp_path):
         [sys.executable, "-c", script], input=event, env=environment(home=tmp_path), capture_output=True, text=True
     )
     loaded = set(done.stdout.split())
-    assert ("http.client" in loaded, loaded & {"pydantic", "typer", "httpx2", "redis", "sqlalchemy"}) == (True, set())
+    assert ("hotwash.hook.posting" in loaded, loaded & {"pydantic", "typer", "httpx2", "redis", "sqlalchemy"}) == (
+        True,
+        set(),
+    )
 
 
+@on_sqlite
 @pytest.mark.parametrize(
-    ("event", "spared"), [("PreToolUse", "hotwash.hook.claude_code.entries"), ("PostToolUse", "http.client")]
+    ("event", "needed", "spared"),
+    [
+        ("PreToolUse", "hotwash.hook.posting", {"hotwash.hook.claude_code.entries", "http.client", "socket"}),
+        ("PostToolUse", "hotwash.hook.main", {"hotwash.hook.posting"}),
+    ],
 )
-def test_the_events_around_a_call_load_only_what_they_need(tmp_path, event, spared):
+def test_the_events_around_a_call_load_only_what_they_need(bench, served, tmp_path, event, needed, spared):
     (transcript := tmp_path / "t.jsonl").write_text(line("user", "Deploy"))
     script = "import sys; from hotwash.hook.main import run; run([]); print(*sys.modules)"
     payload = {"hook_event_name": event, "transcript_path": str(transcript), "tool_input": {"command": "ls"}}
-    done = subprocess.run([sys.executable, "-c", script], input=json.dumps(payload), capture_output=True, text=True)
-    assert {"hotwash.hook.main", spared} & set(done.stdout.split()) == {"hotwash.hook.main"}
+    given = {"input": json.dumps(payload), "env": environment(home=tmp_path, url=served, token="t" * 20)}
+    done = subprocess.run([sys.executable, "-c", script], **given, capture_output=True, text=True)
+    assert (done.stderr, {needed, *spared, "dataclasses", "hashlib"} & set(done.stdout.split())) == ("", {needed})
 
 
 def test_installing_keeps_all_else_and_can_be_undone(tmp_path):
