@@ -28,7 +28,7 @@ Days = Annotated[int, Field(ge=0, le=36_500)]
 MAX_COUNT = 10**15  # Far more than any use, and within a database's integers.
 MIN_TOKEN_LENGTH = 16
 SQLITE_FILE = "hotwash.db"
-LLM_PROVIDERS = ("openai", "anthropic", "ollama", "vllm", "llamacpp")
+LLM_PROVIDERS = ("openai", "anthropic", "ollama", "vllm", "llamacpp", "openrouter", "deepseek", "gemini", "azure")
 # An IPv6 address and a glob may also open with a bracket.
 _ARRAY = re.compile(r"""\[\s*["'\]]""")
 
@@ -113,6 +113,7 @@ class Settings(BaseModel, frozen=True):
     llm_api_key: str | None = Field(default=None, repr=False)
     llm_daily_tokens: Annotated[int, Field(ge=1, le=MAX_COUNT)] = 1_000_000
     llm_concurrency: Annotated[int, Field(ge=1, le=256)] = 64
+    llm_reply_tokens: Annotated[int, Field(ge=256, le=1_000_000)] | None = None
     llm_timeout_seconds: Annotated[float, Field(gt=0, le=240)] = 120
 
     holdout: Annotated[Chance, Field(le=0.5)] = 0

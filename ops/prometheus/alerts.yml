@@ -49,3 +49,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.namespace }} has spent {{ $value | humanizePercentage }} of today's tokens."
+      - alert: HotwashModelNeedsOperator
+        expr: hotwash_llm_waiting_jobs{cause=~"key|balance|model_name|settings|context"} > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The language model cannot be used ({{ $labels.cause }}), and {{ $value }} jobs of {{ $labels.namespace }} wait. `hotwash status` names the cure."
+      - alert: HotwashModelDown
+        expr: sum without (cause) (hotwash_llm_waiting_jobs{cause=~"down|failing|slow|rate_limit"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The language model is down or overrun, and {{ $value }} jobs of {{ $labels.namespace }} wait for it."

@@ -1,5 +1,6 @@
 """The real services with a scripted model server: plumbing, not quality."""
 
+import itertools
 import threading
 
 from tests.support.bench import goal
@@ -23,9 +24,10 @@ def test_a_backlog_waits_out_an_outage_then_drains_unaided_with_many_calls_in_fl
         assert "503" in until(lambda: up.get("status")["deferred"])[0]["reason"]
         assert client.check("git push --force main").verdict == "warn"
 
-        together = threading.Barrier(IN_FLIGHT)  # No call is answered until all are in flight.
+        # One reply lets more calls be in flight. No other is answered until all are.
+        together, calls = threading.Barrier(IN_FLIGHT - 1), itertools.count()
         reply = {"lessons": ["Always warm the cache."], "discoveries": ["Add a warm-up job"]}
-        model.script = lambda _: together.wait(120) is not None and reply
+        model.script = lambda _: (not next(calls) or together.wait(120) is not None) and reply
         until(lambda: up.get("status")["messages"]["done"] == IN_FLIGHT, what="the backlog")
         assert [(it["judged_by"], it["support"]) for it in up.json("lessons", "list")] == [
             ("agent", IN_FLIGHT),

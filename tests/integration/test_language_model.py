@@ -13,7 +13,9 @@ from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Failure
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.delivery.runner import HANDLERS, JobFailed
 from workers.delivery.tables import messages
-from workers.judgement import budget, llm
+from workers.judgement import budget
+from workers.judgement.llm import health
+from workers.judgement.llm.window import FIRST_LIMIT
 
 LESSON = "Always warm the cache after a restart."
 GOOD = {"lessons": [{"text": LESSON, "kind": "guardrail"}], "discoveries": [{"text": "Add a warm-up job"}]}
@@ -27,7 +29,7 @@ def bench(make_bench, model):
 
 @pytest.fixture
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(llm, "_FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(health, "FIRST_PAUSE_SECONDS", 1e-9)
 
 
 @pytest.mark.parametrize("provider", ["openai", "ollama", "anthropic"])
@@ -112,6 +114,7 @@ def by_title(**replies):
 
 
 def test_a_backlog_is_asked_side_by_side_and_each_reply_goes_to_its_own_goal(bench, model):
+    bench.learn(goal())  # Its reply lets more calls be in flight.
     titles, together = [f"goal{number}" for number in range(8)], threading.Barrier(8, timeout=20)
     script = by_title(**{title: {"lessons": [f"Always water the {title} plant."]} for title in titles})
     model.script = lambda request: (together.wait(), script(request))[1]
@@ -134,7 +137,7 @@ def test_nonsense_about_one_goal_of_a_batch_costs_the_others_nothing(bench, mode
 
 
 def test_one_request_that_fails_does_not_hold_back_the_replies_beside_it(bench, model, no_pauses):
-    model.script = by_title(bad=Failure(500, {"Retry-After": "600"}), good=GOOD)
+    model.script = by_title(bad=Failure(503, {"Retry-After": "600"}), good=GOOD)
     bench.learn(goal(title="bad"), goal(title="good"))
     assert (list(bench.statuses()), bench.get("status")["deferred"][0]["jobs"], len(model.requests)) == ([LESSON], 1, 2)
 
@@ -184,7 +187,6 @@ def test_a_job_that_fails_after_its_call_does_not_pay_twice(bench, model):
 def test_an_outage_of_any_length_loses_nothing_and_delays_no_immediate_learning(
     bench, model, no_pauses, status, monkeypatch
 ):
-    monkeypatch.setattr(llm.LanguageModel, "check_is_up", lambda _: None)
     model.says(Failure(status))
     bench.accept(*(goal("Use UTC.", findings={"discoveries": "Fix the clock"}) for _ in range(3)))
     bench.work(IMMEDIATE_LEARNING, SPARK_CHECK)
@@ -204,7 +206,7 @@ def test_retry_after_holds_back_the_whole_backlog(bench, model):
     bench.learn(*(goal() for _ in range(5)))
     bench.learn(goal())
     status = bench.get("status")
-    assert (len(model.requests), status["idle"], status["deferred"][0]["jobs"]) == (5, True, 6)
+    assert (len(model.requests), status["idle"], status["deferred"][0]["jobs"]) == (FIRST_LIMIT, True, 6)
     assert status["deferred"][0]["next_try_in_seconds"] > 500
 
 
@@ -217,14 +219,6 @@ def test_a_model_that_never_answers_times_out(make_bench, model):
     bench.work(IMMEDIATE_LEARNING, SPARK_CHECK)
     assert bench.run(bench.lease(CONSULT_MODEL)).startswith("deferred")
     released.set()
-
-
-@on_sqlite
-def test_a_server_that_takes_no_schema_is_asked_without_one(bench, model):
-    model.script = lambda request: Failure(400) if "response_format" in request else GOOD
-    for _ in range(2):
-        bench.learn(goal())
-    assert (bench.get("lessons")[0]["support"], len(model.requests)) == (2, 3)
 
 
 def test_a_spent_budget_defers_work_to_the_next_day(make_bench, model, monkeypatch):

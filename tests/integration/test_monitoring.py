@@ -12,6 +12,7 @@ from hotwash.stream import STREAM
 from tests.support.bench import goal
 from tests.support.busy import refuse_entry
 from tests.support.database import on_sqlite
+from tests.support.scripted_model import Failure
 from tests.support.up import ROOT
 from workers import logs
 from workers.admin.metrics import METRICS
@@ -36,6 +37,8 @@ def test_the_metrics_say_what_the_store_holds(make_bench, model):
     bench = make_bench(**model.settings)
     bench.learn(*[goal("Warm the cache.", summary="It went well.")] * 2)
     bench.sweep()
+    model.says(Failure(401))
+    bench.learn(goal())
     bench.accept(goal(namespace=ODD), goal(namespace=ODD))
     with bench.store.write() as connection:
         connection.execute(update(jobs).filter_by(namespace=ODD).values(due_at=jobs.c.due_at - 500))
@@ -48,6 +51,7 @@ def test_the_metrics_say_what_the_store_holds(make_bench, model):
     assert (found[("hotwash_stream_entries",)], found[("hotwash_stream_oldest_seconds",)] > 1e9) == (1, True)
     assert (found["hotwash_dead_letters", "default"], found["hotwash_duplicates_total", "default"]) == (1, 1)
     assert found["hotwash_llm_tokens_total", "input", "default"] == usage["input_tokens"] > 0
+    assert found["hotwash_llm_waiting_jobs", "key", "default"] == 1
     succeeded = [it[1:] for it in found if it[0] == "hotwash_schedule_last_success_timestamp_seconds"]
     assert (("default", "resolve-hypotheses") in succeeded, ("default", "nightly-full-cycle") in succeeded) == (
         True,
@@ -77,6 +81,8 @@ def test_prometheus_accepts_every_query_and_fires_every_alert(program, tmp_path)
         ("schedule_period_seconds", 60, 60),
     ]:
         troubled[f"hotwash_{name}{labels}"], healthy[f"hotwash_{name}{labels}"] = bad, good
+    for values, causes in [(troubled, ("balance", "down")), (healthy, ("busy", "event"))]:
+        values.update({f'hotwash_llm_waiting_jobs{{namespace="shop", cause="{it}"}}': 3 for it in causes})
 
     def case(values, firing):
         count = {"expr": 'count(ALERTS{alertstate="firing"}) or vector(0)', "eval_time": "30m"}

@@ -12,6 +12,18 @@ INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
 class Failure:
     status: int
     headers: dict = field(default_factory=dict)
+    body: object = field(default_factory=lambda: {"error": {"message": "scripted"}})
+
+
+@dataclass
+class Said:
+    """A reply, with what a server says about it."""
+
+    text: str | None
+    finish_reason: str = "stop"
+    read: int = INPUT_TOKENS
+    written: int = OUTPUT_TOKENS
+    beside_the_text: dict = field(default_factory=dict)
 
 
 class _Server(ThreadingHTTPServer):
@@ -22,11 +34,13 @@ class _Server(ThreadingHTTPServer):
 
 
 class ScriptedModel:
-    """`script` gets a request's body, and returns text, data to send as JSON text, or a `Failure`."""
+    """`script` gets a request's body, and returns text, data to send as JSON text, a `Said` or a `Failure`."""
 
     def __init__(self, *, keep_alive=False):
         self.script = lambda _: {"lessons": []}
-        self.requests, self.headers = [], []
+        self.requests, self.headers, self.paths = [], [], []
+        self.loaded = Failure(404)
+        """What Ollama's `/api/ps` gives."""
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -37,9 +51,16 @@ class ScriptedModel:
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 model.requests.append(request)
                 model.headers.append(self.headers)
+                model.paths.append(self.path)
                 reply = model.script(request)
+                self.answer(reply if isinstance(reply, Failure) else _wrap(reply, self.path))
+
+            def do_GET(self):
+                self.answer(model.loaded if self.path == "/api/ps" else Failure(404))
+
+            def answer(self, reply):
                 is_failure = isinstance(reply, Failure)
-                body = {"error": {"message": "scripted"}} if is_failure else _wrap(reply, self.path)
+                body = reply.body if is_failure else reply
                 sent = json.dumps(body).encode()
                 self.send_response(reply.status if is_failure else 200)
                 for name, value in {
@@ -69,18 +90,21 @@ class ScriptedModel:
 
 
 def _wrap(reply, path):
-    text = reply if isinstance(reply, str) else json.dumps(reply)
+    said = reply if isinstance(reply, Said) else Said(reply if isinstance(reply, str) else json.dumps(reply))
     if "/messages" in path:
-        usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
-        message = {"type": "message", "role": "assistant", "content": [{"type": "text", "text": text}]}
-        return {"id": "1", "model": "scripted", **message, "stop_reason": "end_turn", "usage": usage}
-    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": 0}
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+        usage = {"input_tokens": said.read, "output_tokens": said.written}
+        message = {"type": "message", "role": "assistant", "content": [{"type": "text", "text": said.text}]}
+        stop_reason = "end_turn" if said.finish_reason == "stop" else said.finish_reason
+        return {"id": "1", "model": "scripted", **message, "stop_reason": stop_reason, "usage": usage}
+    usage = {"prompt_tokens": said.read, "completion_tokens": said.written, "total_tokens": 0}
+    message = {"role": "assistant", "content": said.text, **said.beside_the_text}
+    choice = {"index": 0, "finish_reason": said.finish_reason, "message": message}
     return {
         "id": "1",
         "object": "chat.completion",
         "created": 1,
         "model": "scripted",
+        "provider": "scripted",  # OpenRouter's replies have one.
         "choices": [choice],
         "usage": usage,
     }

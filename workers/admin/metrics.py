@@ -15,6 +15,7 @@ from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
 from workers.delivery.tables import MessageState, dead_letters, messages
 from workers.judgement.budget import today
+from workers.judgement.llm.waits import model_waits
 from workers.judgement.tables import model_usage
 from workers.lessons.tables import lessons
 from workers.store.schema import counters
@@ -33,6 +34,7 @@ METRICS = {
     "hotwash_llm_tokens_total": "Tokens to and from the language model.",
     "hotwash_llm_calls_total": "Calls to the language model.",
     "hotwash_llm_budget_used_ratio": "The share of today's token budget that is spent.",
+    "hotwash_llm_waiting_jobs": "Jobs that wait for the language model, by cause. Absent where none does.",
     "hotwash_schedule_last_success_timestamp_seconds": "When a schedule's work last finished.",
     "hotwash_schedule_period_seconds": "How often a schedule is to run.",
 }
@@ -130,6 +132,8 @@ def _of_the_model(connection: Connection, namespace: str | None, names: list[str
         yield _Sample("hotwash_llm_tokens_total", inputs[name,], its | {"direction": "input"})
         yield _Sample("hotwash_llm_tokens_total", outputs[name,], its | {"direction": "output"})
         yield _Sample("hotwash_llm_budget_used_ratio", spent[name,] / budget, its)
+    for name, cause, waiting, _ in model_waits(connection, namespace):
+        yield _Sample("hotwash_llm_waiting_jobs", waiting, {"namespace": name, "cause": cause.name})
 
 
 def _totals(

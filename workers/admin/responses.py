@@ -7,7 +7,9 @@ from pydantic import BaseModel
 
 from hotwash.experience import Step, Utterance
 from workers.delivery.responses import DeadLetter
+from workers.judgement.llm import causes
 from workers.spark.responses import AnswerReport
+from workers.wording import counted
 
 Fate = Literal["unknown", "pending", "learned", "dead", "conflict", "forgotten"]
 
@@ -38,6 +40,27 @@ class ModelState(BaseModel):
     detail: str
 
 
+class ModelWait(BaseModel):
+    """The jobs that wait for the language model for one cause, and its cure."""
+
+    cause: str
+    jobs: int
+    reason: str
+    cure: str
+    needs_operator: bool
+    """It does not pass by itself, or not before tomorrow."""
+
+    @property
+    def is_trouble(self) -> bool:
+        """Whether it is more than a queue for the model, or one event's retries."""
+        return self.cause not in (causes.BUSY.name, causes.EVENT.name)
+
+    @property
+    def description(self) -> str:
+        """The count, the reason and the cure, as `status` and `doctor` print them."""
+        return f"{counted(self.jobs, 'job')} waiting for {self.reason}. {self.cure}"
+
+
 class ModelUsage(BaseModel):
     """What the language model has been used for today, in UTC, and the daily budget of tokens."""
 
@@ -47,6 +70,8 @@ class ModelUsage(BaseModel):
     input_tokens: int
     output_tokens: int
     daily_budget: int
+    waiting: list[ModelWait] = []
+    """The jobs that wait for the model now, with the commonest cause first."""
 
 
 class Status(BaseModel):

@@ -7,7 +7,7 @@ from redis import RedisError
 from sqlalchemy import Connection, func, select
 
 from hotwash.stream import STREAM
-from workers.admin.responses import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, Status
+from workers.admin.responses import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, ModelWait, Status
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
 from workers.delivery.kinds import CONSULT_MODEL
@@ -16,6 +16,7 @@ from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, dead_lett
 from workers.judgement.budget import today, usage_on
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
+from workers.judgement.llm.waits import model_waits
 from workers.judgement.local_model import LocalModel
 from workers.lessons.passages import count_lacking
 from workers.lessons.queries import count_by_status
@@ -35,6 +36,7 @@ def status(backend: Backend, namespace: str) -> Status:
         counts = message_counts(connection, namespace)
         counts.pending += unread or 0
         usage = usage_on(connection, namespace, today())
+        waits = model_waits(connection, namespace)
         lessons = count_by_status(connection, namespace)
         to_embed = count_lacking(connection, namespace, embedder.fingerprint) if embedder else 0
     return Status(
@@ -60,6 +62,10 @@ def status(backend: Backend, namespace: str) -> Status:
             unusable_replies=usage.unusable,
             model=settings.llm,
             daily_budget=settings.llm_daily_tokens,
+            waiting=[
+                ModelWait(cause=it.name, jobs=count, reason=reason, cure=it.cure, needs_operator=it.needs_operator)
+                for _, it, count, reason in waits
+            ],
         ),
     )
 

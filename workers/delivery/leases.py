@@ -159,17 +159,23 @@ def revoke_all(connection: Connection, namespace: str) -> None:
     connection.execute(held.values(state=JobState.WAITING, attempts=given_back, **_RELEASED))
 
 
-def defer(connection: Connection, token: str, *, seconds: float, reason: str) -> None:
+def defer(connection: Connection, token: str, *, seconds: float, others_seconds: float, reason: str) -> None:
     """Put a lease's jobs off for `seconds`, to wait for something outside them.
 
-    That is no failure, so the attempt is given back. The jobs behind them need the same thing, so they wait too, and
-    don't each find that out through Celery. Those that run alone are few, and may have what they need already.
+    That is no failure, so the attempt is given back. The jobs behind them need the same thing, so they wait for
+    `others_seconds`, and don't each find that out through Celery. Those that run alone are few, and may have what they
+    need already. Where the others need not wait, the trouble is these jobs' own, and they join no batch again.
     """
-    waiting = {"state": JobState.WAITING, "due_at": DatabaseClock() + seconds, "waits_for": reason}
-    given_back = _held(token, JobState.RUNNING).values(**waiting, **_RELEASED, attempts=jobs.c.attempts - _ONE_IF_SOLO)
-    if job := connection.execute(given_back.returning(jobs.c.namespace, jobs.c.task)).first():
+    waiting = {"state": JobState.WAITING, "waits_for": reason}
+    given_back = _held(token, JobState.RUNNING).values(
+        **waiting, **_RELEASED, due_at=DatabaseClock() + seconds, attempts=jobs.c.attempts - _ONE_IF_SOLO
+    )
+    if seconds and not others_seconds:
+        connection.execute(given_back.values(solo=True))
+    elif job := connection.execute(given_back.returning(jobs.c.namespace, jobs.c.task)).first():
         alike = (jobs.c.state == JobState.WAITING, jobs.c.namespace == job.namespace, jobs.c.task == job.task)
-        connection.execute(update(jobs).where(*alike, jobs.c.due_at < DatabaseClock(), ~jobs.c.solo).values(waiting))
+        behind = update(jobs).where(*alike, jobs.c.due_at < DatabaseClock(), ~jobs.c.solo)
+        connection.execute(behind.values(**waiting, due_at=DatabaseClock() + others_seconds))
 
 
 def fail(connection: Connection, token: str, *, reason: str, is_final: bool = False) -> None:

@@ -37,9 +37,11 @@ _log = logging.getLogger(__name__)
 class Deferred(Exception):
     """Raised by a handler that has to wait for something outside itself. It is no failure."""
 
-    def __init__(self, reason: str, *, seconds: float) -> None:
+    def __init__(self, reason: str, *, seconds: float, others_seconds: float | None = None) -> None:
         super().__init__(reason)
         self.seconds = seconds
+        self.others_seconds = seconds if others_seconds is None else others_seconds
+        """How long the jobs behind it wait."""
 
 
 class PermanentFailure(Exception):
@@ -152,7 +154,8 @@ def _release(backend: Backend, token: str, error: Exception) -> None:
     """Give the jobs back as the handler's error asks: deferred, split or failed."""
     with backend.store.write() as connection:
         if isinstance(error, Deferred):
-            leases.defer(connection, token, seconds=error.seconds, reason=storable(redact(str(error))))
+            reason = storable(redact(str(error)))
+            leases.defer(connection, token, seconds=error.seconds, others_seconds=error.others_seconds, reason=reason)
         elif isinstance(error, OneByOne):
             leases.split(connection, token)
         elif isinstance(error, PermanentFailure):

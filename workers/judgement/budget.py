@@ -1,15 +1,16 @@
 """Each namespace's daily allowance of tokens. Days are in UTC."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import accumulate
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from workers.judgement.tables import model_usage
 from workers.store import clock
-from workers.store.sql import upsert
+from workers.store.schema import counters
+from workers.store.sql import add_to_counter, upsert
 
 
 class Usage(NamedTuple):
@@ -22,7 +23,13 @@ class Usage(NamedTuple):
 
     @property
     def tokens(self) -> int:
+        """The tokens in both directions."""
         return self.input_tokens + self.output_tokens
+
+    @classmethod
+    def total(cls, usages: Iterable["Usage"]) -> "Usage":
+        """Add usages up."""
+        return cls(*map(sum, zip(*usages, strict=True)))
 
 
 def today() -> date:
@@ -30,28 +37,38 @@ def today() -> date:
     return clock.now().date()
 
 
-def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -> Usage:
-    """Add to a day's usage, and return the new total. It holds the row's lock until the commit."""
+def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -> None:
+    """Add what has been paid to a day's usage, which therefore never falls."""
     added = {name: model_usage.c[name] + amount for name, amount in usage._asdict().items()}
-    statement = (
+    connection.execute(
         upsert(connection, model_usage)
         .values(namespace=namespace, day=day, **usage._asdict())
         .on_conflict_do_update(index_elements=["namespace", "day"], set_=added)
-        .returning(*model_usage.c[Usage._fields])
     )
-    return Usage(*connection.execute(statement).one())
 
 
 def reserve(connection: Connection, namespace: str, day: date, estimates: Sequence[int], *, budget: int) -> int:
-    """Charge for calls before they are made, so that many in flight cannot all spend the same remainder.
+    """Set tokens aside for calls before they are made, so that many in flight cannot all spend the same remainder.
 
     Returns how many of them may be made. The last of those may overdraw the budget.
     """
-    spent = add_usage(connection, namespace, day, Usage(input_tokens=sum(estimates))).tokens - sum(estimates)
+    # The counter's row stays locked until the commit.
+    held = add_to_counter(connection, namespace, _reserved(day), sum(estimates)) - sum(estimates)
+    spent = held + usage_on(connection, namespace, day).tokens
     allowed = sum(before < budget for before in accumulate(estimates[:-1], initial=spent))
     if allowed < len(estimates):
-        add_usage(connection, namespace, day, Usage(input_tokens=-sum(estimates[allowed:])))
+        release(connection, namespace, day, sum(estimates[allowed:]))
     return allowed
+
+
+def release(connection: Connection, namespace: str, day: date, tokens: int) -> None:
+    """Give back tokens that were set aside."""
+    if add_to_counter(connection, namespace, _reserved(day), -tokens) <= 0:
+        connection.execute(delete(counters).filter_by(namespace=namespace, name=_reserved(day)))
+
+
+def _reserved(day: date) -> str:
+    return f"tokens reserved:{day}"
 
 
 def usage_on(connection: Connection, namespace: str, day: date) -> Usage:

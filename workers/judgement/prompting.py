@@ -17,6 +17,8 @@ class Prompt:
     data: str
     """JSON, so that no text of an event can pose as instructions."""
     schema: dict[str, Any]
+    may_be_cut: bool = True
+    """Whether long strings of the data may be shortened for a model with a small context."""
 
     @property
     def size(self) -> int:

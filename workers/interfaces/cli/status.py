@@ -1,19 +1,24 @@
 """`hotwash status`: show how far the service has got."""
 
+import time
 from typing import Annotated
 
 import typer
 from rich.text import Text
 
+from hotwash.errors import HotwashError
 from workers.admin.responses import ModelUsage, Status
 from workers.interfaces.cli.options import Json, Namespace, Service, Timeout
 from workers.interfaces.cli.terminal import out, pairs, plain, say
 from workers.interfaces.cli.waiting import Patience
 from workers.wording import counted
 
+# Each is longer than the pause between two tries, so that trouble which has been mended is not reported.
+_PATIENCE_WITH_AN_ACCOUNT, _PATIENCE_WITH_AN_OUTAGE = 20, 90
+
 
 def status(
-    wait: Annotated[bool, typer.Option("--wait", help="End only when nothing is unread, due or running.")] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="End when all work is done, and fail if it is stuck.")] = False,
     timeout: Timeout = None,
     namespace: Namespace = None,
     as_json: Json = False,
@@ -22,11 +27,23 @@ def status(
     service, patience = Service(namespace), Patience(timeout)
     report = service.get(Status, "status")
     try:
-        while wait and not report.value.idle:
+        calls, progressed_at = report.value.llm.calls, time.monotonic()
+        while wait and (not report.value.idle or report.value.llm.waiting):
+            if report.value.llm.calls != calls or not report.value.llm.waiting:
+                calls, progressed_at = report.value.llm.calls, time.monotonic()
+            if report.value.idle:
+                _give_up_on_the_model(report.value.llm, seconds=time.monotonic() - progressed_at)
             patience.pause()
             report = patience.ask(lambda: service.get(Status, "status"))
     finally:
         report.show(_print_status, as_json=as_json)
+
+
+def _give_up_on_the_model(llm: ModelUsage, *, seconds: float) -> None:
+    """Raise where the model has answered nothing for so long that its jobs are stuck."""
+    for it in llm.waiting:
+        if it.is_trouble and seconds >= (_PATIENCE_WITH_AN_ACCOUNT if it.needs_operator else _PATIENCE_WITH_AN_OUTAGE):
+            raise HotwashError(f"Work is stuck, with {it.description}")
 
 
 def _print_status(report: Status) -> None:
@@ -34,16 +51,18 @@ def _print_status(report: Status) -> None:
         return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none yet"
 
     unread = plain("Redis is not answering", "red") if report.unread is None else f"{report.unread:,} unread"
+    deferred = [it for it in report.deferred if it.reason not in {wait.reason for wait in report.llm.waiting}]
     rows: list[tuple[str | Text, object]] = [
         ("Namespace", report.namespace),
         ("Messages", listed(report.messages.model_dump())),
         ("Stream", plain(report.redis_problem, "red") if report.redis_problem else unread),
         ("Jobs", f"{report.jobs_due:,} due, {report.jobs_running:,} running"),
-        *(("Deferred", f"{counted(it.jobs, 'job')} of {it.task}, waiting for {it.reason}") for it in report.deferred),
+        *(("Deferred", f"{counted(it.jobs, 'job')} of {it.task}, waiting for {it.reason}") for it in deferred),
         ("Lessons", listed(report.lessons)),
         ("Embeddings", f"{report.embeddings.name}, {report.embeddings.detail}"),
         ("Entailment", f"{report.entailment.name}, {report.entailment.detail}"),
         ("Language model", _usage_line(report.llm)),
+        *(("Waiting", it.description) for it in report.llm.waiting),
     ]
     out.print(pairs(rows))
     if report.messages.dead:

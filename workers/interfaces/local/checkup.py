@@ -9,12 +9,11 @@ from pydantic import BaseModel
 from hotwash.api import Api
 from hotwash.discovery import locate
 from hotwash.errors import HotwashError
-from hotwash.redaction import redact
 from workers.admin.responses import Status
+from workers.interfaces.local.model_checkup import check_language_model
 from workers.interfaces.local.server_checks import check_database, check_redis
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
-from workers.judgement.llm import ModelDown, RequestRejected, language_model, require_llm_extra
 from workers.settings import Settings, read_settings
 
 Level = Literal["ok", "warning", "failure"]
@@ -39,7 +38,7 @@ def run_checks(*, namespace: str | None) -> Iterator[CheckupResult]:
         "redis": check_redis,
         "embeddings": _embeddings,
         "entailment": _entailment,
-        "language model": _language_model,
+        "language model": check_language_model,
         "service": lambda _: _service(namespace or settings.namespace),
     }
     for name, check in checks.items():
@@ -73,20 +72,6 @@ def _entailment(settings: Settings) -> Verdict:
     )
 
 
-def _language_model(settings: Settings) -> Verdict:
-    """Check that the language model answers, with one small call that no budget counts."""
-    if not settings.llm:
-        return "ok", "none; the agent's findings and local rules are the only judges"
-    require_llm_extra(settings)
-    try:
-        language_model(settings).request(
-            "Reply with the JSON object {}.", ["{}"], {"type": "object", "maxProperties": 0}
-        )
-    except (ModelDown, RequestRejected) as error:
-        return "failure", f"{settings.llm} cannot be used: {redact(str(error))}. Check the HOTWASH_LLM settings."
-    return "ok", f"{settings.llm} answers"
-
-
 def _service(namespace: str | None) -> Verdict:
     address = locate()
     if not address.url:
@@ -96,6 +81,8 @@ def _service(namespace: str | None) -> Verdict:
         return "failure", f"{address.url} answers, but its {status.redis_problem}"
     if status.unread is None:
         return "failure", f"{address.url} answers, but cannot reach its Redis"
+    if stuck := next((it for it in status.llm.waiting if it.is_trouble), None):
+        return "warning", f"{address.url} has {stuck.description}"
     if status.messages.dead:
         return "warning", f"{address.url} has dead letters: {status.messages.dead}. See `hotwash dead list`."
     return "ok", f"{address.url}, {status.messages.done:,} done, {status.messages.pending:,} pending"

@@ -16,7 +16,7 @@ from workers.interfaces.local.leftovers import end_leftovers
 from workers.interfaces.local.probes import redis_answers
 from workers.interfaces.local.programs import FLOWER_USER, private_redis, reachable_host, service_programs
 from workers.interfaces.local.supervisor import Supervisor
-from workers.judgement.llm import require_llm_extra
+from workers.judgement.llm.providers import require_llm_extra
 from workers.settings import Settings
 from workers.store.engine import database_url
 from workers.store.migrate import migrate

@@ -12,7 +12,8 @@ from hotwash.redaction import redact
 from workers.json_files import read_records
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
-from workers.judgement.llm import ModelDown, RequestRejected, language_model
+from workers.judgement.llm.causes import ModelDown, RequestRejected
+from workers.judgement.llm.client import language_model
 from workers.judgement.model_reach import standard_cosine
 from workers.judgement.replies import UnusableReply
 from workers.lessons.dedupe.comparison import DISTINCT, NEIGHBOUR_COSINE, Finding, Pair, PairVerdict
@@ -116,9 +117,8 @@ def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[
 
 
 def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[Finding]:
-    prompt = pairs_prompt(pairs)
     try:
-        reply = language_model(settings).request(prompt.instructions, [prompt.data], prompt.schema)
-        return [Finding(it) for it in read_verdicts(reply.text, pairs)]
+        reply = language_model(settings).request(pairs_prompt(pairs))
+        return [Finding(it) for it in read_verdicts(reply, pairs)]
     except (ModelDown, RequestRejected, UnusableReply) as error:
         raise HotwashError(f"{settings.llm} gave no usable verdicts: {redact(str(error))}.") from None

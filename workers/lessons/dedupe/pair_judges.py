@@ -28,7 +28,8 @@ def pairs_prompt(pairs: Sequence[Pair]) -> Prompt:
         {"pair": number, "a": shorten(pair.a, _MAX_TEXT_LENGTH), "b": shorten(pair.b, _MAX_TEXT_LENGTH)}
         for number, pair in enumerate(pairs, 1)
     ]
-    return Prompt(prompt_file("pairs.md"), as_json(numbered), _SCHEMA)
+    # What is cut from a lesson may be all that tells it from the other.
+    return Prompt(prompt_file("pairs.md"), as_json(numbered), _SCHEMA, may_be_cut=False)
 
 
 def read_verdicts(reply: str, pairs: Sequence[Pair]) -> list[PairVerdict]:

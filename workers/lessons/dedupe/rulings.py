@@ -10,7 +10,7 @@ from functools import cache, partial
 from sqlalchemy import select
 
 from workers.delivery.runner import Batch, Deferred
-from workers.judgement.consult import consult
+from workers.judgement.consult import WaitsForModel, consult
 from workers.judgement.entailment import entailment_model
 from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
@@ -93,7 +93,7 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
 
 
 def rule_on(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[PairRuling]:
-    """Judge each pair by the language model, or by local entailment where that gives no usable verdict."""
+    """Judge each pair by the language model, or by local entailment where that gives no verdict or is long away."""
     rulings: list[PairRuling] = []
     for start in range(0, len(comparisons), PAIRS_PER_PROMPT):
         some = comparisons[start : start + PAIRS_PER_PROMPT]
@@ -106,6 +106,10 @@ def _ask_the_model(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[P
     prompt = pairs_prompt(pairs)
     try:
         verdicts = consult(batch, prompt, lambda reply, _: read_verdicts(reply, pairs), topic=digest(prompt.data))
+    except WaitsForModel as error:
+        if not error.is_lasting:
+            raise
+        return []
     except UnusableReply as error:  # `status` counts it. One bad reply must not stop deduplication.
         _log.warning("The language model's verdicts cannot be used, so local entailment decides: %s", error)
         return []
