@@ -5,7 +5,15 @@ x-environment: &environment
   HOTWASH_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}@redis:6379/0
   HOTWASH_DATABASE_URL: postgresql://hotwash:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}@postgres:5432/hotwash
   HOTWASH_HEARTBEAT_FILE: /tmp/hotwash.alive
-  # Optional, from .env.
+  # In a container, 127.0.0.1 is the container. These lead `ollama:`, `vllm:` and `llamacpp:` to the host.
+  OLLAMA_BASE_URL: ${OLLAMA_BASE_URL:-http://host.docker.internal:11434/v1}
+  VLLM_BASE_URL: ${VLLM_BASE_URL:-http://host.docker.internal:8000/v1}
+  LLAMACPP_BASE_URL: ${LLAMACPP_BASE_URL:-http://host.docker.internal:8080/v1}
+  # Held back from .env: a folder of the host, and secrets that only one service needs.
+  HOTWASH_HOME: ""
+  HOTWASH_TOKEN: ""
+  FLOWER_PASSWORD: ""
+  # All else in .env arrives through `env_file`. These may also come from the shell.
   HOTWASH_LLM: ${HOTWASH_LLM:-}
   HOTWASH_LLM_BASE_URL: ${HOTWASH_LLM_BASE_URL:-}
   HOTWASH_LLM_API_KEY: ${HOTWASH_LLM_API_KEY:-}
@@ -21,6 +29,7 @@ x-environment: &environment
   HOTWASH_LOG_FORMAT: ${HOTWASH_LOG_FORMAT:-}
   HOTWASH_LOG_LEVEL: ${HOTWASH_LOG_LEVEL:-}
 
+# The checks over HTTP pass by any proxy that .env names.
 x-checks: &checks
   interval: 10s
   timeout: 5s
@@ -34,7 +43,12 @@ x-hotwash: &hotwash
   init: true
   # Workers exit when they lose Redis, and count on being restarted.
   restart: unless-stopped
+  env_file:
+    - path: .env
+      required: false
   environment: *environment
+  extra_hosts:
+    - host.docker.internal:host-gateway
   volumes:
     - models:/models
   depends_on:
@@ -117,7 +131,7 @@ services:
       - 127.0.0.1:8470:8470
     healthcheck:
       <<: *checks
-      test: ["CMD", "python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:8470/readyz')"]
+      test: ["CMD", "python", "-c", "import urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:8470/readyz')"]
 
   flower:
     <<: *hotwash
@@ -129,7 +143,7 @@ services:
       - 127.0.0.1:5555:5555
     healthcheck:
       <<: *checks
-      test: ["CMD", "python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:5555/healthcheck')"]
+      test: ["CMD", "python", "-c", "import urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:5555/healthcheck')"]
 
 volumes:
   models:

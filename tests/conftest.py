@@ -38,7 +38,7 @@ def _own_home(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def program():
     return lambda name: shutil.which(name) or unavailable(f"{name} is not installed")
 

@@ -197,11 +197,19 @@ def read_settings() -> Settings:
         nearest = get_close_matches(name, list(Settings.model_fields), n=1, cutoff=0)[0]
         raise HotwashError(f"{config.FILE_NAME} has an unknown setting, {name!r}. Did you mean '{nearest}'?")
     values = from_files | config.from_environment()
+    if not values.get("llm_base_url") and (server := _local_server_of(str(values.get("llm", "")))):
+        values["llm_base_url"] = server
     try:
         return Settings.model_validate(values | {"home": config.home_of(values)})
     except ValidationError as error:
         problem = describe_errors([_without_secret(it) for it in error.errors()])
         raise HotwashError(f"A setting is wrong. {problem}. Check HOTWASH_* and {config.FILE_NAME}.") from None
+
+
+def _local_server_of(llm: str) -> str | None:
+    """Return the address that a variable such as `OLLAMA_BASE_URL` gives for this model's kind of local server."""
+    provider = llm.partition(":")[0].upper()
+    return os.environ.get(f"{provider}_BASE_URL", "").strip() if provider in ("OLLAMA", "VLLM", "LLAMACPP") else None
 
 
 def _without_secret(error: ErrorDetails) -> ErrorDetails:

@@ -28,12 +28,12 @@ LOGIN = "agent:p%40ss%2Fw%3Ard"
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(tmp_path_factory, program):
     """A Redis that also listens on a socket, and with TLS under a certificate that it signed itself for 127.0.0.1."""
     folder, port = tmp_path_factory.mktemp("tls"), free_port()
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out ca.pem"
     name = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(["openssl", *request.split(), *name.split()], cwd=folder, check=True, capture_output=True)
+    subprocess.run([program("openssl"), *request.split(), *name.split()], cwd=folder, check=True, capture_output=True)
     tls = f"--tls-port {port} --tls-cert-file ca.pem --tls-key-file key.pem --tls-auth-clients no"
     redis = RedisServer(folder, *tls.split(), "--unixsocket", "s", "--appendonly", "yes")
     redis.client.execute_command("ACL", "SETUSER", "agent", "on", f">{PASSWORD}", "~*", "&*", "+@all")
