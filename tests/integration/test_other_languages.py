@@ -88,7 +88,7 @@ def test_another_model_embeds_old_lessons_as_soon_as_the_service_starts(make_ben
     monkeypatch.setattr("workers.lessons.tasks._PASSAGES_PER_JOB", 4)
     JobScheduler(Celery(set_as_current=False), lazy=True).tick()  # It has no schedules.
     changed.run(changed.lease(EMBED_BACKLOG))
-    assert "2 left to embed" in changed.get("status")["embeddings"]["detail"]
+    assert "2 left to embed again, as the model has changed" in changed.get("status")["embeddings"]["detail"]
     changed.work(EMBED_BACKLOG)
     assert (changed.get("status")["to_embed"], changed.get("status")["embeddings"]["detail"]) == (0, "ready")
     assert "close in meaning" in json.dumps(changed.recall("清空消息队列"))

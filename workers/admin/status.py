@@ -18,7 +18,7 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm.waits import model_waits
 from workers.judgement.local_model import LocalModel
-from workers.lessons.passages import count_lacking
+from workers.lessons.passages import count_lacking, has_vectors_of_another
 from workers.lessons.queries import count_by_status
 from workers.store.sql import DatabaseClock, read_counter
 
@@ -39,6 +39,7 @@ def status(backend: Backend, namespace: str) -> Status:
         waits = model_waits(connection, namespace)
         lessons = count_by_status(connection, namespace)
         to_embed = count_lacking(connection, namespace, embedder.fingerprint) if embedder else 0
+        is_again = bool(embedder and to_embed and has_vectors_of_another(connection, namespace, embedder.fingerprint))
     return Status(
         namespace=namespace,
         idle=unread == 0 and due == running == 0,
@@ -50,7 +51,10 @@ def status(backend: Backend, namespace: str) -> Status:
         deferred=deferred,
         lessons=lessons,
         embeddings=_model_state(
-            embeddings, ready=embedder is not None, without="working on words alone", left=to_embed
+            embeddings,
+            ready=embedder is not None,
+            without="working on words alone",
+            detail=_progress(to_embed, is_again),
         ),
         to_embed=to_embed,
         # Only one worker loads this one.
@@ -113,9 +117,13 @@ def _open_jobs(connection: Connection, namespace: str) -> tuple[int, int, list[D
     )
 
 
-def _model_state(model: LocalModel[Any], *, ready: bool, without: str, left: int = 0) -> ModelState:
-    progress = f"ready, with {left:,} left to embed; those lessons are found by their words" if left else "ready"
-    return ModelState(name=model.source, ready=ready, detail=progress if ready else f"{without}: {model.problem}")
+def _model_state(model: LocalModel[Any], *, ready: bool, without: str, detail: str = "ready") -> ModelState:
+    return ModelState(name=model.source, ready=ready, detail=detail if ready else f"{without}: {model.problem}")
+
+
+def _progress(left: int, is_again: bool) -> str:
+    why = " again, as the model has changed" if is_again else ""
+    return f"ready, with {left:,} left to embed{why}; those lessons are found by their words" if left else "ready"
 
 
 def fates(

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from workers.errors import describe_error
-from workers.judgement.model_files import ModelUnavailable, download_files, find_files, is_off
+from workers.judgement.model_files import (
+    ModelDamaged,
+    ModelUnavailable,
+    download_files,
+    find_files,
+    is_folder,
+    is_off,
+    require_checksums,
+)
 
 _LOOK_AGAIN_SECONDS = 1
 _DOWNLOAD_AGAIN_SECONDS = 60
@@ -24,6 +32,8 @@ class LocalModel(Generic[T]):
         self.source = source
         self.is_off = is_off(source)
         self.problem = "it is turned off" if self.is_off else "it has not been loaded yet"
+        self.is_damaged = False
+        """Its files are there and cannot be used, which no waiting cures."""
         self._files, self._load = files, load
         self._model: T | None = None
         self._lock = threading.Lock()
@@ -41,12 +51,17 @@ class LocalModel(Generic[T]):
             return self._model
 
     def is_on_disk(self) -> bool:
-        """Whether all of its files are there. If not, it sets `problem`."""
+        """Whether all of its files are there, with none cut short. If not, it sets `problem`."""
         try:
             return bool(find_files(self.source, self._files))
         except ModelUnavailable as error:
-            self.problem = self._download_problem or str(error)
+            self.is_damaged = isinstance(error, ModelDamaged)
+            self.problem = str(error) if self.is_damaged else self._download_problem or str(error)
             return False
+
+    def is_intact(self) -> bool:
+        """Whether it is on, and its files have their checksums. That reads them whole. If not, it sets `problem`."""
+        return not self.is_off and self.is_on_disk() and self._has_checksums()
 
     def paths(self) -> list[Path]:
         """Return the paths of its files, or none where some are missing."""
@@ -62,13 +77,28 @@ class LocalModel(Generic[T]):
         if self.is_on_disk():
             try:
                 self._model = self._load(*find_files(self.source, self._files))
+                self.is_damaged = False
             except Exception as error:  # A damaged file must not stop learning on words.
-                self.problem = f"{self.source} could not be loaded ({describe_error(error)})"
-                self._next_look = time.monotonic() + _DOWNLOAD_AGAIN_SECONDS
-                _log.warning("%s", self.problem)
-        elif may_download and time.monotonic() >= self._next_download:
+                self._note_failed_load(error)
+        elif may_download and not self.is_damaged and time.monotonic() >= self._next_download:
             self._next_download = float("inf")
             threading.Thread(target=self._download_quietly, name="download", daemon=True).start()
+
+    def _note_failed_load(self, error: Exception) -> None:
+        self._next_look = time.monotonic() + _DOWNLOAD_AGAIN_SECONDS
+        if self._has_checksums():
+            cure = "Replace its files with whole copies, or name" if is_folder(self.source) else "Name"
+            self.problem = f"{self.source} could not be loaded ({describe_error(error)}). {cure} another model"
+            self.is_damaged = True
+        _log.warning("%s", self.problem)
+
+    def _has_checksums(self) -> bool:
+        try:
+            require_checksums(self.source, self.paths())
+        except (ModelDamaged, OSError) as error:
+            self.problem, self.is_damaged = str(error), True
+            return False
+        return True
 
     def _download_quietly(self) -> None:
         try:

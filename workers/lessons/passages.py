@@ -91,6 +91,12 @@ def count_lacking(connection: Connection, namespace: str, fingerprint: str) -> i
     return connection.execute(select(func.count()).where(_lacks(namespace, fingerprint))).scalar_one()
 
 
+def has_vectors_of_another(connection: Connection, namespace: str, fingerprint: str) -> bool:
+    """Whether some passage was embedded by another model."""
+    others = select(passages.c.id).where(_lacks(namespace, fingerprint), passages.c.embedded_by > NOT_EMBEDDED)
+    return connection.scalar(others.limit(1)) is not None
+
+
 def _lacks(namespace: str, fingerprint: str) -> ColumnElement[bool]:
     by = passages.c.embedded_by
     # Two ranges, unlike `!=`, can use the index.

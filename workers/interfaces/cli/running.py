@@ -57,7 +57,11 @@ def fetch_models(settings: Settings) -> None:
         (embedding_model(settings.embedding_model), "recall works on words alone"),
         (entailment_model(settings.entailment_model), "lessons wait to be compared"),
     ):
-        if not (model.is_off or model.is_on_disk()):
+        if model.is_off or model.is_on_disk():
+            continue
+        if model.is_damaged:
+            warn(f"{model.source} cannot be used: {model.problem}. Until then, {meanwhile}.")
+        else:
             say(f"Fetching {model.source}. Until it is here, {meanwhile}.", to=err)
             try:
                 model.download(show_progress=True)

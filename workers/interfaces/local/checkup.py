@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -14,6 +14,8 @@ from workers.interfaces.local.model_checkup import check_language_model
 from workers.interfaces.local.server_checks import check_database, check_redis
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
+from workers.judgement.local_model import LocalModel
+from workers.judgement.model_files import PINNED_REVISIONS
 from workers.settings import Settings, read_settings
 
 Level = Literal["ok", "warning", "failure"]
@@ -57,19 +59,19 @@ def _home(settings: Settings) -> Verdict:
 
 
 def _embeddings(settings: Settings) -> Verdict:
-    model = embedding_model(settings.embedding_model)
-    if model.get(may_download=False):
-        return "ok", model.source
-    return "warning", f"recall works on words alone: {model.problem}"
+    return _local_model(embedding_model(settings.embedding_model), load=True, without="recall works on words alone")
 
 
 def _entailment(settings: Settings) -> Verdict:
     model = entailment_model(settings.entailment_model)
-    return (
-        ("ok", model.source)
-        if not model.is_off and model.is_on_disk()
-        else ("warning", f"duplicates stay apart: {model.problem}")
-    )
+    # It takes seconds to load, and the checksums of a pinned one say enough.
+    return _local_model(model, load=model.source not in PINNED_REVISIONS, without="duplicates stay apart")
+
+
+def _local_model(model: LocalModel[Any], *, load: bool, without: str) -> Verdict:
+    if model.is_intact() and (not load or model.get(may_download=False)):
+        return "ok", model.source
+    return "failure" if model.is_damaged else "warning", f"{without}: {model.problem}"
 
 
 def _service(namespace: str | None) -> Verdict:
