@@ -7,7 +7,7 @@ from celery import Celery, signals
 from beat_schedule import beat_schedule
 from hotwash.errors import HotwashError
 from workers.delivery.broker import celery_config
-from workers.delivery.redis_fitness import refuse_unfit_redis
+from workers.delivery.redis_fitness import inspect_redis
 from workers.delivery.worker_health import WorkerHealth
 from workers.logs import configure_logging
 from workers.settings import process_settings
@@ -40,8 +40,8 @@ app.add_defaults(_configuration)
 
 
 def _on_worker_init(**_: Any) -> None:
-    try:
-        refuse_unfit_redis(process_settings().find_redis_url())
+    try:  # Celery too would exit where Redis does not answer, but without saying why.
+        inspect_redis(process_settings().find_redis_url())
     except HotwashError as error:
         raise SystemExit(f"Error: {error}") from None
     WorkerHealth(app, process_settings())

@@ -44,6 +44,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.schedule }} last succeeded in {{ $labels.namespace }} {{ $value | humanizeDuration }} ago."
+      - alert: HotwashScheduleNeverSucceeded
+        expr: time() - hotwash:schedule_without_success:since > 1.5 * hotwash_schedule_period_seconds + 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.schedule }} has had no success in {{ $labels.namespace }} in the {{ $value | humanizeDuration }} since it was first seen."
       - alert: HotwashTokenBudget
         expr: hotwash_llm_budget_used_ratio > 0.9
         labels: {severity: warning}
@@ -61,3 +67,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The language model is down or overrun, and {{ $value }} jobs of {{ $labels.namespace }} wait for it."
+  - name: hotwash-records
+    rules:
+      # When Prometheus first saw a schedule that has no success. Each value is the last one again, across gaps of
+      # up to an hour. An alert's `for` could not do this, as periods differ and a failed scrape would reset it.
+      - record: hotwash:schedule_without_success:since
+        expr: >-
+          (last_over_time(hotwash:schedule_without_success:since[1h]) or timestamp(hotwash_schedule_period_seconds))
+          and hotwash_schedule_period_seconds unless hotwash_schedule_last_success_timestamp_seconds

@@ -81,6 +81,7 @@ def test_prometheus_accepts_every_query_and_fires_every_alert(program, tmp_path)
         ("schedule_period_seconds", 60, 60),
     ]:
         troubled[f"hotwash_{name}{labels}"], healthy[f"hotwash_{name}{labels}"] = bad, good
+    troubled['hotwash_schedule_period_seconds{namespace="shop", schedule="never"}'] = 60
     for values, causes in [(troubled, ("balance", "down")), (healthy, ("busy", "event"))]:
         values.update({f'hotwash_llm_waiting_jobs{{namespace="shop", cause="{it}"}}': 3 for it in causes})
 

@@ -1,14 +1,16 @@
 """Redis servers other than the plain one: with TLS, on a socket, in a cluster, and with numbered databases."""
 
 import asyncio
+import ssl
 import subprocess
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
-from celery import Celery
+from celery import Celery, signals
 from celery.backends.base import DisabledBackend
 from flower.utils.broker import Broker
+from kombu import Connection
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -83,6 +85,7 @@ def length_in_flower(app):
         ("redis://127.0.0.1:{port}/5?username=agent&password=p%40ss%2Fw%3Ard", 5),
         ("unix://{login}@{socket}?db=3", 3),
         ("rediss://{login}@127.0.0.1:{tls}/6?ssl_ca_certs={ca}", 6),
+        ("rediss://{login}@127.0.0.1:{tls}/7?ssl_ca_certs={ca}&ssl_min_version=771", 7),
     ],
 )
 def test_celery_and_the_stream_use_the_same_database(server, celery_for, form, database):
@@ -100,15 +103,19 @@ def test_celery_and_the_stream_use_the_same_database(server, celery_for, form, d
     [("127.0.0.1:{tls}", "ssl_ca_certs="), ("localhost:{tls}?ssl_ca_certs={ca}", "for another host")],
     ids=["untrusted", "another host's"],
 )
-def test_no_client_sends_the_password_to_a_server_whose_certificate_fails(server, celery_for, form, cure):
+def test_no_client_sends_the_password_to_a_server_whose_certificate_fails(server, celery_for, monkeypatch, form, cure):
     url = f"rediss://{LOGIN}@{form.format(**vars(server))}"
     app = celery_for(url)
+    assert Connection(app.conf.broker_url).ssl["ssl_cert_reqs"] == ssl.CERT_REQUIRED
     server.client.config_resetstat()
     for use in (send, length_in_flower, lambda app: app.connection_for_read().ensure_connection(max_retries=0)):
         with pytest.raises((OperationalError, RedisError), match="CERTIFICATE_VERIFY_FAILED"):
             use(app)
     with pytest.raises(HotwashError, match=cure):
         Client(redis_url=url).publish(goal())
+    monkeypatch.setattr("workers.celery.process_settings", lambda: Settings(home=".", redis_url=url))
+    with pytest.raises(SystemExit, match=cure):
+        signals.worker_init.send(sender=None)
     level, said = doctor_on(url)
     assert (level, cure in said, "ss%2Fw" in said) == ("failure", True, False)
     assert not {"cmdstat_auth", "cmdstat_hello"} & server.client.info("commandstats").keys()

@@ -2,7 +2,7 @@
 
 import os
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from hotwash.stream import connect
 from workers.delivery.kinds import QUEUES
@@ -32,7 +32,11 @@ def _broker_url(url: str) -> str:
     if scheme == "unix":
         return f"redis+socket://{login}{quote(options.get('path', ''))}?virtual_host={database}"
     host = options.get("host", "localhost")
-    return f"{scheme}://{login}{f'[{host}]' if ':' in host else host}:{options.get('port', 6379)}/{database}"
+    address = f"{scheme}://{login}{f'[{host}]' if ':' in host else host}:{options.get('port', 6379)}/{database}"
+    # Celery also reads this URL by itself, and would log that a bare `rediss://` is insecure. Options here replace
+    # all of `broker_use_ssl`, so they are left out where one of them would not survive as text.
+    tls = tls_options(url)
+    return f"{address}?{urlencode(tls)}" if tls and all(isinstance(it, str | bool) for it in tls.values()) else address
 
 
 def celery_config(settings: Settings) -> dict[str, Any]:
