@@ -75,10 +75,20 @@ class Incident:
         }
 
 
+def host_name(number: int) -> str:
+    return "".join(_SYLLABLES[number // len(_SYLLABLES) ** place % len(_SYLLABLES)] for place in range(3))
+
+
+def topic(number: int) -> str:
+    """No two mean the same, and none has a number that would tell it from the others at once."""
+    chance = random.Random(number)
+    thing, area, part = map(chance.choice, (_THINGS, _AREAS, _PARTS))
+    return f"the {thing} of the {area} {part} on {host_name(number)} and {host_name(7919 * number + 1)}"
+
+
 def incident(number: int) -> Incident:
     """Its host has a name of its own, so no two teach the same lesson."""
-    chance = random.Random(number)
-    host = "".join(_SYLLABLES[number // len(_SYLLABLES) ** place % len(_SYLLABLES)] for place in range(3))
+    chance, host = random.Random(number), host_name(number)
     area, work, thing, moment = map(chance.choice, (_AREAS, _WORK, _THINGS, _MOMENTS))
     service, (fault, cure) = f"{area} {chance.choice(_PARTS)}", chance.choice(_FAULTS)
     return Incident(
@@ -94,7 +104,8 @@ def incident(number: int) -> Incident:
     )
 
 
-def routine(number: int) -> dict[str, Any]:
+def plain_routine(number: int) -> dict[str, Any]:
+    """It has only the fields of the first release."""
     service = incident(number % 1000).service
     return {
         "goal_id": f"check-{number}",
@@ -103,3 +114,22 @@ def routine(number: int) -> dict[str, Any]:
         "summary": f"The {service} answered all {number % 900 + 10} probes. Nothing to report.",
         "outcome_class": "routine",
     }
+
+
+def routine(number: int) -> dict[str, Any]:
+    """Each names its project. Every fourth has its calls, and every tenth was asked for in a conversation."""
+    message, about = plain_routine(number), incident(number % 1000)
+    message["project"] = f"github.com/acme/{about.area}"
+    if number % 4 == 0:
+        host = about.service.replace(" ", "-")
+        message["steps"] = [
+            {"tool": "bash", "input": f"probe --all {host}", "output": f"{number % 900 + 10} passed", "ok": True},
+            {"tool": "read", "input": {"path": f"logs/{host}.log"}, "output": "No warnings.", "ok": True},
+        ]
+    if number % 10 == 0:
+        message["session_id"] = f"session-{number // 100}"
+        message["conversation"] = [
+            {"role": "user", "text": f"How is the {about.service} doing?"},
+            {"role": "assistant", "text": message["summary"]},
+        ]
+    return message

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from sqlalchemy import event
 
-_INSTRUCTIONS_PER_STEP = 20
-
 
 @dataclass
 class Effort:
@@ -14,7 +12,7 @@ class Effort:
     """Of SQLite's virtual machine. They grow with every row that is read, even one that is not returned."""
 
     def is_level_with(self, other):
-        return 0 < self.statements <= other.statements and self.steps <= 1.15 * other.steps + 5
+        return 0 < self.statements <= other.statements and self.steps <= 1.15 * other.steps
 
 
 def effort_of(bench, work):
@@ -27,7 +25,7 @@ def effort_of(bench, work):
         effort.statements += 1
         if cursor.connection not in watched:
             watched.add(cursor.connection)
-            cursor.connection.set_progress_handler(count_step, _INSTRUCTIONS_PER_STEP)
+            cursor.connection.set_progress_handler(count_step, 1)
 
     event.listen(engine, "before_cursor_execute", count_statement)
     try:

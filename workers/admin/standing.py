@@ -1,6 +1,7 @@
 """Gather an agent's standing. It goes into a prompt, so it is short, and holds no text that waits for an operator."""
 
 from datetime import datetime
+from itertools import islice
 
 from sqlalchemy import Connection, select
 
@@ -10,7 +11,7 @@ from workers.agents.journal import HEURISTIC_ADOPTED, SELF_KNOWLEDGE, latest_tex
 from workers.agents.profiles import profile
 from workers.delivery.tables import notices
 from workers.goals.aspirations import list_aspirations
-from workers.goals.queue import list_goals
+from workers.goals.queue import ready_goals
 from workers.hypotheses.accuracy.outlook import advice_for, calibration_of, open_predictions
 from workers.hypotheses.create.from_spark import saturated_categories
 from workers.judgement.sentences import one_line
@@ -90,17 +91,17 @@ def _in_brief(it: OpenPrediction) -> OpenPrediction:
 def _ready_goals(
     connection: Connection, namespace: str, agent: str, *, now: datetime, project: str | None
 ) -> list[ReadyGoal]:
-    ready = list_goals(connection, namespace, now=now, agent=agent, project=project, ready=True)
+    ready = ready_goals(connection, namespace, agent=agent, project=project, now=now)
     return [
-        ReadyGoal(id=it.id, title=_line(it.title), priority=it.priority, aspiration_id=it.aspiration_id)
-        for it in ready[:MAX_LISTED]
+        ReadyGoal(id=it.name, title=_line(it.title), priority=it.priority, aspiration_id=it.aspiration_id)
+        for it in islice(ready, MAX_LISTED)
     ]
 
 
 def _aspirations(connection: Connection, namespace: str, *, project: str | None) -> list[ActiveAspiration]:
     return [
         ActiveAspiration(id=it.id, title=_line(it.title), goals_done=it.goals_done, goals_open=it.goals_open)
-        for it in list_aspirations(connection, namespace, project=project)[:MAX_LISTED]
+        for it in list_aspirations(connection, namespace, project=project, limit=MAX_LISTED)
     ]
 
 

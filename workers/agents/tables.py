@@ -23,7 +23,7 @@ journal = Table(
     Column("is_evolution", Boolean, nullable=False, server_default=false()),
     Column("event", Text, nullable=False, info=NOT_USER_TEXT),
     Column("text", Text, nullable=False, info=DELETE_IF_QUOTING),
-    Index(None, "namespace", "agent", "id"),
+    Index(None, "namespace", "agent", "is_evolution", "id"),
     sqlite_autoincrement=True,
     info=kept_until_forgotten(),
 )

@@ -1,7 +1,7 @@
 """Bring entries into the store. A feed's new entries replace its old ones, and that is how evidence is withdrawn."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -76,18 +76,25 @@ def add_entries(
 
 
 def replace_feed(
-    change: Change, feed: str, new: Sequence[Entry], *, at: datetime | None, unread: Sequence[str] = (), **origin: Any
+    change: Change,
+    feed: str,
+    new: Sequence[Entry],
+    *,
+    at: datetime | None,
+    unread: Sequence[str] = (),
+    only: Collection[str] | None = None,
+    **origin: Any,
 ) -> bool:
     """Replace a feed's entries with `new`, but keep those whose place starts with one of `unread`.
 
-    Return False, and change nothing, where the feed has a later state than `at`. No `at` means just now.
+    With `only`, just the entries about those claims are replaced. Return False, and change nothing, where the feed has
+    a later state than `at`. No `at` means just now.
     """
     connection = change.connection
     if at and (connection.scalar(select(feeds.c.at).filter_by(namespace=change.namespace, name=feed)) or at) > at:
         return False
     _note(change, feed, at=at or change.now, problem=None)
-    its_entries = select_for(EntryRow, entries).filter_by(namespace=change.namespace, feed=feed)
-    rows = all_of(EntryRow, connection.execute(its_entries.order_by("id")))
+    rows = _entries_of(change, feed, only)
     old = [row for row in rows if not (unread and (row.place or "").startswith(tuple(unread)))]
     before, after = by_node(row.as_entry() for row in old), by_node(new)
     # All of a claim's entries go together, as their order can matter.
@@ -97,6 +104,16 @@ def replace_feed(
     mark_stale(change, changed - after.keys())
     add_entries(change, feed, [it for it in new if it.node_id in changed], **origin)
     return True
+
+
+def _entries_of(change: Change, feed: str, node_ids: Collection[str] | None) -> list[EntryRow]:
+    """Return a feed's entries about these claims, or all of them, in their order."""
+    ours = select_for(EntryRow, entries).filter_by(namespace=change.namespace)
+    parts = [ours.filter_by(feed=feed)]
+    if node_ids is not None:
+        parts = [ours.where(entries.c.feed + "" == feed, entries.c.node_id.in_(it)) for it in in_pages(node_ids)]
+    rows = (row for it in parts for row in all_of(EntryRow, change.connection.execute(it)))
+    return sorted(rows, key=lambda row: row.id)
 
 
 def _note(change: Change, feed: str, **state: Any) -> None:

@@ -1,8 +1,10 @@
 """What the service itself knows: resolved hypotheses, research claims, and the contradictions that sparks find."""
 
+from collections import defaultdict
+from datetime import datetime
 from typing import cast
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, union, update
 
 from hotwash.claims import Level
 from hotwash.messages import TruthValue
@@ -10,12 +12,13 @@ from workers.beliefs import feeds
 from workers.beliefs.entries import Entry
 from workers.beliefs.tables import beliefs
 from workers.claims.register import with_trails
-from workers.claims.tables import claims
+from workers.claims.tables import BELIEVED, CHANGED, WITHDRAWN, claims
 from workers.hypotheses.queries import observations
 from workers.hypotheses.rules.stages import CONFIRMED
 from workers.hypotheses.rules.tally import NO, YES, count_up
 from workers.hypotheses.tables import hypotheses
 from workers.judgement.words import cited_belief
+from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
 OUTCOME_CONFIDENCE, SPARK_CONFIDENCE = 0.90, 0.70
@@ -54,20 +57,31 @@ def take_in_outcomes(change: Change) -> None:
         feeds.queue_revision(change)
 
 
+def awaiting_belief(now: datetime) -> list[ColumnElement[bool]]:
+    """Build the two conditions on which the beliefs have to look at a research claim: it changed, or it expired."""
+    return [claims.c.in_beliefs == CHANGED, (claims.c.in_beliefs == BELIEVED) & (claims.c.expires_at <= now)]
+
+
 def take_in_research_claims(change: Change) -> None:
-    """Make the research claims' feed match the register.
+    """Make the research claims' feed match the register, for each subject that has a changed or expired claim.
 
     Each is keyed with its subject; an expired one is withdrawn.
     """
-    everything = select(claims).filter_by(namespace=change.namespace).order_by(claims.c.id)
-    new, subjects = [], {}
-    for row, it in (found := with_trails(change.connection, everything, now=change.now)):
-        if not it.expired:
+    connection, ours = change.connection, select(claims).filter_by(namespace=change.namespace)
+    due = union(*(ours.with_only_columns(claims.c.subject_key).where(it) for it in awaiting_belief(change.now)))
+    for keys in in_pages(connection.scalars(due).all()):
+        theirs = ours.where(claims.c.subject_key.in_(keys))
+        new, subjects, ids_by_state = [], {}, defaultdict(list)
+        for row, it in sorted(with_trails(connection, theirs, now=change.now), key=lambda found: found[0].id):
             evidence = it.evidence[-1] if it.evidence else None
-            new.append(Entry(f"{row.subject}: {it.claim}", *_AS_BELIEF[it.confidence], feeds.CLAIMS, evidence, it.id))
-            subjects[new[-1].node_id] = row.subject_key
-    if found:
-        feeds.replace_feed(change, feeds.CLAIMS, new, at=None, subjects=subjects)
+            entry = Entry(f"{row.subject}: {it.claim}", *_AS_BELIEF[it.confidence], feeds.CLAIMS, evidence, it.id)
+            new += [] if it.expired else [entry]
+            subjects[entry.node_id] = row.subject_key
+            ids_by_state[WITHDRAWN if it.expired else BELIEVED].append(row.id)
+        feeds.replace_feed(change, feeds.CLAIMS, new, at=None, only=subjects.keys(), subjects=subjects)
+        for state, ids in ids_by_state.items():
+            for some in in_pages(ids):
+                connection.execute(update(claims).where(claims.c.id.in_(some)).values(in_beliefs=state))
 
 
 def known_claim(change: Change, text: str) -> str | None:

@@ -10,7 +10,7 @@ from hotwash.errors import HotwashError
 from hotwash.json_input import storable
 from hotwash.messages import DEFAULT_NAME, BeliefsObserved
 from hotwash.redaction import redact
-from workers.beliefs import feeds, links, verifying
+from workers.beliefs import feeds, links, own_evidence, verifying
 from workers.beliefs.revising import revise, take_in_message
 from workers.beliefs.sources import readers
 from workers.beliefs.tables import beliefs, citations
@@ -57,7 +57,7 @@ def _has_something_to_revise(settings: Settings, now: datetime) -> Signs:
     if settings.belief_workspaces or settings.belief_research:
         yield NAMESPACE.in_([settings.namespace or DEFAULT_NAME])
     yield has_rows(hypotheses, hypotheses.c.awaits_belief == true())
-    yield has_rows(claims)  # Only a comparison with their feed shows whether one has changed or expired.
+    yield from (has_rows(claims, it) for it in own_evidence.awaiting_belief(now))
     yield has_rows(beliefs, beliefs.c.is_stale == true())
     if not (embedding_model(settings.embedding_model).is_off or entailment_model(settings.entailment_model).is_off):
         yield has_other_vectors(beliefs, possible_fingerprints(settings.embedding_model))

@@ -11,7 +11,7 @@ from hotwash.errors import ClaimError
 from workers.claims.requests import ClaimQuery, ClaimUpdate, Extension
 from workers.claims.rows import ClaimRow
 from workers.claims.rules import expiry, has_expired, subject_key
-from workers.claims.tables import claims, trails
+from workers.claims.tables import CHANGED, claims, trails
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS
 from workers.judgement.words import normalise
@@ -139,6 +139,7 @@ def extend_claim(change: Change, given: Extension) -> SavedClaim:
 
 def _write(change: Change, row: ClaimRow, action: _Action, **values: object) -> SavedClaim:
     """Update a claim, and queue the revision of the beliefs that follow from claims."""
-    saved = change.connection.execute(update(claims).filter_by(id=row.id).values(values).returning(claims)).one()
+    changing = update(claims).filter_by(id=row.id).values(**values, in_beliefs=CHANGED)
+    saved = change.connection.execute(changing.returning(claims)).one()
     enqueue_once(change.connection, REVISE_BELIEFS, namespace=change.namespace)
     return SavedClaim(action=action, hypothesis_id=saved.name, confidence=saved.level, expires_at=saved.expires_at)

@@ -25,3 +25,4 @@ class ClaimRow(NamedTuple):
     renewed_at: datetime
     expires_at: datetime | None
     claim: str
+    in_beliefs: str

@@ -1,6 +1,6 @@
 """Research claims and their evidence."""
 
-from sqlalchemy import Column, ForeignKey, Table, Text, UniqueConstraint
+from sqlalchemy import Column, ForeignKey, Index, Table, Text, UniqueConstraint
 
 from workers.store.declarations import (
     GOES_WITH_SOURCE,
@@ -11,6 +11,8 @@ from workers.store.declarations import (
     kept_with_parent,
 )
 from workers.store.schema import RowId, UtcTime, metadata
+
+CHANGED, BELIEVED, WITHDRAWN = "changed", "believed", "withdrawn"
 
 claims = Table(
     "research_claims",
@@ -28,7 +30,10 @@ claims = Table(
     Column("renewed_at", UtcTime, nullable=False),
     Column("expires_at", UtcTime),
     Column("claim", Text, nullable=False, info=SOURCES_WORDS),
+    # What the beliefs have made of it. It is `CHANGED` until they have taken in its latest state.
+    Column("in_beliefs", Text, nullable=False, server_default=CHANGED, info=NOT_USER_TEXT),
     UniqueConstraint("namespace", "subject_key", "name"),
+    Index(None, "namespace", "in_beliefs", "expires_at"),
     info=kept_until_forgotten(),
 )
 

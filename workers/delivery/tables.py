@@ -158,6 +158,7 @@ notices = Table(
     Column("subject_id", Text, nullable=False, info=DELETE_IF_QUOTING),
     Column("text", Text, nullable=False, info=DELETE_IF_QUOTING),
     Index(None, "namespace", "id"),
+    Index(None, "namespace", "agent", "id"),
     sqlite_autoincrement=True,
     info=kept_until_forgotten(),
 )

@@ -28,13 +28,14 @@ IS_STUCK = goals.c.is_step & goals.c.status.in_((FAILED, EXPIRED, QUARANTINED))
 IS_AWAITED = (goals.c.status.in_(QUEUED) & goals.c.hypothesis_id.is_(None)) | IS_STUCK
 """An aspiration waits for these: not for a side goal that failed or expired, nor for a prediction to fall due."""
 IS_ITS_GOAL = (goals.c.namespace == aspirations.c.namespace) & (goals.c.aspiration_id == aspirations.c.name)
+LATEST_HOMES = 50
+_BY_NAME = func.length(aspirations.c.name), aspirations.c.name
 
 
 def load_aspirations(connection: Connection, namespace: str, *conditions: ColumnElement[bool]) -> list[AspirationRow]:
     """Return a namespace's aspirations that meet the conditions, by name."""
     statement = select(aspirations).where(aspirations.c.namespace == namespace, *conditions)
-    in_order = statement.order_by(func.length(aspirations.c.name), aspirations.c.name)
-    return all_of(AspirationRow, connection.execute(in_order))
+    return all_of(AspirationRow, connection.execute(statement.order_by(*_BY_NAME)))
 
 
 def find_aspiration(connection: Connection, namespace: str, name: str) -> AspirationRow:
@@ -53,6 +54,16 @@ def active_in(change: Change, project: str | None) -> list[AspirationRow]:
     return load_aspirations(change.connection, change.namespace, aspirations.c.status == OPEN, _is_offered_in(project))
 
 
+def homes_for_work(change: Change, project: str | None) -> list[AspirationRow]:
+    """Return the active aspirations that new work may join. Of those that sparks started, only the latest are."""
+    is_active = aspirations.c.status == OPEN, _is_offered_in(project)
+    started = select(aspirations.c.message_id).filter_by(namespace=change.namespace).where(*is_active)
+    latest_first = started.where(aspirations.c.message_id.is_not(None)).order_by((aspirations.c.message_id + 0).desc())
+    oldest = change.connection.scalar(latest_first.offset(LATEST_HOMES - 1).limit(1)) or 0
+    is_recent = func.coalesce(aspirations.c.message_id >= oldest, True)
+    return load_aspirations(change.connection, change.namespace, *is_active, is_recent)
+
+
 def list_aspirations(
     connection: Connection,
     namespace: str,
@@ -61,12 +72,16 @@ def list_aspirations(
     agent: str | None = None,
     closed_too: bool = False,
     name: str | None = None,
+    limit: int | None = None,
 ) -> list[AspirationReport]:
     """Report the active aspirations with their progress. With a project, its own and those with none."""
     wanted = [] if closed_too else [aspirations.c.status == OPEN]
     wanted += [_is_offered_in(project)] if project else []
     wanted += [aspirations.c.agent == agent] if agent else []
     wanted += [aspirations.c.name == name] if name else []
+    if limit is not None:
+        first = select(aspirations.c.name).filter_by(namespace=namespace).where(*wanted).order_by(*_BY_NAME)
+        wanted = [aspirations.c.name.in_(connection.scalars(first.limit(limit)).all())]
     tallies = (func.count().filter(it) for it in (goals.c.status == COMPLETED, IS_AWAITED, IS_STUCK))
     counted = select(aspirations.c.name, *tallies).where(aspirations.c.namespace == namespace, IS_ITS_GOAL, *wanted)
     progress = {its: counts for its, *counts in connection.execute(counted.group_by(aspirations.c.name))}

@@ -17,11 +17,13 @@ from workers.goals.records import amend, as_title
 from workers.goals.rules import MAX_DEPTH, cap_reached
 from workers.goals.tables import DEFERRED, OPEN, QUARANTINED, QUEUED, goals
 from workers.judgement.meaning import Meaning, slug
+from workers.judgement.twins import Twins
 from workers.judgement.words import digest, normalise
 from workers.store.transactions import Change
 from workers.wording import capitalized
 
 EVERY_AGENT = "agent"
+_TWINS = Twins(goals)
 
 
 @dataclass(frozen=True)
@@ -86,27 +88,26 @@ def signal_for(key: str, *, aspiration_id: str | None, project: str | None) -> s
 
 def admitted_today(change: Change) -> int:
     """Count the goals that have been let past the caps since midnight, UTC."""
-    return _count(change, goals.c.admitted_at >= change.now.replace(hour=0, minute=0, second=0, microsecond=0))
+    midnight = change.now.replace(hour=0, minute=0, second=0, microsecond=0)
+    return _count(change, goals.c.namespace == change.namespace, goals.c.admitted_at >= midnight)
 
 
 def _count(change: Change, *conditions: ColumnElement[bool]) -> int:
-    counted = select(func.count()).where(goals.c.namespace == change.namespace, *conditions)
-    return change.connection.execute(counted).scalar_one()
+    return change.connection.execute(select(func.count()).where(*conditions)).scalar_one()
 
 
 def _twin(change: Change, new: NewGoal, project: str | None, statuses: Sequence[str]) -> str | None:
     """Return a goal with one of these statuses, of this project or of none, that has the same signal or meaning."""
-    others = select(*goals.c["name", "origin_signal", "gist", "embedded_by", "vector"]).where(
-        goals.c.namespace == change.namespace,
-        goals.c.status.in_(statuses),
-        goals.c.project.is_(None) | (goals.c.project == project),
+    # With the status spelled so, the rarer signal or id picks the rows.
+    others = select(*goals.c["name", "id", "gist", "embedded_by", "vector"]).where(
+        (goals.c.status + "").in_(statuses), goals.c.project.is_(None) | (goals.c.project == project)
     )
-    if same := change.connection.scalar(others.where(goals.c.origin_signal == new.origin_signal).limit(1)):
+    with_its_signal = others.filter_by(namespace=change.namespace, origin_signal=new.origin_signal)
+    if same := change.connection.scalar(with_its_signal.limit(1)):
         return str(same)
     if new.meaning is None or new.is_step:
         return None
-    rows = change.connection.execute(others.where(goals.c.gist != "")).all()
-    return next((it.name for it in rows if new.meaning.is_same_as(Meaning.from_row(it))), None)
+    return next((it.name for it in _TWINS.of(change, new.meaning, others.where(goals.c.gist != ""))), None)
 
 
 def _depth(change: Change, new: NewGoal, origin: Origin) -> int:
@@ -166,7 +167,9 @@ def file_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: str, p
         is_sibling = (
             goals.c.message_id == origin.message_id
             if origin.message_id
-            else (goals.c.discovered_by == origin.discovered_by) & goals.c.status.in_(QUEUED)
+            else (goals.c.namespace == change.namespace)
+            & (goals.c.discovered_by == origin.discovered_by)
+            & goals.c.status.in_(QUEUED)
         )
         counts = {"by_completion": _count(change, is_sibling, ~goals.c.is_step), "today": admitted_today(change)}
         if cap := cap_reached(depth=row["depth"], per_day=per_day, **counts):
@@ -204,5 +207,6 @@ def file_approved(change: Change, name: str, new: NewGoal, origin: Origin, *, ju
         return Filing(twin, f"the open goal {twin} already covers it")
     row = as_row(change, new, origin, judged_by=judged_by)
     amend(change, name, **row | {"depth": _depth(change, new, origin), "held_finding": None})
+    _TWINS.note_rewrite(change)
     announce(change, name, title=row["title"], agent=new.handoff_to or origin.agent)
     return Filing(name)

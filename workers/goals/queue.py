@@ -1,9 +1,9 @@
 """List, claim and release filed goals. A goal has one claimant, until the claim is released or runs out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from hotwash.errors import NotFound, Refused
 from hotwash.goals import FiledGoal
@@ -17,6 +17,8 @@ from workers.goals.rows import GoalRow
 from workers.goals.tables import DEFERRED, FAILED, OPEN, QUARANTINED, QUEUED, goals
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
+
+_FIRST_PAGE, _LARGEST_PAGE = 10, 2000
 
 
 def needs_an_operator(connection: Connection, namespace: str) -> ColumnElement[bool]:
@@ -70,12 +72,34 @@ def _ready(
     ]
 
 
+def _in_project(project: str | None) -> list[ColumnElement[bool]]:
+    return [goals.c.project.is_(None) | (goals.c.project == project)] if project else []
+
+
+def ready_goals(
+    connection: Connection, namespace: str, *, agent: str, project: str | None, now: datetime
+) -> Iterator[GoalRow]:
+    """Yield the goals that a plain claim may take, the most pressing first. They are loaded as they are asked for."""
+    score = case(rules.PRIORITY_SCORES, value=goals.c.priority) + case(
+        (goals.c.handoff_to == agent, rules.HANDOFF_BONUS), else_=0
+    )
+    is_free_and_due = (func.coalesce(it <= now, True) for it in goals.c["claim_expires_at", "not_before"])
+    likely = select(goals.c.name).filter_by(namespace=namespace, status=OPEN)
+    in_order = likely.where(*is_free_and_due, *_in_project(project)).order_by(score.desc(), goals.c.id)
+    offset, size = 0, _FIRST_PAGE
+    while names := connection.scalars(in_order.offset(offset).limit(size)).all():
+        rows = {it.name: it for it in load_goals(connection, namespace, goals.c.name.in_(names))}
+        visible = [rows[name] for name in names if name in rows and _is_visible(rows[name], agent)]
+        yield from _ready(connection, namespace, visible, agent=agent, now=now)
+        offset, size = offset + size, min(4 * size, _LARGEST_PAGE)
+
+
 def _offered(
     connection: Connection, namespace: str, *conditions: ColumnElement[bool], agent: str | None, project: str | None
 ) -> list[GoalRow]:
     """Return the goals that an agent may see in a project, the most pressing first and the deferred last."""
-    in_project = [goals.c.project.is_(None) | (goals.c.project == project)] if project else []
-    rows = (it for it in load_goals(connection, namespace, *conditions, *in_project) if _is_visible(it, agent))
+    found = load_goals(connection, namespace, *conditions, *_in_project(project))
+    rows = (it for it in found if _is_visible(it, agent))
     return sorted(rows, key=lambda it: (it.status == DEFERRED, -rules.score(it, for_agent=agent)))
 
 
@@ -149,8 +173,7 @@ def claim(
     """
     connection, namespace = change.connection, change.namespace
     if name is None:
-        offered = _offered(connection, namespace, goals.c.status == OPEN, agent=agent, project=project)
-        ready = (it.name for it in _ready(connection, namespace, offered, agent=agent, now=change.now))
+        ready = (it.name for it in ready_goals(connection, namespace, agent=agent, project=project, now=change.now))
         # A claim can run out while the workers are down, and its goal's report is waiting for them.
         name = next(
             (it for it in ready if not has_unread_report(connection, namespace, messages.c.subject == it)), None

@@ -24,7 +24,8 @@ def as_title(text: str) -> str:
 def load_goals(connection: Connection, namespace: str, *conditions: ColumnElement[bool]) -> list[GoalRow]:
     """Return a namespace's goals that meet the conditions, in the order of their filing."""
     statement = select_for(GoalRow, goals).where(goals.c.namespace == namespace, *conditions)
-    return all_of(GoalRow, connection.execute(statement.order_by(goals.c.id)))
+    # For the plain order, SQLite would walk all of a namespace's goals.
+    return all_of(GoalRow, connection.execute(statement.order_by(goals.c.id + 0)))
 
 
 def filed_goal(change: Change, name: str) -> GoalRow | None:

@@ -61,6 +61,7 @@ goals = Table(
     *meaning_columns(GOES_WITH_SOURCE),
     UniqueConstraint("namespace", "name"),
     Index(None, "namespace", "status"),
+    Index(None, "namespace", "id"),
     Index(None, "namespace", "filed_at"),
     Index(None, "namespace", "admitted_at"),
     Index(None, "namespace", "aspiration_id"),

@@ -89,6 +89,7 @@ hypotheses = Table(
     Index(None, "namespace", "id"),
     Index(None, "namespace", "stage", "id"),
     Index(None, "namespace", "agent", "outcome_at"),
+    Index(None, "namespace", "agent", "stage", "confidence", "outcome"),  # All that a calibration reads.
     Index(None, "namespace", "awaits_learning", "surprise"),
     Index(None, "namespace", "awaits_belief"),
     Index(None, "namespace", "closed_at"),

@@ -241,6 +241,7 @@ patterns = Table(
     Column("expected_outcome", Text, nullable=False, info=DELETE_IF_QUOTING),
     *meaning_columns(DELETE_IF_QUOTING),
     UniqueConstraint("namespace", "name"),
+    Index(None, "namespace", "id"),
     Index(None, "first_message_id"),
     info=kept_until_forgotten(is_announced=True),
 )

@@ -11,6 +11,7 @@ from workers.delivery.job_args import JobArgs
 from workers.delivery.jobs import NewJob
 from workers.delivery.runner import Batch
 from workers.goals.inheritance import with_inherited
+from workers.lessons.extract.drafts import with_short_title
 
 Completion = Stored[GoalCompleted]
 """Its `type` still says what was published."""
@@ -34,8 +35,8 @@ def _as_goal(message: Message) -> GoalCompleted:
 
 
 def as_completions(stored: Sequence[Stored[Message]]) -> list[Completion]:
-    """Give finished goals, aspirations and sessions the shape of a finished goal."""
-    return [cast(Completion, replace(it, message=_as_goal(it.message))) for it in stored]
+    """Give finished goals, aspirations and sessions the shape of a finished goal, with a title that is not too long."""
+    return [cast(Completion, replace(it, message=with_short_title(_as_goal(it.message)))) for it in stored]
 
 
 def completions_in(batch: Batch) -> list[Completion]:

@@ -51,6 +51,7 @@ skill_gaps = Table(
     Column("steps", JSON, nullable=False, info=DELETE_IF_QUOTING),
     *meaning_columns(DELETE_IF_QUOTING),
     UniqueConstraint("namespace", "name"),
+    Index(None, "namespace", "id"),
     info=kept_until_forgotten(is_announced=True),
 )
 

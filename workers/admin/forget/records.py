@@ -12,7 +12,7 @@ from workers.admin.ownership import OWNED_TABLES
 from workers.agents.tables import purposes
 from workers.beliefs.feeds import CLAIMS
 from workers.beliefs.tables import beliefs, entries, feeds
-from workers.claims.tables import claims, trails
+from workers.claims.tables import CHANGED, claims, trails
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
 from workers.delivery.tables import MessageState, dead_letters, jobs, messages
 from workers.goals.aspirations import IS_ITS_GOAL
@@ -112,6 +112,8 @@ def _remove_research(removal: Removal, agent: str) -> None:
     removal.delete(claims, *its_own)
     # The next revision reads them anew, so they don't count as removed.
     removal.change.connection.execute(delete(entries).filter_by(namespace=removal.scope.namespace, feed=CLAIMS))
+    others = update(claims).filter_by(namespace=removal.scope.namespace)
+    removal.change.connection.execute(others.values(in_beliefs=CHANGED))
     researched = update(beliefs).where(beliefs.c.namespace == removal.scope.namespace, beliefs.c.subject != "")
     removal.change.connection.execute(researched.values(is_stale=True))
 

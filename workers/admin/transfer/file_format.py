@@ -10,7 +10,7 @@ from sqlalchemy import Column, Date, LargeBinary, Table
 
 from workers.store.schema import UtcTime
 
-READABLE_SCHEMAS = ("0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
+READABLE_SCHEMAS = ("0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010")
 # The columns that an older export lacks, with the values that their migration gave them.
 _ADDED_LATER: dict[str, dict[str, object]] = {
     "lessons": {"project": None, "pinned": False, "decision": None, "origin_file": None}
@@ -23,6 +23,7 @@ _ADDED_LATER: dict[str, dict[str, object]] = {
     "goals": dict.fromkeys(("project", "status_reason", "admitted_at", "touched_at", "held_finding"))
     | {"handed_off_by": None, "handed_off_at": None, "attempts": 0, "is_step": False},
     "hypotheses": {"consulted": None},
+    "research_claims": {"in_beliefs": "changed"},
     "aspirations": {"agent": None, "project": None, "own_goals_done": 0},
 }
 

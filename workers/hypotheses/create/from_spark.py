@@ -10,7 +10,7 @@ from hotwash.findings import Prediction
 from hotwash.hypotheses import Hypothesis
 from hotwash.messages import GoalCompleted, HypothesisFormed
 from workers.delivery.inbox import Stored
-from workers.hypotheses.create.record import new_row, store
+from workers.hypotheses.create.record import OPEN_TWINS, new_row, store
 from workers.hypotheses.queries import as_hypothesis, by_name, current_fit, project_behind
 from workers.hypotheses.rules import confidence_gates
 from workers.hypotheses.rules.stages import OPEN_STAGES, Stage
@@ -23,7 +23,6 @@ from workers.store.transactions import Change
 
 PREFIX = "hw-hyp"
 MICRO_CONFIDENCE = 0.40
-_LATEST_COMPARED = 2000
 
 
 class Formed(NamedTuple):
@@ -48,12 +47,11 @@ def saturated_categories(connection: Connection, namespace: str) -> list[str]:
 
 
 def _twins(change: Change, meaning: Meaning, stages: tuple[str, ...], goal: GoalCompleted) -> Iterator[tuple[str, str]]:
-    """Yield the name and gist of each recent open hypothesis that means the same, and is no other project's."""
-    alive = select(*hypotheses.c["name", "message_id", "gist", "embedded_by", "vector"]).where(
-        hypotheses.c.namespace == change.namespace, hypotheses.c.stage.in_(stages), hypotheses.c.outcome.is_(None)
+    """Yield the name and gist of each open hypothesis that means the same and is no other project's, latest first."""
+    alive = select(*hypotheses.c["id", "name", "message_id", "gist", "embedded_by", "vector"]).where(
+        (hypotheses.c.stage + "").in_(stages), hypotheses.c.outcome.is_(None)
     )
-    rows = change.connection.execute(alive.order_by(hypotheses.c.id.desc()).limit(_LATEST_COMPARED)).all()
-    alike, here = (row for row in rows if meaning.is_same_as(Meaning.from_row(row))), (None, project_of(goal))
+    alike, here = reversed(OPEN_TWINS.of(change, meaning, alive)), (None, project_of(goal))
     return ((row.name, row.gist) for row in alike if project_behind(change.connection, row.message_id) in here)
 
 

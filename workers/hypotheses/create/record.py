@@ -18,11 +18,13 @@ from workers.hypotheses.rules.stages import MIN_CLAIM_LENGTH, OPEN_STAGES, Stage
 from workers.hypotheses.tables import hypotheses
 from workers.hypotheses.transitions import move
 from workers.judgement.meaning import Meaning
+from workers.judgement.twins import Twins
 from workers.judgement.words import normalise
 from workers.store.rows import one_of
 from workers.store.transactions import Change
 
 STEP = "hypotheses"
+OPEN_TWINS = Twins(hypotheses, hypotheses.c.outcome.is_(None))
 TOO_VAGUE = f"a claim of {MIN_CLAIM_LENGTH} characters, with resolution_criteria, a check or evidence"
 _METHOD = ("claim", "resolution_criteria", "check", "resolution_url")
 _AS_GIVEN = {
@@ -92,6 +94,7 @@ def store_published(change: Change, published: Sequence[tuple[Stored[HypothesisF
         elif row["stage"] is Stage.ACTIVE and _only_clarifies(given, same):
             clarified = {key: row[key] for key in (*_METHOD, "waits_for")}
             known[name] = move(change, same, Stage.ACTIVE, **clarified, **meaning.as_columns())
+            OPEN_TWINS.note_rewrite(change)
             outcome, detail = "activated", "It can now be resolved. It keeps its first confidence and dates."
         else:
             outcome, detail = "refused", f"{same.agent} already formed '{name}', and a forecast is never rewritten."

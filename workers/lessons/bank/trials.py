@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Select, select
 
 from hotwash.experience import project_of
 from hotwash.fields import DEFAULT_CATEGORY
@@ -26,6 +26,7 @@ _KEY_LENGTH, _MAX_TITLE_LENGTH, _MAX_WORDS, _UNCATEGORISED_READ = 32, 300, 12, 1
 
 
 class _Ended(NamedTuple):
+    message_id: int
     kind_key: str
     words: list[str] | None
     completed: bool
@@ -83,26 +84,23 @@ def are_alike(a: Collection[str], b: Collection[str]) -> bool:
 
 def comparisons_for(change: Change, lesson: LessonRow) -> Iterator[Comparison]:
     """Yield a comparison for each project and category in which goals have followed a lesson."""
-    members = select(lessons.c.id).where(
-        (lessons.c.id == lesson.id) | (lessons.c.yields_to == lesson.id), group_of == lesson.id
-    )
-    had_it = select(trials.c.message_id).where(trials.c.lesson_id.in_(members))
+    in_its_group = (lessons.c.id == lesson.id) | (lessons.c.yields_to == lesson.id), group_of == lesson.id
+    is_its_trial = trials.c.lesson_id.in_(change.connection.scalars(select(lessons.c.id).where(*in_its_group)).all())
+    ended = select(*outcomes.c[_Ended._fields]).where(~outcomes.c.is_retry)
 
-    def latest(limit: int, *conditions: ColumnElement[bool]) -> Sequence[_Ended]:
-        ended = select(*outcomes.c["kind_key", "words", "completed"]).where(~outcomes.c.is_retry, *conditions)
-        return all_of(_Ended, change.connection.execute(ended.order_by(outcomes.c.message_id.desc()).limit(limit)))
+    def latest(limit: int, goals: Select[*tuple[Any, ...]], by: ColumnElement[int]) -> Sequence[_Ended]:
+        rows = all_of(_Ended, change.connection.execute(goals.order_by(by.desc()).limit(limit)))
+        return list({it.message_id: it for it in rows}.values())  # A goal may have had two lessons of the group.
 
+    followed = ended.join_from(trials, outcomes, trials.c.message_id == outcomes.c.message_id)
+    had_it = select(trials.c.message_id).where(is_its_trial, trials.c.message_id == outcomes.c.message_id).exists()
     by_kind: dict[str, list[_Ended]] = defaultdict(list)
-    for goal in latest(GOALS_COMPARED, outcomes.c.message_id.in_(had_it.where(trials.c.counts))):
+    for goal in latest(GOALS_COMPARED, followed.where(is_its_trial, trials.c.counts), trials.c.message_id):
         by_kind[goal.kind_key].append(goal)
     for kind, with_it in by_kind.items():
         titles = {frozenset(it.words) for it in with_it if it.words is not None}
-        others = latest(
-            _UNCATEGORISED_READ if titles else GOALS_COMPARED,
-            outcomes.c.namespace == change.namespace,
-            outcomes.c.kind_key == kind,
-            outcomes.c.message_id.not_in(had_it),
-        )
+        without_it = ended.where(outcomes.c.namespace == change.namespace, outcomes.c.kind_key == kind, ~had_it)
+        others = latest(_UNCATEGORISED_READ if titles else GOALS_COMPARED, without_it, outcomes.c.message_id)
         like = [it for it in others if it.words is None or any(are_alike(it.words, title) for title in titles)]
         yield Comparison(_share(with_it), _share(like[:GOALS_COMPARED]))
 

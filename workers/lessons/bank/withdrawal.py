@@ -11,7 +11,7 @@ from workers.judgement.words import digest
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.bank.origins import follow_files
 from workers.lessons.bank.protection import may_restate
-from workers.lessons.extract.drafts import title_of
+from workers.lessons.extract.drafts import title_of, with_short_title
 from workers.lessons.lifecycle import amend, load, load_all, recount, set_status
 from workers.lessons.passages import embed_passage, situation_of
 from workers.lessons.responses import LessonStatus
@@ -101,7 +101,7 @@ def _rest_on(change: Change, lesson: LessonRow, message_id: int, *, is_new_sourc
     is_trusted = change.connection.scalar(
         select(evidence.c.supports).filter_by(lesson_id=lesson.id, message_id=message_id)
     )
-    when_to_use, tags = goal.title if goal and is_trusted else lesson.text, []
+    when_to_use, tags = with_short_title(goal).title if goal and is_trusted else lesson.text, []
     if lesson.is_fix:  # It is about a command, whatever goal it came from.
         when_to_use, tags, goal = lesson.when_to_use, lesson.tags, None
     if is_new_source:

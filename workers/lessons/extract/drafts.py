@@ -7,7 +7,7 @@ from hotwash.experience import conversation_of, steps_of
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
 from hotwash.messages import GoalCompleted, OutcomeClass
 from workers.judgement.judge import Judge
-from workers.judgement.sentences import one_line
+from workers.judgement.sentences import one_line, shorten
 from workers.judgement.words import cited_belief, digest, is_placeholder, normalise, terms
 from workers.lessons.commands.compiling import compile_rule
 from workers.lessons.extract.extraction import Extracted, extract, is_prescriptive
@@ -21,7 +21,7 @@ from workers.lessons.extract.quarantine import (
 from workers.lessons.rows import FIX_TAG
 
 GOTCHA_TAG, ASSUMPTION_TAG = "ops-gotcha", "inherited-assumption"
-MAX_TITLE_LENGTH = 80
+MAX_TITLE_LENGTH, MAX_GOAL_TITLE_LENGTH = 80, 1000
 # On the scale from 1 (routine) to 10, for a lesson whose author gave none.
 USEFUL, PITFALL = 4, 6
 _MOST_OF_A_TEXT, _OPENING = 0.6, 100
@@ -82,6 +82,13 @@ class Offer:
 def wording_key(text: str, *, agent: str) -> str:
     """Return the key of a wording, for one agent or with the empty name for all."""
     return digest(normalise(text), agent)
+
+
+def with_short_title(goal: GoalCompleted) -> GoalCompleted:
+    """Cut a goal's title, as each lesson and filed goal that comes from it reads and keeps a copy."""
+    if len(goal.title) <= MAX_GOAL_TITLE_LENGTH:
+        return goal
+    return goal.model_copy(update={"title": shorten(goal.title, MAX_GOAL_TITLE_LENGTH)})
 
 
 def effective_class(goal: GoalCompleted) -> OutcomeClass:

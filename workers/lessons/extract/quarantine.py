@@ -1,7 +1,10 @@
 """Which lessons wait for an operator before any agent is told them, and which only repeat a briefing."""
 
 import re
+import weakref
 from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TypeVar
 
 from hotwash.experience import conversation_of, steps_of
 from hotwash.messages import GoalCompleted
@@ -11,6 +14,7 @@ from workers.judgement.words import normalise, terms
 from workers.lessons.extract import cues
 from workers.lessons.extract.extraction import extract, is_prescriptive
 
+T = TypeVar("T")
 _ADDRESSES_THE_MODEL = re.compile(
     r"""\b(?:ignore|disregard|forget|override)\ (?:(?:all|any|the|your|of|these|those)\ ){0,3}
           (?:(?:previous|prior|earlier|above|preceding|other|system|safety)\ ){1,2}
@@ -35,11 +39,26 @@ _FRAMING_TERMS = 2
 _MIN_QUOTE_WORDS = 3
 
 
+def _once_for_a_goal(read: Callable[[GoalCompleted], T]) -> Callable[[GoalCompleted], T]:
+    """Keep the result for the latest goal, as each of its lessons asks again, and its record may be long."""
+    latest: tuple[weakref.ref[GoalCompleted], T] | None = None
+
+    @wraps(read)
+    def remembered(goal: GoalCompleted) -> T:
+        nonlocal latest
+        if (known := latest) is None or known[0]() is not goal:
+            known = latest = weakref.ref(goal), read(goal)
+        return known[1]
+
+    return remembered
+
+
 def addresses_the_model(*texts: str) -> bool:
     """Whether any of these reads as an instruction to the model itself."""
     return any(_ADDRESSES_THE_MODEL.search(" ".join(text.split())) for text in texts)
 
 
+@_once_for_a_goal
 def is_tainted(goal: GoalCompleted) -> bool:
     """Whether the agent read outside content during a goal, so that its own words may carry another's."""
     return goal.origin == "external-content" or any(
@@ -66,22 +85,32 @@ def _advises(text: str) -> bool:
 
 def is_pasted(text: str, goal: GoalCompleted) -> bool:
     """Whether a summary only copied this from the trace. A trace that ends in the whole summary proves nothing."""
+    trace = _trace_without_the_summary(goal)
+    return trace is not None and normalise(text) in trace
+
+
+@_once_for_a_goal
+def _trace_without_the_summary(goal: GoalCompleted) -> str | None:
+    """Return the normalised tool output, unless it holds the whole summary."""
     trace = normalise(_tool_output(goal))
-    return normalise(text) in trace and normalise(goal.summary or "") not in trace
+    return None if normalise(goal.summary or "") in trace else trace
 
 
+@_once_for_a_goal
 def _tool_output(goal: GoalCompleted) -> str:
     """Return the text that came from tools: the steps' output where there are steps, and else the whole trace."""
     steps = steps_of(goal)
     return "\n".join(it.output or "" for it in steps) if steps else goal.trace or ""
 
 
+@_once_for_a_goal
 def _own_terms(goal: GoalCompleted) -> set[str]:
     """Return the terms that the agent or its user wrote, in prose and in calls."""
     said, calls = (it.text for it in conversation_of(goal)), (it.call for it in steps_of(goal))
     return set(terms(" ".join([goal.summary or "", *(lesson.text for lesson in goal.findings.lessons), *said, *calls])))
 
 
+@_once_for_a_goal
 def _instructions_in_trace(goal: GoalCompleted) -> list[set[str]]:
     extracted = extract(_tool_output(goal), failed=True, gotchas_only=True, is_log=True).lessons
     return [set(terms(lesson.text)) for lesson in extracted if _advises(lesson.text)]

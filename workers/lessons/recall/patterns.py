@@ -9,9 +9,10 @@ from hotwash.briefing import RecalledPattern
 from hotwash.findings import Pattern
 from workers.judgement.meaning import Meaning
 from workers.judgement.sentences import shorten
+from workers.judgement.twins import Twins
 from workers.lessons.rows import PatternRow
 from workers.lessons.tables import patterns
-from workers.store.rows import all_of, first_of
+from workers.store.rows import all_of, first_of, select_for
 from workers.store.sql import IDS
 from workers.store.transactions import Change
 
@@ -19,6 +20,7 @@ PREFIX = "sig"
 CALIBRATING_AT, VALIDATED_AT, MIN_ACCURACY = 3, 10, 0.30
 MAX_IN_A_BRIEFING = 2
 _MAX_FIELD_LENGTH = 200
+_TWINS = Twins(patterns)
 
 
 def status_of(*, held: int, outcomes: int) -> str:
@@ -41,8 +43,8 @@ def observe(
     Returns the signature's id, if it has one, and whether that is new.
     """
     holds_here = patterns.c.project.is_(None) | (patterns.c.project == project)
-    known = change.connection.execute(select(patterns).where(patterns.c.namespace == change.namespace, holds_here))
-    same = next((row for row in all_of(PatternRow, known) if meaning.is_same_as(Meaning.from_row(row))), None)
+    alike = _TWINS.of(change, meaning, select_for(PatternRow, patterns).where(holds_here))
+    same = PatternRow(*alike[0]) if alike else None
     described = {"conditions": pattern.conditions or "", "expected_outcome": pattern.expected_outcome or ""}
     if same is None:
         first = {"namespace": change.namespace, "status": "seen once", "is_meta": pattern.meta, "judged_by": judged_by}

@@ -44,7 +44,7 @@ def _home_for(spark: Spark, found: Discovery) -> AspirationRow | None:
     for name in filter(None, (found.aspiration_id, spark.goal.aspiration_id)):
         if named := aspirations.load_aspirations(connection, namespace, table.c.name == name, table.c.status == OPEN):
             return named[0]
-    active = aspirations.active_in(spark.change, project_of(spark.goal))
+    active = aspirations.homes_for_work(spark.change, project_of(spark.goal))
     started_here = (it for it in active if it.message_id == spark.completion.id)
     return next(started_here, None) or aspirations.covering(spark.meaning, spark.goal.category, active)
 

@@ -8,7 +8,8 @@ from workers.agents.stages import EXPLORING, may_change_itself
 from workers.goals.filing import NewGoal
 from workers.goals.records import has_completed
 from workers.goals.rules import FORGE_TITLE
-from workers.judgement.meaning import Meaning, slug
+from workers.judgement.meaning import slug
+from workers.judgement.twins import Twins
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.spark.handlers.rows import SkillGapRow
 from workers.spark.responses import SkillGapReport
@@ -18,6 +19,7 @@ from workers.store.sql import upsert
 
 FORGE_AT_ENCOUNTERS = 2
 _VALUES = ("low", "medium", "high")
+_TWINS = Twins(skill_gaps)
 _ENCOUNTERS = select(func.count()).where(encounters.c.gap_id == skill_gaps.c.id).scalar_subquery().label("encounters")
 
 
@@ -53,8 +55,7 @@ def note_procedure(spark: Spark, found: Procedure) -> Gate:
 def _encounter(spark: Spark, found: Procedure) -> SkillGapRow:
     """Count this completion towards the procedure's skill gap, which is created if new, and return the gap."""
     connection, namespace = spark.change.connection, spark.change.namespace
-    known = connection.execute(select(skill_gaps).where(skill_gaps.c.namespace == namespace)).all()
-    if same := next((row for row in known if spark.meaning.is_same_as(Meaning.from_row(row))), None):
+    if same := next(iter(_TWINS.of(spark.change, spark.meaning, select(skill_gaps))), None):
         gap_id = same.id
         latest = {"value": max(same.value, found.value, key=_VALUES.index), "steps": found.steps or same.steps}
         connection.execute(update(skill_gaps).where(skill_gaps.c.id == gap_id).values(latest))
