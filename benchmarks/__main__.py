@@ -5,7 +5,18 @@ import subprocess
 import sys
 from importlib import import_module
 
-SPEED = ("routine", "deep", "with_a_model", "recall", "support", "latency", "backlog", "footprint", "growth")
+SPEED = (
+    "routine",
+    "deep",
+    "with_a_model",
+    "recall",
+    "support",
+    "latency",
+    "backlog",
+    "footprint",
+    "growth",
+    "long_writes",
+)
 STURDINESS = ("faults", "goal_queue", "full_disk", "soak", "patterns")
 FEATURES = (
     "learning",

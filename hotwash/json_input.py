@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -15,9 +16,13 @@ from hotwash.redaction import redact
 MAX_MESSAGE_BYTES = 1024 * 1024
 MAX_NESTING = 32
 MAX_MESSAGES_IN_A_REQUEST = 1000
+MAX_VALUES = 2_100_000
+"""In one request, as a parsed value takes many times the memory of its text. It lets through 4 MiB of digits."""
 
 # PostgreSQL refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# A string, or else a mark that a value follows. A string that is never closed runs to the end.
+_STRING_OR_MARK = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|([,:[])', re.DOTALL)
 _TOO_MANY_DIGITS = 10**4299  # With its sign, the most that Python writes and Pydantic reads.
 TOO_DEEP = f"the message nests deeper than the limit of {MAX_NESTING} levels"
 
@@ -33,6 +38,14 @@ def check_size(size: int) -> None:
         raise MessageTooLarge(
             f"the message is too large: {size:,} bytes, over the size limit of 1 MiB; shorten its trace"
         )
+
+
+def has_too_many_values(text: str) -> bool:
+    """Whether JSON text holds more values than the limit. It is not parsed, so this takes no memory."""
+    if len(text) <= MAX_VALUES or sum(map(text.count, ",:[")) <= MAX_VALUES:
+        return False
+    marks = (None for found in _STRING_OR_MARK.finditer(text) if found.lastindex)
+    return any(True for _ in islice(marks, MAX_VALUES, None))
 
 
 def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from sqlalchemy import select, update
 
 from tests.support.bench import goal
 from tests.support.waiting import until
+from workers.admin.fence import Fence
 from workers.delivery import dispatch, leases
 from workers.delivery.broker import celery_config
 from workers.delivery.dispatch import Dispatcher
@@ -283,6 +284,16 @@ def test_jobs_that_keep_dying_take_turns(bench, dispatcher):
     assert [job.state for job in bench.rows(jobs)] == ["sent", "waiting", "sent"]
 
 
+def test_behind_a_fence_only_the_job_that_takes_it_over_is_sent(bench, dispatcher):
+    bench.accept(goal(), goal(namespace="other"))
+    with Fence(bench.store, "default").putting_up("forget", hide=False):
+        pass
+    bench.make_due()
+    dispatcher.step()
+    sent = [(job.namespace, job.task) for job in bench.rows(jobs, jobs.c.state == "sent")]
+    assert sent == [("other", "hotwash.immediate_learning"), ("default", "hotwash.finish_long_write")]
+
+
 def test_a_slot_fires_once_however_many_beats_there_are(bench):
     bench.learn(goal(), goal(namespace="other"))
 
@@ -302,10 +313,10 @@ def test_a_slot_fires_once_however_many_beats_there_are(bench):
 
 def test_pruning_deletes_old_upkeep_jobs_and_keeps_a_messages(bench):
     bench.learn(goal())
-    for slot in (1, 2):
+    for slot in (1, 2, 3):
         with bench.store.write() as connection:
             two_days_ago = connection.scalar(select(DatabaseClock())) - 2 * 86400
             connection.execute(update(jobs).values(finished_at=two_days_ago))
             fire(connection, "prune", PRUNE_JOBS, bench.backend.settings, slot=slot)
         bench.work()
-    assert [job.message_id for job in bench.rows(jobs)] == [1, 1, None]
+    assert [job.message_id for job in bench.rows(jobs)] == [1, 1, None, None]

@@ -14,7 +14,7 @@ from hotwash.envelope import seal
 from tests.integration.test_dashboard import HOSTILE, csrf_in, signed_in
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
-from workers.admin.retention import drop_old_traces
+from workers.admin.retention import Pruning
 from workers.delivery.tables import messages
 from workers.interfaces.cli.app import _build
 from workers.store import clock
@@ -297,8 +297,7 @@ def test_retention_drops_a_goals_conversation_and_steps_and_no_other_types(make_
     bench.learn(*sent, {"type": "session.closed", "session_id": "s", "steps": 12})
     later = clock.now() + timedelta(days=2)
     monkeypatch.setattr(clock, "now", lambda: later)
-    with bench.store.change("default") as change:
-        assert drop_old_traces(change, bench.backend.settings, after=0) is None
+    assert Pruning(bench.store, bench.backend.settings, "default").drop_old_traces(after=0) is None
     watched = {"project", "conversation", "steps", "trace", "filled_from_trace"}
     assert [watched & set(it) for it in bodies(bench)] == [{"project"}, set(), {"steps"}]
     assert bench.accept(*sent) == 0

@@ -47,4 +47,4 @@ def test_zero_keeps_for_ever_and_only_the_latest_upkeep_job_stays(make_diary):
         prune_after(diary, days=5000)
     assert "raw output" in diary.bench.rows(messages)[0].body
     assert (len(diary.bench.rows(jobs, jobs.c.message_id == 1)), diary.bench.count(briefings)) == (2, 1)
-    assert len(diary.bench.rows(jobs, jobs.c.task == PRUNE_JOBS.task)) == 1
+    assert len(diary.bench.rows(jobs, jobs.c.task == PRUNE_JOBS.task)) == 2  # With the one that pruned.

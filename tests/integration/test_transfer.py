@@ -8,10 +8,10 @@ from tests.support.busy import fill, marked_goal
 from tests.support.database import ReusedDatabase, on_sqlite
 from workers.admin.ownership import OWNED_TABLES
 from workers.admin.transfer.file_format import READABLE_SCHEMAS
-from workers.admin.transfer.renumbering import LOOSE_REFERENCES
+from workers.admin.transfer.renumbering import ARTIFACTS, LOOSE_REFERENCES
 from workers.delivery import leases
 from workers.delivery.backend import Backend
-from workers.delivery.kinds import IMMEDIATE_LEARNING
+from workers.delivery.kinds import IMMEDIATE_LEARNING, KINDS
 from workers.store.engine import open_engine
 from workers.store.migrate import REVISIONS
 from workers.store.schema import RowId
@@ -149,6 +149,15 @@ def test_every_column_that_holds_an_id_is_renumbered():
         if column.type is RowId and not column.foreign_keys and column.name != "id"
     }
     assert loose == {(table, column) for table, columns in LOOSE_REFERENCES.items() for column in columns}
+
+
+def test_an_id_with_no_foreign_key_names_a_table_whose_ids_can_be_reserved():
+    named = {target for columns in LOOSE_REFERENCES.values() for target in columns.values()}
+    named |= {it.table for kind in KINDS.values() for it in kind.args.id_fields().values()}
+    named |= {*ARTIFACTS.values(), "notices", "messages", "jobs", "dead_letters", "reviews"}
+    assert [
+        it.name for it in OWNED_TABLES if it.name in named and not it.dialect_options["sqlite"]["autoincrement"]
+    ] == []
 
 
 def test_the_current_schema_is_one_that_an_import_reads():

@@ -1,16 +1,23 @@
 """Which rows belong to a namespace. It follows from the schema, so a new table cannot be left out."""
 
-from sqlalchemy import ColumnElement, Connection, Table, select, text
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, and_, select, text, tuple_
 
 from workers.admin.tables import metadata
 from workers.delivery.tables import schedules
 from workers.store.schema import fence_notes, namespaces
+from workers.store.sql import streamed
+from workers.store.transactions import Store
 
+PrimaryKey = tuple[Any, ...]
 # Parents come before their children.
 OWNED_TABLES = [table for table in metadata.sorted_tables if table not in (namespaces, fence_notes, schedules)]
 
 
 def owned_by(table: Table, namespace: str) -> ColumnElement[bool]:
+    """Build the condition that a row belongs to a namespace, by its own column or by its parent's."""
     if "namespace" in table.c:
         return table.c.namespace == namespace
     link = next(key for column in table.c if not column.nullable for key in column.foreign_keys)
@@ -18,6 +25,22 @@ def owned_by(table: Table, namespace: str) -> ColumnElement[bool]:
 
 
 def allow_a_long_transaction(connection: Connection) -> None:
-    """Let a transaction idle for ten minutes, as work on a whole namespace spends long stretches in Python."""
+    """Let a reader idle for ten minutes, as work on a whole namespace spends long stretches in Python."""
     if connection.dialect.name == "postgresql":
         connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '10min'"))
+
+
+def keys_of(store: Store, table: Table, *conditions: ColumnElement[bool]) -> list[PrimaryKey]:
+    """Return the primary keys of the matching rows, the highest first. They are read with no lock held."""
+    with store.read() as connection:
+        pages = streamed(connection, select(*table.primary_key).where(*conditions))
+        return sorted((tuple(row) for page in pages for row in page), reverse=True)
+
+
+def has_key(table: Table, keys: Sequence[PrimaryKey]) -> ColumnElement[bool]:
+    """Build the condition that a row has one of these primary keys."""
+    # SQLite uses no index for a list of tuples, so each column is named by itself too.
+    each = [column.in_({key[place] for key in keys}) for place, column in enumerate(table.primary_key)]
+    if len(each) == 1:
+        return each[0]
+    return and_(*each[: 2 if "namespace" in table.primary_key.c else 1], tuple_(*table.primary_key).in_(keys))

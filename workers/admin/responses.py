@@ -74,6 +74,16 @@ class ModelUsage(BaseModel):
     """The jobs that wait for the model now, with the commonest cause first."""
 
 
+class Unfinished(BaseModel):
+    """An import or a forget that has begun, and has yet to end."""
+
+    work: str
+    """Either `import` or `forget`."""
+    interrupted: bool
+    """Its process is gone, and no other has taken over yet."""
+    detail: str
+
+
 class Status(BaseModel):
     """How far the service has got with a namespace's messages."""
 
@@ -94,6 +104,7 @@ class Status(BaseModel):
     """How many of the lessons' situations have no vectors from the embedding model yet."""
     entailment: ModelState
     llm: ModelUsage
+    unfinished: Unfinished | None = None
 
 
 class JobReport(BaseModel):

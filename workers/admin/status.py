@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from hotwash.stream import STREAM
 from workers.admin.responses import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, ModelWait, Status
+from workers.admin.unfinished import unfinished_write
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
 from workers.delivery.kinds import CONSULT_MODEL
@@ -35,6 +36,7 @@ def status(backend: Backend, namespace: str) -> Status:
         due, running, deferred = _open_jobs(connection, namespace)
         counts = message_counts(connection, namespace)
         counts.pending += unread or 0
+        long_write = unfinished_write(connection, namespace)
         usage = usage_on(connection, namespace, today())
         waits = model_waits(connection, namespace)
         lessons = count_by_status(connection, namespace)
@@ -42,7 +44,8 @@ def status(backend: Backend, namespace: str) -> Status:
         is_again = bool(embedder and to_embed and has_vectors_of_another(connection, namespace, embedder.fingerprint))
     return Status(
         namespace=namespace,
-        idle=unread == 0 and due == running == 0,
+        idle=unread == 0 and due == running == 0 and not long_write,
+        unfinished=long_write,
         messages=counts,
         unread=unread,
         redis_problem=problem_with_redis,

@@ -12,12 +12,13 @@ from sqlalchemy import ColumnElement, Connection, FromClause, ScalarSelect, Sele
 
 from workers.delivery import leases
 from workers.delivery.backend import Backend
-from workers.delivery.kinds import KINDS, JobKind
+from workers.delivery.kinds import FINISH_LONG_WRITE, KINDS, JobKind
 from workers.delivery.leases import Lease
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS
 from workers.delivery.rows import InFlightRow
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
 from workers.delivery.wake import wait_for_wake
+from workers.store.fences import fenced
 from workers.store.rows import all_of
 from workers.store.sql import DatabaseClock
 
@@ -60,7 +61,7 @@ class Dispatcher:
         back_at, self._database_back_at = self._database_back_at or time.monotonic(), None
         with self._store.read() as connection:
             in_flight = all_of(InFlightRow, connection.execute(_IN_FLIGHT))
-            lanes = _lanes_with_due_jobs(connection)
+            lanes = _outside_fences(connection, _lanes_with_due_jobs(connection))
         self._database_back_at = back_at
 
         load = _Load()
@@ -165,6 +166,12 @@ class Dispatcher:
             argsrepr=", ".join(dict.fromkeys(lease.labels)),
             kwargsrepr=f"namespace: {lease.namespace}",
         )
+
+
+def _outside_fences(connection: Connection, lanes: list[tuple[JobKind[Any], str]]) -> list[tuple[JobKind[Any], str]]:
+    """Leave out the lanes that have to wait for an import or a forget."""
+    waiting = fenced(connection) if lanes else {}
+    return [(kind, namespace) for kind, namespace in lanes if namespace not in waiting or kind is FINISH_LONG_WRITE]
 
 
 _LEASE = jobs.c["lease", "state", "task", "namespace"]

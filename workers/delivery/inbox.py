@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from hotwash.envelope import Envelope
@@ -16,9 +17,11 @@ from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import FIRST_JOB_OF
 from workers.delivery.tables import MessageState, conflicts, messages
 from workers.store import clock
+from workers.store.fences import IMPORT, add_note, fenced
 from workers.store.sql import add_to_counter, ensure_namespaces, upsert
 
 DUPLICATES = "duplicates"
+ENVELOPES = TypeAdapter(list[Envelope])
 _MAX_LIGHT_LENGTH = 2000
 _LIGHT = MessageArgs(light=True)
 M = TypeVar("M", bound=Message)
@@ -68,6 +71,7 @@ def store_messages(connection: Connection, envelopes: Sequence[Envelope]) -> int
         else:
             repeats.append(envelope)
     _keep_conflicts(connection, repeats, now)
+    _keep_until_imported(connection, repeats)
     count_duplicates(connection, repeats)
     return len(new)
 
@@ -91,6 +95,15 @@ def _row(envelope: Envelope, now: datetime) -> dict[str, object]:
     return {**vars(envelope), "state": MessageState.PENDING, "at": at, "received_at": now}
 
 
+def store_keys(connection: Connection, namespace: str, keys: Sequence[str]) -> None:
+    """Store the keys of forgotten messages by themselves, so that a replay is never applied."""
+    blank, now = dict.fromkeys(("content_hash", "agent", "type", "subject", "body"), ""), clock.now()
+    rest = {"namespace": namespace, "state": MessageState.FORGOTTEN, "warnings": [], "at": now, "received_at": now}
+    if keys:
+        tombstone = upsert(connection, messages).values(**blank, **rest).on_conflict_do_nothing(index_elements=["key"])
+        connection.execute(tombstone, [{"key": it} for it in keys])
+
+
 def _keep_conflicts(connection: Connection, repeats: Sequence[Envelope], now: datetime) -> None:
     if not repeats:
         return
@@ -110,6 +123,13 @@ def _keep_conflicts(connection: Connection, repeats: Sequence[Envelope], now: da
     ]
     if rows:
         connection.execute(upsert(connection, conflicts).on_conflict_do_nothing(), rows)
+
+
+def _keep_until_imported(connection: Connection, repeats: Sequence[Envelope]) -> None:
+    """Note the repeats that arrive during an import, as what they repeat goes again if it fails."""
+    for namespace, work in fenced(connection).items() if repeats else ():
+        if work == IMPORT and (its_own := [it for it in repeats if it.namespace == namespace]):
+            add_note(connection, namespace, published=ENVELOPES.dump_python(its_own, mode="json"))
 
 
 def _is_imported(body: str) -> bool:

@@ -48,6 +48,7 @@ SPARK_CHECK = JobKind("hotwash.spark_check", "spark", JobArgs, batch_size=50)
 EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", JobArgs, one_at_a_time=True)
 PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", PruneArgs, one_at_a_time=True)
 PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", JobArgs, one_at_a_time=True)
+FINISH_LONG_WRITE = JobKind("hotwash.finish_long_write", "reflect", JobArgs, one_at_a_time=True)
 UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", MessageArgs, batch_size=50)
 CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", JobArgs, batch_size=8, waits_on="model")
 DEDUPLICATE_LESSONS = JobKind(

@@ -13,7 +13,7 @@ from sqlalchemy import BindParameter, Connection, Double, Integer, Update, bindp
 
 from workers.delivery.dead_letters import bury_job
 from workers.delivery.job_args import MessageArgs
-from workers.delivery.kinds import JobKind
+from workers.delivery.kinds import FINISH_LONG_WRITE, JobKind
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS, retry_delay
 from workers.delivery.rows import FailedJobRow
 from workers.delivery.tables import IN_FLIGHT, JobState, MessageState, jobs, messages
@@ -156,6 +156,7 @@ def revoke_all(connection: Connection, namespace: str) -> None:
     """
     given_back = jobs.c.attempts - case((jobs.c.state == JobState.RUNNING, _ONE_IF_SOLO), else_=0)
     held = update(jobs).where(jobs.c.state.in_(IN_FLIGHT), jobs.c.namespace == namespace)
+    held = held.where(jobs.c.task != FINISH_LONG_WRITE.task)  # It may be the one that asks.
     connection.execute(held.values(state=JobState.WAITING, attempts=given_back, **_RELEASED))
 
 

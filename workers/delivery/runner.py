@@ -143,9 +143,11 @@ def _run(batch: Batch, token: str, handler: Handler) -> str:
 
 
 def _commit(batch: Batch, token: str, effects: Effects) -> None:
-    with batch.backend.store.change(batch.namespace) as change:
+    with batch.backend.store.change(batch.namespace, past_fence=True) as change:
         if leases.finish(change.connection, token) != len(batch.jobs):
             raise _LeaseLost
+        if change.fenced_for:  # Dispatch sent this batch just as the fence went up.
+            raise Deferred(f"the namespace's {change.fenced_for}", seconds=1)
         effects(change)
         leases.mark_messages_done(change.connection, batch.message_ids)
 

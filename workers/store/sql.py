@@ -76,17 +76,18 @@ def ensure_namespaces(connection: Connection, names: Iterable[str]) -> None:
 
 
 class Revisions(NamedTuple):
-    """A namespace's latest revision, and the one at which rows were last deleted from it."""
+    """A namespace's latest revision, the one at which rows were last deleted, and whether it is half written."""
 
     latest: int = 0
     purged_at: int = 0
+    is_hidden: bool = False
 
     def can_follow(self, seen: int) -> bool:
         """Whether an index that has `seen` that much can catch up. A revision goes back when a database is restored."""
         return self.purged_at <= seen <= self.latest
 
 
-_REVISIONS = select(*namespaces.c["revision", "purged_at"]).filter_by(name=bindparam("namespace"))
+_REVISIONS = select(*namespaces.c["revision", "purged_at", "is_hidden"]).filter_by(name=bindparam("namespace"))
 
 
 def read_revisions(connection: Connection, namespace: str) -> Revisions:

@@ -1,6 +1,7 @@
 """The three ways to use the database: read, write, and change a namespace."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -10,16 +11,18 @@ from sqlalchemy import URL, Connection, event
 
 from workers.store import clock
 from workers.store.engine import MAX_WRITERS, WRITES, open_engine
+from workers.store.fences import Fenced, fenced_for
 from workers.store.schema import namespaces
 from workers.store.sql import add_to_counter, upsert_built_once
 
 _WAIT_FOR_TURN_SECONDS = 1
+WAIT_AT_A_FENCE_SECONDS, _LOOK_EVERY_SECONDS = 3.0, 0.05
 _NEXT_REVISION = upsert_built_once(
     namespaces,
     lambda insert: (
         insert.values(revision=1)
         .on_conflict_do_update(index_elements=["name"], set_={"revision": namespaces.c.revision + 1})
-        .returning(namespaces.c.revision)
+        .returning(namespaces.c.revision, namespaces.c.fenced_for)
     ),
 )
 
@@ -33,6 +36,7 @@ class Change:
     revision: int
     now: datetime
     after_commit: list[Callable[[], None]] = field(default_factory=list)
+    fenced_for: str | None = None
 
     def next_name(self, prefix: str) -> str:
         """Return the next id with this prefix, such as `sig-3`. Each namespace counts by itself."""
@@ -108,14 +112,28 @@ class Store:
                 pass
 
     @contextmanager
-    def change(self, namespace: str) -> Iterator[Change]:
+    def change(self, namespace: str, *, past_fence: bool = False) -> Iterator[Change]:
         """Open a transaction that locks a namespace and raises its revision, creating it if it is new.
 
-        The change's `after_commit` actions run once it has committed.
+        The change's `after_commit` actions run once it has committed. While an import or a forget has the namespace, it
+        waits a little and then raises `Fenced`, unless the change is one that may go `past_fence`.
         """
+        if not past_fence:
+            self._wait_at_a_fence(namespace)
         with self.write() as connection:
-            revision = connection.execute(_NEXT_REVISION(connection), {"name": namespace}).scalar_one()
-            change = Change(connection, namespace, revision, clock.now())
+            revision, work = connection.execute(_NEXT_REVISION(connection), {"name": namespace}).one()
+            if work and not past_fence:
+                raise Fenced(namespace, work)
+            change = Change(connection, namespace, revision, clock.now(), fenced_for=work)
             yield change
         for action in change.after_commit:
             action()
+
+    def _wait_at_a_fence(self, namespace: str) -> None:
+        """Give a short import or forget the time to end."""
+        deadline = time.monotonic() + WAIT_AT_A_FENCE_SECONDS
+        while time.monotonic() < deadline:
+            with self.read() as connection:
+                if not fenced_for(connection, namespace):
+                    return
+            time.sleep(_LOOK_EVERY_SECONDS)

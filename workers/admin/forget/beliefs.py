@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from workers.admin.forget.scope import Removal
+from workers.admin.forget.removal import Removal
 from workers.beliefs.feeds import mark_stale
 from workers.beliefs.tables import beliefs, entries, events, links
 from workers.lessons.tables import citations

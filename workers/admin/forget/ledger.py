@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import select, tuple_, update
+from sqlalchemy import select, update
 
 from workers.activity.tables import activity
 from workers.admin.forget.quotes import Quotes, strings_in
-from workers.admin.forget.scope import Removal
+from workers.admin.forget.removal import Removal
+from workers.admin.ownership import has_key
 from workers.delivery.tables import messages, trail
 from workers.judgement.judge import Judge
 from workers.judgement.meaning import Meaning, slug
@@ -25,55 +26,55 @@ _BY_AN_OPERATOR = "operator-request"
 _LISTS = ("evidence", "tags", "sessions")
 
 
-def withdraw_observations(removal: Removal) -> None:
+def withdraw_observations(removal: Removal, ids: list[int]) -> None:
     """Delete the messages' observations, with the proposals that rested only on them.
 
     A pattern is worded by its first observation, so one that loses that takes the words of the next.
     """
     connection = removal.change.connection
-    is_theirs = observations.c.message_id.in_(removal.message_ids)
+    is_theirs = observations.c.message_id.in_(ids)
     touched = select(patterns).where(patterns.c.id.in_(select(observations.c.pattern_id).where(is_theirs)))
     rows = all_of(LedgerPatternRow, connection.execute(touched))
-    removal.delete(observations, is_theirs)
+    removal.delete_exactly(observations, is_theirs)
     for pattern in rows:
         its_own = {"namespace": pattern.namespace, "agent": pattern.agent, "label": pattern.label}
         raised = all_of(ProposalRow, connection.execute(select(proposals).filter_by(**its_own)))
         left = select(observations.c.text).filter_by(pattern_id=pattern.id, written_by=None).order_by(observations.c.id)
-        texts = connection.scalars(left).all()
+        texts = connection.scalars(left.limit(1)).all()
         # A language model's wording may rest on any of them, and no quote would show it.
         doomed = [it.id for it in raised if not texts or it.candidate["judged_by"] == Judge.MODEL]
-        removal.delete(proposals, proposals.c.id.in_(doomed))
-        if pattern.gist not in texts:
+        removal.delete_exactly(proposals, proposals.c.id.in_(doomed))
+        if connection.scalar(left.filter_by(text=pattern.gist).limit(1)) is None:
             removal.texts.add(pattern.label)
             removal.delete(offers, offers.c.agent == pattern.agent, offers.c.label == pattern.label)
             if texts:
                 _reword(removal, pattern, texts[0])
             else:
-                removal.delete(patterns, patterns.c.id == pattern.id)
+                removal.delete_exactly(patterns, patterns.c.id == pattern.id)
 
 
-def withdraw_conclusions(removal: Removal) -> None:
+def withdraw_conclusions(removal: Removal, ids: list[int]) -> None:
     """Delete the lessons and proposals that reflection drew from the messages' work.
 
     Their wording may rest on any one of their sources, and no quote would show it.
     """
     connection, namespace = removal.change.connection, removal.scope.namespace
+    named = select(trail.c.record_id).where(trail.c.message_id.in_(ids), trail.c.step == memory.STEP)
+    names = set(connection.scalars(named)) - {None}
     drawn = (
-        select(lessons.c.id, trail.c.message_id, trail.c.outcome, removal.scope.its_messages)
+        select(lessons.c.id, trail.c.message_id, trail.c.outcome)
         .join_from(trail, messages)
         .join(lessons, (lessons.c.name == trail.c.record_id) & (lessons.c.namespace == namespace))
-        .where(messages.c.namespace == namespace, trail.c.step == memory.STEP)
+        .where(trail.c.record_id.in_(names), messages.c.namespace + "" == namespace, trail.c.step == memory.STEP)
     )
-    sources = connection.execute(drawn).all()
-    worded = {lesson for lesson, _, outcome, _ in sources if outcome in memory.NEW_LESSON}
-    touched = {lesson for lesson, _, _, is_going in sources if is_going} & worded
-    for page in in_pages((lesson, message_id) for lesson, message_id, _, _ in sources if lesson in touched):
-        is_drawn = tuple_(evidence.c.lesson_id, evidence.c.message_id).in_(page)
-        removal.note_lessons(withdraw_evidence(removal.change, is_drawn))
-    going = set(connection.scalars(select(activity.c.id).where(activity.c.message_id.in_(removal.message_ids))))
+    sources = connection.execute(drawn).all() if names else []
+    touched = {lesson for lesson, _, outcome in sources if outcome in memory.NEW_LESSON}
+    for page in in_pages((lesson, message_id) for lesson, message_id, _ in sources if lesson in touched):
+        removal.note_lessons(withdraw_evidence(removal.change, has_key(evidence, page)))
+    going = set(connection.scalars(select(activity.c.id).where(activity.c.message_id.in_(ids))))
     for row in all_of(ProposalRow, connection.execute(select(proposals).filter_by(namespace=namespace))):
         if row.candidate.get("topic") and going.intersection(row.candidate["records"]):
-            removal.delete(proposals, proposals.c.id == row.id)
+            removal.delete_exactly(proposals, proposals.c.id == row.id)
             removal.delete(offers, offers.c.agent == row.agent, offers.c.label == row.label)
 
 
@@ -93,15 +94,15 @@ def operators_proposals(removal: Removal) -> Iterator[str]:
 
 def clear_proposals(removal: Removal, quotes: Quotes) -> None:
     """Delete the proposals that are worded by the forgotten text. One that only cites it loses those lines."""
-    doomed = []
+    doomed, citing = [], []
     for row in list(removal.rows(select(proposals).filter_by(namespace=removal.scope.namespace))):
         candidate = row.candidate
         if candidate["evidence_source"] == _BY_AN_OPERATOR:
             continue
         if quotes.are_in([candidate[name] for name in _WORDING]):
-            doomed.append(row.id)
+            doomed.append((row.id,))
         elif quotes.are_in([candidate[name] for name in _LISTS]):
             kept = {name: [it for it in candidate[name] if not quotes.are_in(it)] for name in _LISTS}
-            removal.change.connection.execute(update(proposals).filter_by(id=row.id).values(candidate=candidate | kept))
-    for page in in_pages(doomed):
-        removal.delete(proposals, proposals.c.id.in_(page))
+            citing.append(update(proposals).filter_by(id=row.id).values(candidate=candidate | kept))
+    removal.in_pages(citing, lambda page: [removal.change.connection.execute(it) for it in page])
+    removal.delete_in_pages(proposals, doomed)

@@ -4,15 +4,18 @@ Which columns are searched, and what happens to a row that quotes, is declared o
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, func, select, tuple_, update
+from sqlalchemy import Column, ColumnElement, func, select, update
 
 from workers.admin.forget.beliefs import remove_beliefs, remove_events
 from workers.admin.forget.ledger import clear_proposals, operators_proposals
 from workers.admin.forget.quotes import Quotes, said_in, strings_in
-from workers.admin.forget.scope import BLANK, Removal
-from workers.admin.ownership import OWNED_TABLES, owned_by
+from workers.admin.forget.removal import Removal
+from workers.admin.forget.scope import BLANK
+from workers.admin.ownership import OWNED_TABLES, PrimaryKey, has_key, owned_by
 from workers.beliefs.tables import beliefs, events
 from workers.delivery.tables import jobs, messages, notices
 from workers.goals.rules import PROPOSAL_SIGNAL
@@ -20,14 +23,12 @@ from workers.goals.tables import goals
 from workers.judgement.tables import model_replies
 from workers.reflect.proposals.proposals import PREFIX, QUESTION_PREFIX
 from workers.store.declarations import OnForget, column_rule, columns_that
-from workers.store.sql import in_pages
-
-PrimaryKey = tuple[Any, ...]
 
 
 def private_quotes(removal: Removal) -> Quotes:
     """Return the phrases of the forgotten messages that nothing else in the namespace says of its own accord."""
-    quotes = Quotes(removal.texts)
+    bodies = removal.rows(select(messages.c.body).where(removal.scope.its_messages))
+    quotes = Quotes(removal.texts.union(chain.from_iterable(said_in(body) for (body,) in bodies)))
     quotes.allow(_what_others_said(removal))
     quotes.allow(operators_proposals(removal))
     quotes.allow(_what_we_said_first(removal))
@@ -37,6 +38,7 @@ def private_quotes(removal: Removal) -> Quotes:
 def _what_others_said(removal: Removal) -> Iterator[str]:
     namespace = removal.scope.namespace
     others = select(messages.c.id).where(messages.c.namespace == namespace, ~removal.scope.its_messages)
+    others = others.where(messages.c.id + 0 <= removal.scope.up_to)  # A late message may be a repeat of the same words.
     replies = select(model_replies.c.reply).join(jobs).where(jobs.c.message_id.in_(others))
     for documents in (others.with_only_columns(messages.c.body), replies):
         for (document,) in removal.rows(documents):
@@ -71,19 +73,26 @@ def _quoting(removal: Removal, quotes: Quotes, columns: Sequence[Column[Any]]) -
 
 
 def clear_mentions(removal: Removal, quotes: Quotes) -> None:
-    """Delete or blank whatever holds one of the quotes, and the notices about what has been deleted."""
+    """Delete or blank whatever holds one of the quotes, and the notices about what has been deleted.
+
+    The search holds no lock. The fence keeps what it has found from changing.
+    """
     clear_proposals(removal, quotes)
-    remove_beliefs(removal, {node_id for _, node_id in _quoting(removal, quotes, [beliefs.c.claim, beliefs.c.subject])})
-    remove_events(removal, [event_id for (event_id,) in _quoting(removal, quotes, [events.c.evidence])])
+    quoting = _quoting(removal, quotes, [beliefs.c.claim, beliefs.c.subject])
+    removal.in_pages(quoting, lambda page: remove_beliefs(removal, {node_id for _, node_id in page}))
+    quoting = _quoting(removal, quotes, [events.c.evidence])
+    removal.in_pages(quoting, lambda page: remove_events(removal, [event_id for (event_id,) in page]))
     signals = [f"{PROPOSAL_SIGNAL}{it}" for it in removal.names if it.startswith((PREFIX, QUESTION_PREFIX))]
-    removal.delete(goals, goals.c.origin_signal.in_(signals))
+    removal.in_pages(signals, partial(removal.delete_each, goals.c.origin_signal))
     for table in reversed(OWNED_TABLES):
         if columns := columns_that(OnForget.DELETE_ROW, table):
-            for page in in_pages(_quoting(removal, quotes, columns)):
-                removal.delete(table, tuple_(*table.primary_key).in_(page))
+            removal.delete_in_pages(table, _quoting(removal, quotes, columns))
     for table in OWNED_TABLES:
         for column in columns_that(OnForget.BLANK_VALUE, table):
-            for page in in_pages(_quoting(removal, quotes, [column])):
-                these = tuple_(*table.primary_key).in_(page)
-                removal.change.connection.execute(update(table).where(these).values({column: BLANK}))
-    removal.delete_each(notices.c.subject_id, removal.names)
+            removal.in_pages(_quoting(removal, quotes, [column]), partial(_blank, removal, column))
+    about = removal.rows(select(notices.c.id, notices.c.subject_id).filter_by(namespace=removal.scope.namespace))
+    removal.delete_in_pages(notices, [(it.id,) for it in about if it.subject_id in removal.names])
+
+
+def _blank(removal: Removal, column: Column[Any], keys: list[PrimaryKey]) -> None:
+    removal.change.connection.execute(update(column.table).where(has_key(column.table, keys)).values({column: BLANK}))

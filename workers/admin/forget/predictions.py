@@ -6,7 +6,8 @@ from sqlalchemy import ColumnElement, select, update
 
 from workers.admin.forget.beliefs import withdraw_entries
 from workers.admin.forget.quotes import strings_in
-from workers.admin.forget.scope import BLANK, Removal
+from workers.admin.forget.removal import Removal
+from workers.admin.forget.scope import BLANK
 from workers.beliefs.own_evidence import place_of_outcome
 from workers.beliefs.tables import entries
 from workers.delivery.kinds import CHECK_HYPOTHESIS, EXPLAIN_MISS, RESEARCH_HYPOTHESIS, SETTLE_HYPOTHESIS
@@ -24,10 +25,11 @@ _ABOUT_ONE = [it.task for it in (SETTLE_HYPOTHESIS, CHECK_HYPOTHESIS, RESEARCH_H
 
 
 def remove_hypotheses(removal: Removal, condition: ColumnElement[bool]) -> None:
-    """Delete the matching hypotheses, with their jobs, beliefs and share of their agents' records."""
+    """Delete hypotheses that a condition on ids names, with their jobs, beliefs and share of their agents' records."""
     connection, namespace = removal.change.connection, removal.scope.namespace
-    doomed = select(hypotheses, IS_HIT.label("is_hit")).where(hypotheses.c.namespace == namespace, condition)
-    rows = connection.execute(doomed).all()
+    doomed = select(hypotheses, IS_HIT.label("is_hit")).where(condition)
+    if not (rows := connection.execute(doomed).all()):
+        return
     for row in rows:
         removal.texts.update(strings_in([row.claim, row.reasoning, row.resolution_criteria]))
         its_own = {"namespace": namespace, "agent": row.agent, "category": row.category}
@@ -45,18 +47,18 @@ def remove_hypotheses(removal: Removal, condition: ColumnElement[bool]) -> None:
         removal.delete(evidence, evidence.c.message_id.is_(None), evidence.c.hypothesis.in_(page))
         withdraw_entries(removal, _from_outcomes(page))
     removal.delete_each(triggered_reviews.c.subject, names)
-    removal.delete(hypotheses, condition)
+    removal.delete_exactly(hypotheses, condition)
 
 
 def _from_outcomes(names: Iterable[str]) -> ColumnElement[bool]:
     return entries.c.place.in_([place_of_outcome(name) for name in names])
 
 
-def remove_evidence(removal: Removal) -> None:
+def remove_evidence(removal: Removal, ids: list[int]) -> None:
     """Delete the messages' evidence on predictions that stay, and what retells it. An outcome stands."""
-    connection, is_theirs = removal.change.connection, evidence.c.message_id.in_(removal.message_ids)
+    connection, is_theirs = removal.change.connection, evidence.c.message_id.in_(ids)
     theirs = connection.execute(select(*evidence.c["hypothesis", "source"]).where(is_theirs)).all()
-    removal.delete(evidence, is_theirs)
+    removal.delete_exactly(evidence, is_theirs)
     for row in by_name(connection, removal.scope.namespace, {it.hypothesis for it in theirs}).values():
         sources = {it.source for it in theirs if it.hypothesis == row.name}
         withdraw_entries(removal, _from_outcomes([row.name]) & entries.c.source.in_(sources))

@@ -2,19 +2,20 @@
 
 import json
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 
 from workers.admin.forget.beliefs import withdraw_entries
 from workers.admin.forget.predictions import remove_evidence, remove_hypotheses
 from workers.admin.forget.quotes import said_in, strings_in
-from workers.admin.forget.scope import Removal
-from workers.admin.ownership import OWNED_TABLES
+from workers.admin.forget.removal import Removal
+from workers.admin.ownership import OWNED_TABLES, PrimaryKey, has_key
 from workers.agents.tables import purposes
 from workers.beliefs.feeds import CLAIMS
 from workers.beliefs.tables import beliefs, entries, feeds
 from workers.claims.tables import CHANGED, claims, trails
-from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
-from workers.delivery.tables import MessageState, dead_letters, jobs, messages
+from workers.delivery.inbox import store_keys
+from workers.delivery.kinds import FINISH_LONG_WRITE, JUDGE_CANDIDATES, REFLECT
+from workers.delivery.tables import conflicts, dead_letters, jobs, messages
 from workers.goals.aspirations import IS_ITS_GOAL
 from workers.goals.tables import aspirations, goals
 from workers.hypotheses.accuracy.advice import LAST_ADVICE
@@ -30,61 +31,78 @@ from workers.store.schema import counters
 
 
 def remove_everything(removal: Removal) -> None:
-    """Empty the namespace.
+    """Empty the namespace of all but its messages.
 
     Counters stay, so that no id comes to mean something else, and so does today's share of the budget.
     """
+    # A message that has come since keeps its job. The others' jobs go with them.
+    only = {jobs: [jobs.c.message_id.is_(None), jobs.c.task != FINISH_LONG_WRITE.task]}
     for table in reversed(OWNED_TABLES):
-        if not table_rule(table).outlives_forget:
-            removal.delete(table)
-    removal.delete(counters, counters.c.name.startswith(LAST_ADVICE))
+        if not table_rule(table).outlives_forget and table is not conflicts:
+            removal.delete_in_pages(table, removal.keys(table, *only.get(table, ())))
+    removal.delete_in_pages(counters, removal.keys(counters, counters.c.name.startswith(LAST_ADVICE)))
 
 
-def collect_texts(removal: Removal) -> None:
-    """Note all that the messages and a language model's replies about them said, and delete their briefings."""
-    told = set()
-    for (body,) in removal.rows(select(messages.c.body).where(removal.scope.its_messages)):
-        removal.texts.update(said_in(body))
+def collect_texts(removal: Removal, ids: list[int]) -> set[str]:
+    """Return all that some messages and a language model's replies about them said, and delete their briefings."""
+    said, told = set[str](), set()
+    for (body,) in removal.rows(select(messages.c.body).where(messages.c.id.in_(ids))):
+        said.update(said_in(body))
         told.add(json.loads(body).get("briefing_id"))
-    replies = select(model_replies.c.reply).join(jobs).where(jobs.c.message_id.in_(removal.message_ids))
+    replies = select(model_replies.c.reply).join(jobs).where(jobs.c.message_id.in_(ids))
     removal.texts.update(text for (reply,) in removal.rows(replies) for text in said_in(reply))
-    removal.delete_each(briefings.c.id, told - {None})
+    its_own = briefings.c.namespace + "" == removal.scope.namespace
+    removal.delete_exactly(briefings, briefings.c.id.in_(told - {None}), its_own)
+    return said | removal.texts
 
 
-def remove_what_rests_on_them(removal: Removal) -> None:
-    """Remove the records that name the messages as their source."""
-    ids, agent = removal.message_ids, removal.scope.whole_agent
-    is_emptied = lesson_evidence.c.lesson_id.in_(withdraw_turns(removal.change, ids))
-    removal.note_lessons(withdraw_evidence(removal.change, lesson_evidence.c.message_id.in_(ids) | is_emptied))
-    removal.delete(passages, passages.c.message_id.in_(ids))  # Of the rules that were stated later in their task.
-    is_its_hypothesis = hypotheses.c.message_id.in_(ids)
-    remove_hypotheses(removal, is_its_hypothesis | (hypotheses.c.agent == agent) if agent else is_its_hypothesis)
-    remove_evidence(removal)
-    removal.delete(patterns, patterns.c.first_message_id.in_(ids))
-    removal.delete(goals, goals.c.message_id.in_(ids))
-    removal.delete(aspirations, aspirations.c.message_id.in_(ids))
-    removal.delete(purposes, purposes.c.message_id.in_(ids))
-    met_here = select(encounters.c.gap_id).where(encounters.c.message_id.in_(ids))
-    met_elsewhere = select(encounters.c.gap_id).where(encounters.c.message_id.not_in(ids))
-    removal.delete(skill_gaps, skill_gaps.c.id.in_(met_here) & skill_gaps.c.id.not_in(met_elsewhere))
+def remove_what_rests_on_them(removal: Removal, ids: list[int]) -> None:
+    """Remove the records that name some messages as their source."""
+    emptied = withdraw_turns(removal.change, select(messages.c.id).where(messages.c.id.in_(ids)))
+    is_theirs: ColumnElement[bool] = lesson_evidence.c.message_id.in_(ids)
+    is_theirs = is_theirs | lesson_evidence.c.lesson_id.in_(emptied) if emptied else is_theirs
+    removal.note_lessons(withdraw_evidence(removal.change, is_theirs))
+    # Those of the rules that were stated later in their task.
+    removal.delete_exactly(passages, passages.c.message_id.in_(ids))
+    remove_hypotheses(removal, hypotheses.c.message_id.in_(ids))
+    remove_evidence(removal, ids)
+    for source in (patterns.c.first_message_id, goals.c.message_id, aspirations.c.message_id, purposes.c.message_id):
+        removal.delete_exactly(source.table, source.in_(ids))
+    connection = removal.change.connection
+    met = connection.scalars(delete(encounters).where(encounters.c.message_id.in_(ids)).returning(encounters.c.gap_id))
+    met_elsewhere = select(encounters.c.gap_id).where(encounters.c.gap_id == skill_gaps.c.id).exists()
+    removal.delete_exactly(skill_gaps, skill_gaps.c.id.in_(set(met)), ~met_elsewhere)
     removal.delete(feeds, feeds.c.name.in_(select(entries.c.feed).where(entries.c.message_id.in_(ids))))
     withdraw_entries(removal, entries.c.message_id.in_(ids))
-    _remove_refused_entries(removal)
 
 
-def _remove_refused_entries(removal: Removal) -> None:
+def refused_entries(removal: Removal) -> list[PrimaryKey]:
+    """Return the keys of the dead letters in scope that are no valid message."""
     letters = select(*dead_letters.c["id", "subject", "body"]).filter_by(namespace=removal.scope.namespace, job_id=None)
-    doomed = [it.id for it in removal.rows(letters) if removal.scope.covers_refused(it.subject, it.body)]
-    removal.delete_each(dead_letters.c.id, doomed)
+    return [(it.id,) for it in removal.rows(letters) if removal.scope.covers_refused(it.subject, it.body)]
 
 
 def remove_the_agents_own(removal: Removal, agent: str) -> None:
-    """Remove what belongs to an agent with no message to say so."""
-    connection, namespace = removal.change.connection, removal.scope.namespace
+    """Remove what belongs to an agent with no message to say so, in transactions of its own."""
+    removal.in_pages(
+        removal.keys(hypotheses, hypotheses.c.agent == agent),
+        lambda page: remove_hypotheses(removal, has_key(hypotheses, page)),
+    )
     for table in reversed(OWNED_TABLES):
         for column in columns_that(OnForget.DELETE_ROW_WITH_AGENT, table):
-            removal.delete(table, column == agent)
-    removal.delete(goals, goals.c.handoff_from == agent)
+            removal.delete_in_pages(table, removal.keys(table, column == agent))
+    removal.delete_in_pages(goals, removal.keys(goals, goals.c.handoff_from == agent))
+    its_reflections = jobs.c.task.in_((REFLECT.task, JUDGE_CANDIDATES.task)), jobs.c.label == agent
+    removal.delete_in_pages(jobs, removal.keys(jobs, *its_reflections))
+    with removal.transaction():
+        _let_go(removal, agent)
+    with removal.transaction():
+        _remove_research(removal, agent)
+
+
+def _let_go(removal: Removal, agent: str) -> None:
+    """Take an agent's name off the aspirations and goals that stay."""
+    connection, namespace = removal.change.connection, removal.scope.namespace
     removal.delete(aspirations, aspirations.c.agent == agent, ~select(goals.c.id).where(IS_ITS_GOAL).exists())
     its_own = update(aspirations).filter_by(namespace=namespace, agent=agent)  # Others have goals under these.
     connection.execute(its_own.values(agent=None))
@@ -92,8 +110,6 @@ def remove_the_agents_own(removal: Removal, agent: str) -> None:
     its_claims = goals.c.namespace == namespace, goals.c.claimed_by == agent
     connection.execute(update(goals).where(*its_claims).values(claimed_by=None, claim_expires_at=None))
     removal.delete(counters, counters.c.name == LAST_ADVICE + agent)
-    removal.delete(jobs, jobs.c.task.in_((REFLECT.task, JUDGE_CANDIDATES.task)), jobs.c.label == agent)
-    _remove_research(removal, agent)
 
 
 def _remove_research(removal: Removal, agent: str) -> None:
@@ -118,12 +134,9 @@ def _remove_research(removal: Removal, agent: str) -> None:
     removal.change.connection.execute(researched.values(is_stale=True))
 
 
-def leave_only_keys(removal: Removal) -> None:
-    """Delete the messages, which takes their jobs, trails and the like, and put back each key alone."""
-    connection, now = removal.change.connection, removal.change.now
-    keys = connection.scalars(delete(messages).where(removal.scope.its_messages).returning(messages.c.key)).all()
-    blank = dict.fromkeys(("content_hash", "agent", "type", "subject", "body"), "")
-    tombstone = {"namespace": removal.scope.namespace, "state": MessageState.FORGOTTEN, "warnings": [], **blank}
-    if keys:
-        connection.execute(insert(messages).values(**tombstone, at=now, received_at=now), [{"key": it} for it in keys])
+def leave_only_keys(removal: Removal, ids: list[int]) -> None:
+    """Delete messages, which takes their jobs, trails and the like, and put back each key alone."""
+    connection = removal.change.connection
+    keys = connection.scalars(delete(messages).where(messages.c.id.in_(ids)).returning(messages.c.key)).all()
+    store_keys(connection, removal.scope.namespace, keys)
     removal.counts[messages.name] += len(keys)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, RowMapping, Table, select, update
 
 from workers.admin.forget.quotes import Quotes, said_in
-from workers.admin.forget.scope import BLANK, Removal
+from workers.admin.forget.removal import Removal
+from workers.admin.forget.scope import BLANK
 from workers.delivery.tables import messages, trail
 from workers.goals.tables import aspirations, goals
 from workers.hypotheses.rules.stages import OPEN_STAGES
@@ -26,9 +27,12 @@ class _Successor(NamedTuple):
     body: str
 
 
-def pass_on_shared_records(removal: Removal) -> None:
+def pass_on_shared_records(removal: Removal, going: list[int], *, said: set[str]) -> None:
     """Give each pattern, aspiration, open prediction and filed goal to another message that asked for it too."""
-    quotes, going = Quotes(removal.texts), removal.message_ids
+    sources = (patterns.c.first_message_id, aspirations.c.message_id, hypotheses.c.message_id, goals.c.message_id)
+    if not any(removal.change.connection.scalar(select(it).where(it.in_(going)).limit(1)) for it in sources):
+        return
+    quotes = Quotes(said)
 
     def pass_on(
         table: Table, which: ColumnElement[bool], successor: _Successor, *details: str, **source: object
@@ -87,8 +91,8 @@ def _with_successors(
     naming = (
         select(trail.c.record_id, trail.c.message_id)
         .join(messages)
-        .where(messages.c.namespace == removal.scope.namespace, ~removal.scope.its_messages)
-        .where(trail.c.record_id.in_(select(table.c.name).where(condition)), trail.c.step != "goals")
+        .where(messages.c.namespace + "" == removal.scope.namespace, ~removal.scope.its_messages)
+        .where(trail.c.record_id.in_([row["name"] for row in rows]), trail.c.step != "goals")
     )
     named = connection.execute(naming.order_by(trail.c.id)).all() if rows else []
     for row in rows:

@@ -33,7 +33,7 @@ def unread_entries(redis: Redis, scope: Scope) -> dict[bytes, Envelope | None]:
     # Opening an entry is slow. One in scope holds these letters, unless it leaves the name out or is in UTF-16.
     clues = [
         max(re.findall("[A-Za-z0-9]*", it), key=len).encode()
-        for it in vars(scope).values()
+        for it in (scope.namespace, scope.goal_id, scope.agent)
         if it and it != DEFAULT_NAME
     ]
     found: dict[bytes, Envelope | None] = {}

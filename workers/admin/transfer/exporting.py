@@ -10,6 +10,7 @@ from workers.admin.ownership import OWNED_TABLES, allow_a_long_transaction, owne
 from workers.admin.responses import Transferred
 from workers.admin.transfer.file_format import Header, encode, is_numbered
 from workers.store import clock
+from workers.store.fences import Fenced, fenced_for
 from workers.store.migrate import REVISIONS
 from workers.store.schema import namespaces
 from workers.store.transactions import Store
@@ -26,6 +27,8 @@ def export_namespace(store: Store, namespace: str, file: IO[bytes]) -> Transferr
         revision = connection.scalar(select(namespaces.c.revision).filter_by(name=namespace))
         if revision is None:
             raise NotFound(f"There is no namespace '{namespace}': nothing has been published to it.")
+        if work := fenced_for(connection, namespace):
+            raise Fenced(namespace, work)
         ids: dict[str, tuple[int, int]] = {}
         for table in filter(is_numbered, OWNED_TABLES):
             ends = select(func.min(table.c.id), func.max(table.c.id)).where(owned_by(table, namespace))

@@ -1,14 +1,15 @@
-"""Give imported rows ids that are free here. A table's ids all move by one amount, and only up.
+"""Give imported rows ids that are free here. A table's ids move only up, and where they can, all by one amount.
 
 So their order holds, and a reader's cursor, such as `after` for notices, skips nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Table, func, select, text
 
 from workers.admin.tables import metadata
+from workers.admin.transfer.file_format import is_numbered
 from workers.delivery.kinds import KINDS
 from workers.hypotheses.review.reviews import label_of
 
@@ -20,18 +21,24 @@ LOOSE_REFERENCES = {
     "reflect_states": {"reflected_id": "activity", "noted_id": "activity"},
     "ledger_observations": {"written_by": "reflect_runs"},
 }
-_ARTIFACTS = {"ledger": "ledger_observations", "activity": "activity", "proposals": "proposals"}
+ARTIFACTS = {"ledger": "ledger_observations", "activity": "activity", "proposals": "proposals"}
+
+
+def can_reserve(connection: Connection, table: Table) -> bool:
+    """Whether ids can be set aside in a table. In some, SQLite just goes on from the highest row."""
+    return connection.dialect.name != "sqlite" or bool(table.dialect_options["sqlite"]["autoincrement"])
 
 
 def reserve_ids(connection: Connection, name: str, lowest: int, highest: int) -> int:
-    """Find free ids in a table for an export's range, and return the amount to add to each.
-
-    On SQLite they stay free only while this transaction lasts.
-    """
+    """Set aside free ids in a table for an export's range, and return the amount to add to each."""
     table = metadata.tables[name]
     if connection.dialect.name == "sqlite":
-        ever_used = connection.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :name"), {"name": name})
-        return max(0, max(ever_used or 0, connection.scalar(select(func.max(table.c.id))) or 0) + 1 - lowest)
+        ever_used = connection.scalar(text("DELETE FROM sqlite_sequence WHERE name = :it RETURNING seq"), {"it": name})
+        offset = max(0, max(ever_used or 0, _highest_id(connection, table)) + 1 - lowest)
+        connection.execute(
+            text("INSERT INTO sqlite_sequence VALUES (:it, :seq)"), {"it": name, "seq": highest + offset}
+        )
+        return offset
     connection.execute(text(f"LOCK TABLE {table.name} IN SHARE ROW EXCLUSIVE MODE"))  # No insert takes an id meanwhile.
     sequence = func.pg_get_serial_sequence(table.name, "id")
     offset = max(0, int(connection.execute(select(func.nextval(sequence))).scalar_one()) - lowest)
@@ -39,15 +46,37 @@ def reserve_ids(connection: Connection, name: str, lowest: int, highest: int) ->
     return offset
 
 
+def _highest_id(connection: Connection, table: Table) -> int:
+    return connection.scalar(select(func.max(table.c.id))) or 0
+
+
 class Renumbering:
-    """Moves the ids in imported rows, given each table's range in the file and its offset here."""
+    """Moves the ids in imported rows, given each table's range in the file and its offset here.
+
+    A table with no offset is one where ids cannot be reserved. Its rows get theirs from `place`.
+    """
 
     def __init__(self, ranges: Mapping[str, tuple[int, int]], offsets: Mapping[str, int]) -> None:
         self._ranges, self._offsets = ranges, offsets
+        self._placed: dict[str, dict[int, int]] = {name: {} for name in ranges.keys() - offsets.keys()}
+
+    def place(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        """Give free ids to rows that this transaction inserts, if their table has no offset."""
+        if table.name in self._placed:
+            taken = _highest_id(connection, table)
+            for row in rows:
+                taken = max(taken + 1, row["id"])
+                self._placed[table.name][row["id"]] = taken
+                row["id"] = taken
+
+    def range_here(self, name: str) -> tuple[int, int]:
+        """Return the lowest and the highest id that were reserved in a table."""
+        lowest, highest = self._ranges[name]
+        return lowest + self._offsets[name], highest + self._offsets[name]
 
     def apply(self, table: Table, row: dict[str, Any]) -> None:
         """Change in place a row's id and each id that it refers to, even inside its JSON."""
-        if table.name in self._ranges:
+        if is_numbered(table) and table.name not in self._placed:
             row["id"] = self._exact(table.name, row["id"])
         for key in table.foreign_keys:
             if isinstance(row[key.parent.name], int):
@@ -69,7 +98,7 @@ class Renumbering:
         lowest, highest = self._ranges[target]
         if not lowest <= old <= highest:
             raise ValueError(f"it refers to row {old} of {target}, which the file does not hold")
-        return old + self._offsets[target]
+        return self._placed[target][old] if target in self._placed else old + self._offsets[target]
 
     def _loose(self, target: str, old: int) -> int:
         """Return the new id for a reference whose row may be gone.
@@ -90,4 +119,4 @@ class Renumbering:
 
     def _in_a_candidate(self, candidate: dict[str, Any]) -> None:
         if candidate["artifact"]:
-            candidate["records"] = [self._loose(_ARTIFACTS[candidate["artifact"]], it) for it in candidate["records"]]
+            candidate["records"] = [self._loose(ARTIFACTS[candidate["artifact"]], it) for it in candidate["records"]]

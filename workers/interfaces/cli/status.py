@@ -65,6 +65,8 @@ def _print_status(report: Status) -> None:
         *(("Waiting", it.description) for it in report.llm.waiting),
     ]
     out.print(pairs(rows))
+    if report.unfinished:
+        say(report.unfinished.detail)
     if report.messages.dead:
         say("`hotwash dead list` shows why messages are dead.")
 

@@ -21,6 +21,7 @@ from workers.interfaces.http.callers import Caller, identify
 from workers.interfaces.http.context import Filter, TheBackend, TheCaller
 from workers.interfaces.http.errors import EXPECTED_ERRORS, status_and_detail
 from workers.interfaces.pages.rendering import templates
+from workers.store.fences import require_shown
 
 LOGIN = "/ui/login"
 _HEADERS = {
@@ -111,6 +112,8 @@ def _visit(backend: TheBackend, cookies: TheCookies, caller: TheCaller, namespac
         namespace = DEFAULT_NAME if DEFAULT_NAME in names or not names else names[0]
     namespace = namespace or str(caller.namespace)
     caller.require_namespace(namespace)
+    with backend.store.read() as connection:
+        require_shown(connection, namespace)
     return Visit(backend, cookies, caller, namespace)
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, FailFast, Field
 
 from hotwash.fields import MAX_INDEXED_BYTES, Name, Text, Time, within_bytes
 from hotwash.messages import DEFAULT_NAME, AnyCaseTruthValue, BeliefClaim
@@ -37,16 +37,17 @@ class GivenEntry(BeliefClaim):
     is_annotation: bool = False
 
 
+# These lists fail fast, as the errors of a million entries would fill the memory.
 class GivenFeed(BaseModel):
     name: Annotated[FeedName, Field(pattern=r"^(workspace|research|feed):"), within_bytes(MAX_INDEXED_BYTES)]
-    entries: list[GivenEntry]
+    entries: Annotated[list[GivenEntry], FailFast()]
     """The feed's evidence, which replaces what it had."""
-    unread: list[str] = []
+    unread: Annotated[list[str], FailFast()] = []
     """Prefixes of places that could not be read, whose entries stay."""
 
 
 class RunRequest(BaseModel):
-    feeds: list[GivenFeed] = []
+    feeds: Annotated[list[GivenFeed], FailFast()] = []
     trigger: Name = "loop"
     fusion: Fusion | None = None
     """How to fuse the evidence. It stays the namespace's mode."""

@@ -11,11 +11,13 @@ from sqlalchemy import Connection
 from hotwash.briefing import CheckRequest, RecallRequest, RemedyRequest
 from hotwash.experience import ProjectName
 from hotwash.fields import Name, Owner
-from hotwash.messages import LessonStated
+from hotwash.json_input import storable
+from hotwash.messages import DEFAULT_NAME, LessonStated
 from workers.delivery.backend import Backend
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.callers import Caller
 from workers.lessons.recall.recaller import Recaller
+from workers.store.fences import require_shown
 from workers.store.transactions import Change
 
 PAGE_SIZE = 1000
@@ -43,8 +45,10 @@ TheBackend = Annotated[Backend, Depends(_backend)]
 TheRecaller = Annotated[Recaller, Depends(_recaller)]
 
 
-def _reader(backend: TheBackend) -> Iterator[Connection]:
+def _reader(request: Request, backend: TheBackend) -> Iterator[Connection]:
     with backend.store.read() as connection:
+        if request.method == "GET" and request.url.path.startswith("/v1/"):  # A page finds its namespace by itself.
+            require_shown(connection, storable(request.query_params.get("namespace", "")).strip() or DEFAULT_NAME)
         yield connection
 
 

@@ -1,5 +1,6 @@
 """Routes that export, import and forget."""
 
+import os
 from collections.abc import Iterator
 from tempfile import TemporaryFile
 from typing import IO, Self
@@ -11,11 +12,9 @@ from starlette.concurrency import run_in_threadpool
 
 from hotwash.fields import Name
 from hotwash.messages import DEFAULT_NAME
-from workers.admin.forget.forgetting import forget
 from workers.admin.forget.scope import Scope
+from workers.admin.long_work import run_export, run_forget, run_import
 from workers.admin.responses import Forgotten, Transferred
-from workers.admin.transfer.exporting import export_namespace
-from workers.admin.transfer.importing import import_namespace
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.access import OPERATOR, SERVICE, allow
 from workers.interfaces.http.context import Filter, Namespace, TheBackend
@@ -56,8 +55,9 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
 def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> StreamingResponse:
     """Export all that the namespace holds, as of one moment."""
     file = TemporaryFile()  # noqa: SIM115  A slow reader must not hold a transaction open.
-    export_namespace(backend.store, namespace, file)
-    return StreamingResponse(_chunks(file), media_type=_JSON_LINES, headers={"Content-Length": str(file.tell())})
+    run_export(backend, namespace, file)
+    size = file.seek(0, os.SEEK_END)
+    return StreamingResponse(_chunks(file), media_type=_JSON_LINES, headers={"Content-Length": str(size)})
 
 
 @router.post(
@@ -69,9 +69,8 @@ async def import_(request: Request, backend: TheBackend, namespace: Filter = Non
     """Import an export into a namespace that holds nothing yet; by default, the one that was exported."""
     with TemporaryFile() as file:
         async for chunk in request.stream():
-            file.write(chunk)
-        file.seek(0)
-        imported = await run_in_threadpool(import_namespace, backend.store, file, namespace=namespace)
+            await run_in_threadpool(file.write, chunk)  # A busy disk must not hold up the event loop.
+        imported = await run_in_threadpool(run_import, backend, namespace, file)
     await run_in_threadpool(wake_dispatch, backend.redis)
     return imported
 
@@ -79,4 +78,4 @@ async def import_(request: Request, backend: TheBackend, namespace: Filter = Non
 @router.post("/forget", dependencies=[allow(OPERATOR)])
 def forget_some(what: WhatToForget, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Forgotten:
     """Remove a goal, an agent or a namespace, with all that rests only on it. It cannot be undone."""
-    return forget(backend, Scope(namespace, what.goal_id, what.agent))
+    return run_forget(backend, Scope(namespace, what.goal_id, what.agent))

@@ -20,6 +20,7 @@ from hotwash.errors import (
 from hotwash.json_input import storable
 from workers.errors import describe_error
 from workers.store.engine import is_outage
+from workers.store.fences import Fenced
 
 EXPECTED_ERRORS = (HotwashError, RequestValidationError, SQLAlchemyError)
 _STATUS_CODES = {
@@ -29,6 +30,7 @@ _STATUS_CODES = {
     Refused: 409,
     MessageTooLarge: 413,
     ServiceUnavailable: 503,
+    Fenced: 503,
 }
 
 

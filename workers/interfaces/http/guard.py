@@ -1,9 +1,11 @@
 """Check the token, the namespace and the size of a request before any of its body is parsed."""
 
+import json
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, urlencode
 
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.routing import BaseRoute
@@ -11,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hotwash.discovery import TOKEN_PREFIX
 from hotwash.errors import HotwashError, NotSignedIn
-from hotwash.json_input import MAX_MESSAGE_BYTES
+from hotwash.json_input import MAX_MESSAGE_BYTES, MAX_VALUES, has_too_many_values
 from workers.admin.tokens import digest_of
 from workers.delivery.backend import Backend
 from workers.interfaces.http.at_once import at_once
@@ -21,7 +23,8 @@ from workers.interfaces.http.route_table import read_rules, token_needed
 
 # This opens nothing. It is what the tests expect the API's routes to have declared as open.
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
-_MIB_ALLOWED = {"/v1/events": 32, "/v1/beliefs/run": 32, "/v1/lesson-files": 64, "/v1/import": 64 * 1024, "/mcp": 2}
+_IMPORT = "/v1/import"
+_MIB_ALLOWED = {"/v1/events": 32, "/v1/beliefs/run": 32, "/v1/lesson-files": 64, _IMPORT: 64 * 1024, "/mcp": 2}
 
 
 class Guard:
@@ -40,7 +43,11 @@ class Guard:
             except (HotwashError, SQLAlchemyError) as error:
                 await refusal_for(error)(scope, receive, send)
                 return
-        await self._app(scope, _within_limit(receive, mib=_MIB_ALLOWED.get(scope["path"], 1)), send)
+        mib = _MIB_ALLOWED.get(scope["path"], 1)
+        receive = _within_limit(receive, mib=mib)
+        if mib * MAX_MESSAGE_BYTES > MAX_VALUES and scope["path"] != _IMPORT:  # An import is parsed line by line.
+            receive = _with_few_enough_values(receive)
+        await self._app(scope, receive, send)
 
 
 async def _admit(scope: Scope, access: Access) -> None:
@@ -83,3 +90,23 @@ def _within_limit(receive: Receive, *, mib: int) -> Receive:
         return message
 
     return receive_within_limit
+
+
+def _with_few_enough_values(receive: Receive) -> Receive:
+    body = bytearray()
+
+    def is_too_full() -> bool:
+        return has_too_many_values(body.decode(json.detect_encoding(bytes(body[:4])), errors="replace"))
+
+    async def receive_and_count() -> Message:
+        message = await receive()
+        body.extend(message.get("body", b""))
+        if not message.get("more_body"):
+            if len(body) > MAX_VALUES and await run_in_threadpool(is_too_full):
+                raise HTTPException(
+                    413, f"The request has over {MAX_VALUES:,} JSON values, which is the limit. Split it."
+                )
+            body.clear()
+        return message
+
+    return receive_and_count

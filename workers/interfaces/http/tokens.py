@@ -45,5 +45,5 @@ def create_token(given: TokenRequest, backend: TheBackend, namespace: Namespace 
 
 @router.post("/tokens/revoke", dependencies=[allow(SERVICE)])
 def revoke_token(given: Revocation, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Token:
-    with backend.store.change(namespace) as change:
+    with backend.store.change(namespace, past_fence=True) as change:  # A leaked token cannot wait for an import.
         return tokens.revoke_token(change, given.id)

@@ -7,6 +7,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from hotwash.discovery import read_service_file
 from hotwash.redaction import redact
+from workers.admin.unfinished import all_unfinished
 from workers.delivery.broker import tls_options
 from workers.delivery.redis_fitness import inspect_redis, require_tls_files
 from workers.errors import describe_error
@@ -33,12 +34,15 @@ def check_database(settings: Settings) -> Finding:
         with store.read() as connection:
             revision, encoding = usable_revision(connection), encoding_problem(connection)
             route = ", through a connection pooler" if is_pooled(connection) else ""
+            unfinished = all_unfinished(connection) if revision == REVISIONS[-1] else []
     except SQLAlchemyError as error:
         return "failure", f"{store.description} cannot be used ({describe_error(error)}). Check HOTWASH_DATABASE_URL."
     finally:
         store.engine.dispose()
     if revision != REVISIONS[-1]:
         return "warning", f"{store.description} needs `hotwash migrate`, which `hotwash start` also does"
+    if unfinished:
+        return "warning", " ".join(it.detail for it in unfinished)
     if encoding:
         return "warning", f"{encoding} `hotwash export` and `import` move the data."
     return "ok", f"{store.description}, schema {revision}{route}"

@@ -20,6 +20,7 @@ from workers.lessons.recall.receipts import FixOffer, Receipt
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import RUNS_TO_AGREE
 from workers.lessons.source_goals import source_goals
+from workers.store.fences import hidden_for
 from workers.store.transactions import Store
 
 MAX_AT_AN_ERROR = 2
@@ -32,6 +33,8 @@ def remedy(store: Store, receipts: ReceiptBook, request: RemedyRequest) -> Remed
         return Remedy(lessons=[])
     session = session_key(request.agent, request.session_id)
     with store.read() as connection:
+        if hidden_for(connection, request.namespace):
+            return Remedy(lessons=[])
         found = known.for_errors(connection, request.namespace, request.project, [error])
         best = _best_first([it for it in found if it.repair.targets_in(call)])[:MAX_AT_AN_ERROR]
         flags = flags_on(connection, [it.lesson_id for it in best]) if best else {}
@@ -56,6 +59,7 @@ def warn(store: Store, receipts: ReceiptBook, request: CheckRequest) -> list[tup
     session = session_key(request.agent, request.session_id)
     with store.read() as connection:
         due = warning_before(connection, request)
+        due = [] if due and hidden_for(connection, request.namespace) else due
     told = receipts.told_to(request.namespace, session) if session and due else set()
     new = [it for it in due if it[0] not in told]
     receipts.keep(*(_offer(request, lesson_id, it.text, "before") for lesson_id, it in new))

@@ -43,6 +43,8 @@ class Slot(Generic[F]):
     def current(self, connection: Connection, create: Callable[[], F]) -> F:
         """Return the follower as of the namespace's latest revision. One that cannot catch up is built afresh."""
         revisions, follower = read_revisions(connection, self.namespace), self.follower
+        if revisions.is_hidden:  # It is half imported or half forgotten, and shows as empty.
+            return create()
         if follower is None or follower.revision > revisions.latest:  # The database was restored.
             follower = create()
         if revisions.latest != follower.revision:

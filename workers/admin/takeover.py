@@ -1,0 +1,15 @@
+"""Take over an import or a forget whose process is gone."""
+
+from workers.admin.fence import Fence
+from workers.admin.forget.steps import finish_forgetting
+from workers.admin.responses import Forgotten
+from workers.admin.transfer.clearing import clear_import
+from workers.store.fences import FORGET, IMPORT
+
+
+def finish_abandoned(fence: Fence) -> Forgotten | None:
+    """Clear away an abandoned import, or finish an abandoned forget and return what that removed."""
+    work = fence.take_over()
+    if work == IMPORT:
+        clear_import(fence)
+    return finish_forgetting(fence) if work == FORGET else None
