@@ -130,3 +130,9 @@ def long_title(make_bench: MakeBench, size: int) -> Work:
     bench, topics = make_bench(), map(workload.topic, count())
     title = " ".join(map(workload.topic, range(size // 40)))[:size]
     return lambda: bench.learn(goal(*(f"Always check {it}." for it in islice(topics, 100)), title=title))
+
+
+@row(FLAT, size=40, of="lessons")
+def settling(make_bench: MakeBench, size: int) -> Work:
+    """Learn ten lessons, and find and judge their neighbours, by their wording alone."""
+    return _with_messages(make_bench(**EMBEDDINGS), size, lambda it: workload.incident(it).message())

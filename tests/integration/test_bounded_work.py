@@ -1,5 +1,6 @@
 """What one message asks of the database does not grow with the history behind it."""
 
+import threading
 from itertools import count
 
 import pytest
@@ -12,11 +13,14 @@ from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from tests.support.effort import effort_of
 from workers.beliefs.tables import entries
+from workers.delivery.kinds import DEDUPLICATE_LESSONS, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.goals import aspirations
 from workers.goals.tables import goals
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.judgement.twins import MeaningIndex, Twins
+from workers.lessons.dedupe import rulings
+from workers.lessons.dedupe.comparison import DISTINCT, Pair, compare
 from workers.lessons.extract import quarantine
 from workers.lessons.extract.drafts import MAX_GOAL_TITLE_LENGTH, offered_lessons
 from workers.lessons.recall.patterns import observe
@@ -164,3 +168,29 @@ def test_a_goals_steps_are_read_once_for_all_its_lessons(monkeypatch):
         drafts = offered_lessons(GoalCompleted(**goal(*rules, steps=steps, origin=origin))).drafts
         assert [bool(it.distrust) for it in drafts] == [origin != "own-work"] * 20
     assert len(readings) == 2
+
+
+def test_status_counts_the_lessons_that_one_job_has_yet_to_compare(make_bench, embeddings):
+    bench = make_bench(embedding_model=embeddings)
+    bench.accept(goal(*(f"Always check {topic(it)}." for it in range(rulings.LESSONS_PER_JOB + 2))))
+    bench.work(IMMEDIATE_LEARNING, SPARK_CHECK)
+    left = []
+    while not left or left[-1]:
+        left.append(bench.get("status")["to_compare"])
+        if lease := bench.lease(DEDUPLICATE_LESSONS):
+            bench.run(lease)
+    assert left == [rulings.LESSONS_PER_JOB + 2, 2, 0]
+
+
+@on_sqlite
+def test_two_pairs_are_judged_at_once(make_bench, embeddings, monkeypatch):
+    both, judged = threading.Barrier(2, timeout=30), []
+    monkeypatch.setattr(rulings, "_PAIRS_AT_ONCE", 2)
+    monkeypatch.setattr(rulings, "judge_locally", lambda *_: judged.append(both.wait()) or DISTINCT)
+    make_bench(embedding_model=embeddings).learn(goal(*(f"Always warm the cache of shard {it}." for it in range(4))))
+    assert sorted(judged) == [0, 0, 0, 1, 1, 1]
+
+
+def test_two_stories_with_other_numbers_need_no_model():
+    a, b = (f"The import timed out after {it} minutes, because the disk was full." for it in (5, 20))
+    assert compare(Pair(a, b, 0.9), lambda *_: pytest.fail("the model was asked")) == DISTINCT

@@ -102,6 +102,8 @@ class Status(BaseModel):
     embeddings: ModelState
     to_embed: int = 0
     """How many of the lessons' situations have no vectors from the embedding model yet."""
+    to_compare: int = 0
+    """How many new lessons have yet to be compared with their neighbours. One job at a time works through them."""
     entailment: ModelState
     llm: ModelUsage
     unfinished: Unfinished | None = None

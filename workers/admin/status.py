@@ -19,6 +19,7 @@ from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.llm.waits import model_waits
 from workers.judgement.local_model import LocalModel
+from workers.lessons.dedupe.rulings import count_unsettled
 from workers.lessons.passages import count_lacking, has_vectors_of_another
 from workers.lessons.queries import count_by_status
 from workers.store.sql import DatabaseClock, read_counter
@@ -41,6 +42,7 @@ def status(backend: Backend, namespace: str) -> Status:
         waits = model_waits(connection, namespace)
         lessons = count_by_status(connection, namespace)
         to_embed = count_lacking(connection, namespace, embedder.fingerprint) if embedder else 0
+        to_compare = count_unsettled(connection, namespace) if embedder else 0
         is_again = bool(embedder and to_embed and has_vectors_of_another(connection, namespace, embedder.fingerprint))
     return Status(
         namespace=namespace,
@@ -60,6 +62,7 @@ def status(backend: Backend, namespace: str) -> Status:
             detail=_progress(to_embed, is_again),
         ),
         to_embed=to_embed,
+        to_compare=to_compare,
         # Only one worker loads this one.
         entailment=_model_state(
             entailment, ready=not entailment.is_off and entailment.is_on_disk(), without="not merging by it"

@@ -52,13 +52,14 @@ def _print_status(report: Status) -> None:
 
     unread = plain("Redis is not answering", "red") if report.unread is None else f"{report.unread:,} unread"
     deferred = [it for it in report.deferred if it.reason not in {wait.reason for wait in report.llm.waiting}]
+    to_compare = f"; {report.to_compare:,} still to compare for duplicates and contradictions"
     rows: list[tuple[str | Text, object]] = [
         ("Namespace", report.namespace),
         ("Messages", listed(report.messages.model_dump())),
         ("Stream", plain(report.redis_problem, "red") if report.redis_problem else unread),
         ("Jobs", f"{report.jobs_due:,} due, {report.jobs_running:,} running"),
         *(("Deferred", f"{counted(it.jobs, 'job')} of {it.task}, waiting for {it.reason}") for it in deferred),
-        ("Lessons", listed(report.lessons)),
+        ("Lessons", listed(report.lessons) + (to_compare if report.to_compare else "")),
         ("Embeddings", f"{report.embeddings.name}, {report.embeddings.detail}"),
         ("Entailment", f"{report.entailment.name}, {report.entailment.detail}"),
         ("Language model", _usage_line(report.llm)),

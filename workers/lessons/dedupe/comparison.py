@@ -74,7 +74,14 @@ def by_wording(pair: Pair) -> Finding | None:
     if pair.cosine < NEIGHBOUR_COSINE or longer > _MOST_LENGTH_RATIO * shorter or name_different_things(pair.a, pair.b):
         return DISTINCT
     is_reset = may_be(PairVerdict.CONTRADICTION, pair) and set_another_value(pair.a, pair.b)
-    return Finding(PairVerdict.CONTRADICTION) if is_reset else None
+    if is_reset:
+        return Finding(PairVerdict.CONTRADICTION)
+    wording = wording_features(pair.a, pair.b)
+    return DISTINCT if wording["both are stories"] and _cannot_be_duplicates(pair, wording) else None
+
+
+def _cannot_be_duplicates(pair: Pair, features: Features) -> bool:
+    return bool(features["other numbers"]) or MASK in pair.a + pair.b
 
 
 def evidence_on(pair: Pair, read: Read, *, usable_from: str) -> Evidence:
@@ -95,7 +102,7 @@ def classify(pair: Pair, evidence: Evidence, weights: Weights) -> Finding:
     verdict, features = PairVerdict(label), evidence.features
     is_ruled_out = {
         PairVerdict.DISTINCT: True,
-        PairVerdict.DUPLICATE: features["other numbers"] or MASK in pair.a + pair.b,
+        PairVerdict.DUPLICATE: _cannot_be_duplicates(pair, features),
         PairVerdict.CONTRADICTION: features["both are stories"] or features["lower entailment"] >= PLAIN,
     }[verdict]
     if is_ruled_out or chance < (LIKELY if any(map(is_prescriptive, (pair.a, pair.b))) else LIKELY_WITH_NO_ADVICE):

@@ -23,8 +23,14 @@ class Neighbourhood:
     """The vectors of one namespace's lessons. It is not safe for threads."""
 
     def __init__(self, namespace: str, fingerprint: str) -> None:
-        self.fingerprint, self.revision = fingerprint, 0
-        self._namespace = namespace
+        self._namespace, self.fingerprint = namespace, fingerprint
+        self._start_afresh()
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def _start_afresh(self) -> None:
+        self.revision = 0
         self._vectors = PassageVectors()
         self._numbers: dict[int, int] = {}
         self._ids: list[int] = []
@@ -33,8 +39,10 @@ class Neighbourhood:
         self._open_to = array("i")
         """The audience of each lesson that has been compared and is active, or struck out."""
 
-    def catch_up(self, connection: Connection, revision: int) -> None:
-        """Read the vectors and the statuses that have changed, up to `revision`."""
+    def catch_up(self, connection: Connection, revision: int, *, is_purged: bool) -> None:
+        """Read the vectors and the statuses that have changed, up to `revision`, or all of them after a purge."""
+        if is_purged:
+            self._start_afresh()
         fresh = select(passages.c.lesson_id, passages.c.vectors).where(
             passages.c.namespace == self._namespace, passages.c.revision > self.revision
         )

@@ -1,13 +1,14 @@
 """Compare new lessons with their nearest neighbours, soon after they are stored, and merge or contest them."""
 
 import logging
-import threading
+import os
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 
-from sqlalchemy import select
+from sqlalchemy import Connection, func, select
 
 from workers.delivery.runner import Batch, Deferred
 from workers.judgement.consult import WaitsForModel, consult
@@ -22,11 +23,11 @@ from workers.lessons.dedupe.neighbours import Neighbourhood
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, judge_locally, pairs_prompt, read_verdicts
 from workers.lessons.dedupe.rivals import ask_about_conflict, ask_about_duplicate
 from workers.lessons.lifecycle import amend, is_struck_out, load, merge
+from workers.lessons.recall.followers import Followers
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import LessonRow
 from workers.lessons.tables import lessons, passages
 from workers.store.rows import all_of
-from workers.store.sql import read_revisions
 from workers.store.transactions import Change, Store
 
 LESSONS_PER_JOB = 20
@@ -34,8 +35,10 @@ NEIGHBOURS = 3
 LOCAL, MODEL = "local entailment", "the language model"
 IS_UNSETTLED = ~lessons.c.settled & (lessons.c.status == LessonStatus.ACTIVE)
 
-_neighbourhoods: dict[tuple[Store, str], Neighbourhood] = {}
-_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+# The entailment model runs on one thread a pair, and without Python's lock.
+_PAIRS_AT_ONCE = min(os.cpu_count() or 1, 4)
+
+_neighbourhoods: defaultdict[tuple[Store, str], Followers[Neighbourhood]] = defaultdict(Followers)
 _log = logging.getLogger(__name__)
 
 
@@ -58,6 +61,11 @@ class PairRuling:
     judge: str
 
 
+def count_unsettled(connection: Connection, namespace: str) -> int:
+    """Count the active lessons that have yet to be compared with their neighbours."""
+    return connection.execute(select(func.count()).where(lessons.c.namespace == namespace, IS_UNSETTLED)).scalar_one()
+
+
 def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[NeighbourPair]]:
     """Return the ids of the next lessons that have vectors and are not yet compared, and the pairs to judge."""
     store, namespace = batch.backend.store, batch.namespace
@@ -65,15 +73,11 @@ def find_comparisons(batch: Batch, fingerprint: str) -> tuple[list[int], list[Ne
         passages.c.lesson_id == lessons.c.id, passages.c.embedded_by + "" == fingerprint
     )
     not_compared = select(lessons).where(lessons.c.namespace == namespace, IS_UNSETTLED, has_vectors.exists())
-    with _locks[namespace], store.read() as connection:
-        revisions = read_revisions(connection, namespace)
+    with _neighbourhoods[store, fingerprint].holding(namespace) as slot, store.read() as connection:
         new = all_of(LessonRow, connection.execute(not_compared.order_by(lessons.c.id).limit(LESSONS_PER_JOB)))
         if not new:
             return [], []
-        nearby = _neighbourhoods.get((store, namespace))
-        if nearby is None or nearby.fingerprint != fingerprint or not revisions.can_follow(nearby.revision):
-            nearby = _neighbourhoods[store, namespace] = Neighbourhood(namespace, fingerprint)
-        nearby.catch_up(connection, revisions.latest)
+        nearby = slot.current(connection, partial(Neighbourhood, namespace, fingerprint))
         earlier: dict[int, str] = {}
         found = []
         # A file's author meant each of its rules, so they are not compared with each other.
@@ -123,7 +127,8 @@ def _ask_locally(batch: Batch, comparisons: Sequence[NeighbourPair]) -> list[Pai
     entailer = model.get()
     if entailer is None and not model.is_off:
         raise Deferred(f"the entailment model: {model.problem}", seconds=5)
-    return [PairRuling(it, *judge_locally(it.pair, entailer), LOCAL) for it in comparisons]
+    with ThreadPoolExecutor(_PAIRS_AT_ONCE) as threads:
+        return list(threads.map(lambda it: PairRuling(it, *judge_locally(it.pair, entailer), LOCAL), comparisons))
 
 
 def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[PairRuling]) -> None:
