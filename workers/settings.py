@@ -140,6 +140,7 @@ class Settings(BaseModel, frozen=True):
     learn_processes: Annotated[int, Field(ge=1, le=64)] = min(os.cpu_count() or 1, 2)
     max_in_flight: Annotated[int, Field(ge=1, le=MAX_COUNT)] = 8
     lease_seconds: Annotated[float, Field(ge=1, le=3600)] = 10
+    idle_seconds: Annotated[float, Field(ge=0, le=MAX_COUNT)] = 300
     log_level: Annotated[Literal["debug", "info", "warning", "error"], choice("debug", "info", "warning", "error")] = (
         "warning"
     )

@@ -92,6 +92,16 @@ def test_children_that_die_or_stall_are_replaced(tmp_path):
         assert replaced == {"api", "beat", "flower", "worker", "intake"}
 
 
+def test_idle_workers_rest_until_there_is_work(tmp_path):
+    with Up(tmp_path / "home", embedding_model="off", idle_seconds=0.1) as up:
+        always = {"redis", "intake", "beat", "api", "flower"}
+        until(lambda: set(up.info["pids"]) == always and len(processes(up)) == len(always), what="the workers to rest")
+        up.client().publish(goal("Use UTC."))
+        assert up.settled()["messages"] == {"done": 1, "pending": 0, "dead": 0, "duplicate": 0}
+        assert [it.text for it in up.client().recall("use UTC").lessons] == ["Use UTC."]
+        assert "restarting" not in up.log.read_text()
+
+
 def test_garbage_an_oversized_message_and_a_worker_killer_become_dead_letters(tmp_path):
     (poison_file := tmp_path / "poison").touch()
     poisoned = {"PYTHONPATH": ROOT / "tests/support/poison", "POISON_FILE": poison_file}

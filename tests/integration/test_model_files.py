@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import constants
@@ -9,6 +10,7 @@ from huggingface_hub import constants
 from tests.support.database import on_sqlite
 from tests.support.tiny_model import write_tiny_model
 from workers.interfaces.local.checkup import run_checks
+from workers.interfaces.local.programs import service_programs
 from workers.judgement import embeddings as embedding
 from workers.judgement.embeddings import MULTILINGUAL_MODEL, embedding_model
 from workers.judgement.model_files import PINNED_REVISIONS, download_files, find_files
@@ -122,3 +124,11 @@ def test_doctor_fails_a_model_of_the_wrong_kind(cached, doctor, tiny_files):
         cached("someone/bert", name, content)
     check = doctor("entailment", entailment_model="someone/bert")
     assert (check.status, "could not be loaded" in check.detail) == ("failure", True)
+
+
+def test_each_child_of_the_service_has_telemetry_turned_off(tmp_path, monkeypatch):
+    """A forked child's environment replaces the one that its imports have set."""
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    settings = Settings(home=tmp_path, redis_url="redis://127.0.0.1:1")
+    programs = service_programs(settings, SimpleNamespace(flower_port=1, flower_password="p"))
+    assert {it.environment.get("ORT_DISABLE_TELEMETRY") for it in programs} == {"1"}

@@ -20,9 +20,9 @@ PINNED_REVISIONS = {
 _SHA256, _SHA1 = re.compile("[0-9a-f]{64}"), re.compile("[0-9a-f]{40}")
 _END_OF_JSON_BYTES = 256
 
-# Both libraries read these when they are imported. Hotwash sends no telemetry.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# Both libraries read these when they are imported.
+NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+os.environ.update(NO_TELEMETRY)
 
 
 class ModelUnavailable(HotwashError):

@@ -140,10 +140,12 @@ def _open_backend() -> "Backend":
 def intake() -> None:
     """Move messages from Redis into SQL, and send due jobs to Celery. Several may run."""
     from workers.delivery.pump import pump
+    from workers.interfaces.local.allocator import keep_returning_freed_memory
 
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
+    keep_returning_freed_memory()
     if not pump(_open_backend(), stop):
         raise typer.Exit(1)
 
@@ -154,11 +156,13 @@ def api() -> None:
     import uvicorn
 
     from workers.interfaces.http.app import create_app
+    from workers.interfaces.local.allocator import keep_returning_freed_memory
 
     backend = _open_backend()
     settings, app = backend.settings, create_app(backend)
     app.state.recaller.model.load()
     threading.Thread(target=app.state.recaller.warm_up, name="warm-up", daemon=True).start()
+    keep_returning_freed_memory()
     uvicorn.run(app, host=settings.host, port=settings.port, log_config=None, timeout_graceful_shutdown=5)
 
 

@@ -27,6 +27,10 @@ STOP_WITH_PARENT = (
 )
 
 
+def _never() -> bool:
+    return False
+
+
 @dataclass(frozen=True)
 class Program:
     name: str
@@ -37,6 +41,9 @@ class Program:
     stalls_after_seconds: float = 12
     starts_within_seconds: float = 90
     has_pool: bool = False
+    is_idle: Probe = _never
+    """Says that it may be stopped, to free its memory, until `has_work` says that it is needed."""
+    has_work: Probe = _never
 
 
 def _launch(program: Program, log: int) -> subprocess.Popen[bytes] | Forked:
@@ -59,6 +66,8 @@ class Child:
     def __init__(self, program: Program, log: Path) -> None:
         self.program, self.log = program, log
         self.is_ready = False
+        self.is_resting = False
+        """It was asked to stop for being idle, and has not been started since."""
         self._process: subprocess.Popen[bytes] | Forked | None = None
         self._silent_seconds = 0.0
         self._log_start = 0
@@ -69,6 +78,8 @@ class Child:
         return self._process.pid if self._process else None
 
     def start(self) -> None:
+        self.program.is_idle()  # Use up any word that the last process left.
+        self.is_resting = False
         with self.log.open("ab") as log:
             self._log_start = log.tell()
             self._process = _launch(self.program, log.fileno())
@@ -99,6 +110,12 @@ class Child:
         with suppress(psutil.Error):
             return any(it.status() == psutil.STATUS_STOPPED for it in psutil.Process(self.pid).children())
         return False
+
+    def rest_if_idle(self) -> None:
+        """Ask the child to stop, if it says that it is idle."""
+        if not self.is_resting and self.program.is_idle() and not self.program.has_work():
+            self.is_resting = True
+            self.ask_to_stop()
 
     def ask_to_stop(self) -> None:
         if self._process:

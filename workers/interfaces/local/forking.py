@@ -18,7 +18,15 @@ from workers.settings import process_settings
 
 # `-P` keeps the working folder off the import path.
 PYTHON = (sys.executable, "-P", "-m")
-_LIBRARIES = ("celery.bin.celery", "celery.apps.worker", "celery.concurrency.prefork", "kombu.transport.redis")
+_LIBRARIES = (
+    "celery.bin.celery",
+    "celery.apps.worker",
+    "celery.concurrency.prefork",
+    "kombu.transport.redis",
+    "celery.worker.consumer",
+    "huggingface_hub.file_download",
+    "safetensors",
+)
 
 
 def can_fork(command: Sequence[str]) -> bool:
@@ -32,7 +40,7 @@ def can_fork(command: Sequence[str]) -> bool:
 def _import_what_is_shared() -> None:
     from workers.celery import TASK_MODULES
 
-    for module in (*_LIBRARIES, *TASK_MODULES):
+    for module in (*TASK_MODULES, *_LIBRARIES):  # Ours first, as they turn off the libraries' telemetry.
         import_module(module)
     gc.freeze()  # A collection would write to every object, and so copy its page.
 

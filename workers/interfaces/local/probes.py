@@ -1,6 +1,6 @@
 """Probes of whether a child does its job. A live pid says too little: a worker can hang while it shuts down."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
@@ -18,6 +18,19 @@ def redis_answers(url: str) -> Probe:
     def probe() -> bool:
         try:
             return bool(redis.ping())
+        except RedisError:
+            return False
+
+    return probe
+
+
+def queues_hold_tasks(url: str, queues: Sequence[str]) -> Probe:
+    """Return a probe that is true while a task waits in one of Celery's queues."""
+    redis = connect(url, timeout=_TIMEOUT_SECONDS)
+
+    def probe() -> bool:
+        try:
+            return bool(redis.exists(*queues))
         except RedisError:
             return False
 

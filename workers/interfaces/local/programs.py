@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from workers.delivery.idleness import idle_file
 from workers.interfaces.local.child import Program
 from workers.interfaces.local.forking import PYTHON
 from workers.interfaces.local.home import LOOPBACK, REDIS_FOLDER, Access
-from workers.interfaces.local.probes import Probe, file_is_touched, http_answers, redis_answers
+from workers.interfaces.local.probes import Probe, file_is_touched, http_answers, queues_hold_tasks, redis_answers
 from workers.interfaces.local.redis_server import find_redis_program, write_redis_config
 from workers.interfaces.local.supervisor import REDIS
+from workers.judgement.model_files import NO_TELEMETRY
 from workers.settings import Settings
 
 FLOWER_USER = "operator"
@@ -45,7 +47,7 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
     # Celery and Flower import from their working folder, so it is one that holds no code.
     folder = settings.home / "run"
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("CELERY_", "FLOWER_"))}
-    environment = {**inherited, **settings.as_environment(), "C_FORCE_ROOT": "1"}
+    environment = {**inherited, **settings.as_environment(), **NO_TELEMETRY, "C_FORCE_ROOT": "1"}
 
     def beating(name: str, command: Sequence[str]) -> Program:
         file = folder / f"{name}.alive"
@@ -60,7 +62,12 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
         node = f"{name.removeprefix('worker-') if '-' in name else queues}@%h"
         options = [f"--hostname={node}", f"--queues={queues}", f"--pool={pool}", f"--concurrency={concurrency}"]
         program = beating(name, [*_CELERY, "worker", *options, *_QUIET])
-        return replace(program, has_pool=pool == "prefork")
+        return replace(
+            program,
+            has_pool=pool == "prefork",
+            is_idle=file_is_touched(idle_file(Path(program.environment["HOTWASH_HEARTBEAT_FILE"]))),
+            has_work=queues_hold_tasks(settings.find_redis_url(), queues.split(",")),
+        )
 
     flower = [f"--address={LOOPBACK}", f"--port={access.flower_port}", f"--tasks-columns={FLOWER_COLUMNS}"]
     return [

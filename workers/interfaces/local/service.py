@@ -78,8 +78,10 @@ def run_service(settings: Settings, *, on_ready: Callable[[Running, str], None],
         try:
             while not signals.count:
                 supervisor.tend()
-                # A child that is down keeps its last pid until it is back, so that no key goes missing.
-                running = Running(url, token, redis_url, flower_url, written | supervisor.pids)
+                # A child that is down keeps its last pid until it is back, so that no key goes missing. One that
+                # rests does not, as its pid may be another program's by then.
+                pids = {name: it for name, it in (written | supervisor.pids).items() if name not in supervisor.resting}
+                running = Running(url, token, redis_url, flower_url, pids)
                 if supervisor.has_been_ready and not written:
                     write_json(settings.home / SERVICE_FILE, vars(running))
                     written = running.pids

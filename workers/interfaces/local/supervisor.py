@@ -1,4 +1,4 @@
-"""Start children, restart those that die or stall, and stop them in order."""
+"""Start children, restart those that die or stall, let idle ones rest, and stop them in order."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -38,6 +38,11 @@ class Supervisor:
         """The pid of each child that runs, by name."""
         return {child.program.name: child.pid for child in self._children if child.pid}
 
+    @property
+    def resting(self) -> set[str]:
+        """The names of the children that are stopped until they have work."""
+        return {child.program.name for child in self._children if child.is_resting and not child.pid}
+
     def tend(self) -> None:
         """Check the children, and start those that are not running.
 
@@ -54,6 +59,8 @@ class Supervisor:
                 child.rotate_log()
             if problem:
                 self._bury(child, problem)
+            elif self.has_been_ready:
+                child.rest_if_idle()
         self._start_missing()
         self.has_been_ready = self.has_been_ready or all(child.is_ready for child in self._children)
 
@@ -63,11 +70,13 @@ class Supervisor:
             raise HotwashError(
                 f"{child.program.name} {problem} while starting. {child.log} ends:\n{child.last_words()}"
             )
-        self._report(f"{child.program.name} {problem}; restarting it. Its log is {child.log}")
+        if not child.is_resting:
+            self._report(f"{child.program.name} {problem}; restarting it. Its log is {child.log}")
 
     def _start_missing(self) -> None:
         now = time.monotonic()
         due = [it for it in self._children if not it.pid and now - it.started_at >= _MIN_SECONDS_BETWEEN_STARTS]
+        due = [it for it in due if not it.is_resting or it.program.has_work()]
         # A worker exits at once where there is no Redis.
         if any(child.program.name != REDIS for child in due) and not self._redis_is_up():
             due = [child for child in due if child.program.name == REDIS or self._runs_without_redis(child)]
