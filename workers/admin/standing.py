@@ -18,6 +18,7 @@ from workers.judgement.sentences import one_line
 from workers.knowledge.records import load_records
 from workers.knowledge.tree import weak_categories
 from workers.spark.questions import load_questions
+from workers.store.paging import Window
 
 MAX_LISTED, MAX_NOTICES = 5, 10
 MAX_LINE_LENGTH, MAX_NOTICE_LENGTH, MAX_DESCRIPTION_LENGTH = 240, 500, 1000
@@ -101,7 +102,7 @@ def _ready_goals(
 def _aspirations(connection: Connection, namespace: str, *, project: str | None) -> list[ActiveAspiration]:
     return [
         ActiveAspiration(id=it.id, title=_line(it.title), goals_done=it.goals_done, goals_open=it.goals_open)
-        for it in list_aspirations(connection, namespace, project=project, limit=MAX_LISTED)
+        for it in list_aspirations(connection, namespace, project=project, page=Window(limit=MAX_LISTED))
     ]
 
 

@@ -11,6 +11,7 @@ from hotwash.discovery import TOKEN_PREFIX
 from hotwash.errors import NotFound
 from workers.admin.responses import NewToken, Role, Token
 from workers.admin.tables import tokens
+from workers.store.paging import Window
 from workers.store.rows import each, first_of, one_of, row_of, select_for
 from workers.store.transactions import Change
 
@@ -49,10 +50,10 @@ def create_token(change: Change, *, role: Role, label: str | None) -> NewToken:
     return NewToken(**vars(_report(one_of(TokenRow, created))), token=secret)
 
 
-def list_tokens(connection: Connection, namespace: str) -> list[Token]:
+def list_tokens(connection: Connection, namespace: str, page: Window) -> list[Token]:
     """Return a namespace's tokens, revoked ones too, the oldest first."""
     statement = select(tokens).where(tokens.c.namespace == namespace).order_by(tokens.c.created_at, tokens.c.name)
-    return list(map(_report, each(TokenRow, connection.execute(statement))))
+    return list(map(_report, each(TokenRow, connection.execute(page.of(statement)))))
 
 
 def revoke_token(change: Change, id_or_secret: str) -> Token:

@@ -17,6 +17,7 @@ from workers.agents.tables import agents, alignment_checks, purposes
 from workers.knowledge import tree
 from workers.knowledge.records import records_by_agent
 from workers.knowledge.tree import TrackRecord
+from workers.store.paging import WHOLE, Window
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
 
@@ -114,11 +115,10 @@ def installed_skills(connection: Connection, namespace: str, name: str) -> list[
     return connection.scalar(select(agents.c.skills).filter_by(namespace=namespace, name=name)) or []
 
 
-def agent_names(connection: Connection, namespace: str) -> list[str]:
+def agent_names(connection: Connection, namespace: str, *, only: str | None = None, page: Window = WHOLE) -> list[str]:
     """Return the names of a namespace's agents, sorted."""
-    return list(
-        connection.scalars(select(agents.c.name).where(agents.c.namespace == namespace).order_by(agents.c.name))
-    )
+    names = select(agents.c.name).filter_by(namespace=namespace, **({"name": only} if only else {}))
+    return list(connection.scalars(page.of(names.order_by(agents.c.name))))
 
 
 def set_stage(change: Change, name: str, stage: Stage | None) -> None:
@@ -156,13 +156,13 @@ def describe(change: Change, message: AgentDescribed, *, message_id: int, at: da
 
 
 def purpose_versions(
-    connection: Connection, namespace: str, agent: str, *, limit: int | None = None
+    connection: Connection, namespace: str, agent: str, *, page: Window = WHOLE
 ) -> list[PurposeVersion]:
     """Return the versions of an agent's purpose, the latest first."""
     statement = select(purposes).where(purposes.c.namespace == namespace, purposes.c.agent == agent)
     return [
         PurposeVersion(**row)
-        for row in connection.execute(statement.order_by(purposes.c.version.desc()).limit(limit)).mappings()
+        for row in connection.execute(page.of(statement.order_by(purposes.c.version.desc()))).mappings()
     ]
 
 
@@ -173,7 +173,7 @@ def revise_purpose(
 
     Returns the new version, or None where the text is already the current one.
     """
-    current = purpose_versions(change.connection, change.namespace, agent, limit=1)
+    current = purpose_versions(change.connection, change.namespace, agent, page=Window(limit=1))
     if current and current[0].text == text:
         return None
     version = current[0].version + 1 if current else 1

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, union, update
 
 from hotwash.errors import NotFound, Refused
 from hotwash.json_input import storable
@@ -20,6 +20,7 @@ from workers.beliefs.tables import beliefs, citations, entries, feeds
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS
 from workers.delivery.notices import notify
+from workers.store.paging import Window
 from workers.store.rows import all_of, select_for
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
@@ -141,19 +142,28 @@ def withdraw_feed(change: Change, feed: str) -> None:
     """Delete a feed and its entries. Those that follow the store's own records are refused."""
     if feed in (HYPOTHESES, CLAIMS):
         raise Refused(f"'{feed}' follows the store's own records, so it cannot be withdrawn.")
-    if feed not in {it.name for it in list_feeds(change.connection, change.namespace)}:
+    mentions = (
+        select(it).where(it.table.c.namespace == change.namespace, it == feed) for it in (feeds.c.name, entries.c.feed)
+    )
+    if not any(change.connection.scalar(it.limit(1)) for it in mentions):
         raise NotFound(f"Namespace '{change.namespace}' has no feed '{feed}'. `hotwash beliefs feeds` lists them.")
     its_entries = delete(entries).filter_by(namespace=change.namespace, feed=feed)
     mark_stale(change, set(change.connection.scalars(its_entries.returning(entries.c.node_id))))
     change.connection.execute(delete(feeds).filter_by(namespace=change.namespace, name=feed))
 
 
-def list_feeds(connection: Connection, namespace: str) -> list[Feed]:
+def list_feeds(connection: Connection, namespace: str, page: Window) -> list[Feed]:
     """Return the feeds by name, each with its number of entries and any problem."""
-    sizes = select(entries.c.feed, func.count()).filter_by(namespace=namespace).group_by(entries.c.feed)
-    counts = Counter({feed: size for feed, size in connection.execute(sizes)})  # noqa: C416
-    states = {row.name: row for row in connection.execute(select(feeds).filter_by(namespace=namespace))}
+    known = union(
+        select(entries.c.feed).filter_by(namespace=namespace),
+        select(feeds.c.name).where(feeds.c.namespace == namespace, feeds.c.name != CLAIMS),
+    ).subquery()
+    names = connection.scalars(page.of(select(known.c.feed).order_by(known.c.feed))).all()
+    sizes = select(entries.c.feed, func.count()).filter_by(namespace=namespace).where(entries.c.feed.in_(names))
+    counts = Counter({feed: size for feed, size in connection.execute(sizes.group_by(entries.c.feed))})  # noqa: C416
+    noted = select(feeds).filter_by(namespace=namespace).where(feeds.c.name.in_(names))
+    states = {row.name: row for row in connection.execute(noted)}
     return [
         Feed(name=name, entries=counts[name], at=it.at if (it := states.get(name)) else None, problem=it and it.problem)
-        for name in sorted(counts.keys() | states.keys() - {CLAIMS})
+        for name in names
     ]

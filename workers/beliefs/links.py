@@ -21,6 +21,7 @@ from workers.judgement.meaning import Meaning, as_matrix
 from workers.judgement.model_reach import standard_cosines
 from workers.judgement.words import share_particulars
 from workers.lessons.extract.contrast import have_other_subjects
+from workers.store.paging import WHOLE, Window
 from workers.store.rows import all_of, select_for
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -128,7 +129,9 @@ def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found
         notify(change, "belief.link", agent=DEFAULT_NAME, subject_id=str(added[0]), text=text)
 
 
-def list_links(connection: Connection, namespace: str, *, status: LinkStatus | None = None) -> list[BeliefLink]:
+def list_links(
+    connection: Connection, namespace: str, *, status: LinkStatus | None = None, page: Window = WHOLE
+) -> list[BeliefLink]:
     """Return the links with the text of both claims, the oldest first."""
 
     def claim(node_id: Any) -> Any:
@@ -142,7 +145,7 @@ def list_links(connection: Connection, namespace: str, *, status: LinkStatus | N
     these = described.where(links.c.namespace == namespace)
     if status is not None:
         these = these.where(links.c.status == status)
-    return [BeliefLink(**row) for row in connection.execute(these.order_by(links.c.id)).mappings()]
+    return [BeliefLink(**row) for row in connection.execute(page.of(these.order_by(links.c.id))).mappings()]
 
 
 def set_link_status(change: Change, link_id: int, status: LinkStatus) -> None:

@@ -15,6 +15,7 @@ from workers.beliefs.fusion import Opinion
 from workers.beliefs.responses import Belief
 from workers.beliefs.rows import EntryRow, EventRow
 from workers.beliefs.tables import beliefs, citations, entries, events, links
+from workers.store.paging import WHOLE, Window
 from workers.store.rows import each, select_for
 from workers.store.sql import in_pages
 
@@ -101,18 +102,20 @@ def read_events(
     return [(row.id, as_event(row)) for row in each(EventRow, page)]
 
 
-def beliefs_at(connection: Connection, namespace: str, at: datetime) -> list[Belief]:
+def beliefs_at(connection: Connection, namespace: str, at: datetime, *, page: Window = WHOLE) -> list[Belief]:
     """Return the beliefs as the log had them at a time."""
     last = (
         select(func.max(events.c.id))
         .where(events.c.namespace == namespace, events.c.at <= at)
         .group_by(events.c.node_id)
     )
-    found = connection.execute(_log(namespace).where(events.c.id.in_(last)))
+    found = connection.execute(page.of(_log(namespace).where(events.c.id.in_(last))))
     return [Belief.of(as_event(row)) for row in each(EventRow, found)]
 
 
-def events_between(connection: Connection, namespace: str, start: datetime, end: datetime) -> list[Event]:
+def events_between(
+    connection: Connection, namespace: str, start: datetime, end: datetime, *, page: Window = WHOLE
+) -> list[Event]:
     """Return the events after `start` and up to `end`, the oldest first."""
-    found = connection.execute(_log(namespace).where(events.c.at > start, events.c.at <= end))
+    found = connection.execute(page.of(_log(namespace).where(events.c.at > start, events.c.at <= end)))
     return list(map(as_event, each(EventRow, found)))

@@ -17,6 +17,7 @@ from workers.goals.rules import PLAN_SIGNAL
 from workers.goals.tables import COMPLETED, DROPPED, EXPIRED, FAILED, OPEN, QUARANTINED, QUEUED, aspirations, goals
 from workers.judgement.meaning import Meaning, slug
 from workers.judgement.words import normalise, terms
+from workers.store.paging import WHOLE, Window
 from workers.store.rows import all_of
 from workers.store.sql import upsert
 from workers.store.transactions import Change
@@ -72,16 +73,16 @@ def list_aspirations(
     agent: str | None = None,
     closed_too: bool = False,
     name: str | None = None,
-    limit: int | None = None,
+    page: Window = WHOLE,
 ) -> list[AspirationReport]:
     """Report the active aspirations with their progress. With a project, its own and those with none."""
     wanted = [] if closed_too else [aspirations.c.status == OPEN]
     wanted += [_is_offered_in(project)] if project else []
     wanted += [aspirations.c.agent == agent] if agent else []
     wanted += [aspirations.c.name == name] if name else []
-    if limit is not None:
+    if page != WHOLE:
         first = select(aspirations.c.name).filter_by(namespace=namespace).where(*wanted).order_by(*_BY_NAME)
-        wanted = [aspirations.c.name.in_(connection.scalars(first.limit(limit)).all())]
+        wanted = [aspirations.c.name.in_(connection.scalars(page.of(first)).all())]
     tallies = (func.count().filter(it) for it in (goals.c.status == COMPLETED, IS_AWAITED, IS_STUCK))
     counted = select(aspirations.c.name, *tallies).where(aspirations.c.namespace == namespace, IS_ITS_GOAL, *wanted)
     progress = {its: counts for its, *counts in connection.execute(counted.group_by(aspirations.c.name))}

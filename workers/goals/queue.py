@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select
 
 from hotwash.errors import NotFound, Refused
 from hotwash.goals import FiledGoal
@@ -15,6 +16,7 @@ from workers.goals.filing import EVERY_AGENT, announce
 from workers.goals.records import UNCLAIMED, amend, load_goals
 from workers.goals.rows import GoalRow
 from workers.goals.tables import DEFERRED, FAILED, OPEN, QUARANTINED, QUEUED, goals
+from workers.store.paging import WHOLE, Window
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
@@ -31,7 +33,7 @@ def needs_an_operator(connection: Connection, namespace: str) -> ColumnElement[b
     )
 
 
-def _is_visible(row: GoalRow, agent: str | None) -> bool:
+def _is_visible(row: GoalRow | Row[str, str, Any], agent: str | None) -> bool:
     return agent is None or (row.status != QUARANTINED and bool({EVERY_AGENT, agent} & set(row.participants)))
 
 
@@ -76,31 +78,48 @@ def _in_project(project: str | None) -> list[ColumnElement[bool]]:
     return [goals.c.project.is_(None) | (goals.c.project == project)] if project else []
 
 
+def _most_pressing_first(agent: str | None) -> list[ColumnElement[Any]]:
+    """Return the order of `rules.score` in SQL, with the oldest first among equals."""
+    bonus = case((goals.c.handoff_to == agent, rules.HANDOFF_BONUS), else_=0) if agent else 0
+    return [(case(rules.PRIORITY_SCORES, value=goals.c.priority) + bonus).desc(), goals.c.id]
+
+
+def _load_in_order(connection: Connection, namespace: str, names: Sequence[str]) -> list[GoalRow]:
+    rows = {it.name: it for page in in_pages(names) for it in load_goals(connection, namespace, goals.c.name.in_(page))}
+    return [rows[name] for name in names if name in rows]
+
+
 def ready_goals(
-    connection: Connection, namespace: str, *, agent: str, project: str | None, now: datetime
+    connection: Connection,
+    namespace: str,
+    *conditions: ColumnElement[bool],
+    agent: str | None,
+    project: str | None,
+    now: datetime,
 ) -> Iterator[GoalRow]:
     """Yield the goals that a plain claim may take, the most pressing first. They are loaded as they are asked for."""
-    score = case(rules.PRIORITY_SCORES, value=goals.c.priority) + case(
-        (goals.c.handoff_to == agent, rules.HANDOFF_BONUS), else_=0
-    )
     is_free_and_due = (func.coalesce(it <= now, True) for it in goals.c["claim_expires_at", "not_before"])
     likely = select(goals.c.name).filter_by(namespace=namespace, status=OPEN)
-    in_order = likely.where(*is_free_and_due, *_in_project(project)).order_by(score.desc(), goals.c.id)
+    in_order = likely.where(*conditions, *is_free_and_due, *_in_project(project)).order_by(*_most_pressing_first(agent))
     offset, size = 0, _FIRST_PAGE
     while names := connection.scalars(in_order.offset(offset).limit(size)).all():
-        rows = {it.name: it for it in load_goals(connection, namespace, goals.c.name.in_(names))}
-        visible = [rows[name] for name in names if name in rows and _is_visible(rows[name], agent)]
+        visible = [it for it in _load_in_order(connection, namespace, names) if _is_visible(it, agent)]
         yield from _ready(connection, namespace, visible, agent=agent, now=now)
         offset, size = offset + size, min(4 * size, _LARGEST_PAGE)
 
 
 def _offered(
-    connection: Connection, namespace: str, *conditions: ColumnElement[bool], agent: str | None, project: str | None
+    connection: Connection, namespace: str, *conditions: ColumnElement[bool], agent: str | None, page: Window
 ) -> list[GoalRow]:
-    """Return the goals that an agent may see in a project, the most pressing first and the deferred last."""
-    found = load_goals(connection, namespace, *conditions, *_in_project(project))
-    rows = (it for it in found if _is_visible(it, agent))
-    return sorted(rows, key=lambda it: (it.status == DEFERRED, -rules.score(it, for_agent=agent)))
+    """Return a page of the goals that an agent may see, the most pressing first and the deferred last."""
+    matching = select(goals.c.name).where(goals.c.namespace == namespace, *conditions)
+    in_order = matching.order_by(goals.c.status == DEFERRED, *_most_pressing_first(agent))
+    if agent is None:
+        return _load_in_order(connection, namespace, connection.scalars(page.of(in_order)).all())
+    # The participants are JSON, which the databases search in different ways.
+    with connection.execute(in_order.add_columns(goals.c.status, goals.c.participants)) as rows:
+        names = page.among(it.name for it in rows if _is_visible(it, agent))
+    return _load_in_order(connection, namespace, names)
 
 
 def list_goals(
@@ -113,6 +132,8 @@ def list_goals(
     aspiration_id: str | None = None,
     statuses: Sequence[str] | None = QUEUED,
     ready: bool = False,
+    quarantined_too: bool = True,
+    page: Window = WHOLE,
 ) -> list[FiledGoal]:
     """Return the goals that an agent may see, the most pressing first. With no `statuses`, the closed ones too.
 
@@ -120,8 +141,11 @@ def list_goals(
     """
     wanted: list[ColumnElement[bool]] = [goals.c.status.in_(statuses)] if statuses else []
     wanted += [goals.c.aspiration_id == aspiration_id] if aspiration_id else []
-    rows = _offered(connection, namespace, *wanted, agent=agent, project=project)
-    rows = _ready(connection, namespace, rows, agent=agent, now=now) if ready else rows
+    wanted += [] if quarantined_too else [goals.c.status != QUARANTINED]
+    if ready:
+        rows = page.among(ready_goals(connection, namespace, *wanted, agent=agent, project=project, now=now))
+    else:
+        rows = _offered(connection, namespace, *wanted, *_in_project(project), agent=agent, page=page)
     return _as_goals(connection, namespace, rows, agent=agent, now=now)
 
 

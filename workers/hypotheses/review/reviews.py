@@ -16,6 +16,7 @@ from workers.hypotheses.responses import Mode, Review
 from workers.hypotheses.rows import ReviewRow
 from workers.hypotheses.tables import reviews
 from workers.store.declarations import fixed_age_limit
+from workers.store.paging import Window
 from workers.store.rows import all_of, first_of, one_of
 from workers.store.transactions import Change
 
@@ -96,7 +97,7 @@ def as_review(connection: Connection, row: ReviewRow) -> Review:
     return Review(**row._asdict(), error=error, state="done" if row.finished_at else "failed" if error else "running")
 
 
-def latest_reviews(connection: Connection, namespace: str, *, limit: int) -> list[Review]:
+def latest_reviews(connection: Connection, namespace: str, page: Window) -> list[Review]:
     """Return a namespace's last reviews, the newest first."""
-    latest = select(reviews).filter_by(namespace=namespace).order_by(reviews.c.id.desc()).limit(limit)
+    latest = page.of(select(reviews).filter_by(namespace=namespace).order_by(reviews.c.id.desc()))
     return [as_review(connection, row) for row in all_of(ReviewRow, connection.execute(latest))]

@@ -30,6 +30,7 @@ from workers.lessons.rows import LessonRow
 from workers.reflect.proposals import proposals
 from workers.reflect.responses import Proposal, ProposalStatus
 from workers.store import clock
+from workers.store.paging import Window
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
@@ -125,7 +126,7 @@ def inbox(visit: TheVisit, connection: Reader) -> Response:
         doubted=browsing.lessons_in_doubt(connection, namespace, limit=PER_PAGE),
         quarantined=quarantined,
         goals=goals_for_the_operator(connection, namespace, now=clock.now(), limit=PER_PAGE),
-        links=links.list_links(connection, namespace, status="likely")[:PER_PAGE],
+        links=links.list_links(connection, namespace, status="likely", page=Window(limit=PER_PAGE)),
         escalated=belief_queries.list_beliefs(connection, namespace, escalated=True, limit=PER_PAGE),
     )
 

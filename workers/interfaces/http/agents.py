@@ -49,8 +49,8 @@ def list_agents(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[AgentReport]:
     """List the agents, each with its record and stage."""
-    names = [it for it in profiles.agent_names(connection, namespace) if agent in (None, it)]
-    return profiles.profiles_of(connection, namespace, page.of(names))
+    names = profiles.agent_names(connection, namespace, only=agent, page=page)
+    return profiles.profiles_of(connection, namespace, names)
 
 
 @router.get("/standing", dependencies=[allow(AGENT)])
@@ -83,7 +83,7 @@ def purposes(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> list[PurposeVersion]:
     """List each version of the agent's description of itself, the latest first."""
-    return page.of(profiles.purpose_versions(connection, namespace, agent))
+    return profiles.purpose_versions(connection, namespace, agent, page=page)
 
 
 @router.get("/routines", dependencies=[allow(AGENT)])

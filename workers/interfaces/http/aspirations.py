@@ -14,6 +14,7 @@ from hotwash.redaction import redact
 from workers.goals import aspirations, queue
 from workers.goals.records import as_title
 from workers.goals.starting import add_aspiration
+from workers.goals.tables import QUARANTINED
 from workers.interfaces.http.access import AGENT, allow
 from workers.interfaces.http.context import (
     Agent,
@@ -26,7 +27,7 @@ from workers.interfaces.http.context import (
     TheCaller,
     changing,
 )
-from workers.interfaces.http.goals import Addition, GoalsToAdd, shown_to
+from workers.interfaces.http.goals import Addition, GoalsToAdd
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.meaning import Meaning
 from workers.store import clock
@@ -68,8 +69,8 @@ def list_aspirations(
     proposed_by: Filter = None,
 ) -> list[AspirationReport]:
     """List the active aspirations with their progress, and with `closed` the completed and dropped ones too."""
-    return page.of(
-        aspirations.list_aspirations(connection, namespace, project=project, agent=proposed_by, closed_too=closed)
+    return aspirations.list_aspirations(
+        connection, namespace, project=project, agent=proposed_by, closed_too=closed, page=page
     )
 
 
@@ -83,7 +84,8 @@ def show_aspiration(
 ) -> AspirationDetail:
     """Show an aspiration with its goals: with an agent, those that it may see."""
     detail = _detail(connection, namespace, name, agent)
-    return detail.model_copy(update={"goals": shown_to(caller, detail.goals)})
+    shown = [it for it in detail.goals if caller.role == "operator" or it.status != QUARANTINED]
+    return detail.model_copy(update={"goals": shown})
 
 
 @router.post("/aspirations", dependencies=[allow(AGENT)])

@@ -87,7 +87,7 @@ def list_beliefs(
 def beliefs_at(
     connection: Reader, page: Page, time: Annotated[Time, Query()], namespace: Namespace = DEFAULT_NAME
 ) -> list[Belief]:
-    return page.of(queries.beliefs_at(connection, namespace, time))
+    return queries.beliefs_at(connection, namespace, time, page=page)
 
 
 @router.get("/diff", dependencies=[allow(AGENT)])
@@ -98,7 +98,7 @@ def flips_between(
     end: Annotated[Time | None, Query()] = None,
     namespace: Namespace = DEFAULT_NAME,
 ) -> list[Flip]:
-    return page.of(list(map(Flip.of, queries.events_between(connection, namespace, start, end or clock.now()))))
+    return list(map(Flip.of, queries.events_between(connection, namespace, start, end or clock.now(), page=page)))
 
 
 @router.get("/events", dependencies=[allow(AGENT)])
@@ -113,7 +113,7 @@ def read_log(
 
 @router.get("/feeds", dependencies=[allow(AGENT)])
 def list_feeds(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Feed]:
-    return page.of(feeds.list_feeds(connection, namespace))
+    return feeds.list_feeds(connection, namespace, page)
 
 
 @router.post("/withdraw", dependencies=[allow(OPERATOR)])
@@ -125,7 +125,7 @@ def withdraw(given: Withdrawal, backend: TheBackend, namespace: Namespace = DEFA
 
 @router.get("/links", dependencies=[allow(AGENT)])
 def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[BeliefLink]:
-    return page.of(links.list_links(connection, namespace))
+    return links.list_links(connection, namespace, page=page)
 
 
 @router.post("/links/{link_id}/{action}", dependencies=[allow(OPERATOR)])

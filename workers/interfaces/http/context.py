@@ -1,6 +1,6 @@
 """What routes share: the process's connections, and common parameters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
@@ -18,10 +18,10 @@ from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.callers import Caller
 from workers.lessons.recall.recaller import Recaller
 from workers.store.fences import require_shown
+from workers.store.paging import Window
 from workers.store.transactions import Change
 
 PAGE_SIZE = 1000
-T = TypeVar("T")
 R = TypeVar("R", RecallRequest, CheckRequest, RemedyRequest, LessonStated)
 
 
@@ -74,14 +74,11 @@ Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to ski
 
 
 @dataclass(frozen=True)
-class Paging:
+class Paging(Window):
     """The `offset` and `limit` of a list whose order is not that of its ids."""
 
     offset: Offset = 0
     limit: Limit = PAGE_SIZE
-
-    def of(self, items: Sequence[T]) -> list[T]:
-        return list(items[self.offset : self.offset + self.limit])
 
 
 Page = Annotated[Paging, Depends()]

@@ -28,7 +28,6 @@ from workers.goals import queue
 from workers.goals.adding import add_goals
 from workers.goals.tables import QUARANTINED, QUEUED
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
-from workers.interfaces.http.callers import Caller
 from workers.interfaces.http.context import (
     Agent,
     Filter,
@@ -82,11 +81,6 @@ class Chosen(BaseModel):
     ids: Annotated[Names, Field(max_length=MAX_GOALS_ADDED)]
 
 
-def shown_to(caller: Caller, goals: list[FiledGoal]) -> list[FiledGoal]:
-    """Leave out the quarantined goals, unless the caller is an operator."""
-    return [it for it in goals if caller.role == "operator" or it.status != QUARANTINED]
-
-
 @router.get("/goals", dependencies=[allow(AGENT)])
 def list_goals(
     connection: Reader,
@@ -105,8 +99,16 @@ def list_goals(
     """
     wanted = {"agent": agent, "project": project, "aspiration_id": aspiration_id}
     statuses = None if closed else QUEUED
-    listed = queue.list_goals(connection, namespace, now=clock.now(), statuses=statuses, ready=ready, **wanted)
-    return page.of(shown_to(caller, listed))
+    return queue.list_goals(
+        connection,
+        namespace,
+        now=clock.now(),
+        statuses=statuses,
+        ready=ready,
+        **wanted,
+        quarantined_too=caller.role == "operator",
+        page=page,
+    )
 
 
 @router.get("/goal", dependencies=[allow(AGENT)])

@@ -31,6 +31,7 @@ from workers.interfaces.http.context import (
     changing,
 )
 from workers.store import clock
+from workers.store.paging import Window
 
 router = APIRouter(tags=["hypotheses"])
 
@@ -127,7 +128,7 @@ def latest_reviews(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, offset: Offset = 0, limit: Limit = 10
 ) -> list[Review]:
     """List reviews, the latest first, with the nightly ones among them."""
-    return reviews.latest_reviews(connection, namespace, limit=offset + limit)[offset:]
+    return reviews.latest_reviews(connection, namespace, Window(offset, limit))
 
 
 @router.get("/reviews/{review_id}", dependencies=[allow(AGENT)])

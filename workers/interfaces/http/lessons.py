@@ -153,7 +153,7 @@ def decide_on_lesson(
 
 @router.get("/patterns", dependencies=[allow(AGENT)])
 def patterns(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[RecalledPattern]:
-    return page.of(list_signatures(connection, namespace))
+    return list_signatures(connection, namespace, page)
 
 
 @router.get("/usefulness", dependencies=[allow(AGENT)])

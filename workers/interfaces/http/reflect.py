@@ -23,11 +23,13 @@ from workers.interfaces.http.context import (
     changing,
 )
 from workers.judgement.embeddings import embedding_model
+from workers.reflect.ledger.ledger import alive_patterns
 from workers.reflect.proposals import micro_approvals, proposals
 from workers.reflect.proposals.submit import prepare
 from workers.reflect.responses import Action, LedgerPattern, Proposal, ProposalStatus, ReflectionCounters, Run
 from workers.reflect.run import requests, runs
 from workers.store import clock
+from workers.store.paging import Window
 
 router = APIRouter(tags=["reflect"])
 
@@ -60,15 +62,15 @@ def list_runs(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None, offset: Offset = 0, limit: Limit = 50
 ) -> list[Run]:
     """List reflection runs, the latest first."""
-    latest = runs.latest(connection, namespace, agent=agent, limit=offset + limit)
-    return [runs.with_its_jobs(connection, it) for it in latest[offset:]]
+    latest = runs.latest(connection, namespace, agent=agent, page=Window(offset, limit))
+    return [runs.with_its_jobs(connection, it) for it in latest]
 
 
 @router.get("/reflections/counters", dependencies=[allow(AGENT)])
 def counters(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[ReflectionCounters]:
-    states = page.of(runs.load_states(connection, namespace, agent=agent))
+    states = runs.load_states(connection, namespace, agent=agent, page=page)
     return [runs.standing(connection, it, now=clock.now()) for it in states]
 
 
@@ -77,7 +79,7 @@ def read_ledger(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[LedgerPattern]:
     """List the patterns that are alive, as of each agent's latest run."""
-    return page.of(runs.alive_patterns(connection, namespace, agent=agent, now=clock.now()))
+    return alive_patterns(connection, namespace, agent=agent, now=clock.now(), page=page)
 
 
 @router.get("/reflections/{run_id}", dependencies=[allow(AGENT)])

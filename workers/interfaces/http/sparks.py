@@ -52,7 +52,7 @@ def notices(
 
 @router.get("/sparks", dependencies=[allow(AGENT)])
 def list_questions(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[QuestionReport]:
-    return [question.report() for question in page.of(questions.load_questions(connection, namespace))]
+    return [question.report() for question in page.among(questions.load_questions(connection, namespace))]
 
 
 @router.post("/sparks", dependencies=[allow(OPERATOR)])
@@ -74,4 +74,4 @@ def set_question_status(
 @router.get("/procedures", dependencies=[allow(AGENT)])
 def procedures(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[SkillGapReport]:
     """List the manual procedures that could become skills."""
-    return page.of(list_skill_gaps(connection, namespace))
+    return list_skill_gaps(connection, namespace, page)

@@ -33,7 +33,7 @@ async def who_am_i(caller: TheCaller) -> Caller:
 
 @router.get("/tokens", dependencies=[allow(SERVICE)])
 def list_tokens(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Token]:
-    return page.of(tokens.list_tokens(connection, namespace))
+    return tokens.list_tokens(connection, namespace, page)
 
 
 @router.post("/tokens", dependencies=[allow(SERVICE)], status_code=201)

@@ -1,6 +1,6 @@
 """Pattern signatures: situations that recur, and how often they end as expected."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -12,6 +12,7 @@ from workers.judgement.sentences import shorten
 from workers.judgement.twins import Twins
 from workers.lessons.rows import PatternRow
 from workers.lessons.tables import patterns
+from workers.store.paging import Window
 from workers.store.rows import all_of, first_of, select_for
 from workers.store.sql import IDS
 from workers.store.transactions import Change
@@ -97,10 +98,6 @@ _SIGNATURES = (
 )
 
 
-def _signatures(connection: Connection, namespace: str) -> Sequence[PatternRow]:
-    return all_of(PatternRow, connection.execute(_SIGNATURES, {"namespace": namespace}))
-
-
 def _described(row: PatternRow, *, length: int) -> RecalledPattern:
     texts = {"name": row.gist, "conditions": row.conditions, "expected_outcome": row.expected_outcome}
     cut = {key: shorten(" ".join(text.split()), length) for key, text in texts.items()}
@@ -109,9 +106,10 @@ def _described(row: PatternRow, *, length: int) -> RecalledPattern:
     )
 
 
-def list_signatures(connection: Connection, namespace: str) -> list[RecalledPattern]:
+def list_signatures(connection: Connection, namespace: str, page: Window) -> list[RecalledPattern]:
     """Return a namespace's signatures, the oldest first."""
-    return [_described(row, length=10_000) for row in _signatures(connection, namespace)]
+    found = connection.execute(page.of(_SIGNATURES), {"namespace": namespace})
+    return [_described(row, length=10_000) for row in all_of(PatternRow, found)]
 
 
 _STILL_TOLD = select(patterns).where(patterns.c.id.in_(IDS), patterns.c.status.not_in(("contradicted", "retired")))

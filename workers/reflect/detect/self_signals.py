@@ -20,6 +20,7 @@ from workers.reflect.ledger.extract import EXTERNAL_MARK
 from workers.reflect.measured import citing
 from workers.reflect.problems import NEAR_COSINE, SAME_COSINE
 from workers.reflect.work import Work, read_work
+from workers.store.paging import Window
 from workers.store.rows import all_of, select_for
 
 EVENTS = ("self_signal", "self_edit_blocked")
@@ -38,7 +39,7 @@ def purpose_signals(
     """Yield a candidate to reword an agent's purpose, where three goals have pointed the same way since it changed."""
     if len(signals := _load(connection, namespace, agent, now)) < MIN_GOALS:
         return
-    current = next(iter(purpose_versions(connection, namespace, agent, limit=1)), None)
+    current = next(iter(purpose_versions(connection, namespace, agent, page=Window(limit=1))), None)
     agreeing = largest_agreement(signals, current.text if current else "", get_embedder())
     if len(agreeing) >= MIN_GOALS:
         goals, wording = [work for work, _ in agreeing], agreeing[-1][1]

@@ -13,6 +13,7 @@ from workers.reflect.responses import LedgerPattern, ProposalStatus
 from workers.reflect.rows import LedgerPatternRow, ObservationRow
 from workers.reflect.tables import observations, patterns, proposals
 from workers.store.declarations import fixed_age_limit
+from workers.store.paging import Window
 from workers.store.rows import all_of, each
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
@@ -99,17 +100,38 @@ def append(change: Change, agent: str, entries: Sequence[LedgerEntry]) -> None:
 
 def load_patterns(connection: Connection, namespace: str, agent: str) -> list[ObservedPattern]:
     """Return an agent's patterns, each with its observations since it last died out."""
+    rows = _living_observations(connection, _patterns_of(namespace, agent))
+    return [_observed(it, rows[it.id]) for it in load_wordings(connection, namespace, agent) if rows[it.id]]
+
+
+def alive_patterns(
+    connection: Connection, namespace: str, *, agent: str | None, now: datetime, page: Window
+) -> list[LedgerPattern]:
+    """Describe the patterns that were observed lately, for one agent or for all."""
+    lately = select(observations.c.id).where(
+        observations.c.pattern_id == patterns.c.id, observations.c.at >= now - PATTERN_LIVES
+    )
+    alive = (
+        select(patterns).filter_by(namespace=namespace, **({"agent": agent} if agent else {})).where(lately.exists())
+    )
+    found = all_of(LedgerPatternRow, connection.execute(page.of(alive.order_by(patterns.c.agent, patterns.c.id))))
+    rows = _living_observations(connection, patterns.c.id.in_([it.id for it in found]))
+    return [report(_observed(it, rows[it.id]), it.agent) for it in found if rows[it.id]]
+
+
+def _observed(pattern: LedgerPatternRow, rows: Sequence[ObservationRow]) -> ObservedPattern:
+    return ObservedPattern(pattern.label, Meaning.from_row(pattern), pattern.is_procedure, rows)
+
+
+def _living_observations(connection: Connection, which: ColumnElement[bool]) -> dict[int, list[ObservationRow]]:
+    """Return the observations of some patterns since each last died out, by the pattern's id."""
     rows: dict[int, list[ObservationRow]] = defaultdict(list)
-    its_own = select(observations).join(patterns).where(_patterns_of(namespace, agent))
+    its_own = select(observations).join(patterns).where(which)
     for row in each(ObservationRow, connection.execute(its_own.order_by(observations.c.at, observations.c.id))):
         if rows[row.pattern_id] and row.at - rows[row.pattern_id][-1].at > PATTERN_LIVES:
             rows[row.pattern_id].clear()  # It had died by then, whether or not a run came by to prune it.
         rows[row.pattern_id].append(row)
-    return [
-        ObservedPattern(it.label, Meaning.from_row(it), it.is_procedure, rows[it.id])
-        for it in load_wordings(connection, namespace, agent)
-        if rows[it.id]
-    ]
+    return rows
 
 
 def load_wordings(connection: Connection, namespace: str, agent: str) -> list[LedgerPatternRow]:

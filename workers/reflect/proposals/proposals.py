@@ -19,6 +19,7 @@ from workers.reflect.ledger import ledger
 from workers.reflect.responses import Proposal, ProposalStatus
 from workers.reflect.rows import ProposalRow
 from workers.reflect.tables import proposals
+from workers.store.paging import Window
 from workers.store.rows import all_of, first_of, one_of
 from workers.store.sql import add_to_counter
 from workers.store.transactions import Change
@@ -131,7 +132,7 @@ def decide(
 
 def _edit_purpose(change: Change, row: ProposalRow, edit: PurposeEdit, record: int) -> None:
     """Give an agent the description that `record` suggested, unless it has had another since."""
-    versions = purpose_versions(change.connection, change.namespace, row.agent, limit=1)
+    versions = purpose_versions(change.connection, change.namespace, row.agent, page=Window(limit=1))
     if versions and versions[0].version != edit.replaces:
         raise Refused(f"{row.agent}'s description has changed since {row.name} was drafted. Dismiss it.")
     source = change.connection.scalar(select(activity.c.message_id).filter_by(id=record))

@@ -15,11 +15,9 @@ from workers.delivery.kinds import REFLECT
 from workers.delivery.tables import JobState, jobs
 from workers.reflect.candidates import Candidate
 from workers.reflect.detect import health
-from workers.reflect.ledger import ledger
 from workers.reflect.proposals import proposals
 from workers.reflect.responses import (
     QUICK_TRIGGERS,
-    LedgerPattern,
     Phase,
     ProposalStatus,
     ReflectionCounters,
@@ -33,6 +31,7 @@ from workers.reflect.run.progress import progress_line, tally
 from workers.reflect.tables import proposals as proposals_table
 from workers.reflect.tables import runs, states
 from workers.store.declarations import fixed_age_limit
+from workers.store.paging import WHOLE, Window
 from workers.store.rows import all_of, first_of, one_of
 from workers.store.sql import in_pages, upsert
 from workers.store.transactions import Change
@@ -58,7 +57,12 @@ def enrol(change: Change, agents: Iterable[str] = ()) -> None:
 
 
 def load_states(
-    connection: Connection, namespace: str, *, agent: str | None = None, not_run_since: datetime | None = None
+    connection: Connection,
+    namespace: str,
+    *,
+    agent: str | None = None,
+    not_run_since: datetime | None = None,
+    page: Window = WHOLE,
 ) -> list[StateRow]:
     """Return the state of a namespace's agents, by name.
 
@@ -75,7 +79,7 @@ def load_states(
         statement = statement.where(states.c.agent == agent)
     if not_run_since is not None:
         statement = statement.where(not_run_since > LAST_TURN_AT)
-    return all_of(StateRow, connection.execute(statement.order_by(states.c.agent)))
+    return all_of(StateRow, connection.execute(page.of(statement.order_by(states.c.agent))))
 
 
 def phases_due(state: StateRow, *, now: datetime, since: datetime | None, has_spike: bool = False) -> list[Phase]:
@@ -189,10 +193,10 @@ def find(connection: Connection, namespace: str, run_id: int) -> RunRow:
     return run
 
 
-def latest(connection: Connection, namespace: str, *, agent: str | None, limit: int) -> list[RunRow]:
+def latest(connection: Connection, namespace: str, *, agent: str | None, page: Window) -> list[RunRow]:
     """Return the latest runs of one agent or of all, the latest first."""
     statement = select(runs).filter_by(namespace=namespace, **({"agent": agent} if agent else {}))
-    return all_of(RunRow, connection.execute(statement.order_by(runs.c.id.desc()).limit(limit)))
+    return all_of(RunRow, connection.execute(page.of(statement.order_by(runs.c.id.desc()))))
 
 
 def as_report(run: RunRow) -> Run:
@@ -217,7 +221,7 @@ def with_its_jobs(connection: Connection, run: RunRow) -> Run:
 
 def flags(connection: Connection, state: StateRow) -> list[str]:
     """Return warnings about an agent's reflection: a gate may be too strict, or procedure capture is off."""
-    recent = latest(connection, state.namespace, agent=state.agent, limit=health.TAIL)
+    recent = latest(connection, state.namespace, agent=state.agent, page=Window(limit=health.TAIL))
     tail = [it["triage"] for run in reversed(recent) for it in run.details.get("rulings", [])]
     capture = health.why_capture_is_off(state.counters, proposals.load(connection, state.namespace, agent=state.agent))
     return [*health.gate_flags(state.counters, tail), *filter(None, [capture])]
@@ -231,13 +235,3 @@ def standing(connection: Connection, state: StateRow, *, now: datetime) -> Refle
         counters={"runs": state.runs, "empty_runs": state.empty_runs, **state.counters},
         flags=flags(connection, state),
     )
-
-
-def alive_patterns(connection: Connection, namespace: str, *, agent: str | None, now: datetime) -> list[LedgerPattern]:
-    """Describe the ledger's patterns that were observed lately, for one agent or for all."""
-    return [
-        ledger.report(pattern, state.agent)
-        for state in load_states(connection, namespace, agent=agent)
-        for pattern in ledger.load_patterns(connection, namespace, state.agent)
-        if pattern.is_alive(now)
-    ]

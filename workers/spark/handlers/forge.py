@@ -14,6 +14,7 @@ from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 from workers.spark.handlers.rows import SkillGapRow
 from workers.spark.responses import SkillGapReport
 from workers.spark.tables import encounters, skill_gaps
+from workers.store.paging import Window
 from workers.store.rows import one_of
 from workers.store.sql import upsert
 
@@ -74,9 +75,9 @@ def _encounter(spark: Spark, found: Procedure) -> SkillGapRow:
     return one_of(SkillGapRow, connection.execute(select(skill_gaps, _ENCOUNTERS).where(skill_gaps.c.id == gap_id)))
 
 
-def list_skill_gaps(connection: Connection, namespace: str) -> list[SkillGapReport]:
+def list_skill_gaps(connection: Connection, namespace: str, page: Window) -> list[SkillGapReport]:
     """Return a namespace's skill gaps, the oldest first."""
     rows = connection.execute(
-        select(skill_gaps, _ENCOUNTERS).where(skill_gaps.c.namespace == namespace).order_by(skill_gaps.c.id)
+        page.of(select(skill_gaps, _ENCOUNTERS).where(skill_gaps.c.namespace == namespace).order_by(skill_gaps.c.id))
     )
     return [SkillGapReport.model_validate({**row._mapping, "id": row.name, "name": row.gist}) for row in rows]
