@@ -14,6 +14,7 @@ SPEED = (
     "latency",
     "backlog",
     "footprint",
+    "idle",
     "growth",
     "long_writes",
 )

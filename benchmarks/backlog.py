@@ -17,7 +17,7 @@ _WEIGH_EVERY_TURNS, _TURN_SECONDS = 30, 0.1
 def drain(ours: Rig, size: int) -> tuple[Run, float, float]:
     """Also returns the most MB that Hotwash's own processes took, and that Redis did."""
     redis = ours.up.info["pids"]["redis"]
-    bodies = [json.dumps(workload.routine(number)) for number in range(size)]
+    bodies = [json.dumps(workload.plain_routine(number)) for number in range(size)]
     weights, turn = [], 0
     with metered(size, ours.roots) as run:
         ours.publish(bodies)  # Many times as fast as they are applied, so nearly all of them wait.
@@ -36,7 +36,7 @@ def compare(database: str) -> None:
     for size in (SMALL, LARGE) * ROUNDS:
         # Nothing here needs a model, and beat's sweep would load one in the middle of some runs.
         with rig(database, embedding_model="off") as ours:
-            ours.time(map(workload.routine, range(-WARM_UP, 0)), until=KINDS)
+            ours.time(map(workload.plain_routine, range(-WARM_UP, 0)), until=KINDS)
             drains[size].append(drain(ours, size))
     rates = []
     for size, results in drains.items():

@@ -2,11 +2,12 @@
 
 import tempfile
 from contextlib import ExitStack
+from itertools import count, islice
 from pathlib import Path
 
 from benchmarks import workload
 from benchmarks.common import ROUNDS, show
-from benchmarks.meter import describe, median_rate
+from benchmarks.meter import Run, describe, median_rate
 from benchmarks.peers.bare_celery import bare_celery
 from benchmarks.rig import DATABASES, rig
 from tests.support.servers import RedisServer
@@ -14,6 +15,10 @@ from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
 
 TASKS, COMPLETIONS, WARM_UP = 3000, 10_000, 1000
 KINDS = (IMMEDIATE_LEARNING, SPARK_CHECK)
+TRAFFIC = {
+    "Plain routine completions": workload.plain_routine,
+    "With projects, steps and conversations": workload.routine,
+}
 
 
 def compare(database: str) -> None:
@@ -23,14 +28,17 @@ def compare(database: str) -> None:
         ours = stack.enter_context(rig(database, servers=[redis.process.pid], redis_url=redis.url))
         celery = stack.enter_context(bare_celery(redis))
         ours.time(map(workload.routine, range(-WARM_UP, 0)), until=KINDS)
-        our_runs, their_runs = [], []
-        for first in range(0, ROUNDS * COMPLETIONS, COMPLETIONS):
+        their_runs, numbers = [], count()
+        our_runs: dict[str, list[Run]] = {label: [] for label in TRAFFIC}
+        for _ in range(ROUNDS):
             their_runs.append(celery.time(TASKS))
-            our_runs.append(ours.time(map(workload.routine, range(first, first + COMPLETIONS)), until=KINDS))
-        ours.require_done(WARM_UP + ROUNDS * COMPLETIONS)
+            for label, message in TRAFFIC.items():
+                our_runs[label].append(ours.time(map(message, islice(numbers, COMPLETIONS)), until=KINDS))
+        ours.require_done(WARM_UP + next(numbers))
     show("No-op Celery tasks", describe(their_runs))
-    show(f"Routine completions on {database}", describe(our_runs))
-    show("  Against Celery", f"{median_rate(our_runs) / median_rate(their_runs):.2f} times")
+    for label, runs in our_runs.items():
+        show(f"{label} on {database}", describe(runs))
+        show("  Against Celery", f"{median_rate(runs) / median_rate(their_runs):.2f} times")
 
 
 def main() -> None:

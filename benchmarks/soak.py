@@ -43,7 +43,7 @@ def soak(ours: Rig) -> list[Sample]:
     for number in count(1):
         client.publish(traffic.message(number, subjects=SUBJECTS))
         if number % RECALL_EVERY == 0:
-            client.recall(f"Warm the cache of shard {number % SUBJECTS}, for ticket {number}")
+            client.recall(f"Warm the cache of shard {number % SUBJECTS}, for ticket {number}", project=traffic.PROJECT)
         time.sleep(max(0, started + number / MESSAGES_A_SECOND - time.monotonic()))
         if number % (60 * MESSAGES_A_SECOND) == 0:
             samples.append(sample(ours))

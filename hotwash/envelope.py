@@ -31,6 +31,7 @@ _MAX_ERRORS = 5
 _FILLED = "filled_from_trace"
 # A filled message must still fit once the service has given it a namespace and an agent.
 _SPARE_BYTES = 4000
+_compact = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
 
 
 @dataclass(frozen=True)
@@ -119,10 +120,6 @@ def _check_masked(model: type[Message], body: str) -> None:
         raise InvalidMessage(f"once its secrets are masked, {describe_errors(error.errors())}") from None
 
 
-def _compact(value: object) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-
-
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -207,7 +204,7 @@ def warnings_about(model: BaseModel, path: str = "", *, fate: str = KEPT) -> Ite
     """Yield a warning for each unknown field and each malformed finding, however deep."""
     for finding in model.set_aside if isinstance(model, Findings) else []:
         yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
-    known = tuple(name for name in type(model).model_fields if name != _FILLED)
+    known = tuple(name for name in type(model).model_fields if name != _FILLED) if model.model_extra else ()
     for name in sorted(model.model_extra or {}):
         is_misplaced = "findings" in known and name in Findings.model_fields
         nearest = f"findings.{name}" if is_misplaced else _nearest(name[:60], known)

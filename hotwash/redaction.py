@@ -67,6 +67,11 @@ def redact(text: str) -> str:
 def _is_a_secrets_name(name: object) -> bool:
     if not isinstance(name, str):
         return False
+    return _is_a_secrets_key(name) if len(name) <= _SHORT_LENGTH else _is_a_secrets_key.__wrapped__(name)
+
+
+@lru_cache(maxsize=1024)
+def _is_a_secrets_key(name: str) -> bool:
     name = _without_private(name)
     return _names_a_secret(name) or languages.names_a_password(name)
 

@@ -9,8 +9,9 @@ from workers.agents.tables import alignment_checks, journal
 from workers.beliefs.tables import entries
 from workers.delivery.tables import messages, trail
 from workers.hypotheses.tables import evidence, hypotheses
-from workers.lessons.tables import lessons
+from workers.lessons.tables import call_counts, lessons, turns
 
+PROJECT = "github.com/acme/shards"
 SHARED_LESSON = "Always check the lock before a deploy."
 
 
@@ -22,10 +23,10 @@ def _others(name):
         "resolution_criteria": "Its result",
     }
     return [
-        {"type": "aspiration.completed", "aspiration_id": name},
+        {"type": "aspiration.completed", "aspiration_id": name, "project": PROJECT},
         {"type": "alignment.checked", "agent": f"checked-{name}", "aligned": False},
         {"type": "agent.described", "agent": f"described-{name}", "purpose": f"I look after shard {name}"},
-        {"type": "session.closed", "session_id": name},
+        {"type": "session.closed", "session_id": name, "project": PROJECT},
         {"type": "cost.recorded", "cost_usd": 0.01},
         {"type": "routine.fired", "routine_id": "digest"},
         {"type": "lesson.stated", "text": f"Ask the owner of {name} first."},
@@ -48,7 +49,20 @@ def message(number, *, subjects=None):
         return {**_others(f"s{cycle % subjects if subjects else cycle}")[place], "id": f"m-{number}"}
     own = f"Shard {turn % subjects if subjects else turn} needs its cache warmed before traffic."
     findings = {"lessons": [own, SHARED_LESSON]}
-    return {"goal_id": f"g-{number}", "title": "Deploy a shard", "findings": findings, "id": f"m-{number}"}
+    goal = {"goal_id": f"g-{number}", "title": "Deploy a shard", "project": PROJECT, "findings": findings}
+    return {**goal, **_experience(turn), "id": f"m-{number}"}
+
+
+def _experience(turn):
+    """Every fourth completion has a failed call and its fix, and every tenth a conversation."""
+    given = {"session_id": f"run-{turn // 50}"}
+    if turn % 4 == 0:
+        failed = {"tool": "bash", "input": "shardctl sync", "output": "Error: the shard cache is stale", "ok": False}
+        given["steps"] = [failed, {"tool": "bash", "input": "shardctl sync --fresh", "output": "Synced."}]
+    if turn % 10 == 0:
+        said = {"user": "Deploy the next shard, please.", "assistant": "It is deployed, and its checks pass."}
+        given["conversation"] = [{"role": role, "text": text} for role, text in said.items()]
+    return given
 
 
 def types_of(numbers):
@@ -75,13 +89,17 @@ _MARKS = {
 
 
 def marks(connection):
-    """How many messages there are of each type and number of marks."""
+    """How many messages there are of each type and number of marks, and of each field whose mark is not there once."""
     counted = Counter()
     for type_name, marked in _MARKS.items():
         times = Counter(connection.scalars(marked))
         counted.update(
             (type_name, times[it]) for it in connection.scalars(select(messages.c.id).filter_by(type=type_name))
         )
+    for field, table in (("steps", call_counts), ("conversation", turns)):
+        times = Counter(connection.scalars(select(table.c.message_id)))
+        with_it = connection.scalars(select(messages.c.id).where(messages.c.body.contains(f'"{field}":')))
+        counted.update((field, times[it]) for it in with_it if times[it] != 1)
     return counted
 
 

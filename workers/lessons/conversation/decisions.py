@@ -62,9 +62,10 @@ def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Hear
             decisions.append(
                 Decision(source.completion.id, deposits.STEP, outcome, "The user decided something.", name)
             )
-    left = load_all(change, lessons.c.id.in_(unclaimed - elsewhere), lessons.c.status == LessonStatus.ACTIVE)
-    reason = "a turn that arrived late put its words in another light"
-    retire(change, [it for it in left if may_restate(it)], cause=Cause.UNSUPPORTED, reason=reason)
+    if orphans := unclaimed - elsewhere:
+        left = load_all(change, lessons.c.id.in_(orphans), lessons.c.status == LessonStatus.ACTIVE)
+        reason = "a turn that arrived late put its words in another light"
+        retire(change, [it for it in left if may_restate(it)], cause=Cause.UNSUPPORTED, reason=reason)
     return decisions
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from hotwash.experience import project_of, steps_of
 from hotwash.messages import PAST_SESSION, GoalCompleted
@@ -36,6 +36,13 @@ from workers.store.transactions import Change
 
 STEP = "fixes"
 _MAX_OPEN_OFFERS = 50
+# Each completion with steps runs it, so it is built once.
+_OPEN_OFFERS = (
+    select(fix_offers.c.id, fix_offers.c.lesson_id)
+    .filter_by(namespace=bindparam("namespace"), agent=bindparam("agent"), followed=None)
+    .where(*(it.is_(None) | (it == bindparam(it.name)) for it in fix_offers.c["session", "project"]))
+    .limit(_MAX_OPEN_OFFERS)
+)
 
 
 class Mined(NamedTuple):
@@ -84,7 +91,10 @@ def _identity(repair: Repair) -> str:
 
 def learn_fixes(change: Change, mined: Sequence[Mined]) -> list[Decision]:
     """Learn from each completion in turn, and return what became of its fixes."""
-    return [decision for it in mined if it.run.calls for decision in _learn(change, it)]
+    runs = [it for it in mined if it.run.calls]
+    if counts := [{**_source_of(change, it.completion), "calls": len(it.run.calls)} for it in runs]:
+        change.connection.execute(insert(call_counts), counts)
+    return [decision for it in runs for decision in _learn(change, it)]
 
 
 def _learn(change: Change, mined: Mined) -> list[Decision]:
@@ -95,7 +105,7 @@ def _learn(change: Change, mined: Mined) -> list[Decision]:
         return {it.lesson_id: it for it in found if it.project in (project, None)}
 
     before = its_own(known.for_errors(connection, namespace, project, errors))
-    _log_calls(change, mined, list(before.values()))
+    _log_failures(change, mined, list(before.values()))
     decisions, found = _bank(change, mined, list(before.values()))
     is_imported = mined.completion.message.source == PAST_SESSION
     offers = {} if is_imported else _open_offers(change, mined.completion.message)
@@ -173,15 +183,9 @@ def _add_to_record(
 
 def _open_offers(change: Change, goal: GoalCompleted) -> dict[int, int]:
     """Return the lesson of each offer that this goal answers: those to its session, or else to its agent."""
-    session = session_of(goal)
-    theirs = select(fix_offers.c.id, fix_offers.c.lesson_id).where(
-        fix_offers.c.namespace == change.namespace,
-        fix_offers.c.agent == goal.agent,
-        fix_offers.c.followed.is_(None),
-        fix_offers.c.session.is_(None) | (fix_offers.c.session == session),
-        fix_offers.c.project.is_(None) | (fix_offers.c.project == project_of(goal)),
-    )
-    return {row.id: row.lesson_id for row in change.connection.execute(theirs.limit(_MAX_OPEN_OFFERS))}
+    whose = {"namespace": change.namespace, "agent": goal.agent, "session": session_of(goal)}
+    offers = change.connection.execute(_OPEN_OFFERS, {**whose, "project": project_of(goal)})
+    return {row.id: row.lesson_id for row in offers}
 
 
 def _close_offers(change: Change, offer_ids: Sequence[int], trial: Trial | None) -> None:
@@ -190,13 +194,14 @@ def _close_offers(change: Change, offer_ids: Sequence[int], trial: Trial | None)
     change.connection.execute(closing.values(followed=trial is not None, worked=worked))
 
 
-def _log_calls(change: Change, mined: Mined, before: Sequence[KnownFix]) -> None:
-    """Store how many calls a goal made, and each failure with what was known of it by then."""
-    completion, run = mined.completion, mined.run
-    project = project_of(completion.message)
-    source = {"namespace": change.namespace, "message_id": completion.id, "at": completion.at, "project": project}
-    source["session"] = session_of(completion.message)
-    change.connection.execute(insert(call_counts), {**source, "calls": len(run.calls)})
+def _source_of(change: Change, completion: Stored[GoalCompleted]) -> dict[str, object]:
+    where = {"namespace": change.namespace, "project": project_of(completion.message)}
+    return {**where, "message_id": completion.id, "at": completion.at, "session": session_of(completion.message)}
+
+
+def _log_failures(change: Change, mined: Mined, before: Sequence[KnownFix]) -> None:
+    """Store each of a goal's failed calls, with what was known of it by then."""
+    run, project = mined.run, project_of(mined.completion.message)
     failed = [(call, call.error) for place in run.failures if (call := run.calls[place]).error]
     if not failed:
         return
@@ -205,7 +210,7 @@ def _log_calls(change: Change, mined: Mined, before: Sequence[KnownFix]) -> None
     seen = set(change.connection.scalars(earlier.where(failed_calls.c.signature_key.in_(keys))))
     rows = [
         {
-            **source,
+            **_source_of(change, mined.completion),
             "signature_key": key_of(error.signature),
             "is_repeat": key_of(error.signature) in seen,
             "fix_id": _best_fix(before, error),
