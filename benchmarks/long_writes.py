@@ -1,10 +1,12 @@
-"""Recall and check over HTTP, idle and while 40,000 goals are exported, imported and forgotten. On both databases.
+"""Recall and check over HTTP, idle and while 40,000 goals are imported and forgotten. On both databases.
 
 Another namespace is asked, and is sent a completion twice a second. During the forget of one goal, that goal's own
 namespace is asked too. It exits 1 on a failed request, or where a p95 is over 5 times that of the idle service.
+`--more` adds the other long work, and about as much time again.
 """
 
 import argparse
+import json
 import sys
 import tempfile
 import threading
@@ -115,7 +117,22 @@ def _make_exports(folder: Path, goals: int) -> None:
         _export(service, folder / "large")
 
 
-def _measure(service: Rig, folder: Path) -> list[str]:
+def _other_work(service: Rig) -> dict[str, Callable[[], object]]:
+    def post(path: str, body: object) -> None:
+        service.up.http.post(f"/v1/{path}?namespace=other", json=body, timeout=None).raise_for_status()
+
+    incidents = list(map(workload.incident, range(5000)))
+    rules = {"path": "rules.jsonl", "text": "\n".join(json.dumps({"text": it.rule}) for it in incidents[:2000])}
+    said = [{"claim": it.cause, "truth_value": "T", "confidence": 0.9, "source": "notes"} for it in incidents]
+    batch = list(map(workload.routine, range(1000)))
+    return {
+        "five requests of 1,000 messages": lambda: [post("events", batch) for _ in range(5)],
+        "a feed of 5,000 beliefs": partial(post, "beliefs/run", {"feeds": [{"name": "feed:notes", "entries": said}]}),
+        "a file of 2,000 lessons": partial(post, "lesson-files", {"files": [rules]}),
+    }
+
+
+def _measure(service: Rig, folder: Path, *, more: bool) -> list[str]:
     """Run each piece of work under traffic, print the figures, and return the names of those that missed."""
     _import(service, folder / "small", _ASKED)
     Traffic(service, (_ASKED,)).during(partial(time.sleep, 2))  # The model and the index are loaded.
@@ -128,11 +145,14 @@ def _measure(service: Rig, folder: Path) -> list[str]:
         missed.extend([] if _report(name, traffic.during(work), traffic, idle) else [name])
 
     run("import", partial(_import, service, folder / "large", _LARGE))
-    run("export", partial(_export, service, folder / "again"))
     Traffic(service, (_LARGE,)).during(lambda: None)
     run("forget of one goal", partial(_forget, service, goal_id="goal-7"), _LARGE)
-    run("forget of an agent, with a fifth of the goals", partial(_forget, service, agent="agent-1"))
+    if more:
+        run("export", partial(_export, service, folder / "again"))
+        run("forget of an agent, with a fifth of the goals", partial(_forget, service, agent="agent-1"))
     run("forget of everything", partial(_forget, service, everything=True))
+    for name, work in _other_work(service).items() if more else ():
+        run(name, work)
     return missed
 
 
@@ -152,6 +172,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.long_writes", description=__doc__)
     parser.add_argument("--goals", type=int, default=40_000)
     parser.add_argument("--database", choices=DATABASES, help="measure on this one alone")
+    parser.add_argument("--more", action="store_true", help="also an export, an agent, lesson files and beliefs")
     parser.add_argument("--exports", type=Path, help="a folder that keeps the histories for the next run")
     options, missed = parser.parse_args(), []
     with tempfile.TemporaryDirectory(prefix="hotwash-benchmark-") as scratch:
@@ -163,7 +184,7 @@ def main() -> None:
         for database in [options.database] if options.database else DATABASES:
             print(database, flush=True)
             with rig(database, **_SETTINGS) as service:
-                missed += [f"{name} on {database}" for name in _measure(service, folder)]
+                missed += [f"{name} on {database}" for name in _measure(service, folder, more=options.more)]
     sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import pytest
 
+from benchmarks.workload import incident
 from hotwash.errors import ServiceUnavailable
 from tests.integration.test_forget import MARK, places_with
 from tests.integration.test_transfer import export, import_
@@ -29,9 +30,12 @@ from workers.admin.forget.scope import Scope
 from workers.admin.own_process import in_own_process
 from workers.admin.takeover import finish_abandoned
 from workers.admin.transfer.importing import import_namespace
+from workers.beliefs import revising
 from workers.delivery.kinds import FINISH_LONG_WRITE, IMMEDIATE_LEARNING
 from workers.delivery.tables import messages
 from workers.interfaces.local.server_checks import check_database
+from workers.lessons.files import importing
+from workers.lessons.files.requests import ImportRequest
 from workers.store import pacing, transactions
 from workers.store.schema import fence_notes
 
@@ -222,3 +226,50 @@ def test_large_work_gives_the_same_answers_from_another_process(bench, monkeypat
     assert export(bench).splitlines()[1:] == content.splitlines()[1:]
     refused = import_(bench, content)
     assert (refused.status_code, "already holds data" in refused.text, len(started)) == (409, True, 2)
+
+
+def rules_file(*numbers, reworded=None):
+    lines = [{"id": f"r{it}", "text": incident(it).rule + " Twice." * (it == reworded)} for it in numbers]
+    return {"files": [{"path": "rules.jsonl", "text": "\n".join(map(json.dumps, lines))}]}
+
+
+@on_sqlite
+def test_a_long_file_of_lessons_ends_as_a_short_one_does_wherever_it_is_cut(bench, monkeypatch):
+    first, second = rules_file(1, 2, 3), rules_file(2, 3, 4, 5, 6, reworded=3)
+
+    def send(namespace, files, **options):
+        report = bench.http.post("/v1/lesson-files", params={"namespace": namespace}, json=files | options)
+        return report.raise_for_status().json()["lessons"]
+
+    def bank(namespace):
+        listed = bench.get("lessons", namespace=namespace)
+        return [(it["id"], it["text"], it["status"], it["support"], it["origin_file"]) for it in listed]
+
+    reports = send("short", first), send("short", second)
+    assert {it["outcome"] for it in reports[1]} == {"unchanged", "updated", "added", "retired"}
+    monkeypatch.setattr(importing, "MAX_IN_ONE_TRANSACTION", 1)
+    monkeypatch.setattr(pacing, "MAX_PAGE", 2)
+    assert (send("long", first), send("long", second, dry_run=True), send("long", second)) == (*reports, reports[1])
+    for transaction in (2, 5, 6, 8):  # Among the updates, before and among the additions, and after the one that left.
+        send(namespace := f"cut-{transaction}", first)
+        with pytest.raises(Cut), cut_before(transaction):
+            long_work.run_lessons_import(bench.backend, namespace, ImportRequest(**second))
+        bench.make_due()
+        bench.work(FINISH_LONG_WRITE)
+        assert bank(namespace) == bank("short"), transaction
+
+
+def test_many_beliefs_are_revised_page_by_page(bench, monkeypatch):
+    monkeypatch.setattr(revising, "CLAIMS_PER_TRANSACTION", 2)
+
+    def claims(value):
+        return [
+            {"claim": incident(it).cause, "truth_value": value, "confidence": 0.9, "source": "a"} for it in range(5)
+        ]
+
+    transactions_seen = []
+    with before_each_transaction(transactions_seen.append):
+        result = bench.post("beliefs/run", feeds=[{"name": "feed:notes", "entries": claims("T")}])
+    assert (result["appended"], transactions_seen) == (5, [1, 2, 3])
+    bench.learn({"type": "beliefs.observed", "feed": "notes", "claims": claims("F")})
+    assert [it["truth_value"] for it in bench.get("beliefs")] == ["F"] * 5

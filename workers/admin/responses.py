@@ -78,7 +78,7 @@ class Unfinished(BaseModel):
     """An import or a forget that has begun, and has yet to end."""
 
     work: str
-    """Either `import` or `forget`."""
+    """One of `import`, `lessons import` and `forget`."""
     interrupted: bool
     """Its process is gone, and no other has taken over yet."""
     detail: str

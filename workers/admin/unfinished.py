@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from workers.admin.fence import read_fence
 from workers.admin.responses import Unfinished
-from workers.store.fences import fenced
+from workers.store.fences import IMPORT, fenced
 
 
 def unfinished_write(connection: Connection, namespace: str) -> Unfinished | None:
@@ -14,7 +14,7 @@ def unfinished_write(connection: Connection, namespace: str) -> Unfinished | Non
     effect = "recall finds nothing there" if fence.is_hidden else "recall goes on"
     detail = f"is under way. Until it ends, learning waits and {effect}."
     if fence.is_abandoned:
-        cure = "finishes it" if fence.work == "forget" else "clears it away"
+        cure = "clears it away" if fence.work == IMPORT else "finishes it"
         detail = (
             f"was interrupted, so learning waits and {effect}. The service {cure} once it runs (`hotwash start`), "
             f"and so does running `hotwash {fence.work}` again."

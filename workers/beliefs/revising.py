@@ -1,12 +1,16 @@
 """One turn of the loop on the store."""
 
-from sqlalchemy import Connection, func, insert, select, update
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, insert, select, update
 
 from hotwash.messages import DEFAULT_NAME, BeliefsObserved
 from workers.beliefs import own_evidence
 from workers.beliefs.entries import Entry
 from workers.beliefs.events import Event, new_event
-from workers.beliefs.feeds import MESSAGES, add_entries, mark_stale, replace_feed
+from workers.beliefs.feeds import MESSAGES, add_entries, queue_revision, replace_feed
 from workers.beliefs.flags import flag_lessons
 from workers.beliefs.fusion import Fusion, fuse
 from workers.beliefs.links import STATUS_AFTER, set_link_status
@@ -18,9 +22,11 @@ from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import LINK_BELIEFS, VERIFY_CITATIONS
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
-from workers.store.sql import read_counter, set_counter
-from workers.store.transactions import Change
+from workers.store.pacing import Pacer
+from workers.store.sql import in_pages, read_counter, set_counter
+from workers.store.transactions import Change, Store
 
+CLAIMS_PER_TRANSACTION = 200
 _IS_WEIGHTED = "beliefs:weighted"
 
 
@@ -39,15 +45,39 @@ def set_fusion(change: Change, fusion: Fusion) -> None:
         change.connection.execute(update(beliefs).filter_by(namespace=change.namespace).values(is_stale=True))
 
 
-def revise(change: Change, *, trigger: str) -> list[Event]:
-    """Fuse again the claims whose entries have changed. Returns the new events."""
+def revise(change: Change, *, trigger: str) -> None:
+    """Fuse again the claims whose entries have changed. Where there are many, a job goes on with the rest."""
+    _revise_some(change, trigger=trigger)
+    if _has_stale(change):
+        queue_revision(change)
+
+
+def _has_stale(change: Change) -> bool:
+    stale = select(beliefs.c.node_id).filter_by(namespace=change.namespace, is_stale=True)
+    return change.connection.scalar(stale.limit(1)) is not None
+
+
+def _next_claims(change: Change) -> list[Row[*tuple[Any, ...]]]:
+    """Return a page of the stale claims, and with them the claims that they are evidence for."""
+    connection, ours = change.connection, select(beliefs).filter_by(namespace=change.namespace)
+    first = ours.filter_by(is_stale=True).order_by(beliefs.c.node_id + "").limit(CLAIMS_PER_TRANSACTION)
+    found = {row.node_id: row for row in connection.execute(first)}
+    linked, changed = list(confirmed_links(connection, change.namespace)), set(found)
+    while targets := {target for source, target, _ in linked if source in changed} - found.keys():
+        rows = [
+            row for page in in_pages(targets) for row in connection.execute(ours.where(beliefs.c.node_id.in_(page)))
+        ]
+        found |= {row.node_id: row for row in rows}
+        changed = {row.node_id for row in rows if row.is_stale}
+    return [found[it] for it in sorted(found)]
+
+
+def _revise_some(change: Change, *, trigger: str) -> list[Event]:
+    """Fuse again a page of the claims whose entries have changed, and return the new events."""
     connection, namespace = change.connection, change.namespace
     own_evidence.take_in_outcomes(change)
     own_evidence.take_in_research_claims(change)
-    stale = select(beliefs).filter_by(namespace=namespace, is_stale=True)
-    changed = set(connection.scalars(stale.with_only_columns(beliefs.c.node_id)))
-    mark_stale(change, {target for source, target, _ in confirmed_links(connection, namespace) if source in changed})
-    rows = sorted(connection.execute(stale), key=lambda row: row.node_id)
+    rows = _next_claims(change)
     said = entries_for(connection, namespace, {row.node_id for row in rows})
     fusion, new = fusion_of(connection, namespace), []
     for row in rows:
@@ -75,9 +105,25 @@ def revise(change: Change, *, trigger: str) -> list[Event]:
     return new
 
 
-def run_on_the_store(change: Change, *, trigger: str) -> RunResult:
-    """Revise the beliefs, and report what changed."""
-    connection, namespace, new = change.connection, change.namespace, revise(change, trigger=trigger)
+def run_on_the_store(store: Store, namespace: str, cause: Callable[[Change], object], *, trigger: str) -> RunResult:
+    """Commit a change to the evidence, revise the beliefs in short transactions, and report what changed.
+
+    If it is interrupted after the first, the claims that are left stay marked for the loop's next turn.
+    """
+    pacer, new = Pacer(partial(store.change, namespace)), list[Event]()
+    with pacer.change() as change:
+        cause(change)
+        new += _revise_some(change, trigger=trigger)
+        has_more = _has_stale(change)
+    while has_more:
+        with pacer.change() as change:
+            new += _revise_some(change, trigger=trigger)
+            has_more = _has_stale(change)
+    with store.read() as connection:
+        return _report(connection, namespace, new)
+
+
+def _report(connection: Connection, namespace: str, new: list[Event]) -> RunResult:
     nodes, logged = (
         connection.execute(select(func.count()).where(it.c.namespace == namespace)).scalar_one()
         for it in (beliefs, events)
@@ -107,7 +153,6 @@ def take_in_message(change: Change, stored: Stored[BeliefsObserved]) -> Decision
     return Decision(stored.id, "beliefs", outcome, detail)
 
 
-def decide_on_link(change: Change, link_id: int, action: LinkAction) -> RunResult:
-    """Confirm or reject a link, and revise the beliefs that it touches."""
+def decide_on_link(change: Change, link_id: int, action: LinkAction) -> None:
+    """Confirm or reject a link, and mark the beliefs that it touches for revision."""
     set_link_status(change, link_id, STATUS_AFTER[action])
-    return run_on_the_store(change, trigger="link")

@@ -7,7 +7,8 @@ from sqlalchemy import Connection, bindparam, insert, select
 from hotwash.errors import ServiceUnavailable
 from workers.store.schema import fence_notes, namespaces
 
-IMPORT, FORGET = "import", "forget"
+IMPORT, FORGET, LESSONS_IMPORT = "import", "forget", "lessons import"
+"""The work that a fence can be for, each named as its command."""
 _FENCED_FOR = select(namespaces.c.fenced_for).where(namespaces.c.name == bindparam("namespace"))
 _HIDDEN_FOR = _FENCED_FOR.where(namespaces.c.is_hidden)
 _FENCED = select(namespaces.c.name, namespaces.c.fenced_for).where(namespaces.c.fenced_for.is_not(None))

@@ -80,6 +80,7 @@ def decide_on_filed_goal(visit: CheckedVisit, name: Name, action: GoalAction, ba
 def decide_on_link(visit: CheckedVisit, link_id: RecordId, action: LinkAction, back: Back = "/") -> Response:
     with changing(visit.backend, visit.namespace) as change:
         revising.decide_on_link(change, link_id, action)
+        revising.revise(change, trigger="link")
     return visit.go_back(back, f"The link is {links.STATUS_AFTER[action]}.")
 
 

@@ -1,5 +1,6 @@
 """Routes for the beliefs in the store."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -11,6 +12,8 @@ from workers.beliefs import feeds, links, queries, revising
 from workers.beliefs.entries import Entry
 from workers.beliefs.fusion import Fusion
 from workers.beliefs.responses import Belief, BeliefLink, Feed, Flip, LinkAction, RunResult
+from workers.delivery.backend import Backend
+from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.access import AGENT, OPERATOR, allow
 from workers.interfaces.http.context import (
     PAGE_SIZE,
@@ -22,10 +25,10 @@ from workers.interfaces.http.context import (
     Reader,
     RecordId,
     TheBackend,
-    changing,
 )
 from workers.interfaces.http.responses import LoggedEvent
 from workers.store import clock
+from workers.store.transactions import Change
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
 
@@ -57,18 +60,26 @@ class Withdrawal(BaseModel):
     feed: FeedName
 
 
+def _revised(backend: Backend, namespace: str, cause: Callable[[Change], object], *, trigger: str) -> RunResult:
+    result = revising.run_on_the_store(backend.store, namespace, cause, trigger=trigger)
+    wake_dispatch(backend.redis)
+    return result
+
+
 @router.post("/run", dependencies=[allow(OPERATOR)])
 def run(given: RunRequest, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
     said = [
         [feeds.masked(Entry(**it.model_dump(include=set(GivenEntry.model_fields)))) for it in feed.entries]
         for feed in given.feeds
     ]
-    with changing(backend, namespace) as change:
+
+    def take_in(change: Change) -> None:
         if given.fusion:
             revising.set_fusion(change, given.fusion)
         for feed, entries in zip(given.feeds, said, strict=True):
             feeds.replace_feed(change, feed.name, entries, at=None, unread=feed.unread)
-        return revising.run_on_the_store(change, trigger=given.trigger)
+
+    return _revised(backend, namespace, take_in, trigger=given.trigger)
 
 
 @router.get("", dependencies=[allow(AGENT)])
@@ -118,9 +129,7 @@ def list_feeds(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NA
 
 @router.post("/withdraw", dependencies=[allow(OPERATOR)])
 def withdraw(given: Withdrawal, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
-    with changing(backend, namespace) as change:
-        feeds.withdraw_feed(change, given.feed)
-        return revising.run_on_the_store(change, trigger="withdrawal")
+    return _revised(backend, namespace, lambda change: feeds.withdraw_feed(change, given.feed), trigger="withdrawal")
 
 
 @router.get("/links", dependencies=[allow(AGENT)])
@@ -132,5 +141,4 @@ def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NA
 def decide_link(
     link_id: RecordId, action: LinkAction, backend: TheBackend, namespace: Namespace = DEFAULT_NAME
 ) -> RunResult:
-    with changing(backend, namespace) as change:
-        return revising.decide_on_link(change, link_id, action)
+    return _revised(backend, namespace, lambda change: revising.decide_on_link(change, link_id, action), trigger="link")

@@ -3,10 +3,11 @@
 What an operator decided about a lesson stands, and so does a lesson that something else supports.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Protocol, TypeVar
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from workers.delivery.inbox import store_applied
 from workers.delivery.tables import messages
@@ -26,48 +27,102 @@ from workers.lessons.passages import NOT_EMBEDDED, Embedded
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import evidence, lessons, passages
+from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
+T = TypeVar("T")
 _DEPOSITED_AT_ONCE = 200
 _FILE_SAYS_SO, _LEFT_ITS_FILE = "its file gives it that status", "it is no longer in its file"
 _CAUSES = {"active": Cause.TRUST, "retired": Cause.CURATION, "quarantined": Cause.RISK}
 
 
+class Pages(Protocol):
+    """Does a step for each page of some items, within a transaction."""
+
+    def __call__(self, items: Iterable[T], write: Callable[[Change, list[T]], object], /) -> None: ...
+
+
+def within(change: Change) -> Pages:
+    """Return pages that all share one transaction."""
+
+    def each_page(items: Iterable[T], write: Callable[[Change, list[T]], object], /) -> None:
+        for page in in_pages(items, size=_DEPOSITED_AT_ONCE):
+            write(change, page)
+
+    return each_page
+
+
 class Follower:
-    """Applies one file's contents, inside one transaction."""
+    """Applies one file's contents, once. Nothing else may change the namespace between its transactions."""
 
-    def __init__(self, change: Change, source: Source, prepared: Mapping[str, Ready]) -> None:
-        self._change, self._source, self._prepared = change, source, prepared
-        self._connection = change.connection
+    _change: Change
 
-    def follow(self, contents: Contents) -> list[ImportedLesson]:
-        """Return what became of each rule, in the file's order, and then of those that left it."""
-        before, now = self._source.held(self._connection), contents.items
-        pairs = pair_up([it.item for it in before], now, is_one_note=contents.is_note)
-        results: list[ImportedLesson] = []
-        new, staying, touched = list[Item](), set[int](), set[int]()
-        for place, item in enumerate(now):
-            held = before[pairs[place]] if place in pairs else None
-            if held and self._source.is_as_before(held, item):
-                results.append(self._result(held.lesson_id, "unchanged", item))
-            elif held and (result := self._update(held, self._ready(item))):
-                results.append(result)
-                touched.add(held.lesson_id)
-            else:
-                new.append(item)
-                continue
-            staying.add(pairs[place])
+    def __init__(self, source: Source, prepared: Mapping[str, Ready], pages: Pages) -> None:
+        self._source, self._prepared, self._pages = source, prepared, pages
+        self._results: list[ImportedLesson] = []
+        self._touched: set[int] = set()
+
+    @property
+    def _connection(self) -> Connection:
+        return self._change.connection
+
+    def _each_page(self, items: Iterable[T], step: Callable[[list[T]], object]) -> None:
+        def write(change: Change, page: list[T]) -> None:
+            self._change = change
+            step(page)
+
+        self._pages(items, write)
+
+    def follow(
+        self, before: Sequence[Held], contents: Contents, *, interrupted: Sequence[Held] = ()
+    ) -> list[ImportedLesson]:
+        """Return what became of each rule, in the file's order, and then of those that left it.
+
+        `before` is what the file holds in the bank. `interrupted` is what it held before an attempt that was cut short.
+        """
+        pairs = pair_up([it.item for it in before], contents.items, is_one_note=contents.is_note)
+        new, staying, left = list[Item](), set[int](), list[ImportedLesson]()
+
+        def keep_or_update(page: list[tuple[int, Item]]) -> None:
+            for place, item in page:
+                if place in pairs and self._stays(before[pairs[place]], item):
+                    staying.add(pairs[place])
+                else:
+                    new.append(item)
+
+        def let_go(page: list[Held]) -> None:
+            self._stop_supporting(page)  # A dry run may have rolled that back.
+            left.extend(map(self._let_go, page))
+
+        self._each_page(enumerate(contents.items), keep_or_update)
         # A part that could not be read may be any of the missing rules.
         may_leave = pairs.values() if contents.errors else range(len(before))
         leaving = [before[it] for it in may_leave if it not in staying]
-        self._stop_supporting(leaving)
-        for start in range(0, len(new), _DEPOSITED_AT_ONCE):
-            for lesson_id, item in self._add([self._ready(it) for it in new[start : start + _DEPOSITED_AT_ONCE]]):
-                results.append(self._result(lesson_id, "added", item))
-                touched.add(lesson_id)
-        left = [self._let_go(it) for it in leaving if it.lesson_id not in touched]
-        follow_files(self._change, touched | {it.lesson_id for it in leaving})
-        return [*sorted(results, key=lambda it: it.line or 0), *left]
+        if interrupted:
+            standing = {it.lesson_id for it in before}
+            leaving += [it for it in interrupted if it.lesson_id not in standing]
+        self._each_page(leaving, self._stop_supporting)
+        self._each_page(new, self._add_all)
+        self._each_page([it for it in leaving if it.lesson_id not in self._touched], let_go)
+        changed = self._touched | {it.lesson_id for it in leaving}
+        self._each_page(sorted(changed), lambda page: follow_files(self._change, page))
+        return [*sorted(self._results, key=lambda it: it.line or 0), *left]
+
+    def _stays(self, held: Held, item: Item) -> bool:
+        """Keep or update a rule's lesson, and return False where the rule needs a new one."""
+        if self._source.is_as_before(held, item):
+            self._results.append(self._result(held.lesson_id, "unchanged", item))
+        elif result := self._update(held, self._ready(item)):
+            self._results.append(result)
+            self._touched.add(held.lesson_id)
+        else:
+            return False
+        return True
+
+    def _add_all(self, items: Sequence[Item]) -> None:
+        for lesson_id, item in self._add([self._ready(it) for it in items]):
+            self._results.append(self._result(lesson_id, "added", item))
+            self._touched.add(lesson_id)
 
     def _ready(self, item: Item) -> Ready:
         return self._prepared.get(item.wording) or self._source.prepare(item, None)
