@@ -50,7 +50,7 @@ PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", PruneArgs, one_at_a_time=T
 PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", JobArgs, one_at_a_time=True)
 FINISH_LONG_WRITE = JobKind("hotwash.finish_long_write", "reflect", JobArgs, one_at_a_time=True)
 UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", MessageArgs, batch_size=50)
-CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", JobArgs, batch_size=8, waits_on="model")
+CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", JobArgs, batch_size=16, waits_on="model")
 DEDUPLICATE_LESSONS = JobKind(
     "hotwash.settle_lessons", "reflect", JobArgs, one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
 )

@@ -5,12 +5,12 @@ from datetime import date
 from itertools import accumulate
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from workers.judgement.tables import model_usage
 from workers.store import clock
 from workers.store.schema import counters
-from workers.store.sql import add_to_counter, upsert
+from workers.store.sql import add_to_counter, upsert_built_once
 
 
 class Usage(NamedTuple):
@@ -32,6 +32,16 @@ class Usage(NamedTuple):
         return cls(*map(sum, zip(*usages, strict=True)))
 
 
+_ADD_USAGE = upsert_built_once(
+    model_usage,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=["namespace", "day"], set_={it: model_usage.c[it] + insert.excluded[it] for it in Usage._fields}
+    ),
+)
+_USAGE = select(*model_usage.c[Usage._fields]).filter_by(namespace=bindparam("namespace"), day=bindparam("day"))
+_DROP_COUNTER = delete(counters).filter_by(namespace=bindparam("namespace"), name=bindparam("name"))
+
+
 def today() -> date:
     """Return the day that the budget counts in, which is the date in UTC."""
     return clock.now().date()
@@ -39,12 +49,7 @@ def today() -> date:
 
 def add_usage(connection: Connection, namespace: str, day: date, usage: Usage) -> None:
     """Add what has been paid to a day's usage, which therefore never falls."""
-    added = {name: model_usage.c[name] + amount for name, amount in usage._asdict().items()}
-    connection.execute(
-        upsert(connection, model_usage)
-        .values(namespace=namespace, day=day, **usage._asdict())
-        .on_conflict_do_update(index_elements=["namespace", "day"], set_=added)
-    )
+    connection.execute(_ADD_USAGE(connection), {"namespace": namespace, "day": day, **usage._asdict()})
 
 
 def reserve(connection: Connection, namespace: str, day: date, estimates: Sequence[int], *, budget: int) -> int:
@@ -64,7 +69,7 @@ def reserve(connection: Connection, namespace: str, day: date, estimates: Sequen
 def release(connection: Connection, namespace: str, day: date, tokens: int) -> None:
     """Give back tokens that were set aside."""
     if add_to_counter(connection, namespace, _reserved(day), -tokens) <= 0:
-        connection.execute(delete(counters).filter_by(namespace=namespace, name=_reserved(day)))
+        connection.execute(_DROP_COUNTER, {"namespace": namespace, "name": _reserved(day)})
 
 
 def _reserved(day: date) -> str:
@@ -73,5 +78,4 @@ def _reserved(day: date) -> str:
 
 def usage_on(connection: Connection, namespace: str, day: date) -> Usage:
     """Return what a namespace used on one day."""
-    this = select(*model_usage.c[Usage._fields]).where(model_usage.c.namespace == namespace, model_usage.c.day == day)
-    return Usage(*connection.execute(this).first() or ())
+    return Usage(*connection.execute(_USAGE, {"namespace": namespace, "day": day}).first() or ())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Generic, NamedTuple, TypeVar
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from hotwash.json_input import storable
 from hotwash.redaction import redact
@@ -21,13 +21,18 @@ from workers.judgement.llm.waits import end_waits
 from workers.judgement.prompting import CHARACTERS_PER_TOKEN, Prompt, prompt_file
 from workers.judgement.replies import UnusableReply
 from workers.judgement.tables import model_replies
-from workers.store.sql import upsert
+from workers.store.sql import IDS, upsert_built_once
 
 # Sooner than midnight, in case the operator raises the budget.
 _LOOK_AT_BUDGET_AGAIN_SECONDS = 120
 _MAX_REPLY_QUOTED = 2000
 # Where the events may be at fault after all, other events get their turn first.
 _SHARE_OF_THE_WAIT_FOR_OTHERS = {causes.EVENT: 0, causes.FAILING: 0.5, causes.SLOW: 0.5}
+
+_ARE_KEPT = model_replies.c.job_id.in_(IDS) & model_replies.c.topic.in_(bindparam("topics", expanding=True))
+_KEPT = select(*model_replies.c["job_id", "topic", "reply"]).where(_ARE_KEPT)
+_KEEP = upsert_built_once(model_replies, lambda insert: insert.on_conflict_do_nothing())
+_JOBS = select(jobs.c.id, jobs.c.waits_for).where(jobs.c.id.in_(IDS)).with_for_update(read=True, key_share=True)
 
 T = TypeVar("T")
 
@@ -106,10 +111,9 @@ class _Consultation(Generic[T]):
 
     def take_kept_replies(self) -> None:
         """Read the replies that an earlier run of these jobs paid for, in place of asking again."""
-        topics = self._topic, self._failed_topic
-        theirs = model_replies.c.job_id.in_(self._inquiries) & model_replies.c.topic.in_(topics)
+        theirs = {"ids": list(self._inquiries), "topics": [self._topic, self._failed_topic]}
         with self._store.read() as connection:
-            kept = connection.execute(select(*model_replies.c["job_id", "topic", "reply"]).where(theirs)).all()
+            kept = connection.execute(_KEPT, theirs).all()
         for job_id, topic, reply in kept:
             self._turns.pop(job_id, None)
             if topic == self._failed_topic:
@@ -118,7 +122,7 @@ class _Consultation(Generic[T]):
                 self._read_for_good(job_id, reply)
         if self._troubles and len(self._inquiries) == 1:  # It becomes a dead letter, whose retry has to ask anew.
             with self._store.write() as connection:
-                connection.execute(delete(model_replies).where(theirs))
+                connection.execute(delete(model_replies).where(_ARE_KEPT), theirs)
 
     def finish(self) -> dict[int, T]:
         """Send the remaining questions and return all results, or raise for what went wrong."""
@@ -167,10 +171,9 @@ class _Consultation(Generic[T]):
         namespace = self._batch.namespace
         with self._store.write() as connection:
             # A job may have been forgotten meanwhile.
-            theirs = select(jobs.c.id, jobs.c.waits_for).where(jobs.c.id.in_(replies))
-            if left := connection.execute(theirs.with_for_update(read=True, key_share=True)).all():
+            if left := connection.execute(_JOBS, {"ids": list(replies)}).all():
                 rows = [{"job_id": it.id, "topic": replies[it.id][0], "reply": replies[it.id][1]} for it in left]
-                connection.execute(upsert(connection, model_replies).on_conflict_do_nothing(), rows)
+                connection.execute(_KEEP(connection), rows)
             if any(it.waits_for for it in left):
                 end_waits(connection, namespace)
             budget.release(connection, namespace, day, reserved)

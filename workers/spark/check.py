@@ -26,7 +26,7 @@ from workers.spark.handlers.routing import handle
 from workers.spark.questions import ASPIRATION_GENERATION, FOR_ASPIRATIONS, Question, count_asks, load_questions, to_ask
 from workers.spark.responses import AnswerReport
 from workers.spark.tables import spark_runs
-from workers.store.sql import upsert
+from workers.store.sql import IDS, upsert_built_once
 from workers.store.transactions import Change
 
 _MAX_FINDING_SHOWN = 300
@@ -80,9 +80,16 @@ class SparkRun:
         return any(entry.get("sparked") for entry in self.asked.values())
 
 
+_RUNS = select(spark_runs).where(spark_runs.c.message_id.in_(IDS))
+_SAVE_RUNS = upsert_built_once(
+    spark_runs,
+    lambda insert: insert.on_conflict_do_update(index_elements=["message_id"], set_={"asked": insert.excluded.asked}),
+)
+
+
 def load_runs(connection: Connection, message_ids: Sequence[int]) -> dict[int, SparkRun]:
     """Return what each of these completions has been asked, by message id. A new one has an empty run."""
-    rows = connection.execute(select(spark_runs).where(spark_runs.c.message_id.in_(message_ids)))
+    rows = connection.execute(_RUNS, {"ids": list(message_ids)})
     return {it: SparkRun() for it in message_ids} | {
         row.message_id: SparkRun(row.is_misaligned, row.asked) for row in rows
     }
@@ -155,13 +162,7 @@ class SparkChecker:
         record_decisions(connection, self.decisions)
         write_journal(self._change, self.journal)
         if rows := [{"message_id": message_id, **vars(run)} for message_id, run in self._runs.items()]:
-            statement = upsert(connection, spark_runs)
-            connection.execute(
-                statement.on_conflict_do_update(
-                    index_elements=["message_id"], set_={"asked": statement.excluded.asked}
-                ),
-                rows,
-            )
+            connection.execute(_SAVE_RUNS(connection), rows)
 
 
 def answer_reports(run: SparkRun, known: Sequence[Question]) -> list[AnswerReport]:

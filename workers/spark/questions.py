@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from hotwash.errors import NotFound, Refused
 from hotwash.findings import Findings
@@ -16,7 +16,7 @@ from workers.agents.profiles import agent_names
 from workers.judgement.prompting import prompt_file
 from workers.spark.responses import QuestionReport, QuestionStatus
 from workers.spark.tables import questions
-from workers.store.sql import upsert
+from workers.store.sql import upsert_built_once
 from workers.store.transactions import Change
 
 RETIRE_BELOW_YIELD, JUDGED_AFTER_ASKS = 0.03, 20
@@ -66,6 +66,14 @@ _ALL = [
 FOR_GOALS = [question for question in _ALL if question.category != "aspiration"]
 FOR_ASPIRATIONS = [question for question in _ALL if question.category == "aspiration"]
 
+_STORED = select(questions).filter_by(namespace=bindparam("namespace")).order_by(questions.c.id)
+_SAVE = upsert_built_once(
+    questions,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=["namespace", "id"], set_={key: insert.excluded[key] for key in ("status", "asks", "sparks")}
+    ),
+)
+
 
 def to_ask(known: Iterable[Question], outcome_class: OutcomeClass, *, escalated: bool = False) -> list[Question]:
     """Return the active questions that a class of outcome gets: none if it is routine, and all if it is deep."""
@@ -88,7 +96,7 @@ def rotation(known: Sequence[Question]) -> list[Question]:
 def load_questions(connection: Connection, namespace: str) -> list[Question]:
     """Return the built-in questions and then the namespace's own, each with its status and counts."""
     known = {question.id: question for question in FOR_GOALS}
-    for row in connection.execute(select(questions).where(questions.c.namespace == namespace).order_by(questions.c.id)):
+    for row in connection.execute(_STORED, {"namespace": namespace}):
         question = known.get(row.id) or Question(row.id, row.name, row.category, row.ask)
         known[row.id] = replace(question, status=row.status, asks=row.asks, sparks=row.sparks)
     return list(known.values())
@@ -103,11 +111,7 @@ def save_questions(change: Change, changed: Iterable[Question]) -> None:
         for it in changed
     ]
     if rows:
-        statement = upsert(change.connection, questions)
-        latest = {key: statement.excluded[key] for key in ("status", "asks", "sparks")}
-        change.connection.execute(
-            statement.on_conflict_do_update(index_elements=["namespace", "id"], set_=latest), rows
-        )
+        change.connection.execute(_SAVE(change.connection), rows)
 
 
 def rotate(change: Change) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from workers.judgement.budget import Usage
@@ -47,8 +48,13 @@ class Caller:
 
     def __init__(self, settings: Settings) -> None:
         providers.require_llm_extra(settings)
+        import httpx2
+
         self._endpoint = providers.find_endpoint(settings)
-        self._model = providers.build_model(self._endpoint)
+        self._new_model = partial(providers.build_model, self._endpoint, httpx2.create_ssl_context())
+        self._model = self._new_model()
+        # Each call in flight has a client to itself, as a shared pool polls all of its connections twice in a call.
+        self._idle_models = [self._model]
         self._timeout = settings.llm_timeout_seconds
         self.in_flight = 0
 
@@ -69,15 +75,17 @@ class Caller:
         options: Any = {"max_tokens": call.reply_tokens, "timeout": self._timeout}
         if call.schema and (bound := providers.response_format(self._endpoint, self._model, call.schema)):
             options["extra_body"] = {"response_format": bound}
+        model = self._idle_models.pop() if self._idle_models else self._new_model()
         self.in_flight += 1
         try:
             # The client's own time-out is for each read, which a server that trickles never reaches.
             async with asyncio.timeout(self._timeout):
-                response = await model_request(self._model, _messages(call), model_settings=options, instrument=False)
+                response = await model_request(model, _messages(call), model_settings=options, instrument=False)
         except Exception as error:
             raise Failure(error, key=self._endpoint.key) from None
         finally:
             self.in_flight -= 1
+            self._idle_models.append(model)
         return Reply(
             text=response.text or "",
             finish_reason=response.finish_reason,

@@ -4,6 +4,7 @@ import importlib.util
 import os
 from contextlib import suppress
 from ipaddress import ip_address
+from ssl import SSLContext
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -89,23 +90,21 @@ def is_on_this_machine(url: str) -> bool:
     return host == "localhost" or host.endswith(".localhost")
 
 
-def build_model(endpoint: Endpoint) -> Any:
-    """Make the pydantic-ai model for an endpoint.
+def build_model(endpoint: Endpoint, certificates: SSLContext) -> Any:
+    """Make a pydantic-ai model for an endpoint, with connections of its own.
 
     The libraries' own retries are off: a job that waits holds no thread, and survives a restart.
     """
+    import httpx2
+
+    may_use_a_proxy = not (endpoint.url and is_on_this_machine(endpoint.url))
     options: dict[str, Any] = {
         "api_key": endpoint.key,
         "base_url": endpoint.url,
         "default_query": endpoint.query,
         "max_retries": 0,
+        "http_client": httpx2.AsyncClient(verify=certificates, trust_env=may_use_a_proxy, follow_redirects=True),
     }
-    if endpoint.url and is_on_this_machine(endpoint.url):
-        import httpx2
-
-        # A client with a transport of its own takes no proxy from the environment, but still its certificates.
-        transport = httpx2.AsyncHTTPTransport(limits=httpx2.Limits(max_connections=None))
-        options["http_client"] = httpx2.AsyncClient(transport=transport, follow_redirects=True)
     if endpoint.provider == "anthropic":
         from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel

@@ -30,7 +30,7 @@ from workers.lessons.queries import lesson_named
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause
 from workers.lessons.tables import evidence, group_of, lessons, passages
-from workers.store.sql import add_to_counter, upsert
+from workers.store.sql import IDS, add_to_counter, upsert_built_once
 from workers.store.transactions import Change
 
 STEP = "lessons"
@@ -69,6 +69,19 @@ _ENTRY = (
     group_of,
     *lessons.c["support", "first_seen_at", "last_seen_at"],
 )
+# Every batch runs these, so they are built once.
+_KNOWN = select(lessons.c.text_key, *_ENTRY).where(
+    lessons.c.namespace == bindparam("namespace"), lessons.c.text_key.in_(bindparam("keys", expanding=True))
+)
+_SUPPORTED = (
+    select(group_of, evidence.c.message_id)
+    .join_from(evidence, lessons)
+    .where(evidence.c.message_id.in_(IDS), evidence.c.supports)
+)
+_CREATE = insert(lessons).returning(lessons.c.text_key, *_ENTRY)
+_AMEND = update(lessons).where(lessons.c.id == bindparam("lesson"))
+_ADD_EVIDENCE = upsert_built_once(evidence, lambda insert: insert.on_conflict_do_nothing())
+_DIGESTS = select(passages.c.lesson_id, passages.c.digest).where(passages.c.lesson_id.in_(IDS))
 
 
 def prepare(
@@ -95,11 +108,10 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     if not candidates:
         return []
     candidates = _with_shared_twins(change, _without_edited_words(change, candidates))
-    in_namespace = lessons.c.namespace == change.namespace
-    known = select(lessons.c.text_key, *_ENTRY).where(
-        in_namespace, lessons.c.text_key.in_({it.text_key for it in candidates})
+    known = change.connection.execute(
+        _KNOWN, {"namespace": change.namespace, "keys": list({it.text_key for it in candidates})}
     )
-    entries = {text_key: _Entry(*columns) for text_key, *columns in change.connection.execute(known)}
+    entries = {text_key: _Entry(*columns) for text_key, *columns in known}
     founders: dict[str, PreparedLesson] = {}
     for candidate in candidates:
         if candidate.text_key not in entries:
@@ -188,12 +200,8 @@ def _groups_of(change: Change, entries: dict[str, _Entry]) -> dict[int, _Entry]:
 
 def _already_counted(change: Change, candidates: Sequence[PreparedLesson]) -> set[tuple[int, int]]:
     """Return the lessons that each completion supports already. It counts once, whatever the wording or source."""
-    supported = select(group_of, evidence.c.message_id).join_from(evidence, lessons)
-    of_these = evidence.c.message_id.in_({it.completion.id for it in candidates})
-    return {
-        (group, message_id)
-        for group, message_id in change.connection.execute(supported.where(of_these, evidence.c.supports))
-    }
+    supported = change.connection.execute(_SUPPORTED, {"ids": list({it.completion.id for it in candidates})})
+    return {(group, message_id) for group, message_id in supported}
 
 
 def create(change: Change, founders: Sequence[PreparedLesson]) -> list[int]:
@@ -226,8 +234,8 @@ def _create(change: Change, founders: Sequence[PreparedLesson]) -> dict[str, _En
         if waits:
             question = f"{name} is quarantined, as {waits}. `hotwash lessons show {name}` has its text."
             notify(change, "lesson.quarantined", agent=founder.completion.message.agent, subject_id=name, text=question)
-    new = insert(lessons).values(namespace=change.namespace, revision=change.revision, support=0)
-    created = change.connection.execute(new.returning(lessons.c.text_key, *_ENTRY), rows)
+    new = {"namespace": change.namespace, "revision": change.revision, "support": 0}
+    created = change.connection.execute(_CREATE, [new | row for row in rows])
     return {text_key: _Entry(*columns) for text_key, *columns in created}
 
 
@@ -286,8 +294,7 @@ def _save_support(change: Change, entries: Sequence[_Entry]) -> None:
         {"lesson": it.id, "support": it.support, "first_seen_at": it.first_seen_at, "last_seen_at": it.last_seen_at}
         for it in entries
     ]
-    statement = update(lessons).where(lessons.c.id == bindparam("lesson")).values(revision=change.revision)
-    change.connection.execute(statement, rows)
+    change.connection.execute(_AMEND, [row | {"revision": change.revision} for row in rows])
 
 
 def _add_evidence(change: Change, candidates: Sequence[PreparedLesson], entries: dict[str, _Entry]) -> None:
@@ -302,14 +309,12 @@ def _add_evidence(change: Change, candidates: Sequence[PreparedLesson], entries:
         }
         for it in candidates
     ]
-    change.connection.execute(upsert(change.connection, evidence).on_conflict_do_nothing(), rows)
+    change.connection.execute(_ADD_EVIDENCE(change.connection), rows)
 
 
 def _add_passages(change: Change, candidates: Sequence[PreparedLesson], entries: dict[str, _Entry]) -> None:
     held: dict[int, set[str]] = {entry.id: set() for entry in entries.values()}
-    for lesson_id, known in change.connection.execute(
-        select(passages.c.lesson_id, passages.c.digest).where(passages.c.lesson_id.in_(held))
-    ):
+    for lesson_id, known in change.connection.execute(_DIGESTS, {"ids": list(held)}):
         held[lesson_id].add(known)
     rows = []
     for it in candidates:
