@@ -59,7 +59,7 @@ def measure(database: str) -> float:
         wait_until_idle(ours)
         # Reflection enrols each new agent once, at its next slot. That is brought forward, as it is not idling.
         with ours.store.write() as connection:
-            queue_where_needed(connection, REFLECT_LOOP, Settings())
+            queue_where_needed(connection, REFLECT_LOOP, Settings(home=ours.up.home))
         wait_until_idle(ours)
         with metered(1, ours.roots) as idle:
             time.sleep(IDLE_SECONDS)

@@ -6,8 +6,8 @@ from typing import Any
 
 from benchmarks import workload
 from benchmarks.growth.rows import FLAT, MakeBench, Work, row
-from benchmarks.support import LESSON, TASK, add_support
 from tests.support.bench import Bench, goal
+from tests.support.routine import LESSON, TASK, add_support
 from workers.settings import Settings
 from workers.store.sql import in_pages
 
@@ -136,3 +136,16 @@ def long_title(make_bench: MakeBench, size: int) -> Work:
 def settling(make_bench: MakeBench, size: int) -> Work:
     """Learn ten lessons, and find and judge their neighbours, by their wording alone."""
     return _with_messages(make_bench(**EMBEDDINGS), size, lambda it: workload.incident(it).message())
+
+
+@row(FLAT, size=50, of="runs with a fix")
+def fixes(make_bench: MakeBench, size: int) -> Work:
+    """Take in ten runs, each with a failure that all have and a new one that it fixes."""
+
+    def run(number: int) -> dict[str, Any]:
+        tool = f"{workload.host_name(number)}ctl"
+        calls = {"lint": "Error: the lock is held", f"{tool} sync": f"Error: the {tool} cache is stale"}
+        failed = [{"tool": "bash", "input": it, "output": error, "ok": False} for it, error in calls.items()]
+        return goal(project="shop", steps=[*failed, {"tool": "bash", "input": f"{tool} sync --fresh"}])
+
+    return _with_messages(make_bench(), size, run)

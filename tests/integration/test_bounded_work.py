@@ -24,7 +24,7 @@ from workers.lessons.dedupe.comparison import DISTINCT, Pair, compare
 from workers.lessons.extract import quarantine
 from workers.lessons.extract.drafts import MAX_GOAL_TITLE_LENGTH, offered_lessons
 from workers.lessons.recall.patterns import observe
-from workers.lessons.tables import lessons, patterns
+from workers.lessons.tables import failed_calls, lessons, patterns
 
 SLOW = "Slow starts after deploys"
 
@@ -194,3 +194,16 @@ def test_two_pairs_are_judged_at_once(make_bench, embeddings, monkeypatch):
 def test_two_stories_with_other_numbers_need_no_model():
     a, b = (f"The import timed out after {it} minutes, because the disk was full." for it in (5, 20))
     assert compare(Pair(a, b, 0.9), lambda *_: pytest.fail("the model was asked")) == DISTINCT
+
+
+@on_sqlite
+def test_a_failure_that_keeps_recurring_reads_only_one_earlier_one(bench):
+    failing = {"steps": [{"tool": "bash", "input": "lint", "output": "Error: the lock is held", "ok": False}]}
+
+    def effort_after(how_many):
+        bench.learn(*(goal(**failing, outcome_class="routine") for _ in range(how_many)))
+        return effort_of(bench, lambda: bench.learn(goal(**failing, outcome_class="routine")))
+
+    few = effort_after(1)
+    assert effort_after(100).is_level_with(few)
+    assert [it.is_repeat for it in bench.rows(failed_calls)] == [False] + [True] * 102

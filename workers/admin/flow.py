@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from redis import Redis, RedisError
-from sqlalchemy import ColumnElement, Connection, ScalarSelect, case, func, select, true
+from sqlalchemy import ColumnElement, Connection, ScalarSelect, bindparam, case, func, select, true
 
 from beat_schedule import beat_schedule
 from hotwash.stream import STREAM
@@ -100,17 +100,19 @@ def lately_learning(connection: Connection, namespace: str | None) -> set[str]:
     return set(connection.scalars(select(namespaces.c.name).where(within(namespaces.c.name, namespace), is_recent)))
 
 
+_LATEST_LEARNED = (
+    select(jobs.c.finished_at, messages.c.received_at, DatabaseClock() - jobs.c.finished_at)
+    .select_from(jobs.join(messages))
+    .where(jobs.c.state == JobState.DONE, jobs.c.namespace == bindparam("name"), jobs.c.task == IMMEDIATE_LEARNING.task)
+    .order_by(jobs.c.due_at.desc())
+    .limit(LATENCY_SAMPLE)
+)
+
+
 def latencies(connection: Connection, namespace: str) -> list[float]:
     """Return the seconds from stored to recallable for the latest completions, the shortest first."""
-    latest = (
-        select(jobs.c.finished_at, messages.c.received_at)
-        .join_from(jobs, messages)
-        .where(jobs.c.state == JobState.DONE, jobs.c.namespace == namespace, jobs.c.task == IMMEDIATE_LEARNING.task)
-        .order_by(jobs.c.due_at.desc())
-        .limit(LATENCY_SAMPLE)
-    )
-    since = connection.execute(select(DatabaseClock())).scalar_one() - LATENCY_WINDOW.total_seconds()
-    return sorted(max(0, done - stored.timestamp()) for done, stored in connection.execute(latest) if done >= since)
+    latest, window = connection.execute(_LATEST_LEARNED, {"name": namespace}), LATENCY_WINDOW.total_seconds()
+    return sorted(max(0, done - stored.timestamp()) for done, stored, age in latest if age <= window)
 
 
 def quantile(ordered: list[float], share: float) -> float:

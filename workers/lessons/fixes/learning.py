@@ -205,9 +205,9 @@ def _log_failures(change: Change, mined: Mined, before: Sequence[KnownFix]) -> N
     failed = [(call, call.error) for place in run.failures if (call := run.calls[place]).error]
     if not failed:
         return
-    earlier = select(failed_calls.c.signature_key).filter_by(namespace=change.namespace, project=project).distinct()
+    earlier = select(failed_calls.c.id).filter_by(namespace=change.namespace, project=project).limit(1)
     keys = {key_of(error.signature) for _, error in failed}
-    seen = set(change.connection.scalars(earlier.where(failed_calls.c.signature_key.in_(keys))))
+    seen = {key for key in keys if change.connection.scalar(earlier.filter_by(signature_key=key))}
     rows = [
         {
             **_source_of(change, mined.completion),
