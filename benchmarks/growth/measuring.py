@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,10 @@ from benchmarks.meter import family
 from tests.support.bench import Bench
 from tests.support.servers import PostgresServer, RedisServer
 from workers.delivery.backend import Backend
-from workers.settings import Settings
+from workers.settings import SQLITE_FILE, Settings
+from workers.store.engine import database_url
 from workers.store.migrate import migrate
+from workers.store.transactions import Store
 
 _MIN_RUNS, _MAX_RUNS, _ENOUGH_SECONDS = 3, 9, 0.5
 
@@ -40,12 +43,34 @@ def cost(row: Row, size: int, redis: RedisServer, postgres: PostgresServer | Non
         return statistics.median(runs)
 
 
+@cache
+def _migrated_sqlite() -> bytes:
+    with tempfile.TemporaryDirectory() as home:
+        _migrate(Settings(home=home))
+        return Path(home, SQLITE_FILE).read_bytes()
+
+
+@cache
+def _migrate_the_template(postgres: PostgresServer) -> None:
+    """Each new database is a copy of it."""
+    _migrate(Settings(home=".", database_url=f"{postgres.new_database().rpartition('/')[0]}/template1"))
+
+
+def _migrate(settings: Settings) -> None:
+    migrate(store := Store(database_url(settings)))
+    store.engine.dispose()
+
+
 @contextmanager
 def _empty_database(redis: RedisServer, postgres: PostgresServer | None) -> Iterator[MakeBench]:
     redis.client.flushall()
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hotwash-benchmark-")))
         portal = stack.enter_context(start_blocking_portal())
+        if postgres:
+            _migrate_the_template(postgres)
+        else:
+            (home / SQLITE_FILE).write_bytes(_migrated_sqlite())
         where = {"home": home, "redis_url": redis.url, "database_url": postgres and postgres.new_database()}
         defaults = {"token": "t" * 20, "embedding_model": "off", "entailment_model": "off", **where}
 
@@ -53,7 +78,6 @@ def _empty_database(redis: RedisServer, postgres: PostgresServer | None) -> Iter
             backend = Backend.open(Settings(**defaults | settings))
             stack.callback(backend.redis.close)
             stack.callback(backend.store.engine.dispose)
-            migrate(backend.store)
             bench = Bench(backend)
             bench.http.portal = portal
             return bench

@@ -8,11 +8,22 @@ from benchmarks import workload
 from benchmarks.growth.rows import FLAT, MakeBench, Work, row
 from tests.support.bench import Bench, goal
 from tests.support.routine import LESSON, TASK, add_support
+from workers.goals.tables import goals
+from workers.hypotheses.tables import hypotheses
+from workers.lessons import tables as lesson_tables
 from workers.settings import Settings
+from workers.spark.tables import skill_gaps
 from workers.store.sql import in_pages
 
 EMBEDDINGS = {"embedding_model": Settings.model_fields["embedding_model"].default}
 _MEASURED = 10
+_STORED_IN = {
+    "patterns": lesson_tables.patterns,
+    "discoveries": goals,
+    "procedures": skill_gaps,
+    "assumptions": hypotheses,
+    "predictions": hypotheses,
+}
 
 
 def _with_findings(bench: Bench, size: int, kind: str, finding: Callable[[str], object], *, each: int = 10) -> Work:
@@ -23,6 +34,8 @@ def _with_findings(bench: Bench, size: int, kind: str, finding: Callable[[str], 
         return (goal(findings={kind: some}) for some in in_pages(islice(findings, number), size=each))
 
     bench.learn(*completions(size))
+    if (stored := bench.count(_STORED_IN[kind])) < size / 2:
+        raise SystemExit(f"Only {stored} of {size} {kind} were stored, so there is no history to measure against.")
     return lambda: bench.learn(*completions(_MEASURED))
 
 
@@ -38,41 +51,41 @@ def patterns(make_bench: MakeBench, size: int) -> Work:
     return _with_findings(make_bench(), size, "patterns", "Slow starts follow changes to {}".format)
 
 
-@row(FLAT, size=100, of="patterns")
+@row(FLAT, size=50, of="patterns")
 def patterns_by_meaning(make_bench: MakeBench, size: int) -> Work:
     """Store ten new patterns, with the embedding model."""
     return _with_findings(make_bench(**EMBEDDINGS), size, "patterns", "Slow starts follow changes to {}".format)
 
 
-@row(FLAT, size=100, of="open goals")
+@row(FLAT, size=50, of="open goals")
 def filing(make_bench: MakeBench, size: int) -> Work:
     """File ten goals."""
     return _with_findings(make_bench(goals_per_day=100_000), size, "discoveries", "Renew {}".format, each=5)
 
 
-@row(FLAT, size=50, of="procedures")
+@row(FLAT, size=30, of="procedures")
 def procedures(make_bench: MakeBench, size: int) -> Work:
     """Register ten procedures."""
     return _with_findings(make_bench(), size, "procedures", "Rotate {}".format, each=5)
 
 
-@row(FLAT, size=30, of="assumptions")
+@row(FLAT, size=20, of="assumptions")
 def assumptions(make_bench: MakeBench, size: int) -> Work:
     """Record ten assumptions."""
     return _with_findings(make_bench(), size, "assumptions", "Nobody else changes {}".format, each=2)
 
 
-@row(FLAT, size=50, of="open predictions")
+@row(FLAT, size=20, of="open predictions")
 def predictions(make_bench: MakeBench, size: int) -> Work:
     """Form ten predictions from findings."""
 
     def prediction(topic: str) -> dict[str, str]:
-        return {"claim": f"Resizing {topic} will halve its errors.", "criteria": "The errors of the next day."}
+        return {"claim": f"The audit of {topic} will pass.", "criteria": "The report of the auditor."}
 
     return _with_findings(make_bench(), size, "predictions", prediction, each=2)
 
 
-@row(FLAT, size=50, of="research claims")
+@row(FLAT, size=20, of="research claims")
 def claims(make_bench: MakeBench, size: int) -> Work:
     """Save a research claim, and revise the beliefs."""
     bench, numbers = make_bench(), count()
@@ -96,7 +109,7 @@ def beliefs(make_bench: MakeBench, size: int) -> Work:
     return lambda: bench.learn({"type": "beliefs.observed", "claims": [next(said)]})
 
 
-@row(FLAT, size=1000, of="goals that support it")
+@row(FLAT, size=500, of="goals that support it")
 def support(make_bench: MakeBench, size: int) -> Work:
     """Add ten goals to a lesson's evidence."""
     bench = make_bench()
@@ -105,7 +118,7 @@ def support(make_bench: MakeBench, size: int) -> Work:
     return lambda: bench.learn(*(goal(LESSON, title=TASK) for _ in range(_MEASURED)))
 
 
-@row(FLAT, size=200, of="goals before")
+@row(FLAT, size=100, of="goals before")
 def outcomes(make_bench: MakeBench, size: int) -> Work:
     """Count ten outcomes for a lesson that half of all goals apply, and judge it after a failure."""
     bench = make_bench()
@@ -118,7 +131,7 @@ def outcomes(make_bench: MakeBench, size: int) -> Work:
     return _with_messages(bench, size, outcome)
 
 
-@row(FLAT, size=100, of="closed sessions")
+@row(FLAT, size=50, of="closed sessions")
 def sessions(make_bench: MakeBench, size: int) -> Work:
     """Close ten sessions."""
     return _with_messages(make_bench(), size, lambda it: {"type": "session.closed", "session_id": f"s{it}"})
@@ -132,13 +145,13 @@ def long_title(make_bench: MakeBench, size: int) -> Work:
     return lambda: bench.learn(goal(*(f"Always check {it}." for it in islice(topics, 100)), title=title))
 
 
-@row(FLAT, size=40, of="lessons")
+@row(FLAT, size=20, of="lessons")
 def settling(make_bench: MakeBench, size: int) -> Work:
     """Learn ten lessons, and find and judge their neighbours, by their wording alone."""
     return _with_messages(make_bench(**EMBEDDINGS), size, lambda it: workload.incident(it).message())
 
 
-@row(FLAT, size=50, of="runs with a fix")
+@row(FLAT, size=20, of="runs with a fix")
 def fixes(make_bench: MakeBench, size: int) -> Work:
     """Take in ten runs, each with a failure that all have and a new one that it fixes."""
 

@@ -18,7 +18,7 @@ def _with_namespaces(bench: Bench, size: int) -> Bench:
     return bench
 
 
-@row(NO_JOB_FOR_EACH, size=20, of="idle namespaces")
+@row(NO_JOB_FOR_EACH, size=10, of="idle namespaces")
 def schedules(make_bench: MakeBench, size: int) -> Work:
     """Run every schedule but the daily pruning."""
     bench, slots = _with_namespaces(make_bench(), size), count(1)
@@ -33,7 +33,7 @@ def schedules(make_bench: MakeBench, size: int) -> Work:
     return beat
 
 
-@row(LINEAR, size=20, of="namespaces")
+@row(LINEAR, size=10, of="namespaces")
 def scrape(make_bench: MakeBench, size: int) -> Work:
     """Answer a scrape of the metrics, which has lines for each namespace."""
     bench = _with_namespaces(make_bench(), size)
@@ -55,7 +55,7 @@ def _with_a_record(bench: Bench, size: int) -> Bench:
     return bench
 
 
-@row(FLAT, size=300, of="goals")
+@row(FLAT, size=200, of="goals")
 def standing(make_bench: MakeBench, size: int) -> Work:
     """Tell an agent where it stands, and give it its journal and its evolution log."""
     bench = _with_a_record(make_bench(goals_per_day=100_000), size)
@@ -63,7 +63,7 @@ def standing(make_bench: MakeBench, size: int) -> Work:
     return lambda: [bench.http.get(f"/v1/agents/{it}").raise_for_status() for it in paths]
 
 
-@row(FLAT, size=300, of="goals")
+@row(FLAT, size=200, of="goals")
 def claiming(make_bench: MakeBench, size: int) -> Work:
     """Claim the most pressing goal."""
     bench = _with_a_record(make_bench(goals_per_day=100_000), size)
