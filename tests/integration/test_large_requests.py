@@ -60,3 +60,9 @@ def test_an_import_reads_no_further_into_a_line_than_its_limit(bench, tmp_path, 
     (file := tmp_path / "one-line").write_bytes(b"x" * 5_000_000)
     with file.open("rb") as opened, allocating_under(1_000_000), pytest.raises(MessageTooLarge, match="Line 1 is over"):
         import_namespace(bench.store, opened, namespace=None)
+
+
+@on_sqlite
+def test_a_message_that_is_far_too_large_is_refused_before_it_is_validated(bench):
+    response = bench.http.post("/v1/events", json={"goal_id": [], "trace": "x" * 3_000_000})
+    assert (response.status_code, "over the size limit of 1 MiB" in response.text) == (413, True)

@@ -26,7 +26,7 @@ from workers.lessons.tables import briefings
 
 T = TypeVar("T")
 # Below these, the work is over in about the time that a process takes to start.
-MANY_ROWS, MANY_BYTES = 500, 2_000_000
+MANY_ROWS, MANY_BYTES = 2000, 4_000_000
 _MANY_CHARACTERS_OF_RULES = 100_000
 _SOURCES = (messages, briefings, entries, claims)
 """The rest of a namespace grows with these."""

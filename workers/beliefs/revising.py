@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from hotwash.messages import DEFAULT_NAME, BeliefsObserved
 from workers.beliefs import own_evidence
@@ -26,8 +26,10 @@ from workers.store.pacing import Pacer
 from workers.store.sql import in_pages, read_counter, set_counter
 from workers.store.transactions import Change, Store
 
-CLAIMS_PER_TRANSACTION = 200
+CLAIMS_PER_TRANSACTION = 100
 _IS_WEIGHTED = "beliefs:weighted"
+_LOG_EVENT = insert(events).returning(events.c.id)
+_JUDGE = update(beliefs).filter_by(namespace=bindparam("its_namespace"), node_id=bindparam("its_id"))
 
 
 def fusion_of(connection: Connection, namespace: str) -> Fusion:
@@ -87,7 +89,7 @@ def _revise_some(change: Change, *, trigger: str) -> list[Event]:
         )
         columns = event.model_dump(exclude={"schema_version", "record"})
         if verdict.truth_value != row.truth_value:
-            event_id = connection.scalar(insert(events).returning(events.c.id), {**columns, "namespace": namespace})
+            event_id = connection.scalar(_LOG_EVENT, {**columns, "namespace": namespace})
             new.append(event)
         if verdict.is_escalated and not row.is_escalated:
             text = f"Sources contradict each other on {event.evidence}"
@@ -97,8 +99,8 @@ def _revise_some(change: Change, *, trigger: str) -> list[Event]:
             "opinion": columns["to_opinion"],
             "is_escalated": verdict.is_escalated,
         }
-        this = update(beliefs).filter_by(namespace=namespace, node_id=row.node_id)
-        connection.execute(this, {**judged, "event_id": event_id, "is_stale": False})
+        which = {"its_namespace": namespace, "its_id": row.node_id}
+        connection.execute(_JUDGE, {**which, **judged, "event_id": event_id, "is_stale": False})
     flag_lessons(change, new)
     for kind in (LINK_BELIEFS, VERIFY_CITATIONS) if rows else ():
         enqueue_once(connection, kind, namespace=namespace, label="beliefs")

@@ -1,16 +1,19 @@
 """Accept messages straight into SQL, for producers that don't reach Redis."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 
 from hotwash.envelope import Envelope, seal
 from hotwash.errors import InvalidMessage, MessageTooLarge
-from hotwash.json_input import MAX_MESSAGES_IN_A_REQUEST, parse_json
+from hotwash.json_input import MAX_MESSAGE_BYTES, MAX_MESSAGES_IN_A_REQUEST, check_size, parse_json
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import store_messages
 from workers.delivery.responses import Accepted
 from workers.delivery.wake import wake_dispatch
 
 _ERRORS_NAMED = 10
+_FAR_TOO_LARGE = 2 * MAX_MESSAGE_BYTES
 
 
 def accept(backend: Backend, body: bytes, *, namespace: str, admit: Callable[[str], None]) -> Accepted:
@@ -21,7 +24,7 @@ def accept(backend: Backend, body: bytes, *, namespace: str, admit: Callable[[st
     """
     given = parse_json(body)
     defaults = {"namespace": namespace}
-    envelopes = _seal_all(given, defaults) if isinstance(given, list) else [seal(given, defaults=defaults)]
+    envelopes = _seal_all(given, defaults) if isinstance(given, list) else [_seal(given, defaults)]
     for envelope in envelopes:
         admit(envelope.namespace)
     with backend.store.write() as connection:
@@ -35,6 +38,14 @@ def accept(backend: Backend, body: bytes, *, namespace: str, admit: Callable[[st
     )
 
 
+def _seal(message: object, defaults: dict[str, str]) -> Envelope:
+    """Seal a message. One that is far too large is refused first, as validating it takes many times its size."""
+    with suppress(RecursionError):  # Sealing names that fault.
+        if (size := len(json.dumps(message, ensure_ascii=False, separators=(",", ":")))) > _FAR_TOO_LARGE:
+            check_size(size)
+    return seal(message, defaults=defaults)
+
+
 def _seal_all(messages: list[object], defaults: dict[str, str]) -> list[Envelope]:
     if len(messages) > MAX_MESSAGES_IN_A_REQUEST:
         raise MessageTooLarge(
@@ -43,7 +54,7 @@ def _seal_all(messages: list[object], defaults: dict[str, str]) -> list[Envelope
     envelopes, errors = [], {}
     for number, message in enumerate(messages, 1):
         try:
-            envelopes.append(seal(message, defaults=defaults))
+            envelopes.append(_seal(message, defaults))
         except InvalidMessage as error:
             errors[number] = error
     if errors:

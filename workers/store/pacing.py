@@ -14,6 +14,7 @@ FIRST_PAGE, MAX_PAGE = 20, 2000
 _MIN_PAGE = 5  # With fewer, what a page costs whatever its size would be all that is paid for.
 _MAX_GROWTH = 2
 _PAUSE_AFTER_SECONDS, _PAUSE_SHARE = 0.02, 0.5
+_MAX_PAUSE_SECONDS = 0.15  # One that has waited long for SQLite's lock tries again only every 0.1 s.
 
 
 class Pacer:
@@ -27,7 +28,7 @@ class Pacer:
     def change(self) -> Iterator[Change]:
         """Open one transaction. SQLite's lock has no queue, so those who wait for it are given time to take it."""
         if self._since_pause >= _PAUSE_AFTER_SECONDS:
-            time.sleep(min(self._since_pause, 2 * TARGET_SECONDS) * _PAUSE_SHARE)
+            time.sleep(min(self._since_pause * _PAUSE_SHARE, _MAX_PAUSE_SECONDS))
             self._since_pause = 0
         with self._begin() as change:
             began = time.monotonic()

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -163,6 +164,8 @@ def api() -> None:
     app.state.recaller.model.load()
     threading.Thread(target=app.state.recaller.warm_up, name="warm-up", daemon=True).start()
     keep_returning_freed_memory()
+    # Beside a busy thread, a recall waits this long for Python's lock after each statement. The default is 5 ms.
+    sys.setswitchinterval(0.0002)
     uvicorn.run(app, host=settings.host, port=settings.port, log_config=None, timeout_graceful_shutdown=5)
 
 
