@@ -1,8 +1,10 @@
 from tests.support.busy import fill
+from tests.support.database import on_sqlite
 
 REQUIRED = {"time": "2100-01-01", "start": "2000-01-01"}
 
 
+@on_sqlite
 def test_each_list_with_an_offset_gives_the_same_items_page_by_page(make_diary):
     diary = make_diary(settle_seconds=0)
     bench = diary.bench

@@ -9,11 +9,11 @@ from typing import TypeVar
 from workers.store.transactions import Change
 
 T = TypeVar("T")
-TARGET_SECONDS = 0.06
+TARGET_SECONDS = 0.1
 FIRST_PAGE, MAX_PAGE = 20, 2000
-_MIN_PAGE = 5  # With fewer, what a page costs whatever its size would be all that is paid for.
+_MIN_PAGE = 10  # With fewer, what a page costs whatever its size would be all that is paid for.
 _MAX_GROWTH = 2
-_PAUSE_AFTER_SECONDS, _PAUSE_SHARE = 0.02, 0.5
+_PAUSE_AFTER_SECONDS, _PAUSE_SHARE = 0.05, 0.3
 _MAX_PAUSE_SECONDS = 0.15  # One that has waited long for SQLite's lock tries again only every 0.1 s.
 
 
@@ -34,7 +34,8 @@ class Pacer:
             began = time.monotonic()
             yield change
             self._took = time.monotonic() - began
-        self._since_pause += self._took
+        if change.connection.dialect.name == "sqlite":
+            self._since_pause += self._took
 
     def pages(self, items: Iterable[T], weigh: Callable[[T], float] = lambda _: 0) -> Iterator[list[T]]:
         """Yield the items in pages, each sized by how long the `change` for the last one took.
