@@ -57,7 +57,7 @@ def test_the_whole_arc(tmp_path, embeddings, entailment, model, monkeypatch):
 
     set_clock(START)
     monkeypatch.setattr("workers.store.clock.now", lambda: datetime.fromisoformat(clock.read_text()))
-    settings = Settings(timezone="UTC")
+    settings = Settings(home=tmp_path, timezone="UTC")
     options = {"PYTHONPATH": ROOT / "tests/support/clock", "TEST_CLOCK": clock, "timezone": "UTC", **model.settings}
     with Up(tmp_path / "home", **options) as up, up.client() as client:
         store, heard, calls = up.store(), {}, {}
