@@ -18,6 +18,7 @@ from workers.interfaces.cli import status as status_command
 from workers.interfaces.cli.app import _build
 from workers.interfaces.local import checkup
 from workers.interfaces.local.model_checkup import check_language_model
+from workers.judgement import budget
 from workers.judgement.llm import health
 from workers.judgement.llm.client import language_model
 from workers.store.schema import counters
@@ -149,6 +150,17 @@ def test_status_wait_fails_and_doctor_warns_while_work_is_stuck(bench, model, se
     assert "is not known to its server" in " ".join(done.output.split())
     verdict, said = checkup._service(None)
     assert (verdict, "Correct HOTWASH_LLM" in said) == ("warning", True)
+
+
+@on_sqlite
+def test_status_wait_names_a_spent_budget_and_succeeds(bench, served, monkeypatch):
+    monkeypatch.setenv("HOTWASH_URL", served)
+    monkeypatch.setenv("HOTWASH_TOKEN", bench.backend.settings.token)
+    monkeypatch.setattr(status_command, "_PATIENCE_WITH_AN_ACCOUNT", 0)
+    monkeypatch.setattr(budget, "reserve", lambda *_, **__: 0)
+    bench.learn(goal())
+    done = CliRunner().invoke(_build(["status"]), ["status", "--wait"])
+    assert (done.exit_code, "HOTWASH_LLM_DAILY_TOKENS" in done.output) == (0, True)
 
 
 def test_the_token_counter_never_falls(bench, model):

@@ -102,11 +102,19 @@ def _report(name: str, row: Row[Any] | None, track_records: Mapping[str, TrackRe
     )
 
 
+_SELF_DESCRIPTION = select(
+    select(purposes.c.text)
+    .filter_by(namespace=bindparam("namespace"), agent=bindparam("name"))
+    .order_by(purposes.c.version.desc())
+    .limit(1)
+    .scalar_subquery(),
+    select(agents.c.program).filter_by(namespace=bindparam("namespace"), name=bindparam("name")).scalar_subquery(),
+)
+
+
 def self_description(connection: Connection, namespace: str, name: str) -> tuple[str | None, str | None]:
     """Return an agent's current purpose and its program, each None where it has given none."""
-    purpose = select(purposes.c.text).filter_by(namespace=namespace, agent=name).order_by(purposes.c.version.desc())
-    program = select(agents.c.program).filter_by(namespace=namespace, name=name)
-    found = connection.execute(select(purpose.limit(1).scalar_subquery(), program.scalar_subquery())).one()
+    found = connection.execute(_SELF_DESCRIPTION, {"namespace": namespace, "name": name}).one()
     return found[0], found[1]
 
 

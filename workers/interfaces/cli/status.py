@@ -7,10 +7,11 @@ import typer
 from rich.text import Text
 
 from hotwash.errors import HotwashError
-from workers.admin.responses import ModelUsage, Status
+from workers.admin.responses import ModelUsage, ModelWait, Status
 from workers.interfaces.cli.options import Json, Namespace, Service, Timeout
 from workers.interfaces.cli.terminal import out, pairs, plain, say
 from workers.interfaces.cli.waiting import Patience
+from workers.judgement.llm import causes
 from workers.wording import counted
 
 # Each is longer than the pause between two tries, so that trouble which has been mended is not reported.
@@ -28,8 +29,8 @@ def status(
     report = service.get(Status, "status")
     try:
         calls, progressed_at = report.value.llm.calls, time.monotonic()
-        while wait and (not report.value.idle or report.value.llm.waiting):
-            if report.value.llm.calls != calls or not report.value.llm.waiting:
+        while wait and (not report.value.idle or _awaited(report.value.llm)):
+            if report.value.llm.calls != calls or not _awaited(report.value.llm):
                 calls, progressed_at = report.value.llm.calls, time.monotonic()
             if report.value.idle:
                 _give_up_on_the_model(report.value.llm, seconds=time.monotonic() - progressed_at)
@@ -39,9 +40,14 @@ def status(
         report.show(_print_status, as_json=as_json)
 
 
+def _awaited(llm: ModelUsage) -> list[ModelWait]:
+    """Return the model's work that `--wait` waits for. A spent budget is the operator's own limit, and no fault."""
+    return [it for it in llm.waiting if it.cause != causes.BUDGET.name]
+
+
 def _give_up_on_the_model(llm: ModelUsage, *, seconds: float) -> None:
     """Raise where the model has answered nothing for so long that its jobs are stuck."""
-    for it in llm.waiting:
+    for it in _awaited(llm):
         if it.is_trouble and seconds >= (_PATIENCE_WITH_AN_ACCOUNT if it.needs_operator else _PATIENCE_WITH_AN_OUTAGE):
             raise HotwashError(f"Work is stuck, with {it.description}")
 

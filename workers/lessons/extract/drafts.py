@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from hotwash.experience import conversation_of, steps_of
 from hotwash.findings import AppliesTo, LessonFinding, LessonKind
@@ -145,12 +146,12 @@ def from_model(findings: Sequence[LessonFinding], goal: GoalCompleted, briefed: 
 
     A weak model copies out the title, or a piece of what was extracted. That is no better lesson.
     """
-    known = [goal.title, *(draft.text for draft in offered_lessons(goal, briefed).drafts)]
-    wholes = [set(terms(text)) for text in known]
+    title = set(terms(goal.title))
+    extracted = cache(lambda: [set(terms(draft.text)) for draft in offered_lessons(goal, briefed).drafts])
 
     def is_a_piece(draft: Draft) -> bool:
         words = set(terms(draft.text))
-        return words <= wholes[0] or (not is_prescriptive(draft.text) and any(words < whole for whole in wholes))
+        return words <= title or (not is_prescriptive(draft.text) and any(words < whole for whole in extracted()))
 
     return [draft for draft in from_findings(findings, goal, Judge.MODEL, briefed) if not is_a_piece(draft)]
 
