@@ -1,4 +1,4 @@
-"""Recall and check over HTTP, idle and while 40,000 goals are imported and forgotten. On both databases.
+"""Recall and check over HTTP, idle and while 40,000 goals are imported and forgotten.
 
 Another namespace is asked, and is sent a completion twice a second. During the forget of one goal, that goal's own
 namespace is asked too. It exits 1 on a failed request, or where a p95 is over 5 times that of the idle service.
@@ -171,20 +171,21 @@ def _report(name: str, seconds: float, traffic: Traffic, idle: Traffic) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.long_writes", description=__doc__)
     parser.add_argument("--goals", type=int, default=40_000)
-    parser.add_argument("--database", choices=DATABASES, help="measure on this one alone")
+    parser.add_argument(
+        "--database", choices=DATABASES, default="SQLite", help="SQLite has one lock for all namespaces"
+    )
     parser.add_argument("--more", action="store_true", help="also an export, an agent, lesson files and beliefs")
     parser.add_argument("--exports", type=Path, help="a folder that keeps the histories for the next run")
-    options, missed = parser.parse_args(), []
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="hotwash-benchmark-") as scratch:
         folder = (options.exports or Path(scratch)) / str(options.goals)
         if not (folder / "large").exists():
             folder.mkdir(parents=True, exist_ok=True)
             _make_exports(folder, options.goals)
         show(f"An export of {options.goals:,} goals", f"{(folder / 'large').stat().st_size / 1e6:,.0f} MB")
-        for database in [options.database] if options.database else DATABASES:
-            print(database, flush=True)
-            with rig(database, **_SETTINGS) as service:
-                missed += [f"{name} on {database}" for name in _measure(service, folder, more=options.more)]
+        print(options.database, flush=True)
+        with rig(options.database, **_SETTINGS) as service:
+            missed = _measure(service, folder, more=options.more)
     sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 
 
