@@ -102,6 +102,23 @@ def test_between_the_transactions_of_a_forget_all_else_goes_on(bench):
 
 
 @on_sqlite
+def test_a_blocking_guardrail_holds_all_through_a_large_forget(bench, monkeypatch):
+    monkeypatch.setattr(pacing, "FIRST_PAGE", 1)
+    bench.learn(goal("Never run `helm destroy`."))
+    bench.post("lessons/guard-1/block")
+    bench.learn(*(goal(f"Never run `{it} destroy`.", agent="gone") for it in ("pulumi", "terraform", "cdk")))
+    seen = []
+
+    def meanwhile(_):
+        checked = [bench.post("check", tool="Bash", action=f"{it} destroy")["verdict"] for it in ("helm", "pulumi")]
+        seen.append((bool(texts(bench, "Run helm destroy")), *checked))
+
+    with before_each_transaction(meanwhile):
+        forget(bench.backend, Scope("default", agent="gone"))
+    assert list(dict.fromkeys(seen)) == [(False, "block", "warn"), (False, "block", "allow"), (True, "block", "allow")]
+
+
+@on_sqlite
 def test_what_is_published_during_a_forget_of_everything_is_learned_afterwards(bench):
     bench.learn(goal(DRAIN))
     with before_each_transaction(lambda number: number == 1 and bench.accept(goal(WARM))):

@@ -17,13 +17,14 @@ from workers.admin.long_work import run_export, run_forget, run_import
 from workers.admin.responses import Forgotten, Transferred
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.http.access import OPERATOR, SERVICE, allow
-from workers.interfaces.http.context import Filter, Namespace, TheBackend
+from workers.interfaces.http.context import Filter, Namespace, TheBackend, TheRecaller
 
 router = APIRouter(tags=["data"])
 
 _JSON_LINES = "application/x-ndjson"
 _FILE = {"schema": {"type": "string", "format": "binary"}}
 _CHUNK_BYTES = 1 << 16
+_WAIT_FOR_RECEIPTS_SECONDS = 1
 
 
 class WhatToForget(BaseModel, extra="forbid"):
@@ -52,9 +53,10 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     response_class=StreamingResponse,
     responses={200: {"content": {_JSON_LINES: _FILE}}},
 )
-def export(backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> StreamingResponse:
+def export(backend: TheBackend, recaller: TheRecaller, namespace: Namespace = DEFAULT_NAME) -> StreamingResponse:
     """Export all that the namespace holds, as of one moment."""
     file = TemporaryFile()  # noqa: SIM115  A slow reader must not hold a transaction open.
+    recaller.receipts.flush(seconds=_WAIT_FOR_RECEIPTS_SECONDS)
     run_export(backend, namespace, file)
     size = file.seek(0, os.SEEK_END)
     return StreamingResponse(_chunks(file), media_type=_JSON_LINES, headers={"Content-Length": str(size)})
@@ -76,6 +78,9 @@ async def import_(request: Request, backend: TheBackend, namespace: Filter = Non
 
 
 @router.post("/forget", dependencies=[allow(OPERATOR)])
-def forget_some(what: WhatToForget, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Forgotten:
+def forget_some(
+    what: WhatToForget, backend: TheBackend, recaller: TheRecaller, namespace: Namespace = DEFAULT_NAME
+) -> Forgotten:
     """Remove a goal, an agent or a namespace, with all that rests only on it. It cannot be undone."""
+    recaller.receipts.flush(seconds=_WAIT_FOR_RECEIPTS_SECONDS)  # One that comes later loses its query.
     return run_forget(backend, Scope(namespace, what.goal_id, what.agent))

@@ -122,7 +122,8 @@ class Checker:
     def _rulebook(self, namespace: str) -> Iterator[Rulebook]:
         with self._rulebooks.holding(namespace) as slot:
             with self._store.read() as connection:
-                rulebook = slot.current(connection, lambda: Rulebook(namespace))
+                # A forget must not open a gap in which a forbidden command gets through.
+                rulebook = slot.current(connection, lambda: Rulebook(namespace), through_a_forget=True)
             yield rulebook
 
 

@@ -9,6 +9,7 @@ from typing import Generic, Protocol, TypeVar
 
 from sqlalchemy import Connection
 
+from workers.store.fences import FORGET, hidden_for
 from workers.store.sql import read_revisions
 
 KEEP_SECONDS = 7 * 86_400
@@ -40,15 +41,18 @@ class Slot(Generic[F]):
     used_at: float = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def current(self, connection: Connection, create: Callable[[], F]) -> F:
-        """Return the follower as of the namespace's latest revision. One that cannot catch up is built afresh."""
+    def current(self, connection: Connection, create: Callable[[], F], *, through_a_forget: bool = False) -> F:
+        """Return the follower as of the namespace's latest revision. One that cannot catch up is built afresh.
+
+        A half written namespace shows as empty, unless the follower is to be followed `through_a_forget`.
+        """
         revisions, follower = read_revisions(connection, self.namespace), self.follower
-        if revisions.is_hidden:  # It is half imported or half forgotten, and shows as empty.
+        if revisions.is_hidden and not (through_a_forget and hidden_for(connection, self.namespace) == FORGET):
             return create()
         if follower is None or follower.revision > revisions.latest:  # The database was restored.
             follower = create()
         if revisions.latest != follower.revision:
-            is_purged = 0 < follower.revision < revisions.purged_at
+            is_purged = revisions.is_hidden or 0 < follower.revision < revisions.purged_at
             self.follower = None if is_purged else self.follower  # One that fails half-way through that is of no use.
             follower.catch_up(connection, revisions.latest, is_purged=is_purged)
         self.follower = follower
