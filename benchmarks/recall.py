@@ -1,6 +1,10 @@
-"""Recall over HTTP at 10,000 and 100,000 lessons, beside mem0's search in its own process."""
+"""Recall over HTTP at 10,000 and 100,000 lessons, beside mem0's search in its own process.
+
+`python -m benchmarks.recall --small` leaves out the large bank, which takes most of the time.
+"""
 
 import statistics
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -87,14 +91,14 @@ def report(label: str, rounds: Sequence[Sequence[float]]) -> float:
     return p95
 
 
-def compare(database: str, model: QuickEmbedder) -> None:
+def compare(database: str, model: QuickEmbedder, sizes: Sequence[int]) -> None:
     small = list(map(incident, range(SMALL)))
     with ExitStack() as stack:
         theirs = stack.enter_context(mem0())
         for some in in_pages(it.lesson for it in small):
             theirs.ask("load", {"texts": some, "vectors": [model.embed(text).tolist() for text in some]})
         theirs.analyse()
-        banks = {size: stack.enter_context(rig(database)) for size in (SMALL, LARGE)}
+        banks = {size: stack.enter_context(rig(database)) for size in sizes}
         times: dict[object, list[list[float]]] = {side: [] for side in ("mem0", *banks)}
         for size, ours in banks.items():
             fill(ours, list(map(incident, range(size))), model)
@@ -106,16 +110,19 @@ def compare(database: str, model: QuickEmbedder) -> None:
             times["mem0"] += theirs.ask("search", {"queries": queries_for(number)})
             for size, ours in banks.items():
                 times[size].append(recall_times(ours, queries_for(number)))
-        show(f"The API's memory at {LARGE:,}", f"{pss_mb(family([banks[LARGE].up.info['pids']['api']])):.0f} MB")
+        api = banks[sizes[-1]].up.info["pids"]["api"]
+        show(f"The API's memory at {sizes[-1]:,}", f"{pss_mb(family([api])):.0f} MB")
     peer = report(f"mem0 at {SMALL:,}", times["mem0"][1:])
-    at_small, at_large = (report(f"Hotwash on {database} at {size:,}", times[size][1:]) for size in banks)
-    show("  p95 against mem0, and large against small", f"{at_small / peer:.2f} and {at_large / at_small:.2f} times")
+    at_small, *at_large = (report(f"Hotwash on {database} at {size:,}", times[size][1:]) for size in banks)
+    show("  p95 against mem0", f"{at_small / peer:.2f} times")
+    if at_large:
+        show("  p95 of the large bank against the small one", f"{at_large[0] / at_small:.2f} times")
 
 
 def main() -> None:
     model = QuickEmbedder()
     for database in DATABASES:
-        compare(database, model)
+        compare(database, model, (SMALL,) if "--small" in sys.argv else (SMALL, LARGE))
 
 
 if __name__ == "__main__":

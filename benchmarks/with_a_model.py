@@ -1,5 +1,9 @@
-"""Deep completions with a scripted language model, until its lessons are stored, beside mem0. It proves no quality."""
+"""Deep completions with a scripted language model, until its lessons are stored, beside mem0. It proves no quality.
 
+`python -m benchmarks.with_a_model --instant` leaves out the model that takes a second.
+"""
+
+import sys
 from collections import defaultdict
 from contextlib import ExitStack
 from itertools import count, islice
@@ -53,7 +57,8 @@ def compare(*, seconds: float, threads: int) -> None:
 
 def main() -> None:
     compare(seconds=0, threads=2)
-    compare(seconds=1, threads=32)
+    if "--instant" not in sys.argv:
+        compare(seconds=1, threads=32)
 
 
 if __name__ == "__main__":
