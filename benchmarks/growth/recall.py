@@ -52,7 +52,9 @@ def recall_by_briefings(make_bench: MakeBench, size: int) -> Work:
     bench = _with_the_lesson(make_bench)
     with bench.store.write() as connection:
         told = connection.scalars(select(lessons.c.id)).all()
-        earlier = [Receipt(namespace="default", agent="a", session=f"s{it}", lesson_ids=told) for it in range(size)]
+        earlier = [
+            Receipt(namespace="default", revision=0, agent="a", session=f"s{it}", lesson_ids=told) for it in range(size)
+        ]
         store_receipts(connection, earlier)
     return _asking(bench, session_id="now")
 

@@ -8,11 +8,12 @@ from datetime import timedelta
 import pytest
 from anyio import to_thread
 
-from hotwash.briefing import RecallRequest
+from hotwash.briefing import CheckRequest, RecallRequest, RemedyRequest
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from tests.support.waiting import until
 from workers.delivery.tables import jobs
+from workers.lessons.fixes import advice
 from workers.lessons.recall import query_embedding, receipt_join
 from workers.lessons.recall.recaller import Recaller
 from workers.lessons.recall.receipt_book import ReceiptBook
@@ -116,6 +117,21 @@ def test_a_receipt_that_is_stored_after_a_forget_holds_nothing_of_it(bench, monk
     bench.post("forget", agent="leaver")
     ReceiptBook._write_all(recaller.receipts)
     assert ([(it.agent, it.query) for it in bench.rows(briefings)], bench.count(briefed)) == ([("", "")], 0)
+
+
+@on_sqlite
+def test_a_warning_or_a_fix_that_is_stored_after_a_forget_does_not_name_the_agent(bench, monkeypatch):
+    failed = {"tool": "bash", "input": "shardctl sync", "output": "Error: the shard cache is stale", "ok": False}
+    steps = [failed, {"tool": "bash", "input": "shardctl sync --fresh"}]
+    bench.learn(goal("Never run `helm destroy`.", steps=steps), goal(agent="leaver"))
+    recaller, who = Recaller(bench.store, bench.backend.settings), {"agent": "leaver", "session_id": "s"}
+    monkeypatch.setattr(recaller.receipts, "_write_all", lambda: None)
+    assert recaller.check(CheckRequest(tool="bash", action="helm destroy", **who)).guardrails
+    asked = RemedyRequest(tool="bash", input=failed["input"], output=failed["output"], **who)
+    assert advice.remedy(bench.store, recaller.receipts, asked).lessons
+    bench.post("forget", agent="leaver")
+    ReceiptBook._write_all(recaller.receipts)
+    assert ([it.agent for it in bench.rows(briefings)], bench.count(fix_offers)) == (["", ""], 0)
 
 
 @on_sqlite

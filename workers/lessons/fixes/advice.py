@@ -20,7 +20,7 @@ from workers.lessons.recall.receipts import FixOffer, Receipt
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import RUNS_TO_AGREE
 from workers.lessons.source_goals import source_goals
-from workers.store.fences import hidden_for
+from workers.store.sql import Revisions, read_revisions
 from workers.store.transactions import Store
 
 MAX_AT_AN_ERROR = 2
@@ -33,7 +33,7 @@ def remedy(store: Store, receipts: ReceiptBook, request: RemedyRequest) -> Remed
         return Remedy(lessons=[])
     session = session_key(request.agent, request.session_id)
     with store.read() as connection:
-        if hidden_for(connection, request.namespace):
+        if (revisions := read_revisions(connection, request.namespace)).is_hidden:
             return Remedy(lessons=[])
         found = known.for_errors(connection, request.namespace, request.project, [error])
         best = _best_first([it for it in found if it.repair.targets_in(call)])[:MAX_AT_AN_ERROR]
@@ -48,9 +48,17 @@ def remedy(store: Store, receipts: ReceiptBook, request: RemedyRequest) -> Remed
         for it in best
         if it.lesson_id not in told
     }
-    receipts.keep(*(_offer(request, lesson_id, it.text, "error") for lesson_id, it in offered.items()))
+    receipts.keep(*(_offer(request, revisions, lesson_id, it.text, "error") for lesson_id, it in offered.items()))
     if offered and session:
-        receipts.keep(Receipt(namespace=request.namespace, agent=request.agent, session=session, lesson_ids=[*offered]))
+        receipts.keep(
+            Receipt(
+                namespace=request.namespace,
+                revision=revisions.latest,
+                agent=request.agent,
+                session=session,
+                lesson_ids=[*offered],
+            )
+        )
     return Remedy(lessons=list(offered.values()))
 
 
@@ -59,10 +67,11 @@ def warn(store: Store, receipts: ReceiptBook, request: CheckRequest) -> list[tup
     session = session_key(request.agent, request.session_id)
     with store.read() as connection:
         due = warning_before(connection, request)
-        due = [] if due and hidden_for(connection, request.namespace) else due
-    told = receipts.told_to(request.namespace, session) if session and due else set()
+        if not due or (revisions := read_revisions(connection, request.namespace)).is_hidden:
+            return []
+    told = receipts.told_to(request.namespace, session) if session else set()
     new = [it for it in due if it[0] not in told]
-    receipts.keep(*(_offer(request, lesson_id, it.text, "before") for lesson_id, it in new))
+    receipts.keep(*(_offer(request, revisions, lesson_id, it.text, "before") for lesson_id, it in new))
     return new
 
 
@@ -87,10 +96,15 @@ def warning_before(connection: Connection, request: CheckRequest) -> list[tuple[
 
 
 def _offer(
-    request: RemedyRequest | CheckRequest, lesson_id: int, text: str, moment: Literal["error", "before"]
+    request: RemedyRequest | CheckRequest,
+    revisions: Revisions,
+    lesson_id: int,
+    text: str,
+    moment: Literal["error", "before"],
 ) -> FixOffer:
     return FixOffer(
         namespace=request.namespace,
+        revision=revisions.latest,
         lesson_id=lesson_id,
         agent=request.agent,
         project=request.project,

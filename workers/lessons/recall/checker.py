@@ -22,6 +22,7 @@ from workers.lessons.recall.ranking import is_close_enough_to_block
 from workers.lessons.recall.receipt_book import ReceiptBook
 from workers.lessons.recall.receipts import Receipt
 from workers.lessons.recall.standings import Asker
+from workers.store.sql import read_revisions
 from workers.store.transactions import Store
 
 Search = Callable[[str, Asker, str], list[Hit]]
@@ -112,9 +113,16 @@ class Checker:
     def _note_as_told(self, request: CheckRequest, session: str, new: Sequence[Found]) -> None:
         if new:
             length, ids = sum(len(lesson.text) for _, lesson in new), [row_id for row_id, _ in new]
+            with self._store.read() as connection:
+                revision = read_revisions(connection, request.namespace).latest
             self._receipts.keep(
                 Receipt(
-                    namespace=request.namespace, agent=request.agent, session=session, length=length, lesson_ids=ids
+                    namespace=request.namespace,
+                    revision=revision,
+                    agent=request.agent,
+                    session=session,
+                    length=length,
+                    lesson_ids=ids,
                 )
             )
 

@@ -53,8 +53,8 @@ class Receipt:
     id: str = field(default_factory=new_briefing_id)
     at: datetime = field(default_factory=lambda: clock.now())
     namespace: str
-    revision: int | None = None
-    """Of the namespace, when a briefing was read. A warning has none, as it holds no words."""
+    revision: int
+    """Of the namespace, when it was given. It shows whether a forget has come since."""
     agent: str
     session: str | None
     query: str = ""
@@ -72,6 +72,7 @@ class FixOffer:
 
     at: datetime = field(default_factory=lambda: clock.now())
     namespace: str
+    revision: int
     lesson_id: int
     agent: str
     project: str | None
@@ -103,13 +104,13 @@ def store_receipts(connection: Connection, records: Sequence[Receipt | FixOffer]
     )
     named = {*(lesson_id for it in receipts for lesson_id in it.lesson_ids), *(it.lesson_id for it in offers)}
     kept = {it for some in in_pages(named) for it in connection.scalars(_EXISTING, {"ids": some})}
-    purged_at = {name: read_revisions(connection, name).purged_at for name in {it.namespace for it in receipts}}
+    purged_at = {name: read_revisions(connection, name).purged_at for name in {it.namespace for it in records}}
     rows: list[dict[str, Any]] = []
     for receipt in receipts:
         if receipt.is_new_context and receipt.session:
             _clear_session(connection, receipt, rows)
         # What was forgotten meanwhile may have been this agent, or these words.
-        is_stale = receipt.revision is not None and purged_at[receipt.namespace] > receipt.revision
+        is_stale = purged_at[receipt.namespace] > receipt.revision
         blanked = {"agent": "", "query": ""} if is_stale or not kept.issuperset(receipt.lesson_ids) else {}
         rows.append({name: getattr(receipt, name) for name in _STORED} | blanked)
     shown = [
@@ -118,11 +119,12 @@ def store_receipts(connection: Connection, records: Sequence[Receipt | FixOffer]
         for rank, lesson_id in enumerate(receipt.lesson_ids, 1)
         if lesson_id in kept
     ]
-    for table, values in (
-        (briefings, rows),
-        (briefed, shown),
-        (fix_offers, [vars(it) for it in offers if it.lesson_id in kept]),
-    ):
+    offered = [
+        {name: value for name, value in vars(it).items() if name != "revision"}
+        for it in offers
+        if it.lesson_id in kept and purged_at[it.namespace] <= it.revision
+    ]
+    for table, values in ((briefings, rows), (briefed, shown), (fix_offers, offered)):
         if values:  # One that is read back after a crash may be there already.
             connection.execute(_INSERTS[table](connection), values)
 
