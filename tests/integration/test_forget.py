@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -131,7 +132,9 @@ def test_work_that_is_unread_queued_dead_or_running_brings_nothing_back(bench):
     assert bench.post("events/fates", keys=[key]) == {key: "forgotten"}
     if bench.store.engine.dialect.name == "sqlite":
         database = Path(bench.store.engine.url.database)
-        assert not [it for it in database.parent.iterdir() if MARK.encode() in it.read_bytes()]
+        # Closing one of SQLite's files in this process would drop its locks, and break the tests that share it.
+        found = subprocess.run(["grep", "-rlF", MARK, database.parent], capture_output=True, text=True)
+        assert (found.returncode, found.stdout) == (1, "")
 
 
 def test_a_language_models_words_go_too(make_bench, model):
