@@ -140,5 +140,5 @@ class Fence:
 
 
 def _shown(change: Change, *, is_hidden: bool) -> dict[str, object]:
-    """Return the values that hide or show a namespace. Either way, its indexes have to be built afresh."""
+    """Return the values that hide or show a namespace. Either way, its indexes treat that as a purge."""
     return {"is_hidden": is_hidden, "purged_at": change.revision}

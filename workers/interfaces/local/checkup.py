@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -12,14 +12,12 @@ from hotwash.errors import HotwashError
 from workers.admin.responses import Status
 from workers.interfaces.local.model_checkup import check_language_model
 from workers.interfaces.local.server_checks import check_database, check_redis
+from workers.interfaces.local.verdicts import Level, Verdict
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import entailment_model
 from workers.judgement.local_model import LocalModel
 from workers.judgement.model_files import PINNED_REVISIONS
 from workers.settings import Settings, read_settings
-
-Level = Literal["ok", "warning", "failure"]
-Verdict = tuple[Level, str]
 
 
 class CheckupResult(BaseModel):

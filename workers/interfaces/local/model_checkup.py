@@ -1,7 +1,6 @@
 """What `hotwash doctor` says of the language model."""
 
-from typing import Literal
-
+from workers.interfaces.local.verdicts import Verdict
 from workers.judgement.llm import causes
 from workers.judgement.llm.causes import ModelDown, RequestRejected
 from workers.judgement.llm.client import language_model
@@ -15,7 +14,7 @@ _PROMPT = Prompt('Reply with the JSON object {"ok": true}.', "{}", object_schema
 _AMPLE_CONTEXT, _LEAST_CONTEXT = 12_000, 4000
 
 
-def check_language_model(settings: Settings) -> tuple[Literal["ok", "warning", "failure"], str]:
+def check_language_model(settings: Settings) -> Verdict:
     """Check that the language model gives a whole reply, with one small call that no budget counts."""
     if not settings.llm:
         return "ok", "none; the agent's findings and local rules are the only judges"

@@ -1,7 +1,7 @@
 """What `hotwash doctor` says of the database and of Redis."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -15,16 +15,15 @@ from workers.interfaces.local.append_only import find_torn_end, reminder_of_copi
 from workers.interfaces.local.home import REDIS_FOLDER
 from workers.interfaces.local.probes import redis_answers
 from workers.interfaces.local.redis_server import find_redis_program
+from workers.interfaces.local.verdicts import Verdict
 from workers.settings import Settings
 from workers.store.engine import database_url, is_pooled
 from workers.store.fitness import encoding_problem
 from workers.store.migrate import REVISIONS, usable_revision
 from workers.store.transactions import Store
 
-Finding = tuple[Literal["ok", "warning", "failure"], str]
 
-
-def check_database(settings: Settings) -> Finding:
+def check_database(settings: Settings) -> Verdict:
     """Check that the database answers, and has Hotwash's tables or can take them. It changes nothing."""
     url = database_url(settings)
     store = Store(url)
@@ -48,7 +47,7 @@ def check_database(settings: Settings) -> Finding:
     return "ok", f"{store.description}, schema {revision}{route}"
 
 
-def check_redis(settings: Settings) -> Finding:
+def check_redis(settings: Settings) -> Verdict:
     """Check the configured Redis, or else the private one: its server if that runs, and its files if not."""
     if settings.redis_url:
         require_tls_files(settings.redis_url)
@@ -66,7 +65,7 @@ def check_redis(settings: Settings) -> Finding:
     return ("warning", reminder) if reminder and finding[0] == "ok" else finding
 
 
-def _judge(url: str, info: dict[str, Any]) -> Finding:
+def _judge(url: str, info: dict[str, Any]) -> Verdict:
     where, tls = redact(url), tls_options(url)
     if tls and (tls["ssl_cert_reqs"] == "none" or not tls["ssl_check_hostname"]):
         return "warning", (
