@@ -15,20 +15,33 @@ from tests.compatibility.surface.shapes import of_value
 _FILES = {
     "goals.jsonl": '{"goal_id": "new", "title": "Ship it", "colour": "red"}\n{"title": "It has no id"}\n',
     "forecasts.csv": "claim,confidence,outcome\nThe ferry will be full,0.8,yes\nThe bus will be late,many,no\n",
+    "CLAUDE.md": "# Ferries\n\n- Always ring the bell before leaving the pier.\n- TODO\n",
+    "steps.jsonl": '{"title": "Buy the paint"}\n',
+    "sessions/pier.jsonl": "".join(
+        json.dumps(
+            {"type": role, "uuid": role, "sessionId": "pier", "cwd": "/srv/ferry", "timestamp": "2026-03-01T12:00:00Z"}
+            | {"message": {"role": role, "content": [{"type": "text", "text": text}]}}
+        )
+        + "\n"
+        for role, text in [("user", "Never sail in fog."), ("assistant", "Understood.")]
+    ),
 }
-# Left out: `up`, `demo` and `doctor`, which start or probe a whole service, and `lessons evaluate`, which needs models.
+# Left out: `up`, `start`, `stop`, `autostart`, `demo` and `doctor`, which start or probe a whole service, and
+# `lessons evaluate`, which needs models.
 # A command's output is listed under what comes before the bar. Those that only read come first.
 _COMMANDS = """
 status
 explain | upgrade-quokka7
 recall | 'admin panel port'
 check | 'force-push to a shared branch'
+remedy | 'make ferry' --output 'make: command not found'
 notices
 lessons list
 lessons show | guard-1
 lessons patterns
 lessons report
 goals list | --all
+aspirations list | --all
 sparks
 sparks procedures
 hypotheses list
@@ -48,6 +61,7 @@ beliefs feeds
 beliefs links
 claims get | 'quokka7 Inc'
 agents
+agents standing | default
 agents journal | default
 agents routines | default
 agents versions | default
@@ -73,8 +87,25 @@ lessons retire | guard-1
 lessons restore | guard-1
 lessons block | guard-1
 lessons unblock | guard-1
+remember | 'Never moor at the north pier.' --everywhere
+lessons edit | {created} 'Never moor at the south pier.'
+lessons move | {created} --project ferry
+lessons pin | {created}
+lessons unpin | {created}
+lessons approve | {created}
+lessons wrong | {created}
+lessons import | CLAUDE.md --everywhere
+lessons export | LESSONS.md
+sessions import | sessions
 goals claim | --agent default
 goals release | {created} --agent default
+goals add | 'Oil the winch'
+goals show | {created}
+goals drop | {created}
+goals reopen | {created}
+aspirations add | 'Paint the ferry' --file steps.jsonl
+aspirations show | {created}
+aspirations drop | {created}
 sparks add | ferries 'Was the ferry late?'
 sparks retire | {created}
 sparks activate | {created}
@@ -98,6 +129,7 @@ forget | --goal new
 def outputs(bench, folder):
     """Yield an item for each field of each command's output. `folder` is the home of the bench's store."""
     for name, content in _FILES.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(content)
     with serving_with_workers(bench) as url, chdir(folder):
         settings = {"HOTWASH_HOME": str(folder), "HOTWASH_URL": url, "HOTWASH_TOKEN": TOKEN}
@@ -107,7 +139,7 @@ def outputs(bench, folder):
             command, _, arguments = line.partition(" | ")
             printed = _run([*command.split(), *shlex.split(arguments.format(**ids)), "--json"], settings)
             yield from of_value(("json output", command), printed)
-            if command.endswith((" create", " add", " claim")):
+            if command.endswith((" create", " add", " claim", "remember")):
                 ids["created"] = (printed[0] if isinstance(printed, list) else printed)["id"]
 
 
