@@ -2,12 +2,14 @@ import json
 import logging
 import re
 import subprocess
+from datetime import timedelta
 
 import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import update
 
+from beat_schedule import beat_schedule
 from hotwash.stream import STREAM
 from tests.support.bench import goal
 from tests.support.busy import refuse_entry
@@ -16,9 +18,12 @@ from tests.support.scripted_model import Failure
 from tests.support.up import ROOT
 from workers import logs
 from workers.admin.metrics import METRICS
-from workers.delivery.kinds import IMMEDIATE_LEARNING
+from workers.delivery.kinds import IMMEDIATE_LEARNING, KINDS
+from workers.delivery.periodic import fire
 from workers.delivery.runner import JobFailed
 from workers.delivery.tables import jobs
+from workers.interfaces.local import checkup
+from workers.store import clock
 
 ODD = 'a"b\\c'
 ALERTS = ROOT / "ops/prometheus/alerts.yml"
@@ -59,6 +64,26 @@ def test_the_metrics_say_what_the_store_holds(make_bench, model):
     )
     token = bench.http.post("/v1/tokens", params={"namespace": ODD}, json={}).json()["token"]
     assert all(ODD in it for it in scrape(bench, headers={"Authorization": f"Bearer {token}"}))
+
+
+@on_sqlite
+def test_doctor_warns_of_schedules_that_never_succeeded_or_are_late(bench, served, monkeypatch):
+    monkeypatch.setenv("HOTWASH_URL", served)
+    monkeypatch.setenv("HOTWASH_TOKEN", bench.backend.settings.token)
+    bench.learn(goal())
+    verdict, said = checkup._service(None)
+    assert (verdict, "resolve-hypotheses has never succeeded in namespace 'default'" in said) == ("warning", True)
+
+    now = clock.now()
+    with bench.store.write() as connection:
+        for name, entry in beat_schedule.items():
+            fire(connection, name, KINDS[entry["task"]], bench.backend.settings, slot=int(now.timestamp()))
+    bench.work()
+    assert checkup._service(None)[0] == "ok"
+
+    monkeypatch.setattr(clock, "now", lambda: now + timedelta(minutes=15))
+    verdict, said = checkup._service("default")
+    assert (verdict, re.findall(r"schedule (\S+) is late", said)) == ("warning", ["resolve-hypotheses"])
 
 
 def test_rules_the_board_and_the_runbook_name_what_exists():

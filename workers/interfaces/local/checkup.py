@@ -11,6 +11,7 @@ from hotwash.discovery import locate
 from hotwash.errors import HotwashError
 from workers.admin.responses import Status
 from workers.interfaces.local.model_checkup import check_language_model
+from workers.interfaces.local.schedule_checkup import schedule_problem
 from workers.interfaces.local.server_checks import check_database, check_redis
 from workers.interfaces.local.verdicts import Level, Verdict
 from workers.judgement.embeddings import embedding_model
@@ -18,6 +19,7 @@ from workers.judgement.entailment import entailment_model
 from workers.judgement.local_model import LocalModel
 from workers.judgement.model_files import PINNED_REVISIONS
 from workers.settings import Settings, read_settings
+from workers.wording import counted
 
 
 class CheckupResult(BaseModel):
@@ -63,7 +65,7 @@ def _embeddings(settings: Settings) -> Verdict:
 def _entailment(settings: Settings) -> Verdict:
     model = entailment_model(settings.entailment_model)
     # It takes seconds to load, and the checksums of a pinned one say enough.
-    return _local_model(model, load=model.source not in PINNED_REVISIONS, without="duplicates stay apart")
+    return _local_model(model, load=model.source not in PINNED_REVISIONS, without="duplicate lessons are not merged")
 
 
 def _local_model(model: LocalModel[Any], *, load: bool, without: str) -> Verdict:
@@ -75,8 +77,9 @@ def _local_model(model: LocalModel[Any], *, load: bool, without: str) -> Verdict
 def _service(namespace: str | None) -> Verdict:
     address = locate()
     if not address.url:
-        return "warning", "not running. Start it with `hotwash start`."
-    status = Status.model_validate(Api(address, timeout=10).get("/v1/status", namespace=namespace))
+        return "warning", "Hotwash is not running. Start it with `hotwash start`."
+    api = Api(address, timeout=10)
+    status = Status.model_validate(api.get("/v1/status", namespace=namespace))
     if status.redis_problem:
         return "failure", f"{address.url} answers, but its {status.redis_problem}"
     if status.unread is None:
@@ -84,5 +87,10 @@ def _service(namespace: str | None) -> Verdict:
     if stuck := next((it for it in status.llm.waiting if it.is_trouble), None):
         return "warning", f"{address.url} has {stuck.description}"
     if status.messages.dead:
-        return "warning", f"{address.url} has dead letters: {status.messages.dead}. See `hotwash dead list`."
-    return "ok", f"{address.url}, {status.messages.done:,} done, {status.messages.pending:,} pending"
+        return "warning", f"{address.url} has {counted(status.messages.dead, 'dead letter')}. See `hotwash dead list`."
+    if problem := schedule_problem(api, namespace):
+        return "warning", problem
+    return (
+        "ok",
+        f"{address.url}, with {counted(status.messages.done, 'message')} done and {status.messages.pending:,} pending",
+    )
