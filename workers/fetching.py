@@ -21,7 +21,7 @@ MAX_REDIRECTS = 5
 TIMEOUT_SECONDS = 10.0
 # So that many checks of one host which hangs don't each wait for it.
 _SHUN_SECONDS = 30.0
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+DEFAULT_PORTS = {"http": 80, "https": 443}
 
 T = TypeVar("T")
 _shunned_until: dict[bytes, float] = {}
@@ -62,10 +62,10 @@ def is_allowed_host(url: httpx2.URL, allowed: Sequence[str]) -> bool:
 
     An entry is `host`, `host:port` or `*.domain`. With no port it allows any.
     """
-    if url.scheme not in _DEFAULT_PORTS or not url.host:
+    if url.scheme not in DEFAULT_PORTS or not url.host:
         return False
     host = f"[{url.host}]" if ":" in url.host else url.host.lower().removesuffix(".")
-    names = (host, f"{host}:{url.port or _DEFAULT_PORTS[url.scheme]}")
+    names = (host, f"{host}:{url.port or DEFAULT_PORTS[url.scheme]}")
     return any(
         name.endswith(entry[1:]) if entry.startswith("*.") else name == entry for entry in allowed for name in names
     )

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 from difflib import get_close_matches
 from functools import cache
@@ -181,11 +181,15 @@ class Settings(BaseModel, frozen=True):
 
     def as_environment(self) -> dict[str, str]:
         """Return the settings that differ from their defaults as variables for a child process."""
-        values = self.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
-        return {
-            f"{config.PREFIX}{name.upper()}": json.dumps(value) if isinstance(value, list) else str(value)
-            for name, value in values.items()
-        }
+        return as_variables(self.model_dump(mode="json", exclude_none=True, exclude_defaults=True))
+
+
+def as_variables(values: Mapping[str, object]) -> dict[str, str]:
+    """Write settings, as they are dumped for JSON, as `HOTWASH_*` variables."""
+    return {
+        f"{config.PREFIX}{name.upper()}": json.dumps(value) if isinstance(value, list) else str(value)
+        for name, value in values.items()
+    }
 
 
 def read_settings() -> Settings:

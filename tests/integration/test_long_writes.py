@@ -3,8 +3,10 @@
 import io
 import itertools
 import json
+import time
 from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -37,6 +39,7 @@ from workers.interfaces.local.server_checks import check_database
 from workers.lessons.files import importing
 from workers.lessons.files.requests import ImportRequest
 from workers.store import pacing, transactions
+from workers.store.fences import Fenced
 from workers.store.schema import fence_notes
 
 WARM, DRAIN = "Always warm the cache first.", f"Always drain the {MARK} replica first."
@@ -223,6 +226,22 @@ def test_a_holder_that_stalled_writes_no_more_once_another_took_over(bench):
     ):
         import_into_copy(content, bench.backend)
     assert bench.snapshot() == before
+
+
+def test_a_change_waits_for_a_fence_to_lift_and_a_refused_one_leaves_no_revision(bench, monkeypatch):
+    def lift(_seconds):
+        with fence.lifting():
+            pass
+
+    with Fence(bench.store, "default") as fence:
+        with fence.putting_up("forget", hide=False) as putting_up:
+            pass
+        with pytest.raises(Fenced), bench.store.change("default"):
+            pass
+        monkeypatch.setattr(transactions, "WAIT_AT_A_FENCE_SECONDS", 600)
+        monkeypatch.setattr(transactions, "time", SimpleNamespace(monotonic=time.monotonic, sleep=lift))
+        with bench.store.change("default") as change:
+            assert (change.fenced_for, change.revision) == (None, putting_up.revision + 2)  # The lifting took one.
 
 
 @on_sqlite

@@ -144,7 +144,7 @@ def test_another_apps_variables_do_not_redirect_celery(server, celery_for, monke
         ("redis://agent:wrong@127.0.0.1:{port}", "refuses the password"),
         ("redis://{login}@127.0.0.1:{port}?database=4", "has no option 'database'"),
         ("redis://{login}@127.0.0.1:{port}?ssl_ca_certs={ca}", "has no option 'ssl_ca_certs'"),
-        ("rediss://{login}@127.0.0.1:{tls}?ssl_ca_certs=ca.pem", "must be a whole path"),
+        ("rediss://{login}@127.0.0.1:{tls}?ssl_ca_certs=ca.pem", "must be the absolute path"),
     ],
 )
 def test_doctor_names_what_is_wrong_with_a_url(server, form, said):

@@ -1,1 +1,1 @@
-"""What spans features."""
+"""The work that spans features: status, explain, metrics, tokens, export, forget and retention."""

@@ -104,8 +104,8 @@ class Fence:
         with self.store.change(self.namespace, past_fence=True) as change:
             if not change.connection.execute(self._mine.values(self._hold())).rowcount:
                 raise ServiceUnavailable(
-                    f"This stalled for over {HOLD_SECONDS} s, so the service took over: it clears an import "
-                    "away, and finishes other work. `hotwash status` shows when that is done."
+                    f"The command stalled for over {HOLD_SECONDS} s, so the service took over. It undoes an import, "
+                    "and finishes any other work. `hotwash status` shows when that is done."
                 )
             yield change
 

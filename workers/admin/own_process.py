@@ -42,7 +42,7 @@ def in_own_process(backend: Backend, work: Callable[[Backend], T], *, files: Seq
         status = process.wait()
     if status:
         raise ServiceUnavailable(
-            f"The process that did this ended with status {status}; the service's log may say why. "
+            f"The process that ran this command ended with status {status}. The API's log may say why. "
             "`hotwash status` shows whether anything is unfinished."
         )
     result, error = pickle.loads(answer)

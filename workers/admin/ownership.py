@@ -1,12 +1,13 @@
 """Which rows belong to a namespace. It follows from the schema, so a new table cannot be left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, select, text, tuple_
+from sqlalchemy import ColumnElement, Connection, Table, and_, delete, select, text, tuple_
 
 from workers.admin.tables import metadata
 from workers.delivery.tables import schedules
+from workers.store.pacing import Pacer
 from workers.store.schema import fence_notes, namespaces
 from workers.store.sql import streamed
 from workers.store.transactions import Store
@@ -44,3 +45,8 @@ def has_key(table: Table, keys: Sequence[PrimaryKey]) -> ColumnElement[bool]:
     if len(each) == 1:
         return each[0]
     return and_(*each[: 2 if "namespace" in table.primary_key.c else 1], tuple_(*table.primary_key).in_(keys))
+
+
+def delete_in_pages(pacer: Pacer, table: Table, keys: Iterable[PrimaryKey]) -> None:
+    """Delete the rows that have these primary keys, with a transaction for each page."""
+    pacer.each_page(keys, lambda change, page: change.connection.execute(delete(table).where(has_key(table, page))))

@@ -48,7 +48,7 @@ class ModelWait(BaseModel):
     reason: str
     cure: str
     needs_operator: bool
-    """It does not pass by itself, or not before tomorrow."""
+    """The cause lasts until an operator mends it, or until tomorrow."""
 
     @property
     def is_trouble(self) -> bool:
@@ -92,7 +92,7 @@ class Status(BaseModel):
     """Nothing is unread, due or running."""
     messages: MessageCounts
     unread: int | None
-    """Entries on the stream, for all namespaces. Null when Redis is not answering, or will not do."""
+    """Entries on the stream, for all namespaces. Null when Redis is not answering, or cannot serve Hotwash."""
     redis_problem: str | None = None
     """Why Redis cannot serve Hotwash, and the cure."""
     jobs_due: int
@@ -149,7 +149,7 @@ class CompletionReport(BaseModel):
     project: str | None = None
     conversation: list[Utterance] = []
     steps: list[Step] = []
-    """These three are the message's, as they were read: without what had another shape."""
+    """`project`, `conversation` and `steps` are the message's own, without the parts that could not be read."""
     warnings: list[str]
     jobs: list[JobReport]
     questions: list[AnswerReport]

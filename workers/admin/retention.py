@@ -1,4 +1,4 @@
-"""Delete what has been kept for long enough. A message's key always stays."""
+"""Delete the rows that are past their age limit. A message's key always stays."""
 
 import json
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Table, delete, func, or_, select, update
 
 from hotwash.experience import LIST_FIELDS
 from workers.activity.recording import GOAL
-from workers.admin.ownership import OWNED_TABLES, owned_by
+from workers.admin.ownership import OWNED_TABLES, delete_in_pages, owned_by
 from workers.delivery.runner import Deferred
 from workers.delivery.tables import JobState, MessageState, conflicts, jobs, messages
 from workers.lessons.tables import turns
@@ -59,9 +59,7 @@ class Pruning:
 
     def _delete_some(self, table: Table, condition: ColumnElement[bool]) -> int:
         ids = self._ids(table, condition, limit=ROWS_PER_JOB)
-        self._pacer.each_page(
-            ids, lambda change, page: change.connection.execute(delete(table).where(table.c.id.in_(page)))
-        )
+        delete_in_pages(self._pacer, table, [(it,) for it in ids])
         return len(ids)
 
     def drop_old_traces(self, *, after: int) -> int | None:

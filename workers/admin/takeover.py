@@ -1,4 +1,4 @@
-"""Take over an import or a forget whose process is gone."""
+"""Take over an import or a forget whose process has died."""
 
 from workers.admin.fence import Fence
 from workers.admin.forget.steps import finish_forgetting

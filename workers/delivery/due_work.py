@@ -14,7 +14,7 @@ from workers.store.schema import namespaces
 NAMESPACE = namespaces.c.name
 """The namespace that a sign is about."""
 Signs = Iterable[ColumnElement[bool]]
-"""Conditions on `NAMESPACE`. One may hold where the job then finds nothing, but none may be missed."""
+"""Conditions on `NAMESPACE`. One of them must hold wherever there is work. It may also hold where there is none."""
 FindSigns = Callable[[Settings, datetime], Signs]
 
 _SIGNS: dict[JobKind[Any], FindSigns] = {}

@@ -20,9 +20,9 @@ _A_CLUSTER = (
 
 
 def inspect_redis(url: str) -> dict[str, Any]:
-    """Return a server's `INFO`, which is empty where it keeps that to itself.
+    """Return a server's `INFO`, which is empty where the server forbids that command.
 
-    Raises `ServiceUnavailable` where it does not answer, and `HotwashError` where it answers and will not do.
+    Raises `ServiceUnavailable` where it does not answer, and `HotwashError` where it cannot serve Hotwash.
     """
     where = f"Redis at {redact(url)}"
     with connect(url) as redis:
@@ -37,7 +37,7 @@ def inspect_redis(url: str) -> dict[str, Any]:
 
 
 def redis_problem(redis: Redis) -> str | None:
-    """Say why a client's server will not do, and how to mend that. It names no address, so any caller may see it."""
+    """Say why a Redis cannot serve Hotwash, and how to mend that. It names no address, so any caller may see it."""
     try:
         problem = _unfitness(_info(redis))
     except RedisError as error:
@@ -46,7 +46,7 @@ def redis_problem(redis: Redis) -> str | None:
 
 
 def refuse_unfit_redis(url: str) -> None:
-    """Raise where a server answers and will not do. One that is down may come back, and passes."""
+    """Raise where a server answers but cannot serve Hotwash. One that is down passes, as it may come back."""
     with suppress(ServiceUnavailable):
         inspect_redis(url)
 
@@ -56,7 +56,9 @@ def require_tls_files(url: str) -> None:
     options = connect(url).get_connection_kwargs()
     for name in _TLS_FILES:
         if (path := options.get(name)) and not (path.startswith("/") and os.access(path, os.R_OK)):
-            raise HotwashError(f"`{name}` in HOTWASH_REDIS_URL must be a whole path that can be read, and is {path}.")
+            raise HotwashError(
+                f"`{name}` in HOTWASH_REDIS_URL must be the absolute path of a readable file, but is {path}."
+            )
 
 
 def _info(redis: Redis) -> dict[str, Any]:
@@ -78,7 +80,7 @@ def _diagnosis(error: RedisError) -> tuple[str, str]:
     if isinstance(error, AuthenticationError):
         return "refuses the password", "Check HOTWASH_REDIS_URL."
     if "DB index" in str(error):
-        return "has no database of that number", "Name a lower one in HOTWASH_REDIS_URL."
+        return "has no database of that number", "Give a lower number in HOTWASH_REDIS_URL."
     if isinstance(error, ResponseError):
         return "refuses commands", "Read its log, and check HOTWASH_REDIS_URL."
     return "is not answering", f"Start it, check HOTWASH_REDIS_URL, {_OR_A_PRIVATE_ONE}."

@@ -118,22 +118,25 @@ class Store:
         The change's `after_commit` actions run once it has committed. While an import or a forget has the namespace, it
         waits a little and then raises `Fenced`, unless the change is one that may go `past_fence`.
         """
-        if not past_fence:
-            self._wait_at_a_fence(namespace)
-        with self.write() as connection:
-            revision, work = connection.execute(_NEXT_REVISION(connection), {"name": namespace}).one()
-            if work and not past_fence:
+        give_up_at = time.monotonic() + WAIT_AT_A_FENCE_SECONDS
+        while True:
+            with self.write() as connection:
+                revision, work = connection.execute(_NEXT_REVISION(connection), {"name": namespace}).one()
+                if past_fence or not work:
+                    change = Change(connection, namespace, revision, clock.now(), fenced_for=work)
+                    yield change
+                    break
+                connection.rollback()
+            if not self._fence_lifts(namespace, by=give_up_at):
                 raise Fenced(namespace, work)
-            change = Change(connection, namespace, revision, clock.now(), fenced_for=work)
-            yield change
         for action in change.after_commit:
             action()
 
-    def _wait_at_a_fence(self, namespace: str) -> None:
-        """Give a short import or forget the time to end."""
-        deadline = time.monotonic() + WAIT_AT_A_FENCE_SECONDS
-        while time.monotonic() < deadline:
+    def _fence_lifts(self, namespace: str, *, by: float) -> bool:
+        """Wait for an import or a forget to end, with no lock held, and return whether it did in time."""
+        while time.monotonic() < by:
+            time.sleep(_LOOK_EVERY_SECONDS)
             with self.read() as connection:
                 if not fenced_for(connection, namespace):
-                    return
-            time.sleep(_LOOK_EVERY_SECONDS)
+                    return True
+        return False

@@ -64,7 +64,9 @@ def _forget(backend: Backend, fence: Fence, scope: Scope) -> Forgotten:
     try:
         unread = streams.unread_entries(backend.redis, scope)
     except RedisError:
-        raise ServiceUnavailable("Redis is not answering, and may hold some of it. Nothing was forgotten.") from None
+        raise ServiceUnavailable(
+            "Redis is not answering, and may hold some of the data. Nothing was forgotten. Try again once it is back."
+        ) from None
     for page in in_pages(filter(None, unread.values()), size=_MESSAGES_PER_WRITE):
         with backend.store.write() as connection:
             store_messages(connection, page)  # As intake would, so that they leave their keys.

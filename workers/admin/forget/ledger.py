@@ -104,5 +104,5 @@ def clear_proposals(removal: Removal, quotes: Quotes) -> None:
         elif quotes.are_in([candidate[name] for name in _LISTS]):
             kept = {name: [it for it in candidate[name] if not quotes.are_in(it)] for name in _LISTS}
             citing.append(update(proposals).filter_by(id=row.id).values(candidate=candidate | kept))
-    removal.in_pages(citing, lambda page: [removal.change.connection.execute(it) for it in page])
+    removal.each_page(citing, lambda page: [removal.change.connection.execute(it) for it in page])
     removal.delete_in_pages(proposals, doomed)

@@ -79,17 +79,17 @@ def clear_mentions(removal: Removal, quotes: Quotes) -> None:
     """
     clear_proposals(removal, quotes)
     quoting = _quoting(removal, quotes, [beliefs.c.claim, beliefs.c.subject])
-    removal.in_pages(quoting, lambda page: remove_beliefs(removal, {node_id for _, node_id in page}))
+    removal.each_page(quoting, lambda page: remove_beliefs(removal, {node_id for _, node_id in page}))
     quoting = _quoting(removal, quotes, [events.c.evidence])
-    removal.in_pages(quoting, lambda page: remove_events(removal, [event_id for (event_id,) in page]))
+    removal.each_page(quoting, lambda page: remove_events(removal, [event_id for (event_id,) in page]))
     signals = [f"{PROPOSAL_SIGNAL}{it}" for it in removal.names if it.startswith((PREFIX, QUESTION_PREFIX))]
-    removal.in_pages(signals, partial(removal.delete_each, goals.c.origin_signal))
+    removal.each_page(signals, partial(removal.delete_each, goals.c.origin_signal))
     for table in reversed(OWNED_TABLES):
         if columns := columns_that(OnForget.DELETE_ROW, table):
             removal.delete_in_pages(table, _quoting(removal, quotes, columns))
     for table in OWNED_TABLES:
         for column in columns_that(OnForget.BLANK_VALUE, table):
-            removal.in_pages(_quoting(removal, quotes, [column]), partial(_blank, removal, column))
+            removal.each_page(_quoting(removal, quotes, [column]), partial(_blank, removal, column))
     about = removal.rows(select(notices.c.id, notices.c.subject_id).filter_by(namespace=removal.scope.namespace))
     removal.delete_in_pages(notices, [(it.id,) for it in about if it.subject_id in removal.names])
 

@@ -84,7 +84,7 @@ def refused_entries(removal: Removal) -> list[PrimaryKey]:
 
 def remove_the_agents_own(removal: Removal, agent: str) -> None:
     """Remove what belongs to an agent with no message to say so, in transactions of its own."""
-    removal.in_pages(
+    removal.each_page(
         removal.keys(hypotheses, hypotheses.c.agent == agent),
         lambda page: remove_hypotheses(removal, has_key(hypotheses, page)),
     )

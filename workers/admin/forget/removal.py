@@ -72,7 +72,7 @@ class Removal:
         with self.fence.pacer.change() as change, self.within(change):
             yield
 
-    def in_pages(self, items: Iterable[T], step: Callable[[list[T]], object]) -> None:
+    def each_page(self, items: Iterable[T], step: Callable[[list[T]], object]) -> None:
         """Do a step for each page of items, each in a transaction of its own."""
         for page in self.fence.pacer.pages(items):
             with self.transaction():
@@ -118,7 +118,7 @@ class Removal:
 
     def delete_in_pages(self, table: Table, keys: Iterable[PrimaryKey]) -> None:
         """Delete any number of rows, with a transaction for each page."""
-        self.in_pages(keys, lambda page: self.delete_exactly(table, has_key(table, page)))
+        self.each_page(keys, lambda page: self.delete_exactly(table, has_key(table, page)))
 
     def _owned(self, table: Table) -> list[ColumnElement[bool]]:
         # The index of jobs starts with their state.

@@ -57,7 +57,7 @@ def finish_forgetting(fence: Fence, removal: Removal | None = None) -> Forgotten
         records.remove_everything(removal)
     elif _SWEPT not in removal.done:
         _remove_some(removal, ids)
-    removal.in_pages(ids, lambda page: records.leave_only_keys(removal, page))
+    removal.each_page(ids, lambda page: records.leave_only_keys(removal, page))
     with fence.lifting() as change:
         if not scope.is_everything:
             revise(change, trigger="forget")
@@ -71,7 +71,7 @@ def finish_forgetting(fence: Fence, removal: Removal | None = None) -> Forgotten
 def _remove_some(removal: Removal, ids: list[int]) -> None:
     if _WITHDRAWN not in removal.done:
         # The latest go first. A record that is described by its first source is then described anew only once.
-        removal.in_pages(ids, lambda page: _withdraw(removal, page))
+        removal.each_page(ids, lambda page: _withdraw(removal, page))
         with removal.transaction():
             removal.fence.show(removal.change)
             removal.note_done(_WITHDRAWN)

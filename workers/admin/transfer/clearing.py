@@ -1,12 +1,9 @@
 """Clear away an import that failed or was killed, and leave what the namespace held or was sent meanwhile."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Table, delete
-
 from workers.admin.fence import Fence
-from workers.admin.ownership import OWNED_TABLES, PrimaryKey, has_key, keys_of, owned_by
+from workers.admin.ownership import OWNED_TABLES, delete_in_pages, keys_of, owned_by
 from workers.admin.tables import tokens
 from workers.delivery.inbox import ENVELOPES, store_keys, store_messages
 from workers.delivery.tables import conflicts, dead_letters, jobs, messages
@@ -28,12 +25,14 @@ def clear_import(fence: Fence) -> None:
     reserved = {name: ends for note in notes for name, ends in note.get("reserved", {}).items()}
     for table in reversed(OWNED_TABLES):
         if table is briefings:
-            _delete(fence, table, [(it,) for note in notes for it in note.get("briefings", ())])
+            delete_in_pages(fence.pacer, table, [(it,) for note in notes for it in note.get("briefings", ())])
         elif table in _SHARED:
             if table.name in reserved:
-                _delete(fence, table, keys_of(fence.store, table, table.c.id.between(*reserved[table.name])))
+                delete_in_pages(
+                    fence.pacer, table, keys_of(fence.store, table, table.c.id.between(*reserved[table.name]))
+                )
         elif table not in (*WRITTEN_LAST, conflicts):  # A conflict goes with its message.
-            _delete(fence, table, keys_of(fence.store, table, owned_by(table, fence.namespace)))
+            delete_in_pages(fence.pacer, table, keys_of(fence.store, table, owned_by(table, fence.namespace)))
     # Read again, as a repeat could be noted for as long as the import's messages were there.
     for note in fence.notes():
         if note.keys() & {"forgotten", "published"}:
@@ -41,12 +40,6 @@ def clear_import(fence: Fence) -> None:
                 _put_back(change, note)
     with fence.lifting():
         pass
-
-
-def _delete(fence: Fence, table: Table, keys: Iterable[PrimaryKey]) -> None:
-    fence.pacer.each_page(
-        keys, lambda change, page: change.connection.execute(delete(table).where(has_key(table, page)))
-    )
 
 
 def _put_back(change: Change, note: dict[str, Any]) -> None:

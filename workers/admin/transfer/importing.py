@@ -53,7 +53,7 @@ def import_namespace(store: Store, file: IO[bytes], *, namespace: str | None) ->
                 _require_empty(change)
                 fence.note(change, reserved={name: renumbering.range_here(name) for name in offsets})
         except Fenced as error:
-            raise Refused(f"{error} One whose process was killed gives way after {HOLD_SECONDS} s.") from None
+            raise Refused(f"{error} If its process was killed, try again in {HOLD_SECONDS} s.") from None
         try:
             _Loader(fence, header, renumbering).load(read_export(file)[1])
         except Exception:

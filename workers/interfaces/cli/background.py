@@ -36,7 +36,10 @@ def start(timeout: Wait = READY_WITHIN_SECONDS, as_json: Json = False) -> None:
         _warn_of_changes(detached.kept_recipe(home), recipe)
         with suppress(psutil.Error):
             if supervisor and supervisor.terminal():
-                warn("It runs in a terminal, and ends with it. To detach it, run `hotwash stop`, then `hotwash start`.")
+                warn(
+                    "The service runs in a terminal, and stops when that is closed. "
+                    "To run it in the background, run `hotwash stop`, then `hotwash start`."
+                )
     if is_new and (reminder := reminder_of_copies(home / REDIS_FOLDER)):
         warn(reminder)
     if settings.url and settings.url.rstrip("/") != running.url:
@@ -72,7 +75,7 @@ def stop(as_json: Json = False) -> None:
 
 @autostart.command()
 def install(timeout: Wait = READY_WITHIN_SECONDS, as_json: Json = False) -> None:
-    """Start the service now and at each login, as you and with the settings that you have now. It needs no root."""
+    """Start the service now and at each login, with your current settings. It needs no root."""
     settings = checked_settings()
     home, manager = settings.home, manager_for(settings.home)
     require_program(manager)
@@ -83,10 +86,8 @@ def install(timeout: Wait = READY_WITHIN_SECONDS, as_json: Json = False) -> None
     recipe.keep(home)
     if is_running := bool(detached.supervisor_of(home)):
         _warn_of_changes(old_recipe, recipe)
-    elif objection := manager.start():
-        warn(
-            f"{manager.name} did not start it: {objection.rstrip('.')}. `hotwash start` runs it without {manager.name}."
-        )
+    elif failure := manager.start():
+        warn(f"{manager.name} did not start it: {failure.rstrip('.')}. `hotwash start` runs it without {manager.name}.")
     else:
         try:
             is_running = bool(detached.wait_until_ready(home, seconds=timeout))
@@ -102,7 +103,7 @@ def install(timeout: Wait = READY_WITHIN_SECONDS, as_json: Json = False) -> None
 
 @autostart.command()
 def uninstall(as_json: Json = False) -> None:
-    """Start the service at login no more. If the service manager runs it now, it stops."""
+    """Stop starting the service at login. If systemd or launchd runs it now, that copy stops."""
     home = _home()
     manager = manager_for(home)
     changed = manager.uninstall()
@@ -123,5 +124,6 @@ def _home() -> Path:
 def _warn_of_changes(old: Recipe | None, new: Recipe) -> None:
     if old and (names := changed_settings(old, new)):
         warn(
-            f"It was started with another {', '.join(names)}. To change that, run `hotwash stop`, then `hotwash start`."
+            f"The running service was started with different settings: {', '.join(names)}. "
+            "To apply yours, run `hotwash stop`, then `hotwash start`."
         )

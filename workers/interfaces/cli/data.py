@@ -110,7 +110,9 @@ def _export_to(path: Path, service: Service) -> Transferred:
 
 def import_(
     file: Annotated[str, typer.Argument(help="What `hotwash export` wrote; - for standard input.")],
-    namespace: Annotated[str | None, typer.Option(help="By default, the one that was exported.")] = None,
+    namespace: Annotated[
+        str | None, typer.Option(help="The namespace to fill. By default, the one that was exported.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Read an export into a namespace that holds nothing yet."""
@@ -140,14 +142,17 @@ def _import_into(store: "Store", source: IO[bytes], namespace: str | None) -> Tr
 
 
 def forget(
-    goal: Annotated[str | None, typer.Option(metavar="GOAL_ID", help="Every completion of this goal.")] = None,
-    agent: Annotated[str | None, typer.Option(help="All that this agent published; with --goal, only that.")] = None,
-    everything: Annotated[bool, typer.Option("--everything", help="The whole namespace.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask.")] = False,
+    goal: Annotated[str | None, typer.Option(metavar="GOAL_ID", help="Forget every completion of this goal.")] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(help="Forget all that this agent published. With --goal, only its completions of that goal."),
+    ] = None,
+    everything: Annotated[bool, typer.Option("--everything", help="Forget the whole namespace.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask for confirmation.")] = False,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """Remove a goal, an agent or a namespace, with all that rests only on it. It cannot be undone."""
+    """Delete a goal, an agent or a namespace, with all that was learned only from it. It cannot be undone."""
     if everything == bool(goal or agent):
         raise typer.BadParameter("give --goal or --agent, or else --everything")
     service = Service(namespace, timeout=_PATIENCE_SECONDS)
@@ -156,7 +161,7 @@ def forget(
     if not yes and sys.stdin.isatty():
         typer.confirm(plain(f"Forget {what}, for good?").plain, abort=True, err=True)
     elif not yes and everything:
-        raise typer.BadParameter("with no terminal to ask on, --everything needs --yes")
+        raise typer.BadParameter("there is no terminal to ask for confirmation on, so --everything needs --yes")
     forgotten = service.post(Forgotten, "forget", goal_id=goal, agent=agent, everything=everything)
     if as_json:
         print_json(forgotten.json)

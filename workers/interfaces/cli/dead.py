@@ -5,25 +5,26 @@ from typing import Annotated
 import typer
 
 from workers.delivery.responses import DeadLetter, RetriedLetter
+from workers.interfaces.cli.answers import show_rows
 from workers.interfaces.cli.options import Json, Namespace, Service
-from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, table, when
+from workers.interfaces.cli.terminal import Columns, one_line, out, pairs, plain, print_json, say, when
 
 group = typer.Typer(help="Messages that could not be accepted or applied.", no_args_is_help=True)
 
 Id = Annotated[int, typer.Argument(metavar="ID", min=1)]
+_COLUMNS: Columns[DeadLetter] = {
+    "Id": lambda it: it.id,
+    "At": lambda it: when(it.at),
+    "Goal": lambda it: one_line(it.subject or "", 24),
+    "Reason": lambda it: it.reason,
+}
 
 
 @group.command("list")
 def list_letters(namespace: Namespace = None, as_json: Json = False) -> None:
     """List dead letters with their reasons. Those whose namespace could not be read are in `default`."""
     answer = Service(namespace).pages(DeadLetter, "dead")
-    if as_json:
-        print_json(answer.json)
-    elif letters := answer.value:
-        rows = [(it.id, when(it.at), one_line(it.subject or "", 24), it.reason) for it in letters]
-        out.print(table(["Id", "At", "Goal", "Reason"], rows, wide="Reason"))
-    else:
-        say("No dead letters.")
+    show_rows(answer, _COLUMNS, as_json=as_json, if_empty="No dead letters.")
 
 
 @group.command()
@@ -55,7 +56,8 @@ def retry(
         say("No dead letters.")
     else:
         for it in results:
-            say(f"{it.id}: ", "queued again" if it.retried else plain(f"still refused: {it.reason}", "red"))
+            outcome = "is queued again." if it.retried else plain(f"is still refused: {it.reason}", "red")
+            say(f"Dead letter {it.id} ", outcome)
     if not all(result.retried for result in results):
         raise typer.Exit(1)
 
@@ -72,4 +74,4 @@ def discard(
     if as_json:
         print_json([it.json for it in letters])
     else:
-        say(f"Discarded {', '.join(map(str, letter_ids))}.")
+        say(f"Discarded dead letter{'s' if len(letter_ids) > 1 else ''} {', '.join(map(str, letter_ids))}.")

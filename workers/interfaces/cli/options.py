@@ -13,19 +13,23 @@ from hotwash.messages import DEFAULT_NAME
 from workers.interfaces.cli.answers import Answer, list_answer
 
 Namespace = Annotated[
-    str | None, typer.Option("--namespace", help="The tenant. [default: default]", show_default=False)
+    str | None,
+    typer.Option(
+        "--namespace", help="The namespace to use. Each has its own data. [default: default]", show_default=False
+    ),
 ]
 Agent = Annotated[
     str | None, typer.Option("--agent", help="The agent to act as. [default: default]", show_default=False)
 ]
-OnlyAgent = Annotated[str | None, typer.Option("--agent", help="Only this agent's.", show_default=False)]
+OnlyAgent = Annotated[str | None, typer.Option("--agent", help="Show only this agent's.", show_default=False)]
 Project = Annotated[
     str | None, typer.Option("--project", help="The project to work in. [default: none]", show_default=False)
 ]
 OnlyProject = Annotated[
-    str | None, typer.Option("--project", help="Only this project's, and those with none.", show_default=False)
+    str | None,
+    typer.Option("--project", help="Show only this project's, and those with no project.", show_default=False),
 ]
-Everywhere = Annotated[bool, typer.Option("--everywhere", help="It holds in all projects.")]
+Everywhere = Annotated[bool, typer.Option("--everywhere", help="Make it hold in all projects.")]
 SessionId = Annotated[
     str | None, typer.Option("--session-id", help="Leave out what this session has been told.", show_default=False)
 ]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hotwash.config import from_environment, home_of
+from hotwash.discovery import SERVICE_FILE
 from hotwash.errors import HotwashError
 from hotwash.redaction import redact
 from workers.interfaces.cli.options import Json, Namespace
@@ -67,7 +68,7 @@ def fetch_models(settings: Settings) -> None:
             try:
                 model.download(show_progress=True)
             except HotwashError as error:
-                warn(f"{error}. Until it is there, {meanwhile}. The model's setting can also name a folder.")
+                warn(f"{error}. Until it is there, {meanwhile}. Offline, point the model's setting at a folder.")
 
 
 def up(
@@ -107,17 +108,16 @@ def _print_banner(settings: Settings, running: "Running", database: str) -> None
 
 def print_addresses(settings: Settings, running: "Running", database: str = "") -> None:
     """Print where a running service and its files are. Secrets go only to a terminal."""
+    flower_url = running.flower_url if out.is_terminal else f"{redact(running.flower_url)}  (login in {SERVICE_FILE})"
     lines = {
         "Dashboard": running.url,
         # Output that is not a terminal is probably a log.
-        "Token": running.token if out.is_terminal else "(in the secrets)",
+        "Token": running.token if out.is_terminal else f"in {SERVICE_FILE}; it is printed only on a terminal",
         "API": f"{running.url}/v1  (reference at /docs, MCP at /mcp)",
-        "Flower": running.flower_url
-        if out.is_terminal
-        else f"{redact(running.flower_url)}  (flower_url in the secrets)",
+        "Flower": flower_url,
         "Redis": redact(running.redis_url),
         "Store": database,
-        "Secrets": str(settings.home / "service.json"),
+        "Secrets": str(settings.home / SERVICE_FILE),
         "Logs": str(settings.home / "logs"),
     }
     for label, text in lines.items():
@@ -170,7 +170,7 @@ def api() -> None:
 
 
 def migrate(as_json: Json = False) -> None:
-    """Create or upgrade the database's tables. `up` does this by itself."""
+    """Create or upgrade the database's tables. `start` and `up` do this by themselves."""
     from workers.store.engine import database_url
     from workers.store.migrate import migrate as migrate_store
     from workers.store.transactions import Store
@@ -185,7 +185,7 @@ def migrate(as_json: Json = False) -> None:
 
 
 def doctor(namespace: Namespace = None, as_json: Json = False) -> None:
-    """Check the settings, the database, Redis, the models and the service."""
+    """Check the settings, the database, Redis, the models and the service, and say how to mend what is wrong."""
     from workers.interfaces.local.checkup import CheckupResult, run_checks
 
     checks = [CheckupResult(name="settings", status="warning", detail=it) for it in misspelt_variables()]

@@ -19,12 +19,12 @@ _PATIENCE_WITH_AN_ACCOUNT, _PATIENCE_WITH_AN_OUTAGE = 20, 90
 
 
 def status(
-    wait: Annotated[bool, typer.Option("--wait", help="End when all work is done, and fail if it is stuck.")] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait until all work is done. Fail if it is stuck.")] = False,
     timeout: Timeout = None,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """Show how far the service has got."""
+    """Show how many messages, jobs and lessons there are, and whether the models are ready."""
     service, patience = Service(namespace), Patience(timeout)
     report = service.get(Status, "status")
     try:
@@ -33,7 +33,7 @@ def status(
             if report.value.llm.calls != calls or not _awaited(report.value.llm):
                 calls, progressed_at = report.value.llm.calls, time.monotonic()
             if report.value.idle:
-                _give_up_on_the_model(report.value.llm, seconds=time.monotonic() - progressed_at)
+                _raise_if_stuck(report.value.llm, seconds=time.monotonic() - progressed_at)
             patience.pause()
             report = patience.ask(lambda: service.get(Status, "status"))
     finally:
@@ -45,7 +45,7 @@ def _awaited(llm: ModelUsage) -> list[ModelWait]:
     return [it for it in llm.waiting if it.cause != causes.BUDGET.name]
 
 
-def _give_up_on_the_model(llm: ModelUsage, *, seconds: float) -> None:
+def _raise_if_stuck(llm: ModelUsage, *, seconds: float) -> None:
     """Raise where the model has answered nothing for so long that its jobs are stuck."""
     for it in _awaited(llm):
         if it.is_trouble and seconds >= (_PATIENCE_WITH_AN_ACCOUNT if it.needs_operator else _PATIENCE_WITH_AN_OUTAGE):
@@ -75,12 +75,12 @@ def _print_status(report: Status) -> None:
     if report.unfinished:
         say(report.unfinished.detail)
     if report.messages.dead:
-        say("`hotwash dead list` shows why messages are dead.")
+        say("Some messages could not be applied. `hotwash dead list` shows why.")
 
 
 def _usage_line(llm: ModelUsage) -> str:
     if not llm.model:
-        return "none; HOTWASH_LLM names one"
+        return "none (set HOTWASH_LLM to add one)"
     unusable = f", {llm.unusable_replies} of them unusable" if llm.unusable_replies else ""
     tokens = f"{llm.input_tokens:,} tokens in and {llm.output_tokens:,} out, of {llm.daily_budget:,}"
     return f"{llm.model}; today {counted(llm.calls, 'call')}{unusable}, {tokens}"

@@ -9,7 +9,7 @@ from workers.interfaces.cli.answers import show_rows
 from workers.interfaces.cli.options import Json, Namespace, Service
 from workers.interfaces.cli.terminal import Columns, err, print_json, say, when
 
-group = typer.Typer(help="Tokens that reach one namespace.", no_args_is_help=True)
+group = typer.Typer(help="Create, list and revoke tokens. Each gives access to one namespace.", no_args_is_help=True)
 
 
 @group.command()
@@ -25,7 +25,7 @@ def create(
         print_json(answer.json)
     else:
         new = answer.value
-        say(f"{new.id}, for an {role} in namespace '{new.namespace}'. It will not be shown again:", to=err)
+        say(f"Created {new.id}, for an {role} in namespace '{new.namespace}'. It will not be shown again:", to=err)
         say(new.token)
 
 

@@ -37,7 +37,7 @@ class Caller:
         if access is Access.SERVICE and self.namespace is not None:
             raise Forbidden("That needs the service's own token: the one in service.json, or HOTWASH_TOKEN.")
         if access is Access.OPERATOR and self.role != "operator":
-            raise Forbidden("That is for an operator. `hotwash token create --role operator` makes such a token.")
+            raise Forbidden("That needs an operator's token. `hotwash token create --role operator` makes one.")
 
 
 THE_SERVICE = Caller(None, "operator")

@@ -8,12 +8,12 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from hotwash.errors import Forbidden
+from workers.fetching import DEFAULT_PORTS
 from workers.interfaces.http.access import AGENT, declare
 from workers.interfaces.http.at_once import at_once
 from workers.interfaces.http.errors import refusal_for
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def _is_foreign(origin: str, own_url: str | None) -> bool:
@@ -23,14 +23,14 @@ def _is_foreign(origin: str, own_url: str | None) -> bool:
     """
     try:
         scheme, host, _ = page = _origin_of(origin)
-        return scheme not in _DEFAULT_PORTS or not (host in _THIS_MACHINE or page == _origin_of(own_url or ""))
+        return scheme not in DEFAULT_PORTS or not (host in _THIS_MACHINE or page == _origin_of(own_url or ""))
     except ValueError:
         return True
 
 
 def _origin_of(url: str) -> tuple[str, str | None, int | None]:
     parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme)
+    return parts.scheme, parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme)
 
 
 class _Endpoint:

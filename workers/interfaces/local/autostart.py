@@ -60,11 +60,11 @@ class Manager(ABC):
 
     @abstractmethod
     def start(self) -> str:
-        """Have the manager start the service now. Returns what it objects, or nothing."""
+        """Have the manager start the service now. Returns its error, or ""."""
 
     @abstractmethod
     def stop(self) -> str:
-        """Have the manager stop the service until the next login. Returns what it objects, or nothing."""
+        """Have the manager stop the service until the next login. Returns its error, or ""."""
 
     @abstractmethod
     def _entry(self, command: list[str], variables: dict[str, str]) -> str: ...

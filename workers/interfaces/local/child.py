@@ -42,7 +42,7 @@ class Program:
     starts_within_seconds: float = 90
     has_pool: bool = False
     is_idle: Probe = _never
-    """Says that it may be stopped, to free its memory, until `has_work` says that it is needed."""
+    """True when the program may be stopped to free its memory. It is started again once `has_work` is true."""
     has_work: Probe = _never
 
 
@@ -78,7 +78,7 @@ class Child:
         return self._process.pid if self._process else None
 
     def start(self) -> None:
-        self.program.is_idle()  # Use up any word that the last process left.
+        self.program.is_idle()  # Clear any sign of idleness that the last process left.
         self.is_resting = False
         with self.log.open("ab") as log:
             self._log_start = log.tell()
@@ -134,7 +134,7 @@ class Child:
                 shutil.copyfile(self.log, self.log.with_suffix(".log.1"))
                 os.truncate(self.log, 0)  # The child appends, so it goes on at the new end.
 
-    def last_words(self) -> str:
+    def end_of_log(self) -> str:
         lines = self.log.read_bytes()[self._log_start :].decode(errors="replace").strip().splitlines()
         return redact("\n".join(lines[-6:]))
 

@@ -178,7 +178,7 @@ def supervisor_of(home: Path) -> psutil.Process | None:
 
 
 def ready_service(home: Path) -> Running | None:
-    """Return what the home's service says of itself, if it is ready and answers."""
+    """Return the contents of the home's `service.json`, if its service is ready and answers."""
     try:
         running = Running(**read_service_file(home))
     except UnreadableServiceFile as error:

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from hotwash.errors import HotwashError
+from workers.interfaces.local.home import REDIS_FOLDER
 
 CHILDREN_FILE = Path("run", "children.json")
 _GONE_WITHIN_SECONDS = 8.0
@@ -54,7 +55,7 @@ def _find(home: Path) -> set[psutil.Process]:
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             sessions[process] = session = os.getsid(pid)
-            is_in_home = Path(process.cwd()) in (home / "run", home / "redis")
+            is_in_home = Path(process.cwd()) in (home / "run", home / REDIS_FOLDER)
             if is_in_home and (session in recorded or _writes_to_a_log(process, home)):
                 found.add(process)
     # Each child leads a session, and what it runs stays in that session wherever it works.

@@ -17,7 +17,7 @@ _AMPLE_CONTEXT, _LEAST_CONTEXT = 12_000, 4000
 def check_language_model(settings: Settings) -> Verdict:
     """Check that the language model gives a whole reply, with one small call that no budget counts."""
     if not settings.llm:
-        return "ok", "none; the agent's findings and local rules are the only judges"
+        return "ok", "none is set, so Hotwash learns from the agent's findings and its own rules"
     require_llm_extra(settings)
     model = language_model(settings)
     try:

@@ -1,13 +1,12 @@
 """Decide what `start` keeps of its environment, so that the hook and a login start the same service."""
 
-import json
 import os
 import sys
 from pathlib import Path
 
 from hotwash import config
 from hotwash.launching import Recipe
-from workers.settings import Settings
+from workers.settings import Settings, as_variables
 
 _KEPT = (
     *("PATH", "HOME", "USER", "LOGNAME", "LANG", "TZ", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
@@ -39,13 +38,10 @@ def _given_outside_the_home(settings: Settings) -> dict[str, str]:
         from workers.store.engine import database_url
 
         values["database_url"] = database_url(settings).render_as_string(hide_password=False)  # With a whole path.
-    return {
-        f"{config.PREFIX}{name.upper()}": json.dumps(value) if isinstance(value, list) else str(value)
-        for name, value in values.items()
-    }
+    return as_variables(values)
 
 
 def changed_settings(old: Recipe, new: Recipe) -> list[str]:
-    """Return the names of the settings that `new` gives, and `old` gave otherwise or not at all."""
+    """Return the names of the settings in `new` that `old` lacks, or has with another value."""
     given = (name for name in new.environment if name.startswith(config.PREFIX))
     return sorted(name for name in given if new.environment[name] != old.environment.get(name))

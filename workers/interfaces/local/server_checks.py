@@ -51,10 +51,10 @@ def check_redis(settings: Settings) -> Verdict:
     """Check the configured Redis, or else the private one: its server if that runs, and its files if not."""
     if settings.redis_url:
         require_tls_files(settings.redis_url)
-        return _judge(settings.redis_url, inspect_redis(settings.redis_url))
+        return _verdict_on_server(settings.redis_url, inspect_redis(settings.redis_url))
     folder, url = settings.home / REDIS_FOLDER, read_service_file(settings.home).get("redis_url")
     if url and redis_answers(url)():
-        finding = _judge(url, inspect_redis(url))
+        finding = _verdict_on_server(url, inspect_redis(url))
     elif torn := find_torn_end(folder):
         return "warning", f"{torn.path} ends in an incomplete write. `hotwash start` will keep a copy, and cut that."
     elif url:
@@ -65,7 +65,7 @@ def check_redis(settings: Settings) -> Verdict:
     return ("warning", reminder) if reminder and finding[0] == "ok" else finding
 
 
-def _judge(url: str, info: dict[str, Any]) -> Verdict:
+def _verdict_on_server(url: str, info: dict[str, Any]) -> Verdict:
     where, tls = redact(url), tls_options(url)
     if tls and (tls["ssl_cert_reqs"] == "none" or not tls["ssl_check_hostname"]):
         return "warning", (

@@ -58,17 +58,17 @@ class Supervisor:
                 problem = child.stall_reason(elapsed=min(elapsed, _LONGEST_COUNTED_GAP_SECONDS))
                 child.rotate_log()
             if problem:
-                self._bury(child, problem)
+                self._deal_with_failure(child, problem)
             elif self.has_been_ready:
                 child.rest_if_idle()
         self._start_missing()
         self.has_been_ready = self.has_been_ready or all(child.is_ready for child in self._children)
 
-    def _bury(self, child: Child, problem: str) -> None:
+    def _deal_with_failure(self, child: Child, problem: str) -> None:
         child.kill()
         if not self.has_been_ready:
             raise HotwashError(
-                f"{child.program.name} {problem} while starting. {child.log} ends:\n{child.last_words()}"
+                f"{child.program.name} {problem} while starting. {child.log} ends:\n{child.end_of_log()}"
             )
         if not child.is_resting:
             self._report(f"{child.program.name} {problem}; restarting it. Its log is {child.log}")
