@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_Z_95 = 1.959963984540054
+Z_95 = 1.959963984540054
 
 
 class Share(NamedTuple):
@@ -28,9 +28,9 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
     """Return Wilson's 95% confidence interval for a rate."""
     if not total:
         return 0.0, 1.0
-    rate, z2 = hits / total, _Z_95**2
+    rate, z2 = hits / total, Z_95**2
     centre = (rate + z2 / (2 * total)) / (1 + z2 / total)
-    half = _Z_95 * math.sqrt(rate * (1 - rate) / total + z2 / (4 * total**2)) / (1 + z2 / total)
+    half = Z_95 * math.sqrt(rate * (1 - rate) / total + z2 / (4 * total**2)) / (1 + z2 / total)
     return max(centre - half, 0), min(centre + half, 1)
 
 
@@ -44,6 +44,16 @@ def fisher_exact(a: Share, b: Share) -> float:
     weights = np.exp(logs - logs.max())
     as_extreme = logs <= logs[a.hits - lowest] + 1e-7
     return min(float(weights[as_extreme].sum() / weights.sum()), 1.0)
+
+
+def binomial_test(share: Share, chance: float) -> float:
+    """Return the two-sided p-value of the exact test that a share has this rate: twice the smaller tail."""
+    if not 0 < chance < 1:
+        return float(share.rate == chance)
+    k = np.arange(share.total, dtype=np.float64)
+    logs = np.concatenate(([0.0], np.cumsum(np.log((share.total - k) / (k + 1) * chance / (1 - chance)))))
+    weights = np.exp(logs - logs.max())
+    return min(2 * float(min(weights[: share.hits + 1].sum(), weights[share.hits :].sum()) / weights.sum()), 1.0)
 
 
 def trend_test(groups: Sequence[Share]) -> tuple[float, float]:

@@ -77,3 +77,18 @@ def test_it_holds_nothing_from_outside_content_and_no_notice_that_is_the_operato
         notify(change, "hypothesis.dissent", agent="default", subject_id="h", text=said)
     assert "lesson.quarantined" in bench.notices()
     assert "zebra" not in str(standing(bench))
+
+
+def test_the_report_and_the_standing_agree_where_the_two_sides_of_a_half_would_cancel(bench):
+    cases = [(0.9, "YES"), (0.9, "NO"), (0.1, "YES"), (0.1, "NO")] * 6
+    bench.learn(*(it for number, case in enumerate(cases) for it in settled(f"h{number}", *case)))
+    bench.review()
+    report, figures = bench.get("accuracy"), "90% sure on average, and right 50% of the time (24 predictions)."
+    assert report["overall"]["calibration_error"] == 0
+    assert report["confidence_calibration"]["verdict"] == "overconfident"
+    assert report["confidence_calibration"]["text"] == f"This agent is overconfident: it was {figures}"
+    assert standing(bench)["calibration"] == f"You are overconfident: you were {figures}"
+    assert [it["subject"] for it in report["recommendations"]] == [
+        "Raise confidences of 10-19%",
+        "Lower confidences of 90-100%",
+    ]

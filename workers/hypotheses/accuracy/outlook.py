@@ -7,7 +7,7 @@ from sqlalchemy import Connection, case, func, select
 from hotwash.standing import OpenPrediction
 from workers.hypotheses.accuracy.advice import current_advice
 from workers.hypotheses.queries import project_behind
-from workers.hypotheses.rules.calibration import calibration_sentence
+from workers.hypotheses.rules.calibration_verdict import YOU, Stated, assess
 from workers.hypotheses.rules.scoring import FAVOURED_FROM
 from workers.hypotheses.rules.stages import CONFIRMED, OPEN_STAGES, Stage
 from workers.hypotheses.tables import POSSIBLE_STRENGTH, UNDERCONFIDENCE, hypotheses, triggered_reviews
@@ -25,7 +25,7 @@ def calibration_of(connection: Connection, namespace: str, agent: str) -> str:
     counts = select(hypotheses.c.confidence, came_true, func.count()).filter_by(
         namespace=namespace, agent=agent, stage=Stage.RESOLVED
     )
-    return calibration_sentence(connection.execute(counts.group_by(hypotheses.c.confidence)).all())
+    return assess([Stated(*row) for row in connection.execute(counts.group_by(hypotheses.c.confidence))], YOU).text
 
 
 def open_predictions(

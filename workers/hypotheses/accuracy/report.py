@@ -12,12 +12,21 @@ from workers.hypotheses.accuracy.arrays import HORIZONS, Forecasts, Selection, h
 from workers.hypotheses.accuracy.comparisons import compare_categories, standard_tests
 from workers.hypotheses.accuracy.strategy import recommend
 from workers.hypotheses.rules.calibration import Floats
+from workers.hypotheses.rules.calibration_verdict import (
+    BINS,
+    THESE_AGENTS,
+    THIS_AGENT,
+    Assessment,
+    Stated,
+    assess,
+    bin_of,
+)
 from workers.hypotheses.rules.stages import Stage
 from workers.hypotheses.tables import hypotheses
 from workers.knowledge.records import load_tree
 from workers.statistics import wilson_interval
 
-BINS, TREND_WINDOW = 10, 10
+TREND_WINDOW = 10
 
 
 def _rounded(value: float) -> float:
@@ -50,8 +59,7 @@ def summarise(forecasts: Forecasts, these: Selection) -> reports.Group:
 
 def calibration_bins(forecasts: Forecasts) -> dict[str, reports.Bin]:
     """Sort forecasts into ten bins by confidence, and set each bin's confidence against what came true."""
-    # The nudge keeps 0.7, which is stored as a hair less, in its own bin.
-    numbers = np.minimum((forecasts.confidence * BINS + 1e-9).astype(int), BINS - 1)
+    numbers = np.array([bin_of(row.confidence) for row in forecasts.rows])
     bins = {}
     for number in range(BINS):
         name = f"{10 * number}-{100 if number == BINS - 1 else 10 * number + 9}%"
@@ -67,6 +75,15 @@ def calibration_bins(forecasts: Forecasts) -> dict[str, reports.Bin]:
                 interval=(_rounded(low), _rounded(high)),
             )
     return bins
+
+
+def assess_calibration(forecasts: Forecasts) -> Assessment:
+    """Judge whether these forecasts were overconfident, underconfident or well calibrated."""
+    counts = [
+        Stated(confidence, int(forecasts.came_true[these].sum()), len(these))
+        for confidence, these in forecasts.by(lambda row: [row.confidence]).items()
+    ]
+    return assess(counts, THESE_AGENTS if len({row.agent for row in forecasts.rows}) > 1 else THIS_AGENT)
 
 
 def overall(forecasts: Forecasts, bins: dict[str, reports.Bin]) -> reports.Overall:
@@ -119,6 +136,7 @@ def accuracy_report(
     stages = select(hypotheses.c.stage, func.count().label("total")).filter_by(
         namespace=namespace, **({"agent": agent} if agent else {})
     )
+    assessment = assess_calibration(forecasts)
     report = reports.AccuracyReport(
         namespace=namespace,
         agent=agent,
@@ -131,7 +149,9 @@ def accuracy_report(
         by_evaluation_method=table("evaluation_method"),
         by_research_depth=table("research_depth"),
         by_time_horizon=by_horizon | {"micro": summarise(micro, micro.everything)},
-        confidence_calibration=reports.ConfidenceCalibration(bins=bins),
+        confidence_calibration=reports.ConfidenceCalibration(
+            verdict=assessment.verdict, text=assessment.text, bins=bins
+        ),
         source_reliability=[
             reports.SourceReliability(
                 source=source,
@@ -146,7 +166,7 @@ def accuracy_report(
         knowledge=list(load_tree(connection, namespace, agent).values()),
         recommendations=[],
     )
-    report.recommendations = recommend(report)
+    report.recommendations = recommend(report, assessment)
     return report
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from workers.hypotheses.rules.calibration_verdict import Verdict
 from workers.knowledge.tree import Node
 
 Result = Literal["supported", "reversed", "no clear difference", "not enough data"]
@@ -81,9 +82,13 @@ class Bin(BaseModel):
 
 
 class ConfidenceCalibration(BaseModel):
-    """The ten bins, by their range of confidence."""
+    """Whether the stated confidences can be taken at their word."""
 
+    verdict: Verdict
+    text: str
+    """The verdict as a sentence, with the figures behind it."""
     bins: dict[str, Bin]
+    """The ten bins, by their range of confidence."""
 
 
 class SourceReliability(BaseModel):

@@ -8,10 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from workers.hypotheses.rules.scoring import FAVOURED_FROM
-from workers.knowledge.tree import ENOUGH_OUTCOMES
-from workers.wording import counted
-
 Floats = NDArray[np.float64]
 
 # The precision of a normal prior around slope 1 and intercept 0: about the weight of twenty forecasts.
@@ -20,8 +16,6 @@ SHRINKAGE = 4.0
 _CLOSEST_TO_CERTAIN = 0.001
 # Scoring a history fits it again each time that it has grown by this factor, which keeps the work linear.
 _REFIT_GROWTH = 1.05
-# With thousands of forecasts, a gap too small to act on is still significant.
-_GAP_WORTH_TELLING, _STANDARD_ERRORS = 0.05, 1.96
 _NO_CHANGE = np.array([1.0, 0.0])
 
 
@@ -103,21 +97,3 @@ def calibrate_in_turn(
         size, these = sizes[number], rounds == number
         calibrated[these] = fit(stated[:size], came_true[:size]).apply(calibrated[these])
     return calibrated
-
-
-def calibration_sentence(counts: Sequence[tuple[float, int, int]]) -> str:
-    """Tell an agent how sure it was and how often it was right, from each confidence, its true claims and all of them.
-
-    It is called overconfident or underconfident only where chance does not explain the gap.
-    """
-    total = sum(stated for _, _, stated in counts)
-    if total < ENOUGH_OUTCOMES:
-        return f"With {counted(total, 'resolved prediction')}, it is too early to say what your confidence is worth."
-    sure = sum(max(chance, 1 - chance) * stated for chance, _, stated in counts) / total
-    right = sum(true if chance >= FAVOURED_FROM else stated - true for chance, true, stated in counts) / total
-    error = sum(chance * (1 - chance) * stated for chance, _, stated in counts) ** 0.5 / total
-    if abs(sure - right) < max(_GAP_WORTH_TELLING, _STANDARD_ERRORS * error):
-        verdict = "Your confidence fits your record so far"
-    else:
-        verdict = "You are overconfident" if sure > right else "You are underconfident"
-    return f"{verdict}: you were {sure:.0%} sure on average, and right {right:.0%} of the time ({total:,} predictions)."

@@ -35,10 +35,8 @@ def headlines(report: AccuracyReport) -> list[tuple[str, str]]:
     current = f"{streaks.current} {'right' if streaks.current_is == 'confirmed' else 'wrong'}"
     return [
         ("Resolved", f"{it.total:,}: {it.confirmed:,} confirmed, {it.corrected:,} corrected"),
-        (
-            "Came true",
-            f"{it.accuracy_pct:.2f}% ({_between(it.interval_pct)}), against {it.confidence_avg:.2%} stated",
-        ),
+        ("Verdict", report.confidence_calibration.text),
+        ("Came true", f"{it.accuracy_pct:.2f}% ({_between(it.interval_pct)})"),
         ("Favoured side", f"right in {it.hit_pct:.2f}%; trend: {it.trend}"),
         ("Brier score", f"{it.brier:.5f}; calibrated, {it.brier_calibrated:.5f}"),
         ("Its parts", ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in parts.items())),
