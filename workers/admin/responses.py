@@ -89,10 +89,12 @@ class Status(BaseModel):
 
     namespace: str
     idle: bool
-    """Nothing is unread, due or running."""
+    """None of this namespace's work is unread, due or running. Some may be deferred."""
     messages: MessageCounts
     unread: int | None
     """Entries on the stream, for all namespaces. Null when Redis is not answering, or cannot serve Hotwash."""
+    own_unread: int | None = None
+    """Those of them that may be this namespace's. They are counted in `messages.pending`."""
     redis_problem: str | None = None
     """Why Redis cannot serve Hotwash, and the cure."""
     jobs_due: int

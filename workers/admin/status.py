@@ -6,9 +6,9 @@ from typing import Any
 from redis import RedisError
 from sqlalchemy import Connection, func, select
 
-from hotwash.stream import STREAM
 from workers.admin.responses import DeferredWork, Fate, MessageCounts, ModelState, ModelUsage, ModelWait, Status
 from workers.admin.unfinished import unfinished_write
+from workers.admin.unread import UnreadCount, count_unread
 from workers.delivery.backend import Backend
 from workers.delivery.inbox import DUPLICATES
 from workers.delivery.kinds import CONSULT_MODEL
@@ -29,14 +29,14 @@ def status(backend: Backend, namespace: str) -> Status:
     """Return a namespace's counts of messages, jobs and lessons, and the state of the models."""
     # Work moves from the stream to SQL, and from jobs to finished messages. Reading in that order misses none.
     problem_with_redis = redis_problem(backend.redis)
-    unread = None if problem_with_redis else _unread(backend)
+    unread = None if problem_with_redis else _unread(backend, namespace)
     settings = backend.settings
     embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
     embedder = embeddings.get(may_download=False)
     with backend.store.read() as connection:
         due, running, deferred = _open_jobs(connection, namespace)
         counts = message_counts(connection, namespace)
-        counts.pending += unread or 0
+        counts.pending += unread.own if unread else 0
         long_write = unfinished_write(connection, namespace)
         usage = usage_on(connection, namespace, today())
         waits = model_waits(connection, namespace)
@@ -46,10 +46,11 @@ def status(backend: Backend, namespace: str) -> Status:
         is_again = bool(embedder and to_embed and has_vectors_of_another(connection, namespace, embedder.fingerprint))
     return Status(
         namespace=namespace,
-        idle=unread == 0 and due == running == 0 and not long_write,
+        idle=unread is not None and unread.own == due == running == 0 and not long_write,
         unfinished=long_write,
         messages=counts,
-        unread=unread,
+        unread=unread.in_all if unread else None,
+        own_unread=unread.own if unread else None,
         redis_problem=problem_with_redis,
         jobs_due=due,
         jobs_running=running,
@@ -92,9 +93,9 @@ def message_counts(connection: Connection, namespace: str) -> MessageCounts:
     )
 
 
-def _unread(backend: Backend) -> int | None:
+def _unread(backend: Backend, namespace: str) -> UnreadCount | None:
     try:
-        return backend.redis.xlen(STREAM)
+        return count_unread(backend.redis, namespace)
     except RedisError:
         return None
 

@@ -56,13 +56,12 @@ def _print_status(report: Status) -> None:
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none yet"
 
-    unread = plain("Redis is not answering", "red") if report.unread is None else f"{report.unread:,} unread"
     deferred = [it for it in report.deferred if it.reason not in {wait.reason for wait in report.llm.waiting}]
     to_compare = f"; {report.to_compare:,} still to compare for duplicates and contradictions"
     rows: list[tuple[str | Text, object]] = [
         ("Namespace", report.namespace),
         ("Messages", listed(report.messages.model_dump())),
-        ("Stream", plain(report.redis_problem, "red") if report.redis_problem else unread),
+        ("Stream", _stream_line(report)),
         ("Jobs", f"{report.jobs_due:,} due, {report.jobs_running:,} running"),
         *(("Deferred", f"{counted(it.jobs, 'job')} of {it.task}, waiting for {it.reason}") for it in deferred),
         ("Lessons", listed(report.lessons) + (to_compare if report.to_compare else "")),
@@ -76,6 +75,13 @@ def _print_status(report: Status) -> None:
         say(report.unfinished.detail)
     if report.messages.dead:
         say("Some messages could not be applied. `hotwash dead list` shows why.")
+
+
+def _stream_line(report: Status) -> str | Text:
+    if report.unread is None:
+        return plain(report.redis_problem or "Redis is not answering", "red")
+    own = report.unread if report.own_unread is None else report.own_unread
+    return f"{own:,} unread" + (f", and {report.unread - own:,} of other namespaces" if report.unread > own else "")
 
 
 def _usage_line(llm: ModelUsage) -> str:
