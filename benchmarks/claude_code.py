@@ -10,8 +10,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from benchmarks.claude_code_rig import HANG, ClaudeCode, Reply, ScriptedModel, call, scripted_model
+from benchmarks.claude_code_rig import ClaudeCode, ScriptedAnthropic, call
 from benchmarks.common import service, show
+from benchmarks.scripted_api import HANG, Reply
 from hotwash.hook.debrief import OPENING
 from tests.support.up import HOTWASH, Up
 from workers.delivery.tables import messages
@@ -55,7 +56,7 @@ def _script(project: Path) -> dict[str, list[Reply]]:
 class Trial:
     """Claude Code with the hook installed, and what the service has received from it."""
 
-    def __init__(self, folder: Path, model: ScriptedModel, up: Up, agent: str) -> None:
+    def __init__(self, folder: Path, model: ScriptedAnthropic, up: Up, agent: str) -> None:
         self.claude, self.model, self.up, self.agent = ClaudeCode(folder, model), model, up, agent
         self.failures = 0
         model.script = _script(self.claude.project)
@@ -188,7 +189,11 @@ def main() -> None:
     if missing := [it for it in ("claude", "tmux", "git") if not shutil.which(it)]:
         print(f"Skipped: {missing[0]} is not on PATH.")
         return
-    with tempfile.TemporaryDirectory() as folder, service(entailment_model="off") as up, scripted_model({}) as model:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        service(entailment_model="off") as up,
+        ScriptedAnthropic({}).serving() as model,
+    ):
         up.client().recall("Build the index")
         new = Trial(Path(folder, "new").resolve(), model, up, "new")
         show("Claude Code", new.claude.run("claude", "--version").stdout.strip())

@@ -10,9 +10,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from benchmarks.claude_code_rig import HANG, Reply
-from benchmarks.codex_rig import Codex, ScriptedModel, call, freeform, scripted_model
+from benchmarks.codex_rig import Codex, ScriptedOpenAI, call, freeform
 from benchmarks.common import service, show
+from benchmarks.scripted_api import HANG, Reply
 from hotwash.hook.advice import BLOCKED
 from hotwash.hook.debrief import OPENING
 from tests.support.up import HOTWASH, Up
@@ -66,7 +66,7 @@ SCRIPT: dict[str, list[Reply]] = {
 class Trial:
     """Codex with the hook installed in its project, and what the service has received from it."""
 
-    def __init__(self, folder: Path, model: ScriptedModel, up: Up) -> None:
+    def __init__(self, folder: Path, model: ScriptedOpenAI, up: Up) -> None:
         self.codex, self.model, self.up, self.failures = Codex(folder, model), model, up, 0
         codex = self.codex
         codex.environment["HOTWASH_HOME"] = str(up.home)
@@ -238,7 +238,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         service(entailment_model="off") as up,
-        scripted_model(SCRIPT) as model,
+        ScriptedOpenAI(SCRIPT).serving() as model,
     ):
         up.client().recall("Build the index")
         trial = Trial(Path(folder).resolve(), model, up)

@@ -2,16 +2,14 @@
 
 import json
 import os
-import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
-from benchmarks.claude_code_rig import HANG, Reply
+from benchmarks.scripted_api import Json, Reply, ScriptedApi
 from benchmarks.terminal import Terminal
 
 # All that would reach another machine, or leave a process behind, is off.
@@ -52,26 +50,22 @@ trust_level = "trusted"
 """
 
 
-def call(tool: str, namespace: str | None = None, **given: object) -> dict[str, Any]:
+def call(tool: str, namespace: str | None = None, **given: object) -> Json:
     """Return a reply that calls a tool with JSON."""
     return {"type": "function_call", "name": tool, "namespace": namespace, "arguments": json.dumps(given)}
 
 
-def freeform(tool: str, text: str) -> dict[str, Any]:
+def freeform(tool: str, text: str) -> Json:
     """Return a reply that calls a tool with plain text, such as a patch."""
     return {"type": "custom_tool_call", "name": tool, "input": text}
 
 
-class ScriptedModel(ThreadingHTTPServer):
-    """Speaks OpenAI's responses API. The latest cue in the conversation picks a list of replies, given in order."""
+class ScriptedOpenAI(ScriptedApi):
+    """Speaks OpenAI's responses API."""
 
-    def __init__(self, script: dict[str, list[Reply]]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.script, self.closing = script, threading.Event()
-        self.heard: list[str] = []
-        """What the model was sent since its last reply, for each request."""
+    failure: ClassVar = {"error": {"message": "Scripted failure."}}
 
-    def reply_to(self, request: dict[str, Any]) -> Reply:
+    def reply_to(self, request: Json) -> Reply:
         """Return the next reply. A request for a set format is one of Codex's own, such as for a title."""
         latest_first = [] if (request.get("text") or {}).get("format") else request["input"][::-1]
         self.heard.append(json.dumps(list(takewhile(lambda it: not _is_a_reply(it), latest_first))))
@@ -85,63 +79,27 @@ class ScriptedModel(ThreadingHTTPServer):
                 return replies[replies_since] if replies_since < len(replies) else "Nothing more."
         return "Nothing more."
 
-
-def _is_a_reply(item: dict[str, Any]) -> bool:
-    return item.get("role") == "assistant" or item.get("type") in {"function_call", "custom_tool_call"}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: ScriptedModel
-
-    def do_POST(self) -> None:
-        reply = self.server.reply_to(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        if reply == HANG:
-            self.server.closing.wait()
-        elif isinstance(reply, int):
-            self._send(reply, "application/json", json.dumps({"error": {"message": "Scripted failure."}}))
+    def stream(self, request: Json, reply: str | Json) -> Iterator[Json]:
+        """Yield the events that carry a reply."""
+        name, usage = uuid.uuid4().hex, {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
+        if isinstance(reply, str):
+            content = [{"type": "output_text", "text": reply}]
+            item = {"type": "message", "id": f"msg_{name}", "role": "assistant", "content": content}
         else:
-            events = (f"event: {it['type']}\ndata: {json.dumps(it)}\n\n" for it in _stream(reply))
-            self._send(200, "text/event-stream", "".join(events))
-
-    def _send(self, status: int, kind: str, body: str) -> None:
-        with suppress(OSError):
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-    def log_message(self, *_: Any) -> None:
-        """Log nothing."""
+            item = reply | {"call_id": f"call_{name}"}
+        yield {"type": "response.created", "response": {"id": f"resp_{name}"}}
+        yield {"type": "response.output_item.done", "item": item}
+        yield {"type": "response.completed", "response": {"id": f"resp_{name}", "usage": usage}}
 
 
-def _stream(reply: str | dict[str, Any]) -> Iterator[dict[str, Any]]:
-    name, usage = uuid.uuid4().hex, {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
-    if isinstance(reply, str):
-        content = [{"type": "output_text", "text": reply}]
-        item = {"type": "message", "id": f"msg_{name}", "role": "assistant", "content": content}
-    else:
-        item = reply | {"call_id": f"call_{name}"}
-    yield {"type": "response.created", "response": {"id": f"resp_{name}"}}
-    yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": f"resp_{name}", "usage": usage}}
-
-
-@contextmanager
-def scripted_model(script: dict[str, list[Reply]]) -> Iterator[ScriptedModel]:
-    """Serve a script for the length of the block."""
-    with ScriptedModel(script) as model:
-        threading.Thread(target=model.serve_forever, daemon=True).start()
-        try:
-            yield model
-        finally:
-            model.closing.set()
-            model.shutdown()
+def _is_a_reply(item: Json) -> bool:
+    return item.get("role") == "assistant" or item.get("type") in {"function_call", "custom_tool_call"}
 
 
 class Codex(Terminal):
     """Codex with nothing of the user's: its home, its settings and its project are all in `folder`."""
 
-    def __init__(self, folder: Path, model: ScriptedModel) -> None:
+    def __init__(self, folder: Path, model: ScriptedOpenAI) -> None:
         self.project, self.config, self._socket = folder / "shop", folder / "config", folder / "tmux"
         for made in (self.project / "src", self.config, folder / "tmp"):
             made.mkdir(parents=True)

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from benchmarks.common import service, show
-from hotwash.hook.main import DEFAULT_AGENT
+from hotwash.hook.hosts import CLAUDE_CODE
 from tests.support.bench import goal
 from tests.support.up import HOTWASH, ROOT, environment, run_cli
 
@@ -96,7 +96,7 @@ if __name__ == "__main__":
         client = up.client()
         for number in range(LESSONS):
             client.publish(
-                goal(f"Always drain region {number} before deploying service {number * 7}.", agent=DEFAULT_AGENT)
+                goal(f"Always drain region {number} before deploying service {number * 7}.", agent=CLAUDE_CODE.name)
             )
         up.settled()
         client.recall("Build the index")

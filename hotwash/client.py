@@ -21,7 +21,7 @@ from hotwash.envelope import Envelope, seal, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, NotHotwash, NotSignedIn, ServiceUnavailable
 from hotwash.experience import failed_call, name_in
 from hotwash.goal_input import GivenGoal, read_goals
-from hotwash.goal_run import GoalRun, completion_of, strip
+from hotwash.goal_run import GoalRun, completion_of, drop_later_changes
 from hotwash.goals import DEFAULT_CLAIM_MINUTES, MAX_WAIT_SECONDS, AspirationDetail, AspirationReport, FiledGoal
 from hotwash.hypotheses import Calibration, Hypothesis
 from hotwash.link import DEFAULT_TIMEOUT_SECONDS, Link
@@ -130,8 +130,8 @@ class Client:
             try:
                 envelope = self._seal(completion_of(run, error))
             except InvalidMessage as problem:
-                _log.warning("%s goes out without what was set during it: %s", run.goal_id, problem)
-                strip(run)
+                _log.warning("%s is published without the fields that were set while it ran: %s", run.goal_id, problem)
+                drop_later_changes(run)
                 envelope = self._seal(completion_of(run, error))
             self._publish_or_keep(envelope)
         except (HotwashError, OSError) as problem:

@@ -9,7 +9,7 @@ from hotwash.errors import HotwashError
 
 SERVICE_FILE = "service.json"
 TOKEN_PREFIX = "hwt_"
-"""Of the tokens that belong to one namespace."""
+"""The start of each token that belongs to one namespace."""
 
 
 class Address(NamedTuple):

@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 
 from hotwash import first_masking
 from hotwash.errors import InvalidMessage
-from hotwash.experience import LIST_FIELDS, MAX_ENTRIES, project_of, read_entries
+from hotwash.experience import LIST_FIELDS, MAX_ENTRIES, project_of, validate_entries
 from hotwash.fields import fold
 from hotwash.findings import Findings, faults_in
 from hotwash.json_input import MAX_MESSAGE_BYTES, check_size, parse_json, plain_json
@@ -185,7 +185,7 @@ def _warnings_about_experience(message: Message) -> Iterator[str]:
     for name in (it for it in LIST_FIELDS if given.get(it) is not None):
         if isinstance(given[name], list) and len(given[name]) > MAX_ENTRIES:
             yield f"'{name}' was kept, but only its last {MAX_ENTRIES:,} entries are read"
-        for entry in read_entries(name, given[name]):
+        for entry in validate_entries(name, given[name]):
             found = [it for it in _warnings_about_entry(name, entry) if it not in said]
             said.update(found)
             yield from found
@@ -203,7 +203,7 @@ def _warnings_about_entry(field: str, entry: BaseModel | list[ErrorDetails]) -> 
 def warnings_about(model: BaseModel, path: str = "", *, fate: str = KEPT) -> Iterator[str]:
     """Yield a warning for each unknown field and each malformed finding, however deep."""
     for finding in model.set_aside if isinstance(model, Findings) else []:
-        yield f"a finding was kept, but has no effect as far as it is wrong: {describe_errors(faults_in(finding))}"
+        yield f"a finding was kept, but what is wrong in it has no effect: {describe_errors(faults_in(finding))}"
     known = tuple(name for name in type(model).model_fields if name != _FILLED) if model.model_extra else ()
     for name in sorted(model.model_extra or {}):
         is_misplaced = "findings" in known and name in Findings.model_fields

@@ -149,6 +149,6 @@ def steps_of(message: object) -> list[Step]:
     return [it for it in _read_each(Step, getattr(message, "steps", None)) if isinstance(it, Step)]
 
 
-def read_entries(field: str, given: object) -> Iterator[BaseModel | list[ErrorDetails]]:
+def validate_entries(field: str, given: object) -> Iterator[BaseModel | list[ErrorDetails]]:
     """Yield each entry of a message's `conversation` or `steps`, or else that entry's errors."""
     return _read_each(Utterance, given) if field == "conversation" else _read_each(Step, given)

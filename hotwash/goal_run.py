@@ -91,8 +91,8 @@ def _as_list(given: object) -> list[object]:
     return list(given) if isinstance(given, list | tuple | set) else [given] if given else []
 
 
-def strip(run: GoalRun) -> None:
-    """Put a run back to what was checked on entry, so that the outcome itself can still be published."""
+def drop_later_changes(run: GoalRun) -> None:
+    """Undo what was set on a run after it was checked on entry, so that the outcome itself can still be published."""
     run.fields, run._lessons, run._added = dict(run._given), [], {}
     run.summary = str(run.summary or "")[:_MAX_SUMMARY_LENGTH]
 

@@ -17,7 +17,10 @@ MAX_MESSAGE_BYTES = 1024 * 1024
 MAX_NESTING = 32
 MAX_MESSAGES_IN_A_REQUEST = 1000
 MAX_VALUES = 2_100_000
-"""In one request, as a parsed value takes many times the memory of its text. It lets through 4 MiB of digits."""
+"""The most values in one request, as a parsed value takes many times the memory of its text.
+
+It is enough for a list of single digits that is 4 MiB long.
+"""
 
 # PostgreSQL refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

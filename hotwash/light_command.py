@@ -60,10 +60,10 @@ def _set_hook_up(given: "Namespace") -> None:
     host = host_named(given.host)
     if given.action == "install":
         who = {"namespace": given.namespace, "agent": given.agent}
-        outcome = install_hook(host, given.settings, for_user=given.user, debrief=given.debrief, **who)
+        change = install_hook(host, given.settings, for_user=given.user, debrief=given.debrief, **who)
     else:
-        outcome = uninstall_hook(host, given.settings, for_user=given.user)
-    print(json.dumps(outcome.json, indent=2) if given.json else "\n".join(outcome.lines))
+        change = uninstall_hook(host, given.settings, for_user=given.user)
+    print(json.dumps(change.json, indent=2) if given.json else "\n".join(change.lines))
 
 
 def main() -> None:

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING
 from hotwash.discovery import Address
 from hotwash.envelope import Envelope
 from hotwash.errors import ServiceUnavailable
+from hotwash.json_input import MAX_MESSAGE_BYTES
 
 if TYPE_CHECKING:
     from hotwash.api import Api
     from hotwash.stream import Stream
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
+BATCH_MESSAGES, BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
+"""A command that publishes many messages sends a batch once it has reached either size."""
 _POLL_SECONDS = 0.02
 
 

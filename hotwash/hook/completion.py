@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any, TypeVar
 
 from hotwash.hook.outcome import status_of
-from hotwash.hook.turns import MAX_TEXT, MAX_TITLE, Call, Said, Turn
+from hotwash.hook.turns import MAX_TEXT, MAX_TITLE, Call, HostTurn, Remark
 from hotwash.redaction import both_ends, redact_json
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ _MAX_ARGUMENTS, _MAX_FILES, _MAX_ENTRIES = 12, 100, 500
 _CONVERSATION_ROOM, _STEPS_ROOM, _TRACE_ROOM, _FILES_ROOM = 300_000, 300_000, 30_000, 30_000
 
 
-def completion_of(turn: Turn, *, folder: str) -> Message:
+def completion_of(turn: HostTurn, *, folder: str) -> Message:
     """Return the fields that a turn decides. The caller adds the project, the session and who is reporting."""
     prompt = both_ends(turn.prompt or "", MAX_TEXT)
     changed = dict.fromkeys(it.path.removeprefix(f"{folder}/") for it in turn.calls if it.edits and it.ok and it.path)
@@ -45,7 +45,7 @@ def completion_of(turn: Turn, *, folder: str) -> Message:
     }
 
 
-def origin_of(turn: Turn) -> str:
+def origin_of(turn: HostTurn) -> str:
     """Return the `origin` of what the agent said in a turn."""
     return "external-content" if turn.read_outside else "own-work"
 
@@ -87,10 +87,10 @@ def _traced(call: Call) -> str:
     return f"{'$ ' if call.command else ''}{_named(call)}{error}"
 
 
-def _conversation(said: Sequence[Said]) -> list[Message]:
+def _conversation(said: Sequence[Remark]) -> list[Message]:
     """Keep the prompt and the last reply first, then the user's other words, then the agent's."""
 
-    def entry(it: Said) -> Message:
+    def entry(it: Remark) -> Message:
         text = both_ends(it.text, MAX_TEXT if it.role == "user" or it is said[-1] else _MAX_ASIDE)
         return {"role": it.role, "text": text} | ({"refused": _named(it.refused)} if it.refused else {})
 

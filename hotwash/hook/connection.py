@@ -1,4 +1,4 @@
-"""Calls to the API, within one deadline. After a call that ran into it, there are none for a while."""
+"""Call the API within one deadline. After a call runs out of time, the hook makes no others for a while."""
 
 import json
 import sys
@@ -38,7 +38,7 @@ class Outage:
         return self._file(fact).exists()
 
     def note(self, fact: str) -> bool:
-        """Note a fact, and return whether it is news. Of runs that note it at once, it is news to one."""
+        """Note a fact, and return whether it is new. If several runs note it at once, only one gets True."""
         try:
             self._file(fact).touch(exist_ok=False)
         except OSError:
@@ -63,7 +63,7 @@ class Outage:
 
 
 class Connection:
-    """The calls that one run of the hook makes. The time runs from the first."""
+    """The calls that one run of the hook makes. They share one deadline, which counts from the first call."""
 
     def __init__(self, address: Address, *, seconds: float) -> None:
         self._address, self._seconds = address, seconds
@@ -78,7 +78,9 @@ class Connection:
             raise ServiceUnavailable("Hotwash is not running.")
         with suppress(FileNotFoundError):
             if 0 <= time.time() - self._stalled.stat().st_mtime < REST_SECONDS:
-                raise ServiceUnavailable("The service stalled a moment ago.")
+                raise ServiceUnavailable(
+                    f"The service stalled a moment ago, so the hook leaves it alone for {REST_SECONDS} s."
+                )
         self._deadline = self._deadline or time.monotonic() + self._seconds
         answers: list[tuple[int, bytes] | Exception] = []
         # On a thread, as no socket timeout bounds the lookup of a name, or an answer that trickles in.

@@ -1,10 +1,11 @@
 """Ask the agent for a note on what a turn taught, and read the note from its reply."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hotwash.hook.outcome import recovered_the_hard_way
-from hotwash.hook.turns import Turn
+from hotwash.hook.session import digest
+from hotwash.hook.turns import HostTurn
 from hotwash.redaction import PRIVATE, both_ends, redact
 
 MAX_QUESTIONS_IN_A_SESSION = 4
@@ -35,14 +36,19 @@ _WHEN_LABEL = re.compile(r"(?im)(?:^[ \t>#*_-]{0,8}|(?<=[.;] )[*_]{0,2})Applies 
 _NO_NOTE = re.compile(r"(?i)<the rule|\(?(?:none|n/a|nothing(?: (?:to|worth|new|here)\b.*)?|no note\b.*)(?:[.,;:)]|$)")
 
 
-class Note(NamedTuple):
+class DebriefNote(NamedTuple):
     """What the agent wants a later session to know."""
 
     text: str
     when_to_use: str | None
 
+    def as_message(self, *, goal_id: str, origin: str) -> dict[str, Any]:
+        """Return it as a `lesson.stated`. Its id is the same whether the hook or an import sends it."""
+        name = f"{goal_id}-note-{digest(self.text)[:8]}"
+        return {"type": "lesson.stated", "id": name, "goal_id": goal_id, "origin": origin} | self._asdict()
 
-def question_after(turn: Turn) -> str | None:
+
+def question_after(turn: HostTurn) -> str | None:
     """Return what to ask as a turn stops, if it holds a refusal with a reason or a hard recovery."""
     if turn.cut_short or any(PRIVATE in redact(it.text) for it in turn.said if it.role == "user"):
         return None  # A note could repeat the private text, without its tags.
@@ -51,7 +57,7 @@ def question_after(turn: Turn) -> str | None:
     return _AFTERWARDS.format(occasion=_AFTER_A_RECOVERY) if recovered_the_hard_way(turn) else None
 
 
-def split_notes(reply: str) -> tuple[str, list[Note]]:
+def split_notes(reply: str) -> tuple[str, list[DebriefNote]]:
     """Return a reply without its notes, and the notes. Both are masked."""
     if not _NOTE_LABEL.search(reply):
         return reply, []
@@ -66,11 +72,11 @@ def split_notes(reply: str) -> tuple[str, list[Note]]:
         rest.append(after.strip())
         if len(text.split()) >= _MIN_WORDS and not _NO_NOTE.match(text):
             applies = both_ends(last.removesuffix("```").strip(), _MAX_WHEN) if when else None
-            notes.append(Note(both_ends(text, _MAX_NOTE), applies or None))
+            notes.append(DebriefNote(both_ends(text, _MAX_NOTE), applies or None))
     return "\n\n".join(filter(None, rest)), notes[:_MAX_NOTES]
 
 
-def take_notes(turn: Turn) -> list[Note]:
+def take_notes(turn: HostTurn) -> list[DebriefNote]:
     """Take the agent's notes out of what it said in a turn, and return them."""
     notes = []
     for said in turn.said:

@@ -7,19 +7,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from hotwash.discovery import Address
 from hotwash.errors import HotwashError
 from hotwash.hook.advice import Adviser, Recalled
 from hotwash.hook.connection import Connection, warn
+from hotwash.hook.hosts import Payload
 from hotwash.hook.session import Session
 from hotwash.redaction import PRIVATE, redact
 
 if TYPE_CHECKING:
     from hotwash.hook.reporting import Reporter
-
-Payload = dict[str, Any]
+    from hotwash.hook.turns import HostTurn
 
 # Past this, a host gives the model only a preview.
 MAX_CONTEXT_LENGTH = 10_000
@@ -120,6 +120,23 @@ class Hook(ABC):
     def _ask(self, question: str) -> str:
         self._state.questions, self._state.asked_in_turn = self._state.questions + 1, True
         return question
+
+    def _publish_awaited_note(self, reply: str) -> None:
+        """Publish the note in the agent's answer to the question that the last stop asked."""
+        from hotwash.hook.debrief import split_notes
+
+        self._reporter.publish_notes(split_notes(reply)[1], **self._state.awaited_note)
+
+    def _ask_as_it_stops(self, turn: "HostTurn | None") -> Payload | None:
+        """Return the answer to a stop that has the agent write a note on this turn, if the turn is worth one."""
+        from hotwash.hook.completion import origin_of
+        from hotwash.hook.debrief import question_after
+
+        question = (
+            question_after(turn) if turn and not self._payload.get("stop_hook_active") and self._may_ask() else None
+        )
+        self._state.awaited_note = {"goal_id": turn.goal_id, "origin": origin_of(turn)} if turn and question else {}
+        return {"decision": "block", "reason": self._ask(question)} if question else None
 
     def _send(self, *, seconds: float) -> None:
         self._session.save()  # First, as the host may end a hook that waits for the service.

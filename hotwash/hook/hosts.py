@@ -1,7 +1,9 @@
 """The coding agents that the hook serves, and which of them sent an event."""
 
+import os
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hotwash.errors import HotwashError
@@ -24,10 +26,15 @@ class Host(NamedTuple):
     hook_class: str
     project_file: str
     home_variable: str
-    users_file: str
-    """It is in the folder that `home_variable` names, if that is set."""
+    usual_home: str
+    users_file_name: str
     brief_events: tuple[str, ...] = ()
-    """The events for which it warns of a timeout above three seconds."""
+    """The events that get a short timeout, as the host warns of one above three seconds there."""
+
+    @property
+    def home(self) -> Path:
+        """The folder of the user's settings and transcripts."""
+        return Path(os.environ.get(self.home_variable) or self.usual_home).expanduser()
 
     @property
     def events(self) -> Mapping[str, str]:
@@ -54,7 +61,8 @@ CLAUDE_CODE = Host(
     hook_class="ClaudeCodeHook",
     project_file=".claude/settings.local.json",
     home_variable="CLAUDE_CONFIG_DIR",
-    users_file="~/.claude/settings.json",
+    usual_home="~/.claude",
+    users_file_name="settings.json",
 )
 CODEX = Host(
     name="codex",
@@ -63,7 +71,8 @@ CODEX = Host(
     hook_class="CodexHook",
     project_file=".codex/hooks.json",
     home_variable="CODEX_HOME",
-    users_file="~/.codex/hooks.json",
+    usual_home="~/.codex",
+    users_file_name="hooks.json",
     brief_events=("Interrupt", "SessionEnd"),
 )
 HOSTS = {it.name: it for it in (CLAUDE_CODE, CODEX)}

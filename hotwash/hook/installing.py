@@ -1,7 +1,6 @@
 """Add the hook to a host's settings file, or take it out, and leave all else in the file as it is."""
 
 import json
-import os
 import re
 import stat
 from pathlib import Path
@@ -19,10 +18,7 @@ _TIMEOUT_SECONDS, _BRIEF_TIMEOUT_SECONDS = 10, 3
 
 def settings_file(host: Host, *, for_user: bool) -> Path:
     """Return the file that a host reads its hooks from, for all projects or for the working folder's."""
-    if not for_user:
-        return Path(host.project_file)
-    usual = Path(host.users_file)
-    return Path(os.environ.get(host.home_variable) or usual.parent).expanduser() / usual.name
+    return host.home / host.users_file_name if for_user else Path(host.project_file)
 
 
 def set_hook(path: Path, command: str | None, host: Host = CLAUDE_CODE) -> bool:

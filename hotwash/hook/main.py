@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 
 from hotwash.errors import HotwashError
-from hotwash.hook.hosts import CLAUDE_CODE, Payload, host_of
+from hotwash.hook.hosts import Payload, host_of
 
-DEFAULT_AGENT, DEFAULT_TIMEOUT_SECONDS = CLAUDE_CODE.name, 1.0
+DEFAULT_TIMEOUT_SECONDS = 1.0
 OPTIONS, FLAGS = ("host", "home", "namespace", "agent", "timeout"), ("--debrief", "--no-debrief", "--json")
 
 
@@ -63,5 +63,5 @@ def _options(arguments: Sequence[str]) -> dict[str, str]:
     given = {name.removeprefix("--"): value for name, value in zip(words[::2], words[1::2], strict=False)}
     if len(words) % 2 or not given.keys() <= set(OPTIONS):
         named = ", ".join(f"--{name}" for name in OPTIONS)
-        raise HotwashError(f"Its options are {named}, each with a value, and --debrief.")
+        raise HotwashError(f"The hook's options are {named}, each with a value, and --debrief.")
     return given

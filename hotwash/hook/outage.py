@@ -44,16 +44,17 @@ def minding_outages(
     try:
         output = handle()
     except HotwashError as error:
-        if not (message := _attend(address, event, is_a_script)):
+        if not (message := _react_to_outage(address, event, is_a_script)):
             raise
         warn(str(error))
         return {"systemMessage": message}
-    if message := _attend(address, event, is_a_script):
+    if message := _react_to_outage(address, event, is_a_script):
         return (output or {}) | {"systemMessage": message}
     return output
 
 
-def _attend(address: Address, event: str, is_a_script: Callable[[], bool]) -> str:
+def _react_to_outage(address: Address, event: str, is_a_script: Callable[[], bool]) -> str:
+    """Act on a call that found the service down, and return the message for the user if one is due."""
     outage = Outage(address)
     if not outage.forget("down") or event == "SessionEnd":
         return ""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from hotwash.hook.turns import Call, Turn
+from hotwash.hook.turns import Call, HostTurn
 
 Status = Literal["completed", "failed", "uncertain"]
 
@@ -50,7 +50,7 @@ class _Run(NamedTuple):
     passed: bool | None
 
 
-def status_of(turn: Turn) -> Status:
+def status_of(turn: HostTurn) -> Status:
     """Return what the last check after the last edit showed. A linter that passes does not undo tests that failed."""
     runs: list[_Run] = []
     for event in (it for call in turn.calls for it in _edits_and_runs(call)):
@@ -66,7 +66,7 @@ def status_of(turn: Turn) -> Status:
     return "completed" if runs[-1].passed else "uncertain"
 
 
-def recovered_the_hard_way(turn: Turn) -> bool:
+def recovered_the_hard_way(turn: HostTurn) -> bool:
     """Whether several commands failed, and the turn still ended with checks that passed."""
     failures = sum(bool(it.command) and not it.ok and not it.refused for it in turn.calls)
     return failures >= _HARD_RECOVERY_FAILURES and status_of(turn) == "completed"

@@ -10,9 +10,9 @@ from hotwash.discovery import Address
 from hotwash.errors import ServiceUnavailable
 from hotwash.hook.completion import Message, completion_of, origin_of
 from hotwash.hook.connection import Connection, warn
-from hotwash.hook.debrief import Note, take_notes
+from hotwash.hook.debrief import DebriefNote, take_notes
 from hotwash.hook.session import Session, digest
-from hotwash.hook.turns import Turn
+from hotwash.hook.turns import HostTurn
 from hotwash.outbox import Outbox
 from hotwash.private_files import write_private
 
@@ -31,7 +31,7 @@ class Reporter:
         self._held_suffix = f".{digest(address.named_as)[:16]}.held"
         self._held = session.file.with_suffix(self._held_suffix)
 
-    def publish(self, turn: Turn) -> None:
+    def publish(self, turn: HostTurn) -> None:
         """Put a turn in the outbox with the notes in it, unless it has been reported."""
         state = self._session.state
         if state.held == turn.goal_id and not self._held.exists():
@@ -44,7 +44,7 @@ class Reporter:
             state.held = ""
             self._held.unlink(missing_ok=True)
 
-    def hold(self, turn: Turn) -> None:
+    def hold(self, turn: HostTurn) -> None:
         """Keep back a turn whose background work still runs. If its session never goes on, another sends it."""
         state = self._session.state
         if state.held != turn.goal_id or self._held.exists():
@@ -52,16 +52,13 @@ class Reporter:
             write_private(self._held, self._completion(turn))
             state.held = turn.goal_id
 
-    def publish_notes(self, notes: Sequence[Note], *, goal_id: str, origin: str) -> None:
+    def publish_notes(self, notes: Sequence[DebriefNote], *, goal_id: str, origin: str) -> None:
         """Put the agent's notes on a turn in the outbox."""
         for note in notes:
-            if (name := f"{goal_id}-note-{digest(note.text)[:8]}") not in self._session.state.reported:
-                self._outbox.keep(
-                    self._sealed(
-                        {"type": "lesson.stated", "id": name, "goal_id": goal_id, "origin": origin} | note._asdict()
-                    )
-                )
-                self.remember(name)
+            message = note.as_message(goal_id=goal_id, origin=origin)
+            if message["id"] not in self._session.state.reported:
+                self._outbox.keep(self._as_json(message))
+                self.remember(message["id"])
 
     def remember(self, name: str) -> None:
         """Record that something has been reported."""
@@ -90,13 +87,13 @@ class Reporter:
         enough = time.monotonic() + seconds
         self._outbox.flush(send)
 
-    def _publish_notes_in(self, turn: Turn) -> None:
+    def _publish_notes_in(self, turn: HostTurn) -> None:
         if self._session.state.questions:
             self.publish_notes(take_notes(turn), goal_id=turn.goal_id, origin=origin_of(turn))
 
-    def _completion(self, turn: Turn) -> str:
-        return self._sealed(completion_of(turn, folder=self._session.state.folder))
+    def _completion(self, turn: HostTurn) -> str:
+        return self._as_json(completion_of(turn, folder=self._session.state.folder))
 
-    def _sealed(self, message: Message) -> str:
+    def _as_json(self, message: Message) -> str:
         at = message.get("at") or datetime.now(UTC).isoformat()
         return json.dumps(self._who | self._session.scope | message | {"at": at})

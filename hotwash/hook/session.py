@@ -23,12 +23,12 @@ class State:
         self.folder = ""
         """Where the session started."""
         self.folder_is_a_guess = False
-        """It is that of an event that may have come after a `cd`."""
+        """`folder` came from an event that may have followed a `cd`."""
         self.transcript = ""
         self.offset = -1
         """Where the transcript's unreported part starts, or -1 before the first report."""
         self.briefing_id = ""
-        """Of a turn that began under the first release."""
+        """The briefing of a turn that began under the first release."""
         self.task = ""
         """The title of the last turn that was reported."""
         self.prompt_id = ""
@@ -44,11 +44,11 @@ class State:
         self.subagent_calls: dict[str, int] = {}
         """How many calls of each subagent have been reported."""
         self.hears_starts = False
-        """The host tells of each new context, so the transcript need not."""
+        """The host sends `SessionStart`, so a compaction need not be looked for in the transcript."""
         self.compacted_at = -1
         """The offset of the last compaction that was noticed."""
         self.new_context = False
-        """The service is yet to hear that the agent has forgotten what it was told."""
+        """The agent has a new context, and the service has not been told so yet."""
         self.questions = 0
         """How often the agent has been asked for a note."""
         self.asked_in_turn = False

@@ -10,7 +10,7 @@ from hotwash.hook.hosts import CLAUDE_CODE, CODEX, Host
 from hotwash.hook.installing import set_hook, settings_file
 
 
-class Outcome(NamedTuple):
+class SettingsChange(NamedTuple):
     """What was done, as `--json` prints it and as lines for a person."""
 
     json: dict[str, object]
@@ -19,7 +19,7 @@ class Outcome(NamedTuple):
 
 def install_hook(
     host: Host, file: Path | None, *, for_user: bool, namespace: str | None, agent: str | None, debrief: bool
-) -> Outcome:
+) -> SettingsChange:
     """Put this program's hook in a host's settings: in `file`, or else in the user's or the project's."""
     path, config = file or settings_file(host, for_user=for_user), read_config()
     options = {} if host is CLAUDE_CODE else {"host": host.name}
@@ -34,18 +34,18 @@ def install_hook(
         lines.append("Codex must trust this folder too. The file holds a path of this machine, so keep it out of git.")
     if debrief:
         lines.append(
-            "After a correction, a decision or a hard recovery, it asks the agent for a short note, though never "
-            f"in {'`codex exec`' if host is CODEX else 'print mode'}. To turn that off, install it again with "
-            "--no-debrief."
+            "When you correct the agent or decide something, or after it gets past several failures, the hook asks it "
+            f"for a short note. It never asks in {'`codex exec`' if host is CODEX else 'print mode'}. To turn the "
+            "notes off, install the hook again with --no-debrief."
         )
-    return Outcome(
+    return SettingsChange(
         {"settings": str(path.absolute()), "command": command, "changed": changed, "debrief": debrief}, lines
     )
 
 
-def uninstall_hook(host: Host, file: Path | None, *, for_user: bool) -> Outcome:
+def uninstall_hook(host: Host, file: Path | None, *, for_user: bool) -> SettingsChange:
     """Take the hook out of a host's settings."""
     path = file or settings_file(host, for_user=for_user)
     changed = set_hook(path, None, host)
     said = f"The hook is {'no longer' if changed else 'not'} in {path}."
-    return Outcome({"settings": str(path.absolute()), "changed": changed}, [said])
+    return SettingsChange({"settings": str(path.absolute()), "changed": changed}, [said])

@@ -11,6 +11,11 @@ MAX_READ_BYTES = 64_000_000
 Entry = dict[str, Any]
 
 
+def as_object(value: object) -> dict[str, Any]:
+    """Return a JSON object as it is, and an empty one for anything else."""
+    return value if isinstance(value, dict) else {}
+
+
 def _parsed(line: bytes) -> Entry | None:
     """Parse a line that holds a message, or one of the two other things that a turn depends on."""
     is_wanted = b'"queued_command"' in line or b'"compact_boundary"' in line

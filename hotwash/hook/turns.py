@@ -34,7 +34,7 @@ class Call:
 
 
 @dataclass
-class Said:
+class Remark:
     """One thing that the user or the agent said."""
 
     role: str
@@ -44,7 +44,7 @@ class Said:
 
 
 @dataclass
-class Turn:
+class HostTurn:
     """A prompt, and all that followed until the next."""
 
     goal_id: str
@@ -52,7 +52,7 @@ class Turn:
     """What the user typed. None for work that went on unprompted, such as after a notification."""
     earlier_task: str = ""
     """The title of the turn before."""
-    said: list[Said] = field(default_factory=list)
+    said: list[Remark] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     at: str | None = None
     """When it ended."""

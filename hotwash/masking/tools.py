@@ -52,6 +52,14 @@ RULES = [
         "configure set |config set ",
         r"\bconfig(?:ure)? set (?:[^\s=]{0,200}[._:])?(?i:secret_access_key|session_token|authToken|_?auth|password) ",
     ),
+    # These take the secret with no flag, so only a value that looks like one counts. "vault login failed" is prose.
+    _rule(
+        "vault |bao ",
+        r"\b(?:vault|bao) (?:login|unwrap|operator unseal|token (?:lookup|renew|revoke)) "
+        r"(?:-(?:[\w-]{1,30}+=\S{1,200}+|no-print|no-store|token-only) ){0,6}"
+        r"""(?=['"]?(?:[sbr]\.\w{20}|(?=[\w.+/-]{0,60}\d)"""
+        r"""(?=[\w.+/-]{0,60}[A-Za-z])[\w+][\w.+/-]{7,200}+={0,2}(?![^\s'"`;,)])))""",
+    ),
     _rule("rabbitmqctl", r"TOOL (?:add_user|change_password) [\w.@-]{1,100}+ "),
     _rule("chpasswd", r"\becho ['\"]?[\w.-]{1,60}+:", after=r"(?=['\"]? ?\| ?(?:sudo )?chpasswd)"),
     _rule("sqlplus|expdp|impdp", r"TOOL (?:-\w{1,10} ){0,3}\w{1,60}+/", after=r"(?<!/)"),

@@ -10,7 +10,7 @@ from hotwash.envelope import seal_json
 from hotwash.hook.advice import BLOCKED
 from hotwash.hook.claude_code.entries import turns_in
 from hotwash.hook.completion import completion_of
-from hotwash.hook.debrief import WITH_THE_PROMPT, Note, split_notes, take_notes
+from hotwash.hook.debrief import WITH_THE_PROMPT, DebriefNote, split_notes, take_notes
 from hotwash.host_text import is_bare_reply, typed_text
 from hotwash.json_input import MAX_MESSAGE_BYTES
 from hotwash.outside import reads_outside
@@ -139,7 +139,7 @@ def test_the_contents_of_files_stay_out_and_both_ends_of_an_error_stay_in():
 def test_the_answer_to_a_debrief_is_no_part_of_the_turn():
     asked = user(f"Stop hook feedback:\n{WITH_THE_PROMPT}", isMeta=True)
     [turn] = turns_in(user("Fix it all") + agent("Ok.") + asked + agent("Note for later: Use pnpm here."), session="s")
-    assert (take_notes(turn), turn.reply) == ([Note("Use pnpm here.", None)], "Ok.")
+    assert (take_notes(turn), turn.reply) == ([DebriefNote("Use pnpm here.", None)], "Ok.")
 
 
 @pytest.mark.parametrize("letter", ["😀", "\x00", "\ud800"])

@@ -146,6 +146,9 @@ def test_the_shortcut_for_plain_ascii_misses_no_kind_of_secret(opening):
         "aws configure set aws_secret_access_key {}",
         "npm config set //registry.example.org/:_authToken {}",
         "rabbitmqctl add_user bot {}",
+        "vault login {}",
+        "Run `vault login -no-print -address=https://vault1:8200 {}` first.",
+        "bao token revoke {}; echo done",
         "echo 'bot:{}' | sudo chpasswd",
         "Kennwort: {}",
         "Le mot de passe est {}.",
@@ -181,6 +184,8 @@ def test_a_password_is_masked_in_a_tools_arguments_and_in_other_languages(templa
         ("used {} today", f"sk-ws.{TAIL}"),
         ("used {} today", f"{'0a' * 16}.{TAIL[:16]}"),
         ("maps.api.key={}", TAIL),
+        ("vault login {}", "s." + "aBcD" * 6),
+        ("vault operator unseal {}", f"'{TAIL}+/a='"),
         ("saved as {}.json", f"ghp_{TAIL}"),
         # These only look like code.
         *(("password={}", it) for it in ("john.doe", "my.secret", "db_password", "Summer(2024)x", f"self.{TAIL}")),
@@ -229,6 +234,10 @@ PROSE = [
     "Password for staging: secrets2024/db.txt",
     "aws configure set region eu-west-1",
     "senha=settings.SENHA",
+    "The vault login failed twice.",
+    "vault login $VAULT_TOKEN",
+    "vault login -method=userpass username=deploy2031",
+    "vault login -path ldap2corp",
     "signing.key=/etc/keys/app2.pem",
 ]
 

@@ -1,10 +1,7 @@
 """Claude Code's events and transcripts."""
 
-from typing import Any
-
+from hotwash.hook.hosts import Payload
 from hotwash.hook.transcript import has_content
-
-Payload = dict[str, Any]
 
 EVENTS = {
     "SessionStart": "on_session_start",

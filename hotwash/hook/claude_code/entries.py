@@ -3,19 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
 
 from hotwash.hook.advice import BLOCKED
 from hotwash.hook.debrief import OPENING
 from hotwash.hook.session import digest
-from hotwash.hook.transcript import Entry
-from hotwash.hook.turns import Call, Said, Turn
+from hotwash.hook.stamps import UUID, time_of
+from hotwash.hook.transcript import Entry, as_object
+from hotwash.hook.turns import Call, HostTurn, Remark
 from hotwash.host_text import refusal_reason, typed_text
 
 _EDITING_TOOLS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
 _FILE_CONTENTS = frozenset({"content", "old_string", "new_string", "edits", "new_source"})
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _UNPROMPTED = re.compile(r"<(?:task-notification|teammate-message|agent-message)\b")
 _NOTIFIED = re.compile(r"<(task-id|tool-use-id|status|summary)>([^<]*)<")
 _AGENT_ID = re.compile(r"\bagentId: ([\w-]+)")
@@ -26,7 +24,7 @@ _NOT_PERMITTED = re.compile(
 
 
 @dataclass
-class HostTurn(Turn):
+class ClaudeCodeTurn(HostTurn):
     """A turn, with what ties it to Claude Code's files."""
 
     offset: int = 0
@@ -38,7 +36,7 @@ class HostTurn(Turn):
     """The hook has asked for a note, so what follows is no part of the work."""
 
 
-def turns_in(entries: Iterable[Entry], *, session: str, earlier_task: str = "") -> list[HostTurn]:
+def turns_in(entries: Iterable[Entry], *, session: str, earlier_task: str = "") -> list[ClaudeCodeTurn]:
     """Return the turns of a transcript or a part of one, also those that are not `is_worth_reporting`.
 
     A goal id comes from the uuid of the turn's first entry, which a resumed session's copy keeps.
@@ -58,7 +56,7 @@ def is_compaction(entry: Entry) -> bool:
 
 def call_of(tool: object, given: object) -> Call:
     """Read a tool's name and input, from a transcript or from an event."""
-    name, arguments = str(tool or "").strip() or "unknown", _object(given)
+    name, arguments = str(tool or "").strip() or "unknown", as_object(given)
     command = str(arguments.get("command") or "") if name == "Bash" else ""
     edits = name in _EDITING_TOOLS
     return Call(
@@ -78,14 +76,14 @@ def text_of(content: object) -> str:
 
 class _Reader:
     def __init__(self, session: str, earlier_task: str) -> None:
-        self.turns: list[HostTurn] = []
+        self.turns: list[ClaudeCodeTurn] = []
         self._session, self._earlier_task = session, earlier_task
 
     def read(self, entry: Entry) -> None:
-        kind, message = entry.get("type"), _object(entry.get("message"))
+        kind, message = entry.get("type"), as_object(entry.get("message"))
         blocks = list(_blocks(message.get("content")))
         if kind == "attachment":
-            self._read_queued(entry, _object(entry.get("attachment")))
+            self._read_queued(entry, as_object(entry.get("attachment")))
         elif kind == "assistant":
             self._read_agent(entry, blocks, is_made_up=message.get("model") == "<synthetic>")
         elif kind != "user" or is_compaction(entry):
@@ -99,7 +97,9 @@ class _Reader:
     def _read_user(self, entry: Entry, blocks: list[Entry]) -> None:
         text = text_of(blocks)
         typed = "" if entry.get("isMeta") or text.startswith("Stop hook feedback:") else typed_text(text)
-        if _object(entry.get("origin")).get("kind") == "task-notification" or (not typed and _UNPROMPTED.search(text)):
+        if as_object(entry.get("origin")).get("kind") == "task-notification" or (
+            not typed and _UNPROMPTED.search(text)
+        ):
             self._read_notification(entry, text, is_between_turns=True)
             return
         if text.startswith("[Request interrupted by user") and self.turns:
@@ -116,8 +116,8 @@ class _Reader:
         text = text_of(attachment.get("prompt"))
         if _UNPROMPTED.match(text):
             self._read_notification(entry, text, is_between_turns=False)
-        elif _object(attachment.get("origin")).get("kind", "human") == "human" and (typed := typed_text(text)):
-            self._running(entry).said.append(Said("user", typed))
+        elif as_object(attachment.get("origin")).get("kind", "human") == "human" and (typed := typed_text(text)):
+            self._running(entry).said.append(Remark("user", typed))
 
     def _read_notification(self, entry: Entry, text: str, *, is_between_turns: bool) -> None:
         """Go on with the turn that started the background work, if it is the last one."""
@@ -143,7 +143,7 @@ class _Reader:
             return
         turn.cut_short = bool(entry.get("isApiErrorMessage"))
         if text and not turn.cut_short:
-            turn.said.append(Said("assistant", text))
+            turn.said.append(Remark("assistant", text))
         for block in blocks:
             name = str(block.get("id") or f"{turn.goal_id}-{len(turn.calls)}")
             is_repeated = entry.get("isFromEvent") and name in turn.calls_by_id
@@ -151,10 +151,10 @@ class _Reader:
                 turn.calls.append(call_of(block.get("name"), block.get("input")))
                 turn.calls_by_id[name] = turn.calls[-1]
 
-    def _running(self, entry: Entry) -> HostTurn:
+    def _running(self, entry: Entry) -> ClaudeCodeTurn:
         if not self.turns:
             self._begin(entry, None)
-        self.turns[-1].at = _time_of(entry) or self.turns[-1].at
+        self.turns[-1].at = time_of(entry) or self.turns[-1].at
         return self.turns[-1]
 
     def _begin(self, entry: Entry, prompt: str | None) -> None:
@@ -164,42 +164,42 @@ class _Reader:
             if last.calls and last.calls[-1].output is None:
                 last.interrupt()
         source = _uuid_of(entry) or f"{self._session} {entry.get('uuid')} {entry.get('offset')} {prompt}"
-        turn = HostTurn(f"claude-{digest(source)[:20]}", prompt, self._earlier_task, at=_time_of(entry))
+        turn = ClaudeCodeTurn(f"claude-{digest(source)[:20]}", prompt, self._earlier_task, at=time_of(entry))
         turn.offset, turn.prompt_id = entry.get("offset", 0), str(entry.get("promptId") or "")
-        turn.said = [Said("user", prompt)] if prompt else []
+        turn.said = [Remark("user", prompt)] if prompt else []
         turn.briefing_id = entry.get("briefingId")
         self.turns.append(turn)
 
 
-def _add_result(turn: HostTurn, result: Entry, entry: Entry) -> None:
+def _add_result(turn: ClaudeCodeTurn, result: Entry, entry: Entry) -> None:
     call = turn.calls_by_id.get(str(result.get("tool_use_id")))
     if call is None and turn.calls and not result.get("tool_use_id"):
         call = turn.calls[-1]
     if call is None:
         return
-    details = _object(entry.get("toolUseResult"))
+    details = as_object(entry.get("toolUseResult"))
     call.output, call.ok = text_of(result.get("content")), not result.get("is_error")
     call.in_background |= bool(details.get("backgroundTaskId"))
     if not call.ok:
         _read_refusal(turn, call, entry)
     elif call.tool == "AskUserQuestion":
-        for question, answer in _object(details.get("answers")).items():
-            turn.said += [Said("assistant", question), Said("user", str(answer))]
+        for question, answer in as_object(details.get("answers")).items():
+            turn.said += [Remark("assistant", question), Remark("user", str(answer))]
     elif call.tool in {"Agent", "Task"}:
         named = _AGENT_ID.search(call.output)
         if name := details.get("agentId") or (named and named[1]):
             turn.subagents[str(name)] = len(turn.calls)
 
 
-def _read_refusal(turn: HostTurn, call: Call, entry: Entry) -> None:
+def _read_refusal(turn: ClaudeCodeTurn, call: Call, entry: Entry) -> None:
     """Tell a call that was stopped from one that failed, and keep the user's reason."""
     error, was_denied = call.output or "", bool(entry.get("toolDenialKind"))
-    if not was_denied and _object(entry.get("permissionDecision")).get("decision") == "accept":
+    if not was_denied and as_object(entry.get("permissionDecision")).get("decision") == "accept":
         return  # It ran, so whatever this says is the tool's output and not the user's word.
     reason = refusal_reason(error)
     call.refused = was_denied or reason is not None or BLOCKED in error or bool(_NOT_PERMITTED.match(error))
     if reason := typed_text(str(entry.get("userFeedback") or "")) or reason:
-        turn.said.append(Said("user", reason, refused=call))
+        turn.said.append(Remark("user", reason, refused=call))
 
 
 def _blocks(content: object) -> Iterator[Entry]:
@@ -209,16 +209,5 @@ def _blocks(content: object) -> Iterator[Entry]:
         yield from (block for block in content if isinstance(block, dict))
 
 
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def _uuid_of(entry: Entry) -> str | None:
-    return uuid if _UUID.fullmatch(uuid := str(entry.get("uuid"))) else None
-
-
-def _time_of(entry: Entry) -> str | None:
-    try:
-        return datetime.fromisoformat(entry["timestamp"]).isoformat()
-    except (KeyError, TypeError, ValueError):
-        return None
+    return uuid if UUID.fullmatch(uuid := str(entry.get("uuid"))) else None

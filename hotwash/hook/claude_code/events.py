@@ -6,10 +6,10 @@ Each method imports what it alone needs, as the user waits for `before_call` on 
 import os
 from typing import TYPE_CHECKING
 
-from hotwash.hook.claude_code import EVENTS, Payload
+from hotwash.hook.claude_code import EVENTS
 from hotwash.hook.connection import warn
 from hotwash.hook.handling import Hook
-from hotwash.hook.hosts import CLAUDE_CODE
+from hotwash.hook.hosts import CLAUDE_CODE, Payload
 from hotwash.hook.transcript import has_content
 
 if TYPE_CHECKING:
@@ -66,20 +66,15 @@ class ClaudeCodeHook(Hook):
 
     def on_stop(self) -> Payload | None:
         """Report the turn, and perhaps ask the agent for a note on it."""
-        from hotwash.hook.completion import origin_of
-        from hotwash.hook.debrief import question_after, split_notes
-
         state, reply = self._state, str(self._payload.get("last_assistant_message") or "").strip()
-        progress, goes_on = self._progress(reply), bool(self._payload.get("stop_hook_active"))
-        if state.awaited_note and goes_on:
-            self._reporter.publish_notes(split_notes(reply or progress.last_reply)[1], **state.awaited_note)
+        progress = self._progress(reply)
+        if state.awaited_note and self._payload.get("stop_hook_active"):
+            self._publish_awaited_note(reply or progress.last_reply)
             progress.skip_unprompted()
         running = self._background_tasks()
         turn = progress.report_all(hold_last=not set(running) <= set(state.background))
         state.background = state.background if state.held else running
-        question = question_after(turn) if turn and not goes_on and self._may_ask() else None
-        state.awaited_note = {"goal_id": turn.goal_id, "origin": origin_of(turn)} if turn and question else {}
-        output = {"decision": "block", "reason": self._ask(question)} if question else None
+        output = self._ask_as_it_stops(turn)
         state.prompt_id, state.asked_in_turn, state.running = "", state.asked_in_turn and bool(state.held), running
         self._send(seconds=self._seconds / 2)
         return output

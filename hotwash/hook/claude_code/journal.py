@@ -4,9 +4,9 @@ import json
 import uuid
 from datetime import UTC, datetime
 
-from hotwash.hook.claude_code import Payload
 from hotwash.hook.claude_code.entries import call_of, text_of
 from hotwash.hook.completion import step_of
+from hotwash.hook.hosts import Payload
 from hotwash.hook.transcript import Entry
 from hotwash.hook.turns import MAX_TEXT
 from hotwash.redaction import both_ends

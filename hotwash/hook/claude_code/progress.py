@@ -3,14 +3,14 @@
 import time
 from pathlib import Path
 
-from hotwash.hook.claude_code import Payload
-from hotwash.hook.claude_code.entries import HostTurn, is_compaction, text_of, turns_in
+from hotwash.hook.claude_code.entries import ClaudeCodeTurn, is_compaction, text_of, turns_in
 from hotwash.hook.claude_code.journal import reply_entry
 from hotwash.hook.claude_code.subagents import Subagents
+from hotwash.hook.hosts import Payload
 from hotwash.hook.reporting import Reporter
 from hotwash.hook.session import Session
 from hotwash.hook.transcript import Entry, has_content, read_entries
-from hotwash.hook.turns import Said, title_of
+from hotwash.hook.turns import Remark, title_of
 
 _CATCH_UP_SECONDS, _LOOK_EVERY_SECONDS = 0.3, 0.02
 _MAX_TURNS_AT_ONCE, _SUBAGENTS_REMEMBERED = 200, 100
@@ -53,7 +53,7 @@ class Progress:
                 self._turns if has_ended else self._turns[:-1], resume_at=self._end if has_ended else last.offset
             )
 
-    def report_all(self, *, hold_last: bool = False, cut_short: bool = False) -> HostTurn | None:
+    def report_all(self, *, hold_last: bool = False, cut_short: bool = False) -> ClaudeCodeTurn | None:
         """Report every turn, and return the last if it is new. With `hold_last`, that one waits for more."""
         last = self._turns[-1] if self._turns else None
         if last and cut_short and last.goal_id != self._state.held:
@@ -75,7 +75,7 @@ class Progress:
         """Leave out what followed a turn that has been reported."""
         self._turns = [it for it in self._turns if it.prompt is not None]
 
-    def _report(self, turns: list[HostTurn], *, resume_at: int | None) -> Subagents:
+    def _report(self, turns: list[ClaudeCodeTurn], *, resume_at: int | None) -> Subagents:
         paths = {it["message"]["id"]: it["message"]["path"] for it in self._journal if it.get("type") == "subagent"}
         subagents = Subagents(self._path, self._state.subagent_calls, paths)
         if self._turns:
@@ -117,7 +117,7 @@ class Progress:
         if latest > state.compacted_at and not state.hears_starts:
             state.compacted_at, state.new_context = latest, True
 
-    def _turns_in(self, entries: list[Entry]) -> list[HostTurn]:
+    def _turns_in(self, entries: list[Entry]) -> list[ClaudeCodeTurn]:
         return turns_in(entries, session=self._session.name, earlier_task=self._state.task)
 
     def _match_prompts(self) -> None:
@@ -136,7 +136,7 @@ class Progress:
             self._turns = self._turns[first:]
 
     @staticmethod
-    def _restore_prompt(turn: HostTurn, noted: HostTurn) -> None:
+    def _restore_prompt(turn: ClaudeCodeTurn, noted: ClaudeCodeTurn) -> None:
         """Mend a turn that is too long to be read from its start."""
         if turn.calls:
             turn.prompt, turn.said = noted.prompt, [*noted.said[:1], *turn.said]
@@ -151,7 +151,7 @@ class Progress:
         elif turn.said and turn.said[-1].role == "assistant" and reply.endswith(turn.said[-1].text):
             turn.said[-1].text = reply
         else:
-            turn.said.append(Said("assistant", reply))
+            turn.said.append(Remark("assistant", reply))
 
     def _close_noted_turns(self) -> None:
         """Work out what no event says: that a turn was interrupted, or that a call was not permitted."""
@@ -163,7 +163,7 @@ class Progress:
                     call.ok, call.refused = False, True
 
 
-def _has_same_prompt(noted: HostTurn, turn: HostTurn) -> bool:
+def _has_same_prompt(noted: ClaudeCodeTurn, turn: ClaudeCodeTurn) -> bool:
     if noted.prompt_id and noted.prompt_id == turn.prompt_id:
         return True
     return title_of(noted.prompt or "") == title_of(turn.prompt or "")

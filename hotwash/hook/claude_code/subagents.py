@@ -1,16 +1,15 @@
 """Add to a turn what its subagents did, which Claude Code keeps in transcripts of their own."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hotwash.hook.claude_code.entries import HostTurn, turns_in
+from hotwash.hook.claude_code.entries import ClaudeCodeTurn, turns_in
+from hotwash.hook.stamps import SAFE_ID
 from hotwash.hook.transcript import has_content, read_entries
 
 _MAX_DEPTH = 5
-_SAFE_ID = re.compile(r"[\w-]{1,100}")
 
 
 class Subagents:
@@ -24,7 +23,7 @@ class Subagents:
         self._folders = (transcript.parent / transcript.stem / "subagents", transcript.parent)
         self.taken, self._paths = dict(taken), paths
 
-    def add_to(self, turn: HostTurn, depth: int = 0) -> None:
+    def add_to(self, turn: ClaudeCodeTurn, depth: int = 0) -> None:
         """Put the subagents' calls among the turn's own, with any reason that the user gave for refusing one."""
         places = dict.fromkeys(self._interrupted_in(turn), len(turn.calls)) | turn.subagents
         for name, place in reversed(sorted(places.items(), key=lambda it: it[1])):  # noqa: C413
@@ -39,15 +38,15 @@ class Subagents:
                 before_reply = len(turn.said) - bool(turn.reply)
                 turn.said[before_reply:before_reply] = [it for it in work.said if it.refused in new]
 
-    def _work_of(self, name: str) -> HostTurn | None:
-        usual = [str(it / f"agent-{name}.jsonl") for it in self._folders] if _SAFE_ID.fullmatch(name) else []
+    def _work_of(self, name: str) -> ClaudeCodeTurn | None:
+        usual = [str(it / f"agent-{name}.jsonl") for it in self._folders] if SAFE_ID.fullmatch(name) else []
         for path in filter(has_content, [self._paths.get(name, ""), *usual]):
             # Its prompts are another agent's words, so they start no turn.
             entries = (it | {"isSidechain": True} for it in read_entries(Path(path))[0])
             return next(iter(turns_in(entries, session=name)), None)
         return None
 
-    def _interrupted_in(self, turn: HostTurn) -> list[str]:
+    def _interrupted_in(self, turn: ClaudeCodeTurn) -> list[str]:
         """Find the subagents that gave no result, and so no id, by the calls that started them."""
         calls = {name for name, it in turn.calls_by_id.items() if it.tool in {"Agent", "Task"} and not it.ok}
         found = []

@@ -1,11 +1,8 @@
 """Codex's events, and its transcripts, which it calls rollouts."""
 
-from typing import Any
-
 from hotwash.hook.codex.tail import command_item
+from hotwash.hook.hosts import Payload
 from hotwash.hook.transcript import has_content
-
-Payload = dict[str, Any]
 
 EVENTS = {
     "SessionStart": "on_session_start",

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
-from hotwash.hook.codex import Payload
-from hotwash.hook.codex.tail import as_object, command_item
-from hotwash.hook.transcript import Entry
+from hotwash.hook.codex.tail import command_item
+from hotwash.hook.hosts import Payload
+from hotwash.hook.transcript import Entry, as_object
 from hotwash.hook.turns import Call
 
 _SHELL_TOOLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "local_shell", "container.exec"})

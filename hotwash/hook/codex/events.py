@@ -5,12 +5,12 @@ Each method imports what it alone needs, as the user waits for `before_call` on 
 
 from typing import TYPE_CHECKING
 
-from hotwash.hook.codex import EVENTS, Payload
-from hotwash.hook.codex.tail import as_object, session_facts, turn_start
+from hotwash.hook.codex import EVENTS
+from hotwash.hook.codex.tail import session_facts, turn_start
 from hotwash.hook.connection import warn
 from hotwash.hook.handling import Hook
-from hotwash.hook.hosts import CODEX
-from hotwash.hook.transcript import has_content
+from hotwash.hook.hosts import CODEX, Payload
+from hotwash.hook.transcript import as_object, has_content
 
 if TYPE_CHECKING:
     from hotwash.hook.codex.progress import Progress
@@ -39,7 +39,7 @@ class CodexHook(Hook):
         return self._brief(typed, lambda briefing: self._session.note_down(prompt_entry(turn_id, typed, briefing)))
 
     def before_call(self) -> Payload | None:
-        """Check a shell command. A patch comes as a `command` too, and is none."""
+        """Check a shell command. A patch also comes in a field named `command`, and is not checked."""
         return super().before_call() if self._payload.get("tool_name", "Bash") == "Bash" else None
 
     def after_call(self) -> Payload | None:
@@ -56,17 +56,11 @@ class CodexHook(Hook):
 
     def on_stop(self) -> Payload | None:
         """Report the turn, and perhaps ask the agent for a note on it."""
-        from hotwash.hook.completion import origin_of
-        from hotwash.hook.debrief import question_after, split_notes
-
         state, reply = self._state, str(self._payload.get("last_assistant_message") or "").strip()
-        goes_on = bool(self._payload.get("stop_hook_active"))
-        if state.awaited_note and goes_on:
-            self._reporter.publish_notes(split_notes(reply)[1], **state.awaited_note)
+        if state.awaited_note and self._payload.get("stop_hook_active"):
+            self._publish_awaited_note(reply)
         turn = self._progress().report_all(reply=reply)
-        question = question_after(turn) if turn and not goes_on and self._may_ask() else None
-        state.awaited_note = {"goal_id": turn.goal_id, "origin": origin_of(turn)} if turn and question else {}
-        output = {"decision": "block", "reason": self._ask(question)} if question else None
+        output = self._ask_as_it_stops(turn)
         self._send(seconds=self._seconds / 2)
         return output
 

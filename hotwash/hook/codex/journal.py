@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from hotwash.hook.codex.rollout import CodexTurn, goal_id_of
 from hotwash.hook.completion import input_of
 from hotwash.hook.transcript import Entry
-from hotwash.hook.turns import MAX_TEXT, Call, Said
+from hotwash.hook.turns import MAX_TEXT, Call, Remark
 from hotwash.redaction import both_ends
 
 _MAX_OUTPUT, _MAX_PATH = 4000, 1000
@@ -32,7 +32,7 @@ def noted_turns(entries: Iterable[Entry]) -> dict[str, CodexTurn]:
         turn.at = entry["at"]
         if "prompt" in entry:
             turn.prompt, turn.briefing_id = turn.prompt or entry["prompt"], turn.briefing_id or entry["briefing_id"]
-            turn.said.append(Said("user", entry["prompt"]))
+            turn.said.append(Remark("user", entry["prompt"]))
         else:
             turn.calls_by_id[entry["call_id"]] = [Call(**it) for it in entry["calls"]]
     for turn in turns.values():

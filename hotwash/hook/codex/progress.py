@@ -10,7 +10,7 @@ from hotwash.hook.codex.tail import turn_start
 from hotwash.hook.reporting import Reporter
 from hotwash.hook.session import Session
 from hotwash.hook.transcript import has_content, read_entries
-from hotwash.hook.turns import Said
+from hotwash.hook.turns import Remark
 
 _MAX_TURNS_AT_ONCE = 200
 
@@ -38,7 +38,7 @@ class Progress:
         if own and reply is not None:
             own.has_ended, own.at = True, own.at if self._recorded else datetime.now(UTC).isoformat()
             if reply and not own.was_asked and own.reply != reply:
-                own.said.append(Said("assistant", reply))
+                own.said.append(Remark("assistant", reply))
         is_new = own is not None and own.goal_id not in self._state.reported
         self._report(self._turns)
         return own if own and is_new and own.is_worth_reporting else None

@@ -8,18 +8,16 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from hotwash.hook.codex.calls import add_result, calls_of, calls_of_command, edits_of, end_command, parsed, text_of
-from hotwash.hook.codex.tail import as_object
 from hotwash.hook.debrief import OPENING
 from hotwash.hook.session import digest
-from hotwash.hook.transcript import Entry
-from hotwash.hook.turns import Call, Said, Turn
+from hotwash.hook.stamps import UUID, time_of
+from hotwash.hook.transcript import Entry, as_object
+from hotwash.hook.turns import Call, HostTurn, Remark
 from hotwash.host_text import typed_text
 from hotwash.outside import reads_outside
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ATTACHED = ("# Context from my IDE setup", "# Files mentioned by the user")
 _REQUEST = re.compile(r"(?m)^## My request(?: for Codex)?:")
 _SCRIPT_TOOLS = frozenset({"exec", "wait"})
@@ -29,7 +27,7 @@ _LINE_START = 160
 
 
 @dataclass
-class CodexTurn(Turn):
+class CodexTurn(HostTurn):
     """A turn, with what ties it to Codex's files."""
 
     turn_id: str = ""
@@ -149,14 +147,14 @@ class _Reader:
         if turn := self._running():
             typed, turn.was_asked = typed_in(text), False
             turn.prompt = typed if turn.prompt is None and not turn.calls else turn.prompt
-            turn.said += [Said("user", typed)] if typed else []
+            turn.said += [Remark("user", typed)] if typed else []
 
     def _read_agent(self, text: str) -> None:
         if text and (turn := self._running()):
             if turn.was_asked:
                 turn.debrief_answer = text
             else:
-                turn.said.append(Said("assistant", text))
+                turn.said.append(Remark("assistant", text))
 
     def _read_response(self, item: Entry) -> None:
         kind, name = item.get("type"), str(item.get("call_id") or item.get("id"))
@@ -208,7 +206,7 @@ class _Reader:
         """Return the turn that the entry is part of. One whose start was not read has no id, and is left out."""
         if not self.turns or self.turns[-1].has_ended:
             return None
-        self.turns[-1].at = _time_of(self._entry) or self.turns[-1].at
+        self.turns[-1].at = time_of(self._entry) or self.turns[-1].at
         return self.turns[-1]
 
     def _working(self) -> CodexTurn | None:
@@ -222,8 +220,8 @@ class _Reader:
                 last.interrupt()
             last.has_ended = True
         offset = self._entry.get("offset", 0)
-        goal_id = goal_id_of(turn_id if _UUID.fullmatch(turn_id) else f"{self._session} {offset}")
-        turn = CodexTurn(goal_id, None, self._earlier_task, at=_time_of(self._entry), offset=offset)
+        goal_id = goal_id_of(turn_id if UUID.fullmatch(turn_id) else f"{self._session} {offset}")
+        turn = CodexTurn(goal_id, None, self._earlier_task, at=time_of(self._entry), offset=offset)
         turn.turn_id, turn.root_id = turn_id, root_id
         self.turns.append(turn)
         return turn
@@ -248,18 +246,11 @@ def _script_reads_outside(script: str) -> bool:
     )
 
 
-def _answers(call: Call) -> list[Said]:
+def _answers(call: Call) -> list[Remark]:
     """Return the agent's questions, each with what the user answered."""
     answers, questions, said = as_object(parsed(call.output)).get("answers"), call.input.get("questions"), []
     for question in map(as_object, questions if isinstance(questions, list) else ()):
         given = as_object(as_object(answers).get(str(question.get("id")))).get("answers")
         if isinstance(given, list) and given:
-            said += [Said("assistant", str(question.get("question"))), Said("user", "\n".join(map(str, given)))]
+            said += [Remark("assistant", str(question.get("question"))), Remark("user", "\n".join(map(str, given)))]
     return said
-
-
-def _time_of(entry: Entry) -> str | None:
-    try:
-        return datetime.fromisoformat(entry["timestamp"]).isoformat()
-    except (KeyError, TypeError, ValueError):
-        return None

@@ -1,14 +1,13 @@
 """Add to a turn what its subagents did, which Codex keeps in rollouts of their own."""
 
-import re
 from itertools import chain
 from pathlib import Path
 
 from hotwash.hook.codex.rollout import CodexTurn, entry_in, turns_in
+from hotwash.hook.stamps import SAFE_ID
 from hotwash.hook.transcript import read_entries
 
 _MAX_DEPTH = 5
-_SAFE_ID = re.compile(r"[\w-]{1,100}")
 # Codex's ids start with the time at which they were made.
 _TIME_DIGITS = len("01234567-89ab")
 
@@ -28,7 +27,7 @@ def add_subagents(turn: CodexTurn, rollout: Path, depth: int = 0) -> None:
 
 def _rollout_of(thread: str, beside: Path) -> Path | None:
     """Find a thread's file. It is in the folder of the day on which it began."""
-    if not _SAFE_ID.fullmatch(thread):
+    if not SAFE_ID.fullmatch(thread):
         return None
     name, days = f"rollout-*-{thread}.jsonl", [it for it in beside.parents[3:4] if it.name == "sessions"]
     found = chain(beside.parent.glob(name), *(it.glob(f"*/*/*/{name}") for it in days))

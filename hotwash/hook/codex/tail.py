@@ -5,17 +5,11 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from hotwash.hook.transcript import Entry, has_content
+from hotwash.hook.transcript import Entry, as_object, has_content
 
 # Codex keeps up to 1 MiB of a command's output, in one line.
 _TAIL_BYTES = 4_000_000
-
-
-def as_object(value: object) -> dict[str, Any]:
-    """Return a JSON object as it is, and an empty one for anything else."""
-    return value if isinstance(value, dict) else {}
 
 
 def command_item(path: object, call_id: object) -> Entry:

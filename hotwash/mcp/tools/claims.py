@@ -26,7 +26,7 @@ async def get_hypotheses(
 @tool()
 async def save_hypothesis(
     company: Company,
-    hypothesis_id: Annotated[str, about("A short id, such as h_001. One that is known updates that claim.")],
+    hypothesis_id: Annotated[str, about("A short id, such as h_001. An id that exists updates that claim.")],
     claim: Annotated[str | None, about("A statement that can be tested. A new id needs it.")] = None,
     confidence: Level = None,
     evidence: Annotated[str | None, about("What you found, and where. A change of confidence needs it.")] = None,

@@ -28,7 +28,10 @@ async def standing(
 async def list_goals(
     which: Annotated[
         Literal["ready", "queued", "all"],
-        about("Those that you could claim now; also the blocked and claimed ones; or also the closed ones."),
+        about(
+            "`ready` is those that you could claim now. `queued` adds the blocked and claimed ones, and `all` adds "
+            "the closed ones too."
+        ),
     ] = "ready",
     aspiration_id: Annotated[str | None, about("Only this aspiration's goals.")] = None,
     offset: Annotated[int, Field(ge=0, description="How many to skip, when an answer says there are more.")] = 0,
@@ -60,7 +63,9 @@ async def add_goals(
 
 @tool()
 async def claim_goal(
-    goal_id: Annotated[str | None, about("By default, the most pressing one. Your own renews the claim.")] = None,
+    goal_id: Annotated[
+        str | None, about("By default, the most pressing one. Name a goal that you hold to renew the claim.")
+    ] = None,
     wait: Annotated[
         float, Field(ge=0, description="The most seconds to wait for your last report to open a goal.")
     ] = _DEFAULT_WAIT_SECONDS,

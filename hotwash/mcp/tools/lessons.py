@@ -87,8 +87,8 @@ async def wrong(
     reason: Annotated[str | None, about("What is wrong with it.")] = None,
     by_user: Annotated[bool, about("True only if the user said that this very lesson is wrong.")] = False,
 ) -> Json:
-    """Report a lesson that is wrong or misled you. The user's word retires it. On yours, it is told with a warning
-    until it has been rechecked."""
+    """Report a lesson that is wrong or misled you. If the user said so, it is retired. Otherwise it is told with a
+    warning until it has been rechecked."""
     if not re.fullmatch(r"(?i)(?:rb|guard)-\d+", lesson_id := lesson_id.strip()):
         raise InvalidMessage("lesson_id must be an id from `recall`, such as guard-3 or rb-12.")
     said = {"reason": redact(reason) if reason else None, "said_by": "user" if by_user else "agent"}

@@ -19,13 +19,15 @@ async def predict(
     confidence: Annotated[Chance, about("The chance that it comes true, from 0 to 1.")],
     resolution_criteria: Annotated[str | None, about("How to tell whether it came true.")] = None,
     resolves_by: Annotated[str | None, about("When it will be known, such as 2027-01-31.")] = None,
-    horizon: Annotated[Horizon, about("Within this session, days, or weeks and more.")] = "short",
+    horizon: Annotated[
+        Horizon, about("When it will be known: in this session, in days (short), or in weeks or more (long).")
+    ] = "short",
     category: Category = None,
     briefing_id: BriefingId = None,
     hypothesis_id: Annotated[str | None, about("An id of your own. By default, a new one.")] = None,
 ) -> Json:
     """Record a prediction, to be scored once its outcome is known. The answer gives its id for `add_evidence`, and
-    what this confidence has been worth from you so far."""
+    how often you have been right at this confidence."""
     hypothesis_id = hypothesis_id or f"hyp-{uuid.uuid4().hex[:12]}"
     texts = {"claim": claim, "resolution_criteria": resolution_criteria}
     fields = {"resolves_by": resolves_by, "horizon": horizon, "category": category, "briefing_id": briefing_id}
@@ -48,5 +50,7 @@ async def add_evidence(
     try:
         await call("GET", "hypothesis", id=hypothesis_id)
     except NotFound:
-        warnings.append("No prediction has this id yet. The evidence is kept for one that is on its way; check the id.")
+        warnings.append(
+            "No prediction has this id yet. Check the id. The evidence is kept in case the prediction arrives later."
+        )
     return {"hypothesis_id": hypothesis_id, "warnings": warnings}

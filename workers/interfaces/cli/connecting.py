@@ -8,7 +8,7 @@ import typer
 from hotwash.config import read_identity, read_project
 from hotwash.errors import HotwashError
 from hotwash.hook.hosts import CLAUDE_CODE, CODEX, HOSTS, Host, host_named
-from hotwash.hook.setting_up import Outcome, install_hook, uninstall_hook
+from hotwash.hook.setting_up import SettingsChange, install_hook, uninstall_hook
 from hotwash.projects import repository_project
 from workers.interfaces.cli.options import Agent, Json, Namespace
 from workers.interfaces.cli.terminal import print_json, say
@@ -21,12 +21,18 @@ hook = typer.Typer(
 
 ForUser = Annotated[
     bool,
-    typer.Option("--user", help="For all projects: in CLAUDE_CONFIG_DIR or ~/.claude, or in CODEX_HOME or ~/.codex."),
+    typer.Option(
+        "--user",
+        help="Change your own settings, which apply to all projects. They are in CLAUDE_CONFIG_DIR or ~/.claude, "
+        "and for Codex in CODEX_HOME or ~/.codex.",
+    ),
 ]
 File = Annotated[
     Path | None,
     typer.Option(
-        "--settings", help=f"[default: {CLAUDE_CODE.project_file}, or {CODEX.project_file}]", show_default=False
+        "--settings",
+        help=f"The settings file to change. [default: {CLAUDE_CODE.project_file}, or {CODEX.project_file}]",
+        show_default=False,
     ),
 ]
 HostName = Annotated[str, typer.Option("--host", help=f"The coding agent: {' or '.join(HOSTS)}.")]
@@ -34,7 +40,10 @@ HostName = Annotated[str, typer.Option("--host", help=f"The coding agent: {' or 
 
 def mcp(
     project: Annotated[
-        str | None, typer.Option(help="[default: the working folder's repository]", show_default=False)
+        str | None,
+        typer.Option(
+            help="The project for calls that name none. [default: the working folder's repository]", show_default=False
+        ),
     ] = None,
     namespace: Namespace = None,
     agent: Agent = None,
@@ -58,11 +67,11 @@ def _one_place(file: Path | None, *, for_user: bool) -> Path | None:
     return file
 
 
-def _print(outcome: Outcome, *, as_json: bool) -> None:
+def _print(change: SettingsChange, *, as_json: bool) -> None:
     if as_json:
-        print_json(outcome.json)
+        print_json(change.json)
     else:
-        say("\n".join(outcome.lines))
+        say("\n".join(change.lines))
 
 
 @hook.command()
@@ -71,11 +80,13 @@ def install(
     for_user: ForUser = False,
     file: File = None,
     namespace: Namespace = None,
-    agent: Annotated[str | None, typer.Option(help="[default: as --host]", show_default=False)] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="The agent's name. [default: the value of --host]", show_default=False)
+    ] = None,
     debrief: Annotated[bool, typer.Option(help="Now and then, ask the agent for a note on what it learned.")] = True,
     as_json: Json = False,
 ) -> None:
-    """Add the hook to a coding agent's settings. All else in them stays."""
+    """Add the hook to a coding agent's settings. The other settings stay as they are."""
     host, file = _host(host_name), _one_place(file, for_user=for_user)
     _print(
         install_hook(host, file, for_user=for_user, namespace=namespace, agent=agent, debrief=debrief), as_json=as_json

@@ -14,16 +14,18 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from hotwash.config import read_project
 from hotwash.envelope import Envelope, seal_json
 from hotwash.errors import HotwashError, InvalidMessage, ServiceUnavailable
-from hotwash.json_input import MAX_MESSAGE_BYTES
+from hotwash.link import BATCH_BYTES, BATCH_MESSAGES
 from workers.interfaces.cli.options import Agent, Json, Namespace, Service, Timeout, setting
 from workers.interfaces.cli.terminal import err, plain, print_json, say, warn
 from workers.interfaces.cli.waiting import Patience, wait_until_learned
 from workers.json_files import read_records
 from workers.wording import counted
 
-_BATCH_MESSAGES, _BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
 _PROBLEMS_SHOWN = 20
-_CONFLICT = "not applied, as another message came first with the same goal and occurrence; see `hotwash explain`"
+_CONFLICT = (
+    "not applied, as a different message with the same subject and the same id or time came first. "
+    "`hotwash explain` shows how they differ. To report a new run, give it a new id"
+)
 _FORGOTTEN = "not applied, as it was published before and then forgotten"
 
 
@@ -43,15 +45,15 @@ class _Outcome:
 
 
 def publish(
-    file: Annotated[str, typer.Argument(help="JSON, a JSON array or JSON Lines; - for standard input.")],
-    wait: Annotated[bool, typer.Option("--wait", help="End only when the lessons can be recalled.")] = False,
+    file: Annotated[str, typer.Argument(help="A file of JSON or JSON Lines, or - for standard input.")],
+    wait: Annotated[bool, typer.Option("--wait", help="Wait until their lessons can be recalled.")] = False,
     timeout: Timeout = None,
-    project: Annotated[str | None, typer.Option(help="For the messages that name none.")] = None,
+    project: Annotated[str | None, typer.Option(help="The project for the messages that name none.")] = None,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Publish messages. Good ones go in though others are bad, and publishing a file again is harmless."""
+    """Publish messages. A bad one is reported and does not stop the others. Publishing a file again is harmless."""
     service = Service(namespace)
     defaults = {"namespace": service.namespace, "agent": setting("agent", agent)}
     if name := read_project(project):
@@ -84,6 +86,7 @@ def publish(
 
 
 def open_input(file: str) -> BinaryIO:
+    """Open a file to read, or standard input for `-`."""
     try:
         return sys.stdin.buffer if file == "-" else Path(file).open("rb")
     except OSError as error:
@@ -122,7 +125,7 @@ def _send(
         batch.append(envelope)
         size += len(envelope.body)
         # A pipe may stay open for hours, so its messages go out as they come.
-        if not is_file or len(batch) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
+        if not is_file or len(batch) >= BATCH_MESSAGES or size >= BATCH_BYTES:
             flush()
             size = 0
     if batch:
@@ -131,6 +134,7 @@ def _send(
 
 
 def print_rejected(rejected: list[RejectedLine]) -> None:
+    """Print the first of the lines that were left out, each with its reason."""
     for it in rejected[:_PROBLEMS_SHOWN]:
         say(plain(f"Line {it.line}: ", "red"), it.error, to=err)
     if len(rejected) > _PROBLEMS_SHOWN:

@@ -1,13 +1,13 @@
 """Read Claude Code's past transcripts, with the code that the hook reads them by."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from hotwash.hook.claude_code.entries import HostTurn, turns_in
+from hotwash.hook.claude_code.entries import ClaudeCodeTurn, turns_in
 from hotwash.hook.claude_code.subagents import Subagents
 from hotwash.hook.debrief import OPENING
+from hotwash.hook.hosts import CLAUDE_CODE
 from hotwash.hook.session import Session
 from hotwash.hook.transcript import Entry
 from workers.interfaces.cli.sessions.first_release import FirstReleaseIds
@@ -15,10 +15,6 @@ from workers.interfaces.cli.sessions.readers import PastSession, Reader
 from workers.interfaces.cli.sessions.transcripts import TranscriptFile
 
 _WITHOUT_A_MESSAGE = {"summary": "leafUuid", "file-history-snapshot": "snapshot", "queue-operation": "sessionId"}
-
-
-def _folders() -> list[Path]:
-    return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"]
 
 
 def _is_message(entry: Entry) -> bool:
@@ -83,7 +79,7 @@ def _read(file: TranscriptFile, home: Path) -> PastSession | None:
     )
 
 
-def _is_waiting(turn: HostTurn) -> bool:
+def _is_waiting(turn: ClaudeCodeTurn) -> bool:
     return not turn.reply or any(it.in_background or (it.output is None and not it.refused) for it in turn.calls)
 
 
@@ -93,4 +89,4 @@ def _starting_folder(first: str, kept_under: str) -> str:
     return next((it for it in above if re.sub(r"[^a-zA-Z0-9]", "-", it) == kept_under), first)
 
 
-READER = Reader("Claude Code", "claude-code", _folders, _recognises, _read)
+READER = Reader(CLAUDE_CODE, "projects", _recognises, _read)

@@ -1,25 +1,19 @@
 """Read Codex's past rollouts, with the code that the hook reads them by."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hotwash.hook.codex.calls import text_of
 from hotwash.hook.codex.rollout import turns_in
 from hotwash.hook.codex.subagents import add_subagents
-from hotwash.hook.codex.tail import as_object
 from hotwash.hook.debrief import OPENING
 from hotwash.hook.hosts import CODEX
 from hotwash.hook.session import Session
-from hotwash.hook.transcript import Entry
+from hotwash.hook.transcript import Entry, as_object
 from workers.interfaces.cli.sessions.readers import PastSession, Reader
 from workers.interfaces.cli.sessions.transcripts import TranscriptFile
 
 _KINDS = ("session_meta", "turn_context", "event_msg", "response_item")
-
-
-def _folders() -> list[Path]:
-    return [Path(os.environ.get(CODEX.home_variable) or "~/.codex").expanduser() / "sessions"]
 
 
 def _recognises(opening: Sequence[Entry]) -> bool:
@@ -62,4 +56,4 @@ def _read(file: TranscriptFile, home: Path) -> PastSession | None:
     )
 
 
-READER = Reader(CODEX.title, CODEX.name, _folders, _recognises, _read)
+READER = Reader(CODEX, "sessions", _recognises, _read)

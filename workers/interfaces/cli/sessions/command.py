@@ -25,7 +25,7 @@ from workers.interfaces.cli.waiting import Patience, wait_until_learned
 from workers.lessons.responses import Lesson, LessonStatus
 from workers.wording import counted
 
-group = typer.Typer(help="Coding agents' past sessions.", no_args_is_help=True)
+group = typer.Typer(help="Learn from the past sessions of Claude Code and Codex.", no_args_is_help=True)
 
 _THIS_MACHINE = (None, "localhost", "127.0.0.1", "::1")
 # Other agents may keep the service busy for ever.
@@ -37,16 +37,22 @@ _UNHURRIED = Patience(None, pause_seconds=0.5)
 @group.command("import")
 def import_sessions(
     path: Annotated[
-        Path | None, typer.Argument(help="A transcript, or a folder of them. [default: the hosts' own folders]")
+        Path | None,
+        typer.Argument(help="A transcript, or a folder of them. [default: where Claude Code and Codex keep theirs]"),
     ] = None,
     project: Annotated[
-        str | None, typer.Option(help="For all of them. [default: that of each one's folder]", show_default=False)
+        str | None,
+        typer.Option(
+            help="Put all the sessions in this project. [default: the project of each one's folder]", show_default=False
+        ),
     ] = None,
     namespace: Namespace = None,
-    agent: Annotated[str | None, typer.Option(help="[default: as the host's hook]", show_default=False)] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="The agent's name. [default: claude-code or codex]", show_default=False)
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Learn from past transcripts. A turn that is here already, or was forgotten, is left out."""
+    """Learn from past transcripts. A turn that Hotwash already has, or was told to forget, is left out."""
     if path and not path.exists():
         raise HotwashError(f"There is no file or folder {path}. Name a transcript, or a folder of them.")
     service = Service(namespace)
@@ -115,7 +121,7 @@ def _learn(service: Service, spool: Spool, report: Report, progress: Progress) -
         bar = progress.add_task("Learning", total=len(sent))
         fates = wait_until_learned(service, sent, _UNHURRIED, lambda done: progress.update(bar, completed=done))
     except ServiceUnavailable as error:
-        raise ServiceUnavailable(f"{error} Import again to go on; no turn is counted twice.") from None
+        raise ServiceUnavailable(f"{error} Then run the import again. No turn is counted twice.") from None
     report.not_learned = fates["dead"] + fates["unknown"]
     _wait_for_duplicates_to_merge(service)
     report.lessons = _lessons_of(service, spool.turns.keys(), before)

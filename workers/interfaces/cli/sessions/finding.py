@@ -13,7 +13,7 @@ READERS = (claude_code.READER, codex.READER)
 
 def usual_folders() -> list[Path]:
     """Return where the hosts keep their transcripts."""
-    return [folder for reader in READERS for folder in reader.folders()]
+    return [it.host.home / it.folder for it in READERS]
 
 
 def files_in(place: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

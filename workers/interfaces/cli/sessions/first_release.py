@@ -14,7 +14,7 @@ _LINE_ENDS_TRIED = 10
 
 
 class FirstReleaseIds:
-    """Is shown every entry of a transcript, in order."""
+    """Collects the possible ids. Pass every entry of a transcript to `see`, in order."""
 
     def __init__(self) -> None:
         self._turns: dict[int, tuple[str, deque[int]]] = {}

@@ -9,8 +9,7 @@ from hotwash.errors import InvalidMessage
 from hotwash.hook.completion import completion_of, origin_of
 from hotwash.hook.debrief import take_notes
 from hotwash.hook.reporting import HOLD_SECONDS
-from hotwash.hook.session import digest
-from hotwash.hook.turns import Turn
+from hotwash.hook.turns import HostTurn
 from hotwash.json_input import storable
 from hotwash.messages import PAST_SESSION
 from workers.interfaces.cli.options import Service
@@ -31,7 +30,7 @@ class Gatherer:
 
     def __init__(self, service: Service, spool: Spool, *, agent: str | None, project: str | None) -> None:
         self._service, self._spool, self._agent, self._project = service, spool, agent, project
-        self._known = KnownTurns(service, [*(it.agent for it in READERS), *filter(None, [agent])])
+        self._known = KnownTurns(service, [*(it.host.name for it in READERS), *filter(None, [agent])])
         self.transcripts = 0
         self.problems: list[Problem] = []
         self.left_out: dict[str, str] = {}
@@ -62,14 +61,14 @@ class Gatherer:
     def _read(self, path: Path) -> tuple[Reader, PastSession] | None:
         file, size = TranscriptFile(path), path.stat().st_size
         if not path.is_file():
-            self.note(path, "unreadable", "It is no ordinary file. Save the transcript in one.")
+            self.note(path, "unreadable", "It is not a regular file. Save the transcript to a file, and import that.")
         elif size > MAX_FILE_BYTES:
             limit = f"{MAX_FILE_BYTES // 10**6:,} MB"
-            self.note(path, "too large", f"It is past the limit of {limit}. Split it, and import the parts.")
+            self.note(path, "too large", f"It is larger than the limit of {limit}. Split it, and import the parts.")
         elif not (opening := file.opening()) and not file.damaged:
             self.note(path, "empty", "It holds no whole line." if file.ends_mid_line else "It is empty.")
         elif not (reader := reader_for(opening)):
-            self.note(path, "foreign", f"It is no transcript of {' or '.join(it.host for it in READERS)}.")
+            self.note(path, "foreign", f"It is not a transcript of {' or '.join(it.host.title for it in READERS)}.")
         elif session := reader.read(file, self._service.link.address.home):
             self.transcripts += 1
             self._note_lines(file)
@@ -81,15 +80,15 @@ class Gatherer:
     def _note_lines(self, file: TranscriptFile) -> None:
         if lines := file.damaged:
             named = ", ".join(map(str, lines[:_LINES_NAMED])) + (", ..." if len(lines) > _LINES_NAMED else "")
-            why = f"no JSON object, or longer than {MAX_LINE_LENGTH // 10**6} MB"
-            self.note(file.path, "damaged", f"Read all but {counted(len(lines), 'line')} ({named}): {why}.")
+            rule = f"A line must be a JSON object of at most {MAX_LINE_LENGTH // 10**6} MB."
+            self.note(file.path, "damaged", f"Read all but {counted(len(lines), 'line')} ({named}). {rule}")
         if file.ends_mid_line:
             self.note(file.path, "growing", "Its last line is incomplete, and was left out.")
 
     def _take_session(self, path: Path, reader: Reader, session: PastSession, changed_at: datetime) -> None:
         turns = [it for it in session.turns if it.is_worth_reporting]
         if not turns:
-            self.note(path, "empty", "It holds no turn of work.")
+            self.note(path, "empty", "It holds no turn in which the agent did any work.")
             return
         known = dict.fromkeys(session.reported, "learned") | self._known.fates({it.goal_id: it.goal_id for it in turns})
         unknown = (it.goal_id for it in turns if it.goal_id not in known)
@@ -107,10 +106,14 @@ class Gatherer:
         new = [(turn, at) for turn, at in zip(turns, times, strict=True) if turn.goal_id not in self.left_out]
         project = self._project or project_of_past(storable(session.folder), session.remote)
         if new and not project:
-            self.note(path, "no project", "It names no folder, so its lessons hold everywhere. --project names one.")
+            self.note(
+                path,
+                "no project",
+                "It names no folder, so its lessons hold everywhere. Give --project to keep them to one project.",
+            )
         elif project and not self._project and is_a_missing_folder(project):
             self.missing_folders.add(project)
-        common = {"namespace": self._service.namespace, "agent": self._agent or reader.agent}
+        common = {"namespace": self._service.namespace, "agent": self._agent or reader.host.name}
         common |= {"session_id": session.name} | ({"project": project} if project else {})
         for turn, at in new:
             if self._spool.wants(turn.goal_id, at, times[-1]):
@@ -123,7 +126,7 @@ class Gatherer:
                     self._spool.add(turn.goal_id, spooled, messages)
 
 
-def _times(turns: list[Turn], changed_at: datetime) -> Iterator[datetime]:
+def _times(turns: list[HostTurn], changed_at: datetime) -> Iterator[datetime]:
     """Yield when each turn ended. One with no time has that of its neighbour, or else the file's."""
     at = next((datetime.fromisoformat(it.at) for it in turns if it.at), changed_at)
     for turn in turns:
@@ -131,12 +134,9 @@ def _times(turns: list[Turn], changed_at: datetime) -> Iterator[datetime]:
         yield at if at.tzinfo else at.replace(tzinfo=UTC)
 
 
-def _messages(turn: Turn, session: PastSession, common: dict[str, str]) -> list[Envelope]:
+def _messages(turn: HostTurn, session: PastSession, common: dict[str, str]) -> list[Envelope]:
     """Return a turn's notes and then the turn, so that a turn which has arrived has all that belongs to it."""
-    about = {"type": "lesson.stated", "goal_id": turn.goal_id, "origin": origin_of(turn)}
-    notes = [
-        about | {"id": f"{turn.goal_id}-note-{digest(it.text)[:8]}"} | it._asdict()
-        for it in (take_notes(turn) if session.was_asked_for_notes else [])
-    ]
+    taken = take_notes(turn) if session.was_asked_for_notes else []
+    notes = [it.as_message(goal_id=turn.goal_id, origin=origin_of(turn)) for it in taken]
     completion = completion_of(turn, folder=session.folder) | {"source": PAST_SESSION}
     return [seal(it | common) for it in (*notes, completion)]

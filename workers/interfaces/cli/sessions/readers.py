@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hotwash.hook.hosts import Host
 from hotwash.hook.transcript import Entry
-from hotwash.hook.turns import Turn
+from hotwash.hook.turns import HostTurn
 from workers.interfaces.cli.sessions.transcripts import TranscriptFile
 
 
@@ -17,7 +18,7 @@ class PastSession:
     """The `session_id` that the host gives its hook."""
     folder: str
     """Where it started."""
-    turns: Sequence[Turn]
+    turns: Sequence[HostTurn]
     """In order, under the goal ids that the hook gives them, and with their subagents' calls."""
     may_go_on: bool = False
     """Nothing shows that its last turn has ended."""
@@ -35,12 +36,9 @@ class PastSession:
 class Reader:
     """How to find and read the transcripts of one host."""
 
-    host: str
-    """Its name, for people."""
-    agent: str
-    """The agent that its hook reports as, unless another is set."""
-    folders: Callable[[], list[Path]]
-    """Where it keeps transcripts. They need not exist."""
+    host: Host
+    folder: str
+    """The folder in the host's home that holds its transcripts."""
     recognises: Callable[[Sequence[Entry]], bool]
     """Whether a file with these first entries is one of its transcripts."""
     read: Callable[[TranscriptFile, Path], PastSession | None]

@@ -6,9 +6,7 @@ from datetime import datetime
 from typing import IO, NamedTuple
 
 from hotwash.envelope import Envelope
-from hotwash.json_input import MAX_MESSAGE_BYTES
-
-_BATCH_MESSAGES, _BATCH_BYTES = 200, 4 * MAX_MESSAGE_BYTES
+from hotwash.link import BATCH_BYTES, BATCH_MESSAGES
 
 
 class SpooledTurn(NamedTuple):
@@ -50,7 +48,7 @@ class Spool:
         for turn in sorted(self.turns.values()):
             self._file.seek(turn.place)
             batch += pickle.load(self._file)
-            if len(batch) >= _BATCH_MESSAGES or sum(len(it.body) for it in batch) >= _BATCH_BYTES:
+            if len(batch) >= BATCH_MESSAGES or sum(len(it.body) for it in batch) >= BATCH_BYTES:
                 yield batch
                 batch = []
         if batch:
