@@ -6,31 +6,22 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.bench import goal
 from tests.support.busy import fill
+from tests.support.dashboard import csrf_in, press, signed_in
 from tests.support.database import on_sqlite
-from workers.admin.browsing import count_waiting
+from workers.admin.deciding.inbox import count_waiting
 from workers.delivery.kinds import IMMEDIATE_LEARNING
 from workers.delivery.runner import JobFailed, PermanentFailure
-from workers.interfaces.dashboard import decisions, views
+from workers.interfaces.dashboard import decision_pages, decisions, views
 from workers.lessons.lifecycle import amend, load_all
 
 HOSTILE = "<script>document.title='owned'</script><img src=x>\x1b[31m\u202e"
 PAGES = ["/", *(f"/ui/{it}" for it in ("goals", "lessons", "inbox", "calibration", "beliefs", "dead"))]
-
-
-def csrf_in(page):
-    return re.search(r'name="csrf" value="(\w+)"', page.text)[1]
-
-
-def signed_in(bench, token=None, **form):
-    browser = TestClient(bench.serve)
-    fields = {"token": token or bench.backend.settings.token, "csrf": csrf_in(browser.get("/ui/login")), **form}
-    browser.landing = browser.post("/ui/login", data=fields)
-    return browser
+PAGE_ROUTES = (*views.router.routes, *decision_pages.router.routes)
 
 
 def every_route():
     action = {"lessons": "retire", "proposals": "accept", "links": "confirm", "dead": "discard", "goals": "drop"}
-    for route in (*views.router.routes, *decisions.router.routes):
+    for route in (*PAGE_ROUTES, *decisions.router.routes):
         path = re.sub(r"(\w+)(/{\w+}/){action}", lambda it: f"{it[1]}{it[2]}{action[it[1]]}", route.path)
         yield next(iter(route.methods)), re.sub(r"{\w+}", "1", path.replace("lessons/{name}", "lessons/guard-1"))
 
@@ -47,13 +38,13 @@ def test_every_link_leads_to_a_page_and_text_stays_text(make_diary):
         page = browser.get(waiting.pop())
         assert page.status_code == 200, page.url
         assert "default-src 'none'" in page.headers["content-security-policy"]
-        assert not re.search("<script|<img src=x|<b>'|\x1b|\u202e", page.text), page.url
+        assert not re.search("<script>|<img src=x|<b>'|\x1b|\u202e", page.text), page.url
         shown += page.text
         links = {it.replace("&amp;", "&") for it in re.findall(r'<a [^>]*href="(/[^"]*)"', page.text)} - seen
         seen |= links
         waiting += links
     assert "&lt;script&gt;document.title=&#39;owned&#39;&lt;/script&gt;&lt;img src=x&gt;\\x1b[31m\\u202e" in shown
-    assert all(any(re.match(route.path_regex, it.partition("?")[0]) for it in seen) for route in views.router.routes)
+    assert all(any(re.match(route.path_regex, it.partition("?")[0]) for it in seen) for route in PAGE_ROUTES)
     for search, found in [("PIN base", True), ("pin elephant", False), ("p%n", False), ("\0", False)]:
         for path in ("lessons", "goals"):
             assert ('class="empty"' not in browser.get(f"/ui/{path}", params={"q": search}).text) is found
@@ -74,14 +65,11 @@ def test_doubts_and_possible_conflicts_wait_in_the_inbox_until_they_are_decided(
         with bench.store.read() as connection:
             return count_waiting(connection, namespace)["inbox"]
 
-    def press(label):
-        page = browser.get("/ui/inbox")
-        [form] = [it for it in page.text.split("<form")[1:] if f">{label}</button>" in it]
-        return browser.post(re.search(r'action="([^"]*)"', form)[1], data={"csrf": csrf_in(page), "back": "/ui/inbox"})
-
     assert (waiting(), waiting("other")) == (2, 0)
-    assert "Noon is quiet." in press(button).text
-    assert "Nothing needs you." in press("It still holds").text
+    press(browser, "/ui/inbox", button)
+    assert "Noon is quiet." in browser.get("/ui/inbox").text
+    press(browser, "/ui/inbox", "It still holds")
+    assert "Nothing needs you." in browser.get("/ui/inbox").text
     assert (waiting(), [it["id"] for it in bench.get("lessons", status="retired")]) == (0, retired)
 
 
@@ -90,7 +78,7 @@ def test_with_no_session_no_form_token_or_the_wrong_namespace_nothing_is_shown_o
     bench.learn(goal("Never tell the secret."))
     token = bench.http.post("/v1/tokens?namespace=other", json={"role": "operator"}).json()["token"]
     stranger, operator, neighbour = TestClient(bench.serve), signed_in(bench), signed_in(bench, token)
-    before, neighbours_csrf = bench.snapshot(), {"csrf": csrf_in(neighbour.landing)}
+    before, neighbours_csrf = bench.snapshot(), {"csrf": csrf_in(neighbour.get("/ui/lessons/new"))}
     assert "Flower" in operator.landing.text
     assert "Flower" not in neighbour.landing.text
     for method, path in every_route():
@@ -113,7 +101,7 @@ def test_a_session_ends_with_its_token_its_time_or_a_forged_cookie(diary):
     assert {it.get("/").url.path for it in (revoked, forged, old)} == {"/"}
     bench.post("tokens/revoke", id="token-1")
     for cookie in forged.cookies.jar:
-        cookie.value = cookie.value.replace("-1", "-9", 1)
+        cookie.value = cookie.value.replace("-", "-9", 1)
     assert {it.get("/").url.path for it in (revoked, forged)} == {"/ui/login"}
     diary.wait(hours=13)
     assert old.get("/").url.path == "/ui/login"
@@ -150,8 +138,7 @@ def test_an_operator_at_work_in_chromium(bench, served, program):
         page.on("console", lambda it: it.type == "error" and errors.append(it.text))
 
         def press(name, role="button"):
-            with page.expect_navigation():
-                page.get_by_role(role, name=name).first.click()
+            page.get_by_role(role, name=name).first.click()
 
         page.goto(f"{served}/ui/inbox")
         page.get_by_label("Operator's token").fill(bench.backend.settings.token)
@@ -161,18 +148,19 @@ def test_an_operator_at_work_in_chromium(bench, served, program):
         press("Lessons", "link")
         expect(page.get_by_role("main")).to_contain_text("<script>document.title='owned'</script>")
         press("Restore")
-        expect(page.get_by_role("status")).to_have_text("guard-1 is now active.")
+        expect(page.get_by_role("status")).to_have_text("guard-1 is active, so agents are told it.")
         expect(page).to_have_title("Lessons · Hotwash")
         press("Dead letters", "link")
         expect(page.get_by_role("main")).to_contain_text("the disk was full")
         press("Retry")
-        expect(page.get_by_role("main")).to_contain_text("There are no dead letters.")
+        expect(page.get_by_role("status")).to_contain_text("Dead letter 1 is queued again.")
         for path in (*PAGES, "/ui/lessons/guard-1"):
             page.goto(served + path)
             assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
         page.goto(served)
         assert page.locator("#payoff .scrolls").evaluate("it => it.scrollWidth - it.clientWidth") == 0
         press("Sign out")
+        expect(page).to_have_title("Sign in · Hotwash")
         page.goto(served)
         expect(page).to_have_title("Sign in · Hotwash")
 

@@ -5,7 +5,7 @@ import pytest
 from tests.integration.test_plans import Queue, discovers
 from tests.support.database import on_sqlite
 from tests.support.mcp_tools import call_tool
-from workers.admin.browsing import count_waiting
+from workers.admin.deciding.inbox import count_waiting
 from workers.interfaces.cli.backlog_files import read_backlog
 from workers.spark.handlers.substance import only_declines
 

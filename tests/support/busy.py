@@ -6,6 +6,9 @@ from datetime import timedelta
 from tests.support.bench import goal
 from tests.support.predictions import formed, seen
 from workers.delivery.dead_letters import refuse, store_refusals
+from workers.lessons.bank.apart import keep_apart
+from workers.lessons.lifecycle import load_all
+from workers.lessons.tables import lessons
 
 
 def marked_goal(mark, **fields):
@@ -105,6 +108,9 @@ def fill(bench, now, mark="quokka7", namespace="default", agent="default"):
     post("lessons/guard-1/wrong", said_by="agent")
     post("lessons/guard-2/retire")
     post("lessons/guard-2/restore")
+    with bench.store.change(namespace) as change:
+        first, second, *_ = load_all(change, lessons.c.namespace == namespace)
+        keep_apart(change, first.id, [second.id])
     post("sparks", name=f"own_question_{len(agent)}", question="What would you do again?")
     post("reflections")
     bench.make_due()

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from hotwash.experience import name_in
 from workers.activity.recording import GOAL
@@ -15,33 +15,19 @@ from workers.activity.tables import activity
 from workers.beliefs.events import Event
 from workers.beliefs.queries import as_event
 from workers.beliefs.rows import EventRow
-from workers.beliefs.tables import beliefs, events, links
+from workers.beliefs.tables import beliefs, events
 from workers.delivery.responses import Notice
-from workers.delivery.tables import dead_letters, messages, notices
-from workers.goals.queue import needs_an_operator
-from workers.goals.tables import goals
+from workers.delivery.tables import messages, notices
 from workers.hypotheses.tables import hypotheses
-from workers.lessons.citations import is_in_doubt
 from workers.lessons.queries import as_lessons, holds_in
-from workers.lessons.responses import Lesson, LessonStatus
+from workers.lessons.responses import Lesson
 from workers.lessons.rows import LessonRow
 from workers.lessons.tables import evidence, lessons
-from workers.reflect.responses import ProposalStatus
-from workers.reflect.tables import proposals
 from workers.store.rows import all_of, each
 
 _MAX_WORDS = 10
 # A very long name is cut before it is used, so only so much of it is sure to stand in a message.
 _PROJECT_CLUE_LENGTH = 150
-LESSONS_IN_THE_INBOX = (LessonStatus.CONTESTED, LessonStatus.QUARANTINED)
-PROPOSALS_IN_THE_INBOX = (ProposalStatus.PENDING, ProposalStatus.PROPOSED)
-_rival = lessons.alias("rival")
-_MAY_CONFLICT = (lessons.c.status == LessonStatus.ACTIVE) & (
-    select(_rival.c.id)
-    .where(_rival.c.id == lessons.c.yields_to, _rival.c.status == LessonStatus.ACTIVE)
-    .where(_rival.c.project.is_not_distinct_from(lessons.c.project))
-    .exists()
-)
 
 
 class Completion(NamedTuple):
@@ -123,21 +109,6 @@ def find_lessons(
     return as_lessons(connection, all_of(LessonRow, connection.execute(page)))
 
 
-def lessons_in_doubt(connection: Connection, namespace: str, *, limit: int) -> list[Lesson]:
-    """Return the latest of the lessons that are told with a warning."""
-    return _latest_lessons(connection, namespace, is_in_doubt(namespace), limit)
-
-
-def lessons_that_may_conflict(connection: Connection, namespace: str, *, limit: int) -> list[Lesson]:
-    """Return one lesson of each active pair that may conflict, the latest first. Its `yields_to` is the other."""
-    return _latest_lessons(connection, namespace, _MAY_CONFLICT, limit)
-
-
-def _latest_lessons(connection: Connection, namespace: str, which: ColumnElement[bool], limit: int) -> list[Lesson]:
-    latest = select(lessons).filter_by(namespace=namespace).where(which).order_by(lessons.c.id.desc()).limit(limit)
-    return as_lessons(connection, all_of(LessonRow, connection.execute(latest)))
-
-
 def find_beliefs(connection: Connection, namespace: str, search: str, *, offset: int, limit: int) -> list[list[Event]]:
     """Return the events of a page of the beliefs that match the search, the latest revised first."""
     judged = select(beliefs.c.node_id).where(beliefs.c.namespace == namespace, beliefs.c.event_id.is_not(None))
@@ -178,21 +149,3 @@ def goals_by_day(connection: Connection, namespace: str, *, today: date, days: i
         Day(day, counts[day, "completed"], counts[day, "failed"], counts[day, "uncertain"])
         for day in (first + timedelta(days=it) for it in range(days))
     ]
-
-
-def count_waiting(connection: Connection, namespace: str) -> dict[str, int]:
-    """Count what waits for an operator, under the keys `inbox` and `dead`."""
-    inbox = [
-        (proposals, proposals.c.status.in_(PROPOSALS_IN_THE_INBOX)),
-        (lessons, lessons.c.status.in_(LESSONS_IN_THE_INBOX)),
-        (lessons, lessons.c.yields_to.is_not(None) & _MAY_CONFLICT),
-        (lessons, is_in_doubt(namespace)),
-        (goals, needs_an_operator(connection, namespace)),
-        (links, links.c.status == "likely"),
-        (beliefs, beliefs.c.is_escalated),
-    ]
-
-    def count(table: Table, *conditions: ColumnElement[bool]) -> int:
-        return connection.execute(select(func.count()).where(table.c.namespace == namespace, *conditions)).scalar_one()
-
-    return {"inbox": sum(count(table, waits) for table, waits in inbox), "dead": count(dead_letters)}

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, delete, select, text, tuple_
 
-from workers.admin.tables import metadata
+from workers.admin.tables import dashboard_sessions, decision_receipts, metadata
 from workers.delivery.tables import schedules
 from workers.store.pacing import Pacer
 from workers.store.schema import fence_notes, namespaces
@@ -13,8 +13,9 @@ from workers.store.sql import streamed
 from workers.store.transactions import Store
 
 PrimaryKey = tuple[Any, ...]
+_THE_SERVICES_OWN = (namespaces, fence_notes, schedules, dashboard_sessions, decision_receipts)
 # Parents come before their children.
-OWNED_TABLES = [table for table in metadata.sorted_tables if table not in (namespaces, fence_notes, schedules)]
+OWNED_TABLES = [table for table in metadata.sorted_tables if table not in _THE_SERVICES_OWN]
 
 
 def owned_by(table: Table, namespace: str) -> ColumnElement[bool]:

@@ -130,7 +130,12 @@ def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found
 
 
 def list_links(
-    connection: Connection, namespace: str, *, status: LinkStatus | None = None, page: Window = WHOLE
+    connection: Connection,
+    namespace: str,
+    *,
+    status: LinkStatus | None = None,
+    ids: Sequence[int] | None = None,
+    page: Window = WHOLE,
 ) -> list[BeliefLink]:
     """Return the links with the text of both claims, the oldest first."""
 
@@ -145,6 +150,8 @@ def list_links(
     these = described.where(links.c.namespace == namespace)
     if status is not None:
         these = these.where(links.c.status == status)
+    if ids is not None:
+        these = these.where(links.c.id.in_(ids))
     return [BeliefLink(**row) for row in connection.execute(page.of(these.order_by(links.c.id))).mappings()]
 
 

@@ -149,12 +149,6 @@ def list_goals(
     return _as_goals(connection, namespace, rows, agent=agent, now=now)
 
 
-def goals_for_the_operator(connection: Connection, namespace: str, *, now: datetime, limit: int) -> list[FiledGoal]:
-    """Return the goals that wait for approval, and the steps of plans that have failed for good."""
-    rows = load_goals(connection, namespace, needs_an_operator(connection, namespace))[:limit]
-    return _as_goals(connection, namespace, rows, agent=None, now=now)
-
-
 def show_goals(
     connection: Connection, namespace: str, names: Sequence[str], *, now: datetime, agent: str | None = None
 ) -> list[FiledGoal]:

@@ -94,11 +94,13 @@ def _release_rivals(change: Change, retired: LessonRow) -> None:
         )
 
 
-def part_from_rivals(change: Change, lesson: LessonRow) -> None:
-    """Stop telling a lesson beside the active ones that it may conflict with."""
+def part_from_rivals(change: Change, lesson: LessonRow) -> list[int]:
+    """Stop telling a lesson beside the active ones that it may conflict with, and return their ids."""
     is_linked = ((lessons.c.id == lesson.id) & lessons.c.yields_to.is_not(None)) | (lessons.c.yields_to == lesson.id)
-    for holder in load_all(change, is_linked, lessons.c.status == LessonStatus.ACTIVE):
+    holders = load_all(change, is_linked, lessons.c.status == LessonStatus.ACTIVE)
+    for holder in holders:
         amend(change, holder.id, yields_to=None)
+    return [end for it in holders for end in (it.id, it.yields_to) if end and end != lesson.id]
 
 
 def is_struck_out(lesson: LessonRow | LessonStanding) -> bool:

@@ -95,6 +95,15 @@ lesson_changes = Table(
     info=kept_with_parent(),
 )
 
+# Two lessons that an operator has said both stand. `lesson_id` is the lower.
+kept_apart = Table(
+    "lessons_kept_apart",
+    metadata,
+    Column("lesson_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
+    Column("other_id", RowId, ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True, index=True),
+    info=kept_with_parent(),
+)
+
 evidence = Table(
     "lesson_evidence",
     metadata,

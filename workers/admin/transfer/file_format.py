@@ -10,7 +10,7 @@ from sqlalchemy import Column, Date, LargeBinary, Table
 
 from workers.store.schema import UtcTime
 
-READABLE_SCHEMAS = ("0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010")
+READABLE_SCHEMAS = ("0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010", "0011")
 # The columns that an older export lacks, with the values that their migration gave them.
 _ADDED_LATER: dict[str, dict[str, object]] = {
     "lessons": {"project": None, "pinned": False, "decision": None, "origin_file": None}

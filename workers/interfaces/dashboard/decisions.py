@@ -1,100 +1,154 @@
-"""What an operator can do from a page. Each goes back to that page, and says what it did."""
+"""What an operator can do from a page. Each form goes back to its page, which says all that was changed."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 
-from hotwash.errors import Refused
+from hotwash.errors import NotFound, Refused
 from hotwash.experience import ProjectName
 from hotwash.fields import Name, Text
+from hotwash.messages import LessonStated
+from workers.admin.deciding.once import Seen, decide_once
+from workers.admin.deciding.states import Subject
 from workers.beliefs import links, revising
 from workers.beliefs.responses import LinkAction
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
-from workers.goals.queue import show_goals
-from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute
+from workers.interfaces.dashboard.cookies import Flash
+from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute, Visit
 from workers.interfaces.http.access import OPERATOR, allow
-from workers.interfaces.http.context import LetterId, RecordId, changing
-from workers.judgement.words import is_placeholder
-from workers.lessons.bank.editing import LessonEdit, edit_lesson
+from workers.interfaces.http.context import LetterId, RecordId
+from workers.judgement.words import digest, is_placeholder
+from workers.lessons.bank.editing import LessonEdit, prepare_edit
 from workers.lessons.bank.operator_actions import decide, move
-from workers.lessons.queries import find_lesson
+from workers.lessons.conversation.stated import prepare_remembering, stated_envelope
 from workers.lessons.responses import LessonAction
 from workers.reflect.proposals import micro_approvals
 from workers.reflect.responses import Action
 from workers.spark.goal_decisions import GoalAction, decide_on_goal
-from workers.wording import where_it_holds
+from workers.store.transactions import Change
 
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 
-Back = Annotated[str, Form()]
+Field = Annotated[str, Form()]
+Words = Annotated[Text, Form()]
+Occasion = Annotated[Text | None, Form()]
+Place = Annotated[ProjectName, Form()]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A form as it was sent."""
+
+    visit: Visit
+    key: str
+    """It is the same for each time that one form of one page is sent with the same values."""
+    seen: str
+    back: str
+
+    def decide(self, subject: Subject, name: str | int, act: Callable[[Change], str | None]) -> Response:
+        """Carry out a decision on a record that is still as the page showed it, and go back to say how that went."""
+        return self.carry_out(act, seen=Seen(subject, str(name), self.seen))
+
+    def carry_out(self, act: Callable[[Change], str | None], *, seen: Seen | None = None) -> Response:
+        """Make a change once, however often the form is sent, and go back to say how that went."""
+        backend = self.visit.backend
+        try:
+            said = decide_once(backend.store, self.visit.namespace, act, key=self.key, seen=seen)
+        except (Refused, NotFound) as refusal:
+            return self.visit.go_back(self.back, Flash("bad", f"Nothing was changed. {refusal}"))
+        wake_dispatch(backend.redis)
+        return self.visit.go_back(self.back, Flash("good", " ".join(said) or "It was so already."))
+
+
+async def _submission(visit: CheckedVisit, request: Request, seen: Field = "", back: Field = "/") -> Submission:
+    values = repr((await request.form()).multi_items())  # They hold the id of the page, which is new at each load.
+    return Submission(visit, digest(visit.namespace, request.url.path, values), seen, back)
+
+
+Sent = Annotated[Submission, Depends(_submission)]
+
+
+def _as_lesson_text(text: str) -> str:
+    """Return a text area's words, whose line breaks a browser sends as CRLF, or refuse filler."""
+    if is_placeholder(text):
+        raise Refused("Those words state no lesson. Go back, and write what an agent should do or know.")
+    return text.replace("\r\n", "\n")
+
+
+@router.post("/lessons", dependencies=[allow(OPERATOR)])
+def add_lesson(
+    sent: Sent, text: Words, when: Occasion = None, project: Place = None, pin: Annotated[bool, Form()] = False
+) -> Response:
+    stated = LessonStated(
+        namespace=sent.visit.namespace,
+        id=sent.key,
+        text=_as_lesson_text(text),
+        when_to_use=when,
+        project=project,
+        pin=pin,
+        stated_by="user",
+    )
+    bank = prepare_remembering(sent.visit.backend, stated_envelope(stated))
+
+    def add(change: Change) -> str | None:
+        lesson = bank(change)
+        is_new = len(lesson.source_goals) <= 1
+        return None if is_new else f"{lesson.id} says that already, and is {lesson.status}."
+
+    return sent.carry_out(add)
 
 
 @router.post("/lessons/{name}/move", dependencies=[allow(OPERATOR)])
-def move_lesson(
-    visit: CheckedVisit, name: Name, project: Annotated[ProjectName, Form()] = None, back: Back = "/"
-) -> Response:
+def move_lesson(sent: Sent, name: Name, project: Place = None) -> Response:
     """Move a lesson to a project, or with none have it hold everywhere."""
-    with changing(visit.backend, visit.namespace) as change:
-        move(change, name, project)
-        lesson = find_lesson(change.connection, visit.namespace, name)
-    return visit.go_back(back, f"{lesson.name} now holds {where_it_holds(lesson.project)}.")
+    return sent.decide("lessons", name, lambda change: move(change, name, project))
 
 
 @router.post("/lessons/{name}/edit", dependencies=[allow(OPERATOR)])
-def edit(visit: CheckedVisit, name: Name, text: Annotated[Text, Form()], back: Back = "/") -> Response:
-    """Reword a lesson. A browser sends its line breaks as CRLF."""
-    if is_placeholder(text):
-        raise Refused("Those words state no lesson. Retire it instead.")
-    lesson = edit_lesson(visit.backend, visit.namespace, name, LessonEdit(text=text.replace("\r\n", "\n")))
-    return visit.go_back(back, f"{lesson.id} is saved.")
+def edit(sent: Sent, name: Name, text: Words, when: Occasion = None) -> Response:
+    new = LessonEdit(text=_as_lesson_text(text), when_to_use=when)
+    return sent.decide("lessons", name, prepare_edit(sent.visit.backend, sent.visit.namespace, name, new))
 
 
 @router.post("/lessons/{name}/{action}", dependencies=[allow(OPERATOR)])
-def decide_on_lesson(visit: CheckedVisit, name: Name, action: LessonAction, back: Back = "/") -> Response:
-    with changing(visit.backend, visit.namespace) as change:
-        decide(change, name, action)
-        lesson = find_lesson(change.connection, visit.namespace, name)
-    blocks = {"block": "now blocks matching actions", "unblock": "no longer blocks", "split": "stands by itself again"}
-    blocks |= {"pin": "is now pinned", "unpin": "is no longer pinned"}
-    return visit.go_back(back, f"{lesson.name} {blocks.get(action, f'is now {lesson.status}')}.")
+def decide_on_lesson(sent: Sent, name: Name, action: LessonAction) -> Response:
+    return sent.decide("lessons", name, lambda change: decide(change, name, action))
 
 
 @router.post("/proposals/{name}/{action}", dependencies=[allow(OPERATOR)])
-def decide_on_proposal(visit: CheckedVisit, name: Name, action: Action, back: Back = "/") -> Response:
-    with changing(visit.backend, visit.namespace) as change:
-        row = micro_approvals.act(change, name, action)
-    filed = f" The goal {row.goal} is filed for it." if row.goal and action == "accept" else ""
-    return visit.go_back(back, f"{row.name} is {row.status}.{filed}")
+def decide_on_proposal(sent: Sent, name: Name, action: Action) -> Response:
+    def act(change: Change) -> None:
+        micro_approvals.act(change, name, action)
+
+    return sent.decide("proposals", name, act)
 
 
 @router.post("/goals/{name}/{action}", dependencies=[allow(OPERATOR)])
-def decide_on_filed_goal(visit: CheckedVisit, name: Name, action: GoalAction, back: Back = "/") -> Response:
-    with changing(visit.backend, visit.namespace) as change:
-        decide_on_goal(change, visit.backend.settings, name, action)
-        [goal] = show_goals(change.connection, visit.namespace, [name], now=change.now)
-    return visit.go_back(back, f"{name} is now {goal.status}. {goal.status_reason or ''}".strip())
+def decide_on_filed_goal(sent: Sent, name: Name, action: GoalAction) -> Response:
+    return sent.decide("goals", name, lambda change: decide_on_goal(change, sent.visit.backend.settings, name, action))
 
 
 @router.post("/links/{link_id}/{action}", dependencies=[allow(OPERATOR)])
-def decide_on_link(visit: CheckedVisit, link_id: RecordId, action: LinkAction, back: Back = "/") -> Response:
-    with changing(visit.backend, visit.namespace) as change:
+def decide_on_link(sent: Sent, link_id: RecordId, action: LinkAction) -> Response:
+    def act(change: Change) -> str:
         revising.decide_on_link(change, link_id, action)
         revising.revise(change, trigger="link")
-    return visit.go_back(back, f"The link is {links.STATUS_AFTER[action]}.")
+        return f"The link is {links.STATUS_AFTER[action]}."
+
+    return sent.decide("links", link_id, act)
 
 
 @router.post("/dead/{letter_id}/{action}", dependencies=[allow(OPERATOR)])
-def decide_on_letter(
-    visit: CheckedVisit, letter_id: LetterId, action: Literal["retry", "discard"], back: Back = "/"
-) -> Response:
-    with visit.backend.store.write() as connection:
+def decide_on_letter(sent: Sent, letter_id: LetterId, action: Literal["retry", "discard"]) -> Response:
+    def act(change: Change) -> str:
         if action == "discard":
-            dead_letters.discard_letter(connection, visit.namespace, letter_id)
-            outcome = "is discarded"
-        elif dead_letters.retry_letter(connection, visit.namespace, letter_id).retried:
-            outcome = "is queued again"
-        else:
-            outcome = "is still not valid. Publish a corrected message, and discard this one"
-    wake_dispatch(visit.backend.redis)
-    return visit.go_back(back, f"Dead letter {letter_id} {outcome}.")
+            dead_letters.discard_letter(change.connection, change.namespace, letter_id)
+            return f"Dead letter {letter_id} is deleted."
+        if not dead_letters.retry_letter(change.connection, change.namespace, letter_id).retried:
+            raise Refused(f"Dead letter {letter_id} is still not valid. Publish a corrected message, and delete this.")
+        return f"Dead letter {letter_id} is queued again. If it fails again, it returns to this list."
+
+    return sent.decide("dead", letter_id, act)

@@ -1,18 +1,19 @@
-"""Signing in and out, and the two files that pages load."""
+"""Signing in and out."""
 
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, Header, Response
 from fastapi.responses import RedirectResponse
 
+from hotwash.errors import Forbidden
+from workers.admin.sessions import end_session, start_session
 from workers.admin.tokens import digest_of
-from workers.interfaces.dashboard.sessions import Cookies, is_same
-from workers.interfaces.dashboard.visit import LOGIN, CheckedVisit, PageRoute, TheCookies, local_path, render
-from workers.interfaces.http.access import ANYONE, OPERATOR, allow
+from workers.interfaces.dashboard.cookies import Cookies, Flash, Session, is_same
+from workers.interfaces.dashboard.visit import LOGIN, PageRoute, TheCookies, local_path, render
+from workers.interfaces.http.access import ANYONE, allow
 from workers.interfaces.http.callers import identify
 from workers.interfaces.http.context import TheBackend
-from workers.interfaces.pages.rendering import templates
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
@@ -43,23 +44,23 @@ def log_in(
         return _form(cookies, back, "That token is wrong, or has been revoked.", 401)
     if caller.role != "operator":
         return _form(cookies, back, "That is an agent's token. The dashboard needs an operator's.", 403)
+    if earlier := cookies.session:
+        end_session(backend.store, earlier.id)
     response = RedirectResponse(local_path(back), 303)
-    cookies.start_session(response, digest)
+    cookies.write_session(response, Session(digest, start_session(backend.store)))
+    cookies.write_flash(response, Flash("good", ""))  # It says nothing, and keeps a second click off the next page.
     return response
 
 
-@router.post("/ui/logout", dependencies=[allow(OPERATOR)])
-def log_out(visit: CheckedVisit) -> Response:
+@router.post("/ui/logout", dependencies=[allow(ANYONE)])
+def log_out(
+    backend: TheBackend, cookies: TheCookies, sec_fetch_site: Annotated[str, Header()] = "same-origin"
+) -> Response:
+    """End the browser's session. It asks for no form token, as it must work from a tab of any age."""
+    if sec_fetch_site != "same-origin":
+        raise Forbidden("That request came from another site, so you are still signed in.")
+    if session := cookies.session:
+        end_session(backend.store, session.id)
     response = RedirectResponse(LOGIN, 303)
-    visit.cookies.clear(response, "session")
+    cookies.clear(response, "session")
     return response
-
-
-@router.get("/ui/style.css", dependencies=[allow(ANYONE)])
-def style() -> Response:
-    return Response(templates.get_template("dashboard/style.css").render(), media_type="text/css")
-
-
-@router.get("/ui/icon.svg", dependencies=[allow(ANYONE)])
-def icon() -> Response:
-    return Response(templates.get_template("dashboard/icon.svg").render(), media_type="image/svg+xml")

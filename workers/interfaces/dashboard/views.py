@@ -9,28 +9,23 @@ from hotwash.errors import NotFound
 from hotwash.fields import Name
 from hotwash.json_input import storable
 from workers.admin import browsing, flow
+from workers.admin.deciding.states import States
 from workers.admin.explain import explain
 from workers.admin.status import status
-from workers.beliefs import links
 from workers.beliefs import queries as belief_queries
-from workers.delivery import dead_letters
-from workers.goals.queue import goals_for_the_operator, list_goals
+from workers.goals.queue import list_goals
 from workers.hypotheses.accuracy.report import accuracy_report
 from workers.hypotheses.queries import list_hypotheses
 from workers.hypotheses.rules.stages import Stage
 from workers.interfaces.dashboard.visit import PageRoute, TheVisit
 from workers.interfaces.http.access import OPERATOR, allow
-from workers.interfaces.http.context import After, LetterId, Offset, Project, Reader
+from workers.interfaces.http.context import Offset, Project, Reader
 from workers.interfaces.pages.accuracy import accuracy_context
 from workers.lessons import queries as lesson_queries
 from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
-from workers.lessons.responses import Lesson, LessonStatus
-from workers.lessons.rows import LessonRow
-from workers.reflect.proposals import proposals
-from workers.reflect.responses import Proposal, ProposalStatus
+from workers.lessons.responses import LessonStatus
 from workers.store import clock
-from workers.store.paging import Window
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
@@ -92,42 +87,9 @@ def lessons(
         ),
         projects=lesson_queries.projects_in(connection, visit.namespace),
         counts=lesson_queries.count_by_status(connection, visit.namespace),
+        states=States(connection, visit.namespace),
         usefulness=usefulness_report(connection, visit.namespace),
         **{"q": q, "status": status, "project": project, "offset": offset, "per_page": PER_PAGE},
-    )
-
-
-@router.get("/ui/lessons/{name}", dependencies=[allow(OPERATOR)])
-def lesson(visit: TheVisit, connection: Reader, name: Name) -> Response:
-    shown = lesson_queries.show_lesson(connection, visit.namespace, name)
-    return visit.page("lesson", lesson=shown, projects=lesson_queries.projects_in(connection, visit.namespace))
-
-
-@router.get("/ui/inbox", dependencies=[allow(OPERATOR)])
-def inbox(visit: TheVisit, connection: Reader) -> Response:
-    namespace = visit.namespace
-
-    def with_status(*statuses: ProposalStatus) -> list[Proposal]:
-        rows = (row for it in statuses for row in proposals.load(connection, namespace, status=it, limit=PER_PAGE))
-        return list(map(proposals.as_report, rows))
-
-    def with_rivals(found: list[Lesson]) -> list[tuple[Lesson, LessonRow]]:
-        return [(it, lesson_queries.find_lesson(connection, namespace, str(it.yields_to))) for it in found]
-
-    contested, quarantined = (
-        browsing.find_lessons(connection, namespace, status=it, limit=PER_PAGE) for it in browsing.LESSONS_IN_THE_INBOX
-    )
-    return visit.page(
-        "inbox",
-        approvals=with_status(*browsing.PROPOSALS_IN_THE_INBOX),
-        decided=with_status(ProposalStatus.DEFERRED, ProposalStatus.ACCEPTED),
-        conflicts=with_rivals(contested),
-        rivals=with_rivals(browsing.lessons_that_may_conflict(connection, namespace, limit=PER_PAGE)),
-        doubted=browsing.lessons_in_doubt(connection, namespace, limit=PER_PAGE),
-        quarantined=quarantined,
-        goals=goals_for_the_operator(connection, namespace, now=clock.now(), limit=PER_PAGE),
-        links=links.list_links(connection, namespace, status="likely", page=Window(limit=PER_PAGE)),
-        escalated=belief_queries.list_beliefs(connection, namespace, escalated=True, limit=PER_PAGE),
     )
 
 
@@ -158,15 +120,3 @@ def belief(visit: TheVisit, connection: Reader, node_id: Name) -> Response:
         raise NotFound(f"Namespace '{visit.namespace}' has no belief '{node_id}'.")
     [history] = browsing.histories(connection, visit.namespace, [node_id])
     return visit.page("belief", belief=found[0], history=history, now=clock.now())
-
-
-@router.get("/ui/dead", dependencies=[allow(OPERATOR)])
-def dead(visit: TheVisit, connection: Reader, after: After = 0) -> Response:
-    letters = dead_letters.list_letters(connection, visit.namespace, after=after, limit=_ONE_MORE)
-    return visit.page("dead", letters=letters, per_page=PER_PAGE, is_whole=False)
-
-
-@router.get("/ui/dead/{letter_id}", dependencies=[allow(OPERATOR)])
-def dead_letter(visit: TheVisit, connection: Reader, letter_id: LetterId) -> Response:
-    letter = dead_letters.show_letter(connection, visit.namespace, letter_id)
-    return visit.page("dead", letters=[letter], per_page=PER_PAGE, is_whole=True)

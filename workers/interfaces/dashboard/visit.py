@@ -1,9 +1,10 @@
 """What every page shares: who is looking, at which namespace, and the frame around it."""
 
+import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Form, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -12,10 +13,11 @@ from starlette.concurrency import run_in_threadpool
 
 from hotwash.errors import Forbidden, NotSignedIn
 from hotwash.messages import DEFAULT_NAME
-from workers.admin.browsing import count_waiting
+from workers.admin.deciding.inbox import count_waiting
 from workers.admin.flow import namespace_names
+from workers.admin.sessions import is_live
 from workers.delivery.backend import Backend
-from workers.interfaces.dashboard.sessions import Cookies, is_same
+from workers.interfaces.dashboard.cookies import Cookies, Flash, is_same
 from workers.interfaces.http.access import ANYONE, declared_access
 from workers.interfaces.http.callers import Caller, identify
 from workers.interfaces.http.context import Filter, TheBackend, TheCaller
@@ -25,13 +27,12 @@ from workers.store.fences import require_shown
 
 LOGIN = "/ui/login"
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_MAX_FLASH_LENGTH = 300
 
 
 def render(template: str, *, status_code: int = 200, **values: Any) -> HTMLResponse:
@@ -67,7 +68,9 @@ class Visit:
 
     @property
     def csrf(self) -> str:
-        return self.cookies.csrf_token(self.cookies.read("session") or "")
+        """The token for this visitor's forms. It outlasts a session, so a tab from before a new sign-in still works."""
+        session = self.cookies.session
+        return self.cookies.csrf_token(session.token_digest if session else "")
 
     @property
     def flower_url(self) -> str | None:
@@ -84,23 +87,25 @@ class Visit:
             "visit": self,
             "url": self.url,
             "waiting": waiting,
+            "page_id": secrets.token_hex(8),
             "namespaces": sorted({*names, self.namespace}),
         }
-        flash = self.cookies.read("flash")
-        response = render(template, **frame, flash=flash and unquote(flash), **values)
+        flash = self.cookies.flash
+        response = render(template, **frame, flash=flash, **values)
         if flash:
             self.cookies.clear(response, "flash")
         return response
 
-    def go_back(self, back: str, saying: str) -> RedirectResponse:
+    def go_back(self, back: str, flash: Flash) -> RedirectResponse:
         response = RedirectResponse(local_path(back), 303)
-        self.cookies.write(response, "flash", quote(saying[:_MAX_FLASH_LENGTH], safe=""))
+        self.cookies.write_flash(response, flash)
         return response
 
 
 def _signed_in_caller(request: Request) -> Caller:
     backend: Backend = request.app.state.backend
-    if not (digest := cookies_of(request, backend).token_digest) or not (caller := identify(backend, digest)):
+    session = cookies_of(request, backend).session
+    if not (session and is_live(backend.store, session.id) and (caller := identify(backend, session.token_digest))):
         raise NotSignedIn
     return caller
 

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
 from workers.delivery.backend import Backend
-from workers.interfaces.dashboard import decisions, login, views
+from workers.interfaces.dashboard import assets, decision_pages, decisions, login, views
 from workers.interfaces.http import (
     agents,
     aspirations,
@@ -76,7 +76,7 @@ def create_app(backend: Backend) -> FastAPI:
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)
-    for pages in (login, views, decisions):
+    for pages in (assets, login, views, decision_pages, decisions):
         app.include_router(pages.router)
     app.router.routes.append(mcp.route)
     app.openapi = _with_message_schemas(app.openapi)  # type: ignore[method-assign]

@@ -1,13 +1,11 @@
 """The lesson bank."""
 
-import uuid
 from typing import Literal, Self
 
 from fastapi import APIRouter
 from pydantic import BaseModel, model_validator
 
 from hotwash.briefing import RecalledPattern
-from hotwash.envelope import seal
 from hotwash.experience import ProjectName
 from hotwash.fields import Name, Text
 from hotwash.findings import LessonKind
@@ -27,9 +25,8 @@ from workers.interfaces.http.context import (
     changing,
     in_namespace,
 )
-from workers.judgement.words import digest
 from workers.lessons import queries
-from workers.lessons.bank.editing import LessonEdit, edit_lesson
+from workers.lessons.bank.editing import LessonEdit, prepare_edit
 from workers.lessons.bank.operator_actions import decide, mark_wrong, move
 from workers.lessons.bank.payoff import payoff_by_week
 from workers.lessons.bank.usefulness import usefulness_report
@@ -52,12 +49,10 @@ def remember(
     request: LessonStated, backend: TheBackend, caller: TheCaller, namespace: Namespace = DEFAULT_NAME
 ) -> Remembered:
     """State a lesson, and return it once it can be recalled. Give an `id` to make a retry harmless."""
-    own = in_namespace(request, namespace, caller)
-    message_id = own.id or uuid.uuid4().hex
-    envelope = seal(
-        own.model_copy(update={"id": message_id, "goal_id": own.goal_id or f"stated-{digest(message_id)[:8]}"})
-    )
-    return Remembered(**vars(stated.remember(backend, envelope)), warnings=list(envelope.warnings))
+    envelope = stated.stated_envelope(in_namespace(request, namespace, caller))
+    bank = stated.prepare_remembering(backend, envelope)
+    with changing(backend, envelope.namespace) as change:
+        return Remembered(**vars(bank(change)), warnings=list(envelope.warnings))
 
 
 @router.get("/lessons", dependencies=[allow(AGENT)])
@@ -113,7 +108,10 @@ def move_lesson(lesson_id: Name, to: Move, backend: TheBackend, namespace: Names
 @router.post("/lessons/{lesson_id}/edit", dependencies=[allow(OPERATOR)])
 def edit(lesson_id: Name, new: LessonEdit, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> LessonDetail:
     """Reword a lesson. It keeps its id and its evidence, and its old words go into its history."""
-    return edit_lesson(backend, namespace, lesson_id, new)
+    store_edit = prepare_edit(backend, namespace, lesson_id, new)
+    with changing(backend, namespace) as change:
+        store_edit(change)
+        return queries.show_lesson(change.connection, namespace, lesson_id)
 
 
 class Objection(Reasoning):

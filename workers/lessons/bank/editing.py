@@ -1,6 +1,6 @@
 """Give a lesson an operator's words. It keeps its id and its evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, model_validator
@@ -10,17 +10,17 @@ from hotwash.errors import Refused
 from hotwash.fields import Text
 from hotwash.redaction import redact
 from workers.delivery.backend import Backend
-from workers.delivery.wake import wake_dispatch
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.words import digest, is_placeholder
+from workers.lessons.bank.apart import let_meet_again
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.bank.doubt import clear_doubts
 from workers.lessons.extract.drafts import title_of, wording_key
 from workers.lessons.keys import in_project
 from workers.lessons.lifecycle import amend, load_all, note_in_history, part_from_rivals, set_status
 from workers.lessons.passages import NOT_EMBEDDED, Embedded, embed_passage, situation_of
-from workers.lessons.queries import find_lesson, show_lesson
-from workers.lessons.responses import LessonDetail, LessonStatus
+from workers.lessons.queries import find_lesson
+from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import lessons, passages
 from workers.store.transactions import Change
@@ -49,15 +49,16 @@ class _Wording(NamedTuple):
     """What its passages are to hold, each with the id of the message that it came from."""
 
 
-def edit_lesson(backend: Backend, namespace: str, name: str, edit: LessonEdit) -> LessonDetail:
-    """Reword a lesson, and return it once it is searched by its new words."""
+def prepare_edit(backend: Backend, namespace: str, name: str, edit: LessonEdit) -> Callable[[Change], None]:
+    """Embed a lesson's new words, which is slow, and return the function that stores them."""
     embedder = embedding_model(backend.settings.embedding_model).get()
     with backend.store.read() as connection:
         planned = _reworded(connection, find_lesson(connection, namespace, name), edit)
     embedded = {
         (planned.text, it): embed_passage(embedder, text=planned.text, situation=it) for it in planned.situations
     }
-    with backend.store.change(namespace) as change:
+
+    def store(change: Change) -> None:
         lesson = find_lesson(change.connection, namespace, name)
         if lesson.status == LessonStatus.MERGED:
             [survivor] = load_all(change, lessons.c.id == lesson.leader_id)
@@ -66,9 +67,8 @@ def edit_lesson(backend: Backend, namespace: str, name: str, edit: LessonEdit) -
         if (new.text, new.when_to_use) != (lesson.text, lesson.when_to_use):
             _reword(change, lesson, new, reason=edit.reason)
             _replace_passages(change, lesson, new, embedded)
-        edited = show_lesson(change.connection, namespace, name)
-    wake_dispatch(backend.redis)
-    return edited
+
+    return store
 
 
 def restate(change: Change, lesson: LessonRow, text: str) -> None:
@@ -116,6 +116,7 @@ def judge_afresh(change: Change, lesson: LessonRow) -> None:
     clear_doubts(change, lesson)
     amend(change, lesson.id, settled=lesson.is_templated, outcomes=0, helped=0)
     part_from_rivals(change, lesson)
+    let_meet_again(change, lesson.id)
     is_in_its_contest = (lessons.c.id == lesson.id) | (lessons.c.yields_to == lesson.id)
     for it in load_all(change, is_in_its_contest, lessons.c.status == LessonStatus.CONTESTED):
         reason = f"{lesson.name} was edited, so the two are compared again"

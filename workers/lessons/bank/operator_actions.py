@@ -2,9 +2,12 @@
 
 from typing import Literal
 
+from sqlalchemy import select
+
 from hotwash.errors import Refused
 from hotwash.experience import name_in
 from hotwash.redaction import redact
+from workers.lessons.bank.apart import keep_apart
 from workers.lessons.bank.deposits import queue_deduplication
 from workers.lessons.bank.doubt import call_wrong, clear_doubts, queue_recheck
 from workers.lessons.citations import flags_on
@@ -14,8 +17,10 @@ from workers.lessons.lifecycle import amend, load, load_all, note_in_history, pa
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction, LessonStatus
 from workers.lessons.rows import Cause, LessonRow
-from workers.lessons.tables import lessons
+from workers.lessons.tables import lesson_changes, lessons
 from workers.store.transactions import Change
+
+_NOT_RELEASED = "nobody has released it from quarantine"
 
 
 def decide(change: Change, name: str, action: LessonAction, *, reason: str | None = None) -> None:
@@ -88,6 +93,9 @@ def _require(lesson: LessonRow, condition: bool, rule: str) -> None:
 
 
 def _retire(change: Change, lesson: LessonRow, why: str) -> None:
+    if lesson.status == LessonStatus.QUARANTINED:  # For `_held_for`. A lesson that began there has no such line yet.
+        cause, reason = Cause(lesson.status_cause or Cause.RISK), lesson.status_reason or _NOT_RELEASED
+        note_in_history(change, lesson.id, LessonStatus.QUARANTINED, cause=cause, reason=reason)
     set_status(change, lesson, LessonStatus.RETIRED, cause=Cause.OPERATOR, reason=why)
     if lesson.status == LessonStatus.MERGED:
         recount(change, [lesson.id, lesson.leader_id])
@@ -95,13 +103,28 @@ def _retire(change: Change, lesson: LessonRow, why: str) -> None:
         queue_recheck(change, lesson.name)
 
 
+def _held_for(change: Change, retired: LessonRow) -> tuple[Cause, str] | None:
+    """Return why a retired lesson was in quarantine, if that is where it was retired from."""
+    lines = select(*lesson_changes.c["status", "cause", "reason"]).filter_by(lesson_id=retired.id)
+    earlier = lines.where(lesson_changes.c.status != LessonStatus.RETIRED).order_by(lesson_changes.c.id.desc())
+    if last := change.connection.execute(earlier.limit(1)).first():
+        return (Cause(last.cause), last.reason) if last.status == LessonStatus.QUARANTINED else None
+    # Earlier releases retired such a lesson without a line about its quarantine.
+    was_held = retired.origin == "external-content" or addresses_the_model(retired.text)
+    return (Cause.RISK, _NOT_RELEASED) if was_held else None
+
+
 def _restore(change: Change, lesson: LessonRow, why: str) -> None:
-    """Make a lesson active again, with a fresh record of outcomes.
+    """Make a lesson active again, with a fresh record of outcomes. One that was retired from quarantine returns there.
 
     One that yielded to another is not compared again, or the same verdict would undo this.
     """
     _require(lesson, lesson.status != LessonStatus.QUARANTINED, "so it needs `approve`")
+    if lesson.status == LessonStatus.RETIRED and (held := _held_for(change, lesson)):
+        set_status(change, lesson, LessonStatus.QUARANTINED, cause=held[0], reason=held[1])
+        return
     if lesson.status != LessonStatus.ACTIVE:
+        keep_apart(change, lesson.id, [lesson.leader_id])
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
         amend(change, lesson.id, settled=lesson.is_templated or lesson.yields_to is not None, outcomes=0, helped=0)
         queue_deduplication(change)
@@ -124,7 +147,7 @@ def _approve(change: Change, lesson: LessonRow, why: str) -> None:
         set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
         queue_deduplication(change)
     else:
-        part_from_rivals(change, lesson)
+        keep_apart(change, lesson.id, part_from_rivals(change, lesson))
         if load(change, lesson.id).status_cause != Cause.OPERATOR:
             set_status(change, lesson, LessonStatus.ACTIVE, cause=Cause.OPERATOR, reason=why)
     if lesson.status == LessonStatus.CONTESTED:
@@ -146,3 +169,4 @@ def _split(change: Change, lesson: LessonRow, why: str) -> None:
     _require(lesson, bool(merged), "nothing is merged with it")
     for member in merged:
         _restore(change, member, why)
+        keep_apart(change, member.id, (it.id for it in merged))

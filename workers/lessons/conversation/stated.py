@@ -1,11 +1,12 @@
 """Bank the lessons that a person or an agent states outright, apart from any goal."""
 
-from collections.abc import Sequence
+import uuid
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sqlalchemy import select
 
-from hotwash.envelope import Envelope
+from hotwash.envelope import Envelope, seal
 from hotwash.errors import InvalidMessage, Refused
 from hotwash.findings import LessonFinding
 from hotwash.messages import GoalCompleted, LessonStated, Message
@@ -13,10 +14,9 @@ from workers.delivery.backend import Backend
 from workers.delivery.inbox import Stored, store_applied
 from workers.delivery.tables import MessageState, messages
 from workers.delivery.trail import record_decisions
-from workers.delivery.wake import wake_dispatch
 from workers.judgement.embeddings import Embedder, embedding_model
 from workers.judgement.judge import Judge
-from workers.judgement.words import is_placeholder
+from workers.judgement.words import digest, is_placeholder
 from workers.lessons.bank import deposits
 from workers.lessons.conversation.learning import relate_to_decisions
 from workers.lessons.extract.drafts import from_finding
@@ -51,8 +51,18 @@ def bank_stated(change: Change, prepared: Sequence[deposits.PreparedLesson]) -> 
     relate_to_decisions(change, prepared)
 
 
-def remember(backend: Backend, envelope: Envelope) -> Lesson:
-    """Store a `lesson.stated` message, bank its lesson at once, and return that. A repeat changes nothing."""
+def stated_envelope(stated: LessonStated) -> Envelope:
+    """Seal a stated lesson. It gets an id and a goal id where it has none, so that `forget` can reach it."""
+    message_id = stated.id or uuid.uuid4().hex
+    goal_id = stated.goal_id or f"stated-{digest(message_id)[:8]}"
+    return seal(stated.model_copy(update={"id": message_id, "goal_id": goal_id}))
+
+
+def prepare_remembering(backend: Backend, envelope: Envelope) -> Callable[[Change], Lesson]:
+    """Embed a `lesson.stated` message, and return the function that stores it and banks its lesson at once.
+
+    That function returns the lesson. For a repeat of the message, it changes nothing.
+    """
     message = LessonStated.model_validate_json(envelope.body)
     if is_placeholder(message.text):
         raise InvalidMessage(f"text: {message.text!r} states no lesson")
@@ -60,7 +70,8 @@ def remember(backend: Backend, envelope: Envelope) -> Lesson:
     at = min(envelope.at or clock.now(), clock.now())
     unsaved: Stored[Message] = Stored(0, envelope.key, envelope.content_hash, at, envelope.type, message)
     [prepared] = prepare_stated([unsaved], embedder)
-    with backend.store.change(envelope.namespace) as change:
+
+    def bank(change: Change) -> Lesson:
         connection = change.connection
         state = connection.scalar(select(messages.c.state).filter_by(key=envelope.key))
         if state == MessageState.FORGOTTEN:
@@ -72,5 +83,6 @@ def remember(backend: Backend, envelope: Envelope) -> Lesson:
         if not load_all(change, taught):
             bank_stated(change, [replace(prepared, completion=replace(prepared.completion, id=message_id))])
         [lesson] = as_lessons(connection, load_all(change, taught)[:1])
-    wake_dispatch(backend.redis)
-    return lesson
+        return lesson
+
+    return bank

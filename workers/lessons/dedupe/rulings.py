@@ -15,6 +15,7 @@ from workers.judgement.consult import WaitsForModel, consult
 from workers.judgement.entailment import entailment_model
 from workers.judgement.replies import UnusableReply
 from workers.judgement.words import digest
+from workers.lessons.bank.apart import are_kept_apart
 from workers.lessons.bank.conflicts import decide_conflict
 from workers.lessons.bank.origins import files_of, lessons_in
 from workers.lessons.bank.protection import may_overturn, may_restate
@@ -143,6 +144,8 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
         # Either may have changed since it was judged.
         new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
         if new.id == other.id or new.status != LessonStatus.ACTIVE or new.audience != other.audience:
+            continue
+        if are_kept_apart(change, new.id, other.id):
             continue
         if (files := files_of(change.connection, new.id)) and files & files_of(change.connection, other.id):
             continue

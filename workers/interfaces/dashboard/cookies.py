@@ -1,15 +1,27 @@
-"""The login. A session is a signed cookie that names a token by its digest, so revoking the token ends it."""
+"""The dashboard's signed cookies: the session, and what the last decision did."""
 
 import hmac
-import secrets
 from dataclasses import dataclass
-from datetime import timedelta
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
 
 from fastapi import Request, Response
 
-from workers.store import clock
+_MAX_FLASH_BYTES = 3500  # A browser drops a cookie of over 4,096.
 
-LASTS = timedelta(hours=12)
+
+class Session(NamedTuple):
+    """A sign-in. It names its token by the digest, so that revoking the token ends it too."""
+
+    token_digest: str
+    id: str
+
+
+class Flash(NamedTuple):
+    """What the page after a form says at its top."""
+
+    tone: Literal["good", "bad"]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -39,22 +51,28 @@ class Cookies:
     def clear(self, response: Response, kind: str) -> None:
         response.delete_cookie(self._name(kind))
 
-    def start_session(self, response: Response, digest: str) -> None:
-        self.write(response, "session", f"{digest}-{int((clock.now() + LASTS).timestamp())}-{secrets.token_hex(8)}")
+    def write_session(self, response: Response, session: Session) -> None:
+        self.write(response, "session", "-".join(session))
 
     @property
-    def token_digest(self) -> str | None:
-        if session := self.read("session"):
-            digest, ends, _ = session.split("-")
-            return digest if int(ends) > clock.now().timestamp() else None
-        return None
+    def session(self) -> Session | None:
+        token_digest, _, session_id = (self.read("session") or "").partition("-")
+        return Session(token_digest, session_id) if session_id else None
 
-    def csrf_token(self, session: str) -> str:
-        """Return the token that a session's forms must carry.
+    def write_flash(self, response: Response, flash: Flash) -> None:
+        self.write(response, "flash", f"{flash.tone}-{quote(flash.text, safe='')[:_MAX_FLASH_BYTES]}")
+
+    @property
+    def flash(self) -> Flash | None:
+        tone, _, text = (self.read("flash") or "").partition("-")
+        return Flash("good" if tone == "good" else "bad", unquote(text)) if tone else None
+
+    def csrf_token(self, visitor: str) -> str:
+        """Return the token that a visitor's forms must carry.
 
         Another site can make a browser send its cookies, but cannot read this out of a page.
         """
-        return self._sign("csrf", session)
+        return self._sign("csrf", visitor)
 
 
 def is_same(given: str, expected: str) -> bool:
