@@ -43,15 +43,17 @@ group.command("export")(export_lessons)
 
 
 def check(
-    action: str,
-    tool: Annotated[str | None, typer.Option(help="The tool whose input the action is, such as bash.")] = None,
+    action: Annotated[str, typer.Argument(help="What the agent is about to do: a command, or a plan in words.")],
+    tool: Annotated[
+        str | None, typer.Option(help="Give bash for a shell command. With no tool, the action is matched by subject.")
+    ] = None,
     project: Project = None,
     session_id: SessionId = None,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Check an action against the guardrails. Exits 1 when it is blocked."""
+    """Check an action against the guardrails, and print allow, warn or block. Exits with 1 on block."""
     service = Service(namespace)
     asker = {"namespace": service.namespace, "agent": setting("agent", agent), "project": read_project(project)}
     result = service.post(ActionCheck, "check", action=redact(action), tool=tool, session_id=session_id, **asker)

@@ -12,8 +12,8 @@ from workers.interfaces.cli.terminal import plain, say
 
 
 def remedy(
-    given: Annotated[str, typer.Argument(metavar="INPUT", help="The command, or the tool's arguments as JSON.")],
-    output: Annotated[str, typer.Option(help="What the call printed, or its error.")],
+    given: Annotated[str, typer.Argument(metavar="INPUT", help="The failed command, or a tool's arguments as JSON.")],
+    output: Annotated[str, typer.Option(help="What the call printed, with its error.")],
     tool: Annotated[str, typer.Option(help="The tool that was called.")] = SHELL,
     project: Project = None,
     session_id: SessionId = None,
@@ -21,7 +21,7 @@ def remedy(
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Show what fixed the same error when a call failed before."""
+    """Show how an earlier agent fixed the error of a call that has just failed."""
     service = Service(namespace)
     asker = {"namespace": service.namespace, "agent": setting("agent", agent), "project": read_project(project)}
     result = service.post(Remedy, "remedy", **failed_call(tool, given, output), session_id=session_id, **asker)

@@ -60,11 +60,11 @@ def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Hear
             let_notes_stand_in(change, load(change, lesson_id), thread, session_of(source.completion.message))
             outcome, name = "extended" if known else "created", load(change, lesson_id).name
             decisions.append(
-                Decision(source.completion.id, deposits.STEP, outcome, "The user decided something.", name)
+                Decision(source.completion.id, deposits.STEP, outcome, "The user made a decision in this task.", name)
             )
     if orphans := unclaimed - elsewhere:
         left = load_all(change, lessons.c.id.in_(orphans), lessons.c.status == LessonStatus.ACTIVE)
-        reason = "a turn that arrived late put its words in another light"
+        reason = "a turn of its session arrived late, and with that turn it is not a decision of its own"
         retire(change, [it for it in left if may_restate(it)], cause=Cause.UNSUPPORTED, reason=reason)
     return decisions
 
@@ -103,8 +103,8 @@ def _grow_under_an_edit(change: Change, lesson: LessonRow, thread: Thread, sessi
         _take_turns(change, lesson.id, thread, session=session)
         recount(change, [lesson.id])
         question = (
-            f"The user has said more about {lesson.name}, which keeps its edited words. "
-            f"`hotwash lessons show {lesson.name}` lists the goals behind it."
+            f"The user has said more about {lesson.name}. That lesson was edited, so its text was left as it is. "
+            f"`hotwash lessons show {lesson.name}` lists the goals that it comes from."
         )
         notify(change, "lesson.protected", agent=lesson.agent, subject_id=lesson.name, text=question)
 

@@ -25,7 +25,10 @@ from workers.lessons.lifecycle import load_all
 from workers.lessons.tables import lessons, turns
 from workers.store.transactions import Change
 
-_STATUS_BY_REACTION = {"approval": "completed", "complaint": "failed"}
+_OUTCOME_BY_REACTION = {
+    "approval": ("completed", "The user's next message approves of the work."),
+    "complaint": ("failed", "The user's next message complains about the work."),
+}
 
 
 def learn_from_turns(change: Change, heard: Sequence[Heard]) -> list[Decision]:
@@ -55,8 +58,8 @@ def _outcomes_by_reaction(change: Change, session: Sequence[Turn], *, new: set[i
     }
     for stored in load_messages(change.connection, reactions) if reactions else ():
         if isinstance(goal := stored.message, GoalCompleted) and goal.status == "uncertain":
-            status = _STATUS_BY_REACTION[reactions[stored.id]]
-            yield Decision(stored.id, "outcome", status, "The user's next message says so.")
+            status, detail = _OUTCOME_BY_REACTION[reactions[stored.id]]
+            yield Decision(stored.id, "outcome", status, detail)
             decided = Stored(**{**vars(stored), "message": goal.model_copy(update={"status": status})})
             yield from record_outcomes(change, [decided])
 

@@ -19,6 +19,11 @@ from workers.lessons.queries import lesson_named
 from workers.lessons.tables import briefed, briefings, group_of, lessons
 from workers.store.transactions import Change
 
+_UNCLEAR = (
+    "The user called a lesson wrong, but it is not clear which one. "
+    "If you know, retire it with `hotwash lessons wrong ID`."
+)
+
 
 def hear_objections(change: Change, session: Sequence[Turn], heard: Sequence[Heard]) -> Iterator[Decision]:
     """Act on each new turn that calls a lesson wrong, where it is plain which lesson that is."""
@@ -40,8 +45,7 @@ def hear_objections(change: Change, session: Sequence[Turn], heard: Sequence[Hea
                 outcome = "retired" if is_retired else "not retired"
                 yield Decision(completion.id, STEP, outcome, "The user called it wrong.", lesson.name)
             elif objection.says_lesson:
-                detail = "The user called a lesson wrong, but it is not plain which. `hotwash lessons wrong ID` says."
-                yield Decision(completion.id, STEP, "no lesson retired", detail)
+                yield Decision(completion.id, STEP, "no lesson retired", _UNCLEAR)
 
 
 def _told_before(

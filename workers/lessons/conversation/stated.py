@@ -65,7 +65,7 @@ def prepare_remembering(backend: Backend, envelope: Envelope) -> Callable[[Chang
     """
     message = LessonStated.model_validate_json(envelope.body)
     if is_placeholder(message.text):
-        raise InvalidMessage(f"text: {message.text!r} states no lesson")
+        raise InvalidMessage(f"text: {message.text!r} states no lesson. Write a sentence that makes sense alone.")
     embedder = embedding_model(backend.settings.embedding_model).get()
     at = min(envelope.at or clock.now(), clock.now())
     unsaved: Stored[Message] = Stored(0, envelope.key, envelope.content_hash, at, envelope.type, message)
@@ -75,7 +75,7 @@ def prepare_remembering(backend: Backend, envelope: Envelope) -> Callable[[Chang
         connection = change.connection
         state = connection.scalar(select(messages.c.state).filter_by(key=envelope.key))
         if state == MessageState.FORGOTTEN:
-            raise Refused("This very message was forgotten. State the lesson under a new id.")
+            raise Refused("This message was published before and then forgotten. State the lesson again with a new id.")
         message_id = store_applied(connection, envelope)
         taught = lessons.c.id.in_(
             select(group_of).join_from(evidence, lessons).where(evidence.c.message_id == message_id).correlate(None)

@@ -13,7 +13,7 @@ from workers.lessons.fixes import known
 from workers.lessons.fixes.calls import MAX_CALL_LENGTH, Call
 from workers.lessons.fixes.known import KnownFix
 from workers.lessons.fixes.record import lacks
-from workers.lessons.fixes.wording import as_a_warning, when_to_use, with_its_record
+from workers.lessons.fixes.wording import as_a_warning, when_to_use, why_it_warns, with_its_record
 from workers.lessons.keys import session_key
 from workers.lessons.recall.receipt_book import ReceiptBook
 from workers.lessons.recall.receipts import FixOffer, Receipt
@@ -136,7 +136,7 @@ def _as_warning(fix: KnownFix, goals: list[str]) -> RecalledLesson:
         kind="reasoning",
         text=as_a_warning(fix.text),
         when_to_use=when_to_use(fix.repair),
-        why=f"about {fix.failures} of the last {fix.calls} such calls failed",
+        why=why_it_warns(fix.exposure),
         support=fix.support,
         source_goals=goals,
         project=fix.project,

@@ -39,6 +39,11 @@ class Exposure(NamedTuple):
         return Exposure(round(self.calls * share) + later.calls, round(self.failures * share) + later.failures)
 
     @property
+    def is_exact(self) -> bool:
+        """Whether there have been so few calls that none was scaled down."""
+        return self.calls < _CALLS_REMEMBERED
+
+    @property
     def mostly_fails(self) -> bool:
         """Whether a warning before such a call is more often right than wrong, by a clear margin."""
         return self.failures >= RUNS_TO_AGREE and self.failures >= MOSTLY * self.calls

@@ -2,6 +2,7 @@
 
 from workers.lessons.extract.quarantine import addresses_the_model
 from workers.lessons.fixes.errors import Error
+from workers.lessons.fixes.record import Exposure
 from workers.lessons.fixes.repairs import Kind, Repair
 
 _WHAT_WORKED = {
@@ -44,3 +45,9 @@ def with_its_record(text: str, *, runs: int) -> str:
 def as_a_warning(text: str) -> str:
     """Put before a fix why it is told unasked."""
     return f"Calls like this one have mostly failed here. {text}"
+
+
+def why_it_warns(exposure: Exposure) -> str:
+    """Say how often calls failed without a fix."""
+    about = "" if exposure.is_exact else "about "
+    return f"{about}{exposure.failures} of the last {exposure.calls} such calls failed"
