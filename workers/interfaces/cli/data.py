@@ -39,7 +39,7 @@ _NOUNS = {
 
 def summary_of(rows: dict[str, int]) -> str:
     named = [counted(rows[table], noun) for table, noun in _NOUNS.items() if rows.get(table)]
-    return ", ".join(named) or counted(sum(rows.values()), "row")
+    return ", ".join(named) or f"no messages or lessons, and {counted(sum(rows.values()), 'other record')}"
 
 
 def _own_store(service: Service) -> "Store | None":
