@@ -10,7 +10,8 @@ from tests.support.dashboard import csrf_in, press, signed_in
 from tests.support.database import on_sqlite
 from workers.admin.deciding.inbox import count_waiting
 from workers.delivery.kinds import IMMEDIATE_LEARNING
-from workers.delivery.runner import JobFailed, PermanentFailure
+from workers.delivery.results import JobFailed
+from workers.delivery.runner import PermanentFailure
 from workers.interfaces.dashboard import decision_pages, decisions, views
 from workers.lessons.lifecycle import amend, load_all
 

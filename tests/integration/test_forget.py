@@ -12,7 +12,8 @@ from tests.support.predictions import formed, seen
 from workers.admin.tables import metadata
 from workers.delivery.intake import Intake
 from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
-from workers.delivery.runner import HANDLERS, JobFailed
+from workers.delivery.results import JobFailed
+from workers.delivery.runner import HANDLERS
 from workers.delivery.tables import messages
 from workers.lessons.lifecycle import merge
 from workers.lessons.queries import find_lesson

@@ -9,7 +9,7 @@ from tests.support.database import databases_in_turn
 from tests.support.predictions import CLAIM, ago, formed, measured, seen, settled
 from workers.agents.tables import journal
 from workers.delivery import kinds
-from workers.delivery.runner import JobFailed
+from workers.delivery.results import JobFailed
 from workers.hypotheses.review import tasks
 from workers.hypotheses.tables import hypotheses
 from workers.knowledge.tables import records

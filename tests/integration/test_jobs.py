@@ -15,12 +15,14 @@ from workers.delivery.dispatch import Dispatcher
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import CONSULT_MODEL, DEDUPLICATE_LESSONS, IMMEDIATE_LEARNING, PRUNE_JOBS, SPARK_CHECK
 from workers.delivery.periodic import fire
-from workers.delivery.runner import HANDLERS, Deferred, JobFailed
+from workers.delivery.results import JobFailed
+from workers.delivery.runner import HANDLERS, Deferred
 from workers.delivery.tables import jobs
 from workers.delivery.wake import report_lost_lease
 from workers.store.sql import DatabaseClock
 
 learn = HANDLERS[IMMEDIATE_LEARNING]
+DONE = "1 completion read"
 
 
 def expire_leases(bench):
@@ -52,7 +54,7 @@ def tokens(bench):
 def test_a_celery_message_that_comes_twice_runs_once(bench):
     bench.accept(goal("Use UTC."))
     lease = bench.lease(IMMEDIATE_LEARNING)
-    assert [bench.run(lease).split(":")[0] for _ in range(2)] == ["1 done", "skipped"]
+    assert [bench.run(lease).split(":")[0][: len(DONE)] for _ in range(2)] == [DONE, "skipped"]
     assert supports(bench) == [1]
 
 
@@ -141,7 +143,7 @@ def test_a_task_outlasts_a_database_restart(bench, postgres):
         comeback.start()
         return effects
 
-    assert bench.run(bench.lease(IMMEDIATE_LEARNING), crashing) == "1 done"
+    assert bench.run(bench.lease(IMMEDIATE_LEARNING), crashing).startswith(DONE)
     comeback.join()
     assert supports(bench) == [1]
 
@@ -155,7 +157,7 @@ def test_long_work_renews_its_lease(make_bench):
         until(lambda: bench.rows(jobs)[0].lease_expires_at > first, what="a renewal")
         return learn(batch)
 
-    assert bench.run(bench.lease(IMMEDIATE_LEARNING), slow) == "1 done"
+    assert bench.run(bench.lease(IMMEDIATE_LEARNING), slow).startswith(DONE)
 
 
 def test_eight_workers_with_one_lesson_make_one_lesson(bench):
@@ -171,7 +173,7 @@ def test_eight_workers_with_one_lesson_make_one_lesson(bench):
         return effects
 
     with ThreadPoolExecutor(8) as pool:
-        assert set(pool.map(lambda lease: bench.run(lease, racing), granted)) == {"1 done"}
+        assert all(pool.map(lambda lease: bench.run(lease, racing).startswith(DONE), granted))
     [lesson] = bench.get("lessons")
     assert (lesson["id"], lesson["status"], lesson["support"], len(lesson["source_goals"])) == (
         "guard-1",

@@ -11,7 +11,8 @@ from tests.support.bench import goal
 from tests.support.database import databases_in_turn, on_sqlite
 from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Failure
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
-from workers.delivery.runner import HANDLERS, JobFailed
+from workers.delivery.results import JobFailed
+from workers.delivery.runner import HANDLERS
 from workers.delivery.tables import messages
 from workers.judgement import budget
 from workers.judgement.llm import health

@@ -250,7 +250,7 @@ def test_a_batch_that_was_sent_as_the_fence_went_up_waits(bench):
     with pytest.raises(Cut), cut_before(1):
         forget(bench.backend, Scope("default", "g"))
     bench.accept(goal(WARM))
-    assert bench.run(bench.lease(IMMEDIATE_LEARNING)) == "deferred: the namespace's forget"
+    assert bench.run(bench.lease(IMMEDIATE_LEARNING)) == "deferred: it waits for the namespace's forget"
 
 
 @on_sqlite

@@ -12,7 +12,7 @@ from tests.support.bench import goal
 from tests.support.database import databases_in_turn, on_sqlite
 from tests.support.scripted_model import INPUT_TOKENS, Failure, Said
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
-from workers.delivery.runner import JobFailed
+from workers.delivery.results import JobFailed
 from workers.delivery.tables import jobs
 from workers.interfaces.cli import status as status_command
 from workers.interfaces.cli.app import _build

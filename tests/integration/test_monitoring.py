@@ -20,7 +20,7 @@ from workers import logs
 from workers.admin.metrics import METRICS
 from workers.delivery.kinds import IMMEDIATE_LEARNING, KINDS
 from workers.delivery.periodic import fire
-from workers.delivery.runner import JobFailed
+from workers.delivery.results import JobFailed
 from workers.delivery.tables import jobs
 from workers.interfaces.local import checkup
 from workers.store import clock
@@ -151,5 +151,5 @@ def test_json_logs_carry_the_goal_id_and_no_secret(bench, capsys, monkeypatch):
     assert (done["goal_ids"], done["namespace"], done["message"]) == (
         ["g-7"],
         "default",
-        "hotwash.immediate_learning: 1 done",
+        "hotwash.immediate_learning: 1 completion read",
     )

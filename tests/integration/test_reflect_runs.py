@@ -6,7 +6,8 @@ from tests.support.database import databases_in_turn
 from tests.support.scripted_model import Failure
 from workers.delivery import leases
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
-from workers.delivery.runner import HANDLERS, JobFailed
+from workers.delivery.results import JobFailed
+from workers.delivery.runner import HANDLERS
 from workers.reflect.tables import observations, states
 
 VPN, DISK = "The VPN drops every few minutes", "The CI runner has no disk space left"

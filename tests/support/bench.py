@@ -61,7 +61,7 @@ class Bench:
             return leases.grant(connection, kind, namespace=namespace, seconds=seconds, allow_suspect=True, **options)
 
     def run(self, lease, handler=None):
-        return run_batch(self.backend, lease.token, handler or HANDLERS[lease.kind])
+        return run_batch(self.backend, lease.token, handler or HANDLERS[lease.kind]).text
 
     def work(self, *kinds):
         """Run the jobs that are due, until there are none."""

@@ -1,6 +1,7 @@
 """Delete the rows that are past their age limit. A message's key always stays."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,6 +12,7 @@ from sqlalchemy import ColumnElement, Table, delete, func, or_, select, update
 from hotwash.experience import LIST_FIELDS
 from workers.activity.recording import GOAL
 from workers.admin.ownership import OWNED_TABLES, delete_in_pages, owned_by
+from workers.deeds import Deed
 from workers.delivery.runner import Deferred
 from workers.delivery.tables import JobState, MessageState, conflicts, jobs, messages
 from workers.lessons.tables import turns
@@ -32,6 +34,7 @@ class Pruning:
 
     def __init__(self, store: Store, settings: Settings, namespace: str) -> None:
         self._store, self._settings, self._namespace = store, settings, namespace
+        self.deeds: Counter[Deed] = Counter()
         self._pacer, self._now = Pacer(self._change), clock.now()
         with store.read() as connection:
             self._began_at = read_revisions(connection, namespace).latest
@@ -60,6 +63,7 @@ class Pruning:
     def _delete_some(self, table: Table, condition: ColumnElement[bool]) -> int:
         ids = self._ids(table, condition, limit=ROWS_PER_JOB)
         delete_in_pages(self._pacer, table, [(it,) for it in ids])
+        self.deeds[Deed.ROW_PRUNED] += len(ids)
         return len(ids)
 
     def drop_old_traces(self, *, after: int) -> int | None:
@@ -82,6 +86,7 @@ class Pruning:
             in_order=True,
         )
         self._pacer.each_page(ids, _drop_traces)
+        self.deeds[Deed.TRACE_DROPPED] += len(ids)
         return ids[-1] if len(ids) == TRACES_PER_JOB else None
 
 

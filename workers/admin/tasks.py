@@ -8,6 +8,7 @@ from workers.admin.fence import HOLD_SECONDS, Fence, read_fence
 from workers.admin.forget import streams
 from workers.admin.retention import Pruning
 from workers.admin.takeover import finish_abandoned
+from workers.deeds import Deed
 from workers.delivery.job_args import PruneArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import FINISH_LONG_WRITE, PRUNE_JOBS, PURGE_NOTICES
@@ -23,6 +24,7 @@ def prune(batch: Batch) -> Effects:
     last = pruning.drop_old_traces(after=batch.args(PRUNE_JOBS).message)
 
     def effects(change: Change) -> None:
+        change.deeds.update(pruning.deeds)
         if has_more_rows or last:
             enqueue(
                 change.connection, PRUNE_JOBS, [NewJob(change.namespace, None, job.label, PruneArgs(message=last or 0))]
@@ -39,7 +41,7 @@ def finish_long_write(batch: Batch) -> Effects:
     with batch.backend.store.read() as connection:
         if held := read_fence(connection, batch.namespace):
             raise Deferred(f"the {held.work} to end", seconds=HOLD_SECONDS / 2)
-    return lambda _: None
+    return lambda change: change.count(Deed.LONG_WRITE_ENDED)
 
 
 @handles(PURGE_NOTICES)
@@ -52,4 +54,4 @@ def purge_notices(batch: Batch) -> Effects:
     except RedisError:
         raise Deferred("Redis, to purge notices", seconds=5) from None
     batch.backend.store.drop_old_pages()
-    return lambda _: None
+    return lambda change: change.count(Deed.FORGET_TIDIED)

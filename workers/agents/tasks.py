@@ -2,6 +2,7 @@
 
 from hotwash.messages import AgentDescribed, AlignmentChecked
 from workers.agents import profiles
+from workers.deeds import Deed
 from workers.delivery.kinds import UPDATE_AGENT
 from workers.delivery.runner import Batch, Effects, handles
 from workers.delivery.trail import Decision, record_decisions
@@ -24,6 +25,7 @@ def update_agent(batch: Batch) -> Effects:
                 change, message, message_id=it.id, at=it.at
             ):
                 decisions.append(Decision(it.id, "agent", "outdated", "A later description had already been applied."))
+        change.count(Deed.AGENT_UPDATE_APPLIED, len(stored))
         record_decisions(change.connection, decisions)
 
     return effects

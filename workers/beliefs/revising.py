@@ -17,6 +17,7 @@ from workers.beliefs.links import STATUS_AFTER, set_link_status
 from workers.beliefs.queries import confirmed_links, entries_for, list_beliefs
 from workers.beliefs.responses import Flip, LinkAction, RunResult
 from workers.beliefs.tables import beliefs, events
+from workers.deeds import Deed
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import LINK_BELIEFS, VERIFY_CITATIONS
@@ -93,6 +94,7 @@ def _revise_some(change: Change, *, trigger: str) -> list[Event]:
             new.append(event)
         if verdict.is_escalated and not row.is_escalated:
             text = f"Sources contradict each other on {event.evidence}"
+            change.count(Deed.BELIEF_ESCALATED)
             notify(change, "belief.escalated", agent=DEFAULT_NAME, subject_id=row.node_id, text=text)
         judged = {
             "truth_value": verdict.truth_value,
@@ -101,6 +103,8 @@ def _revise_some(change: Change, *, trigger: str) -> list[Event]:
         }
         which = {"its_namespace": namespace, "its_id": row.node_id}
         connection.execute(_JUDGE, {**which, **judged, "event_id": event_id, "is_stale": False})
+    change.count(Deed.BELIEF_WEIGHED, len(rows))
+    change.count(Deed.BELIEF_CHANGED, len(new))
     flag_lessons(change, new)
     for kind in (LINK_BELIEFS, VERIFY_CITATIONS) if rows else ():
         enqueue_once(connection, kind, namespace=namespace, label="beliefs")
@@ -151,6 +155,7 @@ def take_in_message(change: Change, stored: Stored[BeliefsObserved]) -> Decision
         add_entries(change, MESSAGES, said, message_id=stored.id)
     elif not replace_feed(change, f"feed:{feed}", said, at=stored.at, message_id=stored.id):
         outcome, detail = "outdated", "A later state of this feed had already been applied."
+    change.count(Deed.BELIEF_MESSAGE_READ)
     revise(change, trigger="beliefs.observed")
     return Decision(stored.id, "beliefs", outcome, detail)
 

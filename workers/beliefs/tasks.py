@@ -15,6 +15,7 @@ from workers.beliefs.revising import revise, take_in_message
 from workers.beliefs.sources import readers
 from workers.beliefs.tables import beliefs, citations
 from workers.claims.tables import claims
+from workers.deeds import Deed
 from workers.delivery import kinds
 from workers.delivery.due_work import NAMESPACE, Signs, has_other_vectors, has_rows, signs_of_work
 from workers.delivery.inbox import Stored
@@ -79,9 +80,11 @@ def belief_loop(batch: Batch) -> Effects:
             for warning in scan.warnings:
                 _log.warning("%s: %s", feed, warning)
         except HotwashError as error:
+            batch.failures.add("a workspace or research file could not be read")
             problems[feed] = redact(storable(str(error)))
 
     def effects(change: Change) -> None:
+        change.count(Deed.FEED_READ, len(scans))
         for feed, (said, unread) in scans.items():
             feeds.replace_feed(change, feed, said, at=None, unread=unread)
         for feed, problem in problems.items():
@@ -113,6 +116,7 @@ def link_beliefs(batch: Batch) -> Effects:
         found.append(links.relate(a, b, cosine=cosine, entailer=entailer))
 
     def effects(change: Change) -> None:
+        change.count(Deed.BELIEF_COMPARED, len(new))
         links.record_links(change, new, list(filter(None, found)), fingerprint=embedder.fingerprint)
         if len(rows) == links.CLAIMS_PER_JOB:
             _queue(change, kinds.LINK_BELIEFS)
@@ -129,6 +133,8 @@ def verify_citations(batch: Batch) -> Effects:
     results = verifying.verify(urls, allowed)
 
     def effects(change: Change) -> None:
+        change.count(Deed.CITATION_FETCHED, len(results))
+        change.count(Deed.CITATION_VERIFIED, sum(results.values()))
         verifying.record_results(change, results)
         if len(urls) == verifying.CITATIONS_PER_JOB:
             _queue(change, kinds.VERIFY_CITATIONS)

@@ -14,6 +14,7 @@ from workers.delivery import leases
 from workers.delivery.backend import Backend
 from workers.delivery.kinds import FINISH_LONG_WRITE, KINDS, JobKind
 from workers.delivery.leases import Lease
+from workers.delivery.results import NAMESPACE_PREFIX, show_labels
 from workers.delivery.retry import SUSPECT_AFTER_ATTEMPTS
 from workers.delivery.rows import InFlightRow
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
@@ -162,9 +163,8 @@ class Dispatcher:
             args=[lease.token],
             task_id=lease.token,
             queue=lease.kind.queue,
-            # What Flower shows in place of the arguments.
-            argsrepr=", ".join(dict.fromkeys(lease.labels)),
-            kwargsrepr=f"namespace: {lease.namespace}",
+            argsrepr=show_labels(lease.labels),
+            kwargsrepr=NAMESPACE_PREFIX + lease.namespace,
         )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
+from workers.deeds import Deed
 from workers.delivery.job_args import JobArgs, MessageArgs, PruneArgs, ReflectArgs, ReviewArgs, Urgency
 
 QUEUES = ("learn", "spark", "hypotheses", "reflect", "beliefs")
@@ -17,6 +18,8 @@ class JobKind(Generic[A]):
     """The Celery task's name, which operators see in Flower and may rely on."""
     queue: str
     args: type[A]
+    deed: Deed
+    """What it is there to do. A task that counts no deed at all says that it did none of these."""
     batch_size: int = 1
     light_jobs_per_place: int = 1
     """This many jobs that are marked light take one place in a batch."""
@@ -42,47 +45,70 @@ class JobKind(Generic[A]):
         return self.args.model_validate(stored or {})
 
 
-IMMEDIATE_LEARNING = JobKind("hotwash.immediate_learning", "learn", MessageArgs, batch_size=50, light_jobs_per_place=4)
-RECORD_LESSONS = JobKind("hotwash.record_lessons", "learn", MessageArgs, batch_size=50)
-SPARK_CHECK = JobKind("hotwash.spark_check", "spark", JobArgs, batch_size=50)
-EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", JobArgs, one_at_a_time=True)
-PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", PruneArgs, one_at_a_time=True)
-PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", JobArgs, one_at_a_time=True)
-FINISH_LONG_WRITE = JobKind("hotwash.finish_long_write", "reflect", JobArgs, one_at_a_time=True)
-UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", MessageArgs, batch_size=50)
-CONSULT_MODEL = JobKind("hotwash.consult_model", "spark", JobArgs, batch_size=16, waits_on="model")
-DEDUPLICATE_LESSONS = JobKind(
-    "hotwash.settle_lessons", "reflect", JobArgs, one_at_a_time=True, gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL)
+IMMEDIATE_LEARNING = JobKind(
+    "hotwash.immediate_learning", "learn", MessageArgs, Deed.COMPLETION_READ, batch_size=50, light_jobs_per_place=4
 )
-RECHECK_LESSON = JobKind("hotwash.recheck_lesson", "spark", JobArgs, batch_size=50)
-TEND_GOALS = JobKind("hotwash.tend_goals", "spark", JobArgs, one_at_a_time=True)
-ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", JobArgs, one_at_a_time=True)
-STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", JobArgs, one_at_a_time=True)
-PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", JobArgs, one_at_a_time=True)
-RECORD_ACTIVITY = JobKind("hotwash.record_activity", "learn", MessageArgs, batch_size=200)
+RECORD_LESSONS = JobKind("hotwash.record_lessons", "learn", MessageArgs, Deed.LESSON_LEARNED, batch_size=50)
+SPARK_CHECK = JobKind("hotwash.spark_check", "spark", JobArgs, Deed.COMPLETION_CHECKED, batch_size=50)
+EMBED_BACKLOG = JobKind("hotwash.embed_backlog", "reflect", JobArgs, Deed.PASSAGE_EMBEDDED, one_at_a_time=True)
+PRUNE_JOBS = JobKind("hotwash.prune_jobs", "reflect", PruneArgs, Deed.ROW_PRUNED, one_at_a_time=True)
+PURGE_NOTICES = JobKind("hotwash.purge_notices", "reflect", JobArgs, Deed.FORGET_TIDIED, one_at_a_time=True)
+FINISH_LONG_WRITE = JobKind("hotwash.finish_long_write", "reflect", JobArgs, Deed.LONG_WRITE_ENDED, one_at_a_time=True)
+UPDATE_AGENT = JobKind("hotwash.update_agent", "learn", MessageArgs, Deed.AGENT_UPDATE_APPLIED, batch_size=50)
+CONSULT_MODEL = JobKind(
+    "hotwash.consult_model", "spark", JobArgs, Deed.COMPLETION_PUT_TO_MODEL, batch_size=16, waits_on="model"
+)
+DEDUPLICATE_LESSONS = JobKind(
+    "hotwash.settle_lessons",
+    "reflect",
+    JobArgs,
+    Deed.LESSON_COMPARED,
+    one_at_a_time=True,
+    gives_way_to=(IMMEDIATE_LEARNING, CONSULT_MODEL),
+)
+RECHECK_LESSON = JobKind("hotwash.recheck_lesson", "spark", JobArgs, Deed.LESSON_RECHECKED, batch_size=50)
+TEND_GOALS = JobKind("hotwash.tend_goals", "spark", JobArgs, Deed.GOAL_EXPIRED, one_at_a_time=True)
+ROTATE_QUESTIONS = JobKind("hotwash.rotate_questions", "reflect", JobArgs, Deed.QUESTION_ROTATED, one_at_a_time=True)
+STREAM_NOTICES = JobKind("hotwash.stream_notices", "spark", JobArgs, Deed.NOTICE_STREAMED, one_at_a_time=True)
+PUSH_NOTICES = JobKind("hotwash.push_notices", "reflect", JobArgs, Deed.NOTICE_PUSHED, one_at_a_time=True)
+RECORD_ACTIVITY = JobKind("hotwash.record_activity", "learn", MessageArgs, Deed.ACTIVITY_RECORDED, batch_size=200)
 
-RECORD_HYPOTHESES = JobKind("hotwash.record_hypotheses", "learn", MessageArgs, batch_size=50)
-SETTLE_HYPOTHESIS = JobKind("hotwash.settle_hypothesis", "hypotheses", JobArgs, batch_size=50)
-CHECK_HYPOTHESIS = JobKind("hotwash.check_hypothesis", "hypotheses", Urgency, waits_on="source")
-RESEARCH_HYPOTHESIS = JobKind("hotwash.research_hypothesis", "spark", Urgency, waits_on="model")
-EXPLAIN_MISS = JobKind("hotwash.explain_miss", "spark", JobArgs, waits_on="model")
-FULL_CYCLE = JobKind("hotwash.full_cycle", "hypotheses", JobArgs, one_at_a_time=True)
-RESOLVE_HYPOTHESES = JobKind("hotwash.resolve_hypotheses", "hypotheses", ReviewArgs, one_at_a_time=True)
-LEARN_FROM_HYPOTHESES = JobKind("hotwash.learn_from_hypotheses", "hypotheses", ReviewArgs, one_at_a_time=True)
-REPORT_ACCURACY = JobKind("hotwash.report_accuracy", "hypotheses", ReviewArgs, one_at_a_time=True)
-PATTERNS_AND_REPLAY = JobKind("hotwash.patterns_and_replay", "hypotheses", ReviewArgs, one_at_a_time=True)
-CYCLE_SPARK = JobKind("hotwash.cycle_spark", "hypotheses", ReviewArgs, one_at_a_time=True)
-RECOMMEND_STRATEGY = JobKind("hotwash.recommend_strategy", "hypotheses", ReviewArgs, one_at_a_time=True)
+RECORD_HYPOTHESES = JobKind("hotwash.record_hypotheses", "learn", MessageArgs, Deed.HYPOTHESIS_RECORDED, batch_size=50)
+SETTLE_HYPOTHESIS = JobKind("hotwash.settle_hypothesis", "hypotheses", JobArgs, Deed.HYPOTHESIS_RESOLVED, batch_size=50)
+CHECK_HYPOTHESIS = JobKind(
+    "hotwash.check_hypothesis", "hypotheses", Urgency, Deed.HYPOTHESIS_CHECKED, waits_on="source"
+)
+RESEARCH_HYPOTHESIS = JobKind(
+    "hotwash.research_hypothesis", "spark", Urgency, Deed.HYPOTHESIS_RESEARCHED, waits_on="model"
+)
+EXPLAIN_MISS = JobKind("hotwash.explain_miss", "spark", JobArgs, Deed.MISS_EXPLAINED, waits_on="model")
+FULL_CYCLE = JobKind("hotwash.full_cycle", "hypotheses", JobArgs, Deed.REVIEW_STARTED, one_at_a_time=True)
+RESOLVE_HYPOTHESES = JobKind(
+    "hotwash.resolve_hypotheses", "hypotheses", ReviewArgs, Deed.HYPOTHESIS_RESOLVED, one_at_a_time=True
+)
+LEARN_FROM_HYPOTHESES = JobKind(
+    "hotwash.learn_from_hypotheses", "hypotheses", ReviewArgs, Deed.OUTCOME_STUDIED, one_at_a_time=True
+)
+REPORT_ACCURACY = JobKind("hotwash.report_accuracy", "hypotheses", ReviewArgs, Deed.REPORT_WRITTEN, one_at_a_time=True)
+PATTERNS_AND_REPLAY = JobKind(
+    "hotwash.patterns_and_replay", "hypotheses", ReviewArgs, Deed.OUTCOME_REPLAYED, one_at_a_time=True
+)
+CYCLE_SPARK = JobKind("hotwash.cycle_spark", "hypotheses", ReviewArgs, Deed.GOAL_FILED, one_at_a_time=True)
+RECOMMEND_STRATEGY = JobKind(
+    "hotwash.recommend_strategy", "hypotheses", ReviewArgs, Deed.AGENT_ADVISED, one_at_a_time=True
+)
 
-RECORD_BELIEFS = JobKind("hotwash.record_beliefs", "beliefs", MessageArgs, batch_size=20, one_at_a_time=True)
-BELIEF_LOOP = JobKind("hotwash.belief_loop", "beliefs", JobArgs, one_at_a_time=True)
-REVISE_BELIEFS = JobKind("hotwash.revise_beliefs", "beliefs", JobArgs, one_at_a_time=True)
-LINK_BELIEFS = JobKind("hotwash.link_beliefs", "beliefs", JobArgs, one_at_a_time=True)
-VERIFY_CITATIONS = JobKind("hotwash.verify_citations", "beliefs", JobArgs, one_at_a_time=True)
+RECORD_BELIEFS = JobKind(
+    "hotwash.record_beliefs", "beliefs", MessageArgs, Deed.BELIEF_MESSAGE_READ, batch_size=20, one_at_a_time=True
+)
+BELIEF_LOOP = JobKind("hotwash.belief_loop", "beliefs", JobArgs, Deed.BELIEF_WEIGHED, one_at_a_time=True)
+REVISE_BELIEFS = JobKind("hotwash.revise_beliefs", "beliefs", JobArgs, Deed.BELIEF_WEIGHED, one_at_a_time=True)
+LINK_BELIEFS = JobKind("hotwash.link_beliefs", "beliefs", JobArgs, Deed.BELIEF_COMPARED, one_at_a_time=True)
+VERIFY_CITATIONS = JobKind("hotwash.verify_citations", "beliefs", JobArgs, Deed.CITATION_FETCHED, one_at_a_time=True)
 
-REFLECT_LOOP = JobKind("hotwash.reflect_loop", "reflect", JobArgs, one_at_a_time=True)
-REFLECT = JobKind("hotwash.reflect", "reflect", ReflectArgs, one_at_a_time=True)
-JUDGE_CANDIDATES = JobKind("hotwash.judge_candidates", "spark", ReflectArgs, waits_on="model")
+REFLECT_LOOP = JobKind("hotwash.reflect_loop", "reflect", JobArgs, Deed.REFLECTION_STARTED, one_at_a_time=True)
+REFLECT = JobKind("hotwash.reflect", "reflect", ReflectArgs, Deed.REFLECTION_RUN, one_at_a_time=True)
+JUDGE_CANDIDATES = JobKind("hotwash.judge_candidates", "spark", ReflectArgs, Deed.CANDIDATE_JUDGED, waits_on="model")
 
 KINDS: dict[str, JobKind[Any]] = {kind.task: kind for kind in list(globals().values()) if isinstance(kind, JobKind)}
 

@@ -179,21 +179,24 @@ def defer(connection: Connection, token: str, *, seconds: float, others_seconds:
         connection.execute(behind.values(**waiting, due_at=DatabaseClock() + others_seconds))
 
 
-def fail(connection: Connection, token: str, *, reason: str, is_final: bool = False) -> None:
+def fail(connection: Connection, token: str, *, reason: str, is_final: bool = False) -> int:
     """Put back the jobs of a batch that raised or died, to run one by one after a delay.
 
-    A job becomes a dead letter once it is out of attempts, or at once with `is_final`.
+    A job becomes a dead letter once it is out of attempts, or at once with `is_final`. Returns how many did.
     """
     failed = connection.execute(
         _held(token, JobState.RUNNING)
         .values(state=JobState.WAITING, solo=True, last_error=reason, waits_for=None, **_RELEASED)
         .returning(*columns_for(FailedJobRow, jobs))
     )
+    dead = 0
     for job in all_of(FailedJobRow, failed):
         delay = retry_delay(attempts=job.attempts)
+        dead += is_final or delay is None
         if is_final:
             bury_job(connection, job, reason=f"{job.task} failed: {reason}")
         elif delay is None:
             bury_job(connection, job, reason=f"{job.task} failed {job.attempts} times; the last time: {reason}")
         elif delay:
             connection.execute(update(jobs).where(jobs.c.id == job.id).values(due_at=DatabaseClock() + delay))
+    return dead

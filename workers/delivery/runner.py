@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,11 +15,13 @@ from celery import shared_task
 from hotwash.json_input import storable
 from hotwash.messages import Message
 from hotwash.redaction import redact
+from workers.deeds import Deed, describe_deeds
 from workers.delivery import leases
 from workers.delivery.backend import Backend, process_backend
 from workers.delivery.inbox import Stored, load_messages
-from workers.delivery.kinds import A, JobKind
+from workers.delivery.kinds import KINDS, A, JobKind
 from workers.delivery.leases import Job
+from workers.delivery.results import DISCARDED, SKIPPED, JobFailed, Result
 from workers.delivery.tables import JobState
 from workers.delivery.wake import wake_dispatch
 from workers.errors import describe_error
@@ -37,8 +40,10 @@ _log = logging.getLogger(__name__)
 class Deferred(Exception):
     """Raised by a handler that has to wait for something outside itself. It is no failure."""
 
-    def __init__(self, reason: str, *, seconds: float, others_seconds: float | None = None) -> None:
+    def __init__(self, reason: str, *, seconds: float, others_seconds: float | None = None, summary: str = "") -> None:
         super().__init__(reason)
+        self.summary = summary or reason
+        """What Flower shows. It has to be given where the reason may hold a user's text."""
         self.seconds = seconds
         self.others_seconds = seconds if others_seconds is None else others_seconds
         """How long the jobs behind it wait."""
@@ -47,13 +52,14 @@ class Deferred(Exception):
 class PermanentFailure(Exception):
     """Raised by a handler whose job would only fail again, at a cost. It becomes a dead letter at once."""
 
+    def __init__(self, summary: str, *, detail: str = "") -> None:
+        super().__init__(f"{summary}: {detail}" if detail else summary)
+        self.summary = summary
+        """What Flower shows. The detail may hold a user's text, so only the dead letter and the log get it."""
+
 
 class OneByOne(Exception):
     """Raised by a handler whose batch has jobs that fare differently. It is no failure: each runs again alone."""
-
-
-class JobFailed(Exception):
-    """What Flower shows of a handler's error. Unlike the original, it is masked."""
 
 
 class _LeaseLost(Exception):
@@ -67,6 +73,8 @@ class Batch:
     backend: Backend
     namespace: str
     jobs: list[Job]
+    failures: set[str] = field(default_factory=set)
+    """The calls that failed, in words that hold no user's text. A task that goes on without them is no success."""
 
     @property
     def message_ids(self) -> list[int]:
@@ -94,18 +102,18 @@ def handles(kind: JobKind[Any]) -> Callable[[Handler], Handler]:
     """Make a handler the Celery task for a kind of job."""
 
     def register(handler: Handler) -> Handler:
-        def task(lease: str) -> str:
-            return run_batch(process_backend(), lease, handler)
+        def task(lease: str) -> Result:
+            return run_batch(process_backend(), lease, handler).for_celery()
 
         HANDLERS[kind] = handler
-        shared_task(name=kind.task, queue=kind.queue)(task)
+        shared_task(name=kind.task, queue=kind.queue, throws=(JobFailed,))(task)  # `_run` logs a failure itself.
         return handler
 
     return register
 
 
-def run_batch(backend: Backend, token: str, handler: Handler) -> str:
-    """Run a handler on a lease's jobs and commit its effects. Returns a line for Flower."""
+def run_batch(backend: Backend, token: str, handler: Handler) -> Result:
+    """Run a handler on a lease's jobs and commit its effects. Raises `JobFailed` where the handler fails."""
 
     def start() -> list[Job]:
         with backend.store.write() as connection:
@@ -113,36 +121,30 @@ def run_batch(backend: Backend, token: str, handler: Handler) -> str:
 
     jobs = outlasting_outages(start)
     if not jobs:
-        return "skipped: these jobs were sent again"
+        return SKIPPED
     goal_ids = list(dict.fromkeys(job.label for job in jobs if job.message_id))
     with logging_about(namespace=jobs[0].namespace, task=jobs[0].task, task_id=token, goal_ids=goal_ids):
-        outcome = _run(Batch(backend, jobs[0].namespace, jobs), token, handler)
-        _log.info("%s: %s", jobs[0].task, outcome)
-        return outcome
+        result = _run(Batch(backend, jobs[0].namespace, jobs), token, handler)
+        _log.info("%s: %s", jobs[0].task, result.text)
+        return result
 
 
-def _run(batch: Batch, token: str, handler: Handler) -> str:
+def _run(batch: Batch, token: str, handler: Handler) -> Result:
     backend = batch.backend
     try:
         with _renewing(backend, token):
             effects = outlasting_outages(lambda: handler(batch))
-            outlasting_outages(lambda: _commit(batch, token, effects))
+            deeds = outlasting_outages(lambda: _commit(batch, token, effects))
     except _LeaseLost:
-        return "discarded: the lease ran out, and another task has these jobs"
+        return DISCARDED
     except Exception as error:
-        outlasting_outages(partial(_release, backend, token, error))
-        if isinstance(error, Deferred):
-            return redact(f"deferred: {error}")
-        if isinstance(error, OneByOne):
-            return "split: these jobs run again one by one"
-        _log.exception("A batch in namespace %r failed", batch.namespace)
-        raise JobFailed(describe_error(error)) from None
+        return outlasting_outages(partial(_release, batch, token, error))
     finally:
         wake_dispatch(backend.redis)
-    return f"{len(batch.jobs)} done"
+    return Result.of_commit(describe_deeds(deeds, expected=KINDS[batch.jobs[0].task].deed), batch.failures)
 
 
-def _commit(batch: Batch, token: str, effects: Effects) -> None:
+def _commit(batch: Batch, token: str, effects: Effects) -> Counter[Deed]:
     with batch.backend.store.change(batch.namespace, past_fence=True) as change:
         if leases.finish(change.connection, token) != len(batch.jobs):
             raise _LeaseLost
@@ -150,20 +152,29 @@ def _commit(batch: Batch, token: str, effects: Effects) -> None:
             raise Deferred(f"the namespace's {change.fenced_for}", seconds=1)
         effects(change)
         leases.mark_messages_done(change.connection, batch.message_ids)
+    return change.deeds
 
 
-def _release(backend: Backend, token: str, error: Exception) -> None:
-    """Give the jobs back as the handler's error asks: deferred, split or failed."""
-    with backend.store.write() as connection:
+def _release(batch: Batch, token: str, error: Exception) -> Result:
+    """Give the jobs back as the handler's error asks: deferred, split or failed. The last raises `JobFailed`."""
+    reason = storable(redact(str(error)))
+    with batch.backend.store.write() as connection:
         if isinstance(error, Deferred):
-            reason = storable(redact(str(error)))
             leases.defer(connection, token, seconds=error.seconds, others_seconds=error.others_seconds, reason=reason)
-        elif isinstance(error, OneByOne):
+            return Result.of_deferral(error.summary)
+        if isinstance(error, OneByOne):
             leases.split(connection, token)
-        elif isinstance(error, PermanentFailure):
-            leases.fail(connection, token, reason=storable(redact(str(error))), is_final=True)
-        else:
-            leases.fail(connection, token, reason=storable(describe_error(error)))
+            return Result.of_split(batch.failures)
+        is_final = isinstance(error, PermanentFailure)
+        dead = leases.fail(
+            connection, token, reason=reason if is_final else storable(describe_error(error)), is_final=is_final
+        )
+    if isinstance(error, PermanentFailure):  # It was foreseen, so a traceback would add nothing.
+        _log.warning("A job in namespace %r became a dead letter: %s", batch.namespace, reason)
+        raise JobFailed.of(error.summary, is_dead=True) from None
+    _log.error("A batch in namespace %r failed", batch.namespace, exc_info=error)
+    # An exception's message can quote anything.
+    raise JobFailed.of(f"{type(error).__name__}, as the worker's log shows", is_dead=dead > 0) from None
 
 
 def outlasting_outages(action: Callable[[], T]) -> T:

@@ -6,6 +6,7 @@ from typing import Any
 
 from redis import RedisError
 
+from workers.deeds import Deed
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import PUSH_NOTICES, STREAM_NOTICES, JobKind
 from workers.delivery.notices import list_notices
@@ -47,6 +48,7 @@ def stream_notices(batch: Batch) -> Effects:
         raise Deferred("Redis, to send notices", seconds=2) from None
 
     def effects(change: Change) -> None:
+        change.count(Deed.NOTICE_STREAMED, len(unsent))
         if unsent:
             set_counter(change.connection, batch.namespace, _STREAMED, unsent[-1].id)
         if len(unsent) == _NOTICES_PER_JOB:
@@ -66,7 +68,13 @@ def push_notices(batch: Batch) -> Effects:
     outcomes = [_push(batch, url) for url in batch.backend.settings.notify_urls]
     if None in outcomes:
         raise Deferred(f"number {outcomes.index(None) + 1} of HOTWASH_NOTIFY_URLS, which is down or wrong", seconds=30)
-    return lambda change: _queue(change, PUSH_NOTICES) if _NOTICES_PER_JOB in outcomes else None
+
+    def effects(change: Change) -> None:
+        change.count(Deed.NOTICE_PUSHED, max(filter(None, outcomes), default=0))
+        if _NOTICES_PER_JOB in outcomes:
+            _queue(change, PUSH_NOTICES)
+
+    return effects
 
 
 def _push(batch: Batch, url: str) -> int | None:

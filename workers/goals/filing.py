@@ -11,6 +11,7 @@ from hotwash.experience import project_of
 from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.goals import FILED_PREFIX, Priority
 from hotwash.messages import GoalCompleted
+from workers.deeds import Deed
 from workers.delivery.inbox import Stored
 from workers.delivery.notices import notify
 from workers.goals.records import amend, as_title
@@ -147,6 +148,7 @@ def as_row(change: Change, new: NewGoal, origin: Origin, *, judged_by: str) -> d
 
 
 def _insert(change: Change, row: dict[str, Any]) -> str:
+    change.count(Deed.GOAL_FILED)
     name = change.next_name(FILED_PREFIX)
     change.connection.execute(insert(goals).values(**row, name=name, blocked_by=[]))
     return name

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
+from workers.deeds import Deed
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import TEND_GOALS
 from workers.goals.rows import GoalRow
@@ -46,6 +47,7 @@ def drop_goals(change: Change, *conditions: ColumnElement[bool], reason: str | N
         closed = {"status": DROPPED, "status_reason": reason, "touched_at": change.now, **UNCLAIMED}
         change.connection.execute(update(goals).where(goals.c.namespace == change.namespace, *needless).values(closed))
         enqueue_once(change.connection, TEND_GOALS, namespace=change.namespace)  # An aspiration may now be complete.
+    change.count(Deed.GOAL_DROPPED, len(dropped))
     return dropped
 
 

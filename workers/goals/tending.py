@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, and_, func, select
 
 from hotwash.envelope import seal
 from hotwash.messages import DEFAULT_NAME
+from workers.deeds import Deed
 from workers.delivery.due_work import Signs, has_rows
 from workers.delivery.inbox import store_messages
 from workers.delivery.notices import notify
@@ -84,6 +85,7 @@ def _admit_deferred(change: Change, *, room: int) -> None:
             amend(change, goal.name, status=OPEN, status_reason=None, admitted_at=change.now)
             announce(change, goal.name, title=goal.title, agent=goal.handoff_to or goal.handoff_from)
             taken[goal.message_id] += takes_a_place(goal)
+            change.count(Deed.GOAL_OPENED)
             room -= 1
 
 
@@ -93,6 +95,7 @@ def _complete_finished(change: Change) -> None:
     An agent that works through goals of its own under an aspiration has a plan that we cannot see the end of.
     """
     for row in aspirations.load_aspirations(change.connection, change.namespace, *_IS_FINISHED):
+        change.count(Deed.ASPIRATION_CLOSED)
         aspirations.complete(change, row.name)
         agent = row.agent or DEFAULT_NAME
         # It holds none of the aspiration's words, which `forget` would miss here. Its spark reads them from the row.
@@ -123,6 +126,7 @@ def expire_untaken(change: Change, *, after: timedelta) -> None:
         if goal.name not in seen:
             seen.add(goal.name)
             amend(change, goal.name, status=EXPIRED, status_reason=f"Nobody took it in {span}.", **UNCLAIMED)
+            change.count(Deed.GOAL_EXPIRED)
             by_agent[goal.handoff_from].append(goal.name)
             expiring += followers[goal.name]
     for agent, names in by_agent.items():
@@ -153,4 +157,5 @@ def _untaken_since(change: Change, cutoff: datetime) -> list[GoalRow]:
 def drop_abandoned(change: Change) -> None:
     """Drop each aspiration whose goals have all expired or been dropped with nothing done, unless it has a plan."""
     for row in aspirations.load_aspirations(change.connection, change.namespace, *_IS_ABANDONED):
+        change.count(Deed.ASPIRATION_CLOSED)
         aspirations.set_status(change, row.name, DROPPED)

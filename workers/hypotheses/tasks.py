@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, cast
 
 from hotwash.messages import EvidenceObserved, HypothesisFormed
+from workers.deeds import Deed
 from workers.delivery import kinds
 from workers.delivery.inbox import Stored
 from workers.delivery.job_args import Urgency
@@ -48,6 +49,8 @@ def record_hypotheses(batch: Batch) -> Effects:
     observed = [it for it in stored if isinstance(it.message, EvidenceObserved)]
 
     def effects(change: Change) -> None:
+        change.count(Deed.HYPOTHESIS_RECORDED, len(formed))
+        change.count(Deed.EVIDENCE_READ, len(observed))
         decisions = store_published(change, formed)
         # Evidence may have come first.
         queue_settling(
@@ -76,11 +79,14 @@ def settle_hypothesis(batch: Batch) -> Effects:
 
 def _record_readings(batch: Batch, kind: JobKind[Urgency], readings: list[Reading], *, asked_at: datetime) -> Effects:
     """Return the effects that record what outside sources said, and resolve the hypothesis if that is enough."""
+    if any(isinstance(it, Gap) and it.is_outage for it in readings):
+        batch.failures.add("its source gave no usable answer")
     urgency, is_read = batch.args(kind), stream_is_read(batch.backend.redis)
 
     def effects(change: Change) -> None:
         resolver = Resolver(change, batch.backend.settings, urgency, stream_is_read=is_read)
         for row in _rows_now(change, batch):
+            change.count(kind.deed, int(bool(readings)))
             resolver.hear(kind, row, readings, asked_at=asked_at)
         resolver.finish()
         if not urgency.is_review:
@@ -132,6 +138,7 @@ def explain_miss(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         for current in filter(None, (it.as_scored() for it in _rows_now(change, batch))):
+            change.count(Deed.MISS_EXPLAINED)
             miss_causes.record_explanation(change, current, cause, candidates)
 
     return effects

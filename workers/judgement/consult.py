@@ -26,6 +26,7 @@ from workers.store.sql import IDS, upsert_built_once
 # Sooner than midnight, in case the operator raises the budget.
 _LOOK_AT_BUDGET_AGAIN_SECONDS = 120
 _MAX_REPLY_QUOTED = 2000
+_NO_USABLE_REPLY = "the language model gave no usable reply"
 # Where the events may be at fault after all, other events get their turn first.
 _SHARE_OF_THE_WAIT_FOR_OTHERS = {causes.EVENT: 0, causes.FAILING: 0.5, causes.SLOW: 0.5}
 
@@ -49,8 +50,10 @@ class Inquiry(Generic[T]):
 class WaitsForModel(Deferred):
     """A job has to wait for the language model or its budget."""
 
-    def __init__(self, reason: str, *, seconds: float, is_lasting: bool, others_seconds: float | None = None) -> None:
-        super().__init__(reason, seconds=seconds, others_seconds=others_seconds)
+    def __init__(
+        self, reason: str, *, seconds: float, is_lasting: bool, others_seconds: float | None = None, summary: str = ""
+    ) -> None:
+        super().__init__(reason, seconds=seconds, others_seconds=others_seconds, summary=summary)
         self.is_lasting = is_lasting
         """The wait will be long, so a job that can do without the model should."""
 
@@ -64,7 +67,7 @@ def needing_a_reply() -> Iterator[None]:
     try:
         yield
     except UnusableReply as error:
-        raise PermanentFailure(f"the language model gave no usable reply: {error}") from None
+        raise PermanentFailure(_NO_USABLE_REPLY, detail=str(error)) from None
 
 
 def consult(batch: Batch, prompt: Prompt, read: Callable[[str, bool], T], *, topic: str) -> T:
@@ -86,7 +89,13 @@ def consult_for_each(batch: Batch, inquiries: Mapping[int, Inquiry[T]], *, topic
 
 def _deferral(error: ModelDown) -> WaitsForModel:
     others_seconds = error.seconds * _SHARE_OF_THE_WAIT_FOR_OTHERS.get(error.cause, 1)
-    return WaitsForModel(str(error), seconds=error.seconds, is_lasting=error.is_lasting, others_seconds=others_seconds)
+    return WaitsForModel(
+        str(error),
+        seconds=error.seconds,
+        is_lasting=error.is_lasting,
+        others_seconds=others_seconds,
+        summary=error.summary,
+    )
 
 
 class _Call(NamedTuple):
@@ -132,6 +141,10 @@ class _Consultation(Generic[T]):
             return self._results
         troubles, count = list(self._troubles.values()), len(self._inquiries)
         is_an_outage = sum(isinstance(it, Deferred) and it.others_seconds > 0 for it in troubles) == count
+        self._batch.failures.update(
+            f"a call would have had to wait for {it.summary}" if isinstance(it, Deferred) else _NO_USABLE_REPLY
+            for it in troubles
+        )
         raise troubles[0] if count == 1 or is_an_outage else OneByOne
 
     def _send_turns(self) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, distinct, func, insert, select, update
 
+from workers.deeds import Deed
 from workers.delivery.tables import messages
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow, LessonStanding
@@ -57,6 +58,8 @@ def set_status(
     `yields_to` is the lesson that it was merged into, or lost to.
     """
     amend(change, lesson.id, status=status, status_cause=cause, status_reason=reason, yields_to=yields_to)
+    if status in (LessonStatus.MERGED, LessonStatus.RETIRED):
+        change.count(Deed.LESSON_MERGED if status is LessonStatus.MERGED else Deed.LESSON_RETIRED)
     note_in_history(change, lesson.id, status, cause=cause, reason=reason)
     if yields_to is not None:
         # What stood under it moves up, unless it was merged into a lesson that only lost a contradiction.

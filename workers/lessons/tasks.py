@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from workers.deeds import Deed
 from workers.delivery.due_work import Signs, has_other_vectors, has_rows, signs_of_work
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, RECORD_LESSONS
 from workers.delivery.runner import Batch, Deferred, Effects, handles
@@ -50,6 +51,7 @@ def embed_backlog(batch: Batch) -> Effects:
     ]
 
     def effects(change: Change) -> None:
+        change.count(Deed.PASSAGE_EMBEDDED, len(embedded))
         store_vectors(change, embedded)
         if embedded:
             queue_deduplication(change)
@@ -76,6 +78,7 @@ def deduplicate_lessons(batch: Batch) -> Effects:
     ruled = rulings.rule_on(batch, comparisons)
 
     def effects(change: Change) -> None:
+        change.count(Deed.LESSON_COMPARED, len(new_ids))
         rulings.apply_rulings(change, new_ids, ruled)
         if len(new_ids) == rulings.LESSONS_PER_JOB:
             queue_deduplication(change)

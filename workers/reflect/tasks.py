@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 
+from workers.deeds import Deed
 from workers.delivery.backend import Backend
 from workers.delivery.due_work import Signs, signs_of_work
 from workers.delivery.job_args import ReflectArgs
@@ -101,6 +102,7 @@ def _note_a_page(batch: Batch, run: RunRow, state: StateRow, up_to: int) -> Effe
     page = ingest.next_page(batch, run.agent, after=state.noted_id, up_to=up_to, now=clock.now())
 
     def effects(change: Change) -> None:
+        change.count(Deed.REFLECTION_ADVANCED)
         ledger.append(change, run.agent, page.entries)
         runs.amend_state(change, run.agent, noted_id=page.last_id)
         runs.queue(change, run, up_to=up_to)

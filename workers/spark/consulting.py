@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from hotwash.experience import project_of
 from hotwash.findings import Findings
 from workers.agents.profiles import self_description
+from workers.deeds import Deed
 from workers.delivery.runner import Batch
 from workers.delivery.trail import Decision
 from workers.hypotheses.create.from_spark import saturated_categories
@@ -110,4 +111,5 @@ def apply_model_findings(change: Change, settings: Settings, found: Sequence[Mod
         checker.check(it.completion, run, [it.answers])
         if run.is_misaligned:
             checker.decisions.append(bookkeeping.answer_misalignment(change, settings, it.completion, run))
+    change.count(Deed.COMPLETION_PUT_TO_MODEL, len(found))
     checker.finish()

@@ -5,6 +5,7 @@ from functools import partial
 
 from hotwash.messages import PAST_SESSION
 from workers.agents import profiles
+from workers.deeds import Deed
 from workers.delivery.backend import Backend
 from workers.delivery.jobs import enqueue
 from workers.delivery.kinds import CONSULT_MODEL
@@ -68,6 +69,7 @@ def check_completions(
         if settings.llm and completion.id in past:
             checker.decisions.append(Decision(completion.id, "model", "skipped", "It is from a past session."))
     bookkeeping.move_the_queue_on(change, settings, checker.decisions)
+    change.count(Deed.COMPLETION_CHECKED, len(completions))
     checker.finish()
     if settings.llm:
         # A turn that used no tool is routine, and may still hold a correction.

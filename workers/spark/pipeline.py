@@ -6,6 +6,7 @@
 """
 
 from workers.activity.recording import record_activity
+from workers.deeds import Deed
 from workers.delivery.jobs import enqueue
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.delivery.runner import Batch, Effects, handles
@@ -56,6 +57,7 @@ def immediate_learning(batch: Batch) -> Effects:
             *learn_from_turns(change, heard),
             *learn_fixes(change, mined),
         ]
+        change.count(Deed.COMPLETION_READ, len(completions))
         relate_to_decisions(change, candidates)
         taught = {it.message_id for it in decisions if it.step == deposits.STEP}
         decisions += [

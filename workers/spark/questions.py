@@ -13,6 +13,7 @@ from hotwash.messages import OutcomeClass
 from hotwash.redaction import redact
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import agent_names
+from workers.deeds import Deed
 from workers.judgement.prompting import prompt_file
 from workers.spark.responses import QuestionReport, QuestionStatus
 from workers.spark.tables import questions
@@ -118,6 +119,7 @@ def rotate(change: Change) -> None:
     """Carry out a rotation, and write each change to every agent's evolution log."""
     changed = rotation(load_questions(change.connection, change.namespace))
     save_questions(change, changed)
+    change.count(Deed.QUESTION_ROTATED, len(changed))
     agents = agent_names(change.connection, change.namespace) if changed else []
     texts = [f"{it.id} ({it.name}) is now {it.status}, after {it.sparks} sparks in {it.asks} asks." for it in changed]
     lines = [

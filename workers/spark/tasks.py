@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from workers.deeds import Deed
 from workers.delivery.due_work import Signs, has_rows, signs_of_work
 from workers.delivery.kinds import RECHECK_LESSON, ROTATE_QUESTIONS
 from workers.delivery.runner import Batch, Effects, handles
@@ -29,6 +30,7 @@ def recheck_lesson(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         for name in dict.fromkeys(job.label for job in batch.jobs):
+            change.count(Deed.LESSON_RECHECKED)
             keep_recheck(change, name, per_day=batch.backend.settings.goals_per_day)
 
     return effects

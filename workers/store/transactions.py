@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from datetime import datetime
 
 from sqlalchemy import URL, Connection, event
 
+from workers.deeds import Deed
 from workers.store import clock
 from workers.store.engine import MAX_WRITERS, WRITES, open_engine
 from workers.store.fences import Fenced, fenced_for
@@ -37,6 +39,11 @@ class Change:
     now: datetime
     after_commit: list[Callable[[], None]] = field(default_factory=list)
     fenced_for: str | None = None
+    deeds: Counter[Deed] = field(default_factory=Counter)
+
+    def count(self, deed: Deed, number: int = 1) -> None:
+        """Count something that this transaction did, for its task's result."""
+        self.deeds[deed] += number
 
     def next_name(self, prefix: str) -> str:
         """Return the next id with this prefix, such as `sig-3`. Each namespace counts by itself."""

@@ -14,7 +14,7 @@ from tests.support.busy import fill
 from tests.support.predictions import formed, seen
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import KINDS
-from workers.delivery.runner import JobFailed
+from workers.delivery.results import JobFailed
 
 FORGOTTEN = {"goal_id": "forgotten", "title": "Forget this", "findings": ["Oil the lighthouse lamp."]}
 _REVIEW_STEPS = (
@@ -117,7 +117,7 @@ def _add_a_dead_job(bench):
 
     bench.accept({"type": "cost.recorded", "id": "doomed", "cost_usd": 1})
     while lease := bench.lease(_kind("record_activity")):
-        with suppress(JobFailed), patch.object(logging.Logger, "exception"):  # These failures are no news.
+        with suppress(JobFailed), patch.object(logging.Logger, "error"):  # These failures are no news.
             bench.run(lease, fails)
         bench.make_due()
 

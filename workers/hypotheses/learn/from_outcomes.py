@@ -11,6 +11,7 @@ from hotwash.envelope import seal
 from hotwash.findings import LessonFinding
 from hotwash.messages import GoalCompleted, HypothesisFormed
 from workers.agents.journal import JournalLine, write_journal
+from workers.deeds import Deed
 from workers.delivery import kinds
 from workers.delivery.inbox import Stored, store_applied
 from workers.delivery.jobs import NewJob, enqueue, enqueue_once
@@ -105,6 +106,7 @@ def record_reflections(change: Change, settings: Settings, reflections: Sequence
         journal.append(
             JournalLine(row.agent, sources[row.name], change.now, "violation" if cause else "reflection", text)
         )
+    change.count(Deed.OUTCOME_STUDIED, len(due))
     write_journal(change, journal)
     if settings.llm:
         misses = [NewJob(change.namespace, None, row.name) for row, it in due if it.candidates and not _is_hit(row)]

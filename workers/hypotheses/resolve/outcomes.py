@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from workers.deeds import Deed
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import REVISE_BELIEFS
 from workers.delivery.trail import Decision, record_decisions
@@ -69,6 +70,7 @@ class Closer:
         counted: list[Observation],
     ) -> None:
         self._closed.append(move(self._change, row, stage, outcome, outcome_detail=detail, **values))
+        self._change.count(Deed.HYPOTHESIS_RESOLVED if outcome in (CONFIRMED, CORRECTED) else Deed.HYPOTHESIS_EXPIRED)
         behind = {row.message_id, *(it.message_id for it in counted)}
         self._decisions += [Decision(it, STEP, outcome, detail, row.name) for it in behind if it]
         if stage == Stage.MICRO:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sqlalchemy import ColumnElement, Connection, or_, select
 
+from workers.deeds import Deed
 from workers.delivery.job_args import Urgency
 from workers.delivery.jobs import NewJob, enqueue, unfinished_labels
 from workers.delivery.kinds import CHECK_HYPOTHESIS, RESEARCH_HYPOTHESIS, JobKind
@@ -160,6 +161,7 @@ class Resolver:
             why = f" It was waiting on this: {waits_for}." if waits_for else ""
             self._closer.archive(row, outcome, f"It had no verdict by {row.resolves_by:%Y-%m-%d %H:%M} UTC.{why}")
         elif gap and gap.type and row.stage == Stage.ACTIVE and row.resolves_no_earlier_than <= now:
+            self._change.count(Deed.HYPOTHESIS_SHELVED)
             move(
                 self._change,
                 row,

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select, true
 
+from workers.deeds import Deed
 from workers.delivery import kinds
 from workers.delivery.due_work import Signs, finds_any, has_rows, signs_of_work
 from workers.delivery.job_args import ReviewArgs, Urgency
@@ -66,6 +67,7 @@ def full_cycle(batch: Batch) -> Effects:
     """Start a review with all the steps."""
 
     def effects(change: Change) -> None:
+        change.count(Deed.REVIEW_STARTED)
         start_review(change, "full-cycle")
 
     return effects
@@ -156,7 +158,12 @@ def report_accuracy(batch: Batch) -> Effects:
     review = _review_of(batch, kinds.REPORT_ACCURACY)
     with batch.backend.store.read() as connection:
         report = accuracy_report(connection, batch.namespace, review.agent, now=clock.now())
-    return lambda change: finish_step(change, kinds.REPORT_ACCURACY, review, report)
+
+    def effects(change: Change) -> None:
+        change.count(Deed.REPORT_WRITTEN)
+        finish_step(change, kinds.REPORT_ACCURACY, review, report)
+
+    return effects
 
 
 @handles(kinds.PATTERNS_AND_REPLAY)
@@ -173,6 +180,8 @@ def patterns_and_replay(batch: Batch) -> Effects:
         result = Consolidation(
             new_patterns=added, replayed=replayed, retired_lessons=retired + consolidation.curate(change)
         )
+        change.count(Deed.PATTERN_ADDED, len(added))
+        change.count(Deed.OUTCOME_REPLAYED, len(replayed))
         finish_step(change, kinds.PATTERNS_AND_REPLAY, review, result)
 
     return effects
@@ -203,6 +212,7 @@ def recommend_strategy(batch: Batch) -> Effects:
 
     def effects(change: Change) -> None:
         for agent, recommendations in advice.items():
+            change.count(Deed.AGENT_ADVISED, int(bool(recommendations)))
             tell_if_new(change, agent, recommendations)
         result = {agent: [it.model_dump() for it in recommendations] for agent, recommendations in advice.items()}
         finish_step(change, kinds.RECOMMEND_STRATEGY, review, result)

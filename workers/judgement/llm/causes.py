@@ -1,5 +1,6 @@
 """Why work waits for the language model, and what cures each cause."""
 
+import re
 from dataclasses import dataclass
 
 WAITS_FOR_MODEL, WAITS_FOR_BUDGET = "the language model", "the token budget"
@@ -59,6 +60,12 @@ class ModelDown(Exception):
         super().__init__(f"{cause.reason} ({detail})" if detail else cause.reason)
         self.cause, self.detail, self.seconds = cause, detail, seconds
         self.is_lasting = is_lasting or cause.needs_operator
+
+    @property
+    def summary(self) -> str:
+        """The cause and any HTTP status, without the provider's own words, which may quote the prompt."""
+        status = re.match(r"it answered \d{3}", self.detail)
+        return f"{self.cause.reason} ({status[0]})" if status else self.cause.reason
 
 
 class RequestRejected(Exception):

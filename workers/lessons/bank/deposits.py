@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, insert, select, update
 
 from hotwash.experience import project_of
 from hotwash.messages import GoalCompleted
+from workers.deeds import Deed
 from workers.delivery.inbox import Stored
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, REVISE_BELIEFS
@@ -35,6 +36,11 @@ from workers.store.transactions import Change
 
 STEP = "lessons"
 PREFIXES = {"reasoning": "rb", "guardrail": "guard"}
+_DEEDS = {
+    "created": Deed.LESSON_LEARNED,
+    "strengthened": Deed.LESSON_STRENGTHENED,
+    "quarantined": Deed.LESSON_QUARANTINED,
+}
 _REVIVED_BY_EVIDENCE = (Cause.DISTRUST, Cause.UNSUPPORTED, Cause.UNHELPFUL)
 
 
@@ -125,6 +131,7 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
         entry, is_new = entries[candidate.text_key], founders.get(candidate.text_key) is candidate
         outcome, detail = _weigh(change, groups[entry.group], candidate, counted, is_new=is_new)
         decisions.append(Decision(candidate.completion.id, STEP, outcome, detail, groups[entry.group].name))
+    change.deeds.update(_DEEDS[it.outcome] for it in decisions if it.outcome in _DEEDS)
     _save_support(change, list(groups.values()))
     _add_evidence(change, candidates, entries)
     _add_passages(change, candidates, entries)

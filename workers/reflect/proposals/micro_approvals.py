@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement
 
 from hotwash.errors import NotFound, Refused
 from hotwash.redaction import redact
+from workers.deeds import Deed
 from workers.delivery.due_work import has_rows
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
@@ -53,8 +54,10 @@ def follow_up(change: Change) -> None:
     """Remind the operator once of each question that is a day old, and expire those that are three days old."""
     for row in proposals.load(change.connection, change.namespace, status=ProposalStatus.PENDING):
         if change.now - row.created_at >= EXPIRES_AFTER:
+            change.count(Deed.PROPOSAL_EXPIRED)
             proposals.amend(change, row, status=ProposalStatus.EXPIRED, decided_at=change.now)
         elif change.now - row.created_at >= REMIND_AFTER and row.reminded_at is None:
+            change.count(Deed.REMINDER_SENT)
             _tell(change, "question.reminder", proposals.amend(change, row, reminded_at=change.now))
 
 

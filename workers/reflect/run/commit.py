@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, time
 
 from workers.activity.recording import day_session
+from workers.deeds import Deed
 from workers.delivery.job_args import ReflectArgs
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import JUDGE_CANDIDATES
@@ -66,6 +67,7 @@ def conclude(
             change.connection, JUDGE_CANDIDATES, [NewJob(change.namespace, None, run.agent, ReflectArgs(run=run.id))]
         )
     surveyed = run._replace(verdict="RUN" if found.phases or is_quick else "EMPTY", age=found.age, at=change.now)
+    change.count(Deed.REFLECTION_RUN)
     runs.save(change, surveyed, details, held=held if waits else None, zone=settings.zone)
 
 
@@ -98,6 +100,7 @@ def conclude_held(
             _record(details, ruling)
         if ruling.judge in ("ACCEPT", "DOWNGRADE"):  # One that was badly cited must not keep a sound one away.
             _note_offers(change, run.agent, [it])
+    change.count(Deed.CANDIDATE_JUDGED, len(held) + len(answers))
     runs.save(change, run, details, zone=settings.zone)
 
 
@@ -118,6 +121,7 @@ def _judge(
     ruling, row = gatekeeper.judge(it, review)
     _record(details, ruling)
     if row is not None:
+        change.count(Deed.PROPOSAL_RAISED)
         details.outcomes.append(f"{'asked' if proposals.is_question(row) else 'proposed'} {row.name}")
     elif ruling.judge != "SUPPRESS" and it.deposits:
         details.outcomes += memory.bank(change, it.deposits)

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from workers.activity.tables import active_agents
+from workers.deeds import Deed
 from workers.delivery.due_work import Signs, has_rows
 from workers.delivery.jobs import unfinished_labels
 from workers.delivery.kinds import REFLECT
@@ -39,6 +40,7 @@ def start_due_runs(change: Change, settings: Settings) -> None:
     for state in due:
         # A spike needs new costs, and those make the compute phase due.
         if runs.phases_due(state, now=change.now, since=state.since):
+            change.count(Deed.REFLECTION_STARTED)
             runs.start(change, state.agent, "schedule")
         else:
             idle.append(state)
@@ -51,4 +53,5 @@ def start_due_runs(change: Change, settings: Settings) -> None:
 def start_after_routine(change: Change, agent: str) -> None:
     """Start a quick run for an agent whose routine has just fired."""
     runs.enrol(change)
+    change.count(Deed.REFLECTION_STARTED)
     runs.start(change, agent, "post-routine")
