@@ -8,10 +8,10 @@ import pytest
 from tests.support.bench import goal
 from tests.support.busy import fill, refuse_entry
 from tests.support.database import on_sqlite
+from tests.support.open_paths import OPEN_PATHS
 from tests.support.predictions import formed
 from workers.admin.tables import tokens
 from workers.delivery.tables import messages
-from workers.interfaces.http.guard import OPEN_PATHS
 
 SECRET = "quokka7"
 QUERY = {"goal_id": f"upgrade-{SECRET}", "id": f"missed-{SECRET}", "subject": f"{SECRET} Inc", "confidence": "0.9"}

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.support.bench import goal
+from tests.support.open_paths import OPEN_PATHS
 from workers.delivery.tables import messages
-from workers.interfaces.http.guard import OPEN_PATHS
 
 
 def test_publishing_answers_after_the_commit(bench):

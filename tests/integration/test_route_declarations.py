@@ -7,12 +7,12 @@ from fastapi import APIRouter
 from fastapi.testclient import TestClient
 
 from tests.support.database import on_sqlite
+from tests.support.open_paths import OPEN_PATHS
 from workers.interfaces.dashboard import views
 from workers.interfaces.dashboard.visit import PageRoute
 from workers.interfaces.http import health
 from workers.interfaces.http.access import AGENT, ANYONE, OPERATOR, SERVICE, UndeclaredAccess, allow
 from workers.interfaces.http.app import create_app
-from workers.interfaces.http.guard import OPEN_PATHS
 from workers.interfaces.http.route_table import read_rules
 
 pytestmark = on_sqlite

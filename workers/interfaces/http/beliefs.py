@@ -68,6 +68,7 @@ def _revised(backend: Backend, namespace: str, cause: Callable[[Change], object]
 
 @router.post("/run", dependencies=[allow(OPERATOR)])
 def run(given: RunRequest, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
+    """Replace the evidence of the given feeds, and revise the beliefs."""
     said = [
         [feeds.masked(Entry(**it.model_dump(include=set(GivenEntry.model_fields)))) for it in feed.entries]
         for feed in given.feeds
@@ -91,6 +92,7 @@ def list_beliefs(
     after: Filter = None,
     limit: Limit = PAGE_SIZE,
 ) -> list[Belief]:
+    """List the beliefs with their current verdicts. For the next page, give the last id as `after`."""
     return queries.list_beliefs(connection, namespace, escalated=escalated, value=value, after=after, limit=limit)
 
 
@@ -98,6 +100,7 @@ def list_beliefs(
 def beliefs_at(
     connection: Reader, page: Page, time: Annotated[Time, Query()], namespace: Namespace = DEFAULT_NAME
 ) -> list[Belief]:
+    """List what was believed at a time."""
     return queries.beliefs_at(connection, namespace, time, page=page)
 
 
@@ -109,6 +112,7 @@ def flips_between(
     end: Annotated[Time | None, Query()] = None,
     namespace: Namespace = DEFAULT_NAME,
 ) -> list[Flip]:
+    """List the verdicts that changed between two times."""
     return list(map(Flip.of, queries.events_between(connection, namespace, start, end or clock.now(), page=page)))
 
 
@@ -116,6 +120,7 @@ def flips_between(
 def read_log(
     connection: Reader, namespace: Namespace = DEFAULT_NAME, after: After = 0, limit: Limit = PAGE_SIZE
 ) -> list[LoggedEvent]:
+    """Read the log of verdicts. For the next page, give the last id as `after`."""
     return [
         LoggedEvent(id=it, event=event)
         for it, event in queries.read_events(connection, namespace, after=after, limit=limit)
@@ -124,16 +129,19 @@ def read_log(
 
 @router.get("/feeds", dependencies=[allow(AGENT)])
 def list_feeds(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Feed]:
+    """List the sources of the evidence."""
     return feeds.list_feeds(connection, namespace, page)
 
 
 @router.post("/withdraw", dependencies=[allow(OPERATOR)])
 def withdraw(given: Withdrawal, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> RunResult:
+    """Take all of a feed's evidence out, and revise the beliefs."""
     return _revised(backend, namespace, lambda change: feeds.withdraw_feed(change, given.feed), trigger="withdrawal")
 
 
 @router.get("/links", dependencies=[allow(AGENT)])
 def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[BeliefLink]:
+    """List the claims that seem to entail or contradict each other."""
     return links.list_links(connection, namespace, page=page)
 
 
@@ -141,4 +149,5 @@ def list_links(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NA
 def decide_link(
     link_id: RecordId, action: LinkAction, backend: TheBackend, namespace: Namespace = DEFAULT_NAME
 ) -> RunResult:
+    """Confirm or reject a link between two claims, and revise the beliefs."""
     return _revised(backend, namespace, lambda change: revising.decide_on_link(change, link_id, action), trigger="link")

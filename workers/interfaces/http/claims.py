@@ -38,11 +38,13 @@ def get_claims(
 def save_claim(
     given: ClaimUpdate, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Agent = DEFAULT_NAME
 ) -> SavedClaim:
+    """Create a research claim, or add evidence to one."""
     with changing(backend, namespace) as change:
         return register.save_claim(change, given, agent=agent)
 
 
 @router.post("/extend", dependencies=[allow(AGENT)])
 def extend_claim(given: Extension, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> SavedClaim:
+    """Renew a research claim with no new evidence."""
     with changing(backend, namespace) as change:
         return register.extend_claim(change, given)

@@ -28,6 +28,7 @@ def list_letters(
 
 @router.get("/{letter_id}", dependencies=[allow(AGENT)])
 def show_letter(letter_id: LetterId, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> DeadLetter:
+    """Show a dead letter with its whole body. Secrets are masked."""
     return dead_letters.show_letter(connection, namespace, letter_id)
 
 
@@ -42,5 +43,6 @@ def retry_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace 
 
 @router.post("/{letter_id}/discard", dependencies=[allow(OPERATOR)])
 def discard_letter(letter_id: LetterId, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> DeadLetter:
+    """Delete a dead letter for good."""
     with backend.store.write() as connection:
         return dead_letters.discard_letter(connection, namespace, letter_id)

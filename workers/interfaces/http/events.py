@@ -59,6 +59,7 @@ def message_fates(request: FatesRequest, connection: Reader, caller: TheCaller) 
 
 @router.get("/status", dependencies=[allow(AGENT)])
 def namespace_status(backend: TheBackend, recaller: TheRecaller, namespace: Namespace = DEFAULT_NAME) -> Status:
+    """Count a namespace's messages, jobs and lessons, and say whether the models are ready."""
     found = status(backend, namespace)
     if found.embeddings.ready and (problem := recaller.model.problem):  # Only the process that recalls can know.
         found.embeddings.ready = False

@@ -119,6 +119,7 @@ def show_goal(
     namespace: Namespace = DEFAULT_NAME,
     agent: Filter = None,
 ) -> FiledGoal:
+    """Show one goal. A quarantined one needs an operator's token."""
     [goal] = queue.show_goals(connection, namespace, [name], now=clock.now(), agent=agent)
     if goal.status == QUARANTINED:
         caller.require_access(OPERATOR)

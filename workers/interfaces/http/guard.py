@@ -21,8 +21,6 @@ from workers.interfaces.http.callers import THE_SERVICE, Access, Caller, identif
 from workers.interfaces.http.errors import refusal_for
 from workers.interfaces.http.route_table import read_rules, token_needed
 
-# This opens nothing. It is what the tests expect the API's routes to have declared as open.
-OPEN_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
 _IMPORT = "/v1/import"
 _MIB_ALLOWED = {"/v1/events": 32, "/v1/beliefs/run": 32, "/v1/lesson-files": 64, _IMPORT: 64 * 1024, "/mcp": 2}
 

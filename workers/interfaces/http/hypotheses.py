@@ -58,6 +58,7 @@ def list_hypotheses(
     after: Filter = None,
     limit: Limit = PAGE_SIZE,
 ) -> list[Hypothesis]:
+    """List hypotheses. For the next page, give the last id as `after`."""
     return queries.list_hypotheses(
         connection, namespace, after=after, limit=limit, agent=agent, stage=stage, category=category
     )
@@ -67,6 +68,7 @@ def list_hypotheses(
 def show_hypothesis(
     connection: Reader, name: Annotated[Name, Query(alias="id")], namespace: Namespace = DEFAULT_NAME
 ) -> HypothesisDetail:
+    """Show a hypothesis with its evidence, and what was learned from it."""
     return queries.show_hypothesis(connection, namespace, name)
 
 
@@ -99,6 +101,7 @@ def calibrate(
 
 @router.get("/accuracy", dependencies=[allow(AGENT)])
 def accuracy_report(connection: Reader, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> AccuracyReport:
+    """Report how accurate the predictions have been."""
     return report.accuracy_report(connection, namespace, agent, now=clock.now())
 
 
@@ -110,6 +113,7 @@ def compare_categories(
     namespace: Namespace = DEFAULT_NAME,
     agent: Filter = None,
 ) -> CategoryComparison:
+    """Compare the accuracy of two categories of predictions."""
     return report.category_comparison(connection, namespace, agent, a, b)
 
 
@@ -133,4 +137,5 @@ def latest_reviews(
 
 @router.get("/reviews/{review_id}", dependencies=[allow(AGENT)])
 def show_review(connection: Reader, review_id: RecordId, namespace: Namespace = DEFAULT_NAME) -> Review:
+    """Show a review. It has ended when its `state` is `done` or `failed`."""
     return reviews.as_review(connection, reviews.load_review(connection, namespace, review_id))

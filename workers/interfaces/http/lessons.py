@@ -77,6 +77,7 @@ def list_lessons(
 
 @router.get("/lessons/{lesson_id}", dependencies=[allow(AGENT)])
 def show_lesson(lesson_id: Name, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> LessonDetail:
+    """Show a lesson with its evidence."""
     return queries.show_lesson(connection, namespace, lesson_id)
 
 
@@ -144,6 +145,7 @@ def decide_on_lesson(
     why: Reasoning | None = None,
     namespace: Namespace = DEFAULT_NAME,
 ) -> LessonDetail:
+    """Record an operator's decision on a lesson, such as to retire or to pin it."""
     with changing(backend, namespace) as change:
         decide(change, lesson_id, action, reason=why.reason if why else None)
         return queries.show_lesson(change.connection, namespace, lesson_id)
@@ -151,6 +153,7 @@ def decide_on_lesson(
 
 @router.get("/patterns", dependencies=[allow(AGENT)])
 def patterns(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[RecalledPattern]:
+    """List the pattern signatures, with how often each held."""
     return list_signatures(connection, namespace, page)
 
 

@@ -70,6 +70,7 @@ def list_runs(
 def counters(
     connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME, agent: Filter = None
 ) -> list[ReflectionCounters]:
+    """Show each agent's counts of reflection runs and verdicts."""
     states = runs.load_states(connection, namespace, agent=agent, page=page)
     return [runs.standing(connection, it, now=clock.now()) for it in states]
 
@@ -84,6 +85,7 @@ def read_ledger(
 
 @router.get("/reflections/{run_id}", dependencies=[allow(AGENT)])
 def show_run(run_id: RecordId, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> Run:
+    """Show one reflection run."""
     return runs.with_its_jobs(connection, runs.find(connection, namespace, run_id))
 
 
@@ -109,6 +111,7 @@ def create_proposal(
     namespace: Namespace = DEFAULT_NAME,
     agent: Agent = DEFAULT_NAME,
 ) -> Proposal:
+    """Add a proposal of your own."""
     embedder = embedding_model(backend.settings.embedding_model).get()
     prepared = prepare(new.as_candidate(), namespace, agent, recaller, embedder)
     with changing(backend, namespace) as change:
@@ -117,6 +120,7 @@ def create_proposal(
 
 @router.get("/proposals/{name}", dependencies=[allow(AGENT)])
 def show_proposal(name: Name, connection: Reader, namespace: Namespace = DEFAULT_NAME) -> Proposal:
+    """Show a proposal or a micro-approval."""
     return proposals.as_report(proposals.find(connection, namespace, name))
 
 
@@ -128,6 +132,7 @@ def decide(
     given: DecisionBody | None = None,
     namespace: Namespace = DEFAULT_NAME,
 ) -> Proposal:
+    """Accept, defer, dismiss or resolve a proposal."""
     note, session = (given.note, given.session_id) if given else (None, None)
     with changing(backend, namespace) as change:
         return proposals.as_report(micro_approvals.act(change, name, action, note=note, session=session))
@@ -135,6 +140,7 @@ def decide(
 
 @router.post("/answers", dependencies=[allow(OPERATOR)])
 def answer(given: Answer, backend: TheBackend, namespace: Namespace = DEFAULT_NAME, agent: Filter = None) -> Proposal:
+    """Answer a micro-approval with yes or no."""
     with changing(backend, namespace) as change:
         row = (
             proposals.find(change.connection, namespace, given.id)

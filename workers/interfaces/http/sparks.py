@@ -47,16 +47,19 @@ def notices(
     after: After = 0,
     limit: Limit = PAGE_SIZE,
 ) -> list[Notice]:
+    """List the notices, the oldest first. For the next page, give the last id as `after`."""
     return list_notices(connection, namespace, after=after, agent=agent, limit=limit)
 
 
 @router.get("/sparks", dependencies=[allow(AGENT)])
 def list_questions(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[QuestionReport]:
+    """List the spark questions, with how much each has yielded."""
     return [question.report() for question in page.among(questions.load_questions(connection, namespace))]
 
 
 @router.post("/sparks", dependencies=[allow(OPERATOR)])
 def add_question(new: NewQuestion, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> QuestionReport:
+    """Add a spark question of your own."""
     with changing(backend, namespace) as change:
         return questions.add_question(
             change, name=new.name, ask=new.question, category=new.category, status=new.status
@@ -67,6 +70,7 @@ def add_question(new: NewQuestion, backend: TheBackend, namespace: Namespace = D
 def set_question_status(
     question_id: Name, new: NewStatus, backend: TheBackend, namespace: Namespace = DEFAULT_NAME
 ) -> QuestionReport:
+    """Start or stop asking a spark question."""
     with changing(backend, namespace) as change:
         return questions.set_question_status(change, question_id, new.status).report()
 

@@ -33,6 +33,7 @@ async def who_am_i(caller: TheCaller) -> Caller:
 
 @router.get("/tokens", dependencies=[allow(SERVICE)])
 def list_tokens(connection: Reader, page: Page, namespace: Namespace = DEFAULT_NAME) -> list[Token]:
+    """List a namespace's tokens, revoked ones included. Their secrets are not shown."""
     return tokens.list_tokens(connection, namespace, page)
 
 
@@ -45,5 +46,6 @@ def create_token(given: TokenRequest, backend: TheBackend, namespace: Namespace 
 
 @router.post("/tokens/revoke", dependencies=[allow(SERVICE)])
 def revoke_token(given: Revocation, backend: TheBackend, namespace: Namespace = DEFAULT_NAME) -> Token:
+    """Revoke a token. It stops working at once."""
     with backend.store.change(namespace, past_fence=True) as change:  # A leaked token cannot wait for an import.
         return tokens.revoke_token(change, given.id)

@@ -20,7 +20,7 @@ def schedule_problem(api: Api, namespace: str | None) -> str | None:
     found = list(_overdue(scrape.getvalue().decode(), now=clock.now().timestamp()))
     if not found:
         return None
-    others = [f"The dashboard's overview shows {len(found) - _MAX_NAMED:,} more."] if len(found) > _MAX_NAMED else []
+    others = [f"The same holds for {len(found) - _MAX_NAMED:,} more."] if len(found) > _MAX_NAMED else []
     cure = "Check that beat is running. `hotwash status` and `hotwash dead list` show jobs that wait or have failed."
     return " ".join([*found[:_MAX_NAMED], *others, cure])
 
