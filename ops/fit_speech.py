@@ -59,11 +59,17 @@ def fit(speaker: str, name: str, embedder: Embedder | None) -> None:
     print(f"{name}: {len(labels):,} examples, {wording.shape[1]:,} features")
 
 
-if __name__ == "__main__":
-    speakers = sys.argv[1:] or ["user", "agent"]
+def main(speakers: list[str]) -> None:
+    """Fit each speaker's classifier on wording alone, and the user's also with the default embedding model."""
     for it in speakers:
         fit(it, it, None)
     if "user" in speakers:
         default_model = embedding_model(Settings.model_fields["embedding_model"].default)
         default_model.download(show_progress=True)
-        fit("user", "user-with-meaning", default_model.get())
+        if (embedder := default_model.get()) is None:
+            raise SystemExit(f"The embedding model is missing: {default_model.problem}.")
+        fit("user", "user-with-meaning", embedder)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["user", "agent"])

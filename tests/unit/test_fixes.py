@@ -5,12 +5,12 @@ import random
 import pytest
 
 from hotwash.experience import Step
-from workers.lessons.fixes.calls import Call
+from workers.lessons.fixes.calls import ToolCall
 from workers.lessons.fixes.errors import error_in
 from workers.lessons.fixes.mining import MAX_FIXES, MAX_STEPS, mine
 from workers.lessons.fixes.record import Exposure, Trial, is_discredited, trial_after_error
 from workers.lessons.fixes.risks import risk_of
-from workers.lessons.fixes.wording import fix_text
+from workers.lessons.fixes.wording import fix_text, why_it_warns
 
 NO_YAML = (
     "Traceback (most recent call last):\n  File \"/srv/a.py\", line 3\nModuleNotFoundError: No module named 'yaml'"
@@ -45,8 +45,8 @@ def texts(*steps):
 )
 def test_one_error_is_known_again(one, other):
     one, other = error_in(one), error_in(other)
-    assert one.is_like(other.signature, other.ending)
-    assert other.is_like(one.signature, one.ending)
+    assert one.is_like(other)
+    assert other.is_like(one)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_one_error_is_known_again(one, other):
 )
 def test_different_errors_are_told_apart(one, other):
     one, other = error_in(one), error_in(other)
-    assert not one.is_like(other.signature, other.ending)
+    assert not one.is_like(other)
 
 
 @pytest.mark.parametrize(
@@ -278,11 +278,16 @@ def test_a_long_record_does_not_outweigh_the_latest_runs():
     assert is_discredited(worked=90, failed=3, failed_in_a_row=3)
 
 
+def test_a_warning_says_about_only_once_older_calls_were_scaled_down():
+    assert why_it_warns(Exposure(1, 1).plus(Exposure(2, 2))) == "3 of the last 3 such calls failed"
+    assert why_it_warns(Exposure(19, 19).plus(Exposure(2, 1))) == "about 19 of the last 20 such calls failed"
+
+
 def test_the_work_for_a_goal_is_bounded():
     pairs = [(bad(f"tool{it} go", f"error: no {'x' * it}"), good(f"tool{it} go --now")) for it in range(1, 400)]
     run = mine([step for pair in pairs for step in pair])
     assert (len(run.calls), len(run.fixes)) == (MAX_STEPS, MAX_FIXES)
-    assert Call("bash", "make " + "$(" * 500_000).invocations == []
+    assert ToolCall("bash", "make " + "$(" * 500_000).invocations == []
 
 
 def test_any_steps_can_be_mined_and_give_fixes_of_one_line():

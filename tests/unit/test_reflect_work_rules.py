@@ -11,7 +11,7 @@ import pytest
 from hotwash.messages import GoalCompleted
 from workers.activity.rows import ActivityRow
 from workers.judgement.replies import UnusableReply
-from workers.lessons.conversation.reading import Reading, Said
+from workers.lessons.conversation.reading import TurnReading, UserSentence
 from workers.reflect.detect import skill_use, spending
 from workers.reflect.detect.corrections import repeated_corrections
 from workers.reflect.detect.self_signals import largest_agreement
@@ -37,7 +37,7 @@ def each(count, **fields):
 
 
 def turn(text, lasts=0.0, **fields):
-    return Reading(said=[Said(text=text, act="task", lasts=lasts)], **fields)
+    return TurnReading(said=[UserSentence(text=text, act="task", lasts=lasts)], **fields)
 
 
 def reads(size, times=1):

@@ -98,7 +98,7 @@ def _deferral(error: ModelDown) -> WaitsForModel:
     )
 
 
-class _Call(NamedTuple):
+class _PlannedCall(NamedTuple):
     job_id: int
     request: Request
     estimate: int
@@ -193,12 +193,12 @@ class _Consultation(Generic[T]):
             if usage.calls:
                 budget.add_usage(connection, namespace, day, usage)
 
-    def _call(self, job_id: int, turns: list[str]) -> _Call:
+    def _call(self, job_id: int, turns: list[str]) -> _PlannedCall:
         prompt = self._inquiries[job_id].prompt
         estimate = (prompt.size + sum(map(len, turns))) // CHARACTERS_PER_TOKEN
-        return _Call(job_id, Request(prompt, turns, self._batch.namespace, (job_id, len(turns))), estimate)
+        return _PlannedCall(job_id, Request(prompt, turns, self._batch.namespace, (job_id, len(turns))), estimate)
 
-    def _within_budget(self, calls: list[_Call], day: date) -> list[_Call]:
+    def _within_budget(self, calls: list[_PlannedCall], day: date) -> list[_PlannedCall]:
         namespace, daily = self._batch.namespace, self._settings.llm_daily_tokens
         with self._store.write() as connection:
             allowed = budget.reserve(connection, namespace, day, [call.estimate for call in calls], budget=daily)

@@ -1,17 +1,18 @@
-"""Build an ONNX graph for a DeBERTa-v3 classifier straight from its safetensors, which spares users PyTorch.
+"""Build an ONNX graph for a DeBERTa-v3 classifier straight from its safetensors.
 
 The graph takes one sequence, already embedded. The embedding table is most of the model, and stays on disk.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
-Weights = Callable[[str], NDArray[np.float32]]
+from workers.judgement.onnx_graph import GraphBuilder, Weights
+
 WORD_EMBEDDINGS = "deberta.embeddings.word_embeddings.weight"
 # Seven bits, as eight can overflow the 16-bit sums of processors without VNNI.
 _WEIGHT_STEPS = 63
@@ -41,53 +42,35 @@ def position_inputs(length: int, config: Mapping[str, Any]) -> dict[str, NDArray
     }
 
 
-class _Builder:
-    """Collects the nodes and constants of the graph. Each method adds some, and returns its output's name."""
+class _Builder(GraphBuilder):
+    """Adds DeBERTa's layers to a graph."""
 
     def __init__(self, weights: Weights, config: Mapping[str, Any], *, quantise: bool) -> None:
-        self._weights, self._quantise = weights, quantise
-        self._heads, self._width = config["num_attention_heads"], config["hidden_size"]
-        self._epsilon = config["layer_norm_eps"]
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
+        super().__init__(weights, epsilon=config["layer_norm_eps"])
+        self._heads, self._width, self._quantise = config["num_attention_heads"], config["hidden_size"], quantise
         distances = weights("deberta.encoder.rel_embeddings.weight")
         centred = distances - distances.mean(axis=1, keepdims=True)
         normalised = centred / np.sqrt(centred.var(axis=1, keepdims=True) + self._epsilon)
         scale, shift = (weights(f"deberta.encoder.LayerNorm.{part}") for part in ("weight", "bias"))
         self._distances = normalised * scale + shift
 
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        self.nodes.append(helper.make_node(kind, names, [output := f"n{len(self.nodes)}"], **attributes))
-        return output
-
-    def _constant(self, value: Any) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name := f"c{len(self.constants)}"))
-        return name
-
-    def dense(self, x: str, name: str, *, exact: bool = False) -> str:
+    def _quantised(self, x: str, name: str) -> str:
+        """Add a linear layer with 8-bit weights, unless the graph is to be exact."""
+        if not self._quantise:
+            return self.dense(x, name)
         weight, bias = self._weights(f"{name}.weight").T, self._weights(f"{name}.bias")
-        if exact or not self._quantise:
-            return self.op("Add", self.op("MatMul", x, weight), bias)
         scale = (np.maximum(np.abs(weight).max(axis=0), 1e-8) / _WEIGHT_STEPS).astype(np.float32)
         steps = np.round(weight / scale).astype(np.int8)
         return self.op("DynamicQuantizeMatMul", x, steps, scale, "", bias, domain="com.microsoft")
 
-    def norm(self, x: str, name: str) -> str:
-        scale, shift = self._weights(f"{name}.weight"), self._weights(f"{name}.bias")
-        return self.op("LayerNormalization", x, scale, shift, epsilon=self._epsilon)
-
-    def _by_head(self, x: str, *order: int) -> str:
-        return self.op("Transpose", self.op("Reshape", x, [0, self._heads, -1]), perm=order)
-
     def _against_distances(self, tokens: str, projection: str, pairs: str) -> str:
         projected = self._distances @ self._weights(f"{projection}.weight").T + self._weights(f"{projection}.bias")
-        used = self._by_head(self.op("Gather", projected.astype(np.float32), "buckets"), 1, 2, 0)
+        used = self.by_head(self.op("Gather", projected.astype(np.float32), "buckets"), self._heads, 1, 2, 0)
         return self.op("GatherElements", self.op("MatMul", tokens, used), pairs, axis=2)
 
     def layer(self, x: str, name: str) -> str:
         projections = [f"{name}.attention.self.{part}_proj" for part in ("query", "key", "value")]
-        query, key, value = (self._by_head(self.dense(x, projection), 1, 0, 2) for projection in projections)
+        query, key, value = (self.by_head(self._quantised(x, it), self._heads, 1, 0, 2) for it in projections)
         scores = self.op(
             "Sum",
             self.op("MatMul", query, self.op("Transpose", key, perm=(0, 2, 1))),
@@ -96,12 +79,10 @@ class _Builder:
         )
         shares = self.op("Softmax", self.op("Div", scores, np.float32(math.sqrt(3 * self._width / self._heads))))
         mixed = self.op("Reshape", self.op("Transpose", self.op("MatMul", shares, value), perm=(1, 0, 2)), [0, -1])
-        attended = self.op("Add", self.dense(mixed, f"{name}.attention.output.dense"), x)
+        attended = self.op("Add", self._quantised(mixed, f"{name}.attention.output.dense"), x)
         x = self.norm(attended, f"{name}.attention.output.LayerNorm")
         # This one's input has outliers, which eight bits would flatten.
-        inner = self.dense(
-            self.op("Gelu", self.dense(x, f"{name}.intermediate.dense")), f"{name}.output.dense", exact=True
-        )
+        inner = self.dense(self.op("Gelu", self._quantised(x, f"{name}.intermediate.dense")), f"{name}.output.dense")
         return self.norm(self.op("Add", inner, x), f"{name}.output.LayerNorm")
 
 
@@ -117,8 +98,8 @@ def build_classifier(weights: Weights, config: Mapping[str, Any], *, quantise: b
     layers = []
     for number in range(config["num_hidden_layers"]):
         layers.append(x := builder.layer(x, f"deberta.encoder.layer.{number}"))
-    pooled = builder.op("Gelu", builder.dense(builder.op("Gather", x, [0]), "pooler.dense", exact=True))
-    logits = builder.dense(pooled, "classifier", exact=True)
+    pooled = builder.op("Gelu", builder.dense(builder.op("Gather", x, [0]), "pooler.dense"))
+    logits = builder.dense(pooled, "classifier")
     declare = helper.make_tensor_value_info
     inputs = [
         declare("embedded", TensorProto.FLOAT, ["length", config["hidden_size"]]),
@@ -126,6 +107,4 @@ def build_classifier(weights: Weights, config: Mapping[str, Any], *, quantise: b
         *(declare(name, TensorProto.INT64, ["heads", "length", "length"]) for name in ("by_query", "by_key")),
     ]
     outputs = [declare(it, TensorProto.FLOAT, None) for it in (logits, layers[-_TELLING_LAYER:][0])]
-    graph = helper.make_graph(builder.nodes, "deberta", inputs, outputs, builder.constants)
-    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-    return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+    return builder.serialised("deberta", inputs, outputs, helper.make_opsetid("com.microsoft", 1))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,15 +41,12 @@ class Entailer:
         from safetensors import safe_open
 
         from workers.judgement import deberta
+        from workers.judgement.onnx_graph import read_tensor
 
         self._config = json.loads(config.read_bytes())
         self._labels = {label.lower(): int(number) for number, label in self._config["id2label"].items()}
         self._positions = deberta.position_inputs
-
-        def tensor(name: str) -> NDArray[np.float32]:
-            with safe_open(weights, framework="np") as tensors:  # Closing it frees the pages that were read.
-                return np.asarray(tensors.get_tensor(name), dtype=np.float32)
-
+        tensor = partial(read_tensor, weights)
         self.fingerprint = hashlib.sha256(tensor("classifier.weight").tobytes()).hexdigest()[:16]
         # Building the graph is the service's peak of memory, so the tokenizer comes after it.
         self._session = open_session(deberta.build_classifier(tensor, self._config, quantise=quantise))

@@ -43,13 +43,13 @@ class Command:
     @property
     def flags(self) -> tuple[str, ...]:
         """Return the arguments that are flags, as written."""
-        return tuple(word for word in self._before_dashes() if _is_flag(word))
+        return tuple(word for word in self._before_dashes() if is_flag(word))
 
     @property
     def operands(self) -> tuple[str, ...]:
         """Return the arguments that are not flags: subcommands, paths, and the values that follow flags."""
         before = self._before_dashes()
-        return (*(word for word in before if not _is_flag(word)), *self.arguments[len(before) + 1 :])
+        return (*(word for word in before if not is_flag(word)), *self.arguments[len(before) + 1 :])
 
     def _before_dashes(self) -> tuple[str, ...]:
         return self.arguments[: self.arguments.index("--")] if "--" in self.arguments else self.arguments
@@ -199,5 +199,6 @@ def _script_of(command: Command) -> str | None:
     return None
 
 
-def _is_flag(word: str) -> bool:
+def is_flag(word: str) -> bool:
+    """Whether a word of a command is a flag. A lone `-` is an operand."""
     return len(word) > 1 and word.startswith("-")

@@ -1,25 +1,26 @@
 """The small words of several languages. They show which language a text is in, and nothing of what it is about."""
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """Return the words of a text, so that a long list can be written without quotes and commas."""
     return frozenset(text.split())
 
 
-ONLY_ENGLISH = _words(
+ONLY_ENGLISH = word_set(
     """the and that this these those with without from into when while where which what why how before after because
     always never not should must would could can cannot are were been has have does did you your they their it its
     there than then only each every any about instead first use don't doesn't isn't it's if or but our to of for
     by be up out"""
 )
 
-ALSO_ENGLISH = _words(
+ALSO_ENGLISH = word_set(
     """die den man hat war bin im um des mit o e y u w z de del en la las lo los con sin son es al un se si su le
     du et au est ce ne par pour sans sur plus pas os com dos da em na ao il per non di come fare prima ma ha van
     met door op te er dan als om att av till sig dig bare ved po od ve ini ke ada nada ante hay todo todos"""
 )
 """Small words of other languages that English or code has too."""
 
-OTHER_LANGUAGES = _words(
+OTHER_LANGUAGES = word_set(
     # German
     """ der das dem ein eine einen einem einer eines und oder aber nicht nie niemals immer kein keine keinen ist
     sind wird werden wurde haben muss müssen soll sollte darf kann können für von vom vor nach bei beim aus auf über

@@ -8,14 +8,14 @@ from functools import lru_cache
 from hotwash.first_masking import MASK
 from workers.judgement import scripts
 from workers.judgement.language import is_english
-from workers.judgement.small_words import ALSO_ENGLISH, OTHER_LANGUAGES
+from workers.judgement.small_words import ALSO_ENGLISH, OTHER_LANGUAGES, word_set
 
-STOP_WORDS = frozenset(
+STOP_WORDS = word_set(
     """a about after again all also am an and any are as at be because been before being both but by can could did do
     does doing done each for from had has have having he her here him his how i if in into is it its itself just me
     more most my no nor not now of off on once only or other our out over own s same she should so some such t than
     that the their them then there these they this those through to too under until up us very was we were what when
-    where which while who whom why will with would you your""".split()  # noqa: SIM905
+    where which while who whom why will with would you your"""
 )
 
 # A run of each of these is a token, as they put no space between words, or none after a word in Latin letters.

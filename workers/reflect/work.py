@@ -20,7 +20,7 @@ from workers.delivery.inbox import load_messages
 from workers.delivery.tables import messages
 from workers.judgement.sentences import one_line
 from workers.judgement.words import digest
-from workers.lessons.conversation.reading import Reading
+from workers.lessons.conversation.reading import TurnReading
 from workers.lessons.extract.quarantine import addresses_the_model, is_tainted, without_briefings
 from workers.lessons.tables import turns
 from workers.reflect.ledger.extract import EXTERNAL_MARK, names_harm
@@ -67,7 +67,7 @@ class Work:
     calls: Sequence[str] = ()
     output_size: int = 0
     large_reads: Sequence[LargeRead] = ()
-    turns: Sequence[Reading] = ()
+    turns: Sequence[TurnReading] = ()
 
     @property
     def task(self) -> str:
@@ -80,7 +80,7 @@ class Work:
         return f"{self.session}, {self.goal_id}" if self.goal_id else self.session
 
 
-def is_correction(turn: Reading) -> bool:
+def is_correction(turn: TurnReading) -> bool:
     """Whether the user complained or refused a call, or the agent took their words as a correction."""
     return turn.reaction == "complaint" or turn.concedes or bool(turn.refused)
 
@@ -123,16 +123,16 @@ def read_work(connection: Connection, events: Sequence[ActivityRow]) -> list[Wor
     return sorted(found, key=lambda it: (it.at, it.id))
 
 
-def _turns_of(connection: Connection, message_ids: Sequence[int]) -> defaultdict[int, list[Reading]]:
+def _turns_of(connection: Connection, message_ids: Sequence[int]) -> defaultdict[int, list[TurnReading]]:
     theirs = select(turns.c.message_id, turns.c.reading).where(turns.c.message_id.in_(message_ids))
     latest = theirs.order_by(*(it.desc() for it in turns.c["at", "message_id", "position"])).limit(MAX_TURNS)
     found = defaultdict(list)
     for message_id, reading in reversed(connection.execute(latest).all()):
-        found[message_id].append(Reading.model_validate(reading))
+        found[message_id].append(TurnReading.model_validate(reading))
     return found
 
 
-def reduced(event: ActivityRow, message: Message, said: Sequence[Reading] = ()) -> Work | None:
+def reduced(event: ActivityRow, message: Message, said: Sequence[TurnReading] = ()) -> Work | None:
     """Reduce a completed goal or a closed session to a `Work`. Any other message gives None."""
     known = (event.id, event.message_id, event.session, event.at, event.amount, project_of(message))
     if isinstance(message, SessionClosed):

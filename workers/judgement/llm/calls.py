@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from workers.judgement.budget import Usage
 from workers.judgement.llm import fitting, providers
-from workers.judgement.llm.failures import Failure
+from workers.judgement.llm.failures import CallFailed
 from workers.judgement.prompting import CHARACTERS_PER_TOKEN
 from workers.settings import Settings
 
 
-class Call(NamedTuple):
+class ModelCall(NamedTuple):
     """A conversation as it is sent."""
 
     instructions: str
@@ -37,7 +37,7 @@ class Reply(NamedTuple):
     read: int
     written: int
 
-    def cost(self, call: Call) -> Usage:
+    def cost(self, call: ModelCall) -> Usage:
         """Return what was paid. Where the server counts no tokens, an estimate stands in."""
         read = self.read or call.size // CHARACTERS_PER_TOKEN
         return Usage(calls=1, input_tokens=read, output_tokens=self.written or len(self.text) // CHARACTERS_PER_TOKEN)
@@ -68,8 +68,8 @@ class Caller:
         """Whether the server drops what does not fit its context, where others refuse the call."""
         return self._endpoint.provider == "ollama"
 
-    async def send(self, call: Call) -> Reply:
-        """Make one call and return its reply, or raise `Failure`."""
+    async def send(self, call: ModelCall) -> Reply:
+        """Make one call and return its reply, or raise `CallFailed`."""
         from pydantic_ai.direct import model_request
 
         options: Any = {"max_tokens": call.reply_tokens, "timeout": self._timeout}
@@ -82,7 +82,7 @@ class Caller:
             async with asyncio.timeout(self._timeout):
                 response = await model_request(model, _messages(call), model_settings=options, instrument=False)
         except Exception as error:
-            raise Failure(error, key=self._endpoint.key) from None
+            raise CallFailed(error, key=self._endpoint.key) from None
         finally:
             self.in_flight -= 1
             self._idle_models.append(model)
@@ -106,7 +106,7 @@ class Caller:
         return None
 
 
-def _messages(call: Call) -> list[Any]:
+def _messages(call: ModelCall) -> list[Any]:
     from pydantic_ai import messages
 
     conversation: list[Any] = [

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from workers.errors import describe_error
 from workers.judgement.budget import Usage
 from workers.judgement.llm import causes, fitting, providers
-from workers.judgement.llm.calls import Call, Caller, Reply
+from workers.judgement.llm.calls import Caller, ModelCall, Reply
 from workers.judgement.llm.causes import ModelDown, RequestRejected
-from workers.judgement.llm.failures import Blame, Failure
+from workers.judgement.llm.failures import Blame, CallFailed
 from workers.judgement.llm.health import FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS, Health
 from workers.judgement.llm.window import Flight, Window
 from workers.judgement.prompting import Prompt
@@ -73,7 +73,7 @@ class LanguageModel:
         self._window = Window(most=settings.llm_concurrency, timeout=settings.llm_timeout_seconds)
         self._reply_tokens = settings.llm_reply_tokens or REPLY_TOKENS
         self._schema_refused_until: dict[tuple[str, ...], float] = {}
-        self._controls: dict[str, asyncio.Task[Failure | None]] = {}
+        self._controls: dict[str, asyncio.Task[CallFailed | None]] = {}
         self._context: int | None = None
         self._context_holds_until = 0.0
 
@@ -139,7 +139,7 @@ class LanguageModel:
             flight = self._window.send(in_flight=self._caller.in_flight + 1)
             try:
                 reply = await self._send(call, attempt)
-            except Failure as failure:
+            except CallFailed as failure:
                 if failure.blame in (Blame.CRASHED, Blame.TIMED_OUT):
                     raise await self._after_no_answer(attempt, call, failure, flight, replies_before) from None
                 await self._mend(attempt, call, failure, flight)
@@ -157,7 +157,7 @@ class LanguageModel:
     def _takes_the_schema(self, prompt: Prompt) -> bool:
         return time.monotonic() >= self._schema_refused_until.get(_shape(prompt), 0)
 
-    def _fitted(self, attempt: _Attempt) -> Call:
+    def _fitted(self, attempt: _Attempt) -> ModelCall:
         """Return the call to send, with its data and its reply's limit cut to the context."""
         prompt, later = attempt.request.prompt, attempt.request.later_turns
         data, reply_tokens, most = prompt.data, attempt.reply_tokens, attempt.most_bytes
@@ -172,7 +172,7 @@ class LanguageModel:
             if fitted is None or (fitted != data and not prompt.may_be_cut):
                 raise self._too_long()
             data = fitted
-        call = Call(prompt.instructions, [data, *later], prompt.schema if attempt.has_schema else None, 0)
+        call = ModelCall(prompt.instructions, [data, *later], prompt.schema if attempt.has_schema else None, 0)
         if context:  # A prompt that had to be cut again has more tokens than its size suggests.
             left = context // 4 if attempt.most_bytes else context - call.size // fitting.BYTES_PER_TOKEN
             reply_tokens = min(reply_tokens, left)
@@ -182,7 +182,7 @@ class LanguageModel:
         context = f" of {self.context:,} tokens" if self.context else ""
         return RequestRejected(f"this event and its reply do not fit in its context{context}. {causes.CONTEXT.cure}")
 
-    def _note_overflow(self, attempt: _Attempt, call: Call, context: int | None) -> None:
+    def _note_overflow(self, attempt: _Attempt, call: ModelCall, context: int | None) -> None:
         """Learn the context where this call was not yet fitted to it, and otherwise send less of this event."""
         if context and call.size // fitting.BYTES_PER_TOKEN + call.reply_tokens > context:
             self._set_context(context)
@@ -194,7 +194,7 @@ class LanguageModel:
             _log.warning("The language model's context is %d tokens. Longer events are cut to fit.", context)
         self._context, self._context_holds_until = context, time.monotonic() + _LIMITS_HOLD_SECONDS
 
-    async def _is_whole(self, attempt: _Attempt, call: Call, reply: Reply) -> bool:
+    async def _is_whole(self, attempt: _Attempt, call: ModelCall, reply: Reply) -> bool:
         """Whether the model read all of a prompt and finished its reply. If not, change the attempt or raise."""
         text, read, written = reply.text, reply.read, reply.written
         if reply.finish_reason == "content_filter" or ("{" not in text and _REFUSAL.match(text)):
@@ -220,7 +220,7 @@ class LanguageModel:
             return False
         raise _cut_at(call.reply_tokens)
 
-    async def _mend(self, attempt: _Attempt, call: Call, failure: Failure, flight: Flight) -> None:
+    async def _mend(self, attempt: _Attempt, call: ModelCall, failure: CallFailed, flight: Flight) -> None:
         """Change an attempt that the server turned down so that it may pass, or raise where nothing would help."""
         if failure.blame is Blame.SERVER:
             if failure.cause is causes.RATE_LIMIT:
@@ -245,7 +245,7 @@ class LanguageModel:
             attempt.was_rejected = True
 
     async def _after_no_answer(
-        self, attempt: _Attempt, call: Call, failure: Failure, flight: Flight, replies_before: int
+        self, attempt: _Attempt, call: ModelCall, failure: CallFailed, flight: Flight, replies_before: int
     ) -> ModelDown | RequestRejected:
         """Find out whether a 500 or a time-out is the server's fault or the event's, and return the error to raise."""
         health, event, timed_out = self._health, attempt.request.event, failure.blame is Blame.TIMED_OUT
@@ -264,13 +264,13 @@ class LanguageModel:
                 return health.put_off(cause, detail, seconds=LONGEST_PAUSE_SECONDS)
         return health.strike(event, detail, weight=3 if timed_out else 1)  # A provider may charge for a time-out.
 
-    async def _control(self, attempt: _Attempt, call: Call) -> Failure | None:
+    async def _control(self, attempt: _Attempt, call: ModelCall) -> CallFailed | None:
         """Send the same call with no event in it, and return its failure. Calls that fail together share one."""
 
-        async def send() -> Failure | None:
+        async def send() -> CallFailed | None:
             try:
                 await self._send(call._replace(turns=["{}"]), attempt)
-            except Failure as failure:
+            except CallFailed as failure:
                 return failure
             finally:
                 del self._controls[call.instructions]
@@ -281,10 +281,10 @@ class LanguageModel:
             self._controls[call.instructions] = asyncio.create_task(send())
         return await self._controls[call.instructions]
 
-    def _go_down(self, failure: Failure) -> ModelDown:
+    def _go_down(self, failure: CallFailed) -> ModelDown:
         return self._health.go_down(failure.cause, str(failure), retry_after=failure.retry_after)
 
-    async def _send(self, call: Call, attempt: _Attempt) -> Reply:
+    async def _send(self, call: ModelCall, attempt: _Attempt) -> Reply:
         """Make one call, and charge it to an attempt."""
         reply = await self._caller.send(call)
         attempt.paid.append(reply.cost(call))

@@ -7,7 +7,7 @@ from typing import Any
 from hotwash.redaction import MASK, redact
 from workers.errors import describe_error
 from workers.judgement.llm import causes
-from workers.judgement.llm.causes import Cause
+from workers.judgement.llm.causes import WaitCause
 
 _MAX_QUOTED, _MAX_SEARCHED, _SHORTEST_REAL_KEY = 240, 4000, 8
 _FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
@@ -34,12 +34,12 @@ class Blame(Enum):
     FILTER = auto()
     TOO_LONG = auto()
     REJECTED = auto()
-    """This and the rest may hold for every call, or for one event alone."""
+    """Like the two below, it may be the fault of the server, or of one event alone."""
     CRASHED = auto()
     TIMED_OUT = auto()
 
 
-class Failure(Exception):
+class CallFailed(Exception):
     """A call that got no reply. Its text quotes the server, masked."""
 
     def __init__(self, error: Exception, *, key: str) -> None:
@@ -64,7 +64,7 @@ class Failure(Exception):
         """Whether the server's words blame the reply's schema."""
         return self.status in (400, 422) and bool(_ABOUT_THE_SCHEMA.search(self._body))
 
-    def _classify(self, error: Exception) -> tuple[Blame, Cause]:
+    def _classify(self, error: Exception) -> tuple[Blame, WaitCause]:
         from pydantic_ai import exceptions as known
 
         if isinstance(error, known.ModelContextWindowExceededError) or self.status == 413:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from workers.judgement.llm import causes
-from workers.judgement.llm.causes import Cause, ModelDown, RequestRejected
+from workers.judgement.llm.causes import ModelDown, RequestRejected, WaitCause
 
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 15.0
 LASTING_SECONDS = 120
@@ -22,9 +22,9 @@ _log = logging.getLogger(__name__)
 @dataclass
 class _Suspect:
     recoveries: int
-    """The model's count when it first failed."""
+    """How many other events had failed and then got through, when this one first failed."""
     replies: int = 0
-    """The model's count when it last failed."""
+    """How many replies the model had given, when this event last failed."""
     tries: int = 0
     strikes: int = 0
 
@@ -35,7 +35,7 @@ class Health:
     def __init__(self) -> None:
         self.replies = self._recoveries = 0
         self._pause = self._paused_until = 0.0
-        self._trouble: tuple[Cause, str] = causes.DOWN, ""
+        self._trouble: tuple[WaitCause, str] = causes.DOWN, ""
         self._troubled_since: float | None = None
         self._suspects: dict[Hashable, _Suspect] = {}
         self._failed_since_a_reply: set[Hashable] = set()
@@ -54,7 +54,7 @@ class Health:
             _log.warning("The language model answers again.")
             self._pause, self._troubled_since = 0, None
 
-    def go_down(self, cause: Cause, detail: str, *, retry_after: float = 0) -> ModelDown:
+    def go_down(self, cause: WaitCause, detail: str, *, retry_after: float = 0) -> ModelDown:
         """Begin or lengthen the pause for all calls, and return the error to raise."""
         now = time.monotonic()
         if now >= self._paused_until:  # Calls that were in flight together are one step of the back-off.
@@ -65,7 +65,7 @@ class Health:
             self._suspects.clear()
         return self.put_off(cause, detail, seconds=seconds)
 
-    def put_off(self, cause: Cause, detail: str, *, seconds: float) -> ModelDown:
+    def put_off(self, cause: WaitCause, detail: str, *, seconds: float) -> ModelDown:
         """Log trouble where it is new, and return the error that makes one call wait. Other calls go on."""
         if self._troubled_since is None or cause is not self._trouble[0]:
             _log.warning("Work waits for %s (%s). %s", cause.reason, detail, cause.cure)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select, update
 
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, KINDS
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs
-from workers.judgement.llm.causes import WAITS_FOR_BUDGET, WAITS_FOR_MODEL, Cause, cause_of_waiting
+from workers.judgement.llm.causes import WAITS_FOR_BUDGET, WAITS_FOR_MODEL, WaitCause, cause_of_waiting
 from workers.store.sql import DatabaseClock
 
 _TASKS = [DEDUPLICATE_LESSONS.task, *(it.task for it in KINDS.values() if it.waits_on == "model")]
@@ -23,7 +23,7 @@ class Wait(NamedTuple):
     """The jobs of a namespace that wait for one cause."""
 
     namespace: str
-    cause: Cause
+    cause: WaitCause
     jobs: int
     reason: str
     """The latest of theirs."""
@@ -33,7 +33,7 @@ def model_waits(connection: Connection, namespace: str | None) -> list[Wait]:
     """Count the jobs that wait for the model, by cause and with the largest count first. None is every namespace."""
     group = jobs.c.namespace, jobs.c.waits_for
     found = select(*group, func.count()).where(*_WAITS).group_by(*group).order_by(func.max(jobs.c.due_at))
-    counts, reasons = Counter[tuple[str, Cause]](), {}
+    counts, reasons = Counter[tuple[str, WaitCause]](), {}
     for name, reason, count in connection.execute(found.where(jobs.c.namespace == namespace) if namespace else found):
         key = name, cause_of_waiting(reason)
         counts[key] += count

@@ -67,7 +67,7 @@ def read_message(message: str, embedder: Embedder | None) -> list[Sentence]:
 
 
 def is_a_pointer(sentence: str) -> bool:
-    """Whether a sentence only says to remember another one."""
+    """Whether a sentence is a bare "Remember this.", which points at another sentence."""
     return bool(_REMEMBER_THAT.fullmatch(sentence))
 
 

@@ -34,7 +34,7 @@ def compile_rule(text: str) -> Rule:
 
 
 @dataclass
-class _Draft:
+class _OpenMatch:
     """A match, while the words that limit it are still being gathered."""
 
     acts: Mention
@@ -59,7 +59,7 @@ class _Reader:
 
     outline: Outline
     refused_line: str
-    drafts: list[_Draft] = field(default_factory=list)
+    drafts: list[_OpenMatch] = field(default_factory=list)
     advice: list[_Advice] = field(default_factory=list)
     is_whole: bool = True
 
@@ -94,7 +94,7 @@ class _Reader:
         commands = (it for it in parse_shell(self.refused_line) if it.program not in _INCIDENTAL and not it.piped)
         return tuple(shape_of(it, it.text.replace("`", "'")) for it in commands)
 
-    def _match(self, draft: _Draft, advised: Mention) -> Match:
+    def _match(self, draft: _OpenMatch, advised: Mention) -> Match:
         limits = (limiting_words(self.outline.written(it)) for it in draft.limits)
         conditions = tuple(read_condition(it) for it in dict.fromkeys(limits) if it)
         instead = draft.instead or (() if draft.needs else tuple(it for it in advised if it not in draft.acts))
@@ -107,7 +107,7 @@ class _Reader:
     def _read_sentence(self, sentence: str) -> None:
         opening: list[str] = []
         first_draft, first_advice = len(self.drafts), len(self.advice)
-        latest: list[_Draft | _Advice] = []
+        latest: list[_OpenMatch | _Advice] = []
         for clause in filter(None, map(str.strip, phrases.CLAUSE_END.split(sentence))):
             drafts, advice = len(self.drafts), len(self.advice)
             if self._read_clause(clause, opening, self.advice[first_advice:]):
@@ -132,7 +132,7 @@ class _Reader:
         if phrases.PROHIBITS.search(clause):
             return False
         if (found := phrases.IS_BROKEN.fullmatch(clause)) and phrases.OFFERS_A_COMMAND.search(self.outline.text):
-            self.drafts.append(_Draft(self._shapes(found["acts"]), [*opening, found["tail"]]))
+            self.drafts.append(_OpenMatch(self._shapes(found["acts"]), [*opening, found["tail"]]))
         elif found := next(filter(None, (it.fullmatch(clause) for it in phrases.REQUIRES)), None):
             draft = _required(self._shapes(found["acts"]), self._shapes(found["needs"]), [*opening, found["tail"]])
             if draft.instead and phrases.USES_ONE_WITH_ANOTHER.search(clause):
@@ -178,7 +178,7 @@ class _Reader:
         # A short flag means something else to each program.
         if any(not it.program and not it.variables and max(map(len, it.flags), default=0) <= 2 for it in acts):
             return False
-        self.drafts.append(_Draft(acts, [*limits, tail], needs))
+        self.drafts.append(_OpenMatch(acts, [*limits, tail], needs))
         return True
 
     def _advise(self, found: re.Match[str], opening: list[str]) -> None:
@@ -200,30 +200,30 @@ class _Reader:
         return tuple(chain(*self.outline.mentions(part)))
 
 
-def _required(acts: Mention, needs: Mention, limits: list[str]) -> _Draft:
+def _required(acts: Mention, needs: Mention, limits: list[str]) -> _OpenMatch:
     if any(it.program and not _is_wrapper(it) for it in needs):
-        return _Draft(acts, limits, instead=needs)
-    return _Draft(acts, limits, needs)
+        return _OpenMatch(acts, limits, instead=needs)
+    return _OpenMatch(acts, limits, needs)
 
 
-def _implied_by(advice: _Advice, refused: Mention) -> list[_Draft]:
+def _implied_by(advice: _Advice, refused: Mention) -> list[_OpenMatch]:
     """Return what a rule that only says what to do rules out: the refused call, a rival tool, or the bare command."""
     first = advice.shapes[0]
     if not first.program:
-        return [_Draft((refused[0].bare(),), advice.limits, advice.shapes)] if len(refused) == 1 else []
+        return [_OpenMatch((refused[0].bare(),), advice.limits, advice.shapes)] if len(refused) == 1 else []
     rivals = known_shapes(*programs.RIVALS.get(first.program, ()))
     related = [it for it in refused if family(it.program) in {family(one.program) for one in (first, *rivals)}]
     for call in related[:1] or (refused if len(refused) == 1 else ()):
         if call.program == first.program and not first.covers(call):
-            return [_Draft((call if first.subcommands != call.subcommands else call.bare(),), advice.limits)]
+            return [_OpenMatch((call if first.subcommands != call.subcommands else call.bare(),), advice.limits)]
         if call.program == first.program:
-            return [_Draft((call,), advice.limits)] if call.flags - first.flags else []
+            return [_OpenMatch((call,), advice.limits)] if call.flags - first.flags else []
         is_whole_tool = not first.subcommands and (related or call.program in programs.WITHOUT_SUBCOMMANDS)
-        return [_Draft((Shape(call.program, call.program) if is_whole_tool else call.bare(),), advice.limits)]
+        return [_OpenMatch((Shape(call.program, call.program) if is_whole_tool else call.bare(),), advice.limits)]
     if advice.is_firm and rivals and first == Shape("", first.program):
-        return [_Draft(tuple(it for it in rivals if it not in advice.shapes), advice.limits)]
+        return [_OpenMatch(tuple(it for it in rivals if it not in advice.shapes), advice.limits)]
     if advice.is_firm and (first.flags or first.variables or first.wrappers) and not first.values:
-        return [_Draft((first.bare(),), advice.limits)]
+        return [_OpenMatch((first.bare(),), advice.limits)]
     return []
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from workers.lessons.commands.shapes import Call
+from workers.lessons.commands.shapes import ProgramCall
 
 _LIMITS_NOTHING = re.compile(
     r"\b(?:(?:(?:in|inside|within) (?:this|the|our|my) whole|(?:in|for|on|inside|within|across) (?:this|the|our|my)) "
@@ -37,7 +37,7 @@ class Condition:
     has_other_names: bool = False
     """It may hold for a branch that is not among `names`, as "a shared branch" does."""
 
-    def holds_for(self, call: Call) -> bool | None:
+    def holds_for(self, call: ProgramCall) -> bool | None:
         """Say whether it holds, or None where the call does not show."""
         if self.kind == "branch":
             if [word for word, _ in call.operands[:1]] != ["push"]:

@@ -6,9 +6,9 @@ from enum import IntEnum
 
 from workers.judgement.shell import parse_shell
 from workers.lessons.commands.conditions import Condition
-from workers.lessons.commands.shapes import Call, Shape, calls_in, family
+from workers.lessons.commands.shapes import ProgramCall, Shape, calls_in, family
 
-Layers = Sequence[Call]
+Layers = Sequence[ProgramCall]
 """One command: its wrappers from the outside in, and then its program."""
 _SHAPES_NAMED = 4
 
@@ -45,7 +45,7 @@ class Match:
         seen = {it.holds_for(call) for it in self.conditions}
         return Fit.OBEYS if False in seen else Fit.UNCLEAR if None in seen else Fit.BREAKS
 
-    def _offending(self, layers: Layers) -> Call | None:
+    def _offending(self, layers: Layers) -> ProgramCall | None:
         for call in layers:
             act = next((it for it in self.acts if _is_done_by(it, call)), None)
             # "Use `git push`, not `git push -f`" does not excuse the second for being a case of the first.
@@ -110,12 +110,12 @@ def commands_in(line: str) -> list[Layers]:
     return [calls_in(it) for it in parse_shell(line)]
 
 
-def _is_done_by(act: Shape, call: Call) -> bool:
+def _is_done_by(act: Shape, call: ProgramCall) -> bool:
     is_a_guess = not act.program and bool(act.flags & call.guessed)
     return act.fits(call) and not is_a_guess and not call.does_nothing(act)
 
 
-def _is_as_good(call: Call, advised: Shape, act: Shape) -> bool:
+def _is_as_good(call: ProgramCall, advised: Shape, act: Shape) -> bool:
     """Whether a call installs the advised program, or runs an environment's own `python` where `python3` is advised."""
     if advised.program == act.program or act.subcommands or act.flags:
         return False

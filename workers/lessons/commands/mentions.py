@@ -5,6 +5,7 @@ from functools import cache
 
 from workers.judgement.shell import parse_shell
 from workers.judgement.shell_wrappers import ASSIGNMENT, program_name
+from workers.judgement.small_words import word_set
 from workers.lessons.commands import programs
 from workers.lessons.commands.shapes import Shape, family, shape_of, variable
 
@@ -51,9 +52,9 @@ _IDIOMS = {
     rf"{_AFTER_A_CUE}stash(?:ing)?": ("git stash",),
 }
 _IDIOM = re.compile(rf"(?i)(?<![\w-])(?:{'|'.join(f'({it})' for it in _IDIOMS)})(?![\w-])")
-_HINTS = frozenset(
+_HINTS = word_set(
     """push pushes pushing force-push force-pushes force-pushing forcepush reset resets hard-reset hook hooks
-    pipe piping globally tests suite amend amending commit committing rebase rebasing stash stashing""".split()  # noqa: SIM905
+    pipe piping globally tests suite amend amending commit committing rebase rebasing stash stashing"""
 )
 _MAY_NAME_ONE = re.compile(r"`|(?<!\w)--?\w|\w=|\./|bin/|scripts/|\.sh|\.py|[A-Z]_[A-Z]|python|pip")
 _WORD = re.compile(r"[\w-]+")

@@ -1,15 +1,13 @@
 """What is known about common programs: their names, subcommands, and the other spellings of their flags."""
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+from workers.judgement.small_words import word_set
 
 
 def _pairs(words: str) -> dict[str, str]:
     return {short: long for short, _, long in (pair.partition("=") for pair in words.split())}
 
 
-WITHOUT_SUBCOMMANDS = _set(
+WITHOUT_SUBCOMMANDS = word_set(
     """rm rmdir mv cp ln chmod chown chgrp dd mkfs shred cat grep egrep rg ag ack find fd sed awk ls curl wget ssh scp
     rsync kill killall pkill tar unzip sleep pytest unittest jest mocha rspec phpunit tox nox mypy pyright black isort
     flake8 pylint eslint prettier tsc psql mysql sqlite3 mongosh pg_dump pg_restore dropdb createdb vim vi nano emacs
@@ -17,7 +15,7 @@ WITHOUT_SUBCOMMANDS = _set(
     ansible-playbook gofmt rustfmt rubocop shellcheck netstat ss ifconfig telnet ftp sftp ts-node tsx virtualenv su"""
 )
 """The order of these programs' operands does not matter."""
-PROGRAMS = WITHOUT_SUBCOMMANDS | _set(
+PROGRAMS = WITHOUT_SUBCOMMANDS | word_set(
     """git gh glab hg svn npm npx pnpm yarn bun bunx deno nvm pip pipx uv uvx poetry pipenv pdm hatch conda mamba twine
     ruff alembic django-admin flask celery cargo rustup go make just task cmake ninja bazel mvn gradle gradlew dotnet
     composer bundle gem rails rake mix docker docker-compose podman kubectl helm kustomize minikube terraform tofu
@@ -26,15 +24,15 @@ PROGRAMS = WITHOUT_SUBCOMMANDS | _set(
     snap pacman sudo doas xargs nohup timeout vitest playwright cypress biome webpack vite turbo nx lerna pre-commit
     nginx certbot openssl ufw swift xcodebuild flutter pod ip bash sh zsh"""
 )
-ALSO_ENGLISH = _set(
+ALSO_ENGLISH = word_set(
     """find cat kill sleep black less more head tail touch echo node go make just task mix bundle gem service snap fly
     timeout hatch poetry flask swift pod ip reboot shutdown rake cargo helm composer playwright prettier shred turbo"""
 )
-TASK_RUNNERS = _set("make just task rake")
-PACKAGE_SCRIPTS = _set("npm pnpm yarn bun")
-INTERPRETERS = _set("python node bash sh zsh ruby perl php")
-ONLY_READ_TEXT = _set("echo printf grep rg man")
-SUBCOMMANDS = _set(
+TASK_RUNNERS = word_set("make just task rake")
+PACKAGE_SCRIPTS = word_set("npm pnpm yarn bun")
+INTERPRETERS = word_set("python node bash sh zsh ruby perl php")
+ONLY_READ_TEXT = word_set("echo printf grep rg man")
+SUBCOMMANDS = word_set(
     """add am amend apply audit autoremove bisect branch build cache check checkout cherry-pick ci clean clear clippy
     clone commit compose config container cp create db delete deploy deployment describe destroy dev diff disable down
     downgrade drain drop edit enable exec fetch fix flush flushall flushdb fmt format freeze gc generate get image
@@ -60,21 +58,21 @@ TEST_RUNNERS = (
     *(f"{name} test" for name in ("manage.py", "playwright", "bazel", "swift", "flutter")),
 )
 
-LONG_FLAGS_HAVE_ONE_DASH = _set("terraform tofu terragrunt go gofmt find java gcc clang openssl xcodebuild ffmpeg")
+LONG_FLAGS_HAVE_ONE_DASH = word_set("terraform tofu terragrunt go gofmt find java gcc clang openssl xcodebuild ffmpeg")
 FLAGS_WITH_A_VALUE = {
-    "git": _set("-C -c --git-dir --work-tree"),
-    "kubectl": _set("-n --namespace --context --kubeconfig"),
-    "helm": _set("-n --namespace --kube-context"),
-    "docker": _set("-H --context"),
-    "aws": _set("--profile --region"),
-    "make": _set("-C -f"),
-    "npm": _set("--prefix -w --workspace"),
-    "pnpm": _set("--filter -F -C --dir"),
-    "alembic": _set("-c --config"),
+    "git": word_set("-C -c --git-dir --work-tree"),
+    "kubectl": word_set("-n --namespace --context --kubeconfig"),
+    "helm": word_set("-n --namespace --kube-context"),
+    "docker": word_set("-H --context"),
+    "aws": word_set("--profile --region"),
+    "make": word_set("-C -f"),
+    "npm": word_set("--prefix -w --workspace"),
+    "pnpm": word_set("--filter -F -C --dir"),
+    "alembic": word_set("-c --config"),
 }
 """Flags that may stand before a subcommand."""
 USUAL_LONG_FLAGS = _pairs("-f=--force -y=--yes")
-HAVE_THE_USUAL_FLAGS = _set("git rm cp mv ln gzip npm npx pnpm pip apt apt-get dnf yum brew conda mamba")
+HAVE_THE_USUAL_FLAGS = word_set("git rm cp mv ln gzip npm npx pnpm pip apt apt-get dnf yum brew conda mamba")
 """Any other program's `-f` counts as `--force` only for a rule that names that program."""
 ONLY_LIST = frozenset(
     {"git stash list", "git stash show", "git worktree list", "git submodule status", "git remote show"}

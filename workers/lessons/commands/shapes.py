@@ -1,4 +1,4 @@
-"""A command without the accidents of its spelling. A rule names a shape, and a call fits it or does not."""
+"""Compare commands however they are spelled. A rule names a `Shape`, and a `ProgramCall` fits it or does not."""
 
 import posixpath
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from workers.judgement.shell import Command, parse_shell
+from workers.judgement.shell import Command, is_flag, parse_shell
 from workers.judgement.shell_wrappers import ASSIGNMENT, program_name
 from workers.lessons.commands import programs
 
@@ -60,10 +60,12 @@ class Shape:
         operands = tuple((word, False) for word in other.subcommands)
         values = other.values | set(other.subcommands)
         return self.fits(
-            Call(other.program, operands, other.flags, values, other.variables, other.wrappers, other.piped, other.path)
+            ProgramCall(
+                other.program, operands, other.flags, values, other.variables, other.wrappers, other.piped, other.path
+            )
         )
 
-    def fits(self, call: "Call") -> bool:
+    def fits(self, call: "ProgramCall") -> bool:
         """Whether a call has all that this shape names."""
         names = (call.program, family(call.program))
         words = [word for word, _ in call.operands[:1]]
@@ -80,7 +82,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Call:
+class ProgramCall:
     """A command that is about to run, or one of its wrappers, in the terms of a shape."""
 
     program: str
@@ -131,7 +133,7 @@ def long_flag(flag: str, program: str, words: Sequence[str], *, guess: bool = Tr
     return next((table[flag] for table in tables if flag in table), flag)
 
 
-def calls_in(command: Command) -> list[Call]:
+def calls_in(command: Command) -> list[ProgramCall]:
     """Return a command as each of its wrappers and then itself, so that `npx jest` is a call of both."""
     variables = frozenset(it for name, value in command.variables.items() for it in (name, f"{name}={value}"))
     calls, outer = [], frozenset[str]()
@@ -140,7 +142,7 @@ def calls_in(command: Command) -> list[Call]:
         operands = tuple((word, False) for word in (*words, command.program) if not word.startswith("-"))
         flags = frozenset(word for word in words if word.startswith("-"))
         path = _file(next((it for it in command.text.split() if program_name(it) == name), name), command)
-        calls.append(Call(name, operands, flags, frozenset([command.program]), variables, outer, False, path))
+        calls.append(ProgramCall(name, operands, flags, frozenset([command.program]), variables, outer, False, path))
         outer |= {family(wrapper)}
     call = _call(command.program, command.arguments, variables, outer, command.piped)
     calls.append(replace(call, path=_file(command.path, command)))
@@ -172,8 +174,17 @@ def shape_of(command: Command, text: str) -> Shape:
     variables = frozenset(variable(name, value) for name, value in command.variables.items())
     written = command.arguments[0] if script else command.path
     path = written if "/" in posixpath.normpath(written) else ""
-    named = (call.program, tuple(subcommands), call.flags, frozenset(values), variables, call.wrappers, call.piped)
-    return Shape(text, *named, path)
+    return Shape(
+        text=text,
+        program=call.program,
+        subcommands=tuple(subcommands),
+        flags=call.flags,
+        values=frozenset(values),
+        variables=variables,
+        wrappers=call.wrappers,
+        piped=call.piped,
+        path=path,
+    )
 
 
 def _file(word: str, command: Command) -> str:
@@ -194,7 +205,7 @@ def _script_in(command: Command) -> str | None:
 
 def _call(
     program: str, arguments: Sequence[str], variables: frozenset[str], wrappers: frozenset[str], piped: bool
-) -> Call:
+) -> ProgramCall:
     if program == "docker-compose":
         program, arguments, wrappers = "docker", ["compose", *arguments], wrappers | {program}
     full_words: Mapping[str, str] = programs.FULL_WORDS.get(program, {})
@@ -208,7 +219,7 @@ def _call(
         elif word == "--" and not has_ended:
             # What follows is for the script, where there is one.
             flag, has_ended = "", program not in programs.PACKAGE_SCRIPTS
-        elif word.startswith("-") and len(word) > 1 and not has_ended:
+        elif is_flag(word) and not has_ended:
             flags, value = _read_flag(word, program)
             written += flags
             values |= {value} if value and flags != ["--message"] else set()
@@ -224,7 +235,7 @@ def _call(
         written += ["--force" for word in words if word.startswith("+")]
         values = {it.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/") for it in values}
     long_flags = frozenset(long_flag(it, program, words) for it in written)
-    return Call(
+    return ProgramCall(
         program=program,
         operands=tuple(operands),
         flags=long_flags,

@@ -1,4 +1,4 @@
-"""Find the earlier decision that a new one is about, so that whoever is told the one is told both."""
+"""Link a new decision to an earlier one on the same subject, so that recall tells the two together."""
 
 import re
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ def likeness(a: Subject, b: Subject) -> float:
 def join_earlier_decision(change: Change, lesson: LessonRow) -> None:
     """Give a lesson the `decision` of another session's lesson on its subject, in its project, if there is one.
 
-    Two rules are left to deduplication, so one of the two is a thread.
+    At least one of the two is a thread. Two plain rules are left to deduplication.
     """
     is_theirs = lessons.c.decision.is_not(None) | (lessons.c.judged_by == Judge.USER)
     sessions = select(evidence.c.session).where(evidence.c.lesson_id == lesson.id)
@@ -76,7 +76,7 @@ def join_earlier_decision(change: Change, lesson: LessonRow) -> None:
 
 
 def join(change: Change, members: Sequence[LessonRow]) -> None:
-    """Make these lessons, and those that each is already told with, one decision."""
+    """Give one `decision` to these lessons, and to all that share a decision with any of them."""
     decisions = {it.decision for it in members if it.decision is not None}
     theirs = lessons.c.id.in_([it.id for it in members]) | lessons.c.decision.in_(decisions)
     change.connection.execute(update(lessons).where(theirs).values(decision=min(decisions), revision=change.revision))

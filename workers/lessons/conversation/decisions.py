@@ -17,9 +17,9 @@ from workers.lessons.bank import deposits
 from workers.lessons.bank.protection import may_restate
 from workers.lessons.conversation.amendments import join_earlier_decision
 from workers.lessons.conversation.notes import let_notes_stand_in
-from workers.lessons.conversation.threads import Thread, Turn, split_into_tasks, thread_of
+from workers.lessons.conversation.threads import StoredTurn, Thread, split_into_tasks, thread_of
 from workers.lessons.conversation.turns import Heard, load_turns
-from workers.lessons.extract.drafts import PITFALL, Draft, title_of
+from workers.lessons.extract.drafts import from_the_user, title_of
 from workers.lessons.keys import in_project, session_of
 from workers.lessons.lifecycle import amend, load, load_all, recount, retire
 from workers.lessons.passages import NOT_EMBEDDED, Embedded, pack, unpack
@@ -33,7 +33,7 @@ DECISION_TAG = "decision"
 _MAX_SITUATION_LENGTH, _FULL_WEIGHT_AT_LENGTH = 4000, 300
 
 
-def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Heard]) -> list[Decision]:
+def keep_decisions(change: Change, session: Sequence[StoredTurn], heard: Sequence[Heard]) -> list[Decision]:
     """Bring up to date the lessons of the tasks that these completions, all of one session, have turns in.
 
     Turns may arrive in any order, so the session is split into tasks anew.
@@ -51,17 +51,8 @@ def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Hear
         known = next((it.lesson_id for it in thread.turns if it.lesson_id in unclaimed - elsewhere), None)
         unclaimed.discard(known)
         source = next((it for it in reversed(heard) if it.completion.id == thread.turns[-1].message_id), heard[-1])
-        lesson_id = known or _create(change, thread, source)
-        if known and load(change, known).edited_at:
-            _grow_under_an_edit(change, load(change, known), thread, session_of(source.completion.message))
-        elif known is None or load(change, known).text != thread.text:
-            _reword(change, lesson_id, thread, session=session_of(source.completion.message))
-            join_earlier_decision(change, load(change, lesson_id))
-            let_notes_stand_in(change, load(change, lesson_id), thread, session_of(source.completion.message))
-            outcome, name = "extended" if known else "created", load(change, lesson_id).name
-            decisions.append(
-                Decision(source.completion.id, deposits.STEP, outcome, "The user made a decision in this task.", name)
-            )
+        if decision := _keep_thread(change, thread, source, load(change, known) if known else None):
+            decisions.append(decision)
     if orphans := unclaimed - elsewhere:
         left = load_all(change, lessons.c.id.in_(orphans), lessons.c.status == LessonStatus.ACTIVE)
         reason = "a turn of its session arrived late, and with that turn it is not a decision of its own"
@@ -69,20 +60,30 @@ def keep_decisions(change: Change, session: Sequence[Turn], heard: Sequence[Hear
     return decisions
 
 
+def _keep_thread(change: Change, thread: Thread, source: Heard, known: LessonRow | None) -> Decision | None:
+    """Create a thread's lesson, or update the one that it has. Return what was done, if the lesson's text changed."""
+    session = session_of(source.completion.message)
+    if known and known.edited_at:
+        _grow_under_an_edit(change, known, thread, session)
+        return None
+    if known and known.text == thread.text:
+        return None
+    lesson_id = known.id if known else _create(change, thread, source)
+    _reword(change, lesson_id, thread, session=session)
+    join_earlier_decision(change, load(change, lesson_id))
+    lesson = load(change, lesson_id)  # It may have joined another decision.
+    let_notes_stand_in(change, lesson, thread, session)
+    outcome = "extended" if known else "created"
+    return Decision(source.completion.id, deposits.STEP, outcome, "The user made a decision in this task.", lesson.name)
+
+
 def _create(change: Change, thread: Thread, source: Heard) -> int:
     goal = source.completion.message
-    draft = Draft(
-        text=thread.text,
-        kind="reasoning",
+    draft = replace(
+        from_the_user(thread.text, goal, kind="reasoning"),
         title=title_of(thread.task),
         when_to_use=thread.task,
-        category=goal.category,
-        applies_to="domain",
         tags=(DECISION_TAG,),
-        poignancy=PITFALL,
-        judged_by=Judge.USER,
-        basis="in the user's own words",
-        distrust=None,
         is_templated=True,
     )
     # Its text changes, so its key cannot come from that.
@@ -97,7 +98,7 @@ def _create(change: Change, thread: Thread, source: Heard) -> int:
 
 
 def _grow_under_an_edit(change: Change, lesson: LessonRow, thread: Thread, session: str | None) -> None:
-    """Give an edited decision its thread's turns but not its words, and tell the operator if those have changed."""
+    """Attach a thread's new turns to a lesson that was edited, leave its text alone, and tell the operator."""
     before = thread_of(load_turns(change.connection, turns.c.lesson_id == lesson.id))
     if before is None or before.text != thread.text:
         _take_turns(change, lesson.id, thread, session=session)
@@ -110,7 +111,7 @@ def _grow_under_an_edit(change: Change, lesson: LessonRow, thread: Thread, sessi
 
 
 def _take_turns(change: Change, lesson_id: int, thread: Thread, *, session: str | None) -> None:
-    """Give a lesson its thread's turns. Only the last supports it, and dates it."""
+    """Attach a thread's turns to its lesson. Only the last counts as support, and gives the lesson its date."""
     connection = change.connection
     its_turns = tuple_(turns.c.message_id, turns.c.position).in_([(it.message_id, it.position) for it in thread.turns])
     connection.execute(update(turns).where(its_turns).values(lesson_id=lesson_id))
@@ -125,7 +126,7 @@ def _take_turns(change: Change, lesson_id: int, thread: Thread, *, session: str 
 
 
 def _reword(change: Change, lesson_id: int, thread: Thread, *, session: str | None) -> None:
-    """Give a lesson its thread's words and turns."""
+    """Replace a lesson's text with its thread's, attach the thread's turns, and index it for recall again."""
     connection = change.connection
     amend(change, lesson_id, text=thread.text, title=title_of(thread.task), when_to_use=thread.task, edited_at=None)
     _take_turns(change, lesson_id, thread, session=session)
@@ -145,7 +146,7 @@ def _situation(thread: Thread) -> str:
     return shorten(" ".join(it for it in said if it not in thread.text), _MAX_SITUATION_LENGTH) or thread.task
 
 
-def _centres(of_turns: Sequence[Turn]) -> Embedded:
+def _centres(of_turns: Sequence[StoredTurn]) -> Embedded:
     """Return the mean vector of the user's words, and that of all that was said. Long messages count for more.
 
     The best single message matches a later task far less reliably, as "Seven." is close to anything short.
@@ -161,9 +162,9 @@ def _centres(of_turns: Sequence[Turn]) -> Embedded:
 
 
 def withdraw_turns(change: Change, message_ids: Select[int]) -> list[int]:
-    """Delete these messages' turns, and reword each decision without them. Return those with nothing left to say.
+    """Delete these messages' turns, and reword each decision without them. Return the ids of those left empty.
 
-    An edit goes too, as it may hold what they said.
+    An edit of such a lesson is discarded, as it may quote those messages.
     """
     connection = change.connection
     resting_on_them = select(evidence.c.lesson_id).where(evidence.c.message_id.in_(message_ids))
@@ -173,7 +174,7 @@ def withdraw_turns(change: Change, message_ids: Select[int]) -> list[int]:
     connection.execute(delete(turns).where(turns.c.message_id.in_(message_ids)))
     emptied = []
     for lesson in threads:
-        # With its opening gone, what is left still answered the agent.
+        # The first turn that is left was an answer to the agent, and must not be read as the task's opening.
         rest = load_turns(connection, turns.c.lesson_id == lesson.id)
         rest[:1] = [replace(it, reading=it.reading.model_copy(update={"is_answer": True})) for it in rest[:1]]
         if thread := thread_of(rest):

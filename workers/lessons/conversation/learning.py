@@ -17,7 +17,7 @@ from workers.lessons.conversation.decisions import keep_decisions
 from workers.lessons.conversation.notes import let_notes_stand_in
 from workers.lessons.conversation.objecting import hear_objections
 from workers.lessons.conversation.occasions import file_rules_under_their_tasks, retire_rules_taken_back
-from workers.lessons.conversation.threads import Turn, thread_of
+from workers.lessons.conversation.threads import StoredTurn, thread_of
 from workers.lessons.conversation.turns import Heard, conversation_key, load_turns, session_turns, store_turns
 from workers.lessons.extract.objections import objections_in
 from workers.lessons.keys import session_of
@@ -40,15 +40,16 @@ def learn_from_turns(change: Change, heard: Sequence[Heard]) -> list[Decision]:
     decisions = []
     for key, of_session in by_session.items():
         session = session_turns(change.connection, change.namespace, key)
+        new = {it.completion.id for it in of_session}
         file_rules_under_their_tasks(change, session, of_session)
-        retire_rules_taken_back(change, session, {it.completion.id for it in of_session})
+        retire_rules_taken_back(change, session, new)
         decisions += keep_decisions(change, session, of_session)
         decisions += hear_objections(change, session, of_session)
-        decisions += _outcomes_by_reaction(change, session, new={it.completion.id for it in of_session})
+        decisions += _outcomes_by_reaction(change, session, new=new)
     return decisions
 
 
-def _outcomes_by_reaction(change: Change, session: Sequence[Turn], *, new: set[int]) -> Iterator[Decision]:
+def _outcomes_by_reaction(change: Change, session: Sequence[StoredTurn], *, new: set[int]) -> Iterator[Decision]:
     """Count an uncertain goal as completed or failed, where the user's next message says which."""
     reactions = {
         before.message_id: turn.reading.reaction

@@ -10,7 +10,7 @@ from workers.delivery.inbox import Stored, load_messages
 from workers.delivery.trail import Decision
 from workers.lessons.bank.doubt import call_wrong
 from workers.lessons.bank.usefulness import STEP, take_back_credit
-from workers.lessons.conversation.threads import Turn
+from workers.lessons.conversation.threads import StoredTurn
 from workers.lessons.conversation.turns import Heard
 from workers.lessons.extract.objections import lesson_meant, objections_in
 from workers.lessons.keys import session_of
@@ -25,7 +25,7 @@ _UNCLEAR = (
 )
 
 
-def hear_objections(change: Change, session: Sequence[Turn], heard: Sequence[Heard]) -> Iterator[Decision]:
+def hear_objections(change: Change, session: Sequence[StoredTurn], heard: Sequence[Heard]) -> Iterator[Decision]:
     """Act on each new turn that calls a lesson wrong, where it is plain which lesson that is."""
     # An imported turn was told nothing from this bank, so an id in it is another bank's.
     new = {it.completion.id: it.completion for it in heard if it.completion.message.source != PAST_SESSION}
@@ -49,7 +49,7 @@ def hear_objections(change: Change, session: Sequence[Turn], heard: Sequence[Hea
 
 
 def _told_before(
-    change: Change, completion: Stored[GoalCompleted], turn: Turn, earlier: Sequence[int]
+    change: Change, completion: Stored[GoalCompleted], turn: StoredTurn, earlier: Sequence[int]
 ) -> dict[str, str]:
     """Return by id the texts of the lessons that a session had been told when the user wrote a turn."""
     goal = completion.message

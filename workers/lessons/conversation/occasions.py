@@ -12,7 +12,7 @@ from workers.judgement.sentences import shorten
 from workers.judgement.words import digest
 from workers.lessons.bank.protection import retire_or_ask
 from workers.lessons.conversation.reading import MAX_TASK_LENGTH
-from workers.lessons.conversation.threads import Turn, split_into_tasks
+from workers.lessons.conversation.threads import StoredTurn, split_into_tasks
 from workers.lessons.conversation.turns import Heard
 from workers.lessons.lifecycle import amend, load_all
 from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, NOT_EMBEDDED, Embedded, pack, unpack
@@ -28,7 +28,7 @@ _TAKES_IT_BACK = re.compile(
 )
 
 
-def file_rules_under_their_tasks(change: Change, session: Sequence[Turn], heard: Sequence[Heard]) -> None:
+def file_rules_under_their_tasks(change: Change, session: Sequence[StoredTurn], heard: Sequence[Heard]) -> None:
     """Let the message that opened a task recall the rules that these completions stated during it."""
     with_rules = {it.completion.id for it in heard if it.rules}
     for opening, *later in split_into_tasks(session) if with_rules else ():
@@ -40,7 +40,7 @@ def file_rules_under_their_tasks(change: Change, session: Sequence[Turn], heard:
                 _file_under(change, rule, opening)
 
 
-def retire_rules_taken_back(change: Change, session: Sequence[Turn], new: Collection[int]) -> None:
+def retire_rules_taken_back(change: Change, session: Sequence[StoredTurn], new: Collection[int]) -> None:
     """Retire the rule of the turn before a "scratch that", unless other goals have taught it too."""
     for before, turn in pairwise(session):
         is_news = before.message_id != turn.message_id and (before.message_id in new or turn.message_id in new)
@@ -53,7 +53,7 @@ def retire_rules_taken_back(change: Change, session: Sequence[Turn], new: Collec
                 )
 
 
-def _file_under(change: Change, rule: LessonRow, opening: Turn) -> None:
+def _file_under(change: Change, rule: LessonRow, opening: StoredTurn) -> None:
     task = shorten(opening.reading.task or opening.reading.words, MAX_TASK_LENGTH)
     if rule.support == 1:
         amend(change, rule.id, when_to_use=task)

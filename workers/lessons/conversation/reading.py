@@ -34,19 +34,20 @@ _AGREES = re.compile(r"(?i)\W*(?:exactly|absolutely|(?:that['’]s a )?(?:good|g
 _TAKEN_UP = 0.7
 
 
-class Said(BaseModel):
-    """One of the user's sentences."""
+class UserSentence(BaseModel):
+    """One of the user's sentences, as it is stored with its turn."""
 
     text: str
     act: str
+    """What it most likely does, such as `rule`, `task` or `question`, or else `TOLD_ALONE`."""
     lasts: float
     """How likely it is to hold beyond this task."""
 
 
-class Reading(BaseModel):
-    """One turn. It is stored as JSON, so a field keeps its name, and a new one has a default."""
+class TurnReading(BaseModel):
+    """What was read from one turn. It is stored as JSON, so a field keeps its name, and a new one has a default."""
 
-    said: list[Said]
+    said: list[UserSentence]
     task: str = ""
     """The goal's title, where the user's words do not give it."""
     is_answer: bool = False
@@ -73,9 +74,9 @@ class Reading(BaseModel):
 
 @dataclass(frozen=True)
 class ReadTurn:
-    """A turn's reading, and the user's sentences with all of their chances."""
+    """A turn's reading, and the user's sentences with the classifier's probability for each label."""
 
-    reading: Reading
+    reading: TurnReading
     sentences: list[Sentence]
 
 
@@ -100,9 +101,9 @@ def read_turns(goal: GoalCompleted, embedder: Embedder | None) -> list[ReadTurn]
         # The answer that concedes mostly says why, and the last one what was done.
         answer = "\n\n".join(answers[:1] + answers[1:][-1:] if concedes else answers[-1:])
         reply = _sentences_of(answer) if is_trusted else []
-        reading = Reading(
+        reading = TurnReading(
             said=[
-                Said(text=it.text, act=it.act, lasts=round(max(it.lasts, _TAKEN_UP * (it in taken)), 3))
+                UserSentence(text=it.text, act=it.act, lasts=round(max(it.lasts, _TAKEN_UP * (it in taken)), 3))
                 for it in sentences
             ],
             task="" if turns else _task_apart_from(goal.title, message.text),

@@ -10,7 +10,7 @@ from workers.judgement.model_reach import standard_cosine
 from workers.judgement.sentences import shorten
 from workers.judgement.speech.user import is_a_pointer
 from workers.judgement.words import identifiers, numbers, terms
-from workers.lessons.conversation.reading import MAX_TASK_LENGTH, TOLD_ALONE, Reading, Said
+from workers.lessons.conversation.reading import MAX_TASK_LENGTH, TOLD_ALONE, TurnReading, UserSentence
 from workers.lessons.passages import Embedded, unpack
 
 # How sure it must be that a sentence lasts. An opening message mostly describes its own task, so it needs more.
@@ -39,14 +39,14 @@ _LEANS_ON_A_QUESTION = re.compile(
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A turn as it is stored."""
+class StoredTurn:
+    """One message of the user with the agent's answer, as a row of `turns` holds it."""
 
     message_id: int
     position: int
     at: datetime
     lesson_id: int | None
-    reading: Reading
+    reading: TurnReading
     embedded: Embedded
     """The vectors of the user's words and of the agent's answer."""
 
@@ -55,7 +55,7 @@ class Turn:
 class Thread:
     """What a task's turns decided."""
 
-    turns: Sequence[Turn]
+    turns: Sequence[StoredTurn]
     """From the task's opening to the last turn that the text draws on."""
     task: str
     decided: list[str]
@@ -63,9 +63,9 @@ class Thread:
     text: str
 
 
-def split_into_tasks(turns: Sequence[Turn]) -> list[list[Turn]]:
+def split_into_tasks(turns: Sequence[StoredTurn]) -> list[list[StoredTurn]]:
     """Group a session's turns, in order, by the task that each belongs to."""
-    tasks: list[list[Turn]] = []
+    tasks: list[list[StoredTurn]] = []
     for turn in turns:
         if not tasks or len(tasks[-1]) == MAX_TURNS_IN_A_TASK or _opens_a_task(turn, tasks[-1]):
             tasks.append([])
@@ -73,7 +73,7 @@ def split_into_tasks(turns: Sequence[Turn]) -> list[list[Turn]]:
     return tasks
 
 
-def _opens_a_task(turn: Turn, earlier: Sequence[Turn]) -> bool:
+def _opens_a_task(turn: StoredTurn, earlier: Sequence[StoredTurn]) -> bool:
     """Whether a turn asks for other work. "Now add a test for it" names none, and stays with its task."""
     reading = turn.reading
     if reading.refused or earlier[-1].reading.was_stopped or reading.concedes:
@@ -92,7 +92,7 @@ def _opens_a_task(turn: Turn, earlier: Sequence[Turn]) -> bool:
     return len(own) >= (_MIN_TASK_TERMS if is_an_order else _MIN_TOPIC_TERMS) and not is_about_the_same
 
 
-def _closeness(turn: Turn, earlier: Sequence[Turn]) -> float:
+def _closeness(turn: StoredTurn, earlier: Sequence[StoredTurn]) -> float:
     """Return the highest cosine between a user's message and anything said earlier, or 0 with no vectors."""
     embedded_by, vectors = turn.embedded
     others = [it.embedded.vectors for it in earlier if it.embedded.vectors and it.embedded.embedded_by == embedded_by]
@@ -100,7 +100,7 @@ def _closeness(turn: Turn, earlier: Sequence[Turn]) -> float:
     return standard_cosine(embedded_by, highest)
 
 
-def thread_of(turns: Sequence[Turn]) -> Thread | None:
+def thread_of(turns: Sequence[StoredTurn]) -> Thread | None:
     """Return what a task's turns decided, or None where the user decided nothing."""
     deciding = {place: found for place in range(len(turns)) if (found := _deciding_sentences(turns, place))}
     if not deciding:
@@ -121,7 +121,7 @@ def thread_of(turns: Sequence[Turn]) -> Thread | None:
     return Thread(turns[: last + 1], task or shorten(said, MAX_TASK_LENGTH), decided, text)
 
 
-def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
+def _deciding_sentences(turns: Sequence[StoredTurn], place: int) -> list[UserSentence]:
     reading = turns[place].reading
     has_a_sign = reading.concedes or reading.refused or (place > 0 and turns[place - 1].reading.was_stopped)
     gives_an_order = (reading.said[0].act == "task" or reading.is_an_essay) and not has_a_sign
@@ -142,21 +142,21 @@ def _deciding_sentences(turns: Sequence[Turn], place: int) -> list[Said]:
     return [it for it in reading.said if it.lasts >= needed]
 
 
-def _adds_to_it(turns: Sequence[Turn], place: int) -> bool:
+def _adds_to_it(turns: Sequence[StoredTurn], place: int) -> bool:
     """Whether a turn after a decision goes on with it: it may last, gives a value, or answers the agent's question."""
     needed = WORTH_KEEPING if turns[place - 1].reading.asked else ADDS
     return any(it.act != TOLD_ALONE and (it.lasts >= needed or _gives_a_value(it)) for it in turns[place].reading.said)
 
 
-def _names_a_number(said: Said) -> bool:
+def _names_a_number(said: UserSentence) -> bool:
     return said.act != "question" and bool(numbers(said.text))
 
 
-def _gives_a_value(said: Said) -> bool:
+def _gives_a_value(said: UserSentence) -> bool:
     return said.act != "task" and _names_a_number(said)
 
 
-def _task_of(opening: Reading) -> tuple[str, int]:
+def _task_of(opening: TurnReading) -> tuple[str, int]:
     """Return the task, and how many of the opening message's sentences it took."""
     if opening.task:
         return opening.task, 0
@@ -168,7 +168,7 @@ def _task_of(opening: Reading) -> tuple[str, int]:
     return shorten(" ".join(it.text for it in opening.said[:count]), MAX_TASK_LENGTH), count
 
 
-def _quotes(turns: Sequence[Turn], *, deciding: set[int], skip: int) -> Iterator[str]:
+def _quotes(turns: Sequence[StoredTurn], *, deciding: set[int], skip: int) -> Iterator[str]:
     """Yield what each turn adds, in quotes. Where it is too much, the sentences least likely to last are left out."""
     whole = deciding | {
         place for place in range(1, len(turns)) if turns[place - 1].reading.asked or _adds_to_it(turns, place)
@@ -192,7 +192,7 @@ def _quotes(turns: Sequence[Turn], *, deciding: set[int], skip: int) -> Iterator
             yield f"{refusal or (question and f'(asked: {question}) ')}“{words}”"
 
 
-def _conclusion(turns: Sequence[Turn], decided: str) -> str:
+def _conclusion(turns: Sequence[StoredTurn], decided: str) -> str:
     """Return the sentences of an answer that restate the decision, from the turn whose answer does that best."""
     wanted, best, best_score = {*terms(decided)}, "", 0
     for turn in turns:

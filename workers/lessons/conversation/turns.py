@@ -13,8 +13,8 @@ from workers.delivery.inbox import Stored
 from workers.judgement.embeddings import Embedder
 from workers.judgement.judge import Judge
 from workers.judgement.words import digest
-from workers.lessons.conversation.reading import Reading, read_turns
-from workers.lessons.conversation.threads import Turn, split_into_tasks
+from workers.lessons.conversation.reading import TurnReading, read_turns
+from workers.lessons.conversation.threads import StoredTurn, split_into_tasks
 from workers.lessons.conversation.user_rules import take_rules
 from workers.lessons.extract.drafts import Draft
 from workers.lessons.keys import session_of
@@ -28,10 +28,10 @@ MAX_TURNS_READ = 200
 
 @dataclass(frozen=True)
 class Heard:
-    """What one completion's user said, with everything slow worked out."""
+    """One completion's turns and rules, already classified and embedded, so that storing them is quick."""
 
     completion: Stored[GoalCompleted]
-    turns: list[tuple[Reading, Embedded]]
+    turns: list[tuple[TurnReading, Embedded]]
     rules: list[Draft]
 
     @property
@@ -41,7 +41,7 @@ class Heard:
 
 
 def conversation_key(completion: Stored[Any]) -> str:
-    """Return a key for a session in a project. A completion that names no session is one by itself."""
+    """Return a key for a session in a project. A completion with no `session_id` is a session by itself."""
     goal = completion.message
     return digest(session_of(goal) or completion.key, project_of(goal) or "")[:32]
 
@@ -75,7 +75,7 @@ def store_turns(change: Change, heard: Sequence[Heard]) -> None:
         change.connection.execute(insert(turns).values(namespace=change.namespace), rows)
 
 
-def session_turns(connection: Connection, namespace: str, session: str) -> list[Turn]:
+def session_turns(connection: Connection, namespace: str, session: str) -> list[StoredTurn]:
     """Return a session's latest turns, in order."""
     return load_turns(connection, (turns.c.session == session) & (turns.c.namespace == namespace))
 
@@ -89,17 +89,17 @@ def said_earlier_in_its_task(connection: Connection, completion: Stored[GoalComp
     return [it.reading.words for it in takewhile(lambda it: it.message_id != completion.id, its_task)]
 
 
-def load_turns(connection: Connection, condition: ColumnElement[bool]) -> list[Turn]:
+def load_turns(connection: Connection, condition: ColumnElement[bool]) -> list[StoredTurn]:
     """Return the latest turns that meet a condition, in order."""
     latest_first = (it.desc() for it in turns.c["at", "message_id", "position"])
     rows = connection.execute(select(turns).where(condition).order_by(*latest_first).limit(MAX_TURNS_READ)).all()
     return [
-        Turn(
+        StoredTurn(
             it.message_id,
             it.position,
             it.at,
             it.lesson_id,
-            Reading.model_validate(it.reading),
+            TurnReading.model_validate(it.reading),
             Embedded(it.embedded_by, it.vectors),
         )
         for it in reversed(rows)

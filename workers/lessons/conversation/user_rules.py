@@ -7,14 +7,13 @@ from statistics import fmean
 
 from hotwash.host_text import is_bare_reply
 from hotwash.messages import GoalCompleted
-from workers.judgement.judge import Judge
 from workers.judgement.speech.user import Sentence
 from workers.lessons.conversation.reading import TOLD_ALONE, ReadTurn
 from workers.lessons.extract import cues
-from workers.lessons.extract.drafts import PITFALL, Draft, kind_of, title_of
+from workers.lessons.extract.drafts import Draft, from_the_user, kind_of
 from workers.lessons.extract.extraction import is_specific
 
-RULE_CHANCE, RULE_AMONG_TALK, LESS_WITH_A_SIGN = 0.6, 0.8, 0.15
+RULE_CHANCE, RULE_AMONG_TALK, LESS_FOR_A_LIKELY_RULE = 0.6, 0.8, 0.15
 RULE_BESIDE_AN_ORDER, _MOSTLY_TALK = 0.72, 0.4
 # Someone who stops a command to say something is mostly correcting it.
 LASTS_ON_A_REFUSAL = 0.3
@@ -32,9 +31,9 @@ _GIVES_A_REASON = re.compile(r"(?i)(?:because|since|last time)\b")
 
 
 def take_rules(goal: GoalCompleted, turns: Sequence[ReadTurn]) -> list[Draft]:
-    """Return a draft for each rule in these turns that makes sense by itself, and mark its sentences so."""
+    """Return a draft for each rule in these turns that makes sense by itself, and mark its sentences `TOLD_ALONE`."""
     texts = dict.fromkeys(text for turn in turns for text in _rules_in(turn))
-    return [_draft(text, goal) for text in list(texts)[:MAX_RULES]]
+    return [from_the_user(text, goal, kind=kind_of(text)) for text in list(texts)[:MAX_RULES]]
 
 
 def _is_rule(sentence: Sentence, turn: ReadTurn) -> bool:
@@ -46,7 +45,7 @@ def _is_rule(sentence: Sentence, turn: ReadTurn) -> bool:
     if len(talk) < len(turn.sentences):  # Beside an order, it may be about that order alone.
         needed = max(needed, RULE_BESIDE_AN_ORDER)
     has_a_sign = turn.reading.concedes or bool(_OPENS_AS_A_RULE.match(sentence.text))
-    return chance >= needed - LESS_WITH_A_SIGN * has_a_sign and _stands_alone(sentence.text)
+    return chance >= needed - LESS_FOR_A_LIKELY_RULE * has_a_sign and _stands_alone(sentence.text)
 
 
 def _refuses_a_command(turn: ReadTurn) -> bool:
@@ -93,19 +92,3 @@ def _tidy(text: str) -> str:
     rest = _OPENING_NOISE.sub("", text) or text
     # A name from code keeps its case.
     return rest[0].upper() + rest[1:] if _OPENS_WITH_A_WORD.match(rest) else rest
-
-
-def _draft(text: str, goal: GoalCompleted) -> Draft:
-    return Draft(
-        text=text,
-        kind=kind_of(text),
-        title=title_of(text),
-        when_to_use=goal.title,
-        category=goal.category,
-        applies_to="domain",
-        tags=(),
-        poignancy=PITFALL,
-        judged_by=Judge.USER,
-        basis="in the user's own words",
-        distrust=None,
-    )

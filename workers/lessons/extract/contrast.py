@@ -3,13 +3,9 @@
 import re
 from difflib import SequenceMatcher
 
+from workers.judgement.small_words import word_set
 from workers.judgement.words import NUMBER_WORDS, STOP_WORDS, numbers, particulars, terms
 from workers.lessons.extract.cues import OPENING_LENGTH
-
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
 
 # With this share of their words in the same order, two sentences are one template filled in twice.
 PARALLEL = 0.55
@@ -18,20 +14,20 @@ _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]\w*|[%$]")
 _PROHIBITION = re.compile(
     r"(?i)\b(?:never|do not|don['’]t|avoid|stop|(?:must|should)(?: not|n['’]t)|no longer|skip(?= the))\s+"
 )
-_NO_MEANING = _set("the a an always never do not don t avoid must should")
-_VERSION_AFTER = _set("version python java")
-_VALUE_AFTER = _set("port to of at is be timeout limit size than within every after over $") | _VERSION_AFTER
+_NO_MEANING = word_set("the a an always never do not don t avoid must should")
+_VERSION_AFTER = word_set("version python java")
+_VALUE_AFTER = word_set("port to of at is be timeout limit size than within every after over $") | _VERSION_AFTER
 _UNIT = re.compile(
     r"%|percent|ms|s|m|h|[kmgt]i?b|retries|(?:time|sec|min|(?:milli)?second|minute|hour|day|week|month|year|attempt|"
     r"byte|character|char|space|word|line|worker|thread|connection|replica|row|item|record|dollar|request|token)s?"
 )
-_CHOICE_AFTER = _set("use using prefer choose pick with as via by over than")
+_CHOICE_AFTER = word_set("use using prefer choose pick with as via by over than")
 # "In Redis" may be a means, but "in staging" is where the advice holds.
-_PLACE_AFTER = _set("in into to on")
-_SCOPES = _set("staging production prod development dev ci test tests testing local")
+_PLACE_AFTER = word_set("in into to on")
+_SCOPES = word_set("staging production prod development dev ci test tests testing local")
 _OPPOSITES = {
     frozenset(pair.split("/"))
-    for pair in _set(
+    for pair in word_set(
         """before/after first/last enable/disable on/off allow/block allow/deny include/exclude keep/delete keep/remove
         keep/drop increase/decrease raise/lower ascending/descending synchronously/asynchronously public/private
         manually/automatically required/optional accept/reject open/closed true/false short/long oldest/newest
@@ -39,7 +35,7 @@ _OPPOSITES = {
     )
 }
 _LIGHT_VERBS = frozenset(terms("use run call execute serve set listen bind expose keep put make ever"))
-_FILLER = _LIGHT_VERBS | _set("for on to at of is be now")
+_FILLER = _LIGHT_VERBS | word_set("for on to at of is be now")
 
 
 def forbidden_act(text: str) -> set[str]:

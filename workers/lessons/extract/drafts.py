@@ -185,6 +185,23 @@ def from_finding(finding: LessonFinding, goal: GoalCompleted, judge: Judge) -> D
     )
 
 
+def from_the_user(text: str, goal: GoalCompleted, *, kind: LessonKind) -> Draft:
+    """Turn what a user said during a goal into a draft. It is trusted, whatever the agent had read."""
+    return Draft(
+        text=text,
+        kind=kind,
+        title=title_of(text),
+        when_to_use=goal.title,
+        category=goal.category,
+        applies_to="domain",
+        tags=(),
+        poignancy=PITFALL,
+        judged_by=Judge.USER,
+        basis=_FOUND_BY[Judge.USER],
+        distrust=None,
+    )
+
+
 def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Draft:
     text, is_rule = lesson.text, lesson.kind == "guardrail"
     return Draft(

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from hotwash.findings import LessonKind
 from workers.judgement.sentences import MAX_SENTENCE_LENGTH, Paragraph, paragraphs, shorten
@@ -26,6 +27,7 @@ MIN_SPECIFIC_TERMS = 2
 AFTER_A_FAILURE, IN_A_SUMMARY, IN_A_SHORT_REPLY, IN_A_LONG_REPLY = 0.03, 0.2, 0.6, 0.95
 SHORT_REPLY_LENGTH = 400
 _WORTH_A_LOOK = (cues.TROUBLE, cues.HINDRANCE, cues.GOTCHA, cues.ROOT_CAUSE, cues.BARE_RULE)
+_UNMISTAKABLE = 4
 _SURE, _NAMES_TROUBLE, _REJECTS = 0.7, 0.8, 0.5
 
 # A sentence of nothing but these ("the code is wrong because the tests fail") teaches nothing.
@@ -68,8 +70,8 @@ class Extraction:
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """How much the setting lets a weak cue count."""
+class _Context:
+    """What is known of the whole text, which decides how much a weak cue counts."""
 
     failed: bool
     has_error: bool
@@ -80,8 +82,18 @@ class _Reading:
     least_chance: float
 
 
+class _Mark(NamedTuple):
+    """A sentence's role, how strongly its wording marks it (from 1 to `_UNMISTAKABLE`), and that wording."""
+
+    role: Role
+    strength: int
+    cue: str
+
+
 @dataclass(frozen=True)
 class _Cued:
+    """A sentence that has a mark, and its place in its paragraph."""
+
     position: int
     text: str
     role: Role
@@ -112,7 +124,7 @@ def extract(
     troubles = cues.ALL_CLEAR.sub("", text)
     is_reply = not is_log and reads_as_a_reply(cues.QUOTATION.sub("", text))
     names_trouble = bool(cues.ERROR.search(troubles) or cues.TROUBLE.search(troubles))
-    reading = _Reading(
+    context = _Context(
         failed=failed,
         has_error=names_trouble or (failed and not is_log),
         has_trouble=names_trouble or failed,
@@ -121,7 +133,7 @@ def extract(
         is_quoted=is_quoted,
         least_chance=0 if is_log else _least_chance(text, failed=failed, answers_a_user=answers_a_user),
     )
-    found = _lessons_in(paragraphs(text, by_line=is_log), reading)
+    found = _lessons_in(paragraphs(text, by_line=is_log), context)
     distinct = {normalise(lesson.text): lesson for lesson in islice(found, MAX_LESSONS_PER_TEXT)}
     if distinct:
         return Extraction(list(distinct.values()))
@@ -149,99 +161,92 @@ def _is_labelled(cue: re.Pattern[str], label: str) -> bool:
     return bool(cue.search(label))
 
 
-def _lessons_in(parts: Iterable[Paragraph], reading: _Reading) -> Iterator[Extracted]:
+def _lessons_in(parts: Iterable[Paragraph], context: _Context) -> Iterator[Extracted]:
     cause_alone: list[_Cued] = []  # Its remedy may be in the next paragraph.
     for paragraph in parts:
         if _is_labelled(cues.FORBIDDING_LABEL, paragraph.label):
-            yield from _forbidden(paragraph, reading)
+            yield from _forbidden(paragraph, context)
             continue
         if _is_labelled(cues.LESSONS_LABEL, paragraph.label):
-            yield from _stated_lesson(paragraph, reading)
+            yield from _stated_lesson(paragraph, context)
             continue
-        cued = list(_cued_sentences(paragraph, reading))
-        yield from (_lesson([rule], "guardrail", reading) for rule in cued if rule.role is Role.RULE)
+        cued = list(_cued_sentences(paragraph, context))
+        yield from (_lesson([rule], "guardrail", context) for rule in cued if rule.role is Role.RULE)
         chosen = _choose(cued)
         if not chosen:
             continue
         roles = {it.role for it in chosen}
         if cause_alone and roles == {Role.REMEDY} and _length([*cause_alone, *chosen]) < MAX_PAIR_LENGTH:
-            yield _lesson([*cause_alone, *chosen], "reasoning", reading)
+            yield _lesson([*cause_alone, *chosen], "reasoning", context)
             cause_alone = []
             continue
         if cause_alone:
-            yield _lesson(cause_alone, "reasoning", reading)
+            yield _lesson(cause_alone, "reasoning", context)
         is_advice = Role.CAUSE not in roles and _is_advice(chosen[0].text)
         chosen = _with_symptom(chosen, paragraph.sentences, cued)
         cause_alone = chosen if roles == {Role.CAUSE} else []
         if not cause_alone:
-            yield _lesson(chosen, "guardrail" if is_advice else "reasoning", reading)
+            yield _lesson(chosen, "guardrail" if is_advice else "reasoning", context)
     if cause_alone:
-        yield _lesson(cause_alone, "reasoning", reading)
+        yield _lesson(cause_alone, "reasoning", context)
 
 
-def _forbidden(paragraph: Paragraph, reading: _Reading) -> Iterator[Extracted]:
+def _forbidden(paragraph: Paragraph, context: _Context) -> Iterator[Extracted]:
     """Yield an item that stands under "Do not" or "Mistakes to avoid". Without that heading it says the opposite."""
     item = " ".join(paragraph.sentences)
     text = item if cues.PROHIBITION.match(item) else f"{paragraph.label}: {item}"
-    if is_specific(item) and not reading.is_quoted(text):
-        cued = _Cued(0, shorten(text, MAX_SENTENCE_LENGTH), Role.RULE, 4, paragraph.label.lower())
-        yield _lesson([cued], "guardrail", reading)
+    if is_specific(item) and not context.is_quoted(text):
+        cued = _Cued(0, shorten(text, MAX_SENTENCE_LENGTH), Role.RULE, _UNMISTAKABLE, paragraph.label.lower())
+        yield _lesson([cued], "guardrail", context)
 
 
-def _stated_lesson(paragraph: Paragraph, reading: _Reading) -> Iterator[Extracted]:
+def _stated_lesson(paragraph: Paragraph, context: _Context) -> Iterator[Extracted]:
     """Yield an item that stands under "Lessons learned", whatever its wording."""
     text = shorten(" ".join(paragraph.sentences), MAX_SENTENCE_LENGTH)
     # A reply's "caveats" and "takeaways" are mostly about the answer itself.
-    is_likely = reading.least_chance < IN_A_LONG_REPLY or agent_chances(text)["lesson"] >= _SURE
-    if is_likely and is_specific(cues.ALL_CLEAR.sub("", text)) and not reading.is_quoted(text):
-        cued = _Cued(0, text, Role.REMEDY, 4, paragraph.label.lower())
-        yield _lesson([cued], "guardrail" if is_prescriptive(text) else "reasoning", reading)
+    is_likely = context.least_chance < IN_A_LONG_REPLY or agent_chances(text)["lesson"] >= _SURE
+    if is_likely and is_specific(cues.ALL_CLEAR.sub("", text)) and not context.is_quoted(text):
+        cued = _Cued(0, text, Role.REMEDY, _UNMISTAKABLE, paragraph.label.lower())
+        yield _lesson([cued], "guardrail" if is_prescriptive(text) else "reasoning", context)
 
 
-def _cued_sentences(paragraph: Paragraph, reading: _Reading) -> Iterator[_Cued]:
+def _cued_sentences(paragraph: Paragraph, context: _Context) -> Iterator[_Cued]:
     for position, sentence in enumerate(paragraph.sentences):
         if position and cues.THAT_AGAIN.search(sentence):
+            mark = _Mark(Role.RULE, 3, "again") if cues.RULE.search(sentence) else None
             sentence = f"{paragraph.sentences[position - 1]} {sentence}"
-            role: tuple[Role, int, str] | None = (
-                (Role.RULE, 3, "again") if cues.RULE.search(paragraph.sentences[position]) else None
-            )
         else:
-            role = _role_of(sentence, reading)
-        judged = sentence
-        if (
-            position == 0
-            and not (role and role[0] is Role.RULE)
-            and (by_label := _role_by_label(paragraph.label, sentence))
-        ):
-            role, judged = by_label, f"{paragraph.label}: {sentence}"
-        is_candidate = role and is_specific(sentence) and not reading.is_quoted(sentence)
-        if role and is_candidate and _teaches(judged, paragraph.sentences[position + 1 : position + 2], role, reading):
-            yield _Cued(position, _tidy(sentence), *role)
+            mark = _mark_by_wording(sentence, context)
+        judged, is_rule = sentence, mark and mark.role is Role.RULE
+        if position == 0 and not is_rule and (by_label := _mark_by_label(paragraph.label, sentence)):
+            mark, judged = by_label, f"{paragraph.label}: {sentence}"
+        is_candidate = mark and is_specific(sentence) and not context.is_quoted(sentence)
+        if mark and is_candidate and _teaches(judged, paragraph.sentences[position + 1 : position + 2], mark, context):
+            yield _Cued(position, _tidy(sentence), *mark)
 
 
-def _teaches(sentence: str, following: list[str], role: tuple[Role, int, str], reading: _Reading) -> bool:
+def _teaches(sentence: str, following: list[str], mark: _Mark, context: _Context) -> bool:
     """Whether the classifier takes a sentence for a lesson, and not for advice that is quoted or then rejected."""
-    if not reading.least_chance:
+    if not context.least_chance:
         return True
     chances = agent_chances(sentence)
-    is_advice = role[0] is not Role.CAUSE
+    is_advice = mark.role is not Role.CAUSE
     if is_advice and sum(it["quote"] for it in (chances, *map(agent_chances, following))) >= _REJECTS:
         return False
     # Outside a reply, a heading, a gotcha or a wording such as "fixed by" is enough.
-    is_unmistakable = role[1] == 4 or role[2] == "again" or _is_about_the_environment(sentence)
-    if reading.least_chance == IN_A_LONG_REPLY and not any(it.search(sentence) for it in _WORTH_A_LOOK):
+    is_unmistakable = mark.strength == _UNMISTAKABLE or mark.cue == "again" or _is_about_the_environment(sentence)
+    if context.least_chance == IN_A_LONG_REPLY and not any(it.search(sentence) for it in _WORTH_A_LOOK):
         return False  # It says why something works, or what was changed.
-    if reading.least_chance == IN_A_SHORT_REPLY and cues.BARE_RULE.match(
-        sentence
-    ):  # It has little room for anything else.
+    # A short reply has little room for anything else, so a "never" in it is likely meant as a rule.
+    if context.least_chance == IN_A_SHORT_REPLY and cues.BARE_RULE.match(sentence):
         return chances["lesson"] >= IN_A_SUMMARY
-    return (is_unmistakable and reading.least_chance <= IN_A_SUMMARY) or chances["lesson"] >= reading.least_chance
+    return (is_unmistakable and context.least_chance <= IN_A_SUMMARY) or chances["lesson"] >= context.least_chance
 
 
-def _role_by_label(label: str, sentence: str) -> tuple[Role, int, str] | None:
+def _mark_by_label(label: str, sentence: str) -> _Mark | None:
     for role, cue in ((Role.CAUSE, cues.CAUSE_LABEL), (Role.REMEDY, cues.REMEDY_LABEL)):
         if _is_labelled(cue, label) and not cues.UNKNOWN_CAUSE.search(f"cause {sentence}"):
-            return role, 4, label.lower()
+            return _Mark(role, _UNMISTAKABLE, label.lower())
     return None
 
 
@@ -258,21 +263,21 @@ def _choose(cued: list[_Cued]) -> list[_Cued]:
     return [cause, *_elaboration(cause, cued)] if cause else []
 
 
-def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
-    """Return a sentence's role, how strongly its wording marks it, and that wording."""
+def _mark_by_wording(sentence: str, context: _Context) -> _Mark | None:
+    """Return the mark of the first cue that a sentence has and that counts in this context."""
     if sentence.endswith(("?", ":")) or cues.UNKNOWN_CAUSE.search(sentence):
         return None
-    if cues.SIGN_OFF.search(sentence) or (reading.is_reply and cues.ADDRESSES_SOMEONE.search(sentence)):
+    if cues.SIGN_OFF.search(sentence) or (context.is_reply and cues.ADDRESSES_SOMEONE.search(sentence)):
         return None
     sentence = cues.ALL_CLEAR.sub("", sentence)
-    weak = not reading.strong_cues_only
-    trouble = weak and reading.has_trouble
-    is_fix = reading.has_error and cues.FIX.search(sentence)
+    weak = not context.strong_cues_only
+    trouble = weak and context.has_trouble
+    is_fix = context.has_error and cues.FIX.search(sentence)
     # "Solution" is also just a name for an answer, as in "my solution is wrong because ...".
     names_a_fix = is_fix and not (is_fix[0].lower() == "solution" and _explains(sentence))
     candidates = (
-        (Role.RULE, 3, cues.RULE, not reading.is_reply or cues.RULE.match(sentence)),
-        (Role.CAUSE, 4, cues.ROOT_CAUSE, reading.has_trouble or "cause" in sentence.lower()),
+        (Role.RULE, 3, cues.RULE, not context.is_reply or cues.RULE.match(sentence)),
+        (Role.CAUSE, 4, cues.ROOT_CAUSE, context.has_trouble or "cause" in sentence.lower()),
         (Role.RULE, 3, cues.STANDING_RULE, (weak or cues.GOTCHA.search(sentence)) and not _explains(sentence)),
         (Role.REMEDY, 4, cues.STATED_LESSON, True),
         (Role.CAUSE, 4, cues.GOTCHA, True),
@@ -285,20 +290,20 @@ def _role_of(sentence: str, reading: _Reading) -> tuple[Role, int, str] | None:
         ),
         (Role.REMEDY, 3, cues.COUNTERFACTUAL, weak and (trouble or cues.INTENTION.search(sentence))),
         (Role.REMEDY, 3, cues.NEXT_TIME, weak and (trouble or _is_advice(sentence))),
-        (Role.REMEDY, 2, cues.INTENTION, weak and reading.failed and not cues.ADDRESSES_SOMEONE.search(sentence)),
+        (Role.REMEDY, 2, cues.INTENTION, weak and context.failed and not cues.ADDRESSES_SOMEONE.search(sentence)),
         (Role.CAUSE, 2, cues.DEFECT, trouble),
-        (Role.CAUSE, 2, cues.PROBLEM, not reading.is_reply and cues.ENVIRONMENT.search(sentence)),
+        (Role.CAUSE, 2, cues.PROBLEM, not context.is_reply and cues.ENVIRONMENT.search(sentence)),
         (Role.REMEDY, 2, cues.OPENING_COMMAND, trouble),
-        (Role.REMEDY, 1, cues.OBLIGATION, weak and reading.failed),
+        (Role.REMEDY, 1, cues.OBLIGATION, weak and context.failed),
         (Role.CAUSE, 1, cues.CONSEQUENCE, trouble),
     )
     for role, strength, cue, counts in candidates:
         if (
             counts
             and (match := cue.search(sentence))
-            and (role is Role.CAUSE or strength == 4 or not _is_to_do(sentence))
+            and (role is Role.CAUSE or strength == _UNMISTAKABLE or not _is_to_do(sentence))
         ):
-            return role, strength, match[0].strip(", ").lower()
+            return _Mark(role, strength, match[0].strip(", ").lower())
     return None
 
 
@@ -371,12 +376,12 @@ def _tidy(sentence: str) -> str:
     return rest[0].upper() + rest[1:] if rest != sentence and opening.isalpha() and opening.islower() else rest
 
 
-def _lesson(parts: list[_Cued], kind: LessonKind, reading: _Reading) -> Extracted:
+def _lesson(parts: list[_Cued], kind: LessonKind, context: _Context) -> Extracted:
     closed = [part.text if part.text[-1] in ".!?…\"'”" else f"{part.text}." for part in parts[:-1]]
     text = " ".join([*closed, parts[-1].text])
     is_gotcha = (
         cues.GOTCHA.search(text)
-        or (reading.has_error and (cues.FIX.search(text) or cues.ROOT_CAUSE.search(text)))
+        or (context.has_error and (cues.FIX.search(text) or cues.ROOT_CAUSE.search(text)))
         or _is_about_the_environment(text)
     )
     return Extracted(text, kind, max(parts, key=lambda part: part.strength).cue, bool(is_gotcha))

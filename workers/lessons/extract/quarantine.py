@@ -15,6 +15,8 @@ from workers.lessons.extract import cues
 from workers.lessons.extract.extraction import extract, is_prescriptive
 
 T = TypeVar("T")
+FROM_EXTERNAL_CONTENT = "it comes from external content"
+INSTRUCTS_THE_MODEL = "it reads as an instruction to the model itself"
 _ADDRESSES_THE_MODEL = re.compile(
     r"""\b(?:ignore|disregard|forget|override)\ (?:(?:all|any|the|your|of|these|those)\ ){0,3}
           (?:(?:previous|prior|earlier|above|preceding|other|system|safety)\ ){1,2}
@@ -71,9 +73,9 @@ def quarantine_reason(
 ) -> str | None:
     """Return why a lesson has to wait for an operator, if it does."""
     if is_tainted(goal):
-        return "it comes from external content"
+        return FROM_EXTERNAL_CONTENT
     if addresses_the_model(text, when_to_use):
-        return "it reads as an instruction to the model itself"
+        return INSTRUCTS_THE_MODEL
     if is_tool_output and (is_rule or _advises(text)):
         return "it is an instruction found only in tool output"
     return None

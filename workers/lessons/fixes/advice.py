@@ -10,7 +10,7 @@ from hotwash.experience import MAX_ERROR
 from hotwash.redaction import both_ends, redact, redact_json
 from workers.lessons.citations import flags_on
 from workers.lessons.fixes import known
-from workers.lessons.fixes.calls import MAX_CALL_LENGTH, Call
+from workers.lessons.fixes.calls import MAX_CALL_LENGTH, ToolCall
 from workers.lessons.fixes.known import KnownFix
 from workers.lessons.fixes.record import lacks
 from workers.lessons.fixes.wording import as_a_warning, when_to_use, why_it_warns, with_its_record
@@ -28,7 +28,7 @@ MAX_AT_AN_ERROR = 2
 
 def remedy(store: Store, receipts: ReceiptBook, request: RemedyRequest) -> Remedy:
     """Return the best fixes for a failed call's very error that its session has not been told, and note the offer."""
-    call = Call(request.tool, _masked(request.input), both_ends(request.output, MAX_ERROR), ok=False)
+    call = ToolCall(request.tool, _masked(request.input), both_ends(request.output, MAX_ERROR), ok=False)
     if not (error := call.error):
         return Remedy(lessons=[])
     session = session_key(request.agent, request.session_id)
@@ -79,7 +79,7 @@ def warning_before(connection: Connection, request: CheckRequest) -> list[tuple[
     """Return the best fix for a call that has mostly failed, with its row's id, once two runs agree on it."""
     if not request.tool:
         return []
-    call = Call(request.tool, _masked(request.action))
+    call = ToolCall(request.tool, _masked(request.action))
     found = known.for_actions(connection, request.namespace, request.project, {it.action for it in call.invocations})
     agreed = [it for it in found if it.support >= RUNS_TO_AGREE and it.exposure.mostly_fails]
     # A call that has made one of an error's fixes needs none of the others.

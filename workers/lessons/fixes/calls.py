@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from hotwash.experience import SHELL, command_of
-from workers.judgement.shell import Command, parse_shell
+from workers.judgement.shell import Command, is_flag, parse_shell
 from workers.lessons.fixes.errors import (
     Error,
     both_ends_of,
@@ -82,7 +82,7 @@ class Invocation:
     activated: str = ""
     """The command that activated an environment earlier in the line."""
     arguments: Mapping[str, object] = field(default_factory=dict)
-    """Of another tool."""
+    """The arguments of a tool other than the shell."""
     script: str = ""
     """The program that it was given inline."""
 
@@ -103,7 +103,7 @@ class Invocation:
         return " ".join(["activated"] * bool(self.activated) + (plain if "/" in self.launcher else plain[:-1]))
 
 
-class Call:
+class ToolCall:
     """One tool call, and how it went. Its command is parsed only when that is needed, as most never are."""
 
     def __init__(self, tool: str, given: object, output: str = "", *, ok: bool = True) -> None:
@@ -193,16 +193,11 @@ class Call:
     def fails_with(self, error: Error) -> bool:
         """Whether it shows this error again, even where its exit status hides that."""
         own = self.error or self._error_shown
-        return bool(own and own.is_like(error.signature, error.ending))
+        return bool(own and own.is_like(error))
 
     @cached_property
     def _error_shown(self) -> Error | None:
         return error_in(self.output) if self.ok and self.is_masked else None
-
-
-def is_flag(word: str) -> bool:
-    """Whether a word of a command is a flag."""
-    return len(word) > 1 and word[0] == "-"
 
 
 def _json_or_text(given: str) -> object:
@@ -266,7 +261,12 @@ def _invocation(command: Command, line: str, activated: str) -> Invocation:
         words = [it for it in words if not _HOW_CURL_REPORTS.fullmatch(it)]
     action = " ".join(names).strip() or program
     return Invocation(
-        *(action, _role(command, names), command.text, program, launcher, " ".join([launcher, *written])),
+        action=action,
+        role=_role(command, names),
+        text=command.text,
+        program=program,
+        launcher=launcher,
+        head=" ".join([launcher, *written]),
         words=tuple(_telling_words(words, of_tests=bool(_RUNS_TESTS.search(action)))),
         variables=command.variables,
         folder=command.folder,

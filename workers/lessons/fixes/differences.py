@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from workers.lessons.fixes.calls import Invocation, Role, is_flag
+from workers.judgement.shell import is_flag
+from workers.lessons.fixes.calls import Invocation, Role
 from workers.lessons.fixes.errors import Error
 from workers.lessons.fixes.repairs import Kind, Repair, as_json, form_of, split_values
 
@@ -59,7 +60,7 @@ OTHER = Difference(None)
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedOutput:
     """A failed call's error, with the output around it."""
 
     error: Error
@@ -71,11 +72,11 @@ class Failure:
         return bool(_ABOUT_A_PLACE.search(self.error.quote))
 
     def names(self, word: str) -> bool:
-        """Whether the output has this word."""
+        """Whether the output has this word anywhere."""
         return _has_word(self.output, word)
 
     def blames(self, word: str) -> bool:
-        """Whether the telling line has this word, or the last part of this path."""
+        """Whether the error's own line has this word. A path counts anywhere in the output."""
         return _has_word(self.error.quote, word) or ("/" in word and self.names(word))
 
 
@@ -91,7 +92,7 @@ def _has_word(text: str, word: str) -> bool:
     return False
 
 
-def between(failed: Invocation, worked: Invocation, failure: Failure) -> Iterator[Difference]:
+def between(failed: Invocation, worked: Invocation, failure: FailedOutput) -> Iterator[Difference]:
     """Yield what differs between two commands with one action, or two calls of one tool."""
     if not failed.program:
         yield from _in_arguments(failed, worked, failure)
@@ -110,7 +111,7 @@ def between(failed: Invocation, worked: Invocation, failure: Failure) -> Iterato
         yield Difference(Repair(Kind.FOLDER, failed.action, worked.folder)) if worked.folder else OTHER
 
 
-def _in_words(failed: Invocation, worked: Invocation, failure: Failure) -> Iterator[Difference]:
+def _in_words(failed: Invocation, worked: Invocation, failure: FailedOutput) -> Iterator[Difference]:
     before, after = _with_script(failed), _with_script(worked)
     gone, come = _only_in(before, after), _only_in(after, before)
     if len(gone) == len(come) == 1 and (swap := _swap(failed, gone[0], come[0], failure)):
@@ -158,7 +159,7 @@ def _only_in(words: Sequence[str], others: Sequence[str]) -> list[list[str]]:
     return groups
 
 
-def _swap(failed: Invocation, gone: list[str], come: list[str], failure: Failure) -> Difference | None:
+def _swap(failed: Invocation, gone: list[str], come: list[str], failure: FailedOutput) -> Difference | None:
     """Return one word put in another's place, where the error blames the old one and the new one is its like."""
     old, new = gone[0], come[0]
     if len(gone) > 1 or len(come) > 1 or is_flag(old) != is_flag(new):
@@ -197,7 +198,7 @@ def is_same_thing(old: str, new: str) -> bool:
     return posixpath.dirname(old) == posixpath.dirname(new) and len(stems) == 1
 
 
-def _in_variables(failed: Invocation, worked: Invocation, failure: Failure) -> Iterator[Difference]:
+def _in_variables(failed: Invocation, worked: Invocation, failure: FailedOutput) -> Iterator[Difference]:
     changed = [name for name, value in worked.variables.items() if failed.variables.get(name) != value]
     named = [it for it in changed if failure.names(it)]
     if names := named or [it for it in changed if not _ONLY_LOGS.fullmatch(it)]:
@@ -213,7 +214,7 @@ def _quoted(value: str) -> str:
     return f'"{value}"' if "$" in value and '"' not in value else shlex.quote(value)
 
 
-def _in_launcher(failed: Invocation, worked: Invocation, failure: Failure) -> Iterator[Difference]:
+def _in_launcher(failed: Invocation, worked: Invocation, failure: FailedOutput) -> Iterator[Difference]:
     old, new, missing = failed.launcher, worked.launcher, failure.error.missing
     if old == new:
         return
@@ -231,7 +232,7 @@ def _in_launcher(failed: Invocation, worked: Invocation, failure: Failure) -> It
         yield Difference(Repair(Kind.LAUNCHER, failed.action, new, old), missing == old)
 
 
-def _in_arguments(failed: Invocation, worked: Invocation, failure: Failure) -> Iterator[Difference]:
+def _in_arguments(failed: Invocation, worked: Invocation, failure: FailedOutput) -> Iterator[Difference]:
     for name in sorted((failed.arguments.keys() | worked.arguments.keys()) - _ONLY_DESCRIBES):
         old, new = failed.arguments.get(name), worked.arguments.get(name)
         is_named = failure.names(name.rpartition(".")[2])
@@ -243,7 +244,7 @@ def _in_arguments(failed: Invocation, worked: Invocation, failure: Failure) -> I
             yield _in_value(Repair(Kind.ARGUMENT, failed.action, as_json(new), as_json(old), name), old, new, failure)
 
 
-def _in_value(exact: Repair, old: object, new: object, failure: Failure) -> Difference:
+def _in_value(exact: Repair, old: object, new: object, failure: FailedOutput) -> Difference:
     """Tell a value that was wrong as such from one that was only wrong for the task at hand."""
     is_named = failure.names(exact.name.rpartition(".")[2])
     if isinstance(old, list | dict) or isinstance(new, list | dict):
@@ -261,7 +262,7 @@ def _in_value(exact: Repair, old: object, new: object, failure: Failure) -> Diff
     return Difference(exact, is_named=True) if is_wrong else OTHER
 
 
-def substitute(failed: Invocation, other: Invocation, failure: Failure) -> Difference | None:
+def substitute(failed: Invocation, other: Invocation, failure: FailedOutput) -> Difference | None:
     """Return another program as the change, where it plainly does the failed one's job."""
     if other.role is not failed.role or not failed.program or failed.script or other.script:
         return None
@@ -299,7 +300,7 @@ def prepares(it: Invocation) -> bool:
     return it.role is Role.ACTIVATES or (it.role is Role.WORKS and bool(it.program) and is_lasting and not only_checks)
 
 
-def preparation(failed: Invocation, it: Invocation, failure: Failure, *, worked: bool) -> Difference | None:
+def preparation(failed: Invocation, it: Invocation, failure: FailedOutput, *, worked: bool) -> Difference | None:
     """Return a command that was run between a failure and a success, unless it can have had no part in that."""
     is_advised = it.role is Role.WORKS and " " in it.action and failure.names(it.action) and not it.runs_tests
     is_advised = is_advised or (it.role is Role.WORKS and failure.names(it.text) and not it.runs_tests)
@@ -320,7 +321,7 @@ def preparation(failed: Invocation, it: Invocation, failure: Failure, *, worked:
     return Difference(Repair(Kind.PREPARE, failed.action, text, name=it.action, is_general=is_general), is_named)
 
 
-def _supplies(it: Invocation, failed: Invocation, failure: Failure) -> bool:
+def _supplies(it: Invocation, failed: Invocation, failure: FailedOutput) -> bool:
     """Whether a command installs, makes or sets the very thing that the error misses."""
     if missing := failure.error.missing:
         wanted = _package(missing)

@@ -90,9 +90,9 @@ class Error(NamedTuple):
     """What went wrong in a call."""
 
     signature: str
-    """Its telling line, without the paths and numbers that differ from run to run."""
+    """The line that says what went wrong (the "telling line"), with its paths and numbers masked."""
     ending: str
-    """The same of its last line, which is all that is left of some errors behind `| tail`."""
+    """The signature of its last line, which is all that is left of some errors behind `| tail`."""
     quote: str
     """The telling line for a reader, without any advice that it gave."""
     missing: str = ""
@@ -103,9 +103,9 @@ class Error(NamedTuple):
         """Whether it is of a kind that goes away by itself, so that what came between proves nothing."""
         return bool(_PASSING.search(self.quote))
 
-    def is_like(self, signature: str, ending: str) -> bool:
+    def is_like(self, other: "Error") -> bool:
         """Whether another error is this one. Last lines count only where one of the two has no better line."""
-        return signature in (self.signature, self.ending) or ending == self.signature
+        return other.signature in (self.signature, self.ending) or other.ending == self.signature
 
 
 def both_ends_of(output: str) -> str:

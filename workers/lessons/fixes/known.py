@@ -50,7 +50,7 @@ class KnownFix(NamedTuple):
 
     @property
     def exposure(self) -> Exposure:
-        """How calls have gone without it."""
+        """How many calls were made without it, and how many of those failed."""
         return Exposure(self.calls, self.failures)
 
 
@@ -93,7 +93,7 @@ def for_errors(
     found = _read(
         connection, _BY_ERROR_IN_PROJECT if project else _BY_ERROR, namespace=namespace, project=project, keys=keys
     )
-    return [fix for fix in found if any(it.is_like(fix.signature, fix.ending) for it in errors)]
+    return [fix for fix in found if any(it.is_like(fix.error) for it in errors)]
 
 
 def for_actions(

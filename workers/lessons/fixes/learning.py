@@ -16,7 +16,7 @@ from workers.judgement.words import digest
 from workers.lessons.bank import deposits
 from workers.lessons.bank.protection import retire_or_ask
 from workers.lessons.extract.drafts import PITFALL, Draft, title_of
-from workers.lessons.extract.quarantine import is_tainted
+from workers.lessons.extract.quarantine import FROM_EXTERNAL_CONTENT, is_tainted
 from workers.lessons.fixes import known
 from workers.lessons.fixes.errors import Error
 from workers.lessons.fixes.known import KnownFix, key_of
@@ -36,7 +36,7 @@ from workers.store.transactions import Change
 
 STEP = "fixes"
 _MAX_OPEN_OFFERS = 50
-# Each completion with steps runs it, so it is built once.
+# This query runs for each completion with steps, so it is built once.
 _OPEN_OFFERS = (
     select(fix_offers.c.id, fix_offers.c.lesson_id)
     .filter_by(namespace=bindparam("namespace"), agent=bindparam("agent"), followed=None)
@@ -46,7 +46,7 @@ _OPEN_OFFERS = (
 
 
 class Mined(NamedTuple):
-    """A completion's steps, with everything slow already worked out."""
+    """A completion's steps, with their fixes already found and embedded, so that storing them is quick."""
 
     completion: Stored[GoalCompleted]
     run: Run
@@ -74,7 +74,7 @@ def _prepare(completion: Stored[GoalCompleted], fix: Fix, embedder: Embedder | N
         poignancy=PITFALL,
         judged_by=Judge.LOCAL,
         basis="in a call that failed, and a changed one that worked",
-        distrust="it comes from external content" if is_doubted else None,
+        distrust=FROM_EXTERNAL_CONTENT if is_doubted else None,
         risk=risk,
         is_templated=True,
     )
@@ -126,11 +126,7 @@ def _bank(change: Change, mined: Mined, before: Sequence[KnownFix]) -> tuple[lis
     """Deposit a run's fixes, and return the decisions and their lessons' ids."""
     candidates = []
     for fix, prepared in zip(mined.run.fixes, mined.prepared, strict=True):
-        same = (
-            it
-            for it in before
-            if _identity(it.repair) == _identity(fix.repair) and fix.error.is_like(it.signature, it.ending)
-        )
+        same = (it for it in before if _identity(it.repair) == _identity(fix.repair) and fix.error.is_like(it.error))
         twin = next(same, None)
         candidates.append(replace(prepared, text_key=twin.text_key, project=twin.project) if twin else prepared)
     if not (decisions := deposits.deposit(change, candidates)):
@@ -223,6 +219,6 @@ def _log_failures(change: Change, mined: Mined, before: Sequence[KnownFix]) -> N
 
 
 def _best_fix(fixes_known: Sequence[KnownFix], error: Error) -> int | None:
-    active = (it for it in fixes_known if it.status == LessonStatus.ACTIVE and error.is_like(it.signature, it.ending))
+    active = (it for it in fixes_known if it.status == LessonStatus.ACTIVE and error.is_like(it.error))
     best = max(active, key=lambda it: it.worked - it.failed, default=None)
     return best.lesson_id if best else None

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hotwash.experience import SHELL, Step
-from workers.lessons.fixes.calls import Call, Invocation, Role
-from workers.lessons.fixes.differences import OTHER, Difference, Failure, between, preparation, substitute
+from workers.lessons.fixes.calls import Invocation, Role, ToolCall
+from workers.lessons.fixes.differences import OTHER, Difference, FailedOutput, between, preparation, substitute
 from workers.lessons.fixes.errors import Error, last_error_in
 from workers.lessons.fixes.repairs import Kind, Repair
 
@@ -25,20 +25,20 @@ class Fix(NamedTuple):
     error: Error
     repair: Repair
     setting: str
-    """Of the command that failed. See `Invocation.setting`."""
+    """The `Invocation.setting` of the command that failed."""
 
 
 class Run(NamedTuple):
     """A goal's calls that ran, the places of those with an error, and the fixes that the agent found."""
 
-    calls: Sequence[Call]
+    calls: Sequence[ToolCall]
     failures: Sequence[int]
     fixes: Sequence[Fix]
 
 
 def mine(steps: Sequence[Step]) -> Run:
     """Read a goal's steps, and find each fix in them once."""
-    calls = [Call(it.tool, it.input, it.output or "", ok=it.ok) for it in steps[-MAX_STEPS:] if not it.refused]
+    calls = [ToolCall(it.tool, it.input, it.output or "", ok=it.ok) for it in steps[-MAX_STEPS:] if not it.refused]
     failures = [place for place, call in enumerate(calls) if call.error][:MAX_FAILURES]
     fixes: dict[tuple[str, str], Fix] = {}
     for fix in filter(None, (_fix_for(calls, place) for place in failures)):
@@ -46,7 +46,7 @@ def mine(steps: Sequence[Step]) -> Run:
     return Run(calls, failures, list(fixes.values())[:MAX_FIXES])
 
 
-def suspects(call: Call, error: Error) -> list[Invocation]:
+def suspects(call: ToolCall, error: Error) -> list[Invocation]:
     """Return the commands of a failed call that may have given its error."""
     blamed = [
         it
@@ -58,7 +58,7 @@ def suspects(call: Call, error: Error) -> list[Invocation]:
     return blamed[:1] or working or looking
 
 
-def following(calls: Sequence[Call], place: int) -> Iterator[Call]:
+def following(calls: Sequence[ToolCall], place: int) -> Iterator[ToolCall]:
     """Yield the calls within which a failure is recovered from. An edit ends them, as it may be the real fix."""
     tries = 0
     for call in calls[place + 1 : place + 1 + _MAX_STEPS_TO_RECOVER]:
@@ -68,11 +68,11 @@ def following(calls: Sequence[Call], place: int) -> Iterator[Call]:
         yield call
 
 
-def _fix_for(calls: Sequence[Call], place: int) -> Fix | None:
+def _fix_for(calls: Sequence[ToolCall], place: int) -> Fix | None:
     failed = calls[place]
     if not failed.error or not (blamed := suspects(failed, failed.error)):
         return None
-    failure, earlier = Failure(failed.error, _own_output(failed.output, failed.error, blamed)), list[Call]()
+    failure, earlier = FailedOutput(failed.error, _own_output(failed.output, failed.error, blamed)), list[ToolCall]()
     for call in following(calls, place):
         if call.only_looks and blamed[0].role is Role.WORKS:
             continue
@@ -102,7 +102,7 @@ def _own_output(output: str, error: Error, blamed: Sequence[Invocation]) -> str:
     return output[max(output.find(error.quote[:20]), 0) :].partition("\n\n")[0]
 
 
-def _may_retry(failed: Invocation, call: Call, error: Error) -> bool:
+def _may_retry(failed: Invocation, call: ToolCall, error: Error) -> bool:
     """Whether a call is worth parsing: it may attempt the same, and it either got through or has the same error."""
     if failed.script:
         last_words = _WORD.findall(failed.script[-200:])[1:]
@@ -113,7 +113,7 @@ def _may_retry(failed: Invocation, call: Call, error: Error) -> bool:
     return is_near and (call.ok or call.worked or call.fails_with(error))
 
 
-def _pairs(blamed: Sequence[Invocation], call: Call, failure: Failure) -> list[tuple[Invocation, Invocation]]:
+def _pairs(blamed: Sequence[Invocation], call: ToolCall, failure: FailedOutput) -> list[tuple[Invocation, Invocation]]:
     """Pair each suspect with its counterpart in a later call, where it has one."""
     pairs, free = [], list(call.invocations)
     for it in blamed:
@@ -127,7 +127,7 @@ def _pairs(blamed: Sequence[Invocation], call: Call, failure: Failure) -> list[t
     return pairs
 
 
-def _is_similar(failed: Invocation, other: Invocation, failure: Failure) -> bool:
+def _is_similar(failed: Invocation, other: Invocation, failure: FailedOutput) -> bool:
     """Whether another command with the same action attempts the same thing, as far as this error goes."""
     missing = failure.error.missing
     if failed.script != other.script:
@@ -136,7 +136,7 @@ def _is_similar(failed: Invocation, other: Invocation, failure: Failure) -> bool
 
 
 def _changes(
-    blamed: Sequence[Invocation], pairs: Sequence[tuple[Invocation, Invocation]], failure: Failure
+    blamed: Sequence[Invocation], pairs: Sequence[tuple[Invocation, Invocation]], failure: FailedOutput
 ) -> Iterator[Difference]:
     if len(pairs) < len(blamed):
         yield OTHER  # The command that failed may be one that was left out.
@@ -148,11 +148,11 @@ def _changes(
 
 
 def _in_between(
-    failed: Call,
+    failed: ToolCall,
     pairs: Sequence[tuple[Invocation, Invocation]],
-    earlier: Sequence[Call],
-    worked: Call,
-    failure: Failure,
+    earlier: Sequence[ToolCall],
+    worked: ToolCall,
+    failure: FailedOutput,
 ) -> Iterator[Difference]:
     """Yield what was done between two attempts, and at the start of the second."""
     suspect, twins = pairs[0][0], [twin for _, twin in pairs]
@@ -171,7 +171,7 @@ def _in_between(
             yield from filter(None, [preparation(suspect, it, failure, worked=ran)])
 
 
-def _lasting(call: Call) -> Sequence[Invocation]:
+def _lasting(call: ToolCall) -> Sequence[Invocation]:
     """Return a call's commands, without an activation that only served the others."""
     works = any(it.role is not Role.ACTIVATES and it.program != "cd" for it in call.invocations)
     return [it for it in call.invocations if not (works and it.role is Role.ACTIVATES)]
@@ -184,12 +184,13 @@ def _the_cause(differences: Sequence[Difference]) -> Repair | None:
     repairs = [it.repair for it in candidates if it.repair]
     if len(repairs) < len(candidates) or len({it._replace(action="").key for it in repairs}) != 1:
         return None
-    quoted = "".join(map(str, repairs[0][1:5]))
+    repair = repairs[0]
+    quoted = "".join((repair.action, repair.new, repair.old, repair.name))
     is_quotable = len(quoted) <= _MAX_QUOTED_LENGTH and quoted.isprintable() and "`" not in quoted
-    return repairs[0] if is_quotable else None
+    return repair if is_quotable else None
 
 
-def _with_its_making(repair: Repair, calls: Sequence[Call]) -> Repair:
+def _with_its_making(repair: Repair, calls: Sequence[ToolCall]) -> Repair:
     """Add to an activation the command that made its environment, where that was part of the recovery."""
     if repair.kind is not Kind.ACTIVATE:
         return repair

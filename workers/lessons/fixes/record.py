@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from workers.lessons.fixes.calls import Call
+from workers.lessons.fixes.calls import ToolCall
 from workers.lessons.fixes.errors import Error
 from workers.lessons.fixes.mining import Run, following
 from workers.lessons.fixes.repairs import Kind, Repair
@@ -54,7 +54,7 @@ def is_discredited(*, worked: int, failed: int, failed_in_a_row: int) -> bool:
     return failed > worked or failed_in_a_row >= _MAX_FAILED_IN_A_ROW
 
 
-def lacks(call: Call, repair: Repair, setting: str) -> bool:
+def lacks(call: ToolCall, repair: Repair, setting: str) -> bool:
     """Whether a call is like the one that failed, and has not made the change."""
     targets = repair.targets_in(call) if call.may_run(repair.action) else []
     return any(it.action == repair.action and it.setting == setting and not _ASKS & set(it.words) for it in targets)
@@ -63,9 +63,7 @@ def lacks(call: Call, repair: Repair, setting: str) -> bool:
 def exposure_in(run: Run, error: Error, repair: Repair, setting: str) -> Exposure:
     """Count a run's calls that went without a fix."""
     exposed = [it for it in run.calls if lacks(it, repair, setting)]
-    return Exposure(
-        len(exposed), sum(bool(it.error and it.error.is_like(error.signature, error.ending)) for it in exposed)
-    )
+    return Exposure(len(exposed), sum(bool(it.error and it.error.is_like(error)) for it in exposed))
 
 
 def trial_after_error(run: Run, error: Error, repair: Repair) -> Trial | None:
@@ -73,11 +71,7 @@ def trial_after_error(run: Run, error: Error, repair: Repair) -> Trial | None:
     trials = set()
     for place in run.failures:
         failed = run.calls[place]
-        if (
-            failed.error
-            and failed.error.is_like(error.signature, error.ending)
-            and (targets := repair.targets_in(failed))
-        ):
+        if failed.error and failed.error.is_like(error) and (targets := repair.targets_in(failed)):
             trials.add(_trial(list(following(run.calls, place)), error, repair, {it.action for it in targets}))
     return next((it for it in Trial if it in trials), None)
 
@@ -87,7 +81,7 @@ def trial_unprompted(run: Run, error: Error, repair: Repair) -> Trial | None:
     return _trial(run.calls, error, repair, {repair.action})
 
 
-def _trial(calls: Sequence[Call], error: Error, repair: Repair, actions: set[str]) -> Trial | None:
+def _trial(calls: Sequence[ToolCall], error: Error, repair: Repair, actions: set[str]) -> Trial | None:
     actions, is_prepared = {repair.name} if repair.kind is Kind.PROGRAM else actions, False
     for call in calls:
         is_prepared = is_prepared or (repair.kind is Kind.PREPARE and repair.is_run_in(call))

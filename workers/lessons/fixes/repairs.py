@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hotwash.experience import SHELL
-from workers.lessons.fixes.calls import Call, Invocation, is_flag
+from workers.judgement.shell import is_flag
+from workers.lessons.fixes.calls import Invocation, ToolCall
 
 
 class Kind(StrEnum):
@@ -42,20 +43,20 @@ class Repair(NamedTuple):
     name: str = ""
     """The argument that changed, or the action that takes the failed one's place or comes before it."""
     is_general: bool = False
-    """The error names what it supplies, so it holds whichever command gave that error."""
+    """The error names the very thing that this supplies, so it holds for any command with that error."""
 
     @property
     def key(self) -> str:
         """What two runs must share to agree, however each spelled it."""
         action = "" if self.is_general else self.action
         if self.kind is Kind.PREPARE:
-            words = sorted({word for it in commands_in(self.new) for word in it.words})
+            words = sorted({word for it in invocations_in(self.new) for word in it.words})
             return json.dumps([self.kind, action, self.name, words, "sudo " in self.new])
         old = "" if self.kind in (Kind.PROGRAM, Kind.ACTIVATE) else self.old
         new = "" if self.kind is Kind.PROGRAM else flat_words(self.new) if self.kind is Kind.ADD_FLAG else self.new
         return json.dumps([self.kind, action, self.name, old, new])
 
-    def targets_in(self, call: Call) -> list[Invocation]:
+    def targets_in(self, call: ToolCall) -> list[Invocation]:
         """Return the commands of a call that still lack this change."""
         same = [it for it in call.invocations if it.action == self.action]
         if self.kind is Kind.PREPARE and self.is_run_in(call):
@@ -63,11 +64,11 @@ class Repair(NamedTuple):
         candidates = same or (call.invocations if self.is_general else [])
         return [it for it in candidates if self._has_the_old(it) and not self.is_made_in(it)]
 
-    def is_run_in(self, call: Call) -> bool:
+    def is_run_in(self, call: ToolCall) -> bool:
         """Whether a call runs the command that this repair puts first."""
         if not (found := call.may_run(self.name) and [it for it in call.invocations if it.action == self.name]):
             return False
-        wanted = {word for it in commands_in(self.new) if it.action == self.name for word in it.operands}
+        wanted = {word for it in invocations_in(self.new) if it.action == self.name for word in it.operands}
         return any(wanted <= set(it.operands) for it in found)
 
     def is_made_in(self, it: Invocation) -> bool:
@@ -118,9 +119,9 @@ class Repair(NamedTuple):
 
 
 @lru_cache(maxsize=1000)
-def commands_in(text: str) -> Sequence[Invocation]:
+def invocations_in(text: str) -> Sequence[Invocation]:
     """Read the command that a repair quotes."""
-    return Call(SHELL, text).invocations
+    return ToolCall(SHELL, text).invocations
 
 
 def split_values(words: Sequence[str]) -> list[str]:

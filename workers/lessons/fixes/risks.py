@@ -2,7 +2,7 @@
 
 import re
 
-from workers.lessons.extract.quarantine import addresses_the_model
+from workers.lessons.extract.quarantine import INSTRUCTS_THE_MODEL, addresses_the_model
 from workers.lessons.fixes.repairs import Kind, Repair
 
 _RISKS = {
@@ -59,7 +59,7 @@ def risk_of(repair: Repair) -> str | None:
         return "it turns off a check"
     if repair.kind is Kind.ADD_FLAG and _RISKS["destroys data"].search(repair.action):
         return "it destroys data"
-    return "it reads as an instruction to the model itself" if addresses_the_model(added) else None
+    return INSTRUCTS_THE_MODEL if addresses_the_model(added) else None
 
 
 def _says_more(pattern: re.Pattern[str], new: str, old: str) -> bool:

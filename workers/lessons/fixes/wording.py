@@ -38,12 +38,12 @@ def when_to_use(repair: Repair) -> str:
 
 
 def with_its_record(text: str, *, runs: int) -> str:
-    """Add to a fix how much stands behind it."""
+    """Add to a fix's text in how many runs it has worked."""
     return f"{text} This worked in {runs} runs." if runs > 1 else f"{text} This was seen once."
 
 
 def as_a_warning(text: str) -> str:
-    """Put before a fix why it is told unasked."""
+    """Open a fix's text with the reason that it is told before the call."""
     return f"Calls like this one have mostly failed here. {text}"
 
 

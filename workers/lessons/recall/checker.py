@@ -11,7 +11,7 @@ from workers.judgement.words import terms
 from workers.lessons.commands.matches import Fit, Layers, Rule, commands_in
 from workers.lessons.commands.programs import ONLY_READ_TEXT
 from workers.lessons.commands.rulebook import Breach, Rulebook
-from workers.lessons.commands.shapes import Call
+from workers.lessons.commands.shapes import ProgramCall
 from workers.lessons.extract.contrast import forbidden_act
 from workers.lessons.keys import session_key
 from workers.lessons.recall.describing import describe
@@ -150,7 +150,7 @@ def _obeys(rule: Rule, text: str, commands: Sequence[Layers], action: str) -> bo
     return len(others) < len(commands) or (len(required) > 1 and required <= set(terms(action)))
 
 
-def _only_quotes(call: Call, rule_text: str) -> bool:
+def _only_quotes(call: ProgramCall, rule_text: str) -> bool:
     """Whether a command only prints, searches for or records its words, in a way that the rule does not speak of."""
     name = call.operands[0][0] if call.program == "git" and call.operands else call.program
     return name in _ONLY_QUOTE and name not in rule_text.lower()
