@@ -60,7 +60,7 @@ def home_of(config: dict[str, Any]) -> Path:
             return absolute_path(config["home"])
         except ValueError as error:
             raise HotwashError(f"The setting 'home' {error}. Check {PREFIX}HOME and {FILE_NAME}.") from None
-    # What platformdirs gives on Linux. Importing it would add a third to each run of the hook.
+    # What platformdirs gives on Linux. Importing it would make the hook before each command a sixth slower.
     if sys.platform == "linux" and not {"XDG_DATA_HOME", "ANDROID_DATA"} & os.environ.keys():
         if (user := Path(os.environ.get("HOME", ""))).is_absolute():
             return user / ".local" / "share" / "hotwash"

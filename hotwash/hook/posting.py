@@ -1,4 +1,7 @@
-"""Send one HTTP request. Importing `http.client` takes longer than a check does, so the local case does without it."""
+"""Send one HTTP request.
+
+A request to loopback does without `http.client`, whose import would add half to the hook's time on each command.
+"""
 
 import _socket
 import re

@@ -10,7 +10,7 @@ from typing import Any
 from hotwash.private_files import write_private
 from hotwash.projects import project_of_folder
 
-try:  # As `random` does, since `hashlib` loads all of OpenSSL.
+try:  # As `random` does. `hashlib` loads OpenSSL, which would add 5% to the hook before each command.
     _sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
 except ImportError:
     _sha256 = import_module("hashlib").sha256

@@ -69,7 +69,7 @@ def test_the_official_client_drives_every_tool(bench, served, connect):
         formed = await call("predict", claim="The cache will halve latency", confidence=0.8, resolution_criteria="p95")
         await call("add_evidence", hypothesis_id=formed["hypothesis_id"], verdict="NO", source="ci", detail="340 ms")
         typo = await call("add_evidence", hypothesis_id="typo", verdict="NO", source="ci", detail="340 ms")
-        assert "check the id" in typo["warnings"][0]
+        assert "Check the id" in typo["warnings"][0]
         assert "is not a time" in await call("predict", claim="It rains", confidence=0.5, resolves_by="soon")
 
         claim = {"company": "Acme", "hypothesis_id": "h_001"}
