@@ -12,10 +12,10 @@ from sklearn.model_selection import GroupKFold
 from workers.judgement.embeddings import embedding_model
 from workers.judgement.entailment import Reading, Relation, entailment_model
 from workers.judgement.language import is_english
-from workers.lessons.dedupe.classifier import WEIGHTS, Evidence, Fitted, LabelWeights, Weights
+from workers.lessons.dedupe.classifier import WEIGHTS, Fitted, LabelWeights, PairEvidence, Weights
 from workers.lessons.dedupe.comparison import (
-    Finding,
     Pair,
+    PairFinding,
     PairVerdict,
     by_wording,
     classify,
@@ -58,7 +58,7 @@ def source_digest() -> str:
     return hashlib.sha256(repr([names, [(it.a, it.b, it.label.value) for it in read_examples()]]).encode()).hexdigest()
 
 
-def fit(evidence: Sequence[Evidence], labels: Sequence[str]) -> Weights:
+def fit(evidence: Sequence[PairEvidence], labels: Sequence[str]) -> Weights:
     """Fit on the evidence, standardised, and return weights that apply to it as it is."""
     names = list(evidence[0].features)
     table = np.array([[*it.features.values(), *(() if it.state is None else it.state)] for it in evidence])
@@ -75,7 +75,9 @@ def fit(evidence: Sequence[Evidence], labels: Sequence[str]) -> Weights:
     }
 
 
-def cross_validate(examples: Sequence[Example], pairs: Sequence[Pair], evidence: Sequence[Evidence]) -> list[Finding]:
+def cross_validate(
+    examples: Sequence[Example], pairs: Sequence[Pair], evidence: Sequence[PairEvidence]
+) -> list[PairFinding]:
     """Judge each pair with weights that were fitted without its group."""
     found = {}
     for seen, unseen in GroupKFold(5).split(pairs, groups=[it.group for it in examples]):

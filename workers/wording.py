@@ -30,3 +30,8 @@ def statement(text: str) -> str:
 def where_it_holds(project: str | None) -> str:
     """Word a lesson's project, to follow "it holds"."""
     return f"in the project {project}" if project else "everywhere"
+
+
+def judge_in_words(judged_by: str) -> str:
+    """Name who gave a lesson or a finding, from its `judged_by`."""
+    return {"local": "the local rules", "model": "the language model"}.get(judged_by, f"the {judged_by}")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.up import ROOT, run_cli
 from workers.judgement.entailment import entailment_model
-from workers.lessons.dedupe.comparison import Finding, Pair, PairVerdict
+from workers.lessons.dedupe.comparison import Pair, PairFinding, PairVerdict
 from workers.lessons.dedupe.pair_judges import judge_locally
 
 
@@ -31,7 +31,7 @@ def test_our_graph_gives_the_logits_of_the_transformers_library(entailment, prem
     ],
 )
 def test_a_small_edit_that_keeps_the_meaning_is_a_plain_duplicate(entailment, texts):
-    assert judge_locally(Pair(*texts, 0.9), entailment_model(entailment).get()) == Finding(PairVerdict.DUPLICATE)
+    assert judge_locally(Pair(*texts, 0.9), entailment_model(entailment).get()) == PairFinding(PairVerdict.DUPLICATE)
 
 
 def test_a_user_can_score_the_local_judge(embeddings, entailment, tmp_path):

@@ -236,3 +236,11 @@ def test_the_hook_names_its_host_whatever_its_agent_is_called(bench, served, tmp
     where = {"url": served, "token": bench.backend.settings.token, "home": tmp_path / "home"}
     said = run_cli("hook", "--agent=ana", "--timeout=30", stdin=json.dumps(event), **where).stdout
     assert ("needs the proxy" in said, "Never run" in said) == (True, False)
+
+
+@on_sqlite
+def test_an_import_says_which_rules_match_no_command(bench):
+    vague = "Never leave the build broken overnight"
+    exact, other = imported(bench, rules(PIP, vague))["lessons"]
+    assert (exact["matches"], other["matches"]) == (bench.get(f"lessons/{exact['id']}")["commands"]["matches"], [])
+    assert [it["matches"] for it in imported(bench, rules(PIP, vague))["lessons"]] == [None, None]

@@ -5,11 +5,11 @@ import pytest
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from workers.lessons.dedupe import rulings
-from workers.lessons.dedupe.comparison import DISTINCT, Finding, PairVerdict
+from workers.lessons.dedupe.comparison import DISTINCT, PairFinding, PairVerdict
 
 EARLIER, LATER = "Keep the sessions in Redis.", "Keep the sessions in Postgres."
 THIRD = "Keep the sessions out of any database."
-LIKELY_CONFLICT = Finding(PairVerdict.CONTRADICTION, is_plain=False)
+LIKELY_CONFLICT = PairFinding(PairVerdict.CONTRADICTION, is_plain=False)
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_one_moves_to_a_project_without_the_other(bank, moved):
 
 @on_sqlite
 def test_a_link_does_not_pass_to_a_lesson_that_was_never_judged_against_it(bank, verdicts):
-    verdicts[frozenset((LATER, THIRD))] = Finding(PairVerdict.CONTRADICTION)
+    verdicts[frozenset((LATER, THIRD))] = PairFinding(PairVerdict.CONTRADICTION)
     learn_both(bank)
     bank.learn(goal(THIRD, at="2026-01-03"))
     assert cautions(bank) == {THIRD: [], EARLIER: []}
@@ -77,6 +77,6 @@ def test_a_link_does_not_pass_to_a_lesson_that_was_never_judged_against_it(bank,
 
 @on_sqlite
 def test_a_likely_duplicate_stays_and_the_operator_is_asked(bank, verdicts):
-    verdicts[frozenset((EARLIER, LATER))] = Finding(PairVerdict.DUPLICATE, is_plain=False)
+    verdicts[frozenset((EARLIER, LATER))] = PairFinding(PairVerdict.DUPLICATE, is_plain=False)
     learn_both(bank)
     assert (cautions(bank), bank.notices()) == ({LATER: [], EARLIER: []}, ["lesson.duplicate"])

@@ -5,7 +5,7 @@ import random
 from collections import deque
 from typing import NamedTuple
 
-from workers.lessons.bank.harm import GOALS_COMPARED, Comparison, Harm, judge_harm
+from workers.lessons.bank.harm import GOALS_COMPARED, Harm, OutcomeComparison, judge_harm
 from workers.statistics import Share
 
 
@@ -28,7 +28,7 @@ def simulate(seed, *, base_rate, effect, goals, like_goals_before, like_goals_be
         with_it.append(chance.random() < base_rate * effect)
         if with_it[-1]:  # As in the service, only a failure can count against it.
             continue
-        harm = judge_harm([Comparison(*(Share(sum(it), len(it)) for it in (with_it, without_it)))])
+        harm = judge_harm([OutcomeComparison(*(Share(sum(it), len(it)) for it in (with_it, without_it)))])
         if harm in (Harm.LIKELY, Harm.CLEAR):
             caught = min(caught, count)
         if harm is Harm.CLEAR:

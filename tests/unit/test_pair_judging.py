@@ -6,10 +6,10 @@ import pytest
 from ops.fit_pairs import read_examples, source_digest
 from workers.judgement.entailment import Reading, Relation
 from workers.lessons.dedupe.classifier import fitted
-from workers.lessons.dedupe.comparison import DISTINCT, Finding, Pair, PairVerdict, compare
+from workers.lessons.dedupe.comparison import DISTINCT, Pair, PairFinding, PairVerdict, compare
 from workers.lessons.dedupe.evaluation import score
 
-SAME, CLASH = Finding(PairVerdict.DUPLICATE), Finding(PairVerdict.CONTRADICTION)
+SAME, CLASH = PairFinding(PairVerdict.DUPLICATE), PairFinding(PairVerdict.CONTRADICTION)
 AGREES, DENIES = Relation(0.99, 0.001), Relation(0.0001, 0.999)
 
 

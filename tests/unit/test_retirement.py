@@ -7,7 +7,7 @@ import pytest
 from hotwash.messages import GoalCompleted
 from tests.support.retirement import fates, share_within
 from workers.hypotheses.resolve.doubting import endorses
-from workers.lessons.bank.harm import Comparison, Harm, judge_harm
+from workers.lessons.bank.harm import Harm, OutcomeComparison, judge_harm
 from workers.lessons.extract.objections import lesson_meant, objections_in
 from workers.lessons.extract.outages import is_outage
 from workers.statistics import Share
@@ -30,7 +30,7 @@ TOLD = {"guard-1": "Always install packages with npm.", "guard-2": "Reload nginx
     ],
 )
 def test_only_doing_worse_than_like_goals_is_harm(with_it, without_it, harm):
-    assert judge_harm([Comparison(Share(*with_it), Share(*without_it))]) is harm
+    assert judge_harm([OutcomeComparison(Share(*with_it), Share(*without_it))]) is harm
 
 
 @pytest.mark.parametrize(("base_rate", "goals"), [(0.3, 180), (0.6, 70), (0.9, 20)])

@@ -6,10 +6,10 @@ from pydantic import BaseModel
 
 from workers.admin.fence import Fence
 from workers.lessons.bank.origins import follow_files
-from workers.lessons.files.following import Follower
+from workers.lessons.files.following import FileUpdater
 from workers.lessons.files.items import Contents
 from workers.lessons.files.requests import ImportedLesson, ImportRequest
-from workers.lessons.files.sources import Held, Ready, Source
+from workers.lessons.files.sources import Held, Ready, SourceFile
 from workers.store.fences import LESSONS_IMPORT
 from workers.store.transactions import Store
 
@@ -25,7 +25,7 @@ class _Intent(BaseModel):
 
 
 def follow_in_steps(
-    store: Store, source: Source, contents: Contents, prepared: Mapping[str, Ready]
+    store: Store, source: SourceFile, contents: Contents, prepared: Mapping[str, Ready]
 ) -> list[ImportedLesson]:
     """Bring the bank in line with a file. Recall goes on meanwhile, and sees each rule as it arrives."""
     before = _held(store, source)
@@ -37,7 +37,7 @@ def follow_in_steps(
     with Fence(store, source.namespace) as fence:
         with fence.putting_up(LESSONS_IMPORT, hide=False) as change:
             fence.note(change, **note)
-        results = Follower(source, prepared, fence.pacer.each_page).follow(_held(store, source), contents)
+        results = FileUpdater(source, prepared, fence.pacer.each_page).follow(_held(store, source), contents)
         with fence.lifting():
             return results
 
@@ -45,15 +45,15 @@ def follow_in_steps(
 def finish_following(fence: Fence) -> None:
     """Apply the rest of a file whose process is gone, and lift its fence."""
     intent = _Intent.model_validate(fence.notes()[0])
-    source = Source(fence.namespace, intent.request, intent.path, intent.loaded_by)
+    source = SourceFile(fence.namespace, intent.request, intent.path, intent.loaded_by)
     held = _held(fence.store, source)
-    Follower(source, {}, fence.pacer.each_page).follow(held, intent.contents, interrupted=intent.before)
+    FileUpdater(source, {}, fence.pacer.each_page).follow(held, intent.contents, interrupted=intent.before)
     # The rules that had been applied now count as unchanged, though their lessons may not name the file yet.
     fence.pacer.each_page([it.lesson_id for it in held], follow_files)
     with fence.lifting():
         pass
 
 
-def _held(store: Store, source: Source) -> list[Held]:
+def _held(store: Store, source: SourceFile) -> list[Held]:
     with store.read() as connection:
         return source.held(connection)

@@ -102,20 +102,10 @@ def _report(name: str, row: Row[Any] | None, track_records: Mapping[str, TrackRe
     )
 
 
-_SELF_DESCRIPTION = select(
-    select(purposes.c.text)
-    .filter_by(namespace=bindparam("namespace"), agent=bindparam("name"))
-    .order_by(purposes.c.version.desc())
-    .limit(1)
-    .scalar_subquery(),
-    select(agents.c.program).filter_by(namespace=bindparam("namespace"), name=bindparam("name")).scalar_subquery(),
-)
-
-
 def self_description(connection: Connection, namespace: str, name: str) -> tuple[str | None, str | None]:
     """Return an agent's current purpose and its program, each None where it has given none."""
-    found = connection.execute(_SELF_DESCRIPTION, {"namespace": namespace, "name": name}).one()
-    return found[0], found[1]
+    row = connection.execute(_WITH_PURPOSES, {"namespace": namespace, "names": [name]}).first()
+    return (row.purpose, row.program) if row else (None, None)
 
 
 def installed_skills(connection: Connection, namespace: str, name: str) -> list[str]:
@@ -236,6 +226,7 @@ def misaligned_streak(connection: Connection, namespace: str, agent: str) -> int
 
 
 def _streaks(connection: Connection, namespace: str, names: list[str]) -> Counter[str]:
+    """Count each agent's streak. `record_alignment` deletes what came before one, so little else is read."""
     streaks, ended = Counter[str](), set()
     for agent, aligned in connection.execute(_LATEST_CHECKS, {"namespace": namespace, "names": names}):
         if aligned:

@@ -1,7 +1,7 @@
 """Aspirations: those that a spark or a person started, and those that messages only name."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
@@ -11,8 +11,8 @@ from hotwash.goals import AspirationReport
 from hotwash.messages import GoalCompleted
 from workers.goals.dependencies import returning_steps
 from workers.goals.filing import NewGoal, Origin
-from workers.goals.records import drop_goals
-from workers.goals.rows import AspirationRow
+from workers.goals.records import drop_goals, load_goals
+from workers.goals.rows import AspirationRow, GoalRow
 from workers.goals.rules import PLAN_SIGNAL
 from workers.goals.tables import COMPLETED, DROPPED, EXPIRED, FAILED, OPEN, QUARANTINED, QUEUED, aspirations, goals
 from workers.judgement.meaning import Meaning, slug
@@ -43,7 +43,7 @@ def find_aspiration(connection: Connection, namespace: str, name: str) -> Aspira
     """Return the aspiration with this name, or raise `NotFound`."""
     for row in load_aspirations(connection, namespace, aspirations.c.name == name):
         return row
-    raise NotFound(f"Namespace '{namespace}' has no aspiration '{name}'. `hotwash aspirations list --all` names them.")
+    raise NotFound(f"Namespace '{namespace}' has no aspiration '{name}'. `hotwash aspirations list --all` shows them.")
 
 
 def _is_offered_in(project: str | None) -> ColumnElement[bool]:
@@ -176,6 +176,11 @@ def create(change: Change, name: str, title: Meaning, *, motivation: str, origin
     source = {key: getattr(origin, key) for key in ("category", "message_id", "agent", "project")}
     row = {"namespace": change.namespace, "name": name, "status": OPEN, "description": motivation}
     change.connection.execute(insert(aspirations).values(**row, **source, **title.as_columns()))
+
+
+def plans_among(change: Change, names: Collection[str]) -> list[GoalRow]:
+    """Return those of these goals that plan an aspiration. What they discover are that aspiration's steps."""
+    return load_goals(change.connection, change.namespace, goals.c.name.in_(names), IS_PLAN)
 
 
 def plan_for(name: str, *, title: str, motivation: str) -> NewGoal:

@@ -36,7 +36,7 @@ def take_report(change: Change, goal: GoalRow, report: GoalCompleted, *, is_outa
     if report.status != FAILED:
         return UNCHANGED, "An uncertain outcome leaves it open."
     if is_outage and (delay := retry_delay(attempts=goal.attempts + 1)) is not None:
-        return _put_back(change, goal, "It failed for a passing reason", delay)
+        return _put_back(change, goal, "It failed through an outage", delay)
     reason = f"It failed {goal.attempts + 1} times." if goal.attempts else "It failed."
     amend(change, goal.name, status=FAILED, status_reason=reason, attempts=goal.attempts + 1, claim_expires_at=None)
     return CLOSED, reason
@@ -73,7 +73,7 @@ def return_after(change: Change, done: str) -> None:
     failed = waiting_for(change, done, statuses=[FAILED])
     unfinished = unfinished_blockers(change.connection, change.namespace, failed)
     for goal in (it for it in failed if may_return(it) and not unfinished & set(it.blocked_by)):
-        reason = f"It failed before, and {done} has since prepared the way."
+        reason = f"It failed before, and is tried again now that {done} is finished."
         amend(change, goal.name, status=OPEN, status_reason=reason, **UNCLAIMED)
 
 

@@ -153,7 +153,7 @@ def show_goals(
     connection: Connection, namespace: str, names: Sequence[str], *, now: datetime, agent: str | None = None
 ) -> list[FiledGoal]:
     """Return the goals with these names, in that order, or raise `NotFound` for one that the agent may not see."""
-    rows = {it.name: it for page in in_pages(names) for it in load_goals(connection, namespace, goals.c.name.in_(page))}
+    rows = {it.name: it for it in _load_in_order(connection, namespace, names)}
     for name in names:
         if name not in rows or not _is_visible(rows[name], agent):
             whose = f"Agent '{agent}' has no goal '{name}' in" if agent else f"There is no goal '{name}' in"

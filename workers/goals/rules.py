@@ -40,11 +40,6 @@ def needs_verdict(goal: GoalRow) -> bool:
     return goal.hypothesis_id is not None or bool(_RECHECKS_A_LESSON.fullmatch(goal.origin_signal))
 
 
-def is_plan(goal: GoalRow) -> bool:
-    """Whether a goal plans an aspiration, so that what it discovers are that aspiration's steps."""
-    return goal.origin_signal.startswith(PLAN_SIGNAL) and goal.discovery_type is None
-
-
 def is_claimed(goal: GoalRow, *, now: datetime) -> bool:
     """Whether an agent holds a claim on a goal that has not run out."""
     return goal.claim_expires_at is not None and goal.claim_expires_at > now

@@ -132,7 +132,7 @@ def expire_untaken(change: Change, *, after: timedelta) -> None:
     for agent, names in by_agent.items():
         more = f" and {len(names) - _NAMED_IN_A_NOTICE:,} more" if len(names) > _NAMED_IN_A_NOTICE else ""
         text = (
-            f"{counted(len(names), 'goal')} expired after {span} with no taker: "
+            f"{counted(len(names), 'goal')} expired, as nobody took {'them' if names[1:] else 'it'} in {span}: "
             f"{', '.join(names[:_NAMED_IN_A_NOTICE])}{more}. `hotwash goals reopen ID` brings one back."
         )
         notify(change, "goal.expired", agent=agent, subject_id=names[0], text=text)

@@ -37,6 +37,11 @@ def load_all(change: Change, *conditions: ColumnElement[bool]) -> list[LessonRow
     return all_of(LessonRow, change.connection.execute(select(lessons).where(*conditions).order_by(lessons.c.id)))
 
 
+def survivor_of(change: Change, lesson: LessonRow) -> LessonRow:
+    """Return the lesson that this one is merged into, or else itself."""
+    return load(change, lesson.leader_id) if lesson.status == LessonStatus.MERGED else lesson
+
+
 def amend(change: Change, lesson_id: int, **values: Any) -> None:
     """Change a lesson's columns, and raise its revision so that the indexes follow."""
     change.connection.execute(

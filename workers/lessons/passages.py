@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, or_, select, update
 
 from workers.judgement.embeddings import Embedder, Vector
 from workers.judgement.sentences import shorten
+from workers.judgement.words import digest
 from workers.lessons.tables import lessons, passages
 from workers.store.transactions import Change
 
@@ -30,6 +31,29 @@ class Embedded(NamedTuple):
     vectors: bytes | None
 
 
+NO_VECTORS = Embedded(NOT_EMBEDDED, None)
+
+
+class NewPassage(NamedTuple):
+    """A situation in which a lesson was learned, and the message that reported it."""
+
+    lesson_id: int
+    message_id: int
+    situation: str
+    embedded: Embedded = NO_VECTORS
+
+
+def add_passages(change: Change, new: Sequence[NewPassage]) -> None:
+    """Store passages. The caller queues the job that embeds those with no vectors."""
+    rows = [
+        {"lesson_id": it.lesson_id, "message_id": it.message_id, "situation": it.situation}
+        | {"digest": digest(it.situation), **it.embedded._asdict()}
+        for it in new
+    ]
+    if rows:
+        change.connection.execute(insert(passages).values(namespace=change.namespace, revision=change.revision), rows)
+
+
 def situation_of(*, text: str, when_to_use: str, summary: str | None) -> str:
     """Return when a lesson applies, and the summary that it came from: of a long one, the part around it."""
     summary = summary or ""
@@ -42,7 +66,7 @@ def embed_passage(
 ) -> Embedded:
     """Embed a lesson and its situation apart, as one vector over both is too diluted to match a short query."""
     if embedder is None:
-        return Embedded(NOT_EMBEDDED, None)
+        return NO_VECTORS
     if situation_vector is None:
         situation_vector = embedder.embed(without_the_lesson(situation, text))
     vectors = np.stack([embedder.embed(text), situation_vector])

@@ -5,6 +5,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     ForeignKey,
     Index,
     Integer,
@@ -82,6 +83,13 @@ lessons = Table(
 
 # The lesson that a row's evidence counts for: its survivor if it is merged, else itself.
 group_of = case((lessons.c.status == literal_column("'merged'"), lessons.c.yields_to), else_=lessons.c.id)
+
+
+def in_group(lesson_id: int) -> ColumnElement[bool]:
+    """Return the condition that a row's evidence counts for this lesson: it is the lesson, or is merged into it."""
+    # The first half picks the rows by their indexes.
+    return ((lessons.c.id == lesson_id) | (lessons.c.yields_to == lesson_id)) & (group_of == lesson_id)
+
 
 lesson_changes = Table(
     "lesson_changes",

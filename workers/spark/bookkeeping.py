@@ -13,7 +13,6 @@ from workers.delivery.trail import Decision
 from workers.goals import aspirations, outcomes
 from workers.goals.filing import NewGoal, Origin, file_goal
 from workers.goals.records import filed_goal, load_goals
-from workers.goals.rules import is_plan
 from workers.goals.tables import COMPLETED, FAILED
 from workers.goals.tables import goals as table
 from workers.goals.tending import advance
@@ -72,13 +71,13 @@ def move_the_queue_on(change: Change, settings: Settings, decisions: Sequence[De
     It follows the spark check, which may have given a failed goal a stepping stone, or an aspiration more work.
     """
     changed = [it for it in decisions if it.step == GOALS_STEP and it.outcome in (outcomes.CLOSED, outcomes.RETURNED)]
-    names = {it.record_id for it in changed}
+    names = {it.record_id for it in changed if it.record_id}
     if names or any(it.outcome == "deferred" for it in decisions):
-        for goal in load_goals(change.connection, change.namespace, table.c.name.in_(names)):
-            if goal.status == FAILED:
-                outcomes.announce_failure(change, goal)
-            elif goal.status == COMPLETED and is_plan(goal):
-                outcomes.announce_empty_plan(change, goal)
+        for goal in load_goals(change.connection, change.namespace, table.c.name.in_(names), table.c.status == FAILED):
+            outcomes.announce_failure(change, goal)
+        for plan in aspirations.plans_among(change, names):
+            if plan.status == COMPLETED:
+                outcomes.announce_empty_plan(change, plan)
         advance(change, per_day=settings.goals_per_day)
 
 
@@ -99,7 +98,7 @@ def answer_misalignment(change: Change, settings: Settings, completion: Completi
     Where none had an aspiration to offer, a goal asks the agent for one.
     """
     agent = completion.message.agent
-    outcome, name = "candidate created", None
+    outcome, name, sequel = "candidate created", None, "A new aspiration was started for it."
     if not run.asked.get(ASPIRATION_GENERATION, {}).get("sparked"):
         program = profiles.profile(change.connection, change.namespace, agent).program
         description = f"Three checks in a row found that its work does not serve its program. {program or ''}".strip()
@@ -114,6 +113,7 @@ def answer_misalignment(change: Change, settings: Settings, completion: Completi
         name = file_goal(
             change, asking, Origin.of(completion), judged_by=Judge.LOCAL, per_day=settings.goals_per_day
         ).name
-    text = f"{agent} was misaligned three times in a row, so it was asked for a new aspiration: {outcome}."
+        sequel = f"The goal {name} asks it for a new aspiration." if name else "Nobody proposed a new aspiration."
+    text = f"Three checks in a row found that the work of {agent} does not serve its program. {sequel}"
     notify(change, "agent.misaligned", agent=agent, subject_id=agent, text=text)
     return Decision(completion.id, "alignment", outcome, text, name)

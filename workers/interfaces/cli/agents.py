@@ -21,7 +21,7 @@ from workers.interfaces.cli.options import (
 )
 from workers.interfaces.cli.terminal import Columns, out, pairs, plain, say, when
 
-group = typer.Typer(help="Each agent's record, stage, journal and description of itself.", invoke_without_command=True)
+group = typer.Typer(help="Show each agent's record, stage, journal and purpose.", invoke_without_command=True)
 
 AgentName = Annotated[str, typer.Argument(metavar="AGENT")]
 
@@ -55,7 +55,7 @@ def standing(
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """Show where an agent stands, as the agent is told it."""
+    """Show what an agent should know before it chooses its next goal."""
     if name and agent and name != agent:
         raise typer.BadParameter(f"it names '{agent}', but the argument names '{name}'", param_hint="--agent")
     asked = {"agent": setting("agent", name or agent), "project": project, "notices_after": notices_after}
@@ -67,7 +67,7 @@ def _print_standing(it: Standing) -> None:
         "purpose": [it.purpose],
         "program": [it.program],
         "calibration": [it.calibration],
-        "weak in": [", ".join(it.weak_categories)],
+        "often wrong in": [", ".join(it.weak_categories)],
         "advice": it.advice,
         "heuristics": it.heuristics,
         "about itself": it.self_knowledge,
@@ -88,7 +88,9 @@ def _print_standing(it: Standing) -> None:
 @group.command()
 def journal(
     name: AgentName,
-    evolution: Annotated[bool, typer.Option("--evolution", help="The evolution log: what changed the agent.")] = False,
+    evolution: Annotated[
+        bool, typer.Option("--evolution", help="Show the evolution log instead, which has what changed the agent.")
+    ] = False,
     limit: Annotated[int, typer.Option(min=1, max=1000)] = 50,
     namespace: Namespace = None,
     as_json: Json = False,
@@ -100,7 +102,7 @@ def journal(
         "Event": lambda it: it.event,
         "Entry": lambda it: it.text,
     }
-    show_rows(lines, columns, as_json=as_json, if_empty="Nothing yet.")
+    show_rows(lines, columns, as_json=as_json, if_empty=f"Nothing has been written for agent '{name}' yet.")
 
 
 @group.command()
@@ -113,7 +115,7 @@ def routines(name: AgentName, namespace: Namespace = None, as_json: Json = False
         "Runs": lambda it: it.skill or "",
     }
     found = Service(namespace).get(list[Routine], "agents/routines", agent=name)
-    show_rows(found, columns, as_json=as_json, if_empty="It has none.")
+    show_rows(found, columns, as_json=as_json, if_empty=f"Agent '{name}' has no routines.")
 
 
 @group.command()
@@ -130,14 +132,14 @@ def stage(
 
 @group.command()
 def versions(name: AgentName, namespace: Namespace = None, as_json: Json = False) -> None:
-    """Show each version of an agent's description of itself."""
+    """Show each version of an agent's purpose."""
     columns: Columns[PurposeVersion] = {
         "Version": lambda it: it.version,
         "By": lambda it: it.judged_by,
         "Purpose": lambda it: f"{it.text} ({it.reason})",
     }
     found = Service(namespace).all(PurposeVersion, "agents/purposes", agent=name)
-    show_rows(found, columns, as_json=as_json, if_empty="It has none.")
+    show_rows(found, columns, as_json=as_json, if_empty=f"Agent '{name}' has not described its purpose.")
 
 
 @group.command()
@@ -147,6 +149,6 @@ def rollback(
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """Undo an agent's edit of its description of itself."""
+    """Restore an earlier version of an agent's purpose."""
     changed = Service(namespace, agent=name).post(AgentReport, "agents/rollback", version=version)
     _print_agents(list_answer(AgentReport, [changed.json]), as_json=as_json)

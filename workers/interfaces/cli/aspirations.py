@@ -11,7 +11,7 @@ from workers.interfaces.cli.goals import Backlog, goals_in, print_goals
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, OnlyProject, Project, Service, setting
 from workers.interfaces.cli.terminal import Columns, out, pairs, plain, print_rows, say, with_notes
 
-group = typer.Typer(help="Initiatives of several goals, and their progress.", no_args_is_help=True)
+group = typer.Typer(help="Start and follow aspirations, which are initiatives of several goals.", no_args_is_help=True)
 
 AspirationId = Annotated[str, typer.Argument(metavar="ID")]
 
@@ -79,7 +79,7 @@ def add(
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Start an aspiration. A file gives its steps; with none, it gets a goal to plan it."""
+    """Start an aspiration. --file gives its steps. Without that, an agent gets a goal to plan them."""
     about = redact_json({"title": title, "motivation": motivation, "category": category})
     about |= {"goals": goals_in(file) if file else [], "project": read_project(project)}
     service = Service(namespace, agent=setting("agent", agent))

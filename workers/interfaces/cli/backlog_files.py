@@ -40,7 +40,7 @@ def read_backlog(data: bytes, *, name: str, warn: Callable[[str], None]) -> tupl
         except ValidationError as error:
             problems.append(f"line {row.line}: {describe_errors(error.errors())}")
     if problems:
-        raise HotwashError(f"No goal was added from {name}. Mend {'; '.join(problems[:_PROBLEMS_NAMED])}.")
+        raise HotwashError(f"No goal was added from {name}. Correct {'; '.join(problems[:_PROBLEMS_NAMED])}.")
     if not (goals or done):
         raise HotwashError(f"{name} holds no goals. Give a Markdown list, a title on each line, CSV or JSON.")
     for warning in dict.fromkeys(it for goal in goals for it in warnings_about(goal, fate="was left out")):

@@ -9,6 +9,7 @@ from hotwash.experience import Step, Utterance
 from workers.admin.responses import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
 from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, when, with_notes
+from workers.wording import judge_in_words
 
 _STATE_STYLES = {"done": "green", "pending": "yellow", "dead": "red"}
 _LATEST_SHOWN = 10
@@ -18,13 +19,13 @@ _UNANSWERED = (
     (
         "needs judgement",
         "needs judgement",
-        ". `hotwash sparks` has the questions; findings or HOTWASH_LLM answer them.",
+        ". Only the agent's findings or a language model can answer these. `hotwash sparks` lists the questions.",
     ),
 )
 
 
 def explain(goal_id: str, namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
-    """Show each completion of a goal: its fate, what came of it, and why or why not."""
+    """Show what Hotwash learned and did for each report of a goal, and why."""
     answer = Service(namespace).get(Explanation, "explain", goal_id=goal_id, agent=agent)
     if as_json:
         print_json(answer.json)
@@ -49,9 +50,9 @@ def _print_completion(completion: CompletionReport) -> None:
     what = f"{message.get('status', 'completed')}, " if "goal_id" in message else ""
     asked = {question.id for question in completion.questions}
     rows: list[tuple[str | Text, object]] = [
-        ("reported", f"{what}by {completion.agent}, at {when(completion.at)}"),
+        ("reported", f"{what}by the agent {completion.agent}, at {when(completion.at)}"),
         *([("project", completion.project)] if completion.project else []),
-        ("fate", plain(state, _STATE_STYLES[state])),
+        ("processing", plain(state, _STATE_STYLES[state])),
         *(("warning", warning) for warning in completion.warnings),
         *_conversation_rows(completion.conversation),
         *_step_rows(completion.steps),
@@ -65,7 +66,7 @@ def _print_completion(completion: CompletionReport) -> None:
 
 def _left_out(label: str, entries: Sequence[object]) -> Iterator[tuple[str, Text]]:
     if (number := len(entries) - _LATEST_SHOWN) > 0:
-        yield label, plain(f"{number:,} earlier; --json has all", "dim")
+        yield label, plain(f"{number:,} earlier ones are left out. --json has all.", "dim")
 
 
 def _conversation_rows(conversation: Sequence[Utterance]) -> Iterator[tuple[str, Text]]:
@@ -87,7 +88,7 @@ def _step_rows(steps: Sequence[Step]) -> Iterator[tuple[str, Text]]:
 def _question_rows(completion: CompletionReport) -> Iterator[tuple[str | Text, object]]:
     for question in (it for it in completion.questions if it.findings):
         gates = [decision for decision in completion.decisions if decision.step == question.id]
-        lines = [plain(f"{question.question} (asked of: {', '.join(question.judged_by)})", "dim")]
+        lines = [plain(f"{question.question} (put to {' and '.join(map(judge_in_words, question.judged_by))})", "dim")]
         for finding, gate in zip(question.findings, gates, strict=True):
             lines += (
                 [_decision_line(gate)]
@@ -108,7 +109,7 @@ def _job_line(job: JobReport) -> str:
 
 def _decision_line(decision: DecisionReport) -> Text:
     line = plain(" ".join(filter(None, [decision.outcome, decision.record_id])), "bold")
-    if decision.text:
+    if decision.text and decision.text != decision.detail:
         return Text.assemble(line, ": ", one_line(decision.text, 400), "\n", plain(decision.detail, "dim"))
     return Text.assemble(line, ": ", plain(decision.detail))
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
+from rich.text import Text
 
 from hotwash.config import read_project
 from hotwash.envelope import describe_errors
@@ -26,7 +27,7 @@ from workers.interfaces.cli.terminal import (
 from workers.store import clock
 from workers.wording import counted
 
-group = typer.Typer(help="The queue of goals for agents.", no_args_is_help=True)
+group = typer.Typer(help="Add, list and claim the goals that wait for agents.", no_args_is_help=True)
 
 GoalId = Annotated[str, typer.Argument(metavar="ID")]
 GoalIds = Annotated[list[str], typer.Argument(metavar="ID...")]
@@ -51,16 +52,18 @@ def _state(goal: FiledGoal) -> str:
 def print_goals(listed: list[FiledGoal]) -> None:
     """Print goals as a table."""
 
-    def notes(goal: FiledGoal) -> list[object]:
-        reason = goal.status != "claimed" and goal.status_reason
-        return [goal.project and f"in {goal.project}", goal.handoff_to and f"for {goal.handoff_to}", reason]
+    def described(goal: FiledGoal) -> Text:
+        title = with_notes(
+            plain(goal.title), goal.project and f"in {goal.project}", goal.handoff_to and f"for {goal.handoff_to}"
+        )
+        return with_notes(title, goal.status != "claimed" and goal.status_reason)
 
     columns: Columns[FiledGoal] = {
         "Id": lambda it: it.id,
         "Priority": lambda it: it.priority,
         "Status": _state,
         "From": lambda it: it.discovered_by,
-        "Goal": lambda it: with_notes(plain(it.title), *notes(it)),
+        "Goal": described,
     }
     print_rows(listed, columns, if_empty="No goals are waiting.")
 
@@ -128,7 +131,9 @@ def add(
     if (title is None) == (file is None):
         raise typer.BadParameter("give either a title or --file")
     if file and any(details.values()):
-        raise typer.BadParameter("a file gives each goal's own description, priority, blocked_by and handoff_to")
+        raise typer.BadParameter(
+            "with --file, give each goal's description, priority, blocked_by and handoff_to in the file"
+        )
     try:
         goals = goals_in(file) if file else [_as_sent(GoalToAdd.model_validate({"title": title, **details}))]
     except ValidationError as error:
@@ -198,6 +203,6 @@ def _add_decision(action: str, help_text: str) -> None:
         decided.show(print_goals, as_json=as_json)
 
 
-_add_decision("approve", "Open goals that a cap deferred, or that come from external content.")
+_add_decision("approve", "Let agents claim goals that were deferred or quarantined.")
 _add_decision("reopen", "Bring back goals that failed, expired or were dropped.")
 _add_decision("drop", "Give goals up. Those that wait for them go ahead.")

@@ -24,9 +24,9 @@ from workers.interfaces.cli.options import (
 )
 from workers.interfaces.cli.terminal import first_lines, out, pairs, plain, print_json, say, table, when, with_notes
 from workers.lessons.responses import Evidence, Lesson, LessonDetail, LessonStatus
-from workers.wording import counted, where_it_holds
+from workers.wording import counted, judge_in_words, where_it_holds
 
-group = typer.Typer(help="Look through the lesson bank.", no_args_is_help=True)
+group = typer.Typer(help="List, correct, import and export lessons.", no_args_is_help=True)
 
 _KIND_STYLES = {"guardrail": "bold yellow", "reasoning": "bold cyan"}
 _SOURCES_SHOWN = 3
@@ -40,7 +40,9 @@ def recall(
     text: Annotated[str, typer.Argument(help="The task that is about to start.")],
     limit: Annotated[int, typer.Option(min=1, max=MAX_LIMIT, help="The most lessons to give.")] = DEFAULT_LIMIT,
     category: Annotated[str | None, typer.Option(help="Rank lessons in this category higher.")] = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print a section for a prompt, or nothing.")] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown for a prompt. It is empty if no lesson applies.")
+    ] = False,
     project: Project = None,
     session_id: SessionId = None,
     namespace: Namespace = None,
@@ -72,8 +74,8 @@ def print_briefing(
         notes = f"When: {lesson.when_to_use}\nWhy: {lesson.why}. From {sources}."
         notes += f"\nProject: {lesson.project}" if lesson.project else ""
         notes += f"\nAmends {lesson.amends}, and stands where they differ." if lesson.amends else ""
-        notes += "".join(f"\nStands over {note}" for note in lesson.contested)
-        notes += "".join(f"\nFlagged: {note}" for note in lesson.flags)
+        notes += "".join(f"\nConflicts with, and stands over, {note}" for note in lesson.contested)
+        notes += "".join(f"\nCaution: {note}" for note in lesson.flags)
         rows.append((lesson_id(lesson), Text.assemble(plain(lesson.text), "\n", plain(notes, "dim"))))
     for it in patterns:
         record = f"It held in {it.held} of {it.outcomes} uses."
@@ -101,12 +103,12 @@ def list_lessons(
         print_lessons(lessons)
         say(plain(counted(len(lessons), "lesson"), "dim"))
     else:
-        say("No lessons here. `hotwash explain GOAL_ID` says why a goal gave none.")
+        say("No lessons here. `hotwash explain GOAL_ID` says why a goal taught none.")
 
 
 def _status(lesson: Lesson) -> Text:
     if lesson.status == "active":
-        return plain("flagged", "yellow") if lesson.flags else plain("blocking" if lesson.blocking else "active")
+        return plain("in doubt", "yellow") if lesson.flags else plain("blocking" if lesson.blocking else "active")
     link = {"merged": " into "}.get(lesson.status, " by ") + lesson.yields_to if lesson.yields_to else ""
     return plain(lesson.status + link, "dim" if lesson.status == "merged" else "red")
 
@@ -146,6 +148,7 @@ def show(
     else:
         say(lesson_id(lesson), "  ", lesson.text)
     reason = f", as {lesson.status_reason}" if lesson.status_reason else ""
+    origin = "outside content read in a goal" if lesson.origin == "external-content" else "the work"
     rows: list[tuple[str | Text, object]] = [
         *([("when", lesson.when_to_use)] if lesson.when_to_use != lesson.text else []),
         ("holds", where_it_holds(lesson.project) + (", and is pinned" if lesson.pinned else "")),
@@ -153,7 +156,7 @@ def show(
         ("kind", lesson.kind + (", from a failure" if lesson.type == "failure" else "")),
         ("status", lesson.status + (" and blocking" if lesson.blocking else "") + reason),
         *_command_rows(lesson),
-        *(("flagged", note) for note in lesson.flags),
+        *(("in doubt", note) for note in lesson.flags),
         ("support", lesson.support),
         *_record_rows(lesson),
         *(("also worded", f"{name}: {text}") for name, text in lesson.wordings.items()),
@@ -161,7 +164,7 @@ def show(
         ("category", lesson.category),
         ("applies to", lesson.applies_to),
         ("tags", ", ".join(lesson.tags) or "none"),
-        ("source", f"{lesson.origin} of {lesson.agent}, judged by {lesson.judged_by}"),
+        ("source", f"{judge_in_words(lesson.judged_by)}, from {origin} of the agent {lesson.agent}"),
         *([("file", lesson.origin_file)] if lesson.origin_file else []),
         *(("evidence", _evidence_line(it)) for it in lesson.evidence),
     ]
@@ -169,9 +172,9 @@ def show(
 
 
 def _record_rows(lesson: LessonDetail) -> list[tuple[str, str]]:
-    helped = [("helped", f"in {lesson.helped} of {counted(lesson.outcomes, 'goal')} that were told it")]
+    helped = [("helped", f"in {lesson.helped} of {counted(lesson.outcomes, 'goal')} that had it in a briefing")]
     if not (fix := lesson.fix):
-        return helped
+        return helped if lesson.outcomes else [("helped", "no goal that was told it has ended yet")]
     worked = ("worked", f"in {fix.worked} of {counted(fix.worked + fix.failed, 'run')} that made this change")
     return [worked, *(helped if lesson.outcomes else [])]
 
@@ -189,4 +192,4 @@ def _command_rows(lesson: LessonDetail) -> list[tuple[str, str]]:
 
 def _evidence_line(evidence: Evidence) -> str:
     note = "" if evidence.supports else " (adds no support)"
-    return f"{evidence.goal_id}, by {evidence.agent}, at {when(evidence.at)}{note}"
+    return f"{evidence.goal_id}, by the agent {evidence.agent}, at {when(evidence.at)}{note}"

@@ -21,7 +21,7 @@ _WHY_NOT_TOLD = {
 
 
 def remember(
-    text: Annotated[str, typer.Argument(help="The lesson. It must make sense alone.")],
+    text: Annotated[str, typer.Argument(help="The lesson, in words that make sense with no other context.")],
     when: Annotated[str | None, typer.Option(help="The kind of task that it applies to.")] = None,
     project: Annotated[
         str | None, typer.Option(help="[default: the working folder's repository]", show_default=False)

@@ -10,20 +10,17 @@ from workers.interfaces.cli.options import Json, Namespace, Service, has_subcomm
 from workers.interfaces.cli.terminal import Columns
 from workers.spark.responses import QuestionReport, QuestionStatus, SkillGapReport
 
-group = typer.Typer(help="The spark questions, with their yield.", invoke_without_command=True)
+group = typer.Typer(help="List and change the questions that are asked after each goal.", invoke_without_command=True)
 
 QuestionId = Annotated[str, typer.Argument(metavar="ID", help="A question's id or name.")]
 
 
 def _print_questions(questions: Answer[list[QuestionReport]], *, as_json: bool) -> None:
-    def yield_of(question: QuestionReport) -> str:
-        return f"{question.sparks}/{question.asks}"
-
     columns: Columns[QuestionReport] = {
         "Id": lambda it: it.id,
         "Name": lambda it: it.name,
         "Status": lambda it: it.status,
-        "Yield": yield_of,
+        "Sparked": lambda it: f"{it.sparks} of {it.asks}",
         "Question": lambda it: it.question,
     }
     show_rows(questions, columns, as_json=as_json)
@@ -39,11 +36,13 @@ def list_questions(context: typer.Context, namespace: Namespace = None, as_json:
 def add(
     name: Annotated[str, typer.Argument(help="The key under `findings.answers` that answers it.")],
     question: str,
-    candidate: Annotated[bool, typer.Option("--candidate", help="Wait for a rotation to promote it.")] = False,
+    candidate: Annotated[
+        bool, typer.Option("--candidate", help="Do not ask it until it replaces a question that is retired.")
+    ] = False,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """Add a question of your own. Its answers go to the agent's evolution log."""
+    """Add a question of your own. Each answer reaches you as a notice."""
     added = Service(namespace).post(
         QuestionReport, "sparks", name=name, question=question, status="candidate" if candidate else "active"
     )

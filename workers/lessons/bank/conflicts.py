@@ -12,7 +12,7 @@ from workers.lessons.bank.protection import may_overturn, may_restate
 from workers.lessons.lifecycle import load, set_status
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
-from workers.lessons.tables import evidence, group_of, lessons
+from workers.lessons.tables import evidence, in_group, lessons
 from workers.store.transactions import Change
 
 OUTWEIGHS = 3
@@ -78,8 +78,7 @@ def _imported_since(change: Change, earlier: LessonRow, later: LessonRow) -> int
     )
     first = select(func.min(evidence.c.message_id)).where(evidence.c.lesson_id == later.id).correlate(None)
     behind = select(func.count(distinct(messages.c.id))).select_from(evidence.join(lessons).join(messages))
-    is_its_own = ((lessons.c.id == earlier.id) | (lessons.c.yields_to == earlier.id)) & (group_of == earlier.id)
-    belated = behind.where(is_its_own, evidence.c.supports, messages.c.id > first.scalar_subquery())
+    belated = behind.where(in_group(earlier.id), evidence.c.supports, messages.c.id > first.scalar_subquery())
     return int(change.connection.execute(belated.where(is_imported.exists())).scalar_one())
 
 

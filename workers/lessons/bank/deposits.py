@@ -1,7 +1,7 @@
 """Add lessons to the bank. The same normalised text strengthens the lesson that already has it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -26,7 +26,15 @@ from workers.lessons.citations import cite
 from workers.lessons.extract.drafts import Draft
 from workers.lessons.keys import in_project, session_of
 from workers.lessons.lifecycle import amend, load, load_all, set_status
-from workers.lessons.passages import MAX_PASSAGES_PER_LESSON, NOT_EMBEDDED, Embedded, embed_passage, situation_of
+from workers.lessons.passages import (
+    MAX_PASSAGES_PER_LESSON,
+    NO_VECTORS,
+    Embedded,
+    NewPassage,
+    add_passages,
+    embed_passage,
+    situation_of,
+)
 from workers.lessons.queries import lesson_named
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause
@@ -155,18 +163,23 @@ def deposit(change: Change, candidates: Sequence[PreparedLesson]) -> list[Decisi
     return decisions
 
 
+def keys_after_edits(change: Change, text_keys: Iterable[str]) -> dict[str, str]:
+    """Return the key of each lesson that had one of these wordings until an operator edited it, by its old key."""
+    was_edited = lessons.c.learned_as.in_({in_project(it, None) for it in text_keys})
+    edited = load_all(change, was_edited, lessons.c.namespace + "" == change.namespace, ~lessons.c.is_templated)
+    return {in_project(str(it.learned_as), it.project): it.text_key for it in edited}
+
+
 def _without_edited_words(change: Change, candidates: Sequence[PreparedLesson]) -> Sequence[PreparedLesson]:
     """Point the words that an operator replaced at the edited lesson, without support, so that they do not return."""
-    was_edited = lessons.c.learned_as.in_({in_project(it.text_key, None) for it in candidates})
-    edited = load_all(change, was_edited, lessons.c.namespace + "" == change.namespace, ~lessons.c.is_templated)
-    now = {in_project(str(it.learned_as), it.project): it.text_key for it in edited}
+    now = keys_after_edits(change, (it.text_key for it in candidates))
 
     def redirected(it: PreparedLesson) -> PreparedLesson:
         own = it.text_key if it.text_key in now else in_project(it.text_key, None)
         if now.get(own, own) == own or it.draft.judged_by is Judge.USER:
             return it
         draft = replace(it.draft, distrust="an operator has replaced those words")
-        return replace(it, draft=draft, text_key=now[own], embedded=Embedded(NOT_EMBEDDED, None))
+        return replace(it, draft=draft, text_key=now[own], embedded=NO_VECTORS)
 
     return list(map(redirected, candidates))
 
@@ -323,15 +336,13 @@ def _add_passages(change: Change, candidates: Sequence[PreparedLesson], entries:
     held: dict[int, set[str]] = {entry.id: set() for entry in entries.values()}
     for lesson_id, known in change.connection.execute(_DIGESTS, {"ids": list(held)}):
         held[lesson_id].add(known)
-    rows = []
+    new = []
     for it in candidates:
         lesson_id, situation = entries[it.text_key].id, digest(it.situation)
         if situation not in held[lesson_id] and len(held[lesson_id]) < MAX_PASSAGES_PER_LESSON:
             held[lesson_id].add(situation)
-            where = {"namespace": change.namespace, "lesson_id": lesson_id, "message_id": it.completion.id}
-            rows.append({**where, "digest": situation, "situation": it.situation, **it.embedded._asdict()})
-    if rows:
-        change.connection.execute(insert(passages).values(revision=change.revision), rows)
+            new.append(NewPassage(lesson_id, it.completion.id, it.situation, it.embedded))
+    add_passages(change, new)
 
 
 def _supersede(change: Change, candidate: PreparedLesson, lesson_id: int) -> Decision:

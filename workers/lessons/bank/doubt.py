@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import delete, select, update
 
 from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import RECHECK_LESSON
@@ -13,7 +13,7 @@ from workers.lessons.citations import flags_on
 from workers.lessons.lifecycle import note_in_history
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Backing, Cause, LessonRow
-from workers.lessons.tables import citations, doubts, group_of, lessons, trials
+from workers.lessons.tables import citations, doubts, in_group, lessons, trials
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 from workers.wording import capitalized
@@ -49,7 +49,7 @@ def cast_doubt(
 
 def announce_doubt(change: Change, name: str, warning: str, *, agent: str) -> None:
     """Tell the operator of a new doubt, and have a goal filed to recheck the lesson."""
-    notify(change, "lesson.flagged", agent=agent, subject_id=name, text=f"{name} is flagged. {warning}")
+    notify(change, "lesson.flagged", agent=agent, subject_id=name, text=f"{name} is in doubt. {warning}")
     queue_recheck(change, name)
 
 
@@ -58,13 +58,9 @@ def queue_recheck(change: Change, name: str) -> None:
     enqueue(change.connection, RECHECK_LESSON, [NewJob(change.namespace, None, name)])
 
 
-def _group(lesson: LessonRow) -> ColumnElement[bool]:
-    return ((lessons.c.id == lesson.id) | (lessons.c.yields_to == lesson.id)) & (group_of == lesson.id)
-
-
 def clear_doubts(change: Change, lesson: LessonRow) -> bool:
     """End all doubt about a lesson, and return whether there was any. Its goals so far count against it no more."""
-    members = select(lessons.c.id).where(_group(lesson))
+    members = select(lessons.c.id).where(in_group(lesson.id))
     was_doubted = bool(flags_on(change.connection, [lesson.id])[lesson.id])
     change.connection.execute(update(trials).where(trials.c.lesson_id.in_(members)).values(counts=False))
     if was_doubted:

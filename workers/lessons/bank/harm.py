@@ -26,7 +26,7 @@ _LogChances = tuple[NDArray[np.float64], NDArray[np.float64]]
 _UNCHANGED, _HALVED = ((np.log(rates), np.log1p(-rates)) for rates in (_BASE_RATES, _BASE_RATES / 2))
 
 
-class Comparison(NamedTuple):
+class OutcomeComparison(NamedTuple):
     """How goals of one kind ended with a lesson, and without it."""
 
     with_it: Share
@@ -42,7 +42,7 @@ class Harm(Enum):
     CLEAR = auto()
 
 
-def judge_harm(comparisons: Iterable[Comparison]) -> Harm:
+def judge_harm(comparisons: Iterable[OutcomeComparison]) -> Harm:
     """Weigh a lesson's goals against like ones. Those of a kind with too few to compare them with say nothing."""
     usable = [it for it in comparisons if it.without_it.total >= MIN_LIKE_GOALS]
     log_odds, goals = sum(map(_log_odds, usable)), sum(it.with_it.total for it in usable)
@@ -53,7 +53,7 @@ def judge_harm(comparisons: Iterable[Comparison]) -> Harm:
     return Harm.UNCLEAR if log_odds > 0 else Harm.UNLIKELY
 
 
-def _log_odds(comparison: Comparison) -> float:
+def _log_odds(comparison: OutcomeComparison) -> float:
     """Return the log of how much better "it halves success" explains the like goals than "it changes nothing".
 
     Each of the two implies a base rate from the lesson's own goals, so a low rate is no evidence by itself.

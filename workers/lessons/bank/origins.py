@@ -13,7 +13,7 @@ from sqlalchemy import Connection, select
 from workers.delivery.tables import messages
 from workers.lessons.lifecycle import amend, load_all
 from workers.lessons.rows import LOADED_BY
-from workers.lessons.tables import evidence, group_of, lessons
+from workers.lessons.tables import evidence, group_of, in_group, lessons
 from workers.store.sql import in_pages
 from workers.store.transactions import Change
 
@@ -21,7 +21,7 @@ SOURCE_PREFIX = "file:"
 STANDS_IN_A_FILE = evidence.c.supports & messages.c.subject.startswith(SOURCE_PREFIX)
 
 
-class Origin(BaseModel):
+class FileOrigin(BaseModel):
     """What the message of an imported rule says about it, in its field `imported`."""
 
     file: str
@@ -31,10 +31,10 @@ class Origin(BaseModel):
 
 
 class _Body(BaseModel):
-    imported: Origin
+    imported: FileOrigin
 
 
-def origin_in(body: str) -> Origin | None:
+def origin_in(body: str) -> FileOrigin | None:
     """Return the origin that a stored message names. Any goal may have an id that looks like a file's."""
     try:
         return _Body.model_validate_json(body).imported
@@ -64,10 +64,9 @@ def follow_files(change: Change, lesson_ids: Iterable[int]) -> None:
 
 def files_of(connection: Connection, lesson_id: int) -> frozenset[str]:
     """Return the goal ids of the files that a lesson, or one that is merged into it, stands in."""
-    group = (lessons.c.id == lesson_id) | (lessons.c.yields_to == lesson_id)
     behind = select(messages.c.subject).select_from(lessons.join(evidence).join(messages))
     is_imported = lessons.c.origin_file.is_not(None)
-    return frozenset(connection.scalars(behind.where(group, group_of == lesson_id, is_imported, STANDS_IN_A_FILE)))
+    return frozenset(connection.scalars(behind.where(in_group(lesson_id), is_imported, STANDS_IN_A_FILE)))
 
 
 def lessons_in(connection: Connection, namespace: str, files: frozenset[str]) -> set[int]:

@@ -29,7 +29,7 @@ def suggest_sharing(change: Change, text_key: str) -> None:
     match all_of(LessonRow, change.connection.execute(active)):
         case [first, second] if not _ABOUT_ITS_PROJECT.search(first.text[:2000]):
             question = (
-                f"Two projects have learned the same, as {first.name} and {second.name}. "
+                f"Two projects have learned the same lesson: {first.name} and {second.name}. "
                 f"`hotwash lessons move {first.name} --everywhere` tells it in all projects."
             )
             notify(change, "lesson.shared", agent=second.agent, subject_id=first.name, text=question)

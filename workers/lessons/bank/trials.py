@@ -12,9 +12,9 @@ from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import Stored
 from workers.judgement.words import digest, normalise, terms
-from workers.lessons.bank.harm import GOALS_COMPARED, Comparison
+from workers.lessons.bank.harm import GOALS_COMPARED, OutcomeComparison
 from workers.lessons.rows import LessonRow
-from workers.lessons.tables import group_of, lessons, outcomes, trials
+from workers.lessons.tables import in_group, lessons, outcomes, trials
 from workers.statistics import Share
 from workers.store.rows import all_of
 from workers.store.sql import upsert
@@ -82,10 +82,11 @@ def are_alike(a: Collection[str], b: Collection[str]) -> bool:
     return len(set(a) & set(b)) >= max(ALIKE_FROM * max(len(a), len(b)), 1)
 
 
-def comparisons_for(change: Change, lesson: LessonRow) -> Iterator[Comparison]:
+def comparisons_for(change: Change, lesson: LessonRow) -> Iterator[OutcomeComparison]:
     """Yield a comparison for each project and category in which goals have followed a lesson."""
-    in_its_group = (lessons.c.id == lesson.id) | (lessons.c.yields_to == lesson.id), group_of == lesson.id
-    is_its_trial = trials.c.lesson_id.in_(change.connection.scalars(select(lessons.c.id).where(*in_its_group)).all())
+    is_its_trial = trials.c.lesson_id.in_(
+        change.connection.scalars(select(lessons.c.id).where(in_group(lesson.id))).all()
+    )
     ended = select(*outcomes.c[_Ended._fields]).where(~outcomes.c.is_retry)
 
     def latest(limit: int, goals: Select[*tuple[Any, ...]], by: ColumnElement[int]) -> Sequence[_Ended]:
@@ -102,7 +103,7 @@ def comparisons_for(change: Change, lesson: LessonRow) -> Iterator[Comparison]:
         without_it = ended.where(outcomes.c.namespace == change.namespace, outcomes.c.kind_key == kind, ~had_it)
         others = latest(_UNCATEGORISED_READ if titles else GOALS_COMPARED, without_it, outcomes.c.message_id)
         like = [it for it in others if it.words is None or any(are_alike(it.words, title) for title in titles)]
-        yield Comparison(_share(with_it), _share(like[:GOALS_COMPARED]))
+        yield OutcomeComparison(_share(with_it), _share(like[:GOALS_COMPARED]))
 
 
 def _share(goals: Sequence[_Ended]) -> Share:

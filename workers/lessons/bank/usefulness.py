@@ -25,6 +25,7 @@ from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import briefed, briefings, doubts, group_of, lessons, outcomes, trials
 from workers.statistics import wilson_interval
 from workers.store.transactions import Change
+from workers.wording import counted
 
 STEP = "usefulness"
 _RECORD_ID = re.compile(r"\b(?:rb|guard|sig)-\d{1,12}\b")
@@ -99,7 +100,7 @@ def record_outcomes(change: Change, completions: Sequence[Stored[GoalCompleted]]
         ended.update(shown | used)
         helped.update(used if goal.status == "completed" else ())
         last_failure |= dict.fromkeys(used if goal.status == "failed" else (), completion.id)
-        detail = f"Lessons in its briefing: {len(shown)}; applied: {len(used)}. The goal {goal.status}."
+        detail = f"The goal was told {counted(len(shown), 'lesson')}, applied {len(used)}, and {goal.status}."
         decisions.append(Decision(completion.id, STEP, "recorded", detail))
     for lesson_id, count in ended.items():
         amend(change, lesson_id, outcomes=lessons.c.outcomes + count, helped=lessons.c.helped + helped[lesson_id])

@@ -2,18 +2,17 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, delete, func, select, tuple_, update
 
 from hotwash.fields import DEFAULT_CATEGORY
 from hotwash.messages import GoalCompleted
 from workers.delivery.inbox import load_messages
-from workers.judgement.words import digest
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.bank.origins import follow_files
 from workers.lessons.bank.protection import may_restate
 from workers.lessons.extract.drafts import title_of, with_short_title
 from workers.lessons.lifecycle import amend, load, load_all, recount, set_status
-from workers.lessons.passages import embed_passage, situation_of
+from workers.lessons.passages import NewPassage, add_passages, situation_of
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import evidence, lessons, passages
@@ -110,8 +109,5 @@ def _rest_on(change: Change, lesson: LessonRow, message_id: int, *, is_new_sourc
     if not has_passage:
         summary = goal.summary if goal and is_trusted else None
         situation = situation_of(text=lesson.text, when_to_use=when_to_use, summary=summary)
-        where = {"namespace": change.namespace, "lesson_id": lesson.id, "message_id": message_id}
-        words = {"digest": digest(situation), "situation": situation}
-        unembedded = embed_passage(None, text=lesson.text, situation=situation)._asdict()
-        change.connection.execute(insert(passages).values(**where, **words, **unembedded, revision=change.revision))
+        add_passages(change, [NewPassage(lesson.id, message_id, situation)])
         queue_embedding(change)

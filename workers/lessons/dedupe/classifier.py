@@ -13,7 +13,7 @@ from workers.lessons.dedupe.features import Features
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 
-class Evidence(NamedTuple):
+class PairEvidence(NamedTuple):
     """All that the classifier knows of a pair: named features, and the entailment model's state if it can use that."""
 
     features: Features
@@ -46,7 +46,7 @@ def fitted() -> Fitted:
     return Fitted.model_validate_json(WEIGHTS.read_bytes())
 
 
-def chances(evidence: Evidence, weights: Weights) -> dict[str, float]:
+def chances(evidence: PairEvidence, weights: Weights) -> dict[str, float]:
     """Return how likely each label is. They add up to 1."""
 
     def score(its: LabelWeights) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hotwash.redaction import MASK
 from workers.judgement.entailment import Reading
 from workers.judgement.words import share_particulars
-from workers.lessons.dedupe.classifier import Evidence, Weights, chances, fitted
+from workers.lessons.dedupe.classifier import PairEvidence, Weights, chances, fitted
 from workers.lessons.dedupe.features import Features, entailment_features, wording_features
 from workers.lessons.dedupe.incidents import is_incident
 from workers.lessons.extract.contrast import name_different_things, set_another_value
@@ -45,7 +45,7 @@ class Pair(NamedTuple):
     cosine: float
 
 
-class Finding(NamedTuple):
+class PairFinding(NamedTuple):
     """A verdict on two lessons. Only a plain one may take either out of recall."""
 
     verdict: PairVerdict
@@ -57,10 +57,10 @@ class Finding(NamedTuple):
         return self.is_plain and self.verdict is not PairVerdict.DISTINCT
 
 
-DISTINCT = Finding(PairVerdict.DISTINCT)
+DISTINCT = PairFinding(PairVerdict.DISTINCT)
 
 
-def compare(pair: Pair, read: Read | None) -> Finding:
+def compare(pair: Pair, read: Read | None) -> PairFinding:
     """Judge two lessons. With no entailment model, only another value for one setting is found."""
     if (finding := by_wording(pair)) or read is None:
         return finding or DISTINCT
@@ -68,14 +68,14 @@ def compare(pair: Pair, read: Read | None) -> Finding:
     return classify(pair, evidence, fitted().without_state if evidence.state is None else fitted().with_state)
 
 
-def by_wording(pair: Pair) -> Finding | None:
+def by_wording(pair: Pair) -> PairFinding | None:
     """Return the finding where a pair needs no model, and else None."""
     shorter, longer = _lengths(pair)
     if pair.cosine < NEIGHBOUR_COSINE or longer > _MOST_LENGTH_RATIO * shorter or name_different_things(pair.a, pair.b):
         return DISTINCT
     is_reset = may_be(PairVerdict.CONTRADICTION, pair) and set_another_value(pair.a, pair.b)
     if is_reset:
-        return Finding(PairVerdict.CONTRADICTION)
+        return PairFinding(PairVerdict.CONTRADICTION)
     wording = wording_features(pair.a, pair.b)
     return DISTINCT if wording["both are stories"] and _cannot_be_duplicates(pair, wording) else None
 
@@ -84,16 +84,16 @@ def _cannot_be_duplicates(pair: Pair, features: Features) -> bool:
     return bool(features["other numbers"]) or MASK in pair.a + pair.b
 
 
-def evidence_on(pair: Pair, read: Read, *, usable_from: str) -> Evidence:
+def evidence_on(pair: Pair, read: Read, *, usable_from: str) -> PairEvidence:
     """Read a pair in both directions. The state is left out unless the model has the fingerprint `usable_from`."""
     forward, backward = read(pair.a, pair.b), read(pair.b, pair.a)
     features = {**entailment_features(forward.relation, backward.relation), **wording_features(pair.a, pair.b)}
     if forward.state is None or backward.state is None or forward.read_by != usable_from:
-        return Evidence(features, None)
-    return Evidence(features, forward.state + backward.state)
+        return PairEvidence(features, None)
+    return PairEvidence(features, forward.state + backward.state)
 
 
-def classify(pair: Pair, evidence: Evidence, weights: Weights) -> Finding:
+def classify(pair: Pair, evidence: PairEvidence, weights: Weights) -> PairFinding:
     """Return the classifier's verdict, unless it is unlikely or the wording rules it out."""
     label, chance = max(chances(evidence, weights).items(), key=lambda it: it[1])
     # To the classifier, a small edit is most often a change of meaning. The entailment model knows a synonym better.
@@ -107,7 +107,7 @@ def classify(pair: Pair, evidence: Evidence, weights: Weights) -> Finding:
     }[verdict]
     if is_ruled_out or chance < (LIKELY if any(map(is_prescriptive, (pair.a, pair.b))) else LIKELY_WITH_NO_ADVICE):
         return DISTINCT
-    return Finding(verdict, is_plain=may_be(verdict, pair) and _is_plain(verdict, chance, pair, features))
+    return PairFinding(verdict, is_plain=may_be(verdict, pair) and _is_plain(verdict, chance, pair, features))
 
 
 def _is_plain(verdict: PairVerdict, chance: float, pair: Pair, features: Features) -> bool:

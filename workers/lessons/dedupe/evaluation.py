@@ -16,7 +16,7 @@ from workers.judgement.llm.causes import ModelDown, RequestRejected
 from workers.judgement.llm.client import language_model
 from workers.judgement.model_reach import standard_cosine
 from workers.judgement.replies import UnusableReply
-from workers.lessons.dedupe.comparison import DISTINCT, NEIGHBOUR_COSINE, Finding, Pair, PairVerdict
+from workers.lessons.dedupe.comparison import DISTINCT, NEIGHBOUR_COSINE, Pair, PairFinding, PairVerdict
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, judge_locally, pairs_prompt, read_verdicts
 from workers.settings import Settings
 
@@ -61,7 +61,7 @@ def read_pairs(file: Path) -> tuple[list[tuple[str, str]], list[PairVerdict]]:
     return texts, labels
 
 
-def score(labels: Sequence[PairVerdict], findings: Sequence[Finding], *, judge: str) -> Scores:
+def score(labels: Sequence[PairVerdict], findings: Sequence[PairFinding], *, judge: str) -> Scores:
     """Score findings against their labels. Only a plain duplicate is a merge."""
     counts = Counter(zip(labels, (it.verdict for it in findings), strict=True))
     plain = Counter(zip(labels, (it.verdict if it.is_plain else PairVerdict.DISTINCT for it in findings), strict=True))
@@ -97,7 +97,7 @@ def _given(counted: _Counts, verdict: PairVerdict) -> int:
     return sum(counted[label, verdict] for label in PairVerdict)
 
 
-def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[Finding]:
+def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[PairFinding]:
     """Yield a finding for each pair, as the service would give it. A pair too far apart for neighbours is distinct."""
     embeddings, entailment = embedding_model(settings.embedding_model), entailment_model(settings.entailment_model)
     embedder = embeddings.get()
@@ -116,9 +116,9 @@ def judge_all(texts: Sequence[tuple[str, str]], settings: Settings) -> Iterator[
         )
 
 
-def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[Finding]:
+def _by_model(pairs: Sequence[Pair], settings: Settings) -> list[PairFinding]:
     try:
         reply = language_model(settings).request(pairs_prompt(pairs))
-        return [Finding(it) for it in read_verdicts(reply, pairs)]
+        return [PairFinding(it) for it in read_verdicts(reply, pairs)]
     except (ModelDown, RequestRejected, UnusableReply) as error:
         raise HotwashError(f"{settings.llm} gave no usable verdicts: {redact(str(error))}.") from None

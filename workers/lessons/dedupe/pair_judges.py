@@ -8,17 +8,17 @@ from workers.judgement.negation import is_plain_negation
 from workers.judgement.prompting import Prompt, as_json, prompt_file, verdicts_schema
 from workers.judgement.replies import UnusableReply, find_object
 from workers.judgement.sentences import shorten
-from workers.lessons.dedupe.comparison import DISTINCT, Finding, Pair, PairVerdict, compare, may_be
+from workers.lessons.dedupe.comparison import DISTINCT, Pair, PairFinding, PairVerdict, compare, may_be
 
 PAIRS_PER_PROMPT = 20
 _MAX_TEXT_LENGTH = 600
 _SCHEMA = verdicts_schema({"pair": {"type": "integer"}, "verdict": {"enum": list(PairVerdict)}})
 
 
-def judge_locally(pair: Pair, entailer: Entailer | None) -> Finding:
+def judge_locally(pair: Pair, entailer: Entailer | None) -> PairFinding:
     """Judge a pair by local entailment. With no such model, only what the wording alone proves is found."""
     if not (is_english(pair.a) and is_english(pair.b)):  # Neither the model nor the classifier can read it.
-        return Finding(PairVerdict.CONTRADICTION) if is_plain_negation(pair.a, pair.b) else DISTINCT
+        return PairFinding(PairVerdict.CONTRADICTION) if is_plain_negation(pair.a, pair.b) else DISTINCT
     return compare(pair, entailer.read if entailer else None)
 
 

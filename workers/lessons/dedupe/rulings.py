@@ -23,7 +23,7 @@ from workers.lessons.dedupe.comparison import NEIGHBOUR_COSINE, Pair, PairVerdic
 from workers.lessons.dedupe.neighbours import Neighbourhood
 from workers.lessons.dedupe.pair_judges import PAIRS_PER_PROMPT, judge_locally, pairs_prompt, read_verdicts
 from workers.lessons.dedupe.rivals import ask_about_conflict, ask_about_duplicate
-from workers.lessons.lifecycle import amend, is_struck_out, load, merge
+from workers.lessons.lifecycle import amend, is_struck_out, load, merge, survivor_of
 from workers.lessons.recall.followers import Followers
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import LessonRow
@@ -142,7 +142,8 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
         if ruling.verdict is PairVerdict.DISTINCT:
             continue
         # Either may have changed since it was judged.
-        new, other = (_standing_for(change, it) for it in (ruling.comparison.new_id, ruling.comparison.other_id))
+        judged = ruling.comparison.new_id, ruling.comparison.other_id
+        new, other = (survivor_of(change, load(change, it)) for it in judged)
         if new.id == other.id or new.status != LessonStatus.ACTIVE or new.audience != other.audience:
             continue
         if are_kept_apart(change, new.id, other.id):
@@ -150,8 +151,7 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
         if (files := files_of(change.connection, new.id)) and files & files_of(change.connection, other.id):
             continue
         if not ruling.is_plain:
-            is_as_judged = (new.id, other.id) == (ruling.comparison.new_id, ruling.comparison.other_id)
-            if is_as_judged and other.status == LessonStatus.ACTIVE:
+            if (new.id, other.id) == judged and other.status == LessonStatus.ACTIVE:
                 ask = ask_about_duplicate if ruling.verdict is PairVerdict.DUPLICATE else ask_about_conflict
                 ask(change, new, other)
         elif other.status != LessonStatus.ACTIVE:
@@ -171,8 +171,3 @@ def apply_rulings(change: Change, new_ids: Sequence[int], rulings: Sequence[Pair
 def _precedence(lesson: LessonRow) -> tuple[int, ...]:
     """Order two duplicates, the survivor first. A guardrail outlives its story, so that `check` still finds it."""
     return -lesson.backing, lesson.kind != "guardrail", lesson.id
-
-
-def _standing_for(change: Change, lesson_id: int) -> LessonRow:
-    lesson = load(change, lesson_id)
-    return load(change, lesson.leader_id) if lesson.status == LessonStatus.MERGED else lesson

@@ -12,7 +12,6 @@ from sqlalchemy import Connection, delete, insert, select, update
 from workers.delivery.inbox import store_applied
 from workers.delivery.tables import messages
 from workers.delivery.trail import record_decisions
-from workers.judgement.words import digest
 from workers.lessons.bank import deposits
 from workers.lessons.bank.editing import judge_afresh
 from workers.lessons.bank.origins import follow_files
@@ -20,10 +19,10 @@ from workers.lessons.bank.protection import may_restate, retire_or_ask
 from workers.lessons.files.items import Contents, Item
 from workers.lessons.files.matching import pair_up
 from workers.lessons.files.requests import ImportedLesson, Outcome
-from workers.lessons.files.sources import Held, Ready, Source
+from workers.lessons.files.sources import Held, Ready, SourceFile
 from workers.lessons.keys import in_project
 from workers.lessons.lifecycle import amend, load, load_all, note_in_history, recount, set_status
-from workers.lessons.passages import NOT_EMBEDDED, Embedded
+from workers.lessons.passages import NO_VECTORS, NewPassage, add_passages
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
 from workers.lessons.tables import evidence, lessons, passages
@@ -52,12 +51,12 @@ def within(change: Change) -> Pages:
     return each_page
 
 
-class Follower:
+class FileUpdater:
     """Applies one file's contents, once. Nothing else may change the namespace between its transactions."""
 
     _change: Change
 
-    def __init__(self, source: Source, prepared: Mapping[str, Ready], pages: Pages) -> None:
+    def __init__(self, source: SourceFile, prepared: Mapping[str, Ready], pages: Pages) -> None:
         self._source, self._prepared, self._pages = source, prepared, pages
         self._results: list[ImportedLesson] = []
         self._touched: set[int] = set()
@@ -130,15 +129,11 @@ class Follower:
     def _add(self, new: Sequence[Ready]) -> Iterator[tuple[int, Item]]:
         """Bank new rules, and yield the id of each one's lesson."""
         stored = {store_applied(self._connection, it.envelope): it for it in new}
-        was_edited = lessons.c.learned_as.in_({in_project(it.lesson.text_key, None) for it in new})
-        edited = load_all(
-            self._change, was_edited, lessons.c.namespace == self._change.namespace, ~lessons.c.is_templated
-        )
-        edited_keys = {in_project(str(it.learned_as), it.project): it.text_key for it in edited}
+        edited_keys = deposits.keys_after_edits(self._change, (it.lesson.text_key for it in new))
         candidates = []
         for message_id, (_, _, lesson) in stored.items():
             if key := edited_keys.get(lesson.text_key):  # The words that an operator replaced do not return.
-                lesson = replace(lesson, text_key=key, embedded=Embedded(NOT_EMBEDDED, None))
+                lesson = replace(lesson, text_key=key, embedded=NO_VECTORS)
             candidates.append(replace(lesson, completion=replace(lesson.completion, id=message_id)))
         record_decisions(self._connection, deposits.deposit(self._change, candidates))
         theirs = evidence.c.message_id.in_(stored)
@@ -195,9 +190,7 @@ class Follower:
             change, lesson.id, LessonStatus(lesson.status), cause=Cause.TRUST, reason=f"its file changed. {was}"
         )
         self._connection.execute(delete(passages).filter_by(lesson_id=lesson.id))
-        where = {"namespace": change.namespace, "lesson_id": lesson.id, "message_id": message_id}
-        situation = {"digest": digest(new.situation), "situation": new.situation, **new.embedded._asdict()}
-        self._connection.execute(insert(passages).values(**where, **situation, revision=change.revision))
+        add_passages(change, [NewPassage(lesson.id, message_id, new.situation, new.embedded)])
         if new.embedded.vectors is None:
             deposits.queue_embedding(change)
         if key != lesson.text_key:
@@ -250,7 +243,7 @@ class Follower:
         lesson = load(self._change, lesson_id)
         if note is None and lesson.status != LessonStatus.ACTIVE and outcome != "retired":
             note = f"it is {lesson.status}, as {lesson.status_reason}"
-        words = {"text": lesson.text, "when_to_use": lesson.when_to_use, "status": lesson.status}
+        words = {"text": lesson.text, "when_to_use": lesson.when_to_use, "status": lesson.status, "kind": lesson.kind}
         line, old_id = (item.line, item.old_id) if item else (None, None)
         return ImportedLesson(
             id=lesson.name, outcome=outcome, **words, file=self._source.path, line=line, old_id=old_id, note=note

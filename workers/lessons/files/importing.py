@@ -11,11 +11,12 @@ from hotwash.redaction import redact
 from workers.delivery.backend import Backend
 from workers.delivery.wake import wake_dispatch
 from workers.judgement.embeddings import embedding_model
-from workers.lessons.files.following import Follower, within
+from workers.lessons.commands.compiling import compile_rule
+from workers.lessons.files.following import FileUpdater, within
 from workers.lessons.files.items import Contents, Remark
 from workers.lessons.files.reading import read_file
 from workers.lessons.files.requests import GivenFile, ImportedLesson, ImportReport, ImportRequest, Place
-from workers.lessons.files.sources import MAX_PATH_LENGTH, Ready, Source, not_sent
+from workers.lessons.files.sources import MAX_PATH_LENGTH, Ready, SourceFile, not_sent
 from workers.store.pacing import Pacer
 from workers.store.schema import counters
 from workers.store.sql import set_counter
@@ -27,7 +28,7 @@ _MAX_WARNINGS = 20
 MAX_IN_ONE_TRANSACTION = 200
 """Of a file's rules, before or after."""
 
-FollowInSteps = Callable[[Store, Source, Contents, Mapping[str, Ready]], list[ImportedLesson]]
+FollowInSteps = Callable[[Store, SourceFile, Contents, Mapping[str, Ready]], list[ImportedLesson]]
 """Applies a long file in many transactions, and sees to it that it is applied whole."""
 
 
@@ -39,7 +40,7 @@ def import_files(backend: Backend, namespace: str, request: ImportRequest, in_st
     """Bring the bank in line with these files, and report on each rule."""
     report = ImportReport(project=request.place)
     for file in {it.path: it for it in request.files}.values():
-        source = Source.of(namespace, request, file)
+        source = SourceFile.of(namespace, request, file)
         contents = _contents(source, file)
         report.skipped += [Place(file=source.path, line=line, reason=redact(why)) for line, why in contents.skipped]
         report.rejected += [Place(file=source.path, line=line, reason=redact(why)) for line, why in contents.errors]
@@ -49,11 +50,14 @@ def import_files(backend: Backend, namespace: str, request: ImportRequest, in_st
     with backend.store.read() as connection:
         report.not_sent = not_sent(connection, namespace, request)
     wake_dispatch(backend.redis)
+    for lesson in report.lessons:
+        if lesson.kind == "guardrail" and lesson.status == "active" and lesson.outcome in ("added", "updated"):
+            lesson.matches = compile_rule(lesson.text).in_words()
     counts: Counter[str] = Counter(it.outcome for it in report.lessons)
     return report.model_copy(update={**counts, "warnings": report.warnings[:_MAX_WARNINGS]})
 
 
-def _contents(source: Source, file: GivenFile) -> Contents:
+def _contents(source: SourceFile, file: GivenFile) -> Contents:
     if len(source.path) > MAX_PATH_LENGTH:
         return Contents(errors=[Remark(1, f"its path has over {MAX_PATH_LENGTH} characters, which is the limit")])
     request = source.request
@@ -62,7 +66,7 @@ def _contents(source: Source, file: GivenFile) -> Contents:
 
 
 def _apply(
-    backend: Backend, source: Source, contents: Contents, in_steps: FollowInSteps, *, room: int
+    backend: Backend, source: SourceFile, contents: Contents, in_steps: FollowInSteps, *, room: int
 ) -> list[ImportedLesson]:
     """Prepare what has changed outside the transaction, embedding up to `room` rules, and then store it."""
     with backend.store.read() as connection:
@@ -79,9 +83,9 @@ def _apply(
     begin = partial(_rolled_back, store, source.namespace, {}) if is_dry else partial(store.change, source.namespace)
     if max(len(rules), len(contents.items)) <= MAX_IN_ONE_TRANSACTION:
         with begin() as change:
-            return Follower(source, prepared, within(change)).follow(source.held(change.connection), contents)
+            return FileUpdater(source, prepared, within(change)).follow(source.held(change.connection), contents)
     if is_dry:
-        return Follower(source, prepared, Pacer(begin).each_page).follow(rules, contents)
+        return FileUpdater(source, prepared, Pacer(begin).each_page).follow(rules, contents)
     return in_steps(store, source, contents, prepared)
 
 

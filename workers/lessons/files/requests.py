@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from hotwash.experience import ProjectName
 from hotwash.fields import Name, Owner, as_text
+from hotwash.findings import LessonKind
 from hotwash.messages import DEFAULT_NAME
 
 MAX_FILES = 5000
@@ -61,6 +62,9 @@ class ImportedLesson(BaseModel):
     """None for a rule that is no longer in the file."""
     old_id: str | None = None
     note: str | None = None
+    kind: LessonKind | None = None
+    matches: list[str] | None = None
+    """For a guardrail that was added or updated, the commands that `check` warns of, in plain words."""
 
 
 class Place(BaseModel):

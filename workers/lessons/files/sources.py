@@ -17,7 +17,7 @@ from workers.judgement.embeddings import Embedder
 from workers.judgement.judge import Judge
 from workers.judgement.words import digest
 from workers.lessons.bank import deposits
-from workers.lessons.bank.origins import SOURCE_PREFIX, Origin, origin_in
+from workers.lessons.bank.origins import SOURCE_PREFIX, FileOrigin, origin_in
 from workers.lessons.extract.drafts import from_finding
 from workers.lessons.files.items import Item
 from workers.lessons.files.requests import GivenFile, ImportRequest
@@ -48,7 +48,7 @@ class Ready(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """One file, as it is imported into one place."""
 
     namespace: str
@@ -57,7 +57,7 @@ class Source:
     loaded_by: list[str]
 
     @classmethod
-    def of(cls, namespace: str, request: ImportRequest, file: GivenFile) -> "Source":
+    def of(cls, namespace: str, request: ImportRequest, file: GivenFile) -> "SourceFile":
         """Return the source for a file of a request."""
         where = request.project or request.repository
         return cls(namespace, request, redact(file.path), sorted({loaded_tag(it, where) for it in file.loaded_by}))
@@ -85,7 +85,7 @@ class Source:
         """Make a rule's message and its draft. With no embedder, a job embeds it later."""
         project = item.project or self.request.place
         shared = {"namespace": self.namespace, "agent": self.request.agent, "goal_id": self.goal_id, "project": project}
-        origin = Origin(
+        origin = FileOrigin(
             file=self.path, loaded_by=self.loaded_by, item=item.model_dump(mode="json", exclude_defaults=True)
         )
         stated = {"text": item.text, "stated_by": "user" if item.by_a_person else "agent", "at": item.created}

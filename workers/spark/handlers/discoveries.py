@@ -12,7 +12,6 @@ from workers.goals.dependencies import goal_meant, wait_for
 from workers.goals.filing import NewGoal, Origin, signal_for
 from workers.goals.records import amend, as_title, filed_goal
 from workers.goals.rows import AspirationRow
-from workers.goals.rules import is_plan
 from workers.goals.tables import OPEN, QUARANTINED
 from workers.goals.tables import aspirations as table
 from workers.judgement.judge import Judge
@@ -35,7 +34,8 @@ _ROUTES: dict[DiscoveryType, tuple[Priority, str]] = {
 
 def is_plan_step(spark: Spark) -> bool:
     """Whether the goal that was completed plans an aspiration, so that each of its discoveries is a step."""
-    return spark.filed is not None and is_plan(spark.filed) and spark.goal.status == "completed"
+    is_done = spark.filed is not None and spark.goal.status == "completed"
+    return is_done and bool(aspirations.plans_among(spark.change, [spark.goal.goal_id]))
 
 
 def _home_for(spark: Spark, found: Discovery) -> AspirationRow | None:

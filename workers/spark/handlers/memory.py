@@ -73,7 +73,10 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
         return refuse(f"{lesson.name} is in '{lesson.category}', outside the goal's category", lesson.name)
     reason = f"{goal.goal_id} made it obsolete: {found.text.rstrip('.')}"
     if lesson.support >= OUTWEIGHS or not may_overturn(lesson) or lesson.last_seen_at > spark.completion.at:
-        question = f"{goal.agent} thinks that {reason}. `hotwash lessons retire {lesson.name}` agrees."
+        question = (
+            f"{goal.agent} thinks that {lesson.name} should be retired, as {reason}. "
+            f"If you agree, run `hotwash lessons retire {lesson.name}`."
+        )
         notify(change, "lesson.obsolete", agent=goal.agent, subject_id=lesson.name, text=question)
         return Gate(
             "asked the operator about",

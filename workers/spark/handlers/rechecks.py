@@ -11,7 +11,7 @@ from workers.judgement.judge import Judge
 from workers.judgement.sentences import shorten
 from workers.lessons.bank.doubt import take_verdict
 from workers.lessons.citations import flags_on
-from workers.lessons.lifecycle import load, load_all
+from workers.lessons.lifecycle import load_all, survivor_of
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import LessonRow
 from workers.lessons.tables import lessons
@@ -38,14 +38,14 @@ def recheck_of(lesson: LessonRow, warnings: Sequence[str]) -> NewGoal:
 
 
 def _lesson(change: Change, name: str) -> LessonRow | None:
-    return next(iter(load_all(change, lessons.c.namespace == change.namespace, lessons.c.name == name)), None)
+    """Return the lesson with this id, or its survivor if it is merged. It may have been forgotten."""
+    named = load_all(change, lessons.c.namespace == change.namespace, lessons.c.name == name)
+    return survivor_of(change, named[0]) if named else None
 
 
 def keep_recheck(change: Change, name: str, *, per_day: int) -> None:
     """File a recheck goal for a lesson that is in doubt, or drop that of one which is not."""
     lesson = _lesson(change, name)
-    if lesson and lesson.status == LessonStatus.MERGED:
-        lesson = load(change, lesson.leader_id)
     is_told = lesson and lesson.status == LessonStatus.ACTIVE
     if lesson and is_told and (warnings := flags_on(change.connection, [lesson.id])[lesson.id]):
         origin = Origin(lesson.name, lesson.agent, lesson.category, project=lesson.project)
@@ -62,9 +62,8 @@ def record_recheck_verdicts(change: Change, reports: Sequence[Completion]) -> li
         filed = filed_goal(change, goal.goal_id)
         if not (filed and filed.origin_signal.startswith(RECHECK_SIGNAL)):
             continue
-        if not (named := _lesson(change, filed.origin_signal.removeprefix(RECHECK_SIGNAL))):
+        if not (lesson := _lesson(change, filed.origin_signal.removeprefix(RECHECK_SIGNAL))):
             continue
-        lesson = load(change, named.leader_id) if named.status == LessonStatus.MERGED else named
         if lesson.status != LessonStatus.ACTIVE or not flags_on(change.connection, [lesson.id])[lesson.id]:
             outcome, detail = "no verdict on", "Its doubt had been decided already."
         elif goal.verdict not in ("YES", "NO") or goal.origin != "own-work":

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.text import Text
 
 from hotwash.config import read_project
 from hotwash.projects import repository_project
 from workers.interfaces.cli.lesson_files.gathering import gather, missing
 from workers.interfaces.cli.options import Agent, Everywhere, Json, Namespace, Service, setting
 from workers.interfaces.cli.terminal import err, first_lines, out, plain, print_json, say, table, warn, with_notes
-from workers.lessons.files.requests import Export, ImportReport, Place
+from workers.lessons.files.requests import Export, ImportedLesson, ImportReport, Place
 from workers.wording import counted, where_it_holds
 
 _WAIT_SECONDS, _ROWS_SHOWN, _PLACES_SHOWN = 900, 200, 20
@@ -51,16 +52,15 @@ def import_lessons(
         raise typer.Exit(1)
 
 
+def _with_its_place(lesson: ImportedLesson) -> Text:
+    place = lesson.file + (f":{lesson.line}" if lesson.line else "")
+    matches = lesson.matches is not None and f"matches {'; '.join(lesson.matches) or 'no command'}"
+    return with_notes(first_lines(lesson.text, 300), place, matches, lesson.note)
+
+
 def _print_report(report: ImportReport, *, dry_run: bool) -> None:
     changed = [it for it in report.lessons if it.outcome != "unchanged"]
-    rows = [
-        (
-            it.id,
-            it.outcome,
-            with_notes(first_lines(it.text, 300), it.file + (f":{it.line}" if it.line else ""), it.note),
-        )
-        for it in changed[:_ROWS_SHOWN]
-    ]
+    rows = [(it.id, it.outcome, _with_its_place(it)) for it in changed[:_ROWS_SHOWN]]
     if rows:
         out.print(table(["Id", "Change", "Lesson"], rows, wide="Lesson"))
     skipped = report.skipped if changed or not report.lessons else []
@@ -75,6 +75,8 @@ def _print_report(report: ImportReport, *, dry_run: bool) -> None:
     did = "Would add" if dry_run else "Added"
     rest = "".join(f"; {number:,} {what}" for what, number in counts.items() if number)
     say(f"{did} {counted(report.added, 'lesson')} {where_it_holds(report.project)}{rest}.")
+    if any(it.matches == [] for it in changed):
+        say(plain("A rule that matches no command is told before a task, but gives no warning at a call.", "dim"))
 
 
 def export_lessons(
@@ -105,11 +107,12 @@ def export_lessons(
     elif is_written:
         say(f"{file} {'now' if changed else 'already'} has {counted(len(export.lessons), 'lesson')}.")
     else:
-        say(f"No lesson is fit to export, so {file} was not created.")
+        say(f"There is no lesson to export, so {file} was not created.")
     for it in export.held_back:
         say(f"{it.id} is left out, as {it.reason}.", to=err)
     if export.unproven:
         say(
-            f"Left out as neither proven nor approved: {export.unproven:,}. `hotwash lessons approve ID` adds one.",
+            f"The export leaves out {counted(export.unproven, 'lesson')} that no goal proved and nobody "
+            "approved. `hotwash lessons approve ID` adds one.",
             to=err,
         )
