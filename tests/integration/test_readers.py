@@ -1,4 +1,4 @@
-"""Follow each row of "Who reads what" in docs/sparks.md from the message to its reader."""
+"""Follow each row of "Who reads what" in docs/rules/sparks.md from the message to its reader."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ from workers.hypotheses.resolve import triggers
 from workers.spark.handlers.routing import HANDLERS
 from workers.spark.questions import FOR_ASPIRATIONS, FOR_GOALS
 
-DOC = (Path(__file__).parents[2] / "docs" / "sparks.md").read_text(encoding="utf-8")
+DOC = (Path(__file__).parents[2] / "docs" / "rules" / "sparks.md").read_text(encoding="utf-8")
 TABLE = DOC.split("## Who reads what")[1].split("\n## ")[0]
 ROWS = dict(re.findall(r"(?m)^\| (.+?) \| (.+?) \|", TABLE)[1:])
 SAID = "Batching updates by key range keeps the payroll backfill from locking its table."
