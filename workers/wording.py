@@ -35,3 +35,8 @@ def where_it_holds(project: str | None) -> str:
 def judge_in_words(judged_by: str) -> str:
     """Name who gave a lesson or a finding, from its `judged_by`."""
     return {"local": "the local rules", "model": "the language model"}.get(judged_by, f"the {judged_by}")
+
+
+def dollars(amount: float) -> str:
+    """Write an amount in dollars and cents, or under ten cents to two significant digits."""
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.2g}"

@@ -18,7 +18,7 @@ from workers.hypotheses.resolve.checks import judge_text
 from workers.hypotheses.rules import scoring
 from workers.hypotheses.rules.stages import dates
 from workers.hypotheses.rules.tally import Observation, count_up, find_pointer
-from workers.knowledge.tree import TrackRecord, grow, leaf_confidence, level_of
+from workers.knowledge.tree import TrackRecord, build_tree, leaf_confidence, level_of
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -115,7 +115,7 @@ def test_the_tree():
         *["EXPLOIT"] * 2,
         "MASTER",
     ]
-    tree = grow(
+    tree = build_tree(
         {
             "a/x/1": TrackRecord(20, 20),
             "a/x/2": TrackRecord(0, 60),

@@ -85,7 +85,7 @@ def profiles_of(connection: Connection, namespace: str, names: Sequence[str]) ->
 
 def _report(name: str, row: Row[Any] | None, track_records: Mapping[str, TrackRecord], *, streak: int) -> AgentReport:
     goals, completed, chosen = (row.goals, row.completed, row.chosen_stage) if row else (0, 0, None)
-    competence = tree.competence(tree.grow(track_records)) or stages.competence(goals=goals, completed=completed)
+    competence = tree.competence(tree.build_tree(track_records)) or stages.competence(goals=goals, completed=completed)
     return AgentReport(
         name=name,
         goals=goals,

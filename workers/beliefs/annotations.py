@@ -35,8 +35,6 @@ _BRACKET = re.compile(
 class Malformed(Exception):
     """A comment has the marker but is not a valid annotation. The text says what it lacks."""
 
-    pass
-
 
 def parse_annotation(line: str, *, place: str | None = None) -> Entry | None:
     """Read a line as an annotation, or raise `Malformed`. Return None where it is no annotation at all."""

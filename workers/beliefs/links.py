@@ -78,7 +78,9 @@ def unlinked(connection: Connection, namespace: str, fingerprint: str) -> list[U
     return all_of(UnlinkedClaim, connection.execute(waiting.limit(CLAIMS_PER_JOB)))
 
 
-def met_before(connection: Connection, namespace: str, fingerprint: str, *, predictions_too: bool) -> list[Neighbour]:
+def already_compared(
+    connection: Connection, namespace: str, fingerprint: str, *, predictions_too: bool
+) -> list[Neighbour]:
     """Return the claims that this embedding model has already compared, with their vectors."""
     known = select(*beliefs.c["node_id", "claim", "subject", "is_prediction", "vector"]).filter_by(
         namespace=namespace, embedded_by=fingerprint, **({} if predictions_too else {"is_prediction": False})

@@ -1,4 +1,4 @@
-"""The belief loop on files alone."""
+"""Keep beliefs in a log file, with no service."""
 
 import fcntl
 import os

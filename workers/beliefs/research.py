@@ -37,7 +37,7 @@ class _Judged(Lenient):
     vote: LongText | None = None
     sources: Texts = []  # noqa: RUF012
     source: Text | None = None
-    """A citation here, and not a class of independence."""
+    """Here it is a citation, and not the name of who says so."""
 
     @property
     def citations(self) -> str | None:
@@ -92,7 +92,7 @@ def read_research(path: Path) -> Scan:
     except OSError as error:
         raise HotwashError(f"Cannot read {path}: {error.strerror}.") from None
     records = list(read_records(io.BytesIO(data)))
-    if not records and b"[" not in data:  # As a file is that is being written.
+    if not records and b"[" not in data:  # It may be half written, and must not withdraw its claims.
         raise HotwashError(f"{path} is empty. A file with no claims holds [].")
     for number, record in enumerate(records, 1):
         try:

@@ -1,4 +1,4 @@
-"""One turn of the loop on the store."""
+"""Revise the beliefs in the service's store, for the claims whose evidence has changed."""
 
 from collections.abc import Callable
 from functools import partial

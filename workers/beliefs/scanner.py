@@ -69,7 +69,7 @@ class _Scanner:
         except OSError as error:
             self._could_not_read(f"{folder}/"[self._prefix_length :], error.strerror)
             return []
-        if not items and folder == str(self._root):  # As an unmounted disk is.
+        if not items and folder == str(self._root):  # It may be an unmounted disk, so nothing is withdrawn.
             self._scan.unread.append("")
         inherited = len(rules.warnings)
         for name in (name for name in (GITIGNORE, IGNORE) if name in items):

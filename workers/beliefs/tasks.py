@@ -106,7 +106,7 @@ def link_beliefs(batch: Batch) -> Effects:
     with batch.backend.store.read() as connection:
         if not (rows := links.unlinked(connection, namespace, embedder.fingerprint)):
             return lambda _: None
-        known = links.met_before(
+        known = links.already_compared(
             connection, namespace, embedder.fingerprint, predictions_too=not all(row.is_prediction for row in rows)
         )
     new, found = [links.as_neighbour(row, embedder) for row in rows], []

@@ -1,4 +1,4 @@
-"""What callers give."""
+"""The requests to get, save and extend research claims."""
 
 from typing import Annotated, ClassVar
 

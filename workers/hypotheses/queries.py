@@ -16,6 +16,7 @@ from workers.hypotheses.responses import EvidenceReport, HypothesisDetail, Proce
 from workers.hypotheses.rows import HypothesisRow, ScoredRow
 from workers.hypotheses.rules import lesson_templates, scoring
 from workers.hypotheses.rules.calibration import Fit, fit
+from workers.hypotheses.rules.calibration_verdict import Stated
 from workers.hypotheses.rules.scoring import FAVOURED_FROM
 from workers.hypotheses.rules.stages import CONFIRMED, Stage
 from workers.hypotheses.rules.tally import Observation, count_up
@@ -65,14 +66,19 @@ def observations(connection: Connection, namespace: str, names: Iterable[str]) -
     return found
 
 
-def current_fit(connection: Connection, namespace: str, agent: str) -> Fit:
-    """Fit an agent's calibration to all its resolved hypotheses."""
+def record_by_confidence(connection: Connection, namespace: str, agent: str) -> list[Stated]:
+    """Count an agent's resolved hypotheses, and those that came true, for each confidence that it has stated."""
     came_true = func.count(case((hypotheses.c.outcome == CONFIRMED, 1)))
     counts = select(hypotheses.c.confidence, came_true, func.count()).where(
         hypotheses.c.namespace == namespace, hypotheses.c.agent == agent, hypotheses.c.stage == Stage.RESOLVED
     )
-    rows = connection.execute(counts.group_by(hypotheses.c.confidence)).all()
-    return fit(*zip(*rows, strict=True)) if rows else Fit()
+    return [Stated(*row) for row in connection.execute(counts.group_by(hypotheses.c.confidence))]
+
+
+def current_fit(connection: Connection, namespace: str, agent: str) -> Fit:
+    """Fit an agent's calibration to all its resolved hypotheses."""
+    record = record_by_confidence(connection, namespace, agent)
+    return fit(*zip(*record, strict=True)) if record else Fit()
 
 
 def list_hypotheses(

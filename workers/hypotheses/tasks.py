@@ -87,7 +87,7 @@ def _record_readings(batch: Batch, kind: JobKind[Urgency], readings: list[Readin
         resolver = Resolver(change, batch.backend.settings, urgency, stream_is_read=is_read)
         for row in _rows_now(change, batch):
             change.count(kind.deed, int(bool(readings)))
-            resolver.hear(kind, row, readings, asked_at=asked_at)
+            resolver.record_readings(kind, row, readings, asked_at=asked_at)
         resolver.finish()
         if not urgency.is_review:
             queue_learning(change)

@@ -14,8 +14,6 @@ from workers.store.transactions import Change
 class IllegalTransition(Exception):
     """A hypothesis may not make this move, or is no longer where the caller read it."""
 
-    pass
-
 
 def amend(change: Change, row: HypothesisRow | ScoredRow, **values: Any) -> None:
     """Change columns of a hypothesis other than its stage and outcome. It writes only what differs."""

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from workers.delivery.notices import notify
 from workers.knowledge.tables import records
-from workers.knowledge.tree import COMPETENCE, MAX_RECALIBRATION, RECALIBRATION_STEP, Node, TrackRecord, grow
+from workers.knowledge.tree import COMPETENCE, MAX_RECALIBRATION, RECALIBRATION_STEP, Node, TrackRecord, build_tree
 from workers.store.sql import upsert
 from workers.store.transactions import Change
 
@@ -36,7 +36,7 @@ def records_by_agent(
 
 def load_tree(connection: Connection, namespace: str, agent: str | None) -> dict[str, Node]:
     """Return an agent's knowledge tree by category, or with no agent that of all agents together."""
-    return grow(load_records(connection, namespace, agent))
+    return build_tree(load_records(connection, namespace, agent))
 
 
 def add_outcomes(
@@ -62,7 +62,7 @@ def add_outcomes(
         change.connection.execute(
             statement.on_conflict_do_update(index_elements=records.primary_key, set_=latest), rows
         )
-        _announce(change, agent, grow(before), grow(after))
+        _announce(change, agent, build_tree(before), build_tree(after))
 
 
 def _announce(change: Change, agent: str, before: dict[str, Node], after: dict[str, Node]) -> None:

@@ -48,7 +48,7 @@ def level_of(confidence: float) -> Level:
     return next((level for below, level in _LEVELS if round(confidence, 9) < below), "MASTER")
 
 
-def grow(records: Mapping[str, TrackRecord]) -> dict[str, Node]:
+def build_tree(records: Mapping[str, TrackRecord]) -> dict[str, Node]:
     """Build the tree from track records, with a node for each category and for each parent in its path.
 
     A parent's confidence is the mean of its children's. Parents come before their children. A parent's own outcomes

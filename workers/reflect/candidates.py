@@ -12,7 +12,9 @@ from workers.lessons.extract.cues import OPENING_LENGTH
 from workers.reflect.responses import Idea
 from workers.wording import capitalized
 
-MAX_CITED = 50
+MAX_CITED, MAX_QUOTED = 50, 5
+# From so many sessions, a proposal to improve a skill has a brief with test criteria.
+BRIEF_FROM_SESSIONS = 4
 MAX_TITLE_LENGTH = 100
 PROCEDURE_TAG = "procedure-capture"
 # How the labels of these two kinds begin.
@@ -63,15 +65,19 @@ class Candidate(Idea):
     gist: str
     """The problem in a line, by which it is compared with others."""
     artifact: Literal["ledger", "activity", "proposals"] | None = None
+    """The table that holds its evidence."""
     records: list[int] = []  # noqa: RUF012
-    """Rows of that artifact."""
+    """The ids of the rows that it cites there."""
     weight: int = 0
-    """How much evidence there is, so that twice as much can be told."""
+    """How much evidence there is. A dismissed idea needs twice as much to return."""
     archived: int = 0
     """How many of its sessions are closed."""
     is_graduate: bool = False
+    """It recurred in closed sessions, so a lesson that covers it has not been enough."""
     is_ephemeral: bool = False
+    """It is a procedure whose scripts are in a temporary folder."""
     cadence_days: int | None = None
+    """The days from its first sighting to its last."""
     is_for_operator: bool = False
     """Only the operator can make its change."""
     topic: Topic | None = None

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from workers.judgement.sentences import one_line
-from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, Candidate, Topic
+from workers.reflect.candidates import MAX_CITED, MAX_QUOTED, MAX_TITLE_LENGTH, Candidate, Topic
 from workers.reflect.work import Work, sessions_of
-
-QUOTED = 5
 
 
 def citing(works: Sequence[Work], topic: Topic, subject: str, *, title: str, **fields: Any) -> Candidate:
@@ -28,4 +26,4 @@ def citing(works: Sequence[Work], topic: Topic, subject: str, *, title: str, **f
         "archived": len(sessions),
     }
     candidate = Candidate(**known | fields)
-    return candidate.model_copy(update={"evidence": candidate.evidence[-QUOTED:]})
+    return candidate.model_copy(update={"evidence": candidate.evidence[-MAX_QUOTED:]})

@@ -33,6 +33,11 @@ def label_for(text: str) -> str:
     return slug(without_amounts(text))
 
 
+def stems(text: str) -> list[str]:
+    """Return the stems of a text's words, without the terms that match a name from code as a whole."""
+    return [it for it in terms(text) if it[0] != "="]
+
+
 def _codes(text: str) -> set[str]:
     return identifiers(_RUN_ID.sub("", text)) | set(_STATUS.findall(text))
 

@@ -83,6 +83,11 @@ class Ruling(BaseModel):
     reason: str | None = None
     """A code, or the id of what it duplicates."""
 
+    @property
+    def has_passed(self) -> bool:
+        """Whether the candidate got through both gates."""
+        return self.judge in ("ACCEPT", "DOWNGRADE")
+
 
 class RunDetails(BaseModel):
     """What a run did: its phases, the gates' rulings, what came of them, and notes for the log."""

@@ -5,6 +5,8 @@ from datetime import date, timedelta
 from statistics import median
 from typing import NamedTuple
 
+from workers.wording import dollars
+
 SPIKE_FACTOR = 2
 BASELINE_DAYS = 7
 MIN_BASELINE_DAYS = 3
@@ -19,11 +21,6 @@ class Spike(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.day} cost {dollars(self.cost)}, against a {BASELINE_DAYS}-day median of {dollars(self.median)}"
-
-
-def dollars(amount: float) -> str:
-    """Write an amount in dollars and cents, or under ten cents to two significant digits."""
-    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.2g}"
 
 
 def find_spikes(costs: Mapping[date, float], *, first: date, last: date) -> list[Spike]:

@@ -6,8 +6,8 @@ from sqlalchemy import Connection, case, func, select
 
 from hotwash.standing import OpenPrediction
 from workers.hypotheses.accuracy.advice import current_advice
-from workers.hypotheses.queries import project_behind
-from workers.hypotheses.rules.calibration_verdict import YOU, Stated, assess
+from workers.hypotheses.queries import project_behind, record_by_confidence
+from workers.hypotheses.rules.calibration_verdict import YOU, assess
 from workers.hypotheses.rules.scoring import FAVOURED_FROM
 from workers.hypotheses.rules.stages import CONFIRMED, OPEN_STAGES, Stage
 from workers.hypotheses.tables import POSSIBLE_STRENGTH, UNDERCONFIDENCE, hypotheses, triggered_reviews
@@ -21,11 +21,7 @@ _OPEN_ONES_READ = 200
 
 def calibration_of(connection: Connection, namespace: str, agent: str) -> str:
     """Say in a sentence what an agent's confidence has been worth."""
-    came_true = func.count(case((hypotheses.c.outcome == CONFIRMED, 1)))
-    counts = select(hypotheses.c.confidence, came_true, func.count()).filter_by(
-        namespace=namespace, agent=agent, stage=Stage.RESOLVED
-    )
-    return assess([Stated(*row) for row in connection.execute(counts.group_by(hypotheses.c.confidence))], YOU).text
+    return assess(record_by_confidence(connection, namespace, agent), YOU).text
 
 
 def open_predictions(

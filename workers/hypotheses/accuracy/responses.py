@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from workers.hypotheses.rules.calibration_verdict import Verdict
+from workers.hypotheses.rules.calibration_verdict import CalibrationVerdict
 from workers.knowledge.tree import Node
 
 Result = Literal["supported", "reversed", "no clear difference", "not enough data"]
@@ -84,7 +84,7 @@ class Bin(BaseModel):
 class ConfidenceCalibration(BaseModel):
     """Whether the stated confidences can be taken at their word."""
 
-    verdict: Verdict
+    verdict: CalibrationVerdict
     text: str
     """The verdict as a sentence, with the figures behind it."""
     bins: dict[str, Bin]

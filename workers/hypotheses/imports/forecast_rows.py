@@ -64,7 +64,7 @@ def _spelled_as_fields(given: dict[str, Any]) -> dict[str, Any]:
     return renamed if len(renamed) == len(given) else given
 
 
-def _take_its_side(given: dict[str, Any]) -> dict[str, Any]:
+def _as_claim_of_its_position(given: dict[str, Any]) -> dict[str, Any]:
     """Read a record that asks a question, and says apart which answer was predicted and which came.
 
     Its confidence is in the predicted answer, so a NO becomes part of the claim, and comes true when the answer is NO.
@@ -99,7 +99,7 @@ def read_forecast(given: object, *, agent: str, namespace: str) -> Forecast:
     """Validate one forecast and mask its secrets, or raise `InvalidMessage`. `agent` is for one that names none."""
     if not isinstance(given, Mapping):
         raise InvalidMessage("a forecast must be a JSON object")
-    fields = _take_its_side(_spelled_as_fields(plain_json(given)))
+    fields = _as_claim_of_its_position(_spelled_as_fields(plain_json(given)))
     ids = {key: value for key, value in fields.items() if fold(key) in ("id", "hypothesisid", "agent")}
     try:
         forecast = Forecast.model_validate(redact_json(fields) | ids)

@@ -67,7 +67,7 @@ def add_patterns(change: Change, meanings: Mapping[str, Meaning]) -> list[str]:
 
 
 def replay(change: Change) -> tuple[list[str], list[str]]:
-    """Hold a few old outcomes against what has happened since. Return their names, and the lessons that it retired."""
+    """Compare a few old outcomes with later ones. Return their names, and the lessons that this retired."""
     today = count_where(change.connection, change.namespace, hypotheses.c.replayed_at > change.now - _A_DAY)
     due = select_for(ScoredRow, hypotheses).where(
         hypotheses.c.namespace == change.namespace,

@@ -34,7 +34,7 @@ from workers.store.transactions import Change
 
 # For a hypothesis that states none.
 IMPACT_OF_A_MISS, IMPACT_OF_A_HIT = 1.0, 0.5
-# What a review only resolved is left so long for its `--learn`.
+# A sweep leaves this long for the `--learn` that may follow a review's `--resolve`.
 _LEARNS_UNASKED_AFTER = timedelta(minutes=5)
 
 
@@ -46,7 +46,7 @@ class Reflection:
     candidates: list[deposits.PreparedLesson]
 
 
-def unreflected(connection: Connection, namespace: str, *, limit: int) -> list[ScoredRow]:
+def awaiting_learning(connection: Connection, namespace: str, *, limit: int) -> list[ScoredRow]:
     """Return the hypotheses that wait to be learned from, the most surprising first."""
     waiting = select_for(ScoredRow, hypotheses).filter_by(namespace=namespace, awaits_learning=True)
     return all_of(ScoredRow, connection.execute(waiting.order_by(hypotheses.c.surprise.desc()).limit(limit)))
@@ -155,7 +155,7 @@ def _test_signatures(change: Change, row: ScoredRow) -> None:
 
 def queue_learning(change: Change) -> None:
     """Queue the learning job, if any outcome waits for it."""
-    if unreflected(change.connection, change.namespace, limit=1):
+    if awaiting_learning(change.connection, change.namespace, limit=1):
         enqueue_once(change.connection, kinds.LEARN_FROM_HYPOTHESES, namespace=change.namespace, label="learn")
 
 

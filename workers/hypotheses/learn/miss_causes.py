@@ -72,12 +72,12 @@ def record_explanation(change: Change, row: ScoredRow, cause: str, candidates: l
     count_cause(change, row, cause, message_id=row.message_id)
     decisions = deposits.deposit(change, candidates)
     record_decisions(change.connection, decisions)
-    outworded = select(lessons).where(
+    its_earlier = select(lessons).where(
         lessons.c.namespace == change.namespace,
         lessons.c.name.in_(row.lessons or ()),
     )
     has_a_better_one = any(not it.draft.distrust for it in candidates)
-    for lesson in all_of(LessonRow, change.connection.execute(outworded)) if has_a_better_one else ():
+    for lesson in all_of(LessonRow, change.connection.execute(its_earlier)) if has_a_better_one else ():
         is_ours_alone = lesson.support == 1 and may_overturn(lesson)
         if lesson.status == LessonStatus.ACTIVE and lesson.is_templated and is_ours_alone:
             reason = "a language model gave a better lesson for its hypothesis"

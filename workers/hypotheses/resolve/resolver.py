@@ -80,9 +80,9 @@ class Resolver:
             if tally.verdict and (is_due or tally.comes_from_a_goal):
                 self._closer.resolve(row, tally)
             elif is_due and not (self._ask(CHECK_HYPOTHESIS, row) or self._ask(RESEARCH_HYPOTHESIS, row)):
-                self._go_without(row, tally, None)
+                self._handle_no_verdict(row, tally, None)
 
-    def hear(
+    def record_readings(
         self, kind: JobKind[Urgency], row: HypothesisRow, readings: Sequence[Reading], *, asked_at: datetime
     ) -> None:
         """Record what the outside sources of one kind said, and resolve the hypothesis or go on without a verdict."""
@@ -104,7 +104,7 @@ class Resolver:
         elif kind is RESEARCH_HYPOTHESIS or not self._ask(RESEARCH_HYPOTHESIS, row, only_if_queued=True):
             gaps = [reading for reading in readings if isinstance(reading, Gap)]
             # An answer from before the deadline says nothing of what was true at it.
-            self._go_without(row, tally, max(gaps, key=lambda gap: gap.is_outage, default=None), as_of=asked_at)
+            self._handle_no_verdict(row, tally, max(gaps, key=lambda gap: gap.is_outage, default=None), as_of=asked_at)
 
     def _unsettled(self, rows: Sequence[HypothesisRow]) -> set[str]:
         """Return the names of those that are so new, or have evidence so new, that more may be on its way."""
@@ -148,7 +148,9 @@ class Resolver:
     def _awaited(self) -> set[str]:
         return awaited_subjects(self._change.connection, self._change.namespace)
 
-    def _go_without(self, row: HypothesisRow, tally: Tally, gap: Gap | None, *, as_of: datetime | None = None) -> None:
+    def _handle_no_verdict(
+        self, row: HypothesisRow, tally: Tally, gap: Gap | None, *, as_of: datetime | None = None
+    ) -> None:
         """Deal with a hypothesis that has no verdict: archive it, shelve it for a gap, or note what it waits for."""
         now = as_of or self._change.now
         waits_for = tally.problem or (clean(gap.detail) if gap else row.waits_for)

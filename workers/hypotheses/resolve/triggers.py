@@ -1,4 +1,4 @@
-"""The signs that call for a closer look. Each is raised once."""
+"""Triggered reviews: signs in an agent's record that call for a closer look. Each is raised once."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta

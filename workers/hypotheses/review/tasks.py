@@ -136,14 +136,14 @@ def learn_from_hypotheses(batch: Batch) -> Effects:
     """Learn from one page of outcomes, and queue itself again while more are waiting."""
     settings, review = batch.backend.settings, _review_if_any(batch, kinds.LEARN_FROM_HYPOTHESES)
     with batch.backend.store.read() as connection:
-        rows = from_outcomes.unreflected(connection, batch.namespace, limit=LEARNED_PER_JOB)
+        rows = from_outcomes.awaiting_learning(connection, batch.namespace, limit=LEARNED_PER_JOB)
         projects = {row.name: project_behind(connection, row.message_id) for row in rows}
     model = embedding_model(settings.embedding_model)
     reflections = [from_outcomes.reflect(row, model.get(), project=projects[row.name]) for row in rows]
 
     def effects(change: Change) -> None:
         from_outcomes.record_reflections(change, settings, reflections)
-        if from_outcomes.unreflected(change.connection, change.namespace, limit=1):
+        if from_outcomes.awaiting_learning(change.connection, change.namespace, limit=1):
             queue_step(change, kinds.LEARN_FROM_HYPOTHESES, review)
         elif review:
             result = learn_result(change.connection, change.namespace, since=review.started_at)

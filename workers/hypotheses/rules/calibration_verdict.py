@@ -14,7 +14,7 @@ from workers.knowledge.tree import ENOUGH_OUTCOMES
 from workers.statistics import Z_95, Share, binomial_test
 from workers.wording import counted
 
-Verdict = Literal["overconfident", "underconfident", "well calibrated", "too few to tell"]
+CalibrationVerdict = Literal["overconfident", "underconfident", "well calibrated", "too few to tell"]
 
 BINS = 10
 MIN_IN_A_PART = 5
@@ -46,7 +46,7 @@ class Record(NamedTuple):
         return round(self.sure - self.right.rate, 9)
 
     @property
-    def fault(self) -> Verdict:
+    def fault(self) -> CalibrationVerdict:
         return "overconfident" if self.gap > 0 else "underconfident"
 
     def is_clearly_off(self, significant_below: float) -> bool:
@@ -74,7 +74,7 @@ THESE_AGENTS = Voice("These agents are", "they are", "they were", "they say")
 class Assessment(NamedTuple):
     """The verdict on a record, with its sentence, and a sentence for each bin whose confidence is clearly off."""
 
-    verdict: Verdict
+    verdict: CalibrationVerdict
     text: str
     faulty_bins: dict[int, str]
 

@@ -9,7 +9,7 @@ from workers.knowledge.tree import TrackRecord
 SATURATED_AT = 3
 MIN_RECORD_IN_CATEGORY = 3
 PREMORTEM_ABOVE, ALREADY_HANDLED_DISCOUNT = 0.65, 0.15
-UNPRICED_QUANTIFIER_CAP = 0.50
+SWEEPING_CLAIM_CAP = 0.50
 _CAPS = ((0.40, 0.55), (0.60, 0.65), (0.80, 0.80))
 
 _QUANTIFIER = re.compile(
@@ -43,14 +43,14 @@ def confidence_cap(*, in_category: TrackRecord, overall: TrackRecord) -> float:
 def cannot_discriminate(prediction: Prediction) -> bool:
     """Tell whether a prediction claims a change, but has no rate or comparison to test it by.
 
-    That a thing exists is true either way.
+    A test such as "the cache exists" would pass whether or not the cache helped.
     """
     test = prediction.resolution_criteria or prediction.text
     return bool(_CLAIMS_A_CHANGE.search(prediction.text)) and not _COMPARES.search(test)
 
 
 def gate_confidence(prediction: Prediction, *, cap: float) -> GatedConfidence:
-    """Lower a prediction's confidence for a poor record, a missing pre-mortem or a sweeping claim. None raises it."""
+    """Lower a prediction's confidence for a poor record, a missing pre-mortem or a sweeping claim. It never rises."""
     confidence, adjustments = prediction.confidence, []
 
     def lower(to: float, why: str) -> None:
@@ -68,5 +68,5 @@ def gate_confidence(prediction: Prediction, *, cap: float) -> GatedConfidence:
     if quantifier := _QUANTIFIER.search(prediction.text):
         weakest = prediction.weakest_confidence
         why = f'"{quantifier[0]}" is only as likely as its weakest member'
-        lower(UNPRICED_QUANTIFIER_CAP if weakest is None else weakest, why)
+        lower(SWEEPING_CLAIM_CAP if weakest is None else weakest, why)
     return GatedConfidence(confidence, adjustments)

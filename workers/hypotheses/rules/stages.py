@@ -39,7 +39,7 @@ _MOVES: dict[str, set[tuple[Stage, str | None]]] = {
 }
 
 
-class Window(NamedTuple):
+class Spans(NamedTuple):
     """A horizon's default dates, counted from forming, and how long past its deadline a vague one is kept."""
 
     earliest: timedelta
@@ -47,11 +47,11 @@ class Window(NamedTuple):
     unresolvable_after: timedelta
 
 
-WINDOWS = {
-    "micro": Window(timedelta(0), timedelta(days=30), timedelta(0)),
-    "session": Window(timedelta(0), timedelta(days=3), timedelta(days=30)),
-    "short": Window(timedelta(hours=12), timedelta(days=7), timedelta(days=30)),
-    "long": Window(timedelta(hours=24), timedelta(days=90), timedelta(days=90)),
+SPANS = {
+    "micro": Spans(timedelta(0), timedelta(days=30), timedelta(0)),
+    "session": Spans(timedelta(0), timedelta(days=3), timedelta(days=30)),
+    "short": Spans(timedelta(hours=12), timedelta(days=7), timedelta(days=30)),
+    "long": Spans(timedelta(hours=24), timedelta(days=90), timedelta(days=90)),
 }
 
 
@@ -67,12 +67,12 @@ def dates(
 
     A date that is given moves the other's default where the two would cross.
     """
-    window = WINDOWS[horizon]
+    spans = SPANS[horizon]
     if deadline is None:
-        deadline = formed_at + window.deadline
+        deadline = formed_at + spans.deadline
         if earliest and earliest >= deadline:
-            deadline = earliest + window.deadline
-    return earliest or min(formed_at + window.earliest, deadline), deadline
+            deadline = earliest + spans.deadline
+    return earliest or min(formed_at + spans.earliest, deadline), deadline
 
 
 def first_stage(*, claim: str, horizon: str, has_method: bool) -> Stage:
@@ -86,5 +86,5 @@ def first_stage(*, claim: str, horizon: str, has_method: bool) -> Stage:
 def lapses_at(stage: str, horizon: str, resolves_by: datetime, *, source_is_down: bool = False) -> datetime:
     """Return the time at which a hypothesis with no verdict is archived."""
     if stage == Stage.DISCOVERED:
-        return resolves_by + WINDOWS[horizon].unresolvable_after
+        return resolves_by + SPANS[horizon].unresolvable_after
     return resolves_by + OUTAGE_GRACE if source_is_down else resolves_by

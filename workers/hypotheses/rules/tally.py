@@ -1,4 +1,4 @@
-"""What the sources add up to, and the gate that their evidence must pass."""
+"""Count the sources' verdicts on a hypothesis, and check that the majority's evidence can be verified."""
 
 import re
 from collections.abc import Iterable

@@ -72,7 +72,7 @@ def counters(
 ) -> list[ReflectionCounters]:
     """Show each agent's counts of reflection runs and verdicts."""
     states = runs.load_states(connection, namespace, agent=agent, page=page)
-    return [runs.standing(connection, it, now=clock.now()) for it in states]
+    return [runs.describe_counters(connection, it, now=clock.now()) for it in states]
 
 
 @router.get("/reflections/ledger", dependencies=[allow(AGENT)])

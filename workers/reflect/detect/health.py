@@ -9,23 +9,29 @@ from workers.activity.history import History
 from workers.activity.recording import GOAL
 from workers.activity.rows import ActivityRow
 from workers.reflect import candidates
-from workers.reflect.candidates import MAX_CITED, PROCEDURE_TAG, SKILL_PREFIX, Candidate
+from workers.reflect.candidates import (
+    BRIEF_FROM_SESSIONS,
+    MAX_CITED,
+    MAX_QUOTED,
+    PROCEDURE_TAG,
+    SKILL_PREFIX,
+    Candidate,
+)
 from workers.reflect.ledger.ledger import ObservedPattern
 from workers.reflect.responses import ProposalStatus
 from workers.reflect.rows import ProposalRow
-from workers.reflect.spikes import dollars
+from workers.wording import dollars
 
 SKILL_WINDOW = timedelta(days=30)
-MODERATE_AT_SESSIONS, STRONG_AT_SESSIONS = 2, 4
+MIN_SESSIONS = 2
 FAILING_SHARE = 0.5
 MIN_VERDICTS = 5
 STRICT_RATIO = 2
 TAIL = 100
 UNWANTED_SHARE = 0.6
-KILL_SAMPLE = 8
+MIN_PROCEDURES_TO_JUDGE = 8
 MIN_SURVIVAL, MIN_ACCEPTANCE = 0.25, 0.3
 PARE_BACK, RETIME = "value:pare-back", "value:retime"
-_QUOTED = 5
 _COSTLY_FACTOR = 2
 _DECIDED = {ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED, ProposalStatus.DEFERRED, ProposalStatus.DISMISSED}
 
@@ -42,7 +48,7 @@ def failing_skills(history: History, patterns: Sequence[ObservedPattern]) -> Ite
     for skill, events in uses.items():
         failed = [it for it in events if it.failed]
         ids = {it.message_id for it in failed}
-        if len({it.session for it in failed}) < MODERATE_AT_SESSIONS or len(failed) < FAILING_SHARE * len(events):
+        if len({it.session for it in failed}) < MIN_SESSIONS or len(failed) < FAILING_SHARE * len(events):
             continue
         causes = [(it, rows) for it in patterns if (rows := [row for row in it.said if row.message_id in ids])]
         if not any(ids <= {row.message_id for row in rows} for _, rows in causes):
@@ -61,7 +67,7 @@ def _skill(
 ) -> Candidate:
     """Word the candidate to improve one failing skill."""
     names, cost = list(dict.fromkeys(it.session for it in failed)), sum(it.amount or 0 for it in failed)
-    failures = [it.meaning.text for it in sorted(causes, key=lambda it: -len(it.rows))[:_QUOTED]]
+    failures = [it.meaning.text for it in sorted(causes, key=lambda it: -len(it.rows))[:MAX_QUOTED]]
     brief = {"skill": [skill], "failures": failures, "criteria": [f"A rerun does not end in: {it}" for it in failures]}
     per_use = fmean([it.amount for it in uses if it.amount] or [0])
     is_costly = 0 < _COSTLY_FACTOR * usual_cost < per_use
@@ -79,7 +85,7 @@ def _skill(
         origin="external-content" if any(it.is_external for it in causes) else "own-work",
         sessions=list(dict.fromkeys(it.session for it in failed[-MAX_CITED:])),
         tags=candidates.tags_of(history.named(names)),
-        brief=brief if len(names) >= STRONG_AT_SESSIONS else {},
+        brief=brief if len(names) >= BRIEF_FROM_SESSIONS else {},
         artifact="activity",
         records=[it.id for it in failed[-MAX_CITED:]],
         weight=len(names),
@@ -114,7 +120,7 @@ def why_capture_is_off(counters: Mapping[str, int], proposals: Sequence[Proposal
     Procedure capture is turned off, not tuned, once a fair sample shows that it is noise.
     """
     offered, survived = counters.get("procedures_offered", 0), counters.get("procedures_survived", 0)
-    if offered < KILL_SAMPLE:
+    if offered < MIN_PROCEDURES_TO_JUDGE:
         return None
     if survived / offered < MIN_SURVIVAL:
         return f"Procedure capture is off: {survived} of {offered} candidates survived triage."
@@ -189,7 +195,7 @@ def _value(
         problem=problem,
         consequence=consequence,
         change=change,
-        evidence=[f"{it.name}: {it.status}" for it in rows[-_QUOTED:]],
+        evidence=[f"{it.name}: {it.status}" for it in rows[-MAX_QUOTED:]],
         artifact="proposals",
         records=[it.id for it in rows[-MAX_CITED:]],
         weight=len(rows),

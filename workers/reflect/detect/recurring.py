@@ -11,19 +11,17 @@ from workers.judgement.meaning import slug
 from workers.judgement.sentences import shorten
 from workers.lessons.extract.extraction import is_prescriptive, is_specific
 from workers.reflect import candidates
-from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
+from workers.reflect.candidates import MAX_CITED, MAX_QUOTED, MAX_TITLE_LENGTH, PROCEDURE_TAG, Candidate, sentence
 from workers.reflect.ledger.extract import Kind, names_harm
 from workers.reflect.ledger.ledger import SPIKE_LABEL, ObservedPattern
 from workers.reflect.problems import without_amounts
 from workers.reflect.responses import Idea, Tier
 from workers.reflect.rows import ObservationRow
 from workers.reflect.signals import COST_METRIC
-from workers.reflect.spikes import dollars
-from workers.wording import counted
+from workers.wording import counted, dollars
 
 GRADUATES_AT_SESSIONS = 2
 REPEATS_IN_A_SESSION = 2
-_QUOTED = 5
 _SIGNAL_SESSIONS = 5
 _SIGNAL_HEADROOM = 1.5
 _SKILL_NAME_WORDS = 5
@@ -71,7 +69,7 @@ def _candidate(
     fields: dict[str, Any] = {
         "label": pattern.label,
         "gist": pattern.meaning.text,
-        "evidence": [f"{row.session}: {row.text}" for row in rows[-_QUOTED:]],
+        "evidence": [f"{row.session}: {row.text}" for row in rows[-MAX_QUOTED:]],
         "evidence_source": "archived-session" if is_graduate else "current-session",
         "origin": "external-content" if pattern.is_external else "own-work",
         "sessions": list(dict.fromkeys(row.session for row in rows[-MAX_CITED:])),
@@ -145,8 +143,8 @@ def _spikes(rows: Sequence[ObservationRow], history: History) -> Idea:
         category="improvement",
         problem=f"The daily cost was over twice its usual level on {counted(len(days), 'day')}.",
         consequence=f"Those days cost {dollars(sum(daily.get(day, 0) for day in days))}.",
-        change=f"Investigate the spending of {', '.join(map(str, sorted(days)[-_QUOTED:]))}{largest}, and cap it.",
-        evidence=[row.text for row in rows[-_QUOTED:]],
+        change=f"Investigate the spending of {', '.join(map(str, sorted(days)[-MAX_QUOTED:]))}{largest}, and cap it.",
+        evidence=[row.text for row in rows[-MAX_QUOTED:]],
         success_signal=f"avg_{COST_METRIC} <= {ceiling:.4f} over {_SIGNAL_SESSIONS} sessions" if ceiling else None,
     )
 

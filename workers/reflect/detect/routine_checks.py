@@ -16,8 +16,7 @@ from workers.judgement.words import terms
 from workers.lessons.extract import cues
 from workers.reflect.candidates import MAX_CITED, MAX_TITLE_LENGTH, Candidate
 from workers.reflect.problems import label_for, without_amounts
-from workers.reflect.spikes import dollars
-from workers.wording import counted
+from workers.wording import counted, dollars
 
 WINDOW = timedelta(days=14)
 IDLE_AT_FIRES = 5

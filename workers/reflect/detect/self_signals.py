@@ -30,7 +30,7 @@ MAX_LINES_SEARCHED, MAX_SIGNALS, MAX_PURPOSE_LENGTH = 50_000, 100, 2000
 _SHARED_STEMS = 2
 _DENIES = re.compile(r"(?i)\b(?:not|no|never|less|fewer|stop|avoid|without)\b|n['’]t\b")
 
-Signal = tuple[Work, str]
+Hint = tuple[Work, str]
 
 
 def purpose_signals(
@@ -58,7 +58,7 @@ def purpose_signals(
         )
 
 
-def _load(connection: Connection, namespace: str, agent: str, now: datetime) -> list[Signal]:
+def _load(connection: Connection, namespace: str, agent: str, now: datetime) -> list[Hint]:
     """Return the latest signals since the purpose last changed, the oldest first, and none from outside content."""
     its_own = select(journal.c.id).filter_by(namespace=namespace, agent=agent)
     # A journal is kept for ever, and no index finds these few lines in it.
@@ -113,7 +113,7 @@ def _words_beyond(words: dict[str, str], others: dict[str, str]) -> dict[str, st
     return {term: word for term, word in reversed(words.items()) if term not in others and term[0] != "="}
 
 
-def largest_agreement(signals: Sequence[Signal], purpose: str, embedder: Embedder | None) -> list[Signal]:
+def largest_agreement(signals: Sequence[Hint], purpose: str, embedder: Embedder | None) -> list[Hint]:
     """Return the most signals that change a purpose as the last of them does, one for each goal.
 
     Each is a whole new wording, so they are compared by how they differ from the purpose.

@@ -6,22 +6,17 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from workers.judgement.sentences import one_line
-from workers.judgement.words import terms
-from workers.reflect.candidates import Candidate, Topic
-from workers.reflect.measured import QUOTED, citing
-from workers.reflect.spikes import dollars
+from workers.reflect.candidates import BRIEF_FROM_SESSIONS, MAX_QUOTED, Candidate, Topic
+from workers.reflect.measured import citing
+from workers.reflect.problems import stems
 from workers.reflect.work import Work, cost_of, is_correction, sessions_of
-from workers.wording import counted
+from workers.wording import counted, dollars
 
-MIN_GOALS, MIN_SESSIONS, STRONG_AT_SESSIONS = 3, 2, 4
+MIN_GOALS, MIN_SESSIONS = 3, 2
 MIN_CALLS = 3
 REWORKED_SHARE = 0.5
 _MAX_SKILLS, _MAX_QUOTE_LENGTH = 200, 200
 _DOES_IT_OVER = re.compile(r"(?i)(?:re-?do|rework|rewrite|revert|undo|correct)\b")
-
-
-def _stems(text: str) -> list[str]:
-    return [it for it in terms(text) if it[0] != "="]
 
 
 def _short_name(skill: str) -> str:
@@ -34,13 +29,13 @@ def avoided_skills(works: Sequence[Work], installed: Sequence[str]) -> Iterator[
     names_skills = any(it.skill for it in works)
     # A goal that names no skill may still have used one, unless its calls or the agent's other goals say otherwise.
     unaided = [
-        (it, _stems(it.title))
+        (it, stems(it.title))
         for it in works
         if it.goal_id and not it.skill and (len(it.calls) >= MIN_CALLS or (names_skills and not it.calls))
     ]
     for skill in installed[:_MAX_SKILLS]:
         name = _short_name(skill)
-        words, uses = set(_stems(name)), [it for it in works if it.skill and _short_name(it.skill) == name]
+        words, uses = set(stems(name)), [it for it in works if it.skill and _short_name(it.skill) == name]
         by_hand = [it for it, title in unaided if _asks_for(words, title) and not _invokes(it, name)]
         is_enough = len(by_hand) >= MIN_GOALS and len(sessions_of(by_hand)) >= MIN_SESSIONS
         if is_enough and len(by_hand) > len(uses) and all(it.at < by_hand[-1].at for it in uses):
@@ -89,7 +84,7 @@ def reworked_skills(works: Sequence[Work]) -> Iterator[Candidate]:
         goals = [it for it, _ in reworked]
         sessions = len(sessions_of(goals))
         if len(goals) >= max(MIN_GOALS, REWORKED_SHARE * len(found)) and sessions >= MIN_SESSIONS:
-            seen = list(dict.fromkeys(how for _, how in reworked))[-QUOTED:]
+            seen = list(dict.fromkeys(how for _, how in reworked))[-MAX_QUOTED:]
             brief = {"skill": [skill], "failures": seen, "criteria": ["A rerun of those goals needs no correction."]}
             is_external = any(it.is_external or (after and after.is_external) for it, after, how in found if how)
             yield citing(
@@ -105,7 +100,7 @@ def reworked_skills(works: Sequence[Work]) -> Iterator[Candidate]:
                 change=f"Revise the skill {skill} so that it makes those corrections itself, and test it on them.",
                 evidence=[f"{it.place}: {how}" for it, how in reworked],
                 origin="external-content" if is_external else "own-work",
-                brief=brief if sessions >= STRONG_AT_SESSIONS else {},
+                brief=brief if sessions >= BRIEF_FROM_SESSIONS else {},
             )
 
 
@@ -118,5 +113,5 @@ def _rework(use: Work, following: Work | None) -> str | None:
         return None
     is_again_by_hand = following.title == use.title and not following.skill
     is_done_over = _DOES_IT_OVER.match(following.title) and not _DOES_IT_OVER.match(use.title)
-    is_about_it = set(_stems(following.title)) & set(_stems(f"{use.title} {use.skill}"))
+    is_about_it = set(stems(following.title)) & set(stems(f"{use.title} {use.skill}"))
     return f"the next goal was “{following.title}”" if is_again_by_hand or (is_done_over and is_about_it) else None

@@ -9,9 +9,8 @@ from workers.activity.recording import DAY_PREFIX
 from workers.judgement.meaning import slug
 from workers.reflect.candidates import Candidate, Topic
 from workers.reflect.measured import citing
-from workers.reflect.spikes import dollars
 from workers.reflect.work import LargeRead, Work, cost_of, sessions_of
-from workers.wording import capitalized, counted
+from workers.wording import capitalized, counted, dollars
 
 MIN_SESSIONS = 3
 MIN_COMPARED, COSTLY_FACTOR, MIN_EXCESS = 5, 3, 1.0

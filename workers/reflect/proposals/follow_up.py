@@ -166,22 +166,22 @@ def _is_same_area(candidate: Candidate, checked: Sequence[Session], history: His
     return any(keywords.intersection(terms(body[:5000])) for body in bodies)
 
 
-def apply(change: Change, finding: FollowUpResult) -> str | None:
+def apply(change: Change, result: FollowUpResult) -> str | None:
     """Resolve the proposal, or nudge the operator about it at most once a week.
 
     Returns the outcome for the run's log, or None where nothing was done.
     """
-    row = proposals.find(change.connection, change.namespace, finding.row.name)
+    row = proposals.find(change.connection, change.namespace, result.row.name)
     if row.status != ProposalStatus.ACCEPTED:
         return None
-    if finding.is_resolved:
-        proposals.decide(change, row, ProposalStatus.RESOLVED, note=finding.text)
-        text = f"{row.name} is resolved. {finding.text}"
+    if result.is_resolved:
+        proposals.decide(change, row, ProposalStatus.RESOLVED, note=result.text)
+        text = f"{row.name} is resolved. {result.text}"
         notify(change, "proposal.resolved", agent=row.agent, subject_id=row.name, text=text)
         return f"resolved {row.name}"
     if row.reminded_at and change.now - row.reminded_at < NUDGE_EVERY:
         return None
-    proposals.amend(change, row, reminded_at=change.now, status_note=finding.text)
-    text = f"{row.name}: {finding.text} Decide with `hotwash proposals resolve {row.name}` or `dismiss`."
+    proposals.amend(change, row, reminded_at=change.now, status_note=result.text)
+    text = f"{row.name}: {result.text} Decide with `hotwash proposals resolve {row.name}` or `dismiss`."
     notify(change, "proposal.nudge", agent=row.agent, subject_id=row.name, text=text)
     return f"nudged {row.name}"

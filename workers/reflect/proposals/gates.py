@@ -1,4 +1,4 @@
-"""Triage and the judge. Both are rules; what they need to know is passed in."""
+"""The two gates that a candidate must pass, triage and the judge, as pure rules."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta

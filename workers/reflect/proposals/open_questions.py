@@ -19,9 +19,8 @@ from workers.lessons.extract.quarantine import addresses_the_model
 from workers.reflect.candidates import MAX_CITED, Candidate, Topic, is_critical, sentence
 from workers.reflect.measured import citing
 from workers.reflect.problems import label_for
-from workers.reflect.spikes import dollars
 from workers.reflect.work import Work, cost_of, sessions_of, shows_trouble
-from workers.wording import counted
+from workers.wording import counted, dollars
 
 MIN_SESSIONS = 2
 MAX_ANSWERS = 3

@@ -12,12 +12,11 @@ from workers.goals.records import covering_goal, is_open
 from workers.goals.rules import FORGE_TITLE
 from workers.judgement.embeddings import Embedder
 from workers.judgement.meaning import Meaning
-from workers.judgement.words import terms
 from workers.lessons.bank.deposits import PreparedLesson
 from workers.lessons.recall.recaller import Recaller
 from workers.reflect import tables
 from workers.reflect.candidates import Candidate
-from workers.reflect.problems import is_same_problem
+from workers.reflect.problems import is_same_problem, stems
 from workers.reflect.proposals import gates, micro_approvals, proposals
 from workers.reflect.proposals.model_review import ModelReview, reworded
 from workers.reflect.responses import ProposalStatus, Ruling
@@ -77,9 +76,9 @@ class Gatekeeper:
 
     def _has_skill(self, candidate: Candidate) -> bool:
         """Whether all the words of an installed skill's name are in this procedure."""
-        words = {it for it in terms(" ".join([candidate.gist, *candidate.brief.get("steps", [])])) if it[0] != "="}
+        words = set(stems(" ".join([candidate.gist, *candidate.brief.get("steps", [])])))
         installed = installed_skills(self._change.connection, self._change.namespace, self._agent)
-        names = ({it for it in terms(name.rpartition(":")[2]) if it[0] != "="} for name in installed)
+        names = (set(stems(name.rpartition(":")[2])) for name in installed)
         return any(name and name <= words for name in names)
 
     def triage(self, it: Prepared) -> Ruling:

@@ -1,4 +1,4 @@
-"""The gate: whose turn it is, how old an agent is, and which phases are due."""
+"""When an agent is due to reflect, how old it is, and which phases its run has to go through."""
 
 from datetime import datetime, time, timedelta, tzinfo
 

@@ -55,7 +55,7 @@ def conclude(
             passed.append(it)
             _judge(change, details, gatekeeper, it, None)
     _note_offers(change, run.agent, prepared[:offered])
-    details.outcomes += filter(None, [follow_up.apply(change, it) for it in found.findings])
+    details.outcomes += filter(None, [follow_up.apply(change, it) for it in found.follow_ups])
     details.notes += [f"{it.label} is deferred to the next full run." for it in found.deferred]
     details.outcomes += _note_inferences(change, settings, run, found)
     is_quick = run.trigger in QUICK_TRIGGERS
@@ -85,20 +85,20 @@ def conclude_held(
     """
     details = RunDetails.model_validate(run.details)
     gatekeeper = Gatekeeper(change, run.agent, zone=settings.zone, run_id=run.id)
-    for it, review in held:
+
+    def rule_on(it: Prepared, review: ModelReview | None) -> Ruling:
         if (ruling := gatekeeper.triage(it)).triage == "CREATE":
-            _judge(change, details, gatekeeper, it, review)
-        else:
-            _record(details, ruling)
+            return _judge(change, details, gatekeeper, it, review)
+        _record(details, ruling)
+        return ruling
+
+    for it, review in held:
+        rule_on(it, review)
     details.notes += notes
     for it in answers:
-        if sum(past.judge in ("ACCEPT", "DOWNGRADE") for past in details.rulings) >= RAISED_PER_RUN:
+        if sum(past.has_passed for past in details.rulings) >= RAISED_PER_RUN:
             break
-        if (ruling := gatekeeper.triage(it)).triage == "CREATE":
-            ruling = _judge(change, details, gatekeeper, it, None)
-        else:
-            _record(details, ruling)
-        if ruling.judge in ("ACCEPT", "DOWNGRADE"):  # One that was badly cited must not keep a sound one away.
+        if rule_on(it, None).has_passed:  # One that was badly cited must not keep a sound one away.
             _note_offers(change, run.agent, [it])
     change.count(Deed.CANDIDATE_JUDGED, len(held) + len(answers))
     runs.save(change, run, details, zone=settings.zone)

@@ -27,7 +27,7 @@ def progress_line(details: RunDetails, *, local_time: datetime, age: Age, trigge
     return f"{line}; held for the language model: {held}" if held else line
 
 
-def tally(details: RunDetails) -> Counter[str]:
+def counts_of(details: RunDetails) -> Counter[str]:
     """Return what a run adds to its agent's counters."""
     counts = Counter({"runs_with_candidates": int(bool(details.rulings))})
     for it in details.rulings:

@@ -1,4 +1,4 @@
-"""Candidates that an operator or a scheduled check brings. They skip recurrence, and nothing else."""
+"""Candidates that an operator or a scheduled check brings. They pass the gates too, but need not have recurred."""
 
 from datetime import tzinfo
 from typing import Annotated

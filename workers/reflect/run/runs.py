@@ -27,7 +27,7 @@ from workers.reflect.responses import (
 )
 from workers.reflect.rows import RunRow, StateRow
 from workers.reflect.run.cadence import age_of, due_phases
-from workers.reflect.run.progress import progress_line, tally
+from workers.reflect.run.progress import counts_of, progress_line
 from workers.reflect.tables import proposals as proposals_table
 from workers.reflect.tables import runs, states
 from workers.store.declarations import fixed_age_limit
@@ -175,7 +175,7 @@ def save(
             run.agent,
             runs=state.runs + 1,
             empty_runs=state.empty_runs + (not details.phases),
-            counters=dict(Counter(state.counters) + tally(details)),
+            counters=dict(Counter(state.counters) + counts_of(details)),
         )
 
 
@@ -227,7 +227,7 @@ def flags(connection: Connection, state: StateRow) -> list[str]:
     return [*health.gate_flags(state.counters, tail), *filter(None, [capture])]
 
 
-def standing(connection: Connection, state: StateRow, *, now: datetime) -> ReflectionCounters:
+def describe_counters(connection: Connection, state: StateRow, *, now: datetime) -> ReflectionCounters:
     """Describe how reflection is going for an agent."""
     return ReflectionCounters(
         **{name: getattr(state, name) for name in ("agent", "since", "last_run_at")},

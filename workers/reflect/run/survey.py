@@ -52,7 +52,7 @@ class Survey:
     deferred: list[ObservedPattern] = field(default_factory=list)
     spikes: list[Spike] = field(default_factory=list)
     checked: list[follow_up.AcceptedProposal] = field(default_factory=list)
-    findings: list[follow_up.FollowUpResult] = field(default_factory=list)
+    follow_ups: list[follow_up.FollowUpResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_waiting: bool = False
     has_questions: bool = False
@@ -97,10 +97,10 @@ class Surveyor:
         if "resolution_check" in found.phases:
             cursor = next((it for it in self._ever_accepted if it.name == state.last_checked), None)
             found.checked = follow_up.next_in_turn(self._accepted, after=cursor)
-            findings = (
+            results = (
                 follow_up.check(it, self._history, self._patterns, self._read, self._measured) for it in found.checked
             )
-            found.findings = [it for it in findings if it]
+            found.follow_ups = [it for it in results if it]
         found.notes += self._noticed(found)
         return found
 
