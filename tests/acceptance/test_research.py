@@ -29,5 +29,5 @@ def test_research_on_a_company_and_its_code_becomes_beliefs(up, tmp_path):
     (tmp_path / "cloud.py").write_text("# @ai:assumption Acme Corp: AWS as primary cloud [F:test conf:0.9]")
     ran = up.json("beliefs", "run", "--workspace", tmp_path, *SPACE)
     assert (ran["nodes"], [it["claim"] for it in ran["escalated"]]) == (4, ["Acme Corp: AWS as primary cloud"])
-    assert "against: F 0.9 from auto, cloud.py:1" in up.cli("beliefs", "list", *SPACE).stdout
+    assert "against: auto says false with confidence 0.9 (cloud.py:1)" in up.cli("beliefs", "list", *SPACE).stdout
     assert len(up.cli("beliefs", "export", *SPACE).stdout.splitlines()) == ran["events"]

@@ -33,8 +33,8 @@ def beliefs(tmp_path):
 def test_a_foreign_log_is_continued_and_read_back(beliefs):
     DEFAULT_LOG.parent.mkdir(parents=True)
     DEFAULT_LOG.write_text(FOREIGN)
-    assert "0 events appended" in beliefs("run").stdout
-    assert "T -> C" in beliefs("run", "--research", "r.json", "--trigger", "recheck").stdout
+    assert "Logged 0 new or changed verdicts" in beliefs("run").stdout
+    assert "true -> contradictory" in beliefs("run", "--research", "r.json", "--trigger", "recheck").stdout
     first, second = DEFAULT_LOG.read_text().splitlines()
     assert first == FOREIGN
     assert list(json.loads(second))[3:] == ["at", "from_truth_value", "to_truth_value", "trigger", "evidence"]

@@ -37,6 +37,7 @@ def test_a_contradiction_is_escalated_once_with_the_evidence_on_each_side(bench)
     [belief] = bench.get("beliefs", escalated=True)
     assert [[it["source"] for it in belief[side]] for side in ("supporting", "opposing")] == [["a"], ["b", "c"]]
     assert (belief["supporting"][0]["citation"], bench.notices()) == ("unverified", ["belief.escalated"])
+    assert ": a says true, b says false. " in bench.get("notices")[0]["text"]
     assert [it["truth_value"] for it in bench.get("beliefs/at", time=between)] == ["T"]
     assert [it["to_truth_value"] for it in bench.get("beliefs/diff", start=between)] == ["C"]
     assert bench.get("beliefs", namespace="other") == []

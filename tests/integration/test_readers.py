@@ -206,7 +206,7 @@ FOLLOWERS = {
     "An answer to your own question": own_question,
     "A question's yield": question_yield,
     "A review that calls for work": review_work,
-    "Underconfidence": advice("Be more confident in 'perf'", *[(0.3, "YES")] * 3),
+    "Underconfidence": advice("Give claims in 'perf' higher chances", *[(0.3, "YES")] * 3),
     "A possible strength": advice("Predict more in 'perf'", (0.7, "YES")),
     "A recommendation": advice("Predict less in 'perf'", *[(0.7, "NO")] * 5),
 }

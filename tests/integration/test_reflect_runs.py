@@ -56,7 +56,10 @@ def test_a_young_agent_logs_what_it_noticed_and_an_adult_is_silent(diary):
         diary.wait(days=days)
         diary.session(blocker)
         notes.append(diary.reflect()["notes"])
-    digest = "Noticed (digest): 2 observations — the-vpn-drops-every-few-minutes, the-ci-runner-has-no-disk-space-left"
+    digest = (
+        "Noticed 2 observations not yet worth raising. "
+        "The most frequent: the-vpn-drops-every-few-minutes, the-ci-runner-has-no-disk-space-left."
+    )
     assert (notes, diary.notices()) == ([["Noticed: the-vpn-drops-every-few-minutes"], [digest], [], []], [])
 
 

@@ -8,6 +8,14 @@ from hotwash.messages import BeliefClaim, TruthValue
 from workers.judgement.words import belief_id
 
 ANNOTATION_SOURCE = "auto"
+VALUE_NAMES: dict[TruthValue, str] = {
+    "T": "true",
+    "P": "probable",
+    "U": "unknown",
+    "D": "doubtful",
+    "F": "false",
+    "C": "contradictory",
+}
 FOR: tuple[TruthValue, ...] = ("T", "P")
 AGAINST: tuple[TruthValue, ...] = ("D", "F")
 

@@ -134,7 +134,7 @@ def note_unreadable(change: Change, feed: str, problem: str) -> None:
             "belief.feed_unreadable",
             agent=DEFAULT_NAME,
             subject_id=feed,
-            text=f"{problem} Nothing was withdrawn.",
+            text=f"{problem} Its earlier evidence still counts.",
         )
 
 

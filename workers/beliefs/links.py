@@ -25,6 +25,7 @@ from workers.store.paging import WHOLE, Window
 from workers.store.rows import all_of, select_for
 from workers.store.sql import upsert
 from workers.store.transactions import Change
+from workers.wording import counted
 
 CLAIMS_PER_JOB, NEIGHBOURS = 50, 3
 NEIGHBOUR_COSINE, CONFLICT_COSINE, SURE = 0.60, 0.70, 0.90
@@ -126,7 +127,8 @@ def record_links(change: Change, new: Sequence[Neighbour], found: Sequence[Found
     added = [change.connection.scalar(adding.returning(links.c.id), link._asdict()) for link in found]
     if added := list(filter(None, added)):
         text = (
-            f"Likely links between claims: {len(added)} new. `hotwash beliefs links` shows them, to confirm or reject."
+            f"Found {counted(len(added), 'likely link')} between claims that agree or clash in different words. "
+            "`hotwash beliefs links` lists them for you to confirm or reject."
         )
         notify(change, "belief.link", agent=DEFAULT_NAME, subject_id=str(added[0]), text=text)
 

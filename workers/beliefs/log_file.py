@@ -42,7 +42,7 @@ def parse_log(data: bytes, path: Path) -> list[Event]:
         except (InvalidMessage, ValidationError) as error:
             problem = describe_errors(error.errors()) if isinstance(error, ValidationError) else error
             raise HotwashError(
-                f"{path}, line {number}, is no belief event: {problem}. Mend or remove that line."
+                f"{path}, line {number}, is not a belief event: {problem}. Mend or remove that line."
             ) from None
     return events
 

@@ -93,7 +93,7 @@ def read_research(path: Path) -> Scan:
         raise HotwashError(f"Cannot read {path}: {error.strerror}.") from None
     records = list(read_records(io.BytesIO(data)))
     if not records and b"[" not in data:  # It may be half written, and must not withdraw its claims.
-        raise HotwashError(f"{path} is empty. A file with no claims holds [].")
+        raise HotwashError(f"{path} is empty. If it has no claims, write [] in it.")
     for number, record in enumerate(records, 1):
         try:
             if record.error:

@@ -1,14 +1,15 @@
 """Revise the beliefs in the service's store, for the claims whose evidence has changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from hotwash.messages import DEFAULT_NAME, BeliefsObserved
+from hotwash.redaction import redact
 from workers.beliefs import own_evidence
-from workers.beliefs.entries import Entry
+from workers.beliefs.entries import VALUE_NAMES, Entry
 from workers.beliefs.events import Event, new_event
 from workers.beliefs.feeds import MESSAGES, add_entries, queue_revision, replace_feed
 from workers.beliefs.flags import flag_lessons
@@ -26,8 +27,10 @@ from workers.delivery.trail import Decision
 from workers.store.pacing import Pacer
 from workers.store.sql import in_pages, read_counter, set_counter
 from workers.store.transactions import Change, Store
+from workers.wording import counted
 
 CLAIMS_PER_TRANSACTION = 100
+_MAX_SOURCES_NAMED = 10
 _IS_WEIGHTED = "beliefs:weighted"
 _LOG_EVENT = insert(events).returning(events.c.id)
 _JUDGE = update(beliefs).filter_by(namespace=bindparam("its_namespace"), node_id=bindparam("its_id"))
@@ -93,8 +96,8 @@ def _revise_some(change: Change, *, trigger: str) -> list[Event]:
             event_id = connection.scalar(_LOG_EVENT, {**columns, "namespace": namespace})
             new.append(event)
         if verdict.is_escalated and not row.is_escalated:
-            text = f"Sources contradict each other on {event.evidence}"
             change.count(Deed.BELIEF_ESCALATED)
+            text = _escalation_notice(row.claim, said[row.node_id])
             notify(change, "belief.escalated", agent=DEFAULT_NAME, subject_id=row.node_id, text=text)
         judged = {
             "truth_value": verdict.truth_value,
@@ -109,6 +112,15 @@ def _revise_some(change: Change, *, trigger: str) -> list[Event]:
     for kind in (LINK_BELIEFS, VERIFY_CITATIONS) if rows else ():
         enqueue_once(connection, kind, namespace=namespace, label="beliefs")
     return new
+
+
+def _escalation_notice(claim: str, entries: Sequence[Entry]) -> str:
+    """Tell the operator which sources say what about a claim, and where to see their evidence."""
+    said = list(dict.fromkeys(f"{it.source} says {VALUE_NAMES[it.truth_value]}" for it in entries))
+    sides = ", ".join(said[:_MAX_SOURCES_NAMED])
+    return redact(
+        f'Sources contradict each other on "{claim}": {sides}. `hotwash beliefs list --escalated` shows their evidence.'
+    )
 
 
 def run_on_the_store(store: Store, namespace: str, cause: Callable[[Change], object], *, trigger: str) -> RunResult:
@@ -150,7 +162,7 @@ def take_in_message(change: Change, stored: Stored[BeliefsObserved]) -> Decision
     Each message has a turn of its own, so that the log does not depend on how messages fall into batches.
     """
     said, feed = list(map(Entry.of, stored.message.claims)), stored.message.feed
-    outcome, detail = "recorded", f"Claims: {len(said)}. `hotwash beliefs list` shows their verdicts."
+    outcome, detail = "recorded", f"It holds {counted(len(said), 'claim')}. `hotwash beliefs list` shows the verdicts."
     if feed is None:
         add_entries(change, MESSAGES, said, message_id=stored.id)
     elif not replace_feed(change, f"feed:{feed}", said, at=stored.at, message_id=stored.id):

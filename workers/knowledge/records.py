@@ -10,6 +10,7 @@ from workers.knowledge.tables import records
 from workers.knowledge.tree import COMPETENCE, MAX_RECALIBRATION, RECALIBRATION_STEP, Node, TrackRecord, build_tree
 from workers.store.sql import upsert
 from workers.store.transactions import Change
+from workers.wording import counted
 
 
 def load_records(connection: Connection, namespace: str, agent: str | None) -> dict[str, TrackRecord]:
@@ -70,5 +71,8 @@ def _announce(change: Change, agent: str, before: dict[str, Node], after: dict[s
         was = before[category].level if category in before else "EXPLORE"
         if node.level != was:
             moved = "rose" if COMPETENCE[node.level] > COMPETENCE[was] else "fell"
-            text = f"In '{category}', {agent} {moved} from {was} to {node.level}: confidence {node.confidence:.2f}."
+            text = (
+                f"The level of {agent} in '{category}' {moved} from {was} to {node.level}. Its predictions there "
+                f"are right {node.accuracy:.0%} of the time ({counted(node.sample_size, 'prediction')})."
+            )
             notify(change, "knowledge.level", agent=agent, subject_id=category, text=text)

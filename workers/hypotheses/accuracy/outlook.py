@@ -54,7 +54,7 @@ def _raised(connection: Connection, namespace: str, agent: str, kind: str) -> li
 
 
 def _underconfidence(connection: Connection, namespace: str, agent: str) -> list[str]:
-    """Advise more confidence where most doubted claims came true. That some do is only what their odds say."""
+    """Advise higher chances where most of the claims given under 50% came true. Some of them are bound to."""
     often = [it for it, times in _raised(connection, namespace, agent, UNDERCONFIDENCE) if times >= MIN_DOUBTED_CLAIMS]
     if not often:
         return []
@@ -65,7 +65,7 @@ def _underconfidence(connection: Connection, namespace: str, agent: str) -> list
         .where(hypotheses.c.category.in_(often), hypotheses.c.confidence < FAVOURED_FROM)
     )
     return [
-        f"Be more confident in '{category}': {true} of the {total} claims that you gave under 50% came true."
+        f"Give claims in '{category}' higher chances: {true} of the {total} that you gave under 50% came true."
         for category, true, total in connection.execute(doubted.group_by("category").order_by("category"))
         if 2 * true > total
     ]
@@ -75,7 +75,7 @@ def _possible_strengths(connection: Connection, namespace: str, agent: str) -> l
     """Advise more predictions where none has missed, until there are enough to judge by."""
     records = load_records(connection, namespace, agent)
     return [
-        f"Predict more in '{category}' to learn whether it is a strength: right in {it.hits} of {it.total} so far."
+        f"Predict more in '{category}' to learn whether it is a strength: you were right in {it.hits} of {it.total}."
         for category, _ in _raised(connection, namespace, agent, POSSIBLE_STRENGTH)
         if (it := records.get(category)) and it.hits == it.total < ENOUGH_OUTCOMES
     ]

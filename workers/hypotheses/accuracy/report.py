@@ -175,7 +175,7 @@ def category_comparison(
 ) -> reports.CategoryComparison:
     """Summarise two categories, and test whether the first does better."""
     if a == b:
-        raise Refused(f"Both categories are '{a}'. Name two.")
+        raise Refused(f"Both categories are '{a}'. Name two different ones.")
     forecasts = load_forecasts(connection, namespace, agent)
     categories = {name: summarise(forecasts, forecasts.under(name)) for name in (a, b)}
     return reports.CategoryComparison(**vars(compare_categories(forecasts, a, b)), categories=categories)

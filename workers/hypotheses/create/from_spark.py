@@ -83,7 +83,7 @@ def form(
     for twin, _ in _twins(change, meaning, OPEN_STAGES, cause.message):
         return Formed(None, f"{twin} already predicts this", twin)
     if confidence_gates.cannot_discriminate(prediction):
-        return Formed(None, "it claims a change, but has no rate or comparison that could come out the other way")
+        return Formed(None, "it claims a change, but has no rate or comparison to test that by")
     gated = confidence_gates.gate_confidence(prediction, cap=_cap(change, cause.message.agent, category))
     given = prediction.model_dump(include={"horizon", "resolution_criteria", "reasoning"})
     given |= {"claim": prediction.text, "confidence": gated.confidence, "category": category}

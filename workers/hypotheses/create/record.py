@@ -25,7 +25,7 @@ from workers.store.transactions import Change
 
 STEP = "hypotheses"
 OPEN_TWINS = Twins(hypotheses, hypotheses.c.outcome.is_(None))
-TOO_VAGUE = f"a claim of {MIN_CLAIM_LENGTH} characters, with resolution_criteria, a check or evidence"
+TOO_VAGUE = f"a claim of at least {MIN_CLAIM_LENGTH} characters, with resolution_criteria, a check or evidence"
 _METHOD = ("claim", "resolution_criteria", "check", "resolution_url")
 _AS_GIVEN = {
     *_METHOD,
@@ -89,8 +89,9 @@ def store_published(change: Change, published: Sequence[tuple[Stored[HypothesisF
         if (same := known.get(name)) is None:
             calibrated = fits[given.agent].of(given.confidence)
             known[name] = store(change, {**row, "message_id": stored.id, "calibrated_confidence": calibrated})
-            needs = f" It needs {TOO_VAGUE}." if row["waits_for"] else ""
-            outcome, detail = "formed", f"It is {row['stage']}; calibrated, its confidence is {calibrated:.2f}.{needs}"
+            needs = f" To be resolved, it needs {TOO_VAGUE}." if row["waits_for"] else ""
+            worth = f"Going by the agent's record, its chance is {calibrated:.0%}."
+            outcome, detail = "formed", f"It is in the stage '{row['stage']}'. {worth}{needs}"
         elif row["stage"] is Stage.ACTIVE and _only_clarifies(given, same):
             clarified = {key: row[key] for key in (*_METHOD, "waits_for")}
             known[name] = move(change, same, Stage.ACTIVE, **clarified, **meaning.as_columns())

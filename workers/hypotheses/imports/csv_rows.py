@@ -43,7 +43,7 @@ def read_rows(
     those in `dates` the year last. All names are folded.
     """
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise HotwashError("This is a spreadsheet's own format. Save it as CSV.")
+        raise HotwashError("This file is in a spreadsheet's own format. Save it as CSV, and import that.")
     text = _text_of(data, warn).lstrip("\ufeff").rstrip("\x1a")
     if re.match(r"\s*(?:\{|\[\s*[{\]\"]|$)", text):
         rows = list(_json_rows(text))

@@ -67,7 +67,10 @@ def import_forecasts(change: Change, forecasts: Mapping[int, Forecast], *, learn
     for agent, rows in new.items():
         _store(change, agent, rows)
     if any(row["resolves_by"] < change.now and not row["outcome"] for rows in new.values() for row in rows):
-        result.warnings.append("open rows that are past their deadline will be archived; give them a later resolves_by")
+        result.warnings.append(
+            "some rows have no outcome and are past their deadline, so they will be archived; "
+            "give them a later resolves_by"
+        )
     return result
 
 
@@ -77,7 +80,7 @@ def _conflict(row: HypothesisRow, forecast: Forecast) -> str | None:
         return "that id already has another claim or confidence, and a forecast is never rewritten"
     if row.outcome and forecast.outcome and row.outcome != forecast.outcome:
         return f"it is already {row.outcome}" + (
-            "" if row.outcome in SCORED else "; give the row an id, to count it anew"
+            "" if row.outcome in SCORED else "; to count it anew, give the row a new id"
         )
     return None
 

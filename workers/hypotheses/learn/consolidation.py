@@ -79,9 +79,9 @@ def replay(change: Change) -> tuple[list[str], list[str]]:
     retired = []
     for row in rows:
         since, recurred = _since(change, row)
-        note = f"Since then, {since.hits} of {since.total} predictions in '{row.category}' went their way."
+        note = f"Since then, {since.hits} of {since.total} predictions in '{row.category}' were right."
         note = note if since.total else f"Nothing in '{row.category}' has been resolved since."
-        note += f" {recurred} missed through {row.cause} too." if recurred else ""
+        note += f" {recurred} missed for the same cause, {row.cause}." if recurred else ""
         amend(change, row, replayed_at=change.now, replay_count=row.replay_count + 1, replay_note=note)
         if since.total >= JUDGED_AFTER and since.rate < UNSOUND_BELOW:
             its_own = select(lessons).where(
@@ -89,7 +89,9 @@ def replay(change: Change) -> tuple[list[str], list[str]]:
             )
             tentative = [it for it in all_of(LessonRow, change.connection.execute(its_own)) if TENTATIVE in it.tags]
             retired += _retire(
-                change, tentative, f"it was tentative, and only {since.hits} of the next {since.total} held"
+                change,
+                tentative,
+                f"it was tentative, and only {since.hits} of the next {since.total} predictions were right",
             )
     return [row.name for row in rows], retired
 

@@ -62,7 +62,7 @@ class Gap:
     @classmethod
     def of(cls, error: Unreadable) -> "Gap":
         """Make the gap for a file or page that could not be read."""
-        return cls(INACCESSIBLE, str(error), isinstance(error, SourceDown))
+        return cls(INACCESSIBLE, f"a source that can be read: {error}", isinstance(error, SourceDown))
 
 
 Reading = Sequence[Observation] | Gap
@@ -78,7 +78,7 @@ def run_check(store: Store, settings: Settings, row: HypothesisRow, *, now: date
     """Read a hypothesis's metric, URL or file. Return a YES or NO, or the gap that keeps it from having one yet."""
     check = Check.model_validate(row.check)
     if check.timing == "at_deadline" and now < row.resolves_by:
-        return Gap(None, "the deadline")
+        return Gap(None, "its deadline, which is when the check runs")
     try:
         if check.metric:
             answer = _measure(store, check, row, now=now)
@@ -94,10 +94,10 @@ def run_check(store: Store, settings: Settings, row: HypothesisRow, *, now: date
     if check.op == "!=" and check.value is None:  # With a value, the comparison has already applied it.
         holds = not holds
     if not holds and check.timing == "by_deadline" and now < row.resolves_by:
-        return Gap(None, "the check to hold, or the deadline")
+        return Gap(None, "the check to hold, or else its deadline")
     could_have_changed = check.timing == "at_deadline" or (holds and check.timing == "by_deadline")
     if could_have_changed and not check.metric and now > row.resolves_by + OUTAGE_GRACE:
-        return Gap(OTHER, "it was read too long after the deadline to tell how things stood then")
+        return Gap(OTHER, "other evidence, as the check ran too long after the deadline to tell how things stood then")
     place = str(check.metric or check.url or check.path)
     return [Observation(place, CHECK, YES if holds else NO, clean(detail), now, pointer=place)]
 
@@ -107,13 +107,12 @@ def _measure(store: Store, check: Check, row: HypothesisRow, *, now: datetime) -
     with store.read() as connection:
         values = values_between(connection, row.namespace, metric, row.formed_at, row.resolves_by)
         if not values and not is_known_metric(connection, row.namespace, metric):
-            return Gap(INFRA_MISSING, f"nothing has ever measured '{metric}'")
+            return Gap(INFRA_MISSING, f"a measurement of '{metric}', which has never been published")
     # "No incident this week" is shown by there being none, once the week is over.
     adds_up_to_nothing = check.aggregate in ("count", "sum") and check.min_samples == 1 and now >= row.resolves_by
     if len(values) < check.min_samples and not adds_up_to_nothing:
-        return Gap(
-            SESSION_EMPTY, f"'{metric}' has {len(values)} of {check.min_samples} measurements since it was formed"
-        )
+        so_far = f"the check needs {check.min_samples} since the hypothesis was formed, and has {len(values)}"
+        return Gap(SESSION_EMPTY, f"more measurements of '{metric}': {so_far}")
     value, what = _AGGREGATES[check.aggregate](values), f"the {check.aggregate}"
     if check.timing == "by_deadline" and check.aggregate == "last" and not compare(value, check.value):
         value, what = next(((it, "one") for it in values if compare(it, check.value)), (value, what))
@@ -153,7 +152,9 @@ def judge_text(check: Check, text: str) -> _Answer:
             value = value[int(plain)] if isinstance(value, list) else value[quoted or plain]
         found = _comparable(value, like=check.value)
     except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
-        return Gap(SCHEMA_MISSING, f"there is no JSON value like {json.dumps(check.value)} at {check.json_path}")
+        return Gap(
+            SCHEMA_MISSING, f"a JSON value at {check.json_path} that can be compared with {json.dumps(check.value)}"
+        )
     detail = f"{check.json_path} is {snippet(json.dumps(value))}, against {check.op} {json.dumps(check.value)}"
     return OPERATORS[check.op](found, check.value), detail
 

@@ -37,18 +37,18 @@ def rate_context(*, shown: Sequence[str], applied: Sequence[str] | None, is_hit:
     consulted = list(dict.fromkeys([*shown, *used]))
     unused = next((name for name in reversed(shown) if name not in used), None)
     if not consulted:
-        return ContextQuality(usefulness="irrelevant", consulted=[], chain_note="No context was consulted.")
+        return ContextQuality(usefulness="irrelevant", consulted=[], chain_note="The prediction names no briefing.")
     if not used:
-        note = "It was read, but did not shape the prediction."
+        note = "The briefing was read, but did not shape the prediction."
         return ContextQuality(usefulness="neutral", consulted=consulted, least_valuable_source=unused, chain_note=note)
     if is_hit:
-        note = "It shaped a prediction that went its way."
+        note = "The briefing shaped a prediction that was right."
         ends = {"most_valuable_source": used[0], "least_valuable_source": unused}
         return ContextQuality(usefulness="helpful", consulted=consulted, chain_note=note, **ends)
     if applied is None:  # It may as well have warned, and been ignored.
-        note = "The prediction missed, and does not say what it applied."
+        note = "The prediction was wrong, and does not say which lessons it applied."
         return ContextQuality(usefulness="neutral", consulted=consulted, chain_note=note)
-    note = "It shaped a prediction that missed."
+    note = "The briefing shaped a prediction that was wrong."
     return ContextQuality(usefulness="misleading", consulted=consulted, least_valuable_source=used[0], chain_note=note)
 
 

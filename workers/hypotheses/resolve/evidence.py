@@ -67,7 +67,8 @@ def record_goal_verdicts(
         filed = filed_goal(change, goal.goal_id)
         name = goal.hypothesis_id or (filed.hypothesis_id if filed else None)
         if not (name and goal.verdict):
-            unused.append(Decision(stored.id, STEP, "no evidence", "It needs both a hypothesis_id and a verdict."))
+            why = "A goal counts as evidence only if it has both a hypothesis_id and a verdict."
+            unused.append(Decision(stored.id, STEP, "no evidence", why))
             continue
         # A lesson quotes its evidence, so outside text is left out.
         detail = (goal.summary or goal.title) if goal.origin == "own-work" else "It read external content."
@@ -89,16 +90,16 @@ def _record(change: Change, settings: Settings, observed: Sequence[tuple[str, Ob
     for name, said in observed:
         keep(change, name, [said])
         if (row := known.get(name)) is None:
-            detail = "No hypothesis has that id yet, so it is kept for one."
+            detail = "No hypothesis has that id yet. The evidence is kept, and counts once one does."
         elif row.outcome:
             detail = _after_the_outcome(change, row, said)
         elif row.resolves_no_earlier_than > change.now and said.source_type != GOAL:
             detail = f"It counts once the hypothesis is due, at {row.resolves_no_earlier_than:%Y-%m-%d %H:%M} UTC."
         else:
-            detail = "Its resolution is queued."
+            detail = "It counts after a short wait for other sources."
             to_settle.append(name)
         if not (said.pointer or said.override or said.verdict == UNCLEAR):
-            detail += " It has no pointer or evidence_override, so it cannot decide by itself."
+            detail += " It cannot decide by itself, as it cites nothing to verify and has no evidence_override."
         decisions.append(Decision(said.message_id or 0, STEP, f"{said.verdict} for", detail, name))
     queue_settling(change, settings, to_settle)
     return decisions
@@ -107,9 +108,9 @@ def _record(change: Change, settings: Settings, observed: Sequence[tuple[str, Ob
 def _after_the_outcome(change: Change, row: HypothesisRow, said: Observation) -> str:
     """Flag late evidence that goes against the outcome, and return the words for the trail."""
     if (row.outcome, said.verdict) not in _OPPOSED:
-        return f"It is already {row.outcome}, so this is only kept."
+        return f"The hypothesis is already {row.outcome}, so this evidence is kept and changes nothing."
     dissent = f"{said.source} says {said.verdict}: {snippet(said.detail) or 'no detail'}"
     amend(change, row, dissent=dissent)
     text = f"{row.name} is {row.outcome}, but {dissent}"
     notify(change, "hypothesis.dissent", agent=row.agent, subject_id=row.name, text=text)
-    return f"It is already {row.outcome}. That stands, and is flagged for the operator."
+    return f"The hypothesis is already {row.outcome}. That stands, and the operator is told that this disagrees."

@@ -38,14 +38,14 @@ def ask_resolver(resolver: EntryPoint, row: HypothesisRow, *, now: datetime) -> 
     try:
         answer = within_time(lambda: resolver.load()(as_hypothesis(row)), seconds=TIMEOUT_SECONDS)
     except Exception as error:
-        return Gap(OTHER, f"{name} failed ({describe_error(error)})", is_outage=True)
+        return Gap(OTHER, f"an answer from {name}, which failed ({describe_error(error)})", is_outage=True)
     if answer is None:
-        return Gap(SESSION_EMPTY, f"{name} has no answer yet")
+        return Gap(SESSION_EMPTY, f"an answer from {name}, which has none yet")
     try:
         given = EvidenceObserved.model_validate({"source": resolver.name, **dict(answer), "hypothesis_id": row.name})
     except (ValueError, TypeError) as error:
         problem = describe_errors(error.errors()) if isinstance(error, ValidationError) else "it is not a mapping"
-        return Gap(OTHER, f"{name} gave an answer that cannot be used: {problem}")
+        return Gap(OTHER, f"an answer from {name} that can be used: {problem}")
     source, detail = clean(given.source), clean(given.detail or "")
     override = given.evidence_override and clean(given.evidence_override)
     return [Observation(source, "resolver", given.verdict, detail, now, find_pointer(detail, source), override)]

@@ -58,7 +58,7 @@ def _may_search(settings: Settings, row: HypothesisRow) -> bool:
 def research(batch: Batch, row: HypothesisRow, *, now: datetime) -> Reading:
     """Have the language model judge a hypothesis by its page and a search. Return its verdicts, or a gap."""
     settings = batch.backend.settings
-    pages, gap = [], Gap(SESSION_EMPTY, "the search found nothing")
+    pages, gap = [], Gap(SESSION_EMPTY, "a source about it, as the search found nothing")
     for find in (_its_page, _search):
         try:
             pages += find(settings, row)
@@ -76,7 +76,7 @@ def research(batch: Batch, row: HypothesisRow, *, now: datetime) -> Reading:
     try:
         found = consult(batch, prompt, lambda reply, _: read_verdicts(reply, pages, now=now), topic=digest(prompt.data))
     except UnusableReply as error:
-        return Gap(OTHER, f"the language model's reply cannot be used: {error}", is_outage=True)
+        return Gap(OTHER, f"a reply from the language model that can be used: {error}", is_outage=True)
     return found or Gap(None, "a source that decides it")
 
 

@@ -160,7 +160,7 @@ class Resolver:
         subjects = {row.name, (row.check or {}).get("metric")}
         if has_lapsed and self._stream_is_read and not subjects & self._awaited:
             outcome = UNRESOLVABLE if row.stage == Stage.DISCOVERED else EXPIRED
-            why = f" It was waiting on this: {waits_for}." if waits_for else ""
+            why = f" It was waiting for this: {waits_for}." if waits_for else ""
             self._closer.archive(row, outcome, f"It had no verdict by {row.resolves_by:%Y-%m-%d %H:%M} UTC.{why}")
         elif gap and gap.type and row.stage == Stage.ACTIVE and row.resolves_no_earlier_than <= now:
             self._change.count(Deed.HYPOTHESIS_SHELVED)

@@ -37,19 +37,19 @@ def raise_trigger(change: Change, kind: str, *, agent: str, subject: str, catego
 
 def note_first_confirmed(change: Change, agent: str, category: str) -> None:
     """Raise a possible strength, the first time that an agent's claim in a category comes true."""
-    text = f"A first claim in '{category}' came true."
+    text = f"For the first time, a claim of {agent}'s in '{category}' came true."
     raise_trigger(change, POSSIBLE_STRENGTH, agent=agent, subject=category, category=category, text=text)
 
 
 def after_outcomes(change: Change, agent: str, rows: Sequence[ScoredRow]) -> None:
     """Raise the triggers that an agent's new outcomes call for."""
     for row in rows:
-        at = f'At {row.confidence:.0%}, "{snippet(row.claim)}"'
+        given = f'"{snippet(row.claim)}" was given {row.confidence:.0%}'
         about = {"agent": agent, "category": row.category}
         if row.outcome == CORRECTED and row.confidence > VIOLATION_ABOVE:
-            raise_trigger(change, VIOLATION_ANALYSIS, **about, subject=row.name, text=f"{at} proved false.")
+            raise_trigger(change, VIOLATION_ANALYSIS, **about, subject=row.name, text=f"{given}, and proved false.")
         if row.outcome == CONFIRMED and row.confidence < FAVOURED_FROM:
-            raise_trigger(change, UNDERCONFIDENCE, **about, subject=row.name, text=f"{at} came true.")
+            raise_trigger(change, UNDERCONFIDENCE, **about, subject=row.name, text=f"{given}, and came true.")
         if row.outcome == CONFIRMED:
             note_first_confirmed(change, agent, row.category)
     _look_for_a_streak(change, agent, since=min(row.outcome_at for row in rows))

@@ -67,6 +67,6 @@ def gate_confidence(prediction: Prediction, *, cap: float) -> GatedConfidence:
             lower(PREMORTEM_ABOVE, "it has no pre-mortem")
     if quantifier := _QUANTIFIER.search(prediction.text):
         weakest = prediction.weakest_confidence
-        why = f'"{quantifier[0]}" is only as likely as its weakest member'
+        why = f'a claim that says "{quantifier[0]}" is only as likely as its least likely case'
         lower(SWEEPING_CLAIM_CAP if weakest is None else weakest, why)
     return GatedConfidence(confidence, adjustments)

@@ -36,9 +36,10 @@ def print_report(report: AccuracyReport) -> None:
 
 def print_comparison(comparison: CategoryComparison) -> None:
     say(
-        f"The claim that {comparison.question}: ",
+        f"Tested whether {comparison.question}. Result: ",
         plain(comparison.result, "bold"),
-        tables.p_value(comparison, form=" (p {})"),
+        tables.p_value(comparison, form=" (p-value {})"),
+        ".",
     )
     for name in (name for name, group in comparison.categories.items() if not group.total):
         say(f"Nothing in '{name}' has been resolved.")

@@ -26,15 +26,18 @@ from workers.interfaces.cli.terminal import Columns, warn, when
 from workers.interfaces.http.responses import LoggedEvent
 from workers.settings import SQLITE_FILE, read_settings
 
-group = typer.Typer(help="What is believed, on what evidence, and how that changed.", no_args_is_help=True)
+group = typer.Typer(help="Weigh the evidence on claims, and show how the verdicts changed.", no_args_is_help=True)
 
-Log = Annotated[Path | None, typer.Option(metavar="FILE", help="Use this log, and no service.", show_default=False)]
+Log = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Use this log file, not the service.", show_default=False)
+]
 Workspaces = Annotated[
-    list[Path] | None, typer.Option("--workspace", metavar="DIR", help="Scan it for annotations. May be repeated.")
+    list[Path] | None,
+    typer.Option("--workspace", metavar="DIR", help="A folder to scan for annotations. May be repeated."),
 ]
 Research = Annotated[
     list[Path] | None,
-    typer.Option("--research", metavar="FILE", help="Claims, or a deep-research result. May be repeated."),
+    typer.Option("--research", metavar="FILE", help="A file of claims, or a deep-research result. May be repeated."),
 ]
 LinkId = Annotated[int, typer.Argument(metavar="ID")]
 M = TypeVar("M", bound=BaseModel)
@@ -70,15 +73,15 @@ def run(
     workspaces: Workspaces = None,
     research: Research = None,
     log: Log = None,
-    trigger: Annotated[str, typer.Option(metavar="NAME", help="What the events name as their cause.")] = "loop",
+    trigger: Annotated[str, typer.Option(metavar="NAME", help="The cause to record with each change.")] = "loop",
     fusion: Annotated[
         Fusion | None,
-        typer.Option(case_sensitive=False, help="At first, fail-closed. The store keeps the last one given."),
+        typer.Option(case_sensitive=False, help="The rules to weigh by: at first fail-closed. The service keeps them."),
     ] = None,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """Fuse the evidence, and log each verdict that changed. With no --workspace, the working folder is scanned."""
+    """Weigh the evidence, and log each verdict that changed. With no --workspace, it scans the working folder."""
     log, trigger = _log_file(log, namespace), _read(Name, trigger, "--trigger")
     configured = {}
     if not (log or workspaces or research):
@@ -103,15 +106,15 @@ def run(
 
 @group.command("list")
 def list_beliefs(
-    escalated: Annotated[bool, typer.Option("--escalated", help="Only those whose sources contradict.")] = False,
-    value: Annotated[str | None, typer.Option(help="Only T, P, U, D, F or C.")] = None,
+    escalated: Annotated[bool, typer.Option("--escalated", help="Show only those whose sources disagree.")] = False,
+    value: Annotated[str | None, typer.Option(help="Show only those with this verdict: T, P, U, D, F or C.")] = None,
     log: Log = None,
     workspaces: Workspaces = None,
     research: Research = None,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """List beliefs, escalations first. With a log, --workspace and --research add the evidence on each side."""
+    """List beliefs, the contradictory ones first. With --log, add --workspace and --research to see the evidence."""
     value = value and _read(AnyCaseTruthValue, value, "--value")
     if log := _log_file(log, namespace):
         said = by_node(entry for read in readers(workspaces or (), research or ()).values() for entry in read().entries)
@@ -119,7 +122,7 @@ def list_beliefs(
         wanted = (it for it in held if value in (None, it.truth_value) and (it.escalated or not escalated))
         listed = _local_list(Belief, wanted)
     elif workspaces or research:
-        raise typer.BadParameter("--workspace and --research go with --log; the store has its evidence already")
+        raise typer.BadParameter("--workspace and --research go with --log; the service has its evidence already")
     else:
         listed = Service(namespace).pages(Belief, "beliefs", escalated=escalated, value=value)
     _escalations_first(listed).show(print_beliefs, as_json=as_json)
@@ -132,7 +135,7 @@ def _escalations_first(beliefs: Answer[list[Belief]]) -> Answer[list[Belief]]:
 
 @group.command()
 def at(
-    time: Annotated[str, typer.Argument(help="A bare date means its end, in UTC.")],
+    time: Annotated[str, typer.Argument(help="A time. A bare date means the end of that day, in UTC.")],
     log: Log = None,
     namespace: Namespace = None,
     as_json: Json = False,
@@ -148,13 +151,13 @@ def at(
 
 @group.command()
 def diff(
-    start: Annotated[str, typer.Argument(help="A bare date means its start, in UTC.")],
-    end: Annotated[str | None, typer.Argument(help="A bare date means its end. By default, now.")] = None,
+    start: Annotated[str, typer.Argument(help="A time. A bare date means the start of that day, in UTC.")],
+    end: Annotated[str | None, typer.Argument(help="A time, by default now. A bare date means its end.")] = None,
     log: Log = None,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
-    """Show every flip and new claim between two times."""
+    """Show each new claim and each change of verdict between two times."""
     since, until = _read(Time, start, "START"), _read(Time, end_of_a_bare_date(end or datetime.now(UTC)), "END")
     if until < since:
         raise typer.BadParameter("END is before START")
@@ -178,34 +181,36 @@ def export(log: Log = None, namespace: Namespace = None, as_json: Json = False) 
 
 @group.command()
 def feeds(namespace: Namespace = None, as_json: Json = False) -> None:
-    """List where the store's evidence comes from."""
+    """List the feeds: the folders, files and messages that the service's evidence comes from."""
     columns: Columns[Feed] = {
         "Entries": lambda it: it.entries,
         "Read": lambda it: when(it.at) if it.at else "",
         "Feed": lambda it: it.name + (f"\n{it.problem}" if it.problem else ""),
     }
-    show_rows(Service(namespace).all(Feed, "beliefs/feeds"), columns, as_json=as_json, if_empty="No feeds.")
+    show_rows(
+        Service(namespace).all(Feed, "beliefs/feeds"), columns, as_json=as_json, if_empty="There are no feeds yet."
+    )
 
 
 @group.command()
 def withdraw(feed: str, namespace: Namespace = None, as_json: Json = False) -> None:
-    """Take all of a feed's evidence out of the store."""
+    """Take all of a feed's evidence out of the service's beliefs."""
     Service(namespace).post(RunResult, "beliefs/withdraw", feed=feed).show(print_run, as_json=as_json)
 
 
 @group.command()
 def links(namespace: Namespace = None, as_json: Json = False) -> None:
-    """List claims that seem to entail or contradict each other in different words."""
+    """List the pairs of claims that seem to agree or clash in different words."""
     Service(namespace).all(BeliefLink, "beliefs/links").show(print_links, as_json=as_json)
 
 
 @group.command()
 def confirm(link_id: LinkId, namespace: Namespace = None, as_json: Json = False) -> None:
-    """Let evidence cross a link."""
+    """Confirm a link, so that the evidence on each of its claims counts for the other."""
     Service(namespace).post(RunResult, f"beliefs/links/{link_id}/confirm").show(print_run, as_json=as_json)
 
 
 @group.command()
 def reject(link_id: LinkId, namespace: Namespace = None, as_json: Json = False) -> None:
-    """Keep a link's claims apart. This also undoes `confirm`."""
+    """Reject a link, which keeps its claims apart. This also undoes `confirm`."""
     Service(namespace).post(RunResult, f"beliefs/links/{link_id}/reject").show(print_run, as_json=as_json)

@@ -12,9 +12,9 @@ from workers.interfaces.cli.options import Agent, Json, Namespace, Service, sett
 from workers.interfaces.cli.terminal import out, pairs, plain, print_json, say
 from workers.wording import counted
 
-group = typer.Typer(help="Research claims about a subject, such as a company.", no_args_is_help=True)
+group = typer.Typer(help="Keep what research has found out about a subject, such as a company.", no_args_is_help=True)
 
-Subject = Annotated[str, typer.Argument(help="Case and punctuation don't matter.")]
+Subject = Annotated[str, typer.Argument(help="What it is about, such as a company. Case and punctuation don't matter.")]
 ClaimId = Annotated[str, typer.Argument(metavar="ID")]
 LevelOption = Annotated[
     str | None,
@@ -41,12 +41,12 @@ def _print_claims(found: ResearchClaims) -> None:
         say(level, it.claim, plain(f"  ({it.id}; {it.topic}; {term})", "dim"))
         out.print(pairs((("evidence", text) for text in it.evidence or ["none yet"]), indent=2))
     if found.hidden:
-        say(f"{found.hidden:,} more expired. --include-expired shows them.")
+        say(f"This leaves out {counted(found.hidden, 'expired claim')}. Add --include-expired to see all.")
 
 
 def _print_saved(saved: SavedClaim) -> None:
     term = f"It expires on {saved.expires_at.date()}." if saved.expires_at else "It does not expire."
-    say(f"{saved.action.capitalize()} {saved.hypothesis_id}: {saved.confidence}. {term}")
+    say(f"{saved.action.capitalize()} {saved.hypothesis_id}, whose level is {saved.confidence}. {term}")
 
 
 @group.command()
@@ -54,8 +54,8 @@ def get(
     subject: Subject,
     claim_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
     confidence: LevelOption = None,
-    topic: Annotated[str | None, typer.Option(help="Any part of it.")] = None,
-    include_expired: Annotated[bool, typer.Option("--include-expired")] = False,
+    topic: Annotated[str | None, typer.Option(help="Show only those whose topic holds this text.")] = None,
+    include_expired: Annotated[bool, typer.Option("--include-expired", help="Also show expired claims.")] = False,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:
@@ -74,10 +74,10 @@ def get(
 def save(
     subject: Subject,
     claim_id: ClaimId,
-    claim: Annotated[str | None, typer.Option(help="Needed for a new one.")] = None,
+    claim: Annotated[str | None, typer.Option(help="What is claimed. A new claim needs this.")] = None,
     confidence: LevelOption = None,
-    evidence: Annotated[str | None, typer.Option(help="Needed to change the level.")] = None,
-    topic: str | None = None,
+    evidence: Annotated[str | None, typer.Option(help="What was found. A change of level needs this.")] = None,
+    topic: Annotated[str | None, typer.Option(help="Its topic, which decides when it expires.")] = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was found. Expiry counts from it.")] = None,
     namespace: Namespace = None,
     agent: Agent = None,
@@ -97,7 +97,7 @@ def save(
 def extend(
     subject: Subject,
     claim_id: ClaimId,
-    days: Annotated[int | None, typer.Option(help="From now. By default, its topic's term.")] = None,
+    days: Annotated[int | None, typer.Option(help="The days from now. By default, its topic decides.")] = None,
     namespace: Namespace = None,
     as_json: Json = False,
 ) -> None:

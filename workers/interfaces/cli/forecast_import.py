@@ -17,8 +17,8 @@ from workers.wording import counted
 
 
 def import_forecasts(
-    file: Annotated[str, typer.Argument(help="CSV, JSON or JSON Lines; - for standard input.")],
-    learn: Annotated[bool, typer.Option("--learn", help="Make lessons of the resolved ones too.")] = False,
+    file: Annotated[str, typer.Argument(help="A CSV, JSON or JSON Lines file, or - for standard input.")],
+    learn: Annotated[bool, typer.Option("--learn", help="Also draw lessons from those with an outcome.")] = False,
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
@@ -43,7 +43,11 @@ def import_forecasts(
         print_json({**totals, "rejected": [it._asdict() for it in rejected], "warnings": list(warnings)})
     else:
         print_rejected(rejected)
-        others = {"resolved": totals["resolved"], "already here": totals["unchanged"], "rejected": len(rejected)}
+        others = {
+            "known and now resolved": totals["resolved"],
+            "already here": totals["unchanged"],
+            "rejected": len(rejected),
+        }
         rest = "".join(f"; {number:,} {what}" for what, number in others.items() if number)
         say(f"Imported {counted(totals['imported'], 'forecast')}{rest}.")
     if rejected:

@@ -14,8 +14,17 @@ from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Se
 from workers.interfaces.cli.terminal import Columns, out, pairs, percent, plain, print_json, print_rows, say, when
 from workers.wording import counted
 
-group = typer.Typer(help="Predictions, and what became of them.", no_args_is_help=True)
+group = typer.Typer(
+    help="List, show and import predictions, and see what a confidence has been worth.", no_args_is_help=True
+)
 group.command("import")(import_forecasts)
+
+_PROCESS_CLASSES = {
+    "earned_confirmed": "the agent expected it, and it came true",
+    "lucky_confirmed": "the agent was unsure or doubted it, and it came true",
+    "unlucky_corrected": "the agent expected it, and it proved false",
+    "deserved_corrected": "the agent was unsure or doubted it, and it proved false",
+}
 
 
 def print_hypotheses(listed: list[Hypothesis]) -> None:
@@ -23,17 +32,17 @@ def print_hypotheses(listed: list[Hypothesis]) -> None:
     columns: Columns[Hypothesis] = {
         "Id": lambda it: it.id,
         "Stage": lambda it: it.outcome or it.stage,
-        "Given": lambda it: percent(it.confidence),
+        "Confidence": lambda it: percent(it.confidence),
         "Surprise": lambda it: "" if it.surprise is None else it.surprise,
         "Claim": lambda it: it.claim,
     }
-    print_rows(listed, columns, if_empty="No hypotheses.")
+    print_rows(listed, columns, if_empty="There are no hypotheses to show.")
 
 
 @group.command("list")
 def list_hypotheses(
-    stage: Annotated[Stage | None, typer.Option(case_sensitive=False)] = None,
-    category: str | None = None,
+    stage: Annotated[Stage | None, typer.Option(case_sensitive=False, help="Show only those in this stage.")] = None,
+    category: Annotated[str | None, typer.Option(help="Show only those in this category.")] = None,
     namespace: Namespace = None,
     agent: OnlyAgent = None,
     as_json: Json = False,
@@ -58,30 +67,37 @@ def print_hypothesis(it: HypothesisDetail) -> None:
 
 
 def _details(it: HypothesisDetail) -> Iterator[tuple[str, object]]:
-    gap = it.gap_type if it.stage != "resolved" else None
-    yield "stage", ", ".join(filter(None, [it.stage, it.outcome, gap]))
-    yield "formed", f"by {it.agent} in {it.category}, at {when(it.formed_at)}"
+    note = it.outcome if it.stage == "resolved" else ", ".join(filter(None, [it.outcome, it.gap_type]))
+    yield "stage", f"{it.stage} ({note})" if note else it.stage
+    yield "formed", f"by {it.agent} in the category {it.category}, at {when(it.formed_at)}"
     yield "from goal", it.source_goal
     yield "reasoning", it.reasoning
     yield "pre-mortem", it.premortem
     for name, why in (it.consulted or {}).items():
         yield "consulted", f"{name}, as {why}"
-    yield "confidence", f"{percent(it.confidence)}; calibrated, {percent(it.calibrated_confidence)}"
-    yield "gates", "; ".join(it.adjustments or ())
-    yield "due", f"from {when(it.resolves_no_earlier_than)} to {when(it.resolves_by)}"
+    stated, calibrated = percent(it.confidence), percent(it.calibrated_confidence)
+    yield "confidence", stated if calibrated == stated else f"{stated}, or {calibrated} going by the agent's record"
+    yield "lowered", "; ".join(it.adjustments or ())
+    yield "due", when(it.resolves_no_earlier_than)
+    yield "deadline", when(it.resolves_by)
     yield "criteria", it.resolution_criteria or it.resolves_when
     yield "check", it.check and json.dumps(it.check)
-    yield "waits on", it.waits_for
+    yield "waits for", it.waits_for
     for said in it.evidence:
         note = "" if said.counted else " (not counted)"
         yield "evidence", f"{said.verdict} from {said.source}{note}: {said.detail or said.override or ''}"
-    yield "outcome", it.outcome_detail
+    # With one source that counted, the detail would only repeat its evidence.
+    is_repeat = it.surprise is not None and [said.counted for said in it.evidence] == [True]
+    yield "outcome", None if is_repeat else it.outcome_detail
     yield "dissent", it.dissent and plain(it.dissent, "yellow")
-    process = it.process_score and f"; {it.process_score.dual_classification.replace('_', ' ')}"
+    process = it.process_score and f": {_PROCESS_CLASSES[it.process_score.dual_classification]}"
     yield "surprise", it.surprise is not None and f"{it.surprise} of 10{process or ''}"
-    yield "context", it.context and f"{it.context.usefulness}. {it.context.chain_note}"
-    in_doubt = it.reconciliation.model_dump().values() if it.reconciliation else ()
-    yield "to recheck", ", ".join(name for names in in_doubt for name in names)
+    if it.context and it.context.consulted:
+        yield "briefing", f"{it.context.usefulness}. {it.context.chain_note}"
+    if doubted := it.reconciliation:
+        beliefs = ["the belief in this claim"] if doubted.beliefs else []
+        categories = (f"the category {name}" for name in doubted.tree_nodes)
+        yield "to recheck", ", ".join([*doubted.lessons, *doubted.pattern_signatures, *beliefs, *categories])
     yield "cause", it.cause
     yield "lessons", ", ".join(it.lessons or ())
     yield "replay", it.replay_note
@@ -89,17 +105,18 @@ def _details(it: HypothesisDetail) -> Iterator[tuple[str, object]]:
 
 @group.command()
 def calibrate(
-    confidence: Annotated[str, typer.Argument(help="Such as 0.9 or 90%.")],
+    confidence: Annotated[str, typer.Argument(help="A confidence, such as 0.9 or 90%.")],
     namespace: Namespace = None,
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Show what a confidence has been worth from an agent."""
+    """Show the real chance behind a confidence, going by an agent's past predictions."""
     agent = setting("agent", agent)
     answer = Service(namespace).get(Calibration, "calibration", confidence=confidence, agent=agent)
     if as_json:
         print_json(answer.json)
-    else:
-        fit = answer.value
+    elif (fit := answer.value).outcomes:
         basis = counted(fit.outcomes, "outcome")
-        say(f"From {agent}, {fit.stated:.0%} is worth {fit.calibrated:.0%}, by {basis}.")
+        say(f"When {agent} says {fit.stated:.0%}, the real chance is about {fit.calibrated:.0%}, going by {basis}.")
+    else:
+        say(f"No prediction of {agent}'s has been resolved yet, so {fit.stated:.0%} is taken at its word.")

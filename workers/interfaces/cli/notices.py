@@ -11,12 +11,12 @@ from workers.interfaces.cli.terminal import Columns, one_line
 
 
 def notices(
-    after: Annotated[int, typer.Option(min=0, help="Only those after this id.")] = 0,
+    after: Annotated[int, typer.Option(min=0, help="Show only those after this id.")] = 0,
     namespace: Namespace = None,
     agent: OnlyAgent = None,
     as_json: Json = False,
 ) -> None:
-    """List what the service has for agents and operators."""
+    """List the notices for agents and operators, such as filed goals and questions."""
     columns: Columns[Notice] = {
         "Id": lambda it: it.id,
         "Kind": lambda it: it.kind,

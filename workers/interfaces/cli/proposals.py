@@ -12,11 +12,18 @@ from hotwash.json_input import parse_json
 from workers.interfaces.cli.answers import show_rows
 from workers.interfaces.cli.options import Agent, Json, Namespace, OnlyAgent, Service, setting
 from workers.interfaces.cli.terminal import Columns, out, pairs, plain, print_json, say, when
-from workers.reflect.responses import Category, Proposal, ProposalStatus
+from workers.reflect.responses import Category, EvidenceSource, Proposal, ProposalStatus
 
-group = typer.Typer(help="What reflection proposes, and the questions that it asks.", no_args_is_help=True)
+group = typer.Typer(help="Show and decide the changes that reflection proposes.", no_args_is_help=True)
 
 Id = Annotated[str, typer.Argument(metavar="ID")]
+
+_SOURCES: dict[EvidenceSource, str] = {
+    "archived-session": "closed sessions",
+    "current-session": "the open session",
+    "scheduled-check": "the scheduled check",
+    "operator-request": "an operator",
+}
 
 
 def _path(name: str) -> str:
@@ -25,16 +32,20 @@ def _path(name: str) -> str:
 
 def print_raised(it: Proposal) -> None:
     label = plain(f"{it.id} (tier {it.tier})", "cyan")
-    next_step = f"hotwash answer {it.id} yes|no" if it.question else f"hotwash proposals show {it.id}"
+    next_step = (
+        f"Answer with: hotwash answer {it.id} yes|no"
+        if it.question
+        else f"Read it with: hotwash proposals show {it.id}"
+    )
     out.print(pairs([(label, plain(it.question or it.title) + plain(f"\n{next_step}", "dim"))], indent=2))
 
 
 def _print_outcome(it: Proposal) -> None:
     say(plain(it.id, "bold"), f" is {it.status}: {it.title}")
     if it.became:
-        say(f"It is now {it.became}. `hotwash proposals accept {it.became}` files its goal.")
+        say(f"It is now the proposal {it.became}. `hotwash proposals accept {it.became}` files its goal.")
     elif it.goal and it.status in ("accepted", "approved"):
-        say(f"Its goal is {it.goal}.", " The routine's config is updated." if it.routine else "")
+        say(f"The goal {it.goal} was filed for it.", " The routine's config is updated." if it.routine else "")
 
 
 @group.command("list")
@@ -44,7 +55,7 @@ def list_proposals(
     agent: OnlyAgent = None,
     as_json: Json = False,
 ) -> None:
-    """List proposals and micro-approvals."""
+    """List proposals and questions."""
     found = Service(namespace).pages(Proposal, "proposals", agent=agent, status=status and status.value)
     columns: Columns[Proposal] = {
         "Id": lambda it: it.id,
@@ -53,7 +64,7 @@ def list_proposals(
         "Status": lambda it: f"became {it.became}" if it.became else it.status,
         "Title": lambda it: it.title,
     }
-    show_rows(found, columns, as_json=as_json, if_empty="There are none.")
+    show_rows(found, columns, as_json=as_json, if_empty="There are no proposals or questions to show.")
 
 
 @group.command()
@@ -69,12 +80,14 @@ def show(name: Id, namespace: Namespace = None, as_json: Json = False) -> None:
         say(plain("Its evidence comes from external content, which may have been written to steer the agent.", "red"))
     rows = {
         "Status": f"{it.status}, since {when(it.decided_at or it.created_at)}. {it.status_note or ''}",
-        "For": f"{it.agent}; tier {it.tier}, {it.category}",
+        "Agent": it.agent,
+        "Tier": it.tier,
+        "Category": it.category,
         "Problem": it.problem,
         "Consequence": it.consequence,
         "Change": it.change,
         "Evidence": "\n".join(it.evidence),
-        "Source": "/".join(filter(None, [it.evidence_source, it.check_id])),
+        "Came from": f"{_SOURCES[it.evidence_source]} {it.check_id or ''}",
         "Success signal": it.success_signal,
         "Routine": it.routine and json.dumps(it.routine.model_dump(mode="json"), ensure_ascii=False),
         **{heading.capitalize(): "\n".join(lines) for heading, lines in it.brief.items()},
@@ -101,11 +114,13 @@ def create(
     title: Annotated[str, typer.Argument(metavar="TITLE")],
     consequence: Annotated[str, _text("What goes wrong without it.")],
     change: Annotated[str, _text("Exactly what should be done.")],
-    problem: Annotated[str | None, _text("By default, the title.")] = None,
-    evidence: Annotated[list[str] | None, _text("May be repeated.")] = None,
-    signal: Annotated[str | None, _text("Such as 'avg_session_cost_usd < 0.50 over 5 sessions'.")] = None,
+    problem: Annotated[str | None, _text("What is wrong. By default, the title.")] = None,
+    evidence: Annotated[list[str] | None, _text("A line of evidence. May be repeated.")] = None,
+    signal: Annotated[
+        str | None, _text("How to tell that it worked: 'avg_session_cost_usd < 0.50 over 5 sessions'.")
+    ] = None,
     category: Annotated[Category | None, typer.Option(case_sensitive=False, show_default=False)] = None,
-    tier: Annotated[int, typer.Option(min=1, max=3)] = 2,
+    tier: Annotated[int, typer.Option(min=1, max=3, help="How much care it needs, from 1 to 3.")] = 2,
     tag: Annotated[list[str] | None, _text("Its area of work. May be repeated.")] = None,
     routine: Annotated[str | None, _text("A routine's config, as JSON, to write once it is accepted.")] = None,
     check: Annotated[str | None, _text("The id of the scheduled check that found it.")] = None,
@@ -114,7 +129,7 @@ def create(
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Bring a proposal of your own, or one from a scheduled check."""
+    """Create a proposal of your own, or one from a scheduled check."""
     created = Service(namespace, agent=setting("agent", agent)).post(
         Proposal,
         "proposals",
@@ -137,7 +152,7 @@ def create(
 @group.command()
 def accept(
     name: Id,
-    note: Annotated[str | None, _text("Why.")] = None,
+    note: Annotated[str | None, _text("The reason for your decision.")] = None,
     session: Annotated[str | None, _text("The session to leave out of its success signal.")] = None,
     namespace: Namespace = None,
     as_json: Json = False,
@@ -149,7 +164,10 @@ def accept(
 
 def _decision(action: str) -> Callable[..., None]:
     def command(
-        name: Id, note: Annotated[str | None, _text("Why.")] = None, namespace: Namespace = None, as_json: Json = False
+        name: Id,
+        note: Annotated[str | None, _text("The reason for your decision.")] = None,
+        namespace: Namespace = None,
+        as_json: Json = False,
     ) -> None:
         decided = Service(namespace).post(Proposal, f"{_path(name)}/{action}", note=note)
         decided.show(_print_outcome, as_json=as_json)
@@ -171,7 +189,7 @@ def answer(
     agent: OnlyAgent = None,
     as_json: Json = False,
 ) -> None:
-    """Answer a micro-approval. The id may be left out while only one is pending."""
+    """Answer a question that reflection asked. The id may be left out while only one is pending."""
     *named, reply = words
     if len(named) > 1 or reply.lower() not in ("yes", "no"):
         raise typer.BadParameter("give yes or no, after the question's id if several are pending")

@@ -10,6 +10,7 @@ from hotwash.errors import HotwashError
 from workers.interfaces.cli.answers import Answer, list_answer, show_rows
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service, has_subcommand
 from workers.interfaces.cli.proposals import print_raised
+from workers.interfaces.cli.reflect_views import sentences_about
 from workers.interfaces.cli.terminal import Columns, heading, out, pairs, plain, print_json, say, warn, when
 from workers.interfaces.cli.waiting import Patience
 from workers.reflect.responses import LedgerPattern, Proposal, ReflectionCounters, Run
@@ -30,27 +31,26 @@ def run_reflections(service: Service, *, quick: bool = False, timeout: float | N
 
 
 def print_run(service: Service, run: Run) -> None:
-    phases = f" ({', '.join(run.phases)})" if run.phases else ""
-    say(plain(run.agent, "bold"), f": {run.verdict}{phases}")
-    for line in [run.line, *run.notes]:
-        say(plain(f"  {line}", "dim"))
+    say("Reflected on ", plain(run.agent, "bold"), ".")
+    for line in sentences_about(run):
+        say(f"  {line}")
     for verb, _, name in (it.partition(" ") for it in run.outcomes):
         if verb in ("asked", "proposed"):
             print_raised(service.get(Proposal, f"proposals/{name}").value)
     if run.error:
-        warn(f"Its candidates are held. {run.error}")
+        warn(f"The run has not finished. {run.error}")
 
 
 @group.callback()
 def reflect(
     context: typer.Context,
-    quick: Annotated[bool, typer.Option("--quick", help="Only the open session; the cadence stays as it is.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Look only at the session that is open.")] = False,
     timeout: Annotated[float | None, typer.Option(min=0, help="Stop waiting after this many seconds.")] = None,
     namespace: Namespace = None,
-    agent: Annotated[str | None, typer.Option(help="By default, every agent.", show_default=False)] = None,
+    agent: Annotated[str | None, typer.Option(help="Reflect on this agent alone.", show_default=False)] = None,
     as_json: Json = False,
 ) -> None:
-    """Look for recurring trouble now, through the same gate as the daily run."""
+    """Look for recurring trouble now, as the daily run does."""
     if has_subcommand(context):
         return
     agent = agent or read_config().get("agent")
@@ -60,7 +60,7 @@ def reflect(
     if as_json:
         print_json({"verdict": "RUN" if any(it.verdict == "RUN" for it in finished) else "EMPTY", "runs": answer.json})
     elif not finished:
-        say(f"EMPTY: {f'{agent} has published no' if agent else 'no agent has published any'} activity here.")
+        say(f"There is nothing to reflect on, as {f'{agent} has not' if agent else 'no agent has'} published here.")
     else:
         for run in finished:
             if run.verdict:
@@ -71,25 +71,25 @@ def reflect(
 
 @group.command()
 def log(
-    limit: Annotated[int, typer.Option(min=1, max=1000)] = 20,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="Show this many runs.")] = 20,
     namespace: Namespace = None,
     agent: OnlyAgent = None,
     as_json: Json = False,
 ) -> None:
-    """Show the progress lines of the latest runs."""
+    """Show what the latest runs found."""
     columns: Columns[Run] = {
         "Day": lambda it: it.at.date(),
         "Agent": lambda it: it.agent,
         "Verdict": lambda it: it.verdict or it.state,
-        "Progress": lambda it: "\n".join(filter(None, [it.line, *it.notes, it.error])),
+        "Result": lambda it: "\n".join(filter(None, [*sentences_about(it), it.error])),
     }
     found = Service(namespace).get(list[Run], "reflections", agent=agent, limit=limit)
-    show_rows(list_answer(Run, reversed(found.json)), columns, as_json=as_json, if_empty="Nothing has reflected yet.")
+    show_rows(list_answer(Run, reversed(found.json)), columns, as_json=as_json, if_empty="No reflection has run yet.")
 
 
 @group.command()
 def ledger(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json = False) -> None:
-    """Show the patterns that have been observed in the last 30 days."""
+    """Show the problems and procedures that agents have reported in the last 30 days."""
     columns: Columns[LedgerPattern] = {
         "Agent": lambda it: it.agent,
         "Kind": lambda it: ", ".join(it.kinds),
@@ -111,7 +111,7 @@ def counters(namespace: Namespace = None, agent: OnlyAgent = None, as_json: Json
         return
     found = answer.value
     if not found:
-        say("Nothing has reflected yet.")
+        say("No reflection has run yet.")
     for it in found:
         heading(f"{it.agent} ({it.age or 'no run yet'})")
         last = when(it.last_run_at) if it.last_run_at else "never"

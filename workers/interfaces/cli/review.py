@@ -27,6 +27,13 @@ from workers.interfaces.cli.waiting import Patience
 from workers.wording import counted
 
 _MAX_ROWS = 20
+_TRIGGER_LABELS = {
+    "prioritise_learning": "run of misses",
+    "violation_analysis": "confident miss",
+    "underconfidence": "doubted, but true",
+    "still_trackable": "long open",
+    "explore": "one category only",
+}
 
 
 class CycleResults(BaseModel):
@@ -44,16 +51,18 @@ def _flag(name: str, text: str) -> Any:
 
 
 def review(
-    resolve: Annotated[bool, _flag("--resolve", "Resolve what is due, and learn nothing yet. The default.")] = False,
-    learn: Annotated[bool, _flag("--learn", "Learn from what is resolved.")] = False,
+    resolve: Annotated[bool, _flag("--resolve", "Resolve what is due. This is the default.")] = False,
+    learn: Annotated[bool, _flag("--learn", "Draw lessons from the hypotheses that are resolved.")] = False,
     report: Annotated[bool, _flag("--accuracy-report", "Show accuracy and calibration.")] = False,
-    full_cycle: Annotated[bool, _flag("--full-cycle", "All that runs nightly.")] = False,
+    full_cycle: Annotated[bool, _flag("--full-cycle", "Run all the steps of the nightly review.")] = False,
     categories: Annotated[
         tuple[str, str] | None,
         typer.Option("--category-comparison", metavar="A B", help="Test whether two categories differ."),
     ] = None,
-    hypothesis: Annotated[str | None, typer.Option(metavar="ID", help="Try to resolve this one, due or not.")] = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as one page.")] = None,
+    hypothesis: Annotated[
+        str | None, typer.Option(metavar="ID", help="Try to resolve this one, even if not due.")
+    ] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as an HTML page.")] = None,
     timeout: Annotated[float | None, typer.Option(min=0, help="Stop waiting after this many seconds.")] = None,
     namespace: Namespace = None,
     agent: Annotated[str | None, _flag("--agent", "Report on this agent alone.")] = None,
@@ -105,7 +114,7 @@ def run_review(service: Service, mode: Mode, *, hypothesis: str | None = None, t
             patience.pause()
             running = patience.ask(partial(service.get, Review, f"reviews/{running.id}")).value
     if running.state == "failed":
-        raise HotwashError(f"The review stopped: {running.error}. `hotwash dead retry` goes on from that step.")
+        raise HotwashError(f"The review stopped: {running.error}. `hotwash dead retry` resumes it at that step.")
     return running
 
 
@@ -126,32 +135,36 @@ def _show_one(found: Answer[HypothesisDetail], *, as_json: bool) -> None:
 def _print_resolved(result: ResolveResult) -> None:
     others = {
         "resolved before": result.already_resolved,
-        "active": result.still_active,
+        "still active": result.still_active,
         "not yet due": result.skipped_not_due,
         "with a deadline within 48 hours": result.resolving_soon,
         "waiting for a measurement": result.measurement_pending,
         "expired": result.expired,
         "unresolvable": result.unresolvable,
-        "micro closed": result.micro_settled,
+        "closed as micro-hypotheses": result.micro_settled,
     }
-    rest = "".join(f", {number:,} {label}" for label, number in others.items() if number)
-    say(f"{result.newly_resolved:,} resolved now{rest}.")
+    rest = ", ".join(f"{number:,} {label}" for label, number in others.items() if number)
+    resolved = f"{result.newly_resolved:,} {'hypothesis' if result.newly_resolved == 1 else 'hypotheses'}"
+    say(f"This review resolved {resolved}.", f" Among the others: {rest}." if rest else "")
     if result.resolved_hypotheses:
         print_hypotheses(result.resolved_hypotheses[:_MAX_ROWS])
     rows = [
-        *((it.kind.replace("_", " "), it.text) for it in result.triggered_reviews[:_MAX_ROWS]),
+        *(
+            (_TRIGGER_LABELS.get(it.kind, it.kind.replace("_", " ")), it.text)
+            for it in result.triggered_reviews[:_MAX_ROWS]
+        ),
         *(("level", text) for text in result.level_changes[:_MAX_ROWS]),
     ]
     if vague := result.needs_judgement[:_MAX_ROWS]:
-        rows.append(("needs judgement", f"{', '.join(vague)}: overdue, and too vague to resolve"))
+        rows.append(("needs judgement", f"These are overdue, and too vague to resolve: {', '.join(vague)}."))
     out.print(pairs(rows))
 
 
 def _print_learned(result: LearnResult) -> None:
-    violations = counted(result.violations_recorded, "violation")
-    say(f"Learned from {counted(result.hypotheses_learned, 'outcome')}, with {violations}.")
+    misses = counted(result.violations_recorded, "wrong prediction")
+    say(f"Learned from {counted(result.hypotheses_learned, 'outcome')}, with {misses}.")
     rows = [
-        (it.id, f"{it.violation_type or 'it went its way'}: {', '.join(it.lessons) or 'no lesson'}")
+        (it.id, f"{it.violation_type or 'right'}, which gave {', '.join(it.lessons) or 'no lesson'}")
         for it in result.learned_hypotheses[:_MAX_ROWS]
     ]
     out.print(pairs(rows))
@@ -164,6 +177,6 @@ def _print_cycle(results: CycleResults) -> None:
     _print_learned(results.learn)
     heading("Report")
     print_report(results.report)
-    heading("Patterns, replay and spark")
+    heading("Patterns, replay and follow-up goals")
     listed = results.patterns.model_dump() | results.spark.model_dump()
     out.print(pairs((name.replace("_", " "), ", ".join(ids[:_MAX_ROWS]) or "none") for name, ids in listed.items()))

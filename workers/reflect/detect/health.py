@@ -33,6 +33,7 @@ MIN_PROCEDURES_TO_JUDGE = 8
 MIN_SURVIVAL, MIN_ACCEPTANCE = 0.25, 0.3
 PARE_BACK, RETIME = "value:pare-back", "value:retime"
 _COSTLY_FACTOR = 2
+_CAPTURE_IS_OFF = "Procedures are no longer proposed as skills"
 _DECIDED = {ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED, ProposalStatus.DEFERRED, ProposalStatus.DISMISSED}
 
 
@@ -123,11 +124,11 @@ def why_capture_is_off(counters: Mapping[str, int], proposals: Sequence[Proposal
     if offered < MIN_PROCEDURES_TO_JUDGE:
         return None
     if survived / offered < MIN_SURVIVAL:
-        return f"Procedure capture is off: {survived} of {offered} candidates survived triage."
+        return f"{_CAPTURE_IS_OFF}, as only {survived} of {offered} such candidates passed triage."
     decided = [it for it in proposals if PROCEDURE_TAG in it.candidate["tags"] and it.status in _DECIDED]
     accepted = sum(it.status in (ProposalStatus.ACCEPTED, ProposalStatus.RESOLVED) for it in decided)
     if decided and accepted / len(decided) < MIN_ACCEPTANCE:
-        return f"Procedure capture is off: {accepted} of {len(decided)} proposals were accepted."
+        return f"{_CAPTURE_IS_OFF}, as only {accepted} of {len(decided)} such proposals were accepted."
     return None
 
 

@@ -75,7 +75,7 @@ def _candidate(failures: Sequence[_Failure], history: History) -> Candidate:
         tier=2,
         category="improvement",
         problem=f"`{last.action}` has failed with the same error in {counted(len(sessions), 'session')}{place}, "
-        f"although {last.fix_name} knows the way round.",
+        f"although {last.fix_name} holds the fix.",
         consequence=f"{counted(len(failures), 'call')} failed, and each had to be made again.",
         change=f"Change the project's setup or its instructions, so that the first call works without {last.fix_name}.",
         evidence=[f"{last.fix_name}: {one_line(last.fix_text, _MAX_QUOTE_LENGTH)}"],

@@ -112,7 +112,8 @@ def _measured_again(row: AcceptedProposal, found: Sequence[Candidate]) -> Follow
     """Say whether the rules still find it. If not, the work may only have been too little, so the operator judges."""
     if again := next((it for it in found if it.label == row.label), None):
         return FollowUpResult(row, False, f"It has gone on since it was accepted. {again.consequence}")
-    return FollowUpResult(row, False, "No rule finds it in the work since, which may be too little to show it.")
+    text = "No rule finds it in the work since it was accepted, but that work may be too little to tell."
+    return FollowUpResult(row, False, text)
 
 
 def absence(row: AcceptedProposal, *, cadence_days: int | None, now: datetime) -> FollowUpResult | None:
@@ -122,13 +123,12 @@ def absence(row: AcceptedProposal, *, cadence_days: int | None, now: datetime) -
     """
     elapsed, absent = now - row.accepted_at, f"absent from the last {SESSIONS_CHECKED} sessions"
     if cadence_days is not None and cadence_days <= FREQUENT_UP_TO_DAYS:
-        return FollowUpResult(row, True, f"Its pattern is {absent}.") if elapsed >= RESOLVES_AFTER else None
+        return FollowUpResult(row, True, f"The trouble is {absent}.") if elapsed >= RESOLVES_AFTER else None
     if elapsed < (RESOLVES_AFTER if cadence_days is None else timedelta(days=SPARSE_FACTOR * cadence_days)):
         return None
-    cadence = "unknown" if cadence_days is None else f"{cadence_days} days"
-    return FollowUpResult(
-        row, False, f"It appears resolved: {absent}, {elapsed.days} days on. Its cadence was {cadence}."
-    )
+    seen = f"It appears resolved: {elapsed.days} days after it was accepted, it is {absent}."
+    rarity = "How often it came up is unknown" if cadence_days is None else f"Its sightings spanned {cadence_days} days"
+    return FollowUpResult(row, False, f"{seen} {rarity}, so that may be chance.")
 
 
 def _is_present(

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from workers.judgement.meaning import Meaning
 from workers.judgement.words import share_particulars
+from workers.reflect import reasons
 from workers.reflect.candidates import PROCEDURE_PREFIX, Candidate, Topic
 from workers.reflect.problems import is_same_problem
 from workers.reflect.responses import ProposalStatus, Ruling, Tier
@@ -15,11 +16,6 @@ DISMISSAL_LASTS = timedelta(days=30)
 RETURNS_WITH_EVIDENCE = 2
 MIN_ARCHIVED_SESSIONS = 2
 MIN_MEASUREMENTS = 2
-
-COVERED = "covered-by-memory"
-COVERED_BY_SKILL = "covered-by-skill"
-WEAK_RECURRENCE, WEAK_CONSEQUENCE, NOT_ACTIONABLE = "weak-recurrence", "weak-consequence", "not-actionable"
-NO_SESSIONS, NO_EVIDENCE = "no-sessions", "no-evidence"
 
 _OPEN = (ProposalStatus.PROPOSED, ProposalStatus.DEFERRED, ProposalStatus.PENDING)
 _REFUSED = (ProposalStatus.DISMISSED, ProposalStatus.REJECTED)
@@ -87,11 +83,12 @@ def triage(candidate: Candidate, *, duplicate: str | None, is_covered: bool, has
     if duplicate:
         return Ruling(label=candidate.label, triage="DUPLICATE", reason=duplicate)
     faults = {
-        COVERED: is_covered and not candidate.is_graduate,
-        COVERED_BY_SKILL: has_skill,
-        WEAK_RECURRENCE: not (recurs(candidate) or candidate.is_refuted),  # False citations are for the judge to name.
-        WEAK_CONSEQUENCE: not (candidate.consequence or candidate.lesson),
-        NOT_ACTIONABLE: not (candidate.change or candidate.lesson),
+        reasons.COVERED: is_covered and not candidate.is_graduate,
+        reasons.COVERED_BY_SKILL: has_skill,
+        # False citations are for the judge to name.
+        reasons.WEAK_RECURRENCE: not (recurs(candidate) or candidate.is_refuted),
+        reasons.WEAK_CONSEQUENCE: not (candidate.consequence or candidate.lesson),
+        reasons.NOT_ACTIONABLE: not (candidate.change or candidate.lesson),
     }
     fault = next((code for code, applies in faults.items() if applies), None)
     return Ruling(label=candidate.label, triage="SUPPRESS" if fault else "CREATE", reason=fault)
@@ -110,9 +107,9 @@ def judge(
     `tier` and `objection` are a language model's. It can never lower tier 3.
     """
     faults = {
-        NO_SESSIONS: not (candidate.sessions or candidate.artifact or skips_recurrence(candidate)),
-        NO_EVIDENCE: not (is_borne_out or skips_recurrence(candidate)),
-        COVERED: is_covered and not candidate.is_graduate,
+        reasons.NO_SESSIONS: not (candidate.sessions or candidate.artifact or skips_recurrence(candidate)),
+        reasons.NO_EVIDENCE: not (is_borne_out or skips_recurrence(candidate)),
+        reasons.COVERED: is_covered and not candidate.is_graduate,
         objection: objection is not None,
     }
     if fault := next((code for code, applies in faults.items() if applies), None):

@@ -12,7 +12,7 @@ from workers.judgement.sentences import shorten
 from workers.judgement.words import is_placeholder
 from workers.lessons.extract.quarantine import addresses_the_model
 from workers.reflect.candidates import MAX_TITLE_LENGTH, Candidate, is_critical
-from workers.reflect.proposals.gates import NOT_ACTIONABLE, WEAK_CONSEQUENCE
+from workers.reflect.reasons import NOT_ACTIONABLE, WEAK_CONSEQUENCE
 from workers.reflect.responses import Tier
 
 _VERDICTS = ("accept", WEAK_CONSEQUENCE, NOT_ACTIONABLE)

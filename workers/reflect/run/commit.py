@@ -10,11 +10,12 @@ from workers.delivery.jobs import NewJob, enqueue
 from workers.delivery.kinds import JUDGE_CANDIDATES
 from workers.delivery.notices import notify
 from workers.judgement.meaning import Meaning
+from workers.reflect import reasons
 from workers.reflect.candidates import Candidate
 from workers.reflect.ledger import ledger
 from workers.reflect.ledger.extract import Kind, Note
 from workers.reflect.ledger.ledger import LedgerEntry
-from workers.reflect.proposals import follow_up, gates, memory, proposals
+from workers.reflect.proposals import follow_up, memory, proposals
 from workers.reflect.proposals.model_review import ModelReview
 from workers.reflect.proposals.submit import Gatekeeper, Prepared
 from workers.reflect.responses import QUICK_TRIGGERS, Ruling, RunDetails
@@ -108,10 +109,10 @@ def _record(details: RunDetails, ruling: Ruling) -> None:
     """Add a ruling to the run's details, with a note where the operator may want one."""
     details.rulings.append(ruling)
     if ruling.triage == "DUPLICATE":
-        details.notes.append(f"{ruling.label} repeats {ruling.reason}.")
-    elif ruling.reason == gates.COVERED_BY_SKILL:
+        details.notes.append(f"'{ruling.label}' was not raised again, as it repeats {ruling.reason}.")
+    elif ruling.reason == reasons.COVERED_BY_SKILL:
         details.notes.append(f"{ruling.label} was done by hand, though an installed skill covers it.")
-    elif ruling.reason == gates.NO_SESSIONS:
+    elif ruling.reason == reasons.NO_SESSIONS:
         details.notes.append(f"{ruling.label} cites no session, and can be revisited.")
 
 

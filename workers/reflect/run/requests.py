@@ -10,6 +10,7 @@ from hotwash.errors import Refused
 from hotwash.fields import Name, Names, Text, any_case
 from hotwash.messages import Origin, Routine
 from hotwash.redaction import redact_json
+from workers.reflect import reasons
 from workers.reflect.candidates import MAX_CITED, Candidate, is_critical, sentence
 from workers.reflect.problems import label_for
 from workers.reflect.proposals import gates
@@ -22,9 +23,9 @@ from workers.store.transactions import Change
 
 Prose = Annotated[Text, Field(max_length=4000)]
 _CURES = {
-    gates.COVERED: "An active lesson already covers it; `hotwash recall` shows which.",
-    gates.WEAK_CONSEQUENCE: "Say what goes wrong without it, as its consequence.",
-    gates.NOT_ACTIONABLE: "Say exactly what should be done, as its change.",
+    reasons.COVERED: "`hotwash recall` shows the lesson.",
+    reasons.WEAK_CONSEQUENCE: "Say what goes wrong without it, as its consequence.",
+    reasons.NOT_ACTIONABLE: "Say exactly what should be done, as its change.",
 }
 
 
@@ -96,5 +97,6 @@ def create(change: Change, agent: str, prepared: Prepared, *, zone: tzinfo) -> P
     if ruling.triage == "CREATE":
         ruling, row = gatekeeper.judge(prepared)
     if row is None:
-        raise Refused(f"It was not raised: {ruling.reason}. {_CURES.get(ruling.reason or '', '')}".strip())
+        cure = _CURES.get(ruling.reason or "", "")
+        raise Refused(f"The proposal was not raised, because {reasons.in_words(ruling.reason)}. {cure}".strip())
     return row

@@ -34,6 +34,7 @@ from workers.reflect.spikes import BASELINE_DAYS, Spike, find_spikes
 from workers.reflect.tables import offers
 from workers.reflect.work import Work, recent_work
 from workers.settings import Settings
+from workers.wording import counted
 
 _DIGEST_LABELS = 3
 _MAX_NOTICED = 10
@@ -184,7 +185,8 @@ class Surveyor:
             return [f"Noticed: {it.label}" for it in fresh[:_MAX_NOTICED]]
         if "digest" in found.phases and minor:
             top = ", ".join(it.label for it in sorted(minor, key=lambda it: -len(it.said))[:_DIGEST_LABELS])
-            return [f"Noticed (digest): {sum(len(it.said) for it in minor)} observations — {top}"]
+            observations = counted(sum(len(it.said) for it in minor), "observation")
+            return [f"Noticed {observations} not yet worth raising. The most frequent: {top}."]
         return []
 
 
