@@ -118,6 +118,13 @@ def test_the_login_names_what_is_wrong_and_leads_nowhere_else(bench):
 
 
 @on_sqlite
+def test_another_site_cannot_sign_an_operator_out(bench):
+    browser = signed_in(bench)
+    assert browser.post("/ui/logout", headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
+    assert browser.get("/").url.path == "/"
+
+
+@on_sqlite
 def test_an_operator_at_work_in_chromium(bench, served, program):
     def fails(_):
         raise PermanentFailure("the disk was full")

@@ -1,9 +1,23 @@
-"""An operator at the dashboard, without a browser."""
+"""An operator at the dashboard, and things for them to decide."""
 
 import html
+import itertools
 import re
 
+import pytest
 from fastapi.testclient import TestClient
+from sqlalchemy import insert, update
+
+from tests.support.bench import goal
+from workers.beliefs.tables import links
+from workers.delivery.kinds import IMMEDIATE_LEARNING
+from workers.delivery.runner import JobFailed, PermanentFailure
+from workers.goals.tables import goals
+from workers.judgement.words import belief_id
+from workers.lessons import lifecycle
+from workers.lessons.queries import find_lesson
+from workers.lessons.responses import LessonStatus
+from workers.lessons.rows import Cause
 
 
 def csrf_in(page):
@@ -31,3 +45,68 @@ def press(browser, page, label, **typed):
     answer = browser.post(action, data=fields | typed)
     tone, text = re.search(r'id="said"(?: class="flash (\w+)")?[^>]*>([^<]*)', answer.text).groups()
     return tone or "bad", html.unescape(text)
+
+
+class Desk:
+    """Puts things before an operator. It needs no model, as it gives the verdicts itself."""
+
+    def __init__(self, bench):
+        self.bench, self._numbers = bench, itertools.count(1)
+
+    def lesson(self, **fields):
+        text = f"Never restart host {next(self._numbers)} at noon."
+        self.bench.accept(goal(text, **fields))
+        self.bench.work(IMMEDIATE_LEARNING)
+        return next(it["id"] for it in self.bench.get("lessons") if it["text"] == text)
+
+    def held(self):
+        return self.lesson(origin="external-content")
+
+    def doubted(self):
+        self.bench.post(f"lessons/{(name := self.lesson())}/wrong", said_by="agent")
+        return name
+
+    def pair(self, status):
+        """Return a lesson, and a later one that yields to it with this status."""
+        names = self.lesson(), self.lesson()
+        with self.bench.store.change("default") as change:
+            first, second = (find_lesson(change.connection, "default", it) for it in names)
+            why = {"cause": Cause.CONTRADICTION, "reason": "the test says so"}
+            lifecycle.set_status(change, second, LessonStatus(status), **why, yields_to=first.id)
+        return names
+
+    def proposal(self, then=None):
+        number = next(self._numbers)
+        idea = {"title": f"Use mirror {number}", "consequence": "Builds stall", "change": f"Point npm at {number}"}
+        name = self.bench.post("proposals", **idea)["id"]
+        then and self.bench.post(f"proposals/{name}/{then}")
+        return name
+
+    def held_goal(self):
+        found = {"discoveries": [f"Sign up for newsletter {next(self._numbers)}"]}
+        self.bench.learn(goal(origin="external-content", findings=found))
+
+    def failed_step(self):
+        title = f"Copy disk {next(self._numbers)}"
+        self.bench.post("goals", goals=[{"title": title}])
+        with self.bench.store.change("default") as change:
+            change.connection.execute(update(goals).filter_by(title=title).values(status="failed", is_step=True))
+
+    def link(self):
+        claims = [f"Cache {next(self._numbers)} is safe" for _ in range(2)]
+        said = [{"claim": it, "truth_value": "T", "confidence": 0.9, "source": it} for it in claims]
+        self.bench.learn({"type": "beliefs.observed", "claims": said})
+        link = {"first_id": belief_id(claims[0]), "second_id": belief_id(claims[1]), "relation": "contradicts"}
+        with self.bench.store.write() as connection:
+            connection.execute(insert(links).values(namespace="default", status="likely", **link))
+
+    def dead_job(self):
+        def fails(_):
+            raise PermanentFailure("the disk was full")
+
+        self.bench.accept(goal("Warm the cache."))
+        with pytest.raises(JobFailed):
+            self.bench.run(self.bench.lease(IMMEDIATE_LEARNING), fails)
+
+    def status(self, *names):
+        return [self.bench.get(f"lessons/{it}")["status"] for it in names]
