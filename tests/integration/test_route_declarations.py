@@ -35,7 +35,13 @@ def test_no_route_is_opened_wider_unnoticed(bench):
     def paths(access, *methods):
         return {it.path for it in rules if it.access is access and it.methods & set(methods or ("GET", "POST"))}
 
-    assert paths(ANYONE) == OPEN_PATHS | {"/ui/login", "/ui/style.css", "/ui/icon.svg"}
+    assert paths(ANYONE) == OPEN_PATHS | {
+        "/ui/login",
+        "/ui/logout",
+        "/ui/style.css",
+        "/ui/icon.svg",
+        "/ui/scripts/{name}",
+    }
     assert paths(AGENT, "POST") == AGENTS_MAY_POST
     assert {it for it in paths(OPERATOR, "GET") if it.startswith("/v1")} == {"/v1/export", "/v1/lesson-files"}
     assert paths(SERVICE) == {"/v1/tokens", "/v1/tokens/revoke", "/v1/import"}
