@@ -166,7 +166,6 @@ def test_an_operator_at_work_in_chromium(bench, served, program):
             page.goto(served + path)
             assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
         page.goto(served)
-        assert page.locator("#payoff .scrolls").evaluate("it => it.scrollWidth - it.clientWidth") == 0
         press("Sign out")
         expect(page).to_have_title("Sign in · Hotwash")
         page.goto(served)

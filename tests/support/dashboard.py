@@ -47,6 +47,17 @@ def press(browser, page, label, **typed):
     return tone or "bad", html.unescape(text)
 
 
+def texts_in(page, pattern):
+    """Return what a pattern's group matches in a page's main part."""
+    return [html.unescape(it) for it in re.findall(pattern, page.text.partition("<main")[2])]
+
+
+def words_of(page):
+    """Return a page's main part as the words that it shows, with one space between them."""
+    without_inline_tags = re.sub(r"</?(?:b|code)\b[^>]*>", "", page.text.partition("<main>")[2])
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", without_inline_tags)).split())
+
+
 class Desk:
     """Puts things before an operator. It needs no model, as it gives the verdicts itself."""
 

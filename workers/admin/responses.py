@@ -129,6 +129,9 @@ class DecisionReport(BaseModel):
     text: str | None
     """The text of the lesson that `record_id` names."""
     detail: str
+    since: str | None = None
+    """What has become of that lesson, where it has been merged, retired, released or edited, for example."""
+    merged_into: str | None = None
 
 
 class ConflictReport(BaseModel):

@@ -58,7 +58,10 @@ class _Tally:
 
     def count(self, namespace: str) -> UnreadCount:
         with self._lock:
-            length, first = self._redis.pipeline().xlen(STREAM).xrange(STREAM, count=1).execute()
+            pipeline = self._redis.pipeline()
+            pipeline.xlen(STREAM)
+            pipeline.xrange(STREAM, count=1)
+            length, first = pipeline.execute()
             self._drop_entries_before(_as_numbers(first[0][0]) if first else None)
             has_read_all = not length or self._read_on()
             unknown = 0 if has_read_all else max(length - len(self._entries), 1)

@@ -40,11 +40,20 @@ class Event(Lenient):
     @property
     def claim(self) -> str | None:
         """The claim's text, which our `evidence` opens with. None in another tool's log, which has only the id."""
+        return self._claim_and_grounds()[0]
+
+    @property
+    def grounds(self) -> str:
+        """What the sources said: the `evidence` without the claim that it opens with."""
+        return self._claim_and_grounds()[1]
+
+    def _claim_and_grounds(self) -> tuple[str | None, str]:
+        evidence = self.evidence or ""
         try:
-            claim = json.JSONDecoder().raw_decode(self.evidence or "")[0] if (self.evidence or "")[:1] == '"' else None
+            claim, end = json.JSONDecoder().raw_decode(evidence) if evidence.startswith('"') else (None, 0)
         except ValueError:
-            return None
-        return claim and storable(claim)
+            return None, evidence
+        return claim and storable(claim), evidence[end:].removeprefix(": ")
 
 
 def new_event(

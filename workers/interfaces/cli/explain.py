@@ -109,9 +109,10 @@ def _job_line(job: JobReport) -> str:
 
 def _decision_line(decision: DecisionReport) -> Text:
     line = plain(" ".join(filter(None, [decision.outcome, decision.record_id])), "bold")
+    detail = f"{decision.detail} {decision.since}" if decision.since else decision.detail
     if decision.text and decision.text != decision.detail:
-        return Text.assemble(line, ": ", one_line(decision.text, 400), "\n", plain(decision.detail, "dim"))
-    return Text.assemble(line, ": ", plain(decision.detail))
+        return Text.assemble(line, ": ", one_line(decision.text, 400), "\n", plain(detail, "dim"))
+    return Text.assemble(line, ": ", plain(detail))
 
 
 def _conflict_line(conflict: ConflictReport, original: dict[str, Any]) -> Text:

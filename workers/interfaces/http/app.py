@@ -8,12 +8,14 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from pydantic.json_schema import models_json_schema
 from starlette.datastructures import State
+from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
 from workers.delivery.backend import Backend
 from workers.interfaces.dashboard import assets, decision_pages, decisions, login, views
+from workers.interfaces.dashboard.no_page import answer_http_error
 from workers.interfaces.http import (
     agents,
     aspirations,
@@ -66,6 +68,7 @@ def create_app(backend: Backend) -> FastAPI:
     _declare_reference_pages(app)
     app.add_middleware(Guard, routes=app.routes)
     install_error_handlers(app)
+    app.exception_handler(HTTPException)(answer_http_error)
 
     # The guard checks the token. This only gives the OpenAPI page its "Authorize" button.
     bearer = [Depends(HTTPBearer(auto_error=False))]

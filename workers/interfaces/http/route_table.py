@@ -55,7 +55,7 @@ def token_needed(rules: Sequence[Rule], method: str, path: str) -> Access:
 def _needed_to_hear_of_no_route(method: str, path: str, for_other_methods: Sequence[Rule]) -> Access:
     """Decide who gets the router's 404 or 405, and who is refused first. No handler runs either way."""
     needed = {it.token_needed for it in for_other_methods}
-    if ANYONE in needed or path.startswith("/ui/"):
+    if ANYONE in needed or f"{path}/".startswith("/ui/"):
         return ANYONE
     if SERVICE in needed:
         return SERVICE

@@ -12,7 +12,8 @@ def accuracy_context(report: AccuracyReport) -> dict[str, Any]:
         "report": report,
         "scope": tables.scope(report),
         "headlines": tables.headlines(report) if report.overall.total else [],
-        "tables": tables.all_tables(report),
+        "tables": tables.whole_tables(report),
+        "rows_shown": tables.MAX_ROWS,
     }
 
 

@@ -113,7 +113,8 @@ def _tree(report: AccuracyReport) -> Table:
     return Table("Knowledge tree", ["Category", "Resolved", "Right", "Confidence", "Level"], rows, "Category")
 
 
-def all_tables(report: AccuracyReport) -> list[Table]:
+def whole_tables(report: AccuracyReport) -> list[Table]:
+    """Return each table that has a row."""
     groups = [
         group_table("Category", report.by_category),
         group_table("Agent", report.by_agent if len(report.by_agent) > 1 else {}),
@@ -122,10 +123,14 @@ def all_tables(report: AccuracyReport) -> list[Table]:
         group_table("Method", report.by_evaluation_method),
         group_table("Research", report.by_research_depth),
     ]
+    return [it for it in (_bins(report), *groups, _sources(report), _tree(report), _tests(report)) if it.rows]
+
+
+def all_tables(report: AccuracyReport) -> list[Table]:
+    """Return each table that has a row, cut to a length that suits a terminal."""
     return [
         it._replace(title=f"{it.title}: {MAX_ROWS} of {len(it.rows):,} rows; the JSON has all", rows=it.rows[:MAX_ROWS])
         if len(it.rows) > MAX_ROWS
         else it
-        for it in (_bins(report), *groups, _sources(report), _tree(report), _tests(report))
-        if it.rows
+        for it in whole_tables(report)
     ]

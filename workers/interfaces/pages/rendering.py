@@ -1,7 +1,9 @@
 """Templates, in which every value is escaped."""
 
 import json
+import re
 from datetime import datetime, timedelta
+from urllib.parse import parse_qsl, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -10,6 +12,7 @@ from workers.store import clock
 from workers.wording import counted, visible
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def _as_text(value: object) -> object:
@@ -31,6 +34,19 @@ def ago(moment: datetime) -> str:
     return "just now" if abs(seconds) < 60 else f"{span(seconds)} ago" if seconds > 0 else f"in {span(-seconds)}"
 
 
+def with_query(address: str, **changes: object) -> str:
+    """Change some of an address's parameters. One that is given as None, 0 or empty is taken out."""
+    path, _, query = address.partition("?")
+    params = {**dict(parse_qsl(query)), **changes}
+    return f"{path}?{urlencode(sorted((name, value) for name, value in params.items() if value))}"
+
+
+def with_code(text: str) -> Markup:
+    """Escape a text, and set what it has between backticks as code."""
+    parts = _CODE.split(visible(text))
+    return Markup().join(Markup("<code>{}</code>").format(it) if place % 2 else it for place, it in enumerate(parts))
+
+
 templates = Environment(
     loader=PackageLoader("workers.interfaces.pages"),
     autoescape=True,
@@ -42,6 +58,8 @@ templates = Environment(
 templates.filters |= {
     "ago": ago,
     "span": span,
+    "with_query": with_query,
+    "with_code": with_code,
     "counted": counted,
     "number": "{:,}".format,
     "percent": "{:.0%}".format,

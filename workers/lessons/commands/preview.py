@@ -20,10 +20,15 @@ _MESSAGES_READ, _COMMANDS_READ, _CHARACTERS_READ, _MAX_SHOWN_LENGTH = 500, 2000,
 _CHARACTERS_PARSED = 100_000
 
 
+def exact_rule(lesson: LessonRow, merged: Sequence[LessonRow]) -> Rule:
+    """Compile what a guardrail and its other wordings match exactly. Any other lesson matches nothing."""
+    wordings = (it.text for it in (lesson, *merged) if it.kind == "guardrail" and not it.is_templated)
+    return Rule(tuple(dict.fromkeys(it for text in wordings for it in compile_rule(text).matches if it.is_exact)))
+
+
 def preview(connection: Connection, lesson: LessonRow, merged: Sequence[LessonRow]) -> CommandMatches | None:
     """Return what a guardrail and its other wordings match exactly, or None if that is nothing."""
-    wordings = (it.text for it in (lesson, *merged) if it.kind == "guardrail" and not it.is_templated)
-    rule = Rule(tuple(dict.fromkeys(it for text in wordings for it in compile_rule(text).matches if it.is_exact)))
+    rule = exact_rule(lesson, merged)
     if not rule.matches:
         return None
     hits, checked, room = [], 0, _CHARACTERS_PARSED

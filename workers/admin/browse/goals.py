@@ -1,0 +1,145 @@
+"""Find goals: those that agents reported, those that Hotwash filed, and reports that intake refused."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, or_, select
+
+from hotwash.experience import name_in
+from hotwash.goals import FiledGoal
+from workers.activity.recording import GOAL
+from workers.admin.browse.pages import Page, page_of, page_of_names
+from workers.admin.browse.search import Search
+from workers.delivery.tables import dead_letters, messages
+from workers.goals.queue import show_goals
+from workers.goals.tables import QUEUED, goals
+from workers.lessons.tables import evidence
+from workers.store.json_sql import JsonField, JsonStrings
+from workers.store.sql import streamed
+
+PROJECT_AS_JSON = JsonField(messages.c.body, "project")
+_NOT_SEARCHED = ("type", "namespace")  # These are the same in every goal, so they would match all.
+_WORDS = JsonStrings(messages.c.body, *_NOT_SEARCHED)
+_SHORT_PAGE = 10
+
+
+class ReportedGoal(NamedTuple):
+    """A completion as a list shows it, with how many lessons it is evidence for."""
+
+    goal_id: str
+    title: str
+    status: str
+    agent: str
+    at: datetime
+    state: str
+    lessons: int
+    project: str | None
+
+
+class RefusedReport(NamedTuple):
+    """A message that intake did not accept, and keeps as a dead letter."""
+
+    letter_id: int
+    subject: str | None
+    reason: str
+    at: datetime
+
+
+@lru_cache(maxsize=1000)
+def project_named(as_json: str | None) -> str | None:
+    """Return the name of the project that `PROJECT_AS_JSON` has read from a message."""
+    return name_in(json.loads(as_json or "null"))
+
+
+def is_reported_in(namespace: str) -> ColumnElement[bool]:
+    """Build the condition that a message is one of a namespace's completions."""
+    return (messages.c.namespace == namespace) & (messages.c.type == GOAL)
+
+
+def find_reported(
+    connection: Connection, namespace: str, search: Search, *, project: str | None, offset: int
+) -> Page[ReportedGoal]:
+    """Return a page of the completions that match, the latest first, after those whose id is the search."""
+    # Reading the JSON is slow, so it comes last, and is done once for both the page and the count.
+    is_likely = [it.may_be_in_json(messages.c.body) for it in search.terms]
+    matching = select(messages.c.id).where(is_reported_in(namespace), *is_likely, *search.is_in(_WORDS))
+    in_order = matching.order_by(*search.exact_first(messages.c.subject), messages.c.at.desc(), messages.c.id.desc())
+    if project is None:
+        ids = connection.scalars(in_order).all()
+    else:
+        found = connection.execute(in_order.add_columns(PROJECT_AS_JSON))
+        ids = [message_id for message_id, named in found if project_named(named) == project]
+    return page_of(len(ids), offset, lambda window: _load_reported(connection, window.among(ids)))
+
+
+def _load_reported(connection: Connection, ids: Sequence[int]) -> list[ReportedGoal]:
+    taught = select(func.count()).where(evidence.c.message_id == messages.c.id).scalar_subquery().label("lessons")
+    these = select(*messages.c["id", "subject", "body", "agent", "at", "state"], taught).where(messages.c.id.in_(ids))
+    found = {}
+    for row in connection.execute(these.where(messages.c.type == GOAL)):  # One may have been forgotten meanwhile.
+        goal = json.loads(row.body)
+        status, project = goal.get("status", "completed"), name_in(goal.get("project"))
+        found[row.id] = ReportedGoal(
+            row.subject, goal["title"], status, row.agent, row.at, row.state, row.lessons, project
+        )
+    return [found[it] for it in ids if it in found]
+
+
+def find_filed(
+    connection: Connection, namespace: str, search: Search, *, project: str | None, offset: int, now: datetime
+) -> Page[FiledGoal]:
+    """Return a page of the filed goals that match: the one whose id is the search, the queued ones, then the rest.
+
+    A project has its own goals, and those with none.
+    """
+    words = goals.c["name", "title", "description", "category", "project", "aspiration_id", "claimed_by"]
+    matching = select(goals.c.name).where(goals.c.namespace == namespace, *search.is_in(*words))
+    if project:
+        matching = matching.where(or_(goals.c.project.is_(None), goals.c.project == project))
+    in_order = matching.order_by(*search.exact_first(goals.c.name), goals.c.status.not_in(QUEUED), goals.c.id.desc())
+    return page_of_names(
+        connection,
+        in_order,
+        offset,
+        lambda names: show_goals(connection, namespace, names, now=now),
+        size=_SHORT_PAGE,
+    )
+
+
+def find_refused(
+    connection: Connection, namespace: str, search: Search, *, project: str | None, offset: int
+) -> Page[RefusedReport]:
+    """Return a page of the refused messages that match, the latest first, after those whose id is the search.
+
+    One that is not JSON is searched as the text that it is, and belongs to no project.
+    """
+    body = dead_letters.c.body
+    refused = select(*dead_letters.c["id", "subject", "reason", "at"], body).filter_by(namespace=namespace, job_id=None)
+    likely = refused.where(*(it.may_be_in_json(body) | it.is_in(body) for it in search.terms))
+    found = []
+    for rows in streamed(connection, likely.order_by(dead_letters.c.id.desc())):
+        for *letter, text in rows:
+            fields = _fields_of(text)
+            is_in_project = project is None or name_in(fields.get("project")) == project
+            if is_in_project and search.matches("\n".join(_strings_in(fields))):
+                found.append(RefusedReport(*letter))
+    found.sort(key=lambda it: not search.is_exactly(it.subject))
+    return page_of(len(found), offset, lambda window: window.among(found), size=_SHORT_PAGE)
+
+
+def _fields_of(body: str) -> dict[str, object]:
+    try:
+        return {name: value for name, value in json.loads(body).items() if name not in _NOT_SEARCHED}
+    except (ValueError, AttributeError, RecursionError):
+        return {"text": body}
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(item)
+    elif isinstance(value, str):
+        yield value
