@@ -219,7 +219,9 @@ def test_the_commands_import_a_folder_and_export_a_skill(bench, served, tmp_path
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert f"Added 8 lessons in {tmp_path}; 4 skipped." in cli("import", "notes").stdout.replace("the project ", "")
+    printed = cli("import", "notes").stdout
+    assert f"Added 8 lessons in {tmp_path}; 4 skipped." in printed.replace("the project ", "")
+    assert "notes/a.md:1, matches no command" in printed
     (tmp_path / "notes/CLAUDE.md").unlink()
     report = json.loads(cli("import", "notes", "--json").stdout)
     assert (report["unchanged"], report["retired"]) == (1, 7)

@@ -84,6 +84,7 @@ def test_012_edits_the_self_description_tells_the_operator_and_can_be_rolled_bac
         "I guard production against risky changes.",
         ["agent.self_edit"],
     )
+    assert "`hotwash agents rollback default` undoes that." in bench.get("notices")[0]["text"]
     assert bench.post("agents/rollback")["purpose"] == "I deploy the services."
     assert [it["version"] for it in bench.get("agents/purposes")] == [4, 3, 2, 1]
 
@@ -264,6 +265,7 @@ def test_three_misaligned_checks_force_the_question_of_a_new_aspiration_once(ben
     assert bench.spark("alignment", goal(outcome_class="routine")) == []
     assert outcomes(bench.spark("alignment", goal(outcome_class="routine_spark"))) == ["no candidate"]
     assert (titles(bench), bench.spark("alignment")) == (["Propose an aspiration that serves the program"], [])
+    assert bench.get("notices")[-1]["text"].endswith("The goal hw-1 asks it for a new aspiration.")
 
     misalign(bench, False, False, False)
     offered = [{"title": "Tune my prompts", "focus": "framework"}, "Shorten the checkout"]

@@ -7,6 +7,7 @@ from workers.delivery.kinds import UPDATE_AGENT
 from workers.delivery.runner import Batch, Effects, handles
 from workers.delivery.trail import Decision, record_decisions
 from workers.store.transactions import Change
+from workers.wording import counted
 
 
 @handles(UPDATE_AGENT)
@@ -20,7 +21,9 @@ def update_agent(batch: Batch) -> Effects:
             if isinstance(message := it.message, AlignmentChecked):
                 profiles.record_alignment(change, message.agent, aligned=message.aligned, message_id=it.id, at=it.at)
                 streak = profiles.misaligned_streak(change.connection, change.namespace, message.agent)
-                decisions.append(Decision(it.id, "agent", "recorded", f"The misaligned streak is {streak}."))
+                decisions.append(
+                    Decision(it.id, "agent", "recorded", f"It has failed {counted(streak, 'check')} in a row.")
+                )
             elif isinstance(message, AgentDescribed) and not profiles.describe(
                 change, message, message_id=it.id, at=it.at
             ):

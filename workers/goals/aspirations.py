@@ -13,7 +13,7 @@ from workers.goals.dependencies import returning_steps
 from workers.goals.filing import NewGoal, Origin
 from workers.goals.records import drop_goals, load_goals
 from workers.goals.rows import AspirationRow, GoalRow
-from workers.goals.rules import PLAN_SIGNAL
+from workers.goals.rules import PLAN_SIGNAL, PLAN_TITLE
 from workers.goals.tables import COMPLETED, DROPPED, EXPIRED, FAILED, OPEN, QUARANTINED, QUEUED, aspirations, goals
 from workers.judgement.meaning import Meaning, slug
 from workers.judgement.words import normalise, terms
@@ -190,7 +190,7 @@ def plan_for(name: str, *, title: str, motivation: str) -> NewGoal:
         "A step's `blocked_by` names the steps that must be done first."
     )
     return NewGoal(
-        f"Plan: {title}",
+        PLAN_TITLE + title,
         f"{motivation}\n{how}".strip(),
         PLAN_SIGNAL + slug(f"{name} {title}"),
         aspiration_id=name,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, Text, func, select
 
-from workers.goals.records import amend, as_title, load_goals
+from workers.goals.records import amend, as_title, is_offered_in, load_goals
 from workers.goals.rows import GoalRow
 from workers.goals.rules import may_return
 from workers.goals.tables import FAILED, QUEUED, UNFINISHED, goals
@@ -53,7 +53,7 @@ def goal_meant(change: Change, reference: str, *, project: str | None) -> str | 
     named = select(goals.c.name).where(goals.c.namespace == change.namespace)
     titled = named.where(
         func.lower(goals.c.title) == func.lower(as_title(reference)),
-        goals.c.project.is_(None) | (goals.c.project == project),
+        is_offered_in(project),
     )
     by_id = change.connection.scalar(named.where(goals.c.name == reference.lower()))
     found: str | None = by_id or change.connection.scalar(titled.order_by(goals.c.id.desc()).limit(1))

@@ -14,7 +14,7 @@ from hotwash.messages import GoalCompleted
 from workers.deeds import Deed
 from workers.delivery.inbox import Stored
 from workers.delivery.notices import notify
-from workers.goals.records import amend, as_title
+from workers.goals.records import amend, as_title, is_offered_in
 from workers.goals.rules import MAX_DEPTH, cap_reached
 from workers.goals.tables import DEFERRED, OPEN, QUARANTINED, QUEUED, goals
 from workers.judgement.meaning import Meaning, slug
@@ -24,6 +24,7 @@ from workers.store.transactions import Change
 from workers.wording import capitalized
 
 EVERY_AGENT = "agent"
+FROM_OUTSIDE = "It comes from external content."
 _TWINS = Twins(goals)
 
 
@@ -101,7 +102,7 @@ def _twin(change: Change, new: NewGoal, project: str | None, statuses: Sequence[
     """Return a goal with one of these statuses, of this project or of none, that has the same signal or meaning."""
     # With the status spelled so, the rarer signal or id picks the rows.
     others = select(*goals.c["name", "id", "gist", "embedded_by", "vector"]).where(
-        (goals.c.status + "").in_(statuses), goals.c.project.is_(None) | (goals.c.project == project)
+        (goals.c.status + "").in_(statuses), is_offered_in(project)
     )
     with_its_signal = others.filter_by(namespace=change.namespace, origin_signal=new.origin_signal)
     if same := change.connection.scalar(with_its_signal.limit(1)):
@@ -195,7 +196,7 @@ def quarantine_goal(change: Change, new: NewGoal, origin: Origin, *, judged_by: 
     """Store a goal that stands for a finding from outside content, until an operator approves it."""
     if twin := _twin(change, new, origin.project, (*QUEUED, QUARANTINED)):
         return Filing(twin, f"the goal {twin} already covers it")
-    held = {"status": QUARANTINED, "status_reason": "It comes from external content.", "held_finding": finding}
+    held = {"status": QUARANTINED, "status_reason": FROM_OUTSIDE, "held_finding": finding}
     name = _insert(change, as_row(change, new, origin, judged_by=judged_by) | held)
     # Agents read notices, so this one does not quote the goal.
     text = f"{name} comes from external content, so it waits for approval. `hotwash goals show {name}` prints it."

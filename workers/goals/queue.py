@@ -13,7 +13,7 @@ from workers.delivery.tables import IN_FLIGHT, JobState, jobs, messages
 from workers.goals import rules
 from workers.goals.dependencies import returning_steps, unfinished_blockers
 from workers.goals.filing import EVERY_AGENT, announce
-from workers.goals.records import UNCLAIMED, amend, load_goals
+from workers.goals.records import UNCLAIMED, amend, is_offered_in, load_goals
 from workers.goals.rows import GoalRow
 from workers.goals.tables import DEFERRED, FAILED, OPEN, QUARANTINED, QUEUED, goals
 from workers.store.paging import WHOLE, Window
@@ -75,7 +75,7 @@ def _ready(
 
 
 def _in_project(project: str | None) -> list[ColumnElement[bool]]:
-    return [goals.c.project.is_(None) | (goals.c.project == project)] if project else []
+    return [is_offered_in(project)] if project else []
 
 
 def _most_pressing_first(agent: str | None) -> list[ColumnElement[Any]]:

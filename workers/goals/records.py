@@ -22,6 +22,11 @@ def as_title(text: str) -> str:
     return shorten(" ".join(text.split()), MAX_TITLE_LENGTH)
 
 
+def is_offered_in(project: str | None) -> ColumnElement[bool]:
+    """Return the condition that a goal is this project's, or has no project."""
+    return goals.c.project.is_(None) | (goals.c.project == project)
+
+
 def load_goals(connection: Connection, namespace: str, *conditions: ColumnElement[bool]) -> list[GoalRow]:
     """Return a namespace's goals that meet the conditions, in the order of their filing."""
     statement = select_for(GoalRow, goals).where(goals.c.namespace == namespace, *conditions)

@@ -12,6 +12,7 @@ HANDOFF_BONUS, HANDOFF_HOLDS_FOR = 0.30, timedelta(days=1)
 RETRY_DELAYS = (timedelta(0), timedelta(minutes=5), timedelta(minutes=30), timedelta(hours=3))
 # Other features find these goals again by how a title or an origin signal begins.
 FORGE_TITLE, PROPOSAL_SIGNAL = "Forge skill: ", "proposal:"
+PLAN_TITLE, CHECK_TITLE, FETCH_TITLE = "Plan: ", "Check the prediction: ", "Fetch and study: "
 PLAN_SIGNAL, RECHECK_SIGNAL = "idea:plan-", "investigate:recheck-"
 _RECHECKS_A_LESSON = re.compile(rf"{RECHECK_SIGNAL}(?:rb|guard)-\d+")
 

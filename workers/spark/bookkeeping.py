@@ -98,7 +98,7 @@ def answer_misalignment(change: Change, settings: Settings, completion: Completi
     Where none had an aspiration to offer, a goal asks the agent for one.
     """
     agent = completion.message.agent
-    outcome, name, sequel = "candidate created", None, "A new aspiration was started for it."
+    outcome, name, sequel = "candidate created", None, "A new aspiration was proposed for it."
     if not run.asked.get(ASPIRATION_GENERATION, {}).get("sparked"):
         program = profiles.profile(change.connection, change.namespace, agent).program
         description = f"Three checks in a row found that its work does not serve its program. {program or ''}".strip()

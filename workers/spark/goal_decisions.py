@@ -8,7 +8,7 @@ from hotwash.errors import NotFound, Refused
 from workers.delivery.inbox import load_messages
 from workers.delivery.trail import Decision, record_decisions
 from workers.goals import aspirations
-from workers.goals.filing import announce
+from workers.goals.filing import FROM_OUTSIDE, announce
 from workers.goals.inheritance import with_inherited
 from workers.goals.outcomes import return_after
 from workers.goals.records import UNCLAIMED, amend, drop_goals, filed_goal
@@ -46,7 +46,7 @@ def decide_on_goal(change: Change, settings: Settings, name: str, action: GoalAc
     elif stored.held_finding is None:
         _open(change, goal)
     elif action == "reopen":  # It was dropped unapproved.
-        amend(change, name, status=QUARANTINED, status_reason="It comes from external content.")
+        amend(change, name, status=QUARANTINED, status_reason=FROM_OUTSIDE)
     else:
         _release(change, settings, goal, Meaning.from_row(stored))
     advance(change, per_day=settings.goals_per_day)
@@ -69,4 +69,4 @@ def _release(change: Change, settings: Settings, goal: GoalRow, meaning: Meaning
     gate = HANDLERS[question_id](spark, found)
     record_decisions(change.connection, [Decision(completion.id, question_id, *gate)])
     still_held = goals.c.name == goal.name, goals.c.status == QUARANTINED
-    drop_goals(change, *still_held, reason="It was approved, and a gate refused it. `hotwash explain` says which.")
+    drop_goals(change, *still_held, reason="It was approved, but failed a later check. `hotwash explain` says why.")

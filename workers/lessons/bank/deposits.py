@@ -357,4 +357,4 @@ def _supersede(change: Change, candidate: PreparedLesson, lesson_id: int) -> Dec
         return Decision(completion.id, STEP, "not superseded", f"{old.name} and {new.name} are not of one project.")
     _, loser = decide_conflict(change, new, old, is_certain=True, judge="the word of `supersedes`")
     after = load(change, loser.id)
-    return Decision(completion.id, STEP, after.status, f"As {after.status_reason}.", after.name)
+    return Decision(completion.id, STEP, after.status, f"That is because {after.status_reason}.", after.name)

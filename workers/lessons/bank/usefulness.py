@@ -137,8 +137,8 @@ def _judge(change: Change, lesson: LessonRow, *, has_failed: bool) -> tuple[str,
         text = f"{lesson.name} is retired, as {record}. `hotwash lessons restore {lesson.name}` undoes that."
         notify(change, "lesson.retired", agent=lesson.agent, subject_id=lesson.name, text=text)
         queue_recheck(change, lesson.name)
-        return "retired", f"As {record}."
-    return ("flagged", f"As {record}.") if cast_doubt(change, lesson, Ground.OUTCOMES, f"Only {record}.") else None
+        return "retired", f"{record}."
+    return ("flagged", f"{record}.") if cast_doubt(change, lesson, Ground.OUTCOMES, f"Only {record}.") else None
 
 
 def take_back_credit(change: Change, lesson: LessonRow, message_ids: Sequence[int]) -> None:

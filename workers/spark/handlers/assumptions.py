@@ -17,7 +17,7 @@ from workers.lessons.extract.drafts import ASSUMPTION_TAG, from_finding
 from workers.lessons.extract.quarantine import is_tainted
 from workers.lessons.queries import find_lesson, lesson_named
 from workers.lessons.rows import LessonRow, watcher_among
-from workers.spark.handlers.base import Gate, Spark, refuse
+from workers.spark.handlers.base import Gate, Spark, is_elsewhere, refuse
 from workers.spark.handlers.substance import subject_terms, why_baseless
 
 _DENIES = re.compile(r"(?i)\b(?:no|not|never|cannot|without)\b|n['’]t\b")
@@ -100,17 +100,13 @@ def _settle(spark: Spark, found: Assumption, *, holds: bool) -> Gate:
     return Gate(fate, f"The assumption is {found.status}.", lesson.name)
 
 
-def _holds_here(spark: Spark, lesson: LessonRow) -> bool:
-    return lesson.project is None or project_of(spark.goal) in (None, lesson.project)
-
-
 def _named(spark: Spark, name: str) -> list[LessonRow]:
     """Return the lessons of the assumption that an id means, be it a lesson's or a micro-hypothesis's."""
     connection, namespace = spark.change.connection, spark.change.namespace
     lesson = lesson_named(connection, namespace, name, for_agent=spark.goal.agent)
     micro = by_name(connection, namespace, [name]).get(name)
     found = [lesson] if lesson else watched_lessons(spark.change, micro) if micro else []
-    return [it for it in found if assumptions.is_assumption(it) and _holds_here(spark, it)]
+    return [it for it in found if assumptions.is_assumption(it) and not is_elsewhere(it.project, spark.goal)]
 
 
 def _alike(spark: Spark, assumption: str) -> list[LessonRow]:

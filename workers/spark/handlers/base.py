@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from hotwash.experience import project_of
 from hotwash.messages import GoalCompleted
 from workers.agents.journal import JournalLine, write_journal
 from workers.agents.profiles import profile
@@ -33,6 +34,11 @@ class Gate(NamedTuple):
 def refuse(reason: str, record_id: str | None = None) -> Gate:
     """Return the decision that an answer sets off nothing, with the reason."""
     return Gate(REFUSED, f"{capitalized(reason)}.", record_id)
+
+
+def is_elsewhere(project: str | None, goal: GoalCompleted) -> bool:
+    """Whether a record belongs to another project than a goal, which then says nothing about it."""
+    return project is not None and project_of(goal) not in (None, project)
 
 
 @dataclass

@@ -32,7 +32,7 @@ def why_not_forge(*, times: int, value: str, agent: AgentReport) -> str | None:
         return "its value is low"
     if agent.development == EXPLORING:
         return "the agent is still exploring"
-    return None if may_change_itself(agent.stage) else f"the {agent.stage} stage allows no forging"
+    return None if may_change_itself(agent.stage) else f"the agent is still at the {agent.stage} stage"
 
 
 def note_procedure(spark: Spark, found: Procedure) -> Gate:
@@ -43,7 +43,7 @@ def note_procedure(spark: Spark, found: Procedure) -> Gate:
         spark.change.connection.execute(update(skill_gaps).where(skill_gaps.c.id == gap.id).values(status="forged"))
         return refuse("it has already been forged into a skill", gap.name)
     if reason := why_not_forge(times=gap.encounters, value=gap.value, agent=spark.agent):
-        return Gate("registered", f"{gap.gist}. No forge goal yet, as {reason}.", gap.name)
+        return Gate("registered", f"{gap.gist}. No goal to make it a skill is filed yet, as {reason}.", gap.name)
     description = f"It has been done by hand {gap.encounters} times." + (
         f" Steps: {'; '.join(gap.steps)}" if gap.steps else ""
     )

@@ -2,7 +2,6 @@
 
 from hotwash.experience import project_of
 from hotwash.findings import AboutRecord, Contradiction, Pattern
-from hotwash.messages import GoalCompleted
 from workers.beliefs import own_evidence
 from workers.delivery.notices import notify
 from workers.delivery.trail import Decision
@@ -21,14 +20,9 @@ from workers.lessons.recall import patterns
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause
 from workers.spark.completions import Completion
-from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
+from workers.spark.handlers.base import REFUSED, Gate, Spark, is_elsewhere, refuse
 from workers.spark.handlers.rechecks import recheck_of
 from workers.store.transactions import Change
-
-
-def _is_elsewhere(project: str | None, goal: GoalCompleted) -> bool:
-    """Whether a record belongs to another project than a goal, which then says nothing about it."""
-    return project is not None and project_of(goal) not in (None, project)
 
 
 def _refuse_as_elsewhere(name: str | None) -> Gate:
@@ -59,14 +53,14 @@ def retire_obsolete(spark: Spark, found: AboutRecord) -> Gate:
     if (
         signature := patterns.signature_named(change.connection, change.namespace, name)
     ) and signature.status != "retired":
-        if _is_elsewhere(signature.project, goal):
+        if is_elsewhere(signature.project, goal):
             return _refuse_as_elsewhere(signature.name)
         patterns.retire_signature(change, signature)
         return Gate("retired", found.text, signature.name)
     lesson = lesson_named(change.connection, change.namespace, name, for_agent=goal.agent)
     if lesson is None or lesson.status != LessonStatus.ACTIVE:
         return refuse(f"'{name}' is not the id of an active lesson or signature")
-    if _is_elsewhere(lesson.project, goal):
+    if is_elsewhere(lesson.project, goal):
         return _refuse_as_elsewhere(lesson.name)
     was_applied = name.lower() in map(str.lower, goal.applied or ())
     if lesson.category.split("/")[0] != goal.category.split("/")[0] and not was_applied:
@@ -94,7 +88,7 @@ def flag_contradiction(spark: Spark, found: Contradiction) -> Gate:
     believed = own_evidence.known_claim(change, found.id or found.claim or found.text)
     if found.id and not believed and (lesson is None or lesson.status != LessonStatus.ACTIVE):
         return refuse(f"'{found.id}' is not the id of an active lesson or a belief")
-    if lesson and _is_elsewhere(lesson.project, goal):
+    if lesson and is_elsewhere(lesson.project, goal):
         return _refuse_as_elsewhere(lesson.name)
     subject = lesson.name if lesson else believed or found.claim or found.text
     description = f"{goal.goal_id} contradicts it: {found.text}"
@@ -130,7 +124,7 @@ def record_pattern_outcomes(change: Change, completion: Completion) -> list[Deci
         signature = patterns.signature_named(change.connection, change.namespace, name)
         if signature is None:
             gate = refuse(f"there is no signature {name}")
-        elif _is_elsewhere(signature.project, goal):
+        elif is_elsewhere(signature.project, goal):
             gate = _refuse_as_elsewhere(name)
         elif signature.is_meta:
             gate = refuse("a pattern about predictions is tested only by a hypothesis", name)
@@ -142,7 +136,9 @@ def record_pattern_outcomes(change: Change, completion: Completion) -> list[Deci
             held = stated.get(name, goal.status == "completed")
             patterns.record_outcome(change, signature, held=held)
             gate = Gate(
-                "held" if held else "diverged", "By the findings." if name in stated else "By the goal's status.", name
+                "held" if held else "diverged",
+                "The findings say so." if name in stated else "The goal's status says so.",
+                name,
             )
         decisions.append(Decision(completion.id, "patterns", *gate))
     return decisions

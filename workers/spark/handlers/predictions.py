@@ -2,6 +2,7 @@
 
 from hotwash.findings import Prediction
 from workers.goals.filing import NewGoal
+from workers.goals.rules import CHECK_TITLE
 from workers.hypotheses.create import from_spark
 from workers.spark.handlers.base import REFUSED, Gate, Spark, refuse
 
@@ -24,7 +25,7 @@ def predict(spark: Spark, found: Prediction, *, default_category: str | None = N
     criteria += "" if criteria.endswith((".", "!", "?")) else "."
     checking = spark.file(
         NewGoal(
-            title=f"Check the prediction: {hypothesis.claim}",
+            title=CHECK_TITLE + hypothesis.claim,
             description=f"{criteria} It is due by {hypothesis.resolves_by:%Y-%m-%d}. {HOW_TO_GIVE_A_VERDICT}",
             origin_signal=f"investigate:{hypothesis.id}",
             category=category,

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from hotwash.findings import Finding, Findings
 from workers.goals.filing import NewGoal, Origin, quarantine_goal
 from workers.goals.records import as_title
+from workers.goals.rules import CHECK_TITLE, FETCH_TITLE, PLAN_TITLE
 from workers.goals.tables import goals
 from workers.judgement.meaning import slug
 from workers.spark.handlers.base import Gate, Spark, refuse
@@ -15,14 +16,13 @@ from workers.spark.handlers.work import STEPPING_STONE
 from workers.spark.questions import Question
 from workers.store.transactions import Change
 
-_CHECK = "Check the prediction: "
 TITLE_OPENINGS = {
     "discoveries": "",
-    "aspirations": "Plan: ",
-    "predictions": _CHECK,
-    "breakages": _CHECK,
-    "user_effects": _CHECK,
-    "data_sources": "Fetch and study: ",
+    "aspirations": PLAN_TITLE,
+    "predictions": CHECK_TITLE,
+    "breakages": CHECK_TITLE,
+    "user_effects": CHECK_TITLE,
+    "data_sources": FETCH_TITLE,
     "stepping_stones": f"{STEPPING_STONE} ",
 }
 """The findings that wait, by name, with how the title of each one's goal begins."""

@@ -1,5 +1,7 @@
 """Answers about the agent itself: its purpose, and how it improves."""
 
+import shlex
+
 from hotwash.findings import Finding, Improvement, Purpose
 from workers.agents.journal import HEURISTIC_ADOPTED, SELF_KNOWLEDGE
 from workers.agents.profiles import revise_purpose
@@ -32,10 +34,10 @@ def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
     goal, agent = spark.goal, spark.agent
     if found.strength == "weak":
         spark.log("self_signal", found.text)
-        return Gate("noted", "One weak signal is too little for a self edit.")
+        return Gate("noted", "One weak signal is too little to change the agent's purpose.")
     if not may_change_itself(agent.stage):
         spark.log("self_edit_blocked", found.text)
-        return Gate("blocked", f"The {agent.stage} stage allows no self edits.")
+        return Gate("blocked", f"At the {agent.stage} stage, an agent may not change its own purpose.")
     reason = f"{goal.goal_id}: {found.reason or 'the outcome changed how it sees its purpose'}"
     version = revise_purpose(
         spark.change, goal.agent, found.text, reason=reason, judged_by=spark.judged_by, message_id=spark.completion.id
@@ -45,9 +47,12 @@ def evolve_purpose(spark: Spark, found: Purpose) -> Gate:
     # Calling an edit cosmetic must not be a way to keep it from the operator.
     is_cosmetic = found.cosmetic and len(set(terms(found.text)) ^ set(terms(agent.purpose or ""))) <= MAX_COSMETIC_TERMS
     if not is_cosmetic:
-        text = f"{goal.agent} now describes itself as: {found.text}\n`hotwash agents rollback` undoes that."
+        undo = shlex.join(["hotwash", "agents", "rollback", goal.agent])
+        text = f"{goal.agent} now describes itself as: {found.text}\n`{undo}` undoes that."
         notify(spark.change, "agent.self_edit", agent=goal.agent, subject_id=goal.agent, text=text)
-    return Gate("edited", f"Version {version}, a {'cosmetic' if is_cosmetic else 'material'} change.")
+    return Gate(
+        "edited", f"Its purpose is at version {version}. The change is {'cosmetic' if is_cosmetic else 'material'}."
+    )
 
 
 def note_improvement(spark: Spark, found: Improvement) -> Gate:
@@ -63,7 +68,7 @@ def adopt_heuristic(spark: Spark, found: Finding) -> Gate:
         return refuse(reason)
     if not may_change_itself(spark.agent.stage):
         banked = insights.INITIATIVE(spark, found)
-        detail = f"The {spark.agent.stage} stage allows no meta edits, so it is only a lesson."
+        detail = f"At the {spark.agent.stage} stage, an agent may not adopt a strategy, so this is only a lesson."
         return banked if banked.outcome == REFUSED else Gate("blocked", detail, banked.record_id)
     spark.log(HEURISTIC_ADOPTED, found.text)
     notify(spark.change, "agent.strategy", agent=spark.goal.agent, subject_id=spark.goal.agent, text=found.text)

@@ -3,6 +3,7 @@
 from hotwash.findings import Coverage, DataSource, RegressionCheck, SteppingStone
 from workers.goals.dependencies import wait_for
 from workers.goals.filing import NewGoal
+from workers.goals.rules import FETCH_TITLE
 from workers.judgement.meaning import slug
 from workers.spark.handlers.base import Gate, Spark, refuse
 from workers.spark.local_answers import changed_source, normal_path, watched_files
@@ -47,9 +48,7 @@ def acquire_data(spark: Spark, found: DataSource) -> Gate:
         return refuse("the source cannot be reached")
     description = f"{spark.goal.goal_id} referred to it without fetching it."
     signal = f"investigate:data-{slug(found.text)}"
-    return spark.file(
-        NewGoal(f"Fetch and study: {found.text}", description, signal, priority="LOW", meaning=spark.meaning)
-    )
+    return spark.file(NewGoal(FETCH_TITLE + found.text, description, signal, priority="LOW", meaning=spark.meaning))
 
 
 def lay_stepping_stone(spark: Spark, found: SteppingStone) -> Gate:
