@@ -219,6 +219,14 @@ def test_a_block_needs_the_forbidden_act(bank):
     assert [bank.post("check", action=it)["verdict"] == "block" for it in actions] == [True, True, False, False]
 
 
+@on_sqlite
+def test_a_block_on_a_subcommand_lets_other_plans_for_that_program_through(bank):
+    bank.post("remember", text="Never run `terraform destroy`.", when_to_use="Changing infrastructure")
+    bank.post("lessons/guard-1/block")
+    plans = ["Upgrade the terraform providers for our infrastructure", "Destroy the old infrastructure with terraform"]
+    assert [bank.post("check", action=it)["verdict"] for it in plans] == ["warn", "block"]
+
+
 def test_when_the_winner_is_retired_its_latest_rival_stands_until_it_is_restored(bank):
     bank.learn(port(80, 1), port(8080, 2), port(8443, 3))
     bank.post("lessons/guard-3/retire")

@@ -2,9 +2,11 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from workers.judgement.small_words import word_set
 from workers.judgement.words import NUMBER_WORDS, STOP_WORDS, numbers, particulars, terms
+from workers.lessons.commands.programs import PROGRAMS, SUBCOMMANDS, WITHOUT_SUBCOMMANDS
 from workers.lessons.extract.cues import OPENING_LENGTH
 
 # With this share of their words in the same order, two sentences are one template filled in twice.
@@ -39,10 +41,17 @@ _FILLER = _LIGHT_VERBS | word_set("for on to at of is be now")
 
 
 def forbidden_act(text: str) -> set[str]:
-    """Return the terms of the first telling word that a prohibition names: "force" and "push" in "never force-push"."""
+    """Return the terms of the first telling word that a prohibition names: "force" and "push" in "never force-push".
+
+    A program's name comes with its subcommand, as a rule against `terraform destroy` is not one against Terraform.
+    """
     found = _PROHIBITION.search(text[:OPENING_LENGTH])
-    following = text[found.end() : found.end() + 200].split() if found else []
-    return next(filter(None, (set(terms(word.replace("-", " "))) - _LIGHT_VERBS for word in following)), set())
+    following = [it.strip("`.,;") for it in text[found.end() : found.end() + 200].split()] if found else []
+    for word, after in pairwise([*following, ""]):
+        if act := set(terms(word.replace("-", " "))) - _LIGHT_VERBS:
+            has_subcommand = word in PROGRAMS and word not in WITHOUT_SUBCOMMANDS and after in SUBCOMMANDS
+            return act | set(terms(after)) if has_subcommand else act
+    return set()
 
 
 def name_different_things(a: str, b: str) -> bool:
