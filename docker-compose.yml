@@ -127,6 +127,10 @@ services:
       HOTWASH_HOST: 0.0.0.0
       HOTWASH_PORT: "8470"
       HOTWASH_TOKEN: ${HOTWASH_TOKEN:?set HOTWASH_TOKEN in .env}
+      # The dashboard passes its visitors on to Flower.
+      FLOWER_BASIC_AUTH: operator:${FLOWER_PASSWORD:?set FLOWER_PASSWORD in .env}
+      HOTWASH_FLOWER_HOST: flower
+      HOTWASH_FLOWER_PORT: "5555"
     ports:
       - 127.0.0.1:8470:8470
     healthcheck:
@@ -135,10 +139,15 @@ services:
 
   flower:
     <<: *hotwash
-    command: celery -A workers flower --address=0.0.0.0 --port=5555 --max-tasks=10000 --tasks-columns=name,state,args,kwargs,result,received,runtime,worker
+    command: ["hotwash", "serve", "flower"]
     environment:
       <<: *environment
       FLOWER_BASIC_AUTH: operator:${FLOWER_PASSWORD:?set FLOWER_PASSWORD in .env}
+      HOTWASH_FLOWER_HOST: 0.0.0.0
+      HOTWASH_FLOWER_PORT: "5555"
+      HOTWASH_HOME: /history
+    volumes:
+      - history:/history
     ports:
       - 127.0.0.1:5555:5555
     healthcheck:
@@ -146,6 +155,7 @@ services:
       test: ["CMD", "python", "-c", "import urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:5555/healthcheck')"]
 
 volumes:
+  history:
   models:
   postgres:
   redis:

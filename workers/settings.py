@@ -102,6 +102,7 @@ class Settings(BaseModel, frozen=True):
 
     host: str = "127.0.0.1"
     port: Port = 8470
+    flower_host: str = "127.0.0.1"
     flower_port: Port = 5555
     flower_url: Annotated[str, Field(pattern=r"^https?://[^/]")] | None = Field(default=None, repr=False)
     redis_port: Port = 8479

@@ -18,6 +18,7 @@ import yaml
 
 from hotwash import Client
 from tests.support.bench import goal
+from tests.support.dashboard import csrf_in
 from tests.support.servers import free_port
 from tests.support.up import ROOT, environment
 from tests.support.waiting import until
@@ -110,6 +111,7 @@ def test_its_commands_make_a_working_service(postgres, tmp_path):
 
     def call(name, command):
         settings = {key: local(value, name) for key, value in SERVICES[name].get("environment", {}).items()}
+        settings |= {"HOTWASH_FLOWER_HOST": "127.0.0.1"}
         env = environment(embedding_model="off", **settings) | {"HOTWASH_HOME": str(tmp_path / "home")}
         env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}:{redis_program.parent}"
         arguments = [local(part, name) for part in (shlex.split(command) if isinstance(command, str) else command)]
@@ -143,3 +145,12 @@ def test_its_commands_make_a_working_service(postgres, tmp_path):
         until(lambda: client.recall("warm the cache").lessons, what="the lesson")
         flower = httpx2.Client(base_url=f"http://127.0.0.1:{ports['5555']}", trust_env=False)
         assert [flower.get("/tasks", auth=login).status_code for login in (None, ("operator", SECRET))] == [401, 200]
+        with httpx2.Client(base_url=f"http://127.0.0.1:{ports['8470']}", trust_env=False) as browser:
+            browser.post("/ui/login", data={"token": SECRET, "csrf": csrf_in(browser.get("/ui/login"))})
+            assert "Task history" in browser.get("/ui/flower/tasks").text
+
+
+def test_flowers_history_is_on_a_volume_that_it_may_write_and_the_api_finds_it():
+    home = SERVICES["flower"]["environment"]["HOTWASH_HOME"]
+    assert (SERVICES["flower"]["volumes"], settings_in("api", {}).flower_host) == ([f"history:{home}"], "flower")
+    assert re.search(f"install -d -o hotwash .*{home}", (ROOT / "ops/Dockerfile").read_text())

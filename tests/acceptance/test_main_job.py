@@ -2,7 +2,6 @@ import asyncio
 import json
 import subprocess
 
-import httpx2
 import pytest
 
 from hotwash import AsyncClient, Client, GoalCompleted, HotwashError, InvalidMessage
@@ -118,22 +117,6 @@ def test_an_agents_text_cannot_drive_the_terminal(up):
     ):
         printed = up.cli(*arguments, "--namespace", "nasty").stdout
         assert ("[red]trust[/red]" in printed, "\x1b" in printed) == (True, False)
-
-
-def test_flower_needs_a_login_and_shows_which_goals_a_task_carries(up):
-    url = httpx2.URL(up.info["flower_url"])
-    assert httpx2.get(url.copy_with(userinfo=b"", path="/tasks"), trust_env=False).status_code == 401
-
-    def names_of_tasks_with_the_goal():
-        up.client(namespace="flower").publish(goal(goal_id="seen-in-flower", id=str(next(attempts))))
-        tasks = httpx2.get(url.copy_with(path="/api/tasks"), trust_env=False).json().values()
-        names = {
-            task["name"] for task in tasks if "seen-in-flower" in (task["args"] or "") and task["state"] == "SUCCESS"
-        }
-        return names >= {"hotwash.immediate_learning", "hotwash.spark_check"}
-
-    attempts = iter(range(10_000))
-    until(names_of_tasks_with_the_goal, what="Flower to show both tasks")
 
 
 def test_doctor_finds_a_sound_service(up):

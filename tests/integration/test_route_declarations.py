@@ -38,14 +38,16 @@ def test_no_route_is_opened_wider_unnoticed(bench):
     assert paths(ANYONE) == OPEN_PATHS | {
         "/ui/login",
         "/ui/logout",
+        "/ui/scripts/{name}",
         "/ui/style.css",
         "/ui/icon.svg",
-        "/ui/scripts/{name}",
+        "/docs/swagger-ui-bundle.js",
+        "/docs/swagger-ui.css",
     }
     assert paths(AGENT, "POST") == AGENTS_MAY_POST
     assert {it for it in paths(OPERATOR, "GET") if it.startswith("/v1")} == {"/v1/export", "/v1/lesson-files"}
-    assert paths(SERVICE) == {"/v1/tokens", "/v1/tokens/revoke", "/v1/import"}
-    assert {it.access for it in rules if it.is_page} == {ANYONE, OPERATOR}
+    assert paths(SERVICE) == {"/v1/tokens", "/v1/tokens/revoke", "/v1/import", "/ui/flower", "/ui/flower/{path:path}"}
+    assert {it.access for it in rules if it.is_page} == {ANYONE, OPERATOR, SERVICE}
 
 
 @pytest.mark.parametrize("declarations", [[], [allow(AGENT), allow(OPERATOR)]])

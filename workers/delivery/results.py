@@ -31,6 +31,10 @@ class _Shown(Exception):
         return str(self)
 
 
+class _PutBack(_Shown, Retry):  # type: ignore[misc]
+    """Ends a task as a RETRY. It only reports: `Task.retry` would send the task again, and here SQL does that."""
+
+
 class JobFailed(_Shown):
     """Ends a task as a FAILURE. Its jobs have been dealt with by then."""
 
@@ -66,12 +70,9 @@ class Result:
         return cls(states.RETRY, f"split: for some of these jobs, {_listed(failures)}. Each runs again alone.")
 
     def for_celery(self) -> "Result":
-        """Return a success, and raise for any other state, as that is how a task tells Celery its state.
-
-        `Retry` only reports. It is `Task.retry` that would send the task again, and here SQL does that.
-        """
+        """Return a success, and raise for any other state, as that is how a task tells Celery its state."""
         if self.state == states.RETRY:
-            raise Retry(self.text, exc=_Shown(self.text))
+            raise _PutBack(self.text, exc=_Shown(self.text))  # Which of the two is shown depends on the pool.
         if self.state == states.FAILURE:
             raise JobFailed(self.text)
         return self

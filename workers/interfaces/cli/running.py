@@ -169,6 +169,16 @@ def api() -> None:
     uvicorn.run(app, host=settings.host, port=settings.port, log_config=None, timeout_graceful_shutdown=5)
 
 
+@serve.command()
+def flower() -> None:
+    """Serve Flower on HOTWASH_FLOWER_HOST and HOTWASH_FLOWER_PORT, behind FLOWER_BASIC_AUTH, and keep its history."""
+    from workers.interfaces.flower.server import serve_flower
+
+    settings = checked_settings()
+    configure_logging(settings.log_level, settings.log_format)
+    serve_flower(settings)
+
+
 def migrate(as_json: Json = False) -> None:
     """Create or upgrade the database's tables. `start` and `up` do this by themselves."""
     from workers.store.engine import database_url

@@ -25,7 +25,7 @@ from workers.interfaces.http.errors import EXPECTED_ERRORS, status_and_detail
 from workers.interfaces.pages.rendering import templates
 from workers.store.fences import require_shown
 
-LOGIN = "/ui/login"
+LOGIN, FLOWER = "/ui/login", "/ui/flower"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -75,9 +75,7 @@ class Visit:
     @property
     def flower_url(self) -> str | None:
         """Return Flower's address, or None for a namespace's token, as Flower shows the tasks of every namespace."""
-        settings, host = self.backend.settings, self.cookies.request.url.hostname or ""
-        beside_us = f"http://{f'[{host}]' if ':' in host else host}:{settings.flower_port}"
-        return None if self.caller.namespace else settings.flower_url or beside_us
+        return None if self.caller.namespace else self.backend.settings.flower_url or FLOWER
 
     def page(self, template: str, **values: Any) -> HTMLResponse:
         with self.backend.store.read() as connection:

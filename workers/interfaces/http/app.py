@@ -14,7 +14,7 @@ from starlette.routing import Route
 from hotwash import __version__
 from hotwash.messages import MESSAGE_TYPES
 from workers.delivery.backend import Backend
-from workers.interfaces.dashboard import assets, decision_pages, decisions, login, views
+from workers.interfaces.dashboard import assets, decision_pages, decisions, flower, login, views
 from workers.interfaces.dashboard.no_page import answer_http_error
 from workers.interfaces.http import (
     agents,
@@ -31,11 +31,12 @@ from workers.interfaces.http import (
     lessons,
     mcp,
     recall,
+    reference_page,
     reflect,
     sparks,
     tokens,
 )
-from workers.interfaces.http.access import AGENT, ANYONE, declare
+from workers.interfaces.http.access import ANYONE, declare
 from workers.interfaces.http.errors import install_error_handlers
 from workers.interfaces.http.guard import Guard
 from workers.interfaces.http.route_table import read_rules
@@ -60,12 +61,14 @@ def create_app(backend: Backend) -> FastAPI:
     app = FastAPI(
         title="Hotwash",
         version=__version__,
+        docs_url=None,
         redoc_url=None,
         lifespan=_storing_receipts_at_the_end,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state = app_state(backend)
-    _declare_reference_pages(app)
+    [openapi_document] = (it for it in app.routes if isinstance(it, Route))  # FastAPI adds it by itself.
+    declare(openapi_document, ANYONE)
     app.add_middleware(Guard, routes=app.routes)
     install_error_handlers(app)
     app.exception_handler(HTTPException)(answer_http_error)
@@ -79,20 +82,13 @@ def create_app(backend: Backend) -> FastAPI:
         v1.include_router(feature.router)
     app.include_router(v1)
     app.include_router(health.router)
-    for pages in (assets, login, views, decision_pages, decisions):
+    app.include_router(reference_page.router)
+    for pages in (assets, login, views, decision_pages, decisions, flower):
         app.include_router(pages.router)
     app.router.routes.append(mcp.route)
     app.openapi = _with_message_schemas(app.openapi)  # type: ignore[method-assign]
     read_rules(app.routes)  # The guard reads them only as serving starts. An undeclared route should fail here.
     return app
-
-
-def _declare_reference_pages(app: FastAPI) -> None:
-    """Declare who may call the routes that FastAPI adds by itself."""
-    access = {app.openapi_url: ANYONE, app.docs_url: ANYONE, app.swagger_ui_oauth2_redirect_url: AGENT}
-    for route in app.routes:
-        if isinstance(route, Route):
-            declare(route, access[route.path])
 
 
 def _with_message_schemas(generate: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:

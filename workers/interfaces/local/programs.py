@@ -17,7 +17,6 @@ from workers.judgement.model_files import NO_TELEMETRY
 from workers.settings import Settings
 
 FLOWER_USER = "operator"
-FLOWER_COLUMNS = "name,state,args,kwargs,result,received,runtime,worker"
 # One for each of that worker's queues, and one for checks of outside sources.
 _LOOP_POOLS = 4
 
@@ -55,8 +54,10 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
             name, command, folder, environment | {"HOTWASH_HEARTBEAT_FILE": str(file)}, file_is_touched(file)
         )
 
-    def serving(name: str, command: Sequence[str], probe: Probe, **extra: str) -> Program:
-        return Program(name, command, folder, environment | extra, probe, stalls_after_seconds=30)
+    def serving(name: str, command: Sequence[str], probe: Probe) -> Program:
+        # The API passes the dashboard's visitors on to Flower.
+        flower = {"FLOWER_BASIC_AUTH": f"{FLOWER_USER}:{access.flower_password}", "HOTWASH_FLOWER_HOST": LOOPBACK}
+        return Program(name, command, folder, environment | flower, probe, stalls_after_seconds=30)
 
     def worker(name: str, queues: str, pool: str, concurrency: int) -> Program:
         node = f"{name.removeprefix('worker-') if '-' in name else queues}@%h"
@@ -69,7 +70,6 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
             has_work=queues_hold_tasks(settings.find_redis_url(), queues.split(",")),
         )
 
-    flower = [f"--address={LOOPBACK}", f"--port={access.flower_port}", f"--tasks-columns={FLOWER_COLUMNS}"]
     return [
         worker("worker", "learn", "prefork", settings.learn_processes),
         worker("worker-spark", "spark", "threads", settings.llm_concurrency + settings.max_in_flight),
@@ -77,10 +77,5 @@ def service_programs(settings: Settings, access: Access) -> list[Program]:
         beating("intake", [*_HOTWASH, "serve", "intake"]),
         beating("beat", [*_CELERY, "beat"]),
         serving("api", [*_HOTWASH, "serve", "api"], http_answers(reachable_host(settings), settings.port, "/healthz")),
-        serving(
-            "flower",
-            [*_CELERY, "flower", *flower, "--max-tasks=10000"],
-            http_answers(LOOPBACK, access.flower_port, "/healthcheck"),
-            FLOWER_BASIC_AUTH=f"{FLOWER_USER}:{access.flower_password}",
-        ),
+        serving("flower", [*_HOTWASH, "serve", "flower"], http_answers(LOOPBACK, access.flower_port, "/healthcheck")),
     ]

@@ -1,0 +1,1 @@
+"""Flower, Celery's monitor, with a history that outlasts a restart and honours `forget`."""
