@@ -12,11 +12,16 @@ from pathlib import Path
 from hotwash.config import PREFIX
 from hotwash.discovery import SERVICE_FILE
 from hotwash.errors import HotwashError
+from workers.admin.responses import Status
+from workers.interfaces.cli.answers import Answer
+from workers.interfaces.cli.options import Service
+from workers.interfaces.cli.waiting import Patience
 from workers.interfaces.local.child import STOP_WITH_PARENT
 from workers.settings import Settings
 
 # The user's database, Redis, token and ports must never be the demo's.
 _KEPT_SETTINGS = ("embedding_model", "entailment_model")
+DRAINS_WITHIN_SECONDS = 120
 
 
 @contextmanager
@@ -44,3 +49,11 @@ def throwaway_service(settings: Settings) -> Iterator[Path]:
         finally:
             up.terminate()
             up.wait()
+
+
+def drained(service: Service) -> Answer[Status]:
+    """Wait until the service has nothing left to do, and return its status."""
+    patience = Patience(DRAINS_WITHIN_SECONDS)
+    while not (status := service.get(Status, "status")).value.idle:
+        patience.pause()
+    return status

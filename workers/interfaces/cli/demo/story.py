@@ -113,9 +113,10 @@ BLOCKERS = [
     "Package install hung because the npm registry was unreachable. Next time, install from the local mirror.",
 ]
 
+RETRY_CHARGES = "Make the checkout retry failed card charges"
 NEXT_TASKS = [
     "Deploy the orders API, with a migration that adds an index",
-    "Make the checkout retry failed card charges",
+    RETRY_CHARGES,
     "Speed up the checkout with a cache",
     "Link to the admin panel from the wiki",
     "Plan the team's summer picnic",
