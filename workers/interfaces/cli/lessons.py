@@ -148,7 +148,6 @@ def show(
     else:
         say(lesson_id(lesson), "  ", lesson.text)
     reason = f", as {lesson.status_reason}" if lesson.status_reason else ""
-    origin = "outside content read in a goal" if lesson.origin == "external-content" else "the work"
     rows: list[tuple[str | Text, object]] = [
         *([("when", lesson.when_to_use)] if lesson.when_to_use != lesson.text else []),
         ("holds", where_it_holds(lesson.project) + (", and is pinned" if lesson.pinned else "")),
@@ -164,7 +163,8 @@ def show(
         ("category", lesson.category),
         ("applies to", lesson.applies_to),
         ("tags", ", ".join(lesson.tags) or "none"),
-        ("source", f"{judge_in_words(lesson.judged_by)}, from {origin} of the agent {lesson.agent}"),
+        ("judged by", judge_in_words(lesson.judged_by)),
+        ("agent", lesson.agent + (", from outside content" if lesson.origin == "external-content" else "")),
         *([("file", lesson.origin_file)] if lesson.origin_file else []),
         *(("evidence", _evidence_line(it)) for it in lesson.evidence),
     ]
