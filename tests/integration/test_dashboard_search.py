@@ -5,10 +5,12 @@ import pytest
 from tests.support.bench import goal
 from tests.support.dashboard import signed_in, texts_in, words_of
 from tests.support.database import on_sqlite
+from workers.admin.browse import goals
 from workers.delivery.dead_letters import refuse, store_refusals
 
 TEXTS = {
     "path": r"Write to C:\data\out",
+    "folder": "Empty D:\\nest\\new\\",
     "quoted": 'Set the mode to "retry"',
     "german": "Prüfe die Überweisung an der Hauptstraße",
     "russian": "ПРОВЕРЬ Журнал",
@@ -34,6 +36,8 @@ SEARCHES = {
     '"drain the queue"': ["lines"],
     '"queue drain"': [],
     "never": [],
+    "nest": ["folder"],
+    "new\\": ["folder"],
     "100% a_b [x] (y) 1/2": ["marks"],
     '"a_b [x] (y)"': ["marks"],
     "1%f": [],
@@ -154,3 +158,12 @@ def test_a_filter_keeps_the_search_and_starts_the_list_again(bench):
     links = texts_in(page, r'href="(/ui/lessons\?[^"]*)"')
     assert "/ui/lessons?namespace=default&q=noon&status=active" in links
     assert "/ui/lessons?namespace=default&project=shop&q=noon" in links
+
+
+def test_a_search_that_stops_counting_says_so_and_still_reaches_its_end(bench, monkeypatch):
+    monkeypatch.setattr(goals, "MAX_COUNTED", 32)
+    bench.accept(*(goal(goal_id=f"work-{number}") for number in range(40)), goal(goal_id="work"))
+    browser = signed_in(bench)
+    first, last = (words_of(browser.get(f"/ui/goals?q=work&offset={it}")) for it in (0, 30))
+    assert ("1–30 of more than 32" in first, "31–41 of 41" in last) == (True, True)
+    assert "41 goals reported" in words_of(browser.get("/ui/goals"))

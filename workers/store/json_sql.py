@@ -1,4 +1,4 @@
-"""Read a JSON text in SQL, which SQLite and PostgreSQL spell differently. The text must be valid JSON, or empty."""
+"""Read JSON in SQL, which SQLite and PostgreSQL spell differently."""
 
 from typing import Any
 
@@ -9,16 +9,16 @@ from sqlalchemy.sql.functions import FunctionElement
 
 
 class JsonStrings(FunctionElement[str]):
-    """`JsonStrings(document, *fields)` is every string value at any depth, one a line, but for those top fields."""
+    """`JsonStrings(column)` is the strings of a column that holds a JSON list, one on each line."""
 
     type = Text()
     inherit_cache = True
 
 
 class JsonField(FunctionElement[str]):
-    """`JsonField(document, field)` is a top field as JSON text, and `null` or NULL where it is missing.
+    """`JsonField(text, field)` is a top field of a JSON text, as JSON text itself.
 
-    SQLite gives `true` and `false` as 1 and 0.
+    It is `null` or NULL where the field is missing, or the text is empty. SQLite gives `true` and `false` as 1 and 0.
     """
 
     type = Text()
@@ -31,18 +31,14 @@ def _arguments(element: FunctionElement[str], compiler: SQLCompiler, options: di
 
 @compiles(JsonStrings, "sqlite")
 def _sqlite_strings(element: JsonStrings, compiler: SQLCompiler, **options: Any) -> str:
-    document, *left_out = _arguments(element, compiler, options)
-    wanted = " AND ".join(["type = 'text'", *(f"fullkey != '$.' || {it}" for it in left_out)])
-    return f"(SELECT group_concat(atom, char(10)) FROM json_tree(nullif({document}, '')) WHERE {wanted})"
+    [column] = _arguments(element, compiler, options)
+    return f"(SELECT group_concat(value, char(10)) FROM json_each({column}))"
 
 
 @compiles(JsonStrings, "postgresql")
 def _postgresql_strings(element: JsonStrings, compiler: SQLCompiler, **options: Any) -> str:
-    document, *left_out = _arguments(element, compiler, options)
-    parsed = f"CAST(nullif(CAST({document} AS TEXT), '') AS JSONB)"
-    kept = " - ".join([parsed, *(f"CAST({it} AS TEXT)" for it in left_out)])
-    strings = f"""jsonb_path_query({kept}, 'strict $.** ? (@.type() == "string")')"""
-    return f"(SELECT string_agg(found #>> '{{}}', chr(10)) FROM {strings} AS found)"
+    [column] = _arguments(element, compiler, options)
+    return f"(SELECT string_agg(value, chr(10)) FROM json_array_elements_text({column}))"
 
 
 @compiles(JsonField, "sqlite")

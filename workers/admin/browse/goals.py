@@ -1,28 +1,33 @@
 """Find goals: those that agents reported, those that Hotwash filed, and reports that intake refused."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, func, null, or_, select
 
 from hotwash.experience import name_in
 from hotwash.goals import FiledGoal
 from workers.activity.recording import GOAL
-from workers.admin.browse.pages import Page, page_of, page_of_names
-from workers.admin.browse.search import Search
+from workers.admin.browse.pages import Page, page_of, page_of_names, page_of_query
+from workers.admin.browse.search import Search, Term
 from workers.delivery.tables import dead_letters, messages
 from workers.goals.queue import show_goals
 from workers.goals.tables import QUEUED, goals
 from workers.lessons.tables import evidence
-from workers.store.json_sql import JsonField, JsonStrings
+from workers.store.json_sql import JsonField
 from workers.store.sql import streamed
 
 PROJECT_AS_JSON = JsonField(messages.c.body, "project")
-_NOT_SEARCHED = ("type", "namespace")  # These are the same in every goal, so they would match all.
-_WORDS = JsonStrings(messages.c.body, *_NOT_SEARCHED)
+# A search stops once it has found this many beyond the page, as a common word would have it read every message.
+MAX_COUNTED = 1000
+_CUT_NAME = re.compile(r"-[0-9a-f]{12}$")
 _SHORT_PAGE = 10
 
 
@@ -56,23 +61,41 @@ def project_named(as_json: str | None) -> str | None:
 
 def is_reported_in(namespace: str) -> ColumnElement[bool]:
     """Build the condition that a message is one of a namespace's completions."""
-    return (messages.c.namespace == namespace) & (messages.c.type == GOAL)
+    # This keeps the query off the namespace's indexes, whose rows would all have to be sorted.
+    return (messages.c.namespace + "" == namespace) & (messages.c.type == GOAL)
 
 
 def find_reported(
     connection: Connection, namespace: str, search: Search, *, project: str | None, offset: int
 ) -> Page[ReportedGoal]:
-    """Return a page of the completions that match, the latest first, after those whose id is the search."""
-    # Reading the JSON is slow, so it comes last, and is done once for both the page and the count.
-    is_likely = [it.may_be_in_json(messages.c.body) for it in search.terms]
-    matching = select(messages.c.id).where(is_reported_in(namespace), *is_likely, *search.is_in(_WORDS))
-    in_order = matching.order_by(*search.exact_first(messages.c.subject), messages.c.at.desc(), messages.c.id.desc())
-    if project is None:
-        ids = connection.scalars(in_order).all()
-    else:
-        found = connection.execute(in_order.add_columns(PROJECT_AS_JSON))
-        ids = [message_id for message_id, named in found if project_named(named) == project]
-    return page_of(len(ids), offset, lambda window: _load_reported(connection, window.among(ids)))
+    """Return a page of the completions that match, the latest to arrive first, after those whose id is the search."""
+    latest = select(messages.c.id).where(is_reported_in(namespace)).order_by(messages.c.id.desc())
+    if not search and project is None:
+        return page_of_query(connection, latest, offset, lambda rows: _load_reported(connection, rows.scalars().all()))
+    most = offset + MAX_COUNTED if search else None
+    with closing(_matching_ids(connection, latest, namespace, search, project)) as matching:
+        ids = list(islice(matching, most))
+        has_uncounted = next(matching, None) is not None
+    page = page_of(len(ids), offset, lambda window: _load_reported(connection, window.among(ids)))
+    return replace(page, has_uncounted=has_uncounted)
+
+
+def _matching_ids(
+    connection: Connection, latest: Select[int], namespace: str, search: Search, project: str | None
+) -> Generator[int]:
+    """Yield the ids of the messages that match, in the list's order. No more are read than are asked for."""
+    body: ColumnElement[str] = messages.c.body
+    if project and not _CUT_NAME.search(project):  # Any other name stands in the message as it is.
+        latest = latest.where(Term(project).may_be_in_json(body))
+    is_likely = [it.may_be_in_json(body) for it in search.terms]
+    for same_in_all in (f'"type":"{GOAL}"', f'"namespace":{json.dumps(namespace, ensure_ascii=False)}'):
+        body = func.replace(body, same_in_all, "")
+    has_words = latest.where(*is_likely, *(it.is_in_json(body) for it in search.terms))
+    is_exact = search.is_the_id(messages.c.subject)
+    for statement in (latest.where(is_exact), has_words.where(~is_exact)) if search else [latest]:
+        with_project = statement.add_columns(PROJECT_AS_JSON if project else null())
+        with connection.execute(with_project.execution_options(yield_per=MAX_COUNTED // 4)) as rows:
+            yield from (message_id for message_id, named in rows if project_named(named) == project)
 
 
 def _load_reported(connection: Connection, ids: Sequence[int]) -> list[ReportedGoal]:
@@ -132,7 +155,7 @@ def find_refused(
 
 def _fields_of(body: str) -> dict[str, object]:
     try:
-        return {name: value for name, value in json.loads(body).items() if name not in _NOT_SEARCHED}
+        return {name: value for name, value in json.loads(body).items() if name not in ("type", "namespace")}
     except (ValueError, AttributeError, RecursionError):
         return {"text": body}
 

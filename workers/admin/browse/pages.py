@@ -20,6 +20,8 @@ class Page(Generic[T]):
     offset: int
     total: int
     size: int
+    has_uncounted: bool = False
+    """The list is longer than `total`, as counting all of it would have taken too long."""
 
 
 def page_of(total: int, offset: int, load: Callable[[Window], Sequence[T]], *, size: int = PER_PAGE) -> Page[T]:

@@ -11,8 +11,14 @@ from sqlalchemy import ColumnElement, func, or_
 
 _TERM = re.compile(r'"([^"]*[^"\s][^"]*)"|(\S+)')
 _PART = re.compile(r"(?P<space>\s+)|(?P<sharp_s>ss|[ßẞ])|.", re.IGNORECASE)
+_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f\s]+")
 _LIKE_ESCAPE = "/"
 _LAST_CASED_LETTER = 0x1E943
+_SHARP_S = "(?:[sS][sS]|[ßẞ])"
+# JSON never holds a control character. With these two escapes out of the way, each quote opens or closes a string.
+_STAND_INS = {"\\\\": "\x01", '\\"': "\x02"}
+_LETTERS_OF_ESCAPES = "bfnrtu"
+_REST_OF_A_VALUE = r'[^"]*"[\],}]'  # A key ends in a colon instead.
 
 
 @cache
@@ -28,20 +34,26 @@ def _letter_cases() -> dict[str, str]:
 class _Part(NamedTuple):
     """One character of a term, or a run that counts as one."""
 
-    pattern: str
     literal: str | None
     """What LIKE can look for. None where the part has forms that LIKE does not know to be the same."""
+    pattern: str
+    pattern_in_json: str
 
 
 def _read_part(found: re.Match[str]) -> _Part:
     if found["space"]:
-        return _Part(r"\s+", None)
+        return _Part(None, r"\s+", r"(?:\s|\\[fnrt])+")
     if found["sharp_s"]:
-        return _Part("(?:[sS][sS]|[ßẞ])", None)
+        return _Part(None, _SHARP_S, _SHARP_S)
     character = found[0]
     if forms := _letter_cases().get(character.casefold()):
-        return _Part(f"[{forms}]", character if character.isascii() else None)
-    return _Part(re.escape(character), character)
+        return _Part(character if character.isascii() else None, f"[{forms}]", f"[{forms}]")
+    in_json = _as_json(character)
+    return _Part(character, re.escape(character), re.escape(_STAND_INS.get(in_json, in_json)))
+
+
+def _as_json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
 class Term:
@@ -62,9 +74,23 @@ class Term:
         return is_likely if all(it.literal for it in self._parts) else is_likely & text.regexp_match(self.pattern)
 
     def may_be_in_json(self, document: ColumnElement[str]) -> ColumnElement[bool]:
-        """Build a quick condition that holds wherever a string in a JSON text has this term, and for keys too."""
-        literals = (it.literal for it in self._parts)
-        return _is_like(document, [it and json.dumps(it, ensure_ascii=False)[1:-1] for it in literals])
+        """Build a quick condition that holds wherever a JSON text has this term, and for some other texts too."""
+        is_likely = _is_like(document, [it.literal and _as_json(it.literal) for it in self._parts])
+        if runs := _NON_ASCII_RUN.findall(self.text):  # In another script, LIKE has nothing to go by.
+            is_likely &= document.regexp_match(Term(max(runs, key=len)).pattern)
+        return is_likely
+
+    def is_in_json(self, document: ColumnElement[str]) -> ColumnElement[bool]:
+        """Build the condition that a string value of a compact JSON text holds this term. A key does not count.
+
+        This reads the text as it is, since parsing it in SQL takes several times as long.
+        """
+        for escape, stand_in in _STAND_INS.items():
+            document = func.replace(document, escape, stand_in)
+        first, *others = (it.pattern_in_json for it in self._parts)
+        if self.text[0].lower() in _LETTERS_OF_ESCAPES:
+            first += r"(?<!\\.)"  # Otherwise "never" would be found in a line break followed by "ever".
+        return document.regexp_match(f"{first}{''.join(others)}{_REST_OF_A_VALUE}")
 
 
 def _is_like(text: ColumnElement[str], literals: list[str | None]) -> ColumnElement[bool]:
@@ -95,6 +121,10 @@ class Search:
         """Whether the whole search is this id."""
         return name is not None and name.lower() == self.text.lower()
 
+    def is_the_id(self, names: ColumnElement[str]) -> ColumnElement[bool]:
+        """Build the condition that a row's id is the whole search."""
+        return func.lower(names) == func.lower(self.text)
+
     def exact_first(self, names: ColumnElement[str]) -> list[ColumnElement[bool]]:
         """Build the order that puts a row first whose id is the whole search."""
-        return [(func.lower(names) == func.lower(self.text)).desc()] if self else []
+        return [self.is_the_id(names).desc()] if self else []
