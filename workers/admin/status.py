@@ -35,7 +35,7 @@ def status(backend: Backend, namespace: str) -> Status:
     embedder = embeddings.get(may_download=False)
     with backend.store.read() as connection:
         due, running, deferred = _open_jobs(connection, namespace)
-        counts = message_counts(connection, namespace)
+        counts = _message_counts(connection, namespace)
         counts.pending += unread.own if unread else 0
         long_write = unfinished_write(connection, namespace)
         usage = usage_on(connection, namespace, today())
@@ -81,7 +81,7 @@ def status(backend: Backend, namespace: str) -> Status:
     )
 
 
-def message_counts(connection: Connection, namespace: str) -> MessageCounts:
+def _message_counts(connection: Connection, namespace: str) -> MessageCounts:
     """Count a namespace's done and pending messages, its dead letters and its repeats."""
     states = select(messages.c.state, func.count().label("total")).where(messages.c.namespace == namespace)
     by_state = {row.state: row.total for row in connection.execute(states.group_by(messages.c.state))}

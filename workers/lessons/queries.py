@@ -127,12 +127,6 @@ def show_lesson(connection: Connection, namespace: str, name: str) -> LessonDeta
     )
 
 
-def projects_in(connection: Connection, namespace: str) -> list[str]:
-    """Return the names of the projects that have lessons, in order."""
-    named = select(lessons.c.project).where(lessons.c.namespace == namespace, lessons.c.project.is_not(None))
-    return sorted(connection.scalars(named.distinct()))
-
-
 def count_by_status(connection: Connection, namespace: str) -> dict[str, int]:
     """Return how many lessons have each status."""
     statement = (

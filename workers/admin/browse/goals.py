@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
@@ -17,6 +17,7 @@ from hotwash.goals import FiledGoal
 from workers.activity.recording import GOAL
 from workers.admin.browse.pages import Page, page_of, page_of_names, page_of_query
 from workers.admin.browse.search import Search, Term
+from workers.admin.forget.quotes import strings_in
 from workers.delivery.tables import dead_letters, messages
 from workers.goals.queue import show_goals
 from workers.goals.tables import QUEUED, goals
@@ -147,7 +148,7 @@ def find_refused(
         for *letter, text in rows:
             fields = _fields_of(text)
             is_in_project = project is None or name_in(fields.get("project")) == project
-            if is_in_project and search.matches("\n".join(_strings_in(fields))):
+            if is_in_project and search.matches("\n".join(strings_in(fields))):
                 found.append(RefusedReport(*letter))
     found.sort(key=lambda it: not search.is_exactly(it.subject))
     return page_of(len(found), offset, lambda window: window.among(found), size=_SHORT_PAGE)
@@ -158,11 +159,3 @@ def _fields_of(body: str) -> dict[str, object]:
         return {name: value for name, value in json.loads(body).items() if name not in ("type", "namespace")}
     except (ValueError, AttributeError, RecursionError):
         return {"text": body}
-
-
-def _strings_in(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(item)
-    elif isinstance(value, str):
-        yield value

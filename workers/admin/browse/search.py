@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, or_
+from sqlalchemy import ColumnElement, and_, func, or_
 
 _TERM = re.compile(r'"([^"]*[^"\s][^"]*)"|(\S+)')
 _PART = re.compile(r"(?P<space>\s+)|(?P<sharp_s>ss|[ßẞ])|.", re.IGNORECASE)
-_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f\s]+")
 _LIKE_ESCAPE = "/"
 _LAST_CASED_LETTER = 0x1E943
 _SHARP_S = "(?:[sS][sS]|[ßẞ])"
@@ -76,9 +76,9 @@ class Term:
     def may_be_in_json(self, document: ColumnElement[str]) -> ColumnElement[bool]:
         """Build a quick condition that holds wherever a JSON text has this term, and for some other texts too."""
         is_likely = _is_like(document, [it.literal and _as_json(it.literal) for it in self._parts])
-        if runs := _NON_ASCII_RUN.findall(self.text):  # In another script, LIKE has nothing to go by.
-            is_likely &= document.regexp_match(Term(max(runs, key=len)).pattern)
-        return is_likely
+        # In another script that pattern is all wildcards, so the forms of its first letters are looked for too.
+        others = (_letter_cases().get(it.casefold(), "") for it in self.text if not it.isascii() and it not in "ßẞ")
+        return and_(is_likely, *(or_(*map(document.contains, forms)) for forms in islice(filter(None, others), 3)))
 
     def is_in_json(self, document: ColumnElement[str]) -> ColumnElement[bool]:
         """Build the condition that a string value of a compact JSON text holds this term. A key does not count.

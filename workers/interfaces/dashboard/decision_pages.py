@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from hotwash.errors import NotFound
 from hotwash.fields import Name
+from workers.admin.browse.projects import project_names
 from workers.admin.deciding.inbox import read_inbox
 from workers.admin.deciding.states import States
 from workers.delivery import dead_letters
@@ -44,7 +45,7 @@ def inbox(visit: TheVisit, connection: Snapshot, only: Filter = None, before: Af
 
 @router.get("/lessons/new", dependencies=[allow(OPERATOR)])
 def new_lesson(visit: TheVisit, connection: Snapshot, project: Project = None) -> Response:
-    return visit.page("new_lesson", project=project, projects=queries.projects_in(connection, visit.namespace))
+    return visit.page("new_lesson", project=project, projects=project_names(connection, visit.namespace))
 
 
 @router.get("/lessons/{name}", dependencies=[allow(OPERATOR)])
@@ -55,7 +56,7 @@ def lesson(visit: TheVisit, connection: Snapshot, name: Name) -> Response:
         "lesson",
         lesson=queries.show_lesson(connection, visit.namespace, name),
         around=surroundings_of(connection, queries.find_lesson(connection, visit.namespace, name)),
-        projects=queries.projects_in(connection, visit.namespace),
+        projects=project_names(connection, visit.namespace),
     )
 
 
