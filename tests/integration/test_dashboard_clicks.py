@@ -36,7 +36,7 @@ BUTTONS = [
     ("inbox?only=links", "Confirm", "The link is confirmed."),
     ("inbox?only=links", "Reject", "The link is rejected."),
     ("dead", "Retry", "is queued again"),
-    ("dead", "For good", "is deleted"),
+    ("dead", "Yes, delete", "is deleted"),
     ("lessons?status=retired", "Restore", "is in quarantine"),
     ("lessons/guard-5", "Keep it, and retire guard-4", "guard-4 is retired"),
     ("lessons/guard-2", "Undo the merge", "guard-3 is no longer merged"),

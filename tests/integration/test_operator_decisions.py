@@ -70,7 +70,7 @@ def test_receipts_go_after_a_day(diary):
         (Desk.proposal, INBOX, "Approve", "Dismiss", "PROP-001 is accepted"),
         (Desk.held_goal, INBOX, "Approve", "Drop", "hw-1 is open"),
         (Desk.link, INBOX, "Confirm", "Reject", "the link is confirmed"),
-        (Desk.dead_job, "/ui/dead", "Retry", "For good", "has been retried or deleted"),
+        (Desk.dead_job, "/ui/dead", "Retry", "Yes, delete", "has been retried or deleted"),
         (Desk.lesson, "/ui/lessons/guard-1", "Make it block", "Retire", "guard-1 is active"),
     ],
 )
@@ -210,6 +210,8 @@ def test_a_lesson_is_added_edited_and_pinned_from_its_pages(bench, browser):
     assert press(browser, page, "Make it hold everywhere") == ("good", "guard-1 now holds everywhere.")
     [lesson] = bench.get("lessons")
     assert [lesson[it] for it in ("when_to_use", "project", "pinned")] == ["Using git", None, False]
+    press(browser, page, "Save", text="Never rebase main.", when="")
+    assert "Using git" not in bench.get("lessons")[0]["when_to_use"]
 
 
 def test_every_item_of_a_long_section_is_reached_while_the_earlier_ones_are_decided(desk, browser, monkeypatch):

@@ -109,7 +109,8 @@ def move_lesson(sent: Sent, name: Name, project: Place = None) -> Response:
 
 @router.post("/lessons/{name}/edit", dependencies=[allow(OPERATOR)])
 def edit(sent: Sent, name: Name, text: Words, when: Occasion = None) -> Response:
-    new = LessonEdit(text=_as_lesson_text(text), when_to_use=when)
+    words = _as_lesson_text(text)
+    new = LessonEdit(text=words, when_to_use=when or words)  # A lesson with no occasion has its text in that place.
     return sent.decide("lessons", name, prepare_edit(sent.visit.backend, sent.visit.namespace, name, new))
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, distinct, func, select
 from workers.lessons.queries import as_lessons
 from workers.lessons.responses import Lesson, LessonStatus
 from workers.lessons.rows import LessonRow
-from workers.lessons.tables import fixes, group_of, lessons, trials
+from workers.lessons.tables import group_of, lessons, trials
 from workers.store.rows import all_of
 
 
@@ -18,8 +18,6 @@ class Surroundings(NamedTuple):
     """The lesson that it yields to, and those that yield to it without being merged into it."""
     goals_told: int
     """Since it was learned. Its `outcomes` start again when it is restored or edited."""
-    error: str | None
-    """The error that it is the fix for."""
 
 
 def surroundings_of(connection: Connection, lesson: LessonRow) -> Surroundings:
@@ -29,5 +27,4 @@ def surroundings_of(connection: Connection, lesson: LessonRow) -> Surroundings:
     others = all_of(LessonRow, connection.execute(select(lessons).where(is_other).order_by(lessons.c.id)))
     its_group = select(lessons.c.id).where((lessons.c.id == lesson.id) | (yields_to_it & (group_of == lesson.id)))
     told = select(func.count(distinct(trials.c.message_id))).where(trials.c.lesson_id.in_(its_group))
-    error = connection.scalar(select(fixes.c.signature).filter_by(lesson_id=lesson.id))
-    return Surroundings(as_lessons(connection, others), connection.execute(told).scalar_one(), error)
+    return Surroundings(as_lessons(connection, others), connection.execute(told).scalar_one())
