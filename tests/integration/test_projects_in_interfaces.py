@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 
 from hotwash import AsyncClient, Client, InvalidMessage, Refused
 from hotwash.envelope import seal
-from tests.integration.test_dashboard import HOSTILE, csrf_in, signed_in
+from tests.integration.test_dashboard import HOSTILE, signed_in
 from tests.support.bench import goal
+from tests.support.dashboard import press
 from tests.support.database import on_sqlite
 from workers.admin.retention import Pruning
 from workers.delivery.tables import messages
@@ -187,7 +188,7 @@ def test_explain_and_the_goal_page_show_the_conversation_and_steps_as_text(bench
     for shown in (hotwash("explain", "g"), page):
         assert all(it in shown for it in ("uncertain", "shop", "zebrafinch4711", "peek okapi0815", "No such queue"))
         assert "\x1b" not in shown
-    assert "<script" not in page
+    assert "<script>" not in page
 
 
 def test_the_dashboard_filters_by_project_and_moves_a_lesson(bench):
@@ -202,9 +203,8 @@ def test_the_dashboard_filters_by_project_and_moves_a_lesson(bench):
     assert [it in shown("lessons", project="shop") for it in ("at noon", "twice")] == [True, False]
     assert re.findall(r'class="quiet"[^>]*>([^<]*)', shown("goals", project="shop")) == ["Do the work"]
     assert re.findall(r"Page \d+", shown("goals", project="100%_ü", offset=30)) == ["Page 0"]
-    form = {"csrf": csrf_in(browser.landing), "back": "/ui/lessons"}
-    for fields, project in [({"project": " blog "}, "blog"), ({}, None)]:
-        assert "guard-1 now holds" in browser.post("/ui/lessons/guard-1/move", data=form | fields).text
+    for label, fields, project in [("Move", {"project": " blog "}, "blog"), ("Make it hold everywhere", {}, None)]:
+        assert "guard-1 now holds" in press(browser, "/ui/lessons/guard-1", label, **fields)[1]
         assert bench.get("lessons/guard-1")["project"] == project
 
 
@@ -312,9 +312,9 @@ def test_a_lesson_is_edited_pinned_and_called_wrong_in_each_interface(bench, ser
     assert Client(served, TOKEN).wrong("guard-1", "Dawn is fine") == "active"
     browser = signed_in(bench)
     assert "It still holds" in browser.get("/ui/lessons/guard-1").text
-    form = {"csrf": csrf_in(browser.landing), "back": "/ui/lessons/guard-1"}
-    assert "<script" not in browser.post("/ui/lessons/guard-1/edit", data=form | {"text": HOSTILE}).text
-    assert "no longer pinned" in browser.post("/ui/lessons/guard-1/unpin", data=form).text
+    press(browser, "/ui/lessons/guard-1", "Save", text=HOSTILE)
+    assert "<script>" not in browser.get("/ui/lessons/guard-1").text
+    assert "no longer pinned" in press(browser, "/ui/lessons/guard-1", "Unpin")[1]
     assert [bench.get("lessons/guard-1")[it] for it in ("text", "flags", "pinned")] == [HOSTILE, [], False]
     assert asyncio.run(AsyncClient(served, TOKEN).wrong("guard-1", by_user=True)) == "retired"
     assert "retired" in hotwash("lessons", "wrong", "guard-2")

@@ -4,21 +4,28 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, model_validator
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, select
 
 from hotwash.errors import Refused
 from hotwash.fields import Text
 from hotwash.redaction import redact
 from workers.delivery.backend import Backend
 from workers.judgement.embeddings import embedding_model
-from workers.judgement.words import digest, is_placeholder
+from workers.judgement.words import is_placeholder
 from workers.lessons.bank.apart import let_meet_again
 from workers.lessons.bank.deposits import queue_deduplication, queue_embedding
 from workers.lessons.bank.doubt import clear_doubts
 from workers.lessons.extract.drafts import title_of, wording_key
 from workers.lessons.keys import in_project
-from workers.lessons.lifecycle import amend, load_all, note_in_history, part_from_rivals, set_status
-from workers.lessons.passages import NOT_EMBEDDED, Embedded, embed_passage, situation_of
+from workers.lessons.lifecycle import amend, load_all, note_in_history, part_from_rivals, set_status, survivor_of
+from workers.lessons.passages import (
+    NO_VECTORS,
+    Embedded,
+    NewPassage,
+    add_passages,
+    embed_passage,
+    situation_of,
+)
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonStatus
 from workers.lessons.rows import Cause, LessonRow
@@ -61,7 +68,7 @@ def prepare_edit(backend: Backend, namespace: str, name: str, edit: LessonEdit) 
     def store(change: Change) -> None:
         lesson = find_lesson(change.connection, namespace, name)
         if lesson.status == LessonStatus.MERGED:
-            [survivor] = load_all(change, lessons.c.id == lesson.leader_id)
+            survivor = survivor_of(change, lesson)
             raise Refused(f"{lesson.name} is merged into {survivor.name}. Edit that one, or `split` them first.")
         new = _reworded(change.connection, lesson, edit)
         if (new.text, new.when_to_use) != (lesson.text, lesson.when_to_use):
@@ -129,10 +136,10 @@ def _replace_passages(
     change: Change, lesson: LessonRow, new: _Wording, embedded: Mapping[tuple[str, str], Embedded]
 ) -> None:
     change.connection.execute(delete(passages).filter_by(lesson_id=lesson.id))
-    for situation, message_id in new.situations.items():
-        vectors = embedded.get((new.text, situation), Embedded(NOT_EMBEDDED, None))
-        where = {"namespace": change.namespace, "lesson_id": lesson.id, "message_id": message_id}
-        words = {"digest": digest(situation), "situation": situation, **vectors._asdict()}
-        change.connection.execute(insert(passages).values(**where, **words, revision=change.revision))
-        if vectors.vectors is None:
-            queue_embedding(change)
+    added = [
+        NewPassage(lesson.id, message_id, situation, embedded.get((new.text, situation), NO_VECTORS))
+        for situation, message_id in new.situations.items()
+    ]
+    add_passages(change, added)
+    if any(it.embedded.vectors is None for it in added):
+        queue_embedding(change)

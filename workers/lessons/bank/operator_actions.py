@@ -13,7 +13,16 @@ from workers.lessons.bank.doubt import call_wrong, clear_doubts, queue_recheck
 from workers.lessons.citations import flags_on
 from workers.lessons.extract.quarantine import addresses_the_model
 from workers.lessons.keys import in_project
-from workers.lessons.lifecycle import amend, load, load_all, note_in_history, part_from_rivals, recount, set_status
+from workers.lessons.lifecycle import (
+    amend,
+    load,
+    load_all,
+    note_in_history,
+    part_from_rivals,
+    recount,
+    set_status,
+    survivor_of,
+)
 from workers.lessons.queries import find_lesson
 from workers.lessons.responses import LessonAction, LessonStatus
 from workers.lessons.rows import Cause, LessonRow
@@ -51,9 +60,8 @@ def mark_wrong(
 
     Return its id, which for a merged lesson is its survivor's.
     """
-    lesson, reason = find_lesson(change.connection, change.namespace, name), reason and redact(reason)
-    if lesson.status == LessonStatus.MERGED:
-        lesson = load(change, lesson.leader_id)
+    lesson = survivor_of(change, find_lesson(change.connection, change.namespace, name))
+    reason = reason and redact(reason)
     if said_by == "operator":
         _retire(change, lesson, "an operator called it wrong" + (f": {reason}" if reason else ""))
     elif lesson.applies_to == "specific" and lesson.agent != agent:

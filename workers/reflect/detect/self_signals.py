@@ -51,7 +51,7 @@ def purpose_signals(
             tier=3,  # Every later goal is weighed against it.
             problem=f"{len(goals)} goals suggested the same change to the agent's purpose, and none could make it.",
             consequence=f"It goes on describing itself as “{current.text}”" if current else "It has no description.",
-            change=f"Accepting this makes its description “{wording}” `hotwash agents rollback` undoes that.",
+            change=f"Accepting this makes its description “{wording}” `hotwash agents rollback AGENT` undoes it.",
             evidence=[f"{work.place}: {text}" for work, text in agreeing],
             sessions=[],  # Different goals are enough, even in one session.
             purpose=PurposeEdit(text=wording, replaces=current.version if current else 0),
