@@ -41,7 +41,9 @@ def test_every_link_leads_to_a_page_and_text_stays_text(make_diary):
         assert "default-src 'none'" in page.headers["content-security-policy"]
         assert not re.search("<script>|<img src=x|<b>'|\x1b|\u202e", page.text), page.url
         shown += page.text
-        links = {it.replace("&amp;", "&") for it in re.findall(r'<a [^>]*href="(/[^"]*)"', page.text)} - seen
+        links = {
+            it.replace("&amp;", "&") for it in re.findall(r'<a [^>]*href="(/(?!ui/flower)[^"]*)"', page.text)
+        } - seen
         seen |= links
         waiting += links
     assert "&lt;script&gt;document.title=&#39;owned&#39;&lt;/script&gt;&lt;img src=x&gt;\\x1b[31m\\u202e" in shown

@@ -84,6 +84,7 @@ def test_a_goal_is_found_by_its_conversation_and_steps_and_wherever_it_is(bench)
     refuse_entries(bench, '{"goal_id": "torn", "title": "ökostrom C:\\data')
     browser = signed_in(bench)
     assert found(browser, "goals", "ökostrom") == ["told", "hw-1", "torn"]
+    assert "Reported 1 Filed 1 Refused 1" in words_of(browser.get("/ui/goals?q=ökostrom"))
     assert [found(browser, "goals", it) for it in ("tariffs.py", "file", r"C:\data")] == [["told"], [], ["torn"]]
 
 
