@@ -58,8 +58,7 @@ class Up:
 
     def start(self):
         before = self.info
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen([HOTWASH, "up"], env=environment(**self.settings), stdout=log, stderr=log)
+        self.process = self._launch([HOTWASH, "up"], environment(**self.settings))
         until(lambda: self.info not in ({}, before) or self.process.poll() is not None, what="hotwash up")
         assert self.process.poll() is None, self.log.read_text()
         info = self.info
@@ -67,6 +66,12 @@ class Up:
         self.http = httpx2.Client(base_url=info["url"], headers=headers, timeout=60, trust_env=False)
         self.redis = connect(info["redis_url"])
         return self
+
+    def _launch(self, command, env):
+        if not _needs_a_new_interpreter(("up",), self.settings):
+            return warm_cli.start_service(command, env=env, log=self.log)
+        with self.log.open("ab") as log:
+            return subprocess.Popen(command, env=env, stdout=log, stderr=log)
 
     def stop(self):
         self.process.terminate()
