@@ -6,8 +6,10 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.compatibility.pinning.programs import pin_programs
+from tests.compatibility.pinning.messages import left_out_of_the_messages
+from tests.compatibility.pinning.programs import left_out_of_the_templates, pin_programs
 from tests.compatibility.pinning.stores import pin_stores
+from tests.compatibility.pinning.story import left_out_of_the_story
 from tests.compatibility.release import RELEASES_FOLDER, Release
 from tests.compatibility.surface import listing
 from tests.compatibility.surface.survey import survey
@@ -57,6 +59,8 @@ def main() -> None:
         raise SystemExit(f"{target} exists, and a release's files never change.")
     if git("status", "--porcelain", *SOURCE):
         raise SystemExit("The source differs from the commit. Commit or stash the changes first.")
+    if left_out := [*left_out_of_the_templates(), *left_out_of_the_messages(), *left_out_of_the_story()]:
+        raise SystemExit(f"Nothing was pinned. Add these in tests/compatibility/pinning: {', '.join(left_out)}.")
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         isolate(scratch)

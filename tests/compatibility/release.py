@@ -10,6 +10,8 @@ import psycopg
 RELEASES_FOLDER = Path(__file__).with_name("releases")
 # The hook's settings name a program and a home. These stand for them, so that no file holds a real path.
 PROGRAM_STAND_IN, HOME_STAND_IN = "/opt/hotwash/bin/hotwash", "/srv/hotwash"
+PASSING_TABLES = ("dashboard_sessions", "decision_receipts", "fence_notes")
+"""These may be empty in a release's store. They hold a sign-in, a click's answer, or an unfinished import or forget."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.compatibility.release import PASSING_TABLES
 from tests.compatibility.rows import losses, read_export, read_store
 from tests.compatibility.service import finish_jobs, opened, query, unfinished_jobs
 
@@ -16,6 +17,10 @@ PARAMETERS = {
     "/v1/beliefs/diff": {"start": "2000-01-01"},
     "/v1/claims": {"subject": "quokka7 Inc"},
 }
+PARAMETERS_OF_LATER_ROUTES = {
+    "/v1/goal": {"id": "hw-1"},
+    "/v1/aspiration": {"id": "asp-quokka7"},
+}
 
 
 @on_both
@@ -27,7 +32,7 @@ def test_a_store_migrates_whole_and_works(release, kind, request, tmp_path, redi
         else release.restore_postgresql(request.getfixturevalue("postgres"))
     )
     before, keys = read_store(url)
-    assert all(before.values())
+    assert all(rows for table, rows in before.items() if table not in PASSING_TABLES)
     with opened(url, home=tmp_path, redis=redis_server, embedding_model=embeddings) as bench:
         assert_nothing_is_lost(before, read_store(url)[0], keys)
         assert_it_works(bench, release, release.answers(kind))
@@ -71,7 +76,7 @@ def assert_records_are_served(bench, release, answers):
     for route in routes:
         ids = answers["ids"][route.split("/")[2]] if "{}" in route else [None]
         for url in (route.format(it) for it in ids):
-            response = bench.http.get(url, params=PARAMETERS.get(route))
+            response = bench.http.get(url, params=(PARAMETERS | PARAMETERS_OF_LATER_ROUTES).get(route))
             assert response.status_code == 200, f"{url}: {response.text}"
 
 

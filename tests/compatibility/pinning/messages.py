@@ -1,5 +1,6 @@
 """List the messages that a release is given, so that later ones can be held to the keys that it gave them."""
 
+from hotwash.messages import MESSAGE_TYPES
 from tests.compatibility.pinning.masking import FAKE, SECRETS_BY_SHAPE, TEXTS
 
 AT = "2026-03-01T09:30:00Z"
@@ -132,3 +133,8 @@ def _cases():
 
 
 MESSAGES = dict(_cases())
+
+
+def left_out_of_the_messages():
+    """Return the types of message that have no case here."""
+    return [f"the message {name}" for name in MESSAGE_TYPES if name not in _OF_EACH_TYPE]

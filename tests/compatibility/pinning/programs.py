@@ -1,12 +1,14 @@
 """Freeze what users keep around a release: a client script, settings, the hook's settings and a home's outbox."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
+from hotwash import AsyncClient, Client
 from tests.compatibility.release import HOME_STAND_IN, PROGRAM_STAND_IN
 from tests.support.up import HOTWASH, environment, run_cli
 from workers.settings import Settings
@@ -44,10 +46,19 @@ def _turn(prompt, command, reply):
     ]
 
 
+def left_out_of_the_templates():
+    """Return the settings that `hotwash.toml` does not give, and the calls that `client_script.py` does not make."""
+    given = tomllib.loads((_TEMPLATES / "hotwash.toml").read_text())
+    script = (_TEMPLATES / "client_script.py").read_text()
+    left_out = [f"the setting {name}" for name in Settings.model_fields if name not in given]
+    for client, call in ((Client, r"(?<!await )(?<!async with )client"), (AsyncClient, r"(?:await|async with) client")):
+        called = re.findall(rf"{call}\.(\w+)\(", script)
+        left_out += [f"{client.__name__}.{name}" for name in dir(client) if name[0] != "_" and name not in called]
+    return left_out
+
+
 def pin_programs(release, scratch):
     """Copy the templates, and keep the files that the hook and the client write while no service runs."""
-    missing = Settings.model_fields.keys() - tomllib.loads((_TEMPLATES / "hotwash.toml").read_text()).keys()
-    assert not missing, f"Add these to {_TEMPLATES / 'hotwash.toml'}: {sorted(missing)}"
     for name in ("client_script.py", "hotwash.toml"):
         release.write(name, (_TEMPLATES / name).read_bytes())
 

@@ -11,6 +11,7 @@ from sqlalchemy import inspect, text
 from tests.compatibility.pinning import story
 from tests.compatibility.pinning.masking import TEXTS
 from tests.compatibility.pinning.messages import MESSAGES
+from tests.compatibility.release import PASSING_TABLES
 from tests.compatibility.service import opened, query
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import PostgresServer, postgresql_folder
@@ -77,7 +78,7 @@ def _left_out(bench):
     )
     arguments = {(task.removeprefix("hotwash."), name) for task, argument in jobs for name in json.loads(argument)}
     return [
-        *(name for name in tables if not query(bench, f"SELECT 1 FROM {name} LIMIT 1")),
+        *(name for name in tables if name not in PASSING_TABLES and not query(bench, f"SELECT 1 FROM {name} LIMIT 1")),
         *statuses,
         *(
             (task, name)

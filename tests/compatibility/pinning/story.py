@@ -12,6 +12,7 @@ from tests.compatibility.service import NOW, finish_jobs
 from tests.support.bench import goal
 from tests.support.busy import fill
 from tests.support.predictions import formed, seen
+from tests.support.talks import ABOUT_REFUNDS, REFUNDS, session
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import KINDS
 from workers.delivery.results import JobFailed
@@ -35,6 +36,13 @@ JOB_ARGUMENTS = {
     "immediate_learning": ("light",),
 }
 """Each task that takes an argument, and the keys that its unfinished jobs have between them."""
+
+
+def left_out_of_the_story():
+    """Return the fields of jobs' arguments that no task in `JOB_ARGUMENTS` has."""
+    told = {(_kind(task).args, name) for task, names in JOB_ARGUMENTS.items() for name in names}
+    declared = {(kind.args, name) for kind in KINDS.values() for name in kind.args.model_fields}
+    return sorted(f"the job argument {args.__name__}.{name}" for args, name in declared - told)
 
 
 def _kind(name):
@@ -84,6 +92,9 @@ def add_records(bench):
         formed("small", 0.6, horizon="micro", resolves_when="The build ends", consumer="The plan", at=_ago(hours=1)),
     )
     _add_optional_fields(bench)
+    _add_what_agents_said_and_did(bench)
+    _add_an_operators_lessons(bench)
+    _add_a_plan(bench)
     bench.post("reviews", mode="full-cycle")
     bench.post("goals/claim")
     bench.post("agents/stage", stage="autonomy")
@@ -108,6 +119,52 @@ def _add_optional_fields(bench):
         formed("labelled", claim="The sale will double the orders", at=_ago(days=2), **labels, **context),
         seen("YES", "labelled", detail="Ada said so", evidence_override="She counted them", at=_ago(days=1)),
         goal(source="backlog", skill="audit", findings={"discoveries": ["Nobody checks the harbour lights"]}),
+    )
+
+
+def _add_what_agents_said_and_did(bench):
+    """Store a decision from a conversation, a fix that was offered and followed, and a lesson that was rechecked."""
+    bench.learn(*({**it, "at": _ago(hours=9 - turn)} for turn, it in enumerate(session("refunds", REFUNDS))))
+    bench.recall(ABOUT_REFUNDS, project="shop", session_id="s-2")
+    failed = {"tool": "bash", "input": "make ferry", "output": "fatal: the cache is locked", "ok": False}
+    steps = [failed, {"tool": "bash", "input": "CACHE=off make ferry"}]
+    bench.learn(goal(project="ferry", session_id="s-3", steps=steps))
+    bench.post("remedy", input=failed["input"], output=failed["output"], project="ferry", session_id="s-4")
+    bench.learn(goal(project="ferry", session_id="s-4", steps=steps))
+
+    def believe(value):
+        claim = {"claim": "The pier is lit", "truth_value": value, "confidence": 0.9, "source": "pilot"}
+        bench.learn({"type": "beliefs.observed", "feed": "pilot", "claims": [claim]})
+
+    believe("T")
+    bench.learn(goal({"text": (cites := "Always dock at the pier after dark."), "cites": ["The pier is lit"]}))
+    believe("F")
+    [doubted] = (it["id"] for it in bench.get("lessons") if it["text"] == cites)
+    bench.post(f"lessons/{doubted}/approve")
+
+
+def _add_an_operators_lessons(bench):
+    """Store a lesson that is pinned and reworded, and one from a file."""
+    pinned = bench.post("remember", text="Never moor at the north pier.", project="ferry", pin=True)["id"]
+    bench.post(f"lessons/{pinned}/edit", text="Never moor at the south pier.")
+    rules = {"path": "CLAUDE.md", "text": "- Always count the passengers before casting off."}
+    bench.post("lesson-files", files=[rules], project="ferry")
+
+
+def _add_a_plan(bench):
+    """Store an aspiration whose steps are done, failed, handed off, dropped and blocked."""
+    titles = ["Scrape the hull", "Order the primer", "Sand the rails", "Gild the mast"]
+    last = {"title": "Launch the tug", "blocked_by": titles[:3]}
+    plan = bench.post("aspirations", title="Refit the tug", project="ferry", goals=[*titles, last])
+    done, failed, handed_off, dropped = ({it["title"]: it["id"] for it in plan["goals"]}[it] for it in titles)
+    for name in (done, failed, handed_off):
+        bench.post("goals/claim", id=name, project="ferry")
+    bench.post("goals/release", id=handed_off, handoff_to="painter")
+    bench.post("goals/decide/drop", ids=[dropped])
+    bench.learn(
+        goal(goal_id=done, project="ferry"),
+        goal(goal_id=failed, project="ferry", status="failed", summary="The vendor's API answered 503."),
+        goal(title="Look the tug over", project="ferry", aspiration_id=plan["id"]),
     )
 
 
