@@ -3,10 +3,10 @@
 import json
 import time
 
-from benchmarks import workload
 from benchmarks.common import ROUNDS, show
 from benchmarks.meter import Run, describe, family, median_rate, metered, pss_mb
 from benchmarks.rig import DATABASES, Rig, rig
+from tests.support import workload
 from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
 
 SMALL, LARGE, WARM_UP = 20_000, 200_000, 2000

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import evaluation_file, read_lines, show
+from benchmarks.common import evaluation_file, read_sessions, show
 from hotwash.briefing import CheckRequest, RecallRequest
 from hotwash.hook.claude_code.entries import turns_in
 from hotwash.hook.completion import completion_of
@@ -42,9 +42,8 @@ RULES = (
 def replay(bench: Bench, folder: Path, namespace: str) -> list[CheckRequest]:
     """Check and then learn from each turn, print each warning, and return the checks."""
     recaller, requests, warned, unlimited = Recaller(bench.store, bench.backend.settings, advice.warn), [], 0, 0
-    sessions = [(path, read_lines(path)) for path in folder.glob("*/*.jsonl")]
     seen = set()
-    for path, entries in sorted(sessions, key=lambda it: (it[1][0]["timestamp"], it[1][-1]["timestamp"])):
+    for path, entries in read_sessions(folder):
         scope = {"namespace": namespace, "project": path.parent.name, "session_id": path.stem}
         for turn in turns_in(entries, session=path.stem):
             # A resumed session starts with a copy of the earlier one.

@@ -8,19 +8,15 @@ import time
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
 from benchmarks.claude_code_rig import ClaudeCode, ScriptedAnthropic, call
 from benchmarks.common import service, show
 from benchmarks.scripted_api import HANG, Reply
+from benchmarks.trial import CORRECTION, PINNED, PRINTED_CORRECTION, Trial
 from hotwash.hook.debrief import OPENING
 from tests.support.up import HOTWASH, Up
 from workers.delivery.tables import messages
 
-CORRECTION = "No, never use npm in this repo. Always use pnpm."
-PRINTED_CORRECTION = "No, never use pip in this repo. Always use uv."
 REASON = "never touch files by hand, run make stamp"
-PINNED = "Prices in the shop are whole cents."
 RELEASED_EVENTS = ("UserPromptSubmit", "PreToolUse", "Stop")
 
 
@@ -53,12 +49,12 @@ def _script(project: Path) -> dict[str, list[Reply]]:
     }
 
 
-class Trial:
+class ClaudeCodeTrial(Trial):
     """Claude Code with the hook installed, and what the service has received from it."""
 
     def __init__(self, folder: Path, model: ScriptedAnthropic, up: Up, agent: str) -> None:
-        self.claude, self.model, self.up, self.agent = ClaudeCode(folder, model), model, up, agent
-        self.failures = 0
+        super().__init__(model, up, ours=messages.c.agent == agent, prefix=f"{agent}: ")
+        self.claude, self.agent = ClaudeCode(folder, model), agent
         model.script = _script(self.claude.project)
         self.claude.environment["HOTWASH_HOME"] = str(up.home)
         self.claude.run("git", "init")
@@ -78,26 +74,6 @@ class Trial:
         settings["hooks"] = {name: it for name, it in settings["hooks"].items() if name in (events or [name])}
         self.settings.write_text(json.dumps(settings))
 
-    def received(self, kind: str) -> list[dict[str, Any]]:
-        """Return this agent's messages of a type."""
-        with self.up.store().read() as connection:
-            bodies = connection.scalars(select(messages.c.body).where(messages.c.agent == self.agent)).all()
-        return [it for it in map(json.loads, bodies) if it["type"] == kind]
-
-    def turn(self, title: str) -> dict[str, Any]:
-        """Return the one goal with a title, or an empty one if there is none or several."""
-        found = [it for it in self.received("goal.completed") if it["title"] == title]
-        return found[0] if len(found) == 1 else {"steps": [], "conversation": []}
-
-    def was_told(self, prompt: str, text: str) -> bool:
-        """Whether the model got a text along with a prompt."""
-        return any(prompt in it and text in it for it in self.model.heard)
-
-    def expect(self, label: str, found: object, wanted: object) -> None:
-        """Show whether a case holds."""
-        self.failures += found != wanted
-        show(f"{self.agent}: {label}", "holds" if found == wanted else f"FAILS: {found!r}")
-
     def say(self, prompt: str, until: str) -> None:
         """Type a prompt, and wait for a text and for the hooks that follow it."""
         self.claude.enter(prompt)
@@ -112,7 +88,7 @@ def _calls(goal: dict[str, Any]) -> list[tuple[object, str]]:
     ]
 
 
-def converse(trial: Trial) -> None:
+def converse(trial: ClaudeCodeTrial) -> None:
     """Play one interactive session."""
     claude = trial.claude
     trial.model.heard.clear()
@@ -142,7 +118,7 @@ def converse(trial: Trial) -> None:
         time.sleep(3)
 
 
-def check_turns(trial: Trial) -> None:
+def check_turns(trial: ClaudeCodeTrial) -> None:
     """Check what must hold with any install."""
     turn, expect = trial.turn, trial.expect
     places = {(it["project"], it["category"]) for it in trial.received("goal.completed")}
@@ -160,7 +136,7 @@ def check_turns(trial: Trial) -> None:
     expect("a slash command", turn("/ship staging").get("summary"), "Shipped.")
 
 
-def check_new_install(trial: Trial) -> None:
+def check_new_install(trial: ClaudeCodeTrial) -> None:
     """Check the debrief, and what needs the further events."""
     turn, expect, claude = trial.turn, trial.expect, trial.claude
     expect("an interrupted last turn", _calls(turn("Sort the shelves")), [("ls shelves", "False")])
@@ -195,13 +171,13 @@ def main() -> None:
         ScriptedAnthropic({}).serving() as model,
     ):
         up.client().recall("Build the index")
-        new = Trial(Path(folder, "new").resolve(), model, up, "new")
+        new = ClaudeCodeTrial(Path(folder, "new").resolve(), model, up, "new")
         show("Claude Code", new.claude.run("claude", "--version").stdout.strip())
         new.install()
         converse(new)
         check_turns(new)
         check_new_install(new)
-        old = Trial(Path(folder, "old").resolve(), model, up, "old")
+        old = ClaudeCodeTrial(Path(folder, "old").resolve(), model, up, "old")
         old.install("--no-debrief", events=RELEASED_EVENTS)
         converse(old)
         check_turns(old)

@@ -6,22 +6,17 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import select
 
 from benchmarks.codex_rig import Codex, ScriptedOpenAI, call, freeform
 from benchmarks.common import service, show
 from benchmarks.scripted_api import HANG, Reply
+from benchmarks.trial import CORRECTION, PINNED, PRINTED_CORRECTION, Trial
 from hotwash.hook.advice import BLOCKED
 from hotwash.hook.debrief import OPENING
 from tests.support.up import HOTWASH, Up
 from tests.support.waiting import until
 from workers.delivery.tables import messages
 
-CORRECTION = "No, never use npm in this repo. Always use pnpm."
-PRINTED_CORRECTION = "No, never use pip in this repo. Always use uv."
-PINNED = "Prices in the shop are whole cents."
 LESSON = "When you renumber the invoices, keep the year as their prefix."
 GUARDRAIL = "Never run `git push --force`."
 FAILING, FIXED, FORBIDDEN = "python3 report.py", "SHOP_ENV=test python3 report.py", "git push --force"
@@ -63,12 +58,12 @@ SCRIPT: dict[str, list[Reply]] = {
 }
 
 
-class Trial:
+class CodexTrial(Trial):
     """Codex with the hook installed in its project, and what the service has received from it."""
 
     def __init__(self, folder: Path, model: ScriptedOpenAI, up: Up) -> None:
-        self.codex, self.model, self.up, self.failures = Codex(folder, model), model, up, 0
-        codex = self.codex
+        super().__init__(model, up, ours=messages.c.namespace == "default")
+        self.codex = codex = Codex(folder, model)
         codex.environment["HOTWASH_HOME"] = str(up.home)
         codex.run("git", "init")
         codex.run("git", "remote", "add", "origin", "git@example.test:acme/shop.git")
@@ -92,32 +87,12 @@ class Trial:
             raise RuntimeError(done.stderr)
         return done.stdout
 
-    def received(self, kind: str, namespace: str = "default") -> list[dict[str, Any]]:
-        """Return the messages of a type."""
-        with self.up.store().read() as connection:
-            bodies = connection.scalars(select(messages.c.body).where(messages.c.namespace == namespace)).all()
-        return [it for it in map(json.loads, bodies) if it["type"] == kind]
-
-    def turn(self, title: str) -> dict[str, Any]:
-        """Return the one goal with a title, or an empty one if there is none or several."""
-        found = [it for it in self.received("goal.completed") if it["title"] == title]
-        return found[0] if len(found) == 1 else {"steps": [], "conversation": []}
-
     def calls(self, title: str) -> list[tuple[object, object]]:
         """Return each step of a goal, with whether it went well or was refused."""
         return [
             (it["input"] if it["tool"] == "Bash" else it["tool"], "refused" if it.get("refused") else it["ok"])
             for it in self.turn(title)["steps"]
         ]
-
-    def was_told(self, *texts: str) -> bool:
-        """Whether the model got all these texts at once."""
-        return any(all(text in it for text in texts) for it in self.model.heard)
-
-    def expect(self, label: str, found: object, wanted: object = True) -> None:
-        """Show whether a case holds."""
-        self.failures += found != wanted
-        show(label, "holds" if found == wanted else f"FAILS: {found!r}")
 
     def say(self, prompt: str, wait_for: str) -> None:
         """Type a prompt, and wait for a text and for the hooks that follow it."""
@@ -126,7 +101,7 @@ class Trial:
         time.sleep(2)
 
 
-def converse(trial: Trial) -> None:
+def converse(trial: CodexTrial) -> None:
     """Play one interactive session."""
     codex = trial.codex
     with codex.terminal():
@@ -153,7 +128,7 @@ def converse(trial: Trial) -> None:
         codex.enter("/quit")
 
 
-def check_session(trial: Trial) -> None:
+def check_session(trial: CodexTrial) -> None:
     """Check what the interactive session was told, and what it reported."""
     turn, calls, expect = trial.turn, trial.calls, trial.expect
     expect("a briefing at the prompt", trial.was_told("Renumber the invoices", LESSON))
@@ -175,7 +150,7 @@ def check_session(trial: Trial) -> None:
     expect("nothing else is a goal", len(trial.received("goal.completed")), 9)
 
 
-def check_exec(trial: Trial) -> None:
+def check_exec(trial: CodexTrial) -> None:
     """Check sessions that a script starts."""
     calls, expect = trial.calls, trial.expect
 
@@ -213,7 +188,7 @@ def check_exec(trial: Trial) -> None:
     expect("no file's contents are sent", "Kept out" in json.dumps(trial.received("goal.completed")), wanted=False)
 
 
-def check_import(trial: Trial) -> None:
+def check_import(trial: CodexTrial) -> None:
     """Check that an import of the rollouts agrees with the hook."""
     trial.up.settled()
     report = json.loads(trial.hotwash("sessions", "import", "--json"))
@@ -222,8 +197,11 @@ def check_import(trial: Trial) -> None:
     )
     trial.hotwash("sessions", "import", "--namespace", "past")
     hooked, imported = (
-        {it["goal_id"]: [it.get(name) for name in _SAME_IN_AN_IMPORT] for it in trial.received("goal.completed", space)}
-        for space in ("default", "past")
+        {
+            it["goal_id"]: [it.get(name) for name in _SAME_IN_AN_IMPORT]
+            for it in trial.received("goal.completed", among=among)
+        }
+        for among in (messages.c.namespace == "default", messages.c.namespace == "past")
     )
     trial.expect(
         "an import reads each turn as the hook did", [it for name, it in imported.items() if hooked.get(name) != it], []
@@ -241,7 +219,7 @@ def main() -> None:
         ScriptedOpenAI(SCRIPT).serving() as model,
     ):
         up.client().recall("Build the index")
-        trial = Trial(Path(folder).resolve(), model, up)
+        trial = CodexTrial(Path(folder).resolve(), model, up)
         show("Codex", trial.codex.run("codex", "--version").stdout.strip())
         trial.codex.run("codex", "exec", "Say hello")
         trial.expect("an untrusted hook does not run", trial.received("goal.completed"), [])

@@ -28,6 +28,12 @@ def read_lines(path: Path) -> list[dict[str, Any]]:
         return [json.loads(line) for line in lines if line.strip()]
 
 
+def read_sessions(folder: Path) -> list[tuple[Path, list[dict[str, Any]]]]:
+    """Return each transcript in a folder of projects with its entries, the earliest first."""
+    sessions = ((path, read_lines(path)) for path in folder.glob("*/*.jsonl"))
+    return sorted(sessions, key=lambda it: (it[1][0]["timestamp"], it[1][-1]["timestamp"]))
+
+
 @contextmanager
 def service(**settings: Any) -> Iterator[Up]:
     with tempfile.TemporaryDirectory(prefix="hotwash-benchmark-") as folder, Up(Path(folder, "home"), **settings) as up:

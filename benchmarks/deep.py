@@ -6,7 +6,7 @@ from benchmarks.common import ROUNDS, show
 from benchmarks.meter import describe, median_rate, metered
 from benchmarks.peers.bare_embedding import bare_embedding
 from benchmarks.rig import DATABASES, Rig, rig
-from benchmarks.workload import incident
+from tests.support.workload import incident
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, EMBED_BACKLOG, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.lessons.passages import without_the_lesson
 from workers.lessons.tables import lessons, passages

@@ -30,6 +30,7 @@ from workers.lessons.bank.operator_actions import decide
 from workers.lessons.fixes.advice import remedy, warning_before
 from workers.lessons.fixes.learning import learn_fixes, mine_completion
 from workers.lessons.fixes.mining import mine
+from workers.lessons.recall.receipt_book import ReceiptBook
 from workers.lessons.tables import fixes, lessons
 from workers.store.migrate import migrate
 from workers.store.sql import ensure_namespaces
@@ -129,12 +130,15 @@ def replay(runs: Sequence[Json], *, approves: bool) -> Score:
     with tempfile.TemporaryDirectory(prefix="hotwash-benchmark-") as folder:
         store = Store(URL.create("sqlite", database=f"{folder}/fixes.db"))
         migrate(store)
+        receipts = ReceiptBook(store, Path(folder))
         with store.write() as connection:
             ensure_namespaces(connection, [_NAMESPACE])
         for number, run in enumerate(runs):
             with store.read() as connection:
                 repairs = {it.name: it.repair for it in connection.execute(everything)}
-            _score_run(store, run, seen - {None}, repairs, score)
+            _score_run(store, receipts, run, seen - {None}, repairs, score)
+            if not receipts.flush(seconds=60):
+                raise SystemExit("The offers of fixes were not stored.")
             seen.update(map(error_of, run["steps"]))
             learn(store, {**run, "id": str(number)}, approves=approves)
         with store.read() as connection:
@@ -142,7 +146,9 @@ def replay(runs: Sequence[Json], *, approves: bool) -> Score:
     return score
 
 
-def _score_run(store: Store, run: Json, seen: set[str | None], repairs: Json, score: Score) -> None:
+def _score_run(
+    store: Store, receipts: ReceiptBook, run: Json, seen: set[str | None], repairs: Json, score: Score
+) -> None:
     project, steps = run["project"], run["steps"]
     for place, step in enumerate(steps):
         with store.read() as connection:
@@ -154,7 +160,7 @@ def _score_run(store: Store, run: Json, seen: set[str | None], repairs: Json, sc
             score.hidden_failures[project] += bool(warned) and error_of({**step, "ok": False}) in seen
         elif (error := error_of(step)) in seen:
             request = RemedyRequest(tool=step["tool"], input=step["input"], output=step["output"], project=project)
-            right = [is_right(repairs[it.id], steps, place) for it in remedy(store, request).lessons]
+            right = [is_right(repairs[it.id], steps, place) for it in remedy(store, receipts, request).lessons]
             before = any(is_right(repairs[it], steps, place) for it in warned)
             score.repeats.append(Repeat(project, str(error), bool(right), any(right[:1]), any(right), before))
 

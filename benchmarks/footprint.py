@@ -14,7 +14,7 @@ from benchmarks.common import ROUNDS, service, show
 from benchmarks.meter import family, metered, pss_mb
 from benchmarks.model_server import model_server
 from benchmarks.rig import Rig, rig
-from benchmarks.workload import incident
+from tests.support.workload import incident
 from workers.delivery.kinds import IMMEDIATE_LEARNING, KINDS
 
 LOAD, IDLE_SECONDS = 600, 600

@@ -9,11 +9,11 @@ from typing import Any
 
 from sqlalchemy import select
 
-from benchmarks import workload
 from benchmarks.common import ROUNDS, show
 from benchmarks.meter import metered
 from benchmarks.rig import DATABASES, Rig, rig
 from hotwash.stream import STREAM
+from tests.support import workload
 from workers.delivery.kinds import REFLECT_LOOP
 from workers.delivery.periodic import queue_where_needed
 from workers.delivery.tables import IN_FLIGHT, JobState, jobs

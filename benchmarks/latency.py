@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from benchmarks.common import show
 from benchmarks.meter import percentile
 from benchmarks.rig import DATABASES, Rig, rig
-from benchmarks.workload import incident
+from tests.support.workload import incident
 from workers.delivery.kinds import IMMEDIATE_LEARNING
 
 WARM_UP, IDLE, FLOODED, FLOOD = 10, 60, 10, 10_000

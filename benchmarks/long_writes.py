@@ -19,9 +19,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from benchmarks import workload
 from benchmarks.common import show
 from benchmarks.rig import DATABASES, Rig, rig
+from tests.support import workload
 from workers.admin.flow import quantile
 
 LIMIT = 5

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from benchmarks.workload import incident
 from tests.support.scripted_model import ScriptedModel
 from tests.support.up import ROOT
+from tests.support.workload import incident
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:

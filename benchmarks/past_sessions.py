@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import evaluation_file, read_lines, service, show
+from benchmarks.common import evaluation_file, read_sessions, service, show
 from benchmarks.meter import metered
 from benchmarks.transcripts import play
 from tests.support.up import Up
@@ -44,8 +44,7 @@ def by_import(up: Up, folder: Path) -> Taught:
 
 def by_hook(up: Up, folder: Path) -> Taught:
     """Play the sessions through the hook, import them afterwards, and return what the hook taught."""
-    sessions = [(path, read_lines(path)) for path in folder.glob("*/*.jsonl")]
-    for path, entries in sorted(sessions, key=lambda it: (it[1][0]["timestamp"], it[1][-1]["timestamp"])):
+    for path, entries in read_sessions(folder):
         play(up, path, entries)
     lessons = taught(up, "default")
     show("Turns that the hook reported", up.settled()["messages"]["done"])

@@ -18,9 +18,9 @@ from benchmarks.meter import family, percentile, pss_mb
 from benchmarks.peers.bare_embedding import embedder
 from benchmarks.peers.mem0 import mem0
 from benchmarks.rig import DATABASES, Rig, rig
-from benchmarks.workload import Incident, incident
 from hotwash.envelope import seal
 from hotwash.findings import LessonFinding
+from tests.support.workload import Incident, incident
 from workers.delivery.inbox import load_messages, store_messages
 from workers.delivery.tables import JobState, MessageState, jobs, messages
 from workers.judgement.embeddings import Vector

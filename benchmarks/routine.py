@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from itertools import count, islice
 from pathlib import Path
 
-from benchmarks import workload
 from benchmarks.common import ROUNDS, show
 from benchmarks.meter import Run, describe, median_rate
 from benchmarks.peers.bare_celery import bare_celery
 from benchmarks.rig import DATABASES, rig
+from tests.support import workload
 from tests.support.servers import RedisServer
 from workers.delivery.kinds import IMMEDIATE_LEARNING, SPARK_CHECK
 

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import evaluation_file, read_lines, service, show
+from benchmarks.common import evaluation_file, read_sessions, service, show
 from benchmarks.replay import Entry, Replay
 from hotwash.host_text import typed_text
 from tests.support.up import Up
@@ -42,11 +42,7 @@ def play(up: Up, path: Path, entries: list[Entry]) -> list[dict[str, Any]]:
 
 
 def measure(up: Up, folder: Path) -> None:
-    sessions = sorted(
-        ((path, read_lines(path)) for path in folder.glob("*/*.jsonl")),
-        key=lambda it: (it[1][0]["timestamp"], it[1][-1]["timestamp"]),
-    )
-    prompts = [prompt for path, entries in sessions for prompt in play(up, path, entries)]
+    prompts = [prompt for path, entries in read_sessions(folder) for prompt in play(up, path, entries)]
     up.settled()
     fields = ("id", "project", "text", "when_to_use", "judged_by")
     lessons = [{name: it[name] for name in fields} for it in up.get("lessons", status="active")]

@@ -15,7 +15,7 @@ from benchmarks.meter import Run, describe, median_rate
 from benchmarks.model_server import model_server
 from benchmarks.peers.mem0 import mem0
 from benchmarks.rig import DATABASES, Rig, rig
-from benchmarks.workload import incident
+from tests.support.workload import incident
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.judgement.judge import Judge
 from workers.lessons.tables import lessons

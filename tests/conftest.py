@@ -8,7 +8,7 @@ from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck, settings
 
 from hotwash import HotwashError
-from tests.support.bench import Bench
+from tests.support.bench import BENCH_SETTINGS, Bench
 from tests.support.database import ReusedDatabase
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import PostgresServer, RedisServer, postgresql_folder, serving
@@ -117,9 +117,7 @@ def make_bench(database, redis_server, tmp_path, monkeypatch, _event_loop):
 
     def make(**overrides):
         where = {"home": tmp_path, "database_url": database.url, "redis_url": redis_server.url}
-        backend = Backend.open(
-            Settings(**{"token": "t" * 20, "embedding_model": "off", "entailment_model": "off", **where, **overrides})
-        )
+        backend = Backend.open(Settings(**BENCH_SETTINGS | where | overrides))
         opened.append(backend)
         bench = Bench(backend)
         bench.http.portal = _event_loop

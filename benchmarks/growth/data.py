@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from benchmarks import workload
 from benchmarks.growth.rows import FLAT, LINEAR, Growth, MakeBench, Work, row
+from tests.support import workload
 from tests.support.bench import Bench
 from workers.admin.forget.forgetting import forget
 from workers.admin.forget.scope import Scope

@@ -16,7 +16,7 @@ from anyio.from_thread import start_blocking_portal
 
 from benchmarks.growth.rows import MakeBench, Row, Work
 from benchmarks.meter import family
-from tests.support.bench import Bench
+from tests.support.bench import BENCH_SETTINGS, Bench
 from tests.support.servers import PostgresServer, RedisServer
 from workers.delivery.backend import Backend
 from workers.settings import SQLITE_FILE, Settings
@@ -72,10 +72,9 @@ def _empty_database(redis: RedisServer, postgres: PostgresServer | None) -> Iter
         else:
             (home / SQLITE_FILE).write_bytes(_migrated_sqlite())
         where = {"home": home, "redis_url": redis.url, "database_url": postgres and postgres.new_database()}
-        defaults = {"token": "t" * 20, "embedding_model": "off", "entailment_model": "off", **where}
 
         def make_bench(**settings: Any) -> Bench:
-            backend = Backend.open(Settings(**defaults | settings))
+            backend = Backend.open(Settings(**BENCH_SETTINGS | where | settings))
             stack.callback(backend.redis.close)
             stack.callback(backend.store.engine.dispose)
             bench = Bench(backend)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import Any
 
-from benchmarks import workload
 from benchmarks.growth.rows import FLAT, MakeBench, Work, row
+from tests.support import workload
 from tests.support.bench import Bench, goal
 from tests.support.routine import LESSON, TASK, add_support
 from workers.goals.tables import goals
@@ -43,6 +43,14 @@ def _with_messages(bench: Bench, size: int, message: Callable[[int], dict[str, A
     messages = map(message, count())
     bench.learn(*islice(messages, size))
     return lambda: bench.learn(*islice(messages, _MEASURED))
+
+
+@row(FLAT, size=200, of="routine completions")
+def routine(make_bench: MakeBench, size: int) -> Work:
+    """Take in 50 routine completions."""
+    bench, messages = make_bench(), map(workload.routine, count())
+    bench.learn(*islice(messages, size))
+    return lambda: bench.learn(*islice(messages, 50))
 
 
 @row(FLAT, size=100, of="patterns")

@@ -3,8 +3,8 @@
 from itertools import count
 
 from beat_schedule import beat_schedule
-from benchmarks import workload
 from benchmarks.growth.rows import FLAT, LINEAR, Growth, MakeBench, Work, row
+from tests.support import workload
 from tests.support.bench import Bench, goal
 from workers.delivery.kinds import KINDS, PRUNE_JOBS
 from workers.delivery.periodic import fire

@@ -3,9 +3,9 @@
 from sqlalchemy import select, update
 
 from benchmarks.growth.rows import FLAT, MakeBench, Work, row
-from benchmarks.workload import incident
 from tests.support.bench import Bench, goal
 from tests.support.routine import LESSON, TASK, add_support
+from tests.support.workload import incident
 from workers.judgement.meaning import Meaning
 from workers.lessons.recall.patterns import add_meta_signature
 from workers.lessons.recall.receipts import Receipt, store_receipts

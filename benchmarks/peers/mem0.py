@@ -14,9 +14,9 @@ from typing import Any
 
 from benchmarks.meter import Run, metered
 from benchmarks.peers.bare_embedding import MODEL
-from benchmarks.workload import Incident
 from tests.support.servers import PostgresServer
 from tests.support.up import ROOT
+from tests.support.workload import Incident
 from workers.judgement.embeddings import FILES, MAX_TOKENS
 from workers.judgement.model_files import find_files
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 from anyio.from_thread import start_blocking_portal
 from sqlalchemy import text
 
-from tests.support.bench import Bench
+from tests.support.bench import BENCH_SETTINGS, Bench
 from tests.support.servers import serving
 from workers.delivery import leases
 from workers.delivery.backend import Backend
@@ -17,12 +17,9 @@ from workers.store.migrate import migrate
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 """When every release's store is written and opened, so that nothing in it expires as the years pass."""
-TOKEN = "t" * 20
 _SETTINGS = {
-    "token": TOKEN,
+    **BENCH_SETTINGS,
     "timezone": "UTC",
-    "embedding_model": "off",
-    "entailment_model": "off",
     "settle_seconds": 0,
     "keep_jobs_days": 0,  # Jobs age by the database's clock, which cannot be held at `NOW`.
 }

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from hotwash import Client
-from tests.compatibility.service import TOKEN, opened, query
+from tests.compatibility.service import opened, query
+from tests.support.bench import TOKEN
 from tests.support.database import on_sqlite
 from tests.support.servers import serving
 

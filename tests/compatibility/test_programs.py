@@ -11,8 +11,8 @@ import pytest
 
 from hotwash import Client
 from tests.compatibility.release import HOME_STAND_IN, PROGRAM_STAND_IN
-from tests.compatibility.service import TOKEN, query, serving_with_workers
-from tests.support.bench import goal
+from tests.compatibility.service import query, serving_with_workers
+from tests.support.bench import TOKEN, goal
 from tests.support.database import on_sqlite
 from tests.support.up import HOTWASH, environment, run_cli
 from tests.support.waiting import until

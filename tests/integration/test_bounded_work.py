@@ -6,12 +6,12 @@ from itertools import count
 import pytest
 from sqlalchemy import select
 
-from benchmarks.workload import topic
 from hotwash.findings import Pattern
 from hotwash.messages import GoalCompleted
 from tests.support.bench import goal
 from tests.support.database import on_sqlite
 from tests.support.effort import effort_of
+from tests.support.workload import topic
 from workers.beliefs.tables import entries
 from workers.delivery.kinds import DEDUPLICATE_LESSONS, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.goals import aspirations

@@ -6,9 +6,8 @@ import pytest
 from sqlalchemy import select
 
 from hotwash.briefing import MAX_COMMAND_LENGTH
-from tests.integration.test_dashboard import signed_in
-from tests.integration.test_projects_in_interfaces import hotwash  # noqa: F401
 from tests.support.bench import goal
+from tests.support.dashboard import signed_in
 from tests.support.database import on_sqlite
 from workers.lessons.lifecycle import amend
 from workers.lessons.recall.checker import Checker
@@ -127,7 +126,7 @@ def test_a_statement_that_rules_out_a_command_is_a_guardrail_and_can_block(bench
     assert check(bench, "docker system prune -f") == ("block", ["guard-1"])
 
 
-def test_an_operator_sees_what_a_rule_matches_and_would_have_hit(bench, hotwash):  # noqa: F811
+def test_an_operator_sees_what_a_rule_matches_and_would_have_hit(bench, hotwash):
     def ran(*commands, **fields):
         return goal(steps=[{"tool": "bash", "input": it} for it in commands], **fields)
 

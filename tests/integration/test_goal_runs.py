@@ -10,14 +10,13 @@ import pytest
 from hotwash import AsyncClient, Client, Findings, InvalidMessage
 from hotwash.discovery import locate
 from hotwash.outbox import Outbox
-from tests.support.bench import goal
+from tests.support.bench import TOKEN, goal
 from tests.support.database import on_sqlite
 from tests.support.up import ROOT, environment
 from workers.delivery.intake import Intake
 from workers.delivery.tables import messages
 
 pytestmark = on_sqlite
-TOKEN = "t" * 20
 
 
 def published(bench):

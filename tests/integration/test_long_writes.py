@@ -10,7 +10,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.workload import incident
 from hotwash.errors import ServiceUnavailable
 from tests.integration.test_forget import MARK, places_with
 from tests.integration.test_transfer import export, import_
@@ -25,6 +24,7 @@ from tests.support.cutting import (
     let_the_hold_run_out,
 )
 from tests.support.database import databases_in_turn, on_sqlite
+from tests.support.workload import incident
 from workers.admin import long_work
 from workers.admin.fence import Fence
 from workers.admin.forget.forgetting import forget

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.scripted_model import Failure, Said, ScriptedModel
+from tests.support.scripted_model import Failure, FullReply, ScriptedModel
 from workers.interfaces.local.model_checkup import check_language_model
 from workers.judgement.llm import causes
 from workers.judgement.llm.causes import ModelDown, RequestRejected
@@ -40,7 +40,7 @@ def vllm(context):
     def script(request):
         asked = tokens_in(request) + (request.get("max_tokens") or request["max_completion_tokens"])
         said = f"This model's maximum context length is {context} tokens. However, you requested {asked} tokens."
-        return rejection(said) if asked > context else Said(OK, read=tokens_in(request))
+        return rejection(said) if asked > context else FullReply(OK, read=tokens_in(request))
 
     return script
 
@@ -121,7 +121,7 @@ def test_a_400_about_something_else_does_not_drop_the_schema(settings, model):
 
 
 def test_a_reply_that_reasoning_cut_gets_more_room_once_and_for_all(settings, model):
-    thinking = Said("", "length", written=4096, beside_the_text={"reasoning_content": "Let me think."})
+    thinking = FullReply("", "length", written=4096, beside_the_text={"reasoning_content": "Let me think."})
     model.script = lambda request: thinking if request["max_completion_tokens"] <= 4096 else OK
     client = LanguageModel(settings())
     assert [client.request(PROMPT) for _ in range(2)] == [OK, OK]
@@ -129,7 +129,8 @@ def test_a_reply_that_reasoning_cut_gets_more_room_once_and_for_all(settings, mo
 
 
 @pytest.mark.parametrize(
-    ("said", "problem"), [(Said("{", "max_tokens", written=4096), "was cut"), (Said("", "refusal"), "content filter")]
+    ("said", "problem"),
+    [(FullReply("{", "max_tokens", written=4096), "was cut"), (FullReply("", "refusal"), "content filter")],
 )
 def test_anthropics_cut_replies_and_refusals_are_paid_once(settings, model, said, problem):
     model.says(said)
@@ -158,7 +159,9 @@ def test_a_context_with_no_room_for_any_event_waits_for_the_operator(settings, m
 @pytest.mark.parametrize("loaded", [{"models": [{"name": "scripted:latest", "context_length": 4096}]}, Failure(404)])
 def test_a_reply_to_a_prompt_that_ollama_cut_is_not_used(settings, model, loaded):
     model.loaded = loaded
-    model.script = lambda it: Said("from a part", read=4096) if tokens_in(it) > 4096 else Said(OK, read=tokens_in(it))
+    model.script = lambda it: (
+        FullReply("from a part", read=4096) if tokens_in(it) > 4096 else FullReply(OK, read=tokens_in(it))
+    )
     client = LanguageModel(settings(llm="ollama:scripted"))
     assert ([client.request(LONG) for _ in range(2)], len(model.requests)) == ([OK, OK], 3)
 
@@ -168,8 +171,8 @@ def test_a_reply_to_a_prompt_that_ollama_cut_is_not_used(settings, model, loaded
     [
         (lambda _: OK, "ok", "answers"),
         (lambda _: "Hello!", "warning", "not with the JSON"),
-        (lambda _: Said("", "length", written=16_384), "failure", "Raise HOTWASH_LLM_REPLY_TOKENS"),
-        (lambda _: Said("", "content_filter"), "failure", "content filter"),
+        (lambda _: FullReply("", "length", written=16_384), "failure", "Raise HOTWASH_LLM_REPLY_TOKENS"),
+        (lambda _: FullReply("", "content_filter"), "failure", "content filter"),
         (lambda _: Failure(500), "failure", "Start its server"),
         (lambda _: Failure(429), "warning", "raise the limit"),
         (vllm(4096), "warning", "4,096 tokens, so long events are cut to fit. Give it 16,384"),

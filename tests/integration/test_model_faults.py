@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from hotwash import HotwashError
 from tests.support.bench import goal
 from tests.support.database import databases_in_turn, on_sqlite
-from tests.support.scripted_model import INPUT_TOKENS, Failure, Said
+from tests.support.scripted_model import INPUT_TOKENS, Failure, FullReply
 from workers.delivery.kinds import CONSULT_MODEL, IMMEDIATE_LEARNING, SPARK_CHECK
 from workers.delivery.results import JobFailed
 from workers.delivery.tables import jobs
@@ -94,10 +94,10 @@ def test_trouble_with_the_account_waits_names_its_cure_and_then_drains(
         (FLAGGED, 1, "moderation blocked this event"),
         (error(403, "Blocked by the firewall."), 2, "rejects this event"),
         (error(400, "The response was filtered.", code="content_filter"), 1, "moderation blocked this event"),
-        (Said(None, beside_the_text={"refusal": "Not this one."}), 1, "refused this event: 'Not this one.'"),
-        (Said("I'm sorry, but I can't help with that."), 1, "refused this event"),
-        (Said("", "content_filter"), 1, "content filter"),
-        (Said('{"lessons": ["Again and again', "length", written=4096), 1, "Raise HOTWASH_LLM_REPLY_TOKENS"),
+        (FullReply(None, beside_the_text={"refusal": "Not this one."}), 1, "refused this event: 'Not this one.'"),
+        (FullReply("I'm sorry, but I can't help with that."), 1, "refused this event"),
+        (FullReply("", "content_filter"), 1, "content filter"),
+        (FullReply('{"lessons": ["Again and again', "length", written=4096), 1, "Raise HOTWASH_LLM_REPLY_TOKENS"),
     ],
 )
 @databases_in_turn

@@ -7,39 +7,22 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from hotwash import AsyncClient, Client, InvalidMessage, Refused
 from hotwash.envelope import seal
-from tests.integration.test_dashboard import HOSTILE, signed_in
-from tests.support.bench import goal
-from tests.support.dashboard import press
+from tests.integration.test_dashboard import HOSTILE
+from tests.support.bench import TOKEN, goal
+from tests.support.dashboard import press, signed_in
 from tests.support.database import on_sqlite
 from workers.admin.retention import Pruning
 from workers.delivery.tables import messages
-from workers.interfaces.cli.app import _build
 from workers.store import clock
 
-TOKEN = "t" * 20
 EXPERIENCE = {
     "project": "shop",
     "conversation": [{"role": "user", "text": "Is the zebrafinch4711 queue empty?"}],
     "steps": [{"tool": "bash", "input": "peek okapi0815", "output": "No such queue", "ok": False}],
 }
-
-
-@pytest.fixture
-def hotwash(served, monkeypatch):
-    """Run a command in this process, and return what it printed."""
-    monkeypatch.setenv("HOTWASH_URL", served)
-    monkeypatch.setenv("HOTWASH_TOKEN", TOKEN)
-
-    def run(*arguments, status=0):
-        result = CliRunner().invoke(_build(arguments[:1]), arguments, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result.output
-
-    return run
 
 
 def two_projects(bench):

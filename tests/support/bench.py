@@ -23,6 +23,8 @@ for module in TASK_MODULES:
     __import__(module)
 
 query_embedding.PATIENCE_SECONDS = 60  # No test may depend on how busy the machine is.
+TOKEN = "t" * 20
+BENCH_SETTINGS = {"token": TOKEN, "embedding_model": "off", "entailment_model": "off"}
 _APPS = []
 _DUE = (
     select(jobs.c.task, jobs.c.namespace).where(jobs.c.state == "waiting", jobs.c.due_at <= DatabaseClock()).distinct()

@@ -16,7 +16,7 @@ class Failure:
 
 
 @dataclass
-class Said:
+class FullReply:
     """A reply, with what a server says about it."""
 
     text: str | None
@@ -34,7 +34,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class ScriptedModel:
-    """`script` gets a request's body, and returns text, data to send as JSON text, a `Said` or a `Failure`."""
+    """`script` gets a request's body, and returns text, data to send as JSON text, a `FullReply` or a `Failure`."""
 
     def __init__(self, *, keep_alive=False):
         self.script = lambda _: {"lessons": []}
@@ -90,7 +90,7 @@ class ScriptedModel:
 
 
 def _wrap(reply, path):
-    said = reply if isinstance(reply, Said) else Said(reply if isinstance(reply, str) else json.dumps(reply))
+    said = reply if isinstance(reply, FullReply) else FullReply(reply if isinstance(reply, str) else json.dumps(reply))
     if "/messages" in path:
         usage = {"input_tokens": said.read, "output_tokens": said.written}
         message = {"type": "message", "role": "assistant", "content": [{"type": "text", "text": said.text}]}

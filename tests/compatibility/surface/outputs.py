@@ -9,8 +9,9 @@ from contextlib import chdir, redirect_stdout
 from unittest.mock import patch
 
 import hotwash_launcher
-from tests.compatibility.service import TOKEN, serving_with_workers
+from tests.compatibility.service import serving_with_workers
 from tests.compatibility.surface.shapes import of_value
+from tests.support.bench import TOKEN
 
 _FILES = {
     "goals.jsonl": '{"goal_id": "new", "title": "Ship it", "colour": "red"}\n{"title": "It has no id"}\n',
