@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from tests.support.bench import goal
+from tests.support.database import databases_in_turn, on_sqlite
 from tests.support.predictions import ago
 from workers.lessons.tables import lessons
 
@@ -48,6 +49,7 @@ def told(bench):
         ({"findings": {"assumptions": {"id": "hw-hyp-1", "status": "verified"}}}, "CORRECTED"),
     ],
 )
+@databases_in_turn
 def test_the_next_goal_is_told_how_to_settle_it_and_the_outcome_reaches_the_lesson(bench, settling, outcome):
     assume(bench)
     assert told(bench) == [(f"Unverified assumption: {ASSUMED}.", "hw-hyp-1")]
@@ -60,6 +62,7 @@ def test_the_next_goal_is_told_how_to_settle_it_and_the_outcome_reaches_the_less
     assert (told(bench), len(bench.get("hypotheses"))) == (after, 1)
 
 
+@on_sqlite
 def test_one_with_no_hypothesis_is_settled_directly_and_a_later_test_can_overturn_that(bench):
     assume(bench, status="inherited")
     assert (report(bench, text=ASSUMED, status="verified"), told(bench)) == ("retired", [])
@@ -73,6 +76,7 @@ def test_one_that_was_never_stored_is_kept_where_it_proved_false(bench):
     assert (report(bench, text=ASSUMED, status="contradicted"), told(bench)) == ("marked as false", [(FALSE, None)])
 
 
+@on_sqlite
 def test_what_may_not_settle_it_is_refused_with_the_reason(bench):
     assume(bench, project="shop")
     bench.learn(goal("Warm the cache."))
@@ -94,6 +98,7 @@ def test_each_wording_that_one_hypothesis_watches_gets_its_outcome_and_the_oppos
     assert list(bench.statuses().values()) == ["retired", "retired", "active"]
 
 
+@on_sqlite
 def test_after_an_expiry_it_is_still_unverified_and_can_be_watched_again(bench):
     assume(bench, at=ago(days=40))
     bench.review("resolve")
@@ -111,6 +116,7 @@ def test_one_from_an_earlier_release_gets_its_outcome_too(bench):
     assert [it["title"] for it in bench.get("goals")] == ["Investigate: recheck rb-1"]
 
 
+@on_sqlite
 def test_a_lesson_that_an_operator_worded_keeps_its_words_and_its_place(bench):
     assume(bench)
     bench.post("lessons/rb-1/edit", text="Check that order ids are unique before a join.")

@@ -39,11 +39,13 @@ def test_measurements(bench):
     assert bench.hypothesis("new")["outcome"] == "CONFIRMED"
 
 
+@on_sqlite
 def test_published_evidence_comes_first_and_a_check_breaks_its_tie(bench):
     bench.learn(measured(1), seen("NO", "said"), seen("NO", "tied", "a"), seen("YES", "tied", "b"))
     assert results(bench, said="p95_ms<2", tied="p95_ms<2") == {"said": "CORRECTED", "tied": "CONFIRMED"}
 
 
+@on_sqlite
 def test_http(make_bench, make_site):
     site = make_site(
         api={"builds": [{"ok": True, "ms": "12.5", "note": None}]}, page="All 14 pass", moved="-> /page", down=503
@@ -144,6 +146,7 @@ def test_a_source_that_hangs_holds_up_no_other_and_is_no_no(make_bench, make_sit
     released.set()
 
 
+@on_sqlite
 def test_at_the_deadline_an_empty_channel_expires_and_one_that_is_down_gets_a_day(make_bench, make_site):
     site = make_site(down=503, page="no")
     down, slow = ({"url": f"{site.url}/{it}", "contains": "yes", "timing": "by_deadline"} for it in ("down", "page"))

@@ -50,6 +50,7 @@ def test_the_latest_port_leads_in_any_order_of_delivery(bank, together):
             assert (found["text"][-4:], len(found["contested"])) == ("8443", 2)
 
 
+@on_sqlite
 def test_a_lesson_that_lost_is_compared_again_by_its_latest_evidence(bank):
     bank.learn(port(80, 1), port(8080, 3))
     bank.learn(port(80, 2))
@@ -58,6 +59,7 @@ def test_a_lesson_that_lost_is_compared_again_by_its_latest_evidence(bank):
     assert supports(bank) == [("active", 3), ("contested", 1)]
 
 
+@on_sqlite
 def test_three_times_the_support_stands_and_the_operator_is_asked(bank):
     bank.learn(port(80, 1), port(80, 2), port(80, 3))
     bank.learn(port(8080, 9))
@@ -91,6 +93,7 @@ def test_what_was_judged_is_rechecked_in_the_transaction(bank):
     assert supports(bank) == [("active", 1), ("retired", 1)]
 
 
+@on_sqlite
 def test_settling_waits_for_its_model(make_bench, embeddings, entailment, tmp_path):
     waiting = make_bench(embedding_model=embeddings, entailment_model=str(tmp_path / "absent"))
     waiting.learn(goal(PIN), goal(LOCK))
@@ -101,6 +104,7 @@ def test_settling_waits_for_its_model(make_bench, embeddings, entailment, tmp_pa
     assert supports(ready) == [("active", 2), ("merged", 0)]
 
 
+@on_sqlite
 def test_supersedes_retires_and_an_operators_retirement_lasts(bench):
     bench.learn(goal("Use cron."))
     bench.learn(
@@ -114,6 +118,7 @@ def test_supersedes_retires_and_an_operators_retirement_lasts(bench):
     assert (bench.statuses()["Use at."], bench.post("lessons/guard-3/restore")["status"]) == ("retired", "active")
 
 
+@on_sqlite
 def test_two_hundred_heartbeats_that_quote_their_briefing_add_nothing(bank):
     bank.learn(goal(INDEX_RULE))
     briefing = bank.post("recall", query="build an index on a live table")
@@ -147,6 +152,7 @@ def test_an_instruction_to_the_model_waits_for_an_operator(bench):
     assert len(bench.recall("warm cache")) == 1
 
 
+@on_sqlite
 def test_a_lesson_applied_in_twenty_failed_goals_is_no_longer_recalled(bench):
     bench.learn(goal("Warm the cache."), *(goal() for _ in range(10)))
     told = {"briefing_id": bench.post("recall", query="warm cache")["briefing_id"], "applied": ["guard-1"]}
@@ -191,6 +197,7 @@ def test_the_report_says_correlation_until_there_is_a_holdout(make_bench):
     assert 0.5 < report["difference_interval"][0] < 1
 
 
+@on_sqlite
 def test_check_warns_and_blocks_only_where_an_operator_said_so(bank):
     story = {"text": "The push was rejected by the hook.", "kind": "reasoning"}
     bank.learn(goal("Never force-push to a shared branch.", story, title="Tidy up the release branch"))
@@ -237,6 +244,7 @@ def test_when_the_winner_is_retired_its_latest_rival_stands_until_it_is_restored
     assert [it["id"] for it in bank.recall("admin panel port")] == ["guard-3"]
 
 
+@on_sqlite
 def test_a_retired_lesson_does_not_return_in_other_words(bank):
     bank.learn(goal(PIN))
     bank.post("lessons/guard-1/retire")
@@ -267,6 +275,7 @@ def test_a_framed_or_cited_quote_adds_nothing(bench):
     assert supports(bench) == [("active", 1)]
 
 
+@on_sqlite
 def test_a_briefing_has_one_outcome_and_external_content_gives_none(bench):
     bench.learn(goal("Warm the cache."))
     first, second, third = (bench.post("recall", query="warm cache")["briefing_id"] for _ in range(3))
@@ -311,6 +320,7 @@ def test_work_on_another_subject_is_no_duplicate(bank):
     assert [it["title"] for it in bank.get("goals")] == titles
 
 
+@on_sqlite
 def test_a_blocking_guardrail_does_not_follow_its_retired_twin(bank):
     bank.learn(goal(INDEX_RULE))
     bank.post("lessons/guard-1/retire")

@@ -51,6 +51,7 @@ def test_a_command_over_the_limit_is_refused_unread_but_prose_is_not(bench):
     assert verdicts(bench, "Water the plants. " * 20_000, tool=None) == ["allow"]
 
 
+@on_sqlite
 def test_a_warning_comes_once_in_a_session_even_after_a_briefing(bench):
     bench.learn(goal(DESTROY))
     assert bench.recall("run terraform destroy", session_id="s")

@@ -67,6 +67,7 @@ def test_the_same_meaning_blocks_a_second_goal(make_bench, embeddings):
     assert file(bench, "Rotate the staging API keys", same, other) == ["filed", "refused", "filed"]
 
 
+@on_sqlite
 def test_a_notice_is_stored_streamed_and_pushed_even_to_a_url_that_was_down(make_bench, model):
     hook = model.settings["llm_base_url"].replace("http://", "json://")
     bench = make_bench(notify_urls=hook)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.bench import goal
+from tests.support.database import on_sqlite
 from tests.support.open_paths import OPEN_PATHS
 from workers.delivery.tables import messages
 
@@ -92,6 +93,7 @@ def test_lists_in_another_order_are_paged_by_offset(bench):
         assert [*ids(path, limit=2), *ids(path, offset=2)] == ids(path), path
 
 
+@on_sqlite
 def test_no_schema_is_named_for_a_clash(bench):
     """Generated clients take these names, and Pydantic tells two alike apart by their modules."""
     names = bench.http.get("/openapi.json").json()["components"]["schemas"]

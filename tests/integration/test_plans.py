@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from tests.support.bench import goal
-from tests.support.database import on_sqlite
+from tests.support.database import databases_in_turn, on_sqlite
 from workers.delivery.jobs import enqueue_once
 from workers.delivery.kinds import TEND_GOALS
 from workers.goals.tables import aspirations
@@ -261,6 +261,7 @@ def test_a_goal_to_check_a_prediction_asks_for_a_verdict_and_closes_only_with_on
 @pytest.mark.parametrize(
     "outside", [{"origin": "external-content"}, {"steps": [{"tool": "WebFetch", "input": "https://example.com"}]}]
 )
+@databases_in_turn
 def test_work_and_predictions_from_outside_wait_for_approval_and_no_agent_sees_them(queue, outside):
     findings = {"discoveries": ["Rotate the zebra keys"], "predictions": ["The zebra vendor will drop version one."]}
     queue.report("read", **outside, findings=findings)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.database import databases_in_turn
+from tests.support.database import databases_in_turn, on_sqlite
 
 VPN = "The VPN drops every few minutes"
 
@@ -47,6 +47,7 @@ def test_transitions_are_enforced_and_no_cap_stops_an_accepted_goal(make_diary):
     assert [it["status"] for it in diary.bench.get("goals", closed=True)] == ["dropped"]
 
 
+@on_sqlite
 def test_a_request_skips_recurrence_and_nothing_else(diary):
     whole = {"title": VPN, "consequence": "Downloads fail", "change": "Replace the client, password=hunter2hunter2"}
     assert "weak-consequence" in refusal(diary, "proposals", **whole | {"consequence": None})[1]
@@ -92,6 +93,7 @@ def test_a_misspelt_field_of_a_routine_is_refused(diary):
     assert (status, reason) == (422, "routine has an unknown field 'enable'; the nearest known one is 'enabled'")
 
 
+@on_sqlite
 def test_a_signal_whose_metric_nobody_publishes_gets_a_nudge(diary):
     name = diary.create("Cache searches", success_signal="avg_sesion_cost < 5 over 3 sessions")
     diary.bench.post(f"proposals/{name}/accept")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.database import databases_in_turn
+from tests.support.database import databases_in_turn, on_sqlite
 
 STEPS = "Dump the table, then anonymise the emails, then upload the archive"
 
@@ -90,6 +90,7 @@ def test_a_skills_failures_with_one_cause_are_raised_once(diary):
     assert ["with the skill helm" in it["problem"] for it in diary.raised()] == [True]
 
 
+@on_sqlite
 def test_a_procedure_of_two_sessions_gets_a_brief_unless_a_skill_covers_it(diary):
     diary.sessions(2, lessons=[STEPS, "1. Rotate the key 2. Restart the gateway 3. Watch the logs"])
     diary.publish("agent.described", skills=["ops:rotate-key"])

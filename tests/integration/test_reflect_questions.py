@@ -52,6 +52,7 @@ def answers(model, *given, cite=lambda numbers: numbers, quote="compared both le
     model.script = script
 
 
+@on_sqlite
 def test_a_sound_answer_becomes_a_question_once_and_an_empty_run_asks_nothing(diary, model):
     close_the_books(diary, cost_usd=1)
     answers(model, PRACTICE)

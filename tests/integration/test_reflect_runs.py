@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.database import databases_in_turn
+from tests.support.database import databases_in_turn, on_sqlite
 from tests.support.scripted_model import Failure
 from workers.delivery import leases
 from workers.delivery.kinds import JUDGE_CANDIDATES, REFLECT
@@ -50,6 +50,7 @@ def test_it_can_be_turned_off(make_diary):
     assert diary.bench.get("reflections") == []
 
 
+@on_sqlite
 def test_a_young_agent_logs_what_it_noticed_and_an_adult_is_silent(diary):
     notes = []
     for days, blocker in ((0, VPN), (3, DISK), (1, "No account on the wiki"), (10, "The printer is out of toner")):
@@ -63,6 +64,7 @@ def test_a_young_agent_logs_what_it_noticed_and_an_adult_is_silent(diary):
     assert (notes, diary.notices()) == ([["Noticed: the-vpn-drops-every-few-minutes"], [digest], [], []], [])
 
 
+@on_sqlite
 def test_a_pattern_graduates_once_and_only_from_two_closed_sessions(diary):
     diary.session(VPN, VPN.upper(), days_ago=20)
     assert diary.raised() == []
@@ -82,6 +84,7 @@ def test_a_pattern_graduates_once_and_only_from_two_closed_sessions(diary):
 
 
 @pytest.mark.parametrize(("days", "is_alive"), [(30, True), (31, False)])
+@databases_in_turn
 def test_a_pattern_lives_thirty_days_from_its_latest_row(diary, days, is_alive):
     diary.session(VPN)
     diary.reflect()
@@ -94,6 +97,7 @@ def test_a_pattern_lives_thirty_days_from_its_latest_row(diary, days, is_alive):
     assert diary.bench.count(observations) == 0
 
 
+@on_sqlite
 def test_a_graduate_is_raised_despite_a_lesson_and_takes_its_fix(diary):
     diary.sessions(2, VPN, lessons=["Always reconnect the VPN when it drops."])
     assert [it["change"] for it in diary.raised()] == ["Always reconnect the VPN when it drops."]
@@ -149,6 +153,7 @@ def test_external_content_reaches_only_tier_three_and_no_notice(diary, fields):
     assert [(it["kind"], "VPN" in it["text"]) for it in diary.bench.get("notices")] == [("proposal.created", False)]
 
 
+@on_sqlite
 def test_a_run_raises_three_and_the_next_the_rest(diary):
     diary.session(days_ago=20)
     diary.sessions(2, VPN, DISK, "No account on the wiki", "The printer is out of toner")
@@ -156,6 +161,7 @@ def test_a_run_raises_three_and_the_next_the_rest(diary):
     assert diary.reflect()["verdict"] == "EMPTY"
 
 
+@on_sqlite
 def test_a_spike_is_noticed_once_and_is_never_cited_by_the_run_that_wrote_it(diary):
     for days_ago, cost in enumerate([0, 5, 5, 1, 1, 1, 1, 1]):
         diary.publish("cost.recorded", days_ago, cost_usd=cost, source="search")
@@ -189,6 +195,7 @@ def test_a_quick_run_leaves_the_cadence_and_the_counters_alone(diary):
     assert diary.reasons() == ["weak-recurrence"]
 
 
+@on_sqlite
 def test_a_quick_run_takes_external_content_to_tier_three_and_heeds_lessons(diary):
     fail_twice(diary, "The production migration hung", origin="external-content")
     fail_twice(diary, f"{VPN}. Always reconnect the VPN before a long download.")

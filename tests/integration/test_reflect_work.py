@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.database import on_sqlite
+from tests.support.database import databases_in_turn, on_sqlite
 from workers.reflect import work
 
 PURPOSE = "I review pull requests for the billing team."
@@ -25,6 +25,7 @@ def costly_skill(diary, **fields):
     daily(diary, 5, title="Write the minutes", cost_usd=0.5)
 
 
+@on_sqlite
 def test_a_costly_skill_is_raised_once_with_its_measurements_and_is_measured_again(diary):
     costly_skill(diary)
     [question] = diary.raised()
@@ -106,6 +107,7 @@ def purpose(diary):
 
 
 @pytest.mark.parametrize("strength", ["weak", "strong"])
+@databases_in_turn
 def test_hints_that_agree_become_a_proposal_which_edits_the_purpose(diary, strength):
     diary.publish("agent.described", purpose=PURPOSE)
     hint(diary, [*HINTS[:2], "I review pull requests for the billing team, and write its newsletter."], strength)

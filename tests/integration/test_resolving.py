@@ -4,7 +4,7 @@ import pytest
 
 from hotwash.stream import STREAM
 from tests.support.bench import goal
-from tests.support.database import databases_in_turn
+from tests.support.database import databases_in_turn, on_sqlite
 from tests.support.predictions import CLAIM, ago, formed, seen, settled
 from workers.delivery import kinds
 from workers.hypotheses.resolve import queued_evidence
@@ -31,6 +31,7 @@ def test_evidence_queues_the_resolution_after_its_settling_time_and_that_the_lea
     assert {it["outcome"] for it in bench.decisions("h", "hypotheses")} == {"formed", "NO for", "CORRECTED"}
 
 
+@on_sqlite
 def test_a_review_does_not_wait_and_only_resolves(bench):
     bench.accept(seen("YES"), formed(), formed("early", days_ago=0), seen("YES", "early"))
     result = bench.review("resolve")["resolve"]
@@ -40,6 +41,7 @@ def test_a_review_does_not_wait_and_only_resolves(bench):
     assert fates(bench) == {"h": "CONFIRMED", "early": "CONFIRMED"}
 
 
+@on_sqlite
 def test_a_completed_goal_resolves_one_that_is_not_yet_due(make_bench):
     bench = make_bench(settle_seconds=0)
     bench.learn(formed(days_ago=0), goal(hypothesis_id="h", verdict="no", agent="other", summary="It stayed slow."))
@@ -143,6 +145,7 @@ def test_a_session_hypothesis_ends_with_its_session_and_teaches_only_a_surprise(
     assert fates(bench)["open"] == "EXPIRED"
 
 
+@on_sqlite
 def test_micro_hypotheses_count_only_in_their_own_row(bench):
     micro = {"horizon": "micro", "resolves_when": "the command ends", "consumer": "the retry choice"}
     bench.learn(formed(**micro), seen("NO", detail=None))

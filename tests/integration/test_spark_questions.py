@@ -1,4 +1,5 @@
 from tests.support.bench import goal
+from tests.support.database import on_sqlite
 
 ROUTINE_SET = {"sq-003", "sq-004", "sq-009", "sq-011", "sq-012", "sq-016", "sq-017"}
 TODO = "Done. TODO: rotate the staging keys."
@@ -31,6 +32,7 @@ def test_a_deep_outcome_is_asked_everything_and_nothing_is_made_up(bench):
     ]
 
 
+@on_sqlite
 def test_a_routine_outcome_is_asked_nothing_and_leaves_one_line_unless_it_failed(bench):
     assert answers(bench, outcome_class="routine", summary=TODO) == {}
     assert (len(bench.get("agents/journal")), bench.evolution(), bench.get("goals")) == (1, [], [])
@@ -43,6 +45,7 @@ def test_own_findings_apply_in_every_class(bench):
     }
 
 
+@on_sqlite
 def test_a_routine_spark_escalates_on_a_spark_or_on_signals(bench):
     routine = {"outcome_class": "routine_spark", "summary": TODO}
     assert (set(answers(bench, **routine)), bench.get("goals")) == (ROUTINE_SET, [])
