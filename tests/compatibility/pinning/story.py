@@ -145,8 +145,8 @@ def _add_what_agents_said_and_did(bench):
 
 def _add_an_operators_lessons(bench):
     """Store a lesson that is pinned and reworded, and one from a file."""
-    pinned = bench.post("remember", text="Never moor at the north pier.", project="ferry", pin=True)["id"]
-    bench.post(f"lessons/{pinned}/edit", text="Never moor at the south pier.")
+    pinned = bench.post("remember", text="Never refuel with passengers aboard.", project="ferry", pin=True)["id"]
+    bench.post(f"lessons/{pinned}/edit", text="Never refuel with cars aboard.")
     rules = {"path": "CLAUDE.md", "text": "- Always count the passengers before casting off."}
     bench.post("lesson-files", files=[rules], project="ferry")
 
