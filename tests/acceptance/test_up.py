@@ -128,10 +128,11 @@ def test_garbage_an_oversized_message_and_a_worker_killer_become_dead_letters(tm
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["down", "frozen"])
 def test_without_redis_publish_fails_and_says_why(tmp_path, fault):
     redis = RedisServer(tmp_path)
+    no_models = {"embedding_model": "off", "entailment_model": "off"}  # `doctor` would load both.
     try:
         redis.process.send_signal(fault)
         for command in (["publish", "-"], ["up"], ["doctor"]):
-            done = run_cli(*command, stdin=json.dumps(goal()), home=tmp_path / "home", redis_url=redis.url)
+            done = run_cli(*command, stdin=json.dumps(goal()), home=tmp_path / "home", redis_url=redis.url, **no_models)
             printed = " ".join((done.stderr + done.stdout).split())
             assert (done.returncode, "is not answering" in printed, "pw-" in printed) == (1, True, False)
     finally:

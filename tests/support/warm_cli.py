@@ -21,8 +21,7 @@ from pathlib import Path
 # No command is among these, so one that needs an import which it does not make itself still fails.
 _FOR_COMMANDS = (
     *("hotwash_launcher", "workers.interfaces.cli.app", "workers.interfaces.cli.options", "workers.settings"),
-    *("hotwash.api", "hotwash.client", "hotwash.stream", "httpcore2", "numpy", "psycopg", "rich.table"),
-    *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
+    *("hotwash.api", "hotwash.stream", "httpcore2", "numpy", "psycopg", "sqlalchemy"),
 )
 _FOR_SERVICES = (
     *("hotwash_launcher", "workers.interfaces.cli.app", "workers.interfaces.cli.running"),
@@ -111,7 +110,6 @@ def _become(command, env, cwd, streams):
     os.environ.update(env)
     sys.argv = command
     gc.enable()
-    atexit.register(gc.freeze)  # Or Python would look through every object once more as it ends.
     sys.modules["hotwash_launcher"].main()
 
 
