@@ -72,7 +72,8 @@ class Result:
     def for_celery(self) -> "Result":
         """Return a success, and raise for any other state, as that is how a task tells Celery its state."""
         if self.state == states.RETRY:
-            raise _PutBack(self.text, exc=_Shown(self.text))  # Which of the two is shown depends on the pool.
+            # A pool of threads shows the outer exception, and a pool of processes the inner one.
+            raise _PutBack(self.text, exc=_Shown(self.text))  # type: ignore[call-arg]
         if self.state == states.FAILURE:
             raise JobFailed(self.text)
         return self

@@ -34,7 +34,7 @@ def play_the_rest(client: Client, service: Service) -> dict[str, Any]:
     proposals = _play_reflection(client, service)
 
     lessons, goals = service.get(list[Lesson], "lessons"), service.get(list[FiledGoal], "goals")
-    statuses = Counter(it.status for it in lessons.value)
+    statuses = Counter(it.status.value for it in lessons.value)
     _say(
         "Upkeep",
         f"Hotwash merges {counted(statuses['merged'], 'duplicate lesson')}, sets aside {statuses['contested']} that a "
