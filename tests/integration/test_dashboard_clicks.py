@@ -154,6 +154,15 @@ def test_a_double_click_releases_one_lesson_with_no_script_and_on_a_phone(bench,
 
 
 @on_sqlite
+def test_rows_that_are_decided_at_once_each_get_their_own_answer(bench, operator):
+    desk = Desk(bench)
+    names = [desk.held() for _ in range(4)]
+    page = operator("inbox")
+    page.get_by_role("button", name="Retire").evaluate_all("all => all.forEach(it => it.click())")
+    expect(page.get_by_role("status")).to_have_text([f"{it} is retired, so no agent is told it." for it in names[::-1]])
+
+
+@on_sqlite
 def test_the_page_after_a_form_takes_clicks_again_after_a_moment(bench, operator):
     page = operator(f"lessons/{Desk(bench).lesson()}")
     double_click(page, "Pin", then=page.get_by_role("status"))

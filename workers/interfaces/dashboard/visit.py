@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Form, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
@@ -94,7 +94,14 @@ class Visit:
             self.cookies.clear(response, "flash")
         return response
 
-    def go_back(self, back: str, flash: Flash) -> RedirectResponse:
+    def go_back(self, back: str, flash: Flash) -> Response:
+        """Answer a form with the way back to its page. A script gets the words themselves.
+
+        It may have several decisions under way, and those would share the one cookie.
+        """
+        if self.cookies.request.headers.get("accept") == "application/json":
+            with self.backend.store.read() as connection:
+                return JSONResponse({**flash._asdict(), "waiting": count_waiting(connection, self.namespace)})
         response = RedirectResponse(local_path(back), 303)
         self.cookies.write_flash(response, flash)
         return response

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from workers.beliefs.entries import VALUE_NAMES
 from workers.store import clock
 from workers.wording import counted, visible
 
@@ -55,6 +56,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+templates.globals["TRUTH"] = VALUE_NAMES
 templates.filters |= {
     "ago": ago,
     "span": span,

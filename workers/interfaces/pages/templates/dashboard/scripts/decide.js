@@ -1,16 +1,23 @@
 // Decides an item of a list without loading the page again, so the row keeps its place and no other moves under the
 // pointer. Without this script the same forms work as plain forms.
 
+const NO_ANSWER = "Hotwash did not answer, so this may not have been decided. It is safe to try again.";
+
 async function send(form) {
-  const response = await fetch(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  const body = new URLSearchParams(new FormData(form));
+  const response = await fetch(form.action, { method: "POST", headers: { Accept: "application/json" }, body });
+  if (response.redirected) return { isSignedOut: true };
+  if (response.ok) return response.json();
+  const refusal = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("#said");
+  return { tone: "bad", text: refusal?.textContent ?? "That failed. The service's log has the details." };
 }
 
-function tell(row, tone, text) {
+function tell(row, { tone, text }) {
   const outcome = row.querySelector(".outcome") ?? row.appendChild(document.createElement("p"));
   outcome.className = `outcome flash ${tone}`;
   outcome.setAttribute("role", tone === "good" ? "status" : "alert");
   outcome.textContent = text;
+  row.classList.toggle("decided", tone === "good");
 }
 
 document.addEventListener("submit", async (event) => {
@@ -19,22 +26,12 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const enable = (isOn) => row.querySelectorAll("button").forEach((it) => (it.disabled = !isOn));
   enable(false);
-  let page;
-  try {
-    page = await send(event.target);
-  } catch {
-    tell(row, "bad", "Hotwash did not answer, so this may not have been decided. It is safe to try again.");
-    return enable(true);
-  }
-  if (page.querySelector("form.login")) return location.reload();
-  const said = page.querySelector("#said");
-  const isDone = Boolean(said?.matches(".good"));
-  tell(row, isDone ? "good" : "bad", said?.textContent ?? "That failed. The service's log has the details.");
-  row.classList.toggle("decided", isDone);
-  enable(!isDone);
+  const answer = await send(event.target).catch(() => ({ tone: "bad", text: NO_ANSWER }));
+  if (answer.isSignedOut) return location.reload();
+  tell(row, answer);
+  enable(answer.tone !== "good");
   // Only the numbers change, as a badge that came or went could move the whole page.
-  for (const badge of document.querySelectorAll("nav .count")) {
-    const now = page.querySelector(`nav [class="${badge.className}"]`);
-    if (page.querySelector("nav")) badge.textContent = now?.textContent ?? "0";
+  for (const [section, count] of Object.entries(answer.waiting ?? {})) {
+    document.querySelector(`nav .count.${section}`)?.replaceChildren(count.toLocaleString("en"));
   }
 });
