@@ -11,7 +11,7 @@ from hotwash import HotwashError
 from tests.support.bench import BENCH_SETTINGS, Bench
 from tests.support.database import ReusedDatabase
 from tests.support.scripted_model import ScriptedModel
-from tests.support.servers import PostgresServer, RedisServer, postgresql_folder, serving
+from tests.support.servers import PostgresServer, RedisServer, folder_in_memory, postgresql_folder, serving
 from tests.support.site import Site
 from workers.delivery.backend import Backend
 from workers.judgement.embeddings import embedding_model
@@ -73,7 +73,7 @@ def redis_server(tmp_path_factory):
 def postgres():
     if not postgresql_folder():
         unavailable("PostgreSQL is not installed")
-    server = PostgresServer(durable=False)
+    server = PostgresServer(durable=False, parent=folder_in_memory())
     yield server
     server.stop()
 

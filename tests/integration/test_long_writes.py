@@ -43,6 +43,7 @@ from workers.store.fences import Fenced
 from workers.store.schema import fence_notes
 
 WARM, DRAIN = "Always warm the cache first.", f"Always drain the {MARK} replica first."
+with_one_fork_server = pytest.mark.xdist_group("killed")  # Each process that runs one of these has to start its own.
 
 
 @pytest.fixture(autouse=True)
@@ -174,6 +175,7 @@ def test_a_message_of_the_file_that_is_also_published_meanwhile_counts_once(benc
     assert [it["support"] for it in bench.get("lessons", namespace="copy")] == [1]
 
 
+@with_one_fork_server
 def test_a_killed_import_is_reported_and_cleared_away(bench):
     bench.learn(goal(WARM))
     content, before = export(bench), bench.snapshot()
@@ -194,6 +196,7 @@ def test_a_killed_import_is_reported_and_cleared_away(bench):
     assert import_(bench, content, namespace="copy").status_code == 200
 
 
+@with_one_fork_server
 def test_a_killed_forget_is_finished(bench):
     bench.learn(goal(WARM), marked_goal(MARK, goal_id="g"))
     kill_before(2, partial(forget, scope=Scope("default", "g")), bench.backend)

@@ -23,6 +23,7 @@ from workers.interfaces.local.redis_server import find_redis_program
 # Each test process has a range of its own, below the ports that outgoing connections take.
 _FIRST_PORT = 11_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 _ports = itertools.cycle(range(_FIRST_PORT + secrets.randbelow(500), _FIRST_PORT + 1000))
+_ROOM_FOR_SERVERS = 4 * 2**30
 
 
 def free_port():
@@ -56,6 +57,12 @@ def postgresql_folder():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = debian[-1] if debian else shutil.which("initdb")
     return initdb and Path(initdb).resolve().parent
+
+
+def folder_in_memory():
+    """Return Linux's, if it has room. Deleting a server's thousands of files from a disk can take ten seconds."""
+    folder = Path("/dev/shm")
+    return folder if os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > _ROOM_FOR_SERVERS else None
 
 
 class PostgresServer:
