@@ -10,7 +10,7 @@ def test_a_tenant_gets_a_token_is_moved_to_postgresql_and_is_forgotten(up, postg
     message = json.dumps(goal("Never show \x1b[31m<script> zanzibarite.", goal_id="g"))
     assert run_cli("publish", "-", "--wait", stdin=message, **as_tenant).returncode == 0
     assert "\\x1b[31m<script>" in run_cli("lessons", "list", **as_tenant).stdout
-    assert "for an operator" in run_cli("forget", "--goal", "g", **as_tenant).stderr
+    assert "needs an operator's token" in run_cli("forget", "--goal", "g", **as_tenant).stderr
 
     exported = up.json("export", "tenant.jsonl", "--namespace", "tenant")
     moved = run_cli("import", "tenant.jsonl", "--json", home=up.home, database_url=postgres.new_database())

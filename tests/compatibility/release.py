@@ -10,6 +10,8 @@ import psycopg
 RELEASES_FOLDER = Path(__file__).with_name("releases")
 # The hook's settings name a program and a home. These stand for them, so that no file holds a real path.
 PROGRAM_STAND_IN, HOME_STAND_IN = "/opt/hotwash/bin/hotwash", "/srv/hotwash"
+RELEASE_STAND_IN = "/srv/release"
+"""The hook's state names its transcript, which is in the release's own folder."""
 PASSING_TABLES = ("dashboard_sessions", "decision_receipts", "fence_notes")
 """These may be empty in a release's store. They hold a sign-in, a click's answer, or an unfinished import or forget."""
 
@@ -55,6 +57,12 @@ class Release:
         with psycopg.connect(url) as connection:
             connection.execute(self.read("postgresql.sql.gz"))
         return url
+
+
+def replace_in_hook_state(home, old, new):
+    """Replace a path in what the hook has noted about its sessions."""
+    for file in home.glob("hooks/*.json"):
+        file.write_text(file.read_text().replace(str(old), str(new)))
 
 
 def all_releases():

@@ -10,7 +10,7 @@ import tomllib
 import pytest
 
 from hotwash import Client
-from tests.compatibility.release import HOME_STAND_IN, PROGRAM_STAND_IN
+from tests.compatibility.release import HOME_STAND_IN, PROGRAM_STAND_IN, RELEASE_STAND_IN, replace_in_hook_state
 from tests.compatibility.service import query, serving_with_workers
 from tests.support.bench import TOKEN, goal
 from tests.support.database import on_sqlite
@@ -29,6 +29,7 @@ def url(bench):
 def home(release, url, tmp_path):
     """The home as the release left it while its service was down, with the service now back."""
     home = shutil.copytree(release.folder / "home", tmp_path / "home")
+    replace_in_hook_state(home, RELEASE_STAND_IN, release.folder)
     (home / "service.json").write_text(json.dumps({"url": url, "token": TOKEN}))
     return home
 

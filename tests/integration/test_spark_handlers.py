@@ -52,7 +52,7 @@ def test_009_refuses_a_duplicate_and_a_claim_that_cannot_fail_but_keeps_a_fourth
     bench.spark("sq-009", predictions=[PREDICTION])
     assert "hw-hyp-1 already" in refusal(bench.spark("sq-009", predictions=[CLAIM])).lower()
     vacuous = {"claim": "The cache will reduce load.", "criteria": "The cache exists."}
-    assert "could come out the other way" in refusal(bench.spark("sq-009", predictions=[vacuous]))
+    assert "no rate or comparison" in refusal(bench.spark("sq-009", predictions=[vacuous]))
     bench.spark("sq-009", predictions=["The disk will fill by May.", "The vendor will drop v1."])
     assert bench.get("agents/standing")["saturated_categories"] == ["general"]
     assert outcomes(bench.spark("sq-009", predictions=["The queue will back up."])) == ["formed"]

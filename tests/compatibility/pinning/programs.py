@@ -9,7 +9,7 @@ import tomllib
 from pathlib import Path
 
 from hotwash import AsyncClient, Client
-from tests.compatibility.release import HOME_STAND_IN, PROGRAM_STAND_IN
+from tests.compatibility.release import HOME_STAND_IN, PROGRAM_STAND_IN, RELEASE_STAND_IN, replace_in_hook_state
 from tests.support.up import HOTWASH, environment, run_cli
 from workers.settings import Settings
 
@@ -76,4 +76,5 @@ def pin_programs(release, scratch):
     release.write_lines("hook/transcript.jsonl", first + _turn("Build the indexes", "make indexes", "They are built."))
     subprocess.run([sys.executable, "-c", _OFFLINE_GOAL], env=environment(home=home), check=True, capture_output=True)
     assert len(list(home.glob("outbox/*/*.json"))) == 2
+    replace_in_hook_state(home, release.folder, RELEASE_STAND_IN)
     shutil.copytree(home, release.folder / "home")
