@@ -1,4 +1,6 @@
+import json
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
@@ -232,6 +234,12 @@ def test_a_block_on_a_subcommand_lets_other_plans_for_that_program_through(bank)
     bank.post("lessons/guard-1/block")
     plans = ["Upgrade the terraform providers for our infrastructure", "Destroy the old infrastructure with terraform"]
     assert [bank.post("check", action=it)["verdict"] for it in plans] == ["warn", "block"]
+
+
+@on_sqlite
+def test_the_example_completions_story_and_rule_are_not_told_as_a_conflict(bank):
+    bank.learn(json.loads((Path(__file__).parents[2] / "schemas/examples/goal.completed.json").read_text()))
+    assert [(it["status"], it["yields_to"]) for it in bank.get("lessons")] == [("active", None)] * 2
 
 
 def test_when_the_winner_is_retired_its_latest_rival_stands_until_it_is_restored(bank):

@@ -13,7 +13,7 @@ from workers.judgement.entailment import Reading
 from workers.judgement.words import share_particulars
 from workers.lessons.dedupe.classifier import PairEvidence, Weights, chances, fitted
 from workers.lessons.dedupe.features import Features, entailment_features, wording_features
-from workers.lessons.dedupe.incidents import is_incident
+from workers.lessons.dedupe.incidents import bears_out, is_incident
 from workers.lessons.extract.contrast import name_different_things, set_another_value
 from workers.lessons.extract.extraction import is_prescriptive
 
@@ -84,6 +84,11 @@ def _cannot_be_duplicates(pair: Pair, features: Features) -> bool:
     return bool(features["other numbers"]) or MASK in pair.a + pair.b
 
 
+def _cannot_conflict(pair: Pair, features: Features) -> bool:
+    agree = features["lower entailment"] >= PLAIN or bears_out(pair.a, pair.b) or bears_out(pair.b, pair.a)
+    return bool(features["both are stories"]) or agree
+
+
 def evidence_on(pair: Pair, read: Read, *, usable_from: str) -> PairEvidence:
     """Read a pair in both directions. The state is left out unless the model has the fingerprint `usable_from`."""
     forward, backward = read(pair.a, pair.b), read(pair.b, pair.a)
@@ -103,7 +108,7 @@ def classify(pair: Pair, evidence: PairEvidence, weights: Weights) -> PairFindin
     is_ruled_out = {
         PairVerdict.DISTINCT: True,
         PairVerdict.DUPLICATE: _cannot_be_duplicates(pair, features),
-        PairVerdict.CONTRADICTION: features["both are stories"] or features["lower entailment"] >= PLAIN,
+        PairVerdict.CONTRADICTION: _cannot_conflict(pair, features),
     }[verdict]
     if is_ruled_out or chance < (LIKELY if any(map(is_prescriptive, (pair.a, pair.b))) else LIKELY_WITH_NO_ADVICE):
         return DISTINCT
