@@ -3,6 +3,7 @@ import re
 import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
+from sqlalchemy import insert
 
 from tests.support.bench import goal
 from tests.support.busy import fill
@@ -12,6 +13,7 @@ from workers.admin.deciding.inbox import count_waiting
 from workers.delivery.kinds import IMMEDIATE_LEARNING
 from workers.delivery.results import JobFailed
 from workers.delivery.runner import PermanentFailure
+from workers.delivery.tables import schedules
 from workers.interfaces.dashboard import decision_pages, decisions, views
 from workers.lessons.lifecycle import amend, load_all
 
@@ -176,3 +178,11 @@ def test_an_operator_at_work_in_chromium(bench, served, program):
     assert (errors, [it for it in fetched if not it.startswith(served)]) == ([], [])
     bench.work()
     assert (list(bench.statuses().values()), bench.get("proposals")[0]["status"]) == (["active", "active"], "accepted")
+
+
+@on_sqlite
+def test_a_schedule_that_had_nothing_to_do_shows_no_run(bench):
+    bench.learn(goal())
+    with bench.store.write() as connection:
+        connection.execute(insert(schedules).values(name="rotate-questions", last_slot=1_700_000_000))
+    assert re.search("rotate-questions</td>.*not needed yet", signed_in(bench).landing.text)

@@ -98,6 +98,25 @@ def test_an_edit_by_another_makes_a_page_stale_and_new_evidence_does_not(bench, 
     assert press(browser, page, "Release") == ("good", "guard-1 is active, so agents are told it.")
 
 
+@on_sqlite
+def test_an_edit_clashes_only_with_another_edit_and_then_keeps_what_was_typed(bench, desk, browser):
+    page = browser.get(f"/ui/lessons/{desk.lesson()}")
+    bench.post("lessons/guard-1/pin")
+    assert "Now guard-1 is active and pinned." in press(browser, page, "Retire")[1]
+    assert press(browser, page, "Save", text="Never restart at dawn.")[0] == "good"
+    action, fields = form_of(page, "Save")
+    refused = browser.post(action, data=fields | {"text": "Never restart at <dusk>."})
+    assert ("guard-1 has other words" in refused.text, "at &lt;dusk&gt;." in refused.text) == (True, True)
+    assert "state no lesson" in press(browser, page, "Save", text=" ")[1]
+    assert list(bench.statuses()) == ["Never restart at dawn."]
+
+
+@on_sqlite
+def test_resolving_a_proposal_tells_that_its_goal_stays(desk, browser):
+    desk.proposal(then="accept")
+    assert "Its goal hw-1 stays in the queue" in press(browser, f"{INBOX}?only=accepted", "Mark resolved")[1]
+
+
 def test_keeping_the_rival_of_a_blocking_guardrail_warns_before_and_tells_after(bench, desk, browser):
     desk.pair("contested")
     bench.post("lessons/guard-1/block")

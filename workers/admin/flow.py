@@ -44,6 +44,8 @@ class Schedule(NamedTuple):
     name: str
     period: timedelta
     last_success: datetime | None
+    """A slot with nothing to do counts, so this can lie before the service's first start."""
+    last_run: datetime | None
 
 
 def within(column: ColumnElement[str], namespace: str | None) -> ColumnElement[bool]:
@@ -143,8 +145,8 @@ def schedule_states(connection: Connection, namespace: str | None) -> defaultdic
                 last, looked_at = cycled_at.timestamp() if cycled_at else 0, 0 if has_open_cycle else looked_at
             if (since := unfinished.get((name, task))) is not None:
                 looked_at = min(looked_at, since - period.total_seconds())
-            seconds = max(last, looked_at)
-            found[name].append(Schedule(schedule, period, datetime.fromtimestamp(seconds, UTC) if seconds else None))
+            success, run = (datetime.fromtimestamp(it, UTC) if it else None for it in (max(last, looked_at), last))
+            found[name].append(Schedule(schedule, period, success, run))
     return found
 
 

@@ -89,3 +89,4 @@ def _listed(failures: Collection[str]) -> str:
 
 SKIPPED = Result(states.RETRY, "skipped: these jobs were sent again in another task, or were forgotten")
 DISCARDED = Result(states.RETRY, "discarded: these jobs went to another task, or were forgotten, while this one ran")
+LOST = Result(states.RETRY, "lost: its worker stopped without a report. Work that it had not stored runs again")

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import Connection, func, select
 
 from workers.beliefs.tables import events
+from workers.goals.records import is_open
 from workers.goals.tables import DEFERRED, DROPPED, OPEN, QUARANTINED, aspirations, goals
 from workers.lessons.citations import flags_on
 from workers.lessons.lifecycle import load_all
@@ -118,6 +119,8 @@ def _proposals(before: Connection, change: Change) -> Iterator[_Effect]:
             yield f"The agent's {changed}", "is changed as it proposed"
         elif changed and (was, it.status) == (ProposalStatus.ACCEPTED, ProposalStatus.DISMISSED):
             yield f"The change that it made to the agent's {changed}", "stays"
+        if it.status == ProposalStatus.RESOLVED and it.goal and is_open(change, it.goal):
+            yield f"Its goal {it.goal}", f"stays in the queue, unless you run: hotwash goals drop {it.goal}"
         if is_carried_out and not (it.goal or candidate.purpose):
             yield "No goal", "was filed for it, as the queue refused one"
 

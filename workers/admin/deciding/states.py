@@ -17,7 +17,7 @@ from workers.lessons.queries import find_lesson
 from workers.lessons.tables import lessons
 from workers.reflect.proposals import proposals
 
-Subject = Literal["lessons", "proposals", "goals", "links", "dead"]
+Subject = Literal["lessons", "words", "proposals", "goals", "links", "dead"]
 _MAX_NAMED, _DIGEST_LENGTH = 4, 16
 _OF_A_LESSON = ("id", "name", "status", "yields_to", "blocking", "pinned", "project", "text", "when_to_use")
 
@@ -39,8 +39,17 @@ def _lesson(connection: Connection, namespace: str, name: str) -> State:
     is_bound = lessons.c.id.in_((it.id, it.yields_to)) | (lessons.c.yields_to == it.id)
     in_order = select(*lessons.c[_OF_A_LESSON]).where(is_bound).order_by(lessons.c.id != it.id, lessons.c.id)
     rows = connection.execute(in_order).all()
-    words = ", and ".join(f"{row.name} is {row.status}" for row in rows[:_MAX_NAMED])
-    return _state((rows, flags_on(connection, [it.id])[it.id]), words)
+    doubts = flags_on(connection, [it.id])[it.id]
+    marks = [mark for mark, has in (("pinned", it.pinned), ("blocking", it.blocking), ("in doubt", doubts)) if has]
+    own = f"{it.name} is {it.status}" + "".join(f" and {mark}" for mark in marks)
+    others = (f"{row.name} is {row.status}" for row in rows[1:_MAX_NAMED])
+    return _state((rows, doubts), ", and ".join([own, *others]))
+
+
+def _words(connection: Connection, namespace: str, name: str) -> State:
+    """Describe only what a lesson says, as an edit can clash with nothing but another edit."""
+    it = find_lesson(connection, namespace, name)
+    return _state((it.id, it.text, it.when_to_use), f"{it.name} has other words")
 
 
 def _proposal(connection: Connection, namespace: str, name: str) -> State:
@@ -64,7 +73,14 @@ def _letter(connection: Connection, namespace: str, letter_id: str) -> State:
     return _state((letter_id, at), f"dead letter {letter_id} {'is another' if at else 'has been retried or deleted'}")
 
 
-_READERS = {"lessons": _lesson, "proposals": _proposal, "goals": _goal, "links": _link, "dead": _letter}
+_READERS = {
+    "lessons": _lesson,
+    "words": _words,
+    "proposals": _proposal,
+    "goals": _goal,
+    "links": _link,
+    "dead": _letter,
+}
 
 
 class States:

@@ -17,7 +17,7 @@ from workers.beliefs.responses import LinkAction
 from workers.delivery import dead_letters
 from workers.delivery.wake import wake_dispatch
 from workers.interfaces.dashboard.cookies import Flash
-from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute, Visit
+from workers.interfaces.dashboard.visit import CheckedVisit, PageRoute, Visit, local_path, render
 from workers.interfaces.http.access import OPERATOR, allow
 from workers.interfaces.http.context import LetterId, RecordId
 from workers.judgement.words import digest, is_placeholder
@@ -33,7 +33,6 @@ from workers.store.transactions import Change
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 
 Field = Annotated[str, Form()]
-Words = Annotated[Text, Form()]
 Occasion = Annotated[Text | None, Form()]
 Place = Annotated[ProjectName, Form()]
 
@@ -47,6 +46,8 @@ class Submission:
     """It is the same for each time that one form of one page is sent with the same values."""
     seen: str
     back: str
+    typed: str
+    """A lesson's words, which a refusal must not lose."""
 
     def decide(self, subject: Subject, name: str | int, act: Callable[[Change], str | None]) -> Response:
         """Carry out a decision on a record that is still as the page showed it, and go back to say how that went."""
@@ -58,14 +59,18 @@ class Submission:
         try:
             said = decide_once(backend.store, self.visit.namespace, act, key=self.key, seen=seen)
         except (Refused, NotFound) as refusal:
-            return self.visit.go_back(self.back, Flash("bad", f"Nothing was changed. {refusal}"))
+            why = f"Nothing was changed. {refusal}"
+            if self.typed:
+                return render("refusal", status_code=409, detail=why, typed=self.typed, home=local_path(self.back))
+            return self.visit.go_back(self.back, Flash("bad", why))
         wake_dispatch(backend.redis)
         return self.visit.go_back(self.back, Flash("good", " ".join(said) or "It was so already."))
 
 
 async def _submission(visit: CheckedVisit, request: Request, seen: Field = "", back: Field = "/") -> Submission:
-    values = repr((await request.form()).multi_items())  # They hold the id of the page, which is new at each load.
-    return Submission(visit, digest(visit.namespace, request.url.path, values), seen, back)
+    form = await request.form()  # It holds the id of the page, which is new at each load.
+    key = digest(visit.namespace, request.url.path, repr(form.multi_items()))
+    return Submission(visit, key, seen, back, typed=str(form.get("text", "")))
 
 
 Sent = Annotated[Submission, Depends(_submission)]
@@ -73,14 +78,14 @@ Sent = Annotated[Submission, Depends(_submission)]
 
 def _as_lesson_text(text: str) -> str:
     """Return a text area's words, whose line breaks a browser sends as CRLF, or refuse filler."""
-    if is_placeholder(text):
+    if not text.strip() or is_placeholder(text):
         raise Refused("Those words state no lesson. Go back, and write what an agent should do or know.")
     return text.replace("\r\n", "\n")
 
 
 @router.post("/lessons", dependencies=[allow(OPERATOR)])
 def add_lesson(
-    sent: Sent, text: Words, when: Occasion = None, project: Place = None, pin: Annotated[bool, Form()] = False
+    sent: Sent, text: Field = "", when: Occasion = None, project: Place = None, pin: Annotated[bool, Form()] = False
 ) -> Response:
     stated = LessonStated(
         namespace=sent.visit.namespace,
@@ -108,10 +113,10 @@ def move_lesson(sent: Sent, name: Name, project: Place = None) -> Response:
 
 
 @router.post("/lessons/{name}/edit", dependencies=[allow(OPERATOR)])
-def edit(sent: Sent, name: Name, text: Words, when: Occasion = None) -> Response:
+def edit(sent: Sent, name: Name, text: Field = "", when: Occasion = None) -> Response:
     words = _as_lesson_text(text)
     new = LessonEdit(text=words, when_to_use=when or words)  # A lesson with no occasion has its text in that place.
-    return sent.decide("lessons", name, prepare_edit(sent.visit.backend, sent.visit.namespace, name, new))
+    return sent.decide("words", name, prepare_edit(sent.visit.backend, sent.visit.namespace, name, new))
 
 
 @router.post("/lessons/{name}/{action}", dependencies=[allow(OPERATOR)])

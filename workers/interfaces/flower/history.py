@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from workers.deeds import NONE_DONE
 from workers.delivery.kinds import PURGE_NOTICES
-from workers.delivery.results import DISCARDED, NAMESPACE_PREFIX, SKIPPED, read_labels, show_labels
+from workers.delivery.results import DISCARDED, LOST, NAMESPACE_PREFIX, SKIPPED, read_labels, show_labels
 from workers.interfaces.flower import history_file
 from workers.interfaces.flower.history_file import Checked, FinishedTask
 
@@ -75,6 +75,17 @@ class History(EventsState):  # type: ignore[misc]
     def _drop(self, uuid: str) -> None:
         self.tasks.data.pop(uuid, None)
         self.search_engine.remove(uuid)
+
+    def unfinished(self) -> set[str]:
+        """Return the ids of the tasks whose end has not been reported."""
+        return {uuid for uuid, task in self.tasks.data.items() if task.state not in _ENDED}
+
+    def end_as_lost(self, uuid: str) -> None:
+        """Give a task the end that its worker never reported. A report that still comes replaces this."""
+        task = self.tasks.data[uuid]
+        task.state, task.result = LOST.state, LOST.text
+        self.search_engine.upsert(task)
+        self._unsaved += filter(None, [_as_finished(task)])
 
     def tasks_of(self, namespace: str) -> list[Task]:
         """Return a namespace's tasks."""

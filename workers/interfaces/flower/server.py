@@ -2,6 +2,8 @@
 
 import logging
 import signal
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from flower import command, urls
 from flower.app import Flower
@@ -15,13 +17,14 @@ from workers.errors import describe_error
 from workers.interfaces.flower.forgetting import drop_forgotten_ids
 from workers.interfaces.flower.history import History
 from workers.interfaces.flower.history_file import FILE_NAME
+from workers.interfaces.flower.lost_tasks import LostTasks
 from workers.settings import Settings
 from workers.store.engine import database_url
 from workers.store.transactions import Store
 
 MAX_TASKS = 10_000
 _COLUMNS = "name,state,args,kwargs,result,received,runtime,worker,uuid"
-_SAVE_EVERY_SECONDS = 2
+_SAVE_EVERY_SECONDS, _LOOK_FOR_LOST_EVERY_SECONDS = 2, 30
 _log = logging.getLogger(__name__)
 
 
@@ -46,12 +49,9 @@ def serve_flower(settings: Settings) -> None:
     history = flower.events.state = History(settings.home / FILE_NAME, max_tasks=options.max_tasks)
     store = Store(database_url(settings))
 
-    async def forget() -> None:
-        try:
-            await drop_forgotten_ids(history, store)
-        except SQLAlchemyError as error:  # The other processes warn of an outage.
-            _log.info("Flower cannot look for forgotten ids just now: %s", describe_error(error))
-
+    forget = partial(_despite_an_outage, partial(drop_forgotten_ids, history, store))
+    end_lost_tasks = partial(_despite_an_outage, LostTasks(history, store).check)
+    PeriodicCallback(end_lost_tasks, 1000 * _LOOK_FOR_LOST_EVERY_SECONDS).start()
     flower.io_loop.add_callback(forget)
     for chore in (forget, history.save):  # Apart, so that a database which hangs holds up no save.
         PeriodicCallback(chore, 1000 * _SAVE_EVERY_SECONDS).start()
@@ -59,3 +59,10 @@ def serve_flower(settings: Settings) -> None:
         flower.io_loop.asyncio_loop.add_signal_handler(number, flower.stop)
     flower.start()
     history.save()
+
+
+async def _despite_an_outage(chore: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await chore()
+    except SQLAlchemyError as error:  # The other processes warn of an outage.
+        _log.info("Flower cannot read the database just now: %s", describe_error(error))
