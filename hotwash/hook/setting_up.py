@@ -28,6 +28,8 @@ def install_hook(
     command = shlex.join([str(Path(sys.argv[0]).absolute()), "hook", *flags])
     changed = set_hook(path, command, host)
     lines = [f"The hook is {'now' if changed else 'already'} in {path}. It takes effect in a new {host.title} session."]
+    if "namespace" in options:
+        lines.append(f"It learns in the namespace {options['namespace']}, until you install it again with another.")
     if host is CODEX:
         lines.append("Codex skips a new or changed hook until you trust it: start `codex`, and review it in /hooks.")
     if host is CODEX and not (for_user or file):

@@ -215,7 +215,8 @@ def test_installing_for_codex_says_that_it_must_be_trusted(tmp_path):
 
 
 def test_the_installed_command_runs_from_a_shell(tmp_path):
-    run_cli("hook", "install", "--namespace", "it's $HOME", home=tmp_path / "a home")
+    done = run_cli("hook", "install", "--namespace", "it's $HOME", home=tmp_path / "a home")
+    assert "the namespace it's $HOME," in " ".join(done.stdout.split())
     [handler] = json.loads(Path(".claude/settings.local.json").read_text())["hooks"]["Stop"][0]["hooks"]
     (tmp_path / "t.jsonl").write_text(line("user", "Deploy"))
     event = json.dumps({"hook_event_name": "Stop", "transcript_path": "t.jsonl"})

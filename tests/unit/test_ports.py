@@ -6,7 +6,8 @@ import pytest
 from hotwash import HotwashError
 from tests.support.servers import free_port
 from tests.support.up import own_ports
-from workers.interfaces.local.home import prepare_access
+from workers.interfaces.cli.running import print_addresses
+from workers.interfaces.local.home import Running, prepare_access
 from workers.settings import Settings
 
 
@@ -46,3 +47,13 @@ def test_a_port_that_was_set_is_not_taken_by_one_that_was_not(tmp_path):
     with ExitStack() as claims:
         access = prepare_access(Settings(home=tmp_path / "a", redis_port=before.port, flower_port=free_port()), claims)
     assert (access.redis_port, len(ports_of(access))) == (before.port, 3)
+
+
+def test_a_port_that_nobody_chose_is_pointed_out(tmp_path, capsys):
+    def is_pointed_out(port, **chosen):
+        running = Running(f"http://127.0.0.1:{port}", "token", "redis://127.0.0.1", "http://127.0.0.1", {})
+        print_addresses(Settings(home=tmp_path, **chosen), running)
+        return "not on its usual port" in capsys.readouterr().out
+
+    usual = Settings.model_fields["port"].default
+    assert [is_pointed_out(usual), is_pointed_out(40000), is_pointed_out(40000, port=40000)] == [False, True, False]

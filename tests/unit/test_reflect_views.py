@@ -13,6 +13,7 @@ LEFT_OUT = "It left out 'stuck', because it names nothing to do (not-actionable)
     ("fields", "sentences"),
     [
         ({"verdict": None, "state": "queued"}, []),
+        ({"state": "failed"}, []),
         ({"verdict": "EMPTY"}, ["Nothing was due, as there is no new activity."]),
         ({"notes": ["Noticed: vpn"]}, ["It found nothing to raise.", "Noticed: vpn"]),
         ({"state": "holding"}, ["It is waiting for the language model."]),

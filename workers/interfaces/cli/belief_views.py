@@ -45,7 +45,7 @@ def print_flips(flips: list[Flip]) -> None:
     columns: Columns[Flip] = {
         "At": lambda it: when(it.at),
         "Change": _change,
-        "Trigger": lambda it: it.trigger,
+        "Caused by": lambda it: it.trigger,
         "Claim": _claim,
     }
     print_rows(flips, columns, if_empty="No belief changed.")

@@ -24,7 +24,7 @@ from workers.interfaces.cli.running import fetch_models
 from workers.interfaces.cli.terminal import Columns, err, out, pairs, plain, print_json, print_rows, say
 from workers.lessons.responses import LessonAction, LessonDetail, PayoffWeek, SuccessRate, UsefulnessReport
 from workers.settings import read_settings
-from workers.wording import where_it_holds
+from workers.wording import counted, where_it_holds
 
 _VERDICT_STYLES = {"allow": "bold green", "warn": "bold yellow", "block": "bold red"}
 _ACTIONS: dict[LessonAction, str] = {
@@ -149,7 +149,7 @@ def patterns(namespace: Namespace = None, as_json: Json = False) -> None:
     columns: Columns[RecalledPattern] = {
         "Id": lambda it: it.id,
         "Status": lambda it: it.status,
-        "Held": lambda it: f"{it.held}/{it.outcomes}",
+        "Held": lambda it: f"in {it.held} of {counted(it.outcomes, 'goal')}" if it.outcomes else "not applied yet",
         "Pattern": lambda it: it.name,
     }
     found = Service(namespace).all(RecalledPattern, "patterns")
@@ -177,7 +177,7 @@ def report(namespace: Namespace = None, as_json: Json = False) -> None:
 
     def rate(arm: SuccessRate) -> str:
         if not arm.goals:
-            return "no goal has named such a briefing yet"
+            return "no goals yet"
         low, high = arm.interval
         return f"{arm.completed} of {arm.goals} completed: {arm.rate:.0%} ({low:.0%} to {high:.0%})"
 
@@ -191,7 +191,7 @@ def report(namespace: Namespace = None, as_json: Json = False) -> None:
         )
     is_trial = result.basis == "holdout"
     basis = (
-        "a holdout: lessons were withheld by chance"
+        "a holdout: lessons were withheld at random"
         if is_trial
         else "correlation only; HOTWASH_HOLDOUT makes it a trial"
     )

@@ -9,18 +9,14 @@ from hotwash.experience import Step, Utterance
 from workers.admin.responses import CompletionReport, ConflictReport, DecisionReport, Explanation, JobReport
 from workers.interfaces.cli.options import Json, Namespace, OnlyAgent, Service
 from workers.interfaces.cli.terminal import one_line, out, pairs, plain, print_json, say, when, with_notes
-from workers.wording import judge_in_words
+from workers.wording import counted, judge_in_words
 
 _STATE_STYLES = {"done": "green", "pending": "yellow", "dead": "red"}
 _LATEST_SHOWN = 10
 
 _UNANSWERED = (
     ("nothing", "found nothing", ""),
-    (
-        "needs judgement",
-        "needs judgement",
-        ". Only the agent's findings or a language model can answer these. `hotwash sparks` lists the questions.",
-    ),
+    ("needs judgement", "needs judgement", ", which only the agent's findings or a language model can answer"),
 )
 
 
@@ -97,8 +93,8 @@ def _question_rows(completion: CompletionReport) -> Iterator[tuple[str | Text, o
             )
         yield question.id, Text("\n").join(lines)
     for answer, label, hint in _UNANSWERED:
-        if ids := [question.id for question in completion.questions if question.answer == answer]:
-            yield label, plain(", ".join(ids) + hint, "dim")
+        if number := sum(question.answer == answer for question in completion.questions):
+            yield label, plain(counted(number, "spark question") + hint, "dim")
 
 
 def _job_line(job: JobReport) -> str:

@@ -62,7 +62,7 @@ def print_goals(listed: list[FiledGoal]) -> None:
         "Id": lambda it: it.id,
         "Priority": lambda it: it.priority,
         "Status": _state,
-        "From": lambda it: it.discovered_by,
+        "Came from": lambda it: it.discovered_by,
         "Goal": described,
     }
     print_rows(listed, columns, if_empty="No goals are waiting.")

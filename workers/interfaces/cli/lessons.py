@@ -174,7 +174,7 @@ def show(
 def _record_rows(lesson: LessonDetail) -> list[tuple[str, str]]:
     helped = [("helped", f"in {lesson.helped} of {counted(lesson.outcomes, 'goal')} that had it in a briefing")]
     if not (fix := lesson.fix):
-        return helped if lesson.outcomes else [("helped", "no goal that was told it has ended yet")]
+        return helped if lesson.outcomes else [("helped", "not known yet, as no finished goal had it in a briefing")]
     worked = ("worked", f"in {fix.worked} of {counted(fix.worked + fix.failed, 'run')} that made this change")
     return [worked, *(helped if lesson.outcomes else [])]
 

@@ -31,13 +31,13 @@ def run_reflections(service: Service, *, quick: bool = False, timeout: float | N
 
 
 def print_run(service: Service, run: Run) -> None:
-    say("Reflected on ", plain(run.agent, "bold"), ".")
+    say("Reflected on " if run.state == "done" else "Began to reflect on ", plain(run.agent, "bold"), ".")
     for line in sentences_about(run):
         say(f"  {line}")
     for verb, _, name in (it.partition(" ") for it in run.outcomes):
         if verb in ("asked", "proposed"):
             print_raised(service.get(Proposal, f"proposals/{name}").value)
-    if run.error:
+    if run.error and run.state != "failed":  # A failure is the command's own error.
         warn(f"The run has not finished. {run.error}")
 
 

@@ -37,4 +37,6 @@ def sentences_about(run: Run) -> list[str]:
         lines.append(f"It left out {counted(more, 'more candidate')}, which --json lists.")
     if run.state == "holding":
         lines.append("It is waiting for the language model.")
-    return [*(lines or ["It found nothing to raise."]), *run.notes]
+    if run.state == "done" and not lines:
+        lines.append("It found nothing to raise.")
+    return [*lines, *run.notes]

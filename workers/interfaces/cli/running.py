@@ -123,6 +123,11 @@ def print_addresses(settings: Settings, running: "Running", database: str = "") 
     for label, text in lines.items():
         if text:
             say(plain(f"  {label:<11}", "dim"), text)
+    if "port" not in settings.model_fields_set and not running.url.endswith(f":{settings.port}"):
+        say(
+            f"The dashboard is not on its usual port, {settings.port}. The service takes another port when one is "
+            "busy, and keeps it. Set HOTWASH_PORT to choose one."
+        )
 
 
 def _open_backend() -> "Backend":

@@ -214,7 +214,7 @@ def _from_extracted(lesson: Extracted, goal: GoalCompleted, *, place: str) -> Dr
         tags=(GOTCHA_TAG,) if lesson.is_gotcha else (),
         poignancy=PITFALL if lesson.is_gotcha or goal.status == "failed" else USEFUL,
         judged_by=Judge.LOCAL,
-        basis=f'in the {place}, by the words "{lesson.cue}"',
+        basis=f'in the {place}, where "{lesson.cue}" marks a lesson',
         distrust=quarantine_reason(
             goal,
             text=text,

@@ -1,7 +1,9 @@
-"""Every link in the manual leads to a file and a heading that exist, and every page can be reached."""
+"""The manual's links lead somewhere, every page can be reached, and its list of tasks is the real one."""
 
 import re
 from pathlib import Path
+
+from workers.delivery.kinds import KINDS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
@@ -28,3 +30,9 @@ def test_every_link_leads_somewhere():
 
 def test_every_page_is_linked_from_another():
     assert set(PAGES[1:]) - {target for page, target, _ in links() if target != page} == set()
+
+
+def test_every_task_is_listed_with_its_queue():
+    rows = re.findall(r"(?m)^\| (`hotwash\..*?) \| `(\w+)` \|", (ROOT / "docs/rules/flower.md").read_text())
+    listed = {task: queue for tasks, queue in rows for task in re.findall(r"`(.*?)`", tasks)}
+    assert listed == {task: kind.queue for task, kind in KINDS.items()}
