@@ -55,7 +55,8 @@ def demo(
         starting.stop()
     say()
     tell("To use it with Claude Code, run `hotwash start` and then `hotwash hook install --user`.")
-    tell("To look around in the demo's dashboard, run `hotwash demo --stay`.")
+    if not stay:
+        tell("To look around in the demo's dashboard, run `hotwash demo --stay`.")
 
 
 def _stay(home: Path) -> None:
