@@ -179,7 +179,7 @@ def test_two_operators_who_keep_opposite_sides_retire_one_lesson(bench, operator
     one, another = operator("inbox"), operator("inbox")
     one.get_by_role("button", name="Keep guard-2").click()
     expect(one.get_by_role("status")).to_contain_text("guard-1 is retired")
-    expect(one.locator("nav .count")).to_have_text("0")
+    expect(one.locator("nav .count, .filters span")).to_have_text(["0"] * 3)
     another.get_by_role("button", name="Keep guard-1").click()
     expect(another.get_by_role("alert")).to_contain_text(re.compile("Nothing was changed.* guard-1 is retired"))
     assert desk.status(*names) == ["retired", "active"]

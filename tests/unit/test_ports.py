@@ -50,8 +50,8 @@ def test_a_port_that_was_set_is_not_taken_by_one_that_was_not(tmp_path):
 
 
 def test_a_port_that_nobody_chose_is_pointed_out(tmp_path, capsys):
-    def is_pointed_out(port, **chosen):
-        running = Running(f"http://127.0.0.1:{port}", "token", "redis://127.0.0.1", "http://127.0.0.1", {})
+    def is_pointed_out(taken, **chosen):
+        running = Running(f"http://127.0.0.1:{taken}", "token", "redis://127.0.0.1", "http://127.0.0.1", {})
         print_addresses(Settings(home=tmp_path, **chosen), running)
         return "not on its usual port" in capsys.readouterr().out
 

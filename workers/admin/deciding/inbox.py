@@ -133,7 +133,9 @@ def read_inbox(
 
 
 def count_waiting(connection: Connection, namespace: str) -> dict[str, int]:
-    """Count what waits for an operator, under the keys `inbox` and `dead`."""
-    inbox = sum(_count(connection, namespace, it) for it in _sources(connection, namespace).values() if it.waits)
+    """Count what waits for an operator, under the keys `inbox` and `dead`, and each section as `inbox-NAME`."""
+    sources = _sources(connection, namespace)
+    sections = {f"inbox-{name}": _count(connection, namespace, it) for name, it in sources.items()}
+    inbox = sum(sections[f"inbox-{name}"] for name, it in sources.items() if it.waits)
     dead = connection.execute(select(func.count()).where(dead_letters.c.namespace == namespace)).scalar_one()
-    return {"inbox": inbox, "dead": dead}
+    return {"inbox": inbox, "dead": dead, **sections}

@@ -110,7 +110,7 @@ def _tree(report: AccuracyReport) -> Table:
         [it.category, f"{it.sample_size:,}", f"{it.accuracy:.0%}", f"{it.confidence:.2f}", it.level]
         for it in report.knowledge
     ]
-    return Table("Knowledge tree", ["Category", "Resolved", "Right", "Confidence", "Level"], rows, "Category")
+    return Table("Knowledge tree", ["Category", "Resolved", "Right", "Score", "Level"], rows, "Category")
 
 
 def whole_tables(report: AccuracyReport) -> list[Table]:

@@ -30,8 +30,10 @@ document.addEventListener("submit", async (event) => {
   if (answer.isSignedOut) return location.reload();
   tell(row, answer);
   enable(answer.tone !== "good");
-  // Only the numbers change, as a badge that came or went could move the whole page.
-  for (const [section, count] of Object.entries(answer.waiting ?? {})) {
-    document.querySelector(`nav .count.${section}`)?.replaceChildren(count.toLocaleString("en"));
+  // Each number keeps its room, as a badge that came, went or shrank could move the whole page.
+  for (const number of answer.waiting ? document.querySelectorAll("[data-count]") : []) {
+    const minWidth = `${number.getBoundingClientRect().width}px`;
+    Object.assign(number.style, { display: "inline-block", boxSizing: "border-box", minWidth });
+    number.textContent = answer.waiting[number.dataset.count].toLocaleString("en");
   }
 });
