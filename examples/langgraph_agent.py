@@ -1,4 +1,4 @@
-"""A LangGraph agent with the briefing in its state. Run `hotwash start`, then this twice."""
+"""A LangGraph agent with the briefing in its state. It needs `pip install langgraph` and a service. Run it twice."""
 
 from typing import TypedDict
 

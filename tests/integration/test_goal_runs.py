@@ -181,3 +181,6 @@ def test_the_shell_example_publishes_over_redis(bench, served, program):
         intake.step()
     bench.work()
     assert "**rb-1**" in subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+    subprocess.run(command, env=env | {"HOTWASH_NAMESPACE": "other"}, capture_output=True, check=True)
+    [(_, entry)] = bench.redis.xrevrange("hotwash:events", count=1)
+    assert [json.loads(it)["namespace"] for it in entry.values()] == ["other"]
