@@ -163,9 +163,13 @@ def test_rows_that_are_decided_at_once_each_get_their_own_answer(bench, operator
 
 
 @on_sqlite
-def test_the_page_after_a_form_takes_clicks_again_after_a_moment(bench, operator):
+def test_the_page_after_a_form_takes_no_click_for_a_moment(bench, operator):
     page = operator(f"lessons/{Desk(bench).lesson()}")
     double_click(page, "Pin", then=page.get_by_role("status"))
+    # The message moves the buttons down, so aim at one: on another screen it could be under the pointer.
+    page.get_by_role("button", name="Retire").click(force=True)
+    expect(page.get_by_role("status")).to_contain_text("guard-1 is pinned")
+    assert bench.count(decision_receipts) == 1
     assert page.locator(".shield").evaluate("it => getComputedStyle(it).animationDelay") == "0.6s"
     page.animations.send("Animation.setPlaybackRate", {"playbackRate": 1})
     page.get_by_role("button", name="Unpin").click()
