@@ -1,11 +1,13 @@
 """What a recall reads does not grow with a lesson's support, or with the number of signatures."""
 
-from sqlalchemy import event
+import pytest
+from sqlalchemy import event, select, text
 
 from tests.support.bench import goal
-from tests.support.database import on_sqlite
+from tests.support.database import ReusedDatabase, on_sqlite
 from tests.support.routine import LESSON, TASK, add_support
 from workers.lessons import source_goals
+from workers.lessons.tables import lessons
 
 
 def test_source_goals_are_the_latest(bench):
@@ -49,3 +51,25 @@ def test_a_signature_is_found_once_it_is_named_and_only_in_its_own_project(bench
     assert told() == []
     bench.learn(goal(**seen))
     assert (told(), told(project="shop"), told(project="blog")) == (["sig-1"], ["sig-1"], [])
+
+
+class TestOnPostgreSQL:
+    @pytest.fixture
+    def database(self, postgres):
+        """A database of its own, as other tests leave statistics behind."""
+        fresh = ReusedDatabase(postgres.new_database())
+        yield fresh
+        fresh.store.engine.dispose()
+
+    def test_source_goals_read_few_rows_with_statistics_and_without(self, bench):
+        for namespace, history in (("early", 10), ("busy", 3000)):
+            bench.learn(goal(LESSON, namespace=namespace))
+            add_support(bench.store, namespace, history)
+        rows_read = text("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
+        for _ in range(2):
+            with bench.store.engine.begin() as connection:
+                for lesson_id in connection.scalars(select(lessons.c.id)).all():
+                    before = connection.scalar(rows_read)
+                    assert source_goals.source_goals(connection, [lesson_id])[lesson_id]
+                    assert 0 < connection.scalar(rows_read) - before < 3 * source_goals.MAX_SOURCE_GOALS
+                connection.execute(text("ANALYZE"))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
 
-from sqlalchemy import Connection, FromClause, Select, bindparam, select, true
+from sqlalchemy import Connection, FromClause, Select, bindparam, literal, select, true
 
 from workers.delivery.tables import messages
 from workers.lessons.responses import LessonStatus
@@ -22,15 +22,17 @@ def _latest_goals(dialect: str) -> Select[int, int, str]:
         select(evidence.c.message_id)
         .where(evidence.c.lesson_id == lessons.c.id, evidence.c.supports == bindparam("supports"))
         .order_by(evidence.c.message_id.desc())
-        .limit(MAX_SOURCE_GOALS)
         .correlate(lessons)
     )
     goal: FromClause = messages
     if dialect == "sqlite":
-        joined = lessons.join(messages, messages.c.id.in_(latest))
+        joined = lessons.join(messages, messages.c.id.in_(latest.limit(MAX_SOURCE_GOALS)))
     else:
-        goal = latest.join(messages).with_only_columns(*messages.c["id", "at", "subject"]).lateral()
-        joined = lessons.join(goal, true())
+        # Both limits hold the planner to the indexes, whatever its statistics say. It cannot read the first, so it
+        # expects to stop early and does not sort all the evidence. The second keeps it from scanning all messages.
+        ids = latest.limit(select(literal(MAX_SOURCE_GOALS)).scalar_subquery()).lateral()
+        goal = select(*messages.c["id", "at", "subject"]).where(messages.c.id == ids.c.message_id).limit(1).lateral()
+        joined = lessons.join(ids, true()).join(goal, true())
     found = select(lessons.c.id, group_of, goal.c.subject).select_from(joined).where(lessons.c.id.in_(IDS))
     return found.order_by(goal.c.at.desc(), goal.c.id.desc())
 
