@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,7 +32,8 @@ class ScriptedAnthropic(ScriptedApi):
         self.heard.append(json.dumps(list(takewhile(lambda it: it["role"] != "assistant", latest_first))))
         replies_since = 0
         for message in latest_first:
-            text = json.dumps(message["content"])
+            # A briefing quotes earlier prompts as its lessons' triggers, and those are no cues.
+            text = re.sub(r"- When: .*?\\n", "", json.dumps(message["content"]))
             if message["role"] == "assistant":
                 replies_since += 1
             elif cues := [it for it in self.script if it in text]:

@@ -37,6 +37,7 @@ from hotwash.json_input import MAX_MESSAGE_BYTES
 from hotwash.masking.languages import AFTER_ITS_OWNER, AFTER_THE_WORD
 from hotwash.masking.tools import RULES
 from hotwash.patterns import LazyPattern
+from workers.admin.browse.search import Search
 from workers.admin.forget.quotes import Quotes
 from workers.beliefs.log_file import parse_log
 from workers.beliefs.research import read_research
@@ -110,6 +111,8 @@ class Result(NamedTuple):
 def _compiled_in(value: object) -> Iterator[re.Pattern[str]]:
     if isinstance(value, LazyPattern):
         yield re.compile(value.pattern, value.flags)
+    elif isinstance(value, re.Pattern) and isinstance(value.pattern, bytes):
+        yield re.compile(value.pattern.decode("latin-1"), value.flags | re.ASCII)  # The same, over text.
     elif isinstance(value, re.Pattern):
         yield value
     elif isinstance(value, dict | list | tuple | set | frozenset):
@@ -142,6 +145,8 @@ def _inline(tree: ast.AST, path: Path) -> Iterator[Subject]:
         place, (owner, _, method) = f"{path}:{call.lineno}", ast.unparse(call.func).rpartition(".")
         if method == "compile" and path.parent.name == "masking":
             continue  # `patterns` has those that are compiled at first use.
+        if path == Path("workers/admin/browse/search.py") and method == "search":
+            continue  # It is built from what was typed, so `readers` has it.
         if owner == "re" and (method in _ANCHORED | _SCANNING or (method == "compile" and call in in_functions)):
             if (source := _written(call.args[0])) is None:
                 sys.exit(f"{place}: this pattern cannot be read from the source. Compile it at the module's level.")
@@ -378,6 +383,7 @@ def readers(folder: Path) -> Iterator[Subject]:
         ("comparing lessons", _compared, _PROSE),
         ("finding a quoted briefing", lambda it: quote_detector(["a b c"], framing="")(without_briefings(it)), _PROSE),
         ("finding a forgotten text", lambda it: Quotes([it]).are_in(it), _PROSE),
+        ("a search", lambda it: Search(f'"{it[:200]}\0"').matches(it), _PROSE),
         ("a model's reply", partial(find_object, with_any_of=["lessons"]), _JSON_FILES),
         ("JSON files", lambda it: list(read_records(io.BytesIO(it.encode()))), _JSON_FILES),
         ("forecast files", lambda it: read_forecasts(it.encode(), Counter(), agent="a", namespace="n"), _TABLES),
