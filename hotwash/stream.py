@@ -26,7 +26,7 @@ def connect(url: str, *, timeout: float = TIMEOUT_SECONDS) -> redis.Redis:
         if "?" in url:  # Otherwise a wrong option shows only at the first command, as a TypeError.
             client.connection_pool.connection_class(**client.get_connection_kwargs())
     except (ValueError, TypeError, redis.RedisError) as error:
-        problem = re.sub(r".*unexpected keyword argument", "its scheme has no option", str(error))
+        problem = re.sub(r"^.*unexpected keyword argument", "its scheme has no option", str(error))
         raise HotwashError(f"{redact(url)!r} is not a Redis URL: {problem}") from None
     return client
 

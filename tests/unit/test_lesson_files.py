@@ -11,6 +11,7 @@ from tests.support.instruction_files import CLAUDE_MD, NOTE, RULES, SAVED_AS
 from workers.interfaces.cli.lesson_files.gathering import gather, missing
 from workers.interfaces.cli.lesson_files.writing import skill_file, write_into
 from workers.lessons.commands.compiling import compile_rule
+from workers.lessons.files import labels
 from workers.lessons.files.items import Item
 from workers.lessons.files.matching import pair_up
 from workers.lessons.files.reading import read_file
@@ -286,3 +287,9 @@ def test_of_a_whole_repository_only_instruction_files_are_read(tmp_path):
     assert [it["path"] for it in gathered.files] == ["AGENTS.md", "web/CLAUDE.md"]
     assert [(it.file, "UTF-8" in it.reason) for it in gathered.rejected] == [("CLAUDE.md", True)]
     assert missing(tmp_path, ["README.md", "CLAUDE.md", "gone.md"]) == ["gone.md"]
+
+
+@pytest.mark.parametrize(("is_such", "word"), [(labels.forbids, "donts"), (labels.asks, "must")])
+def test_a_label_that_repeats_a_word_is_judged_by_its_last(is_such, word):
+    # A pattern that could read the word in two ways would never end here.
+    assert (is_such(f"{word} " * 200 + "here"), is_such(f"{word} " * 200 + "cake")) == (True, False)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, func, or_
 
-_TERM = re.compile(r'"([^"]*[^"\s][^"]*)"|(\S+)')
+_TERM = re.compile(r'"(\s*[^"\s][^"]*)"|(\S+)')
 _PART = re.compile(r"(?P<space>\s+)|(?P<sharp_s>ss|[ßẞ])|.", re.IGNORECASE)
 _LIKE_ESCAPE = "/"
 _LAST_CASED_LETTER = 0x1E943

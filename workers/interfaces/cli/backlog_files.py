@@ -50,7 +50,8 @@ def read_backlog(data: bytes, *, name: str, warn: Callable[[str], None]) -> tupl
     for goal in goals:
         goal.key = goal.key or goal.title
         # A spreadsheet's cell holds a list as one text.
-        names = (it for cell in goal.blocked_by for it in ([cell] if cell in known else re.split(r"\s*[,;]\s*", cell)))
+        lists = ([cell] if cell in known else map(str.strip, re.split("[,;]", cell)) for cell in goal.blocked_by)
+        names = (it for listed in lists for it in listed)
         goal.blocked_by = [it for it in names if it and it not in finished]
     return goals, len(done)
 

@@ -49,12 +49,12 @@ _FILLER = (
     r"|rules?|these|this|those|following|any|of|are|is|will|must|should|shall|may|can|here|all|under|circumstances"
     r"|commands?|actions?|patterns?|practices?|operations?|behaviou?rs?|at|costs|and|in|repo|repository|project|common)"
 )
-_FORBIDDING = (
-    r"never|not|no|don'?ts?|donts|mustn't|shouldn't|cannot|avoid|forbidden|prohibited|banned|disallowed|off limits"
-)
+_FORBIDDING = r"never|not|no|don'?ts?|mustn't|shouldn't|cannot|avoid|forbidden|prohibited|banned|disallowed|off limits"
 _ONLY_FORBIDS = re.compile(rf"(?:{_FILLER} )*(?:{_FORBIDDING})(?: (?:{_FILLER}|allowed|permitted|{_FORBIDDING}))*")
 _ONLY_ASKS = re.compile(
-    rf"(?:{_FILLER} )*(?:always|do|do'?s|must|should|instead|good|required)(?: (?:{_FILLER}|instead))*"
+    rf"(?:(?:{_FILLER} )*(?:always|do'?s|instead|good|required)"
+    rf"|(?:(?!(?:do|must|should) ){_FILLER} )*(?:do|must|should))"  # These are fillers too, so only the first is tried.
+    rf"(?: (?:{_FILLER}|instead))*"
 )
 _BOTH = re.compile(r"\b(?:do'?s?|always) (?:and|or|vs) (?:do not|don'?t|never)|\b(?:do'?s?|always) (?:don'?t|never)")
 _SAYS_NOTHING = re.compile(

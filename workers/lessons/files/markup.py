@@ -11,7 +11,7 @@ LISTS, CODE = ("bullet_list", "ordered_list"), ("fence", "code_block")
 # With HTML on, a line such as `<important>` would swallow the rules below it, and `<name>` in a rule would vanish.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
-_SPAN_OR_COMMENT = re.compile(r"(`[^`]+`)|<!--.*?(-->|$)")
+_SPAN_OR_COMMENT = re.compile(r"(?s)(`[^`]+`)|<!--.*?(-->|$)")
 _TYPED_BULLET = re.compile(
     r"^([ \t]*)(?:[•◦▪●‣·][ \t]*|[–—][ \t]+|-(?=[A-Z][a-z]|`)|(?=[✅❌🚫⛔✓✔✗✘]\ufe0f? .*\w \w))"
 )

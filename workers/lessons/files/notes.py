@@ -20,10 +20,10 @@ _FRONT_MATTER = re.compile(
 _OPENS_AS_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n\s*[\w-]+:")
 _MAX_FRONT_MATTER_LENGTH, _ENOUGH = 20_000, 1200
 _GUIDANCE = re.compile(
-    r"(?i)\W*(?:the |key |our )?(?:guidance|lessons?|rules?|takeaways?|recommendations?|advice|tl;dr)\b"
+    r"(?i)^\W*(?:the |key |our )?(?:guidance|lessons?|rules?|takeaways?|recommendations?|advice|tl;dr)\b"
 )
 _REMEDY = re.compile(
-    r"(?i)\W*(?:the |our )?(?:solution|fix|resolution|decision|workaround|prevention"
+    r"(?i)^\W*(?:the |our )?(?:solution|fix|resolution|decision|workaround|prevention"
     r"|how to|what to do|next time|do\b|always|never)"
 )
 _STORY = re.compile(
@@ -31,7 +31,7 @@ _STORY = re.compile(
     r"|what (?:did(?:n.t| not) work|we tried)|failed|attempts?|alternatives?|related|references|see also|examples?)"
 )
 _MISLEADS = re.compile(r"(?i)\W*(?:what (?:did(?:n.t| not) work|we tried)|failed|attempts?|alternatives?|rejected)")
-_OCCASION = re.compile(r"(?i)\W*(?:when to (?:apply|use)|applies when|triggers?)\b")
+_OCCASION = re.compile(r"(?i)^\W*(?:when to (?:apply|use)|applies when|triggers?)\b")
 _CATEGORY: TypeAdapter[str] = TypeAdapter(Category)
 
 

@@ -28,7 +28,7 @@ _OPENS_AS_JSON = re.compile(r"\s*(?:\[\s*)?\{")
 
 def read_file(path: str, text: str, *, is_in_a_folder: bool = False, ignore_projects: bool = False) -> Contents:
     """Return a file's lessons, masked and each once. In a folder, plain Markdown is no note, and is passed over."""
-    text = re.sub(r"\r+\n|\r", "\n", text.replace("\ufeff", "")).rstrip("\x1a")
+    text = re.sub(r"(?<!\r)\r+\n|\r", "\n", text.replace("\ufeff", "")).rstrip("\x1a")
     suffix = PurePosixPath(path).suffix.lower()
     try:
         if "\0" in text:
@@ -51,7 +51,7 @@ def read_file(path: str, text: str, *, is_in_a_folder: bool = False, ignore_proj
 def _read_markdown(path: str, text: str, *, is_in_a_folder: bool) -> Contents:
     if len(text) > MAX_MARKDOWN_LENGTH:
         raise HotwashError(f"it has over {MAX_MARKDOWN_LENGTH:,} characters, which is the limit for Markdown")
-    if re.search(r"(?m)^<{7} .*\n(?s:.{0,20000}?)^={7}$", text):
+    if re.search(r"(?m)^<{7} .*\n(?s:(?!^<{7} ).){0,20000}?^={7}$", text):
         raise HotwashError("it has an unresolved merge conflict")
     split, exported = split_front_matter(textwrap.dedent(text.replace("\xa0", " "))), None
     body = split.body
