@@ -237,7 +237,7 @@ def test_every_item_of_a_long_section_is_reached_while_the_earlier_ones_are_deci
     monkeypatch.setattr(decision_pages, "PER_PAGE", 2)
     names = [desk.proposal(then="accept") for _ in range(5)]
     page, met = browser.get(f"{INBOX}?only=accepted"), []
-    assert "Accepted proposals <span>5</span>" in page.text
+    assert 'Accepted proposals <span data-count="inbox-accepted">5</span>' in page.text
     assert "Nothing needs you." in browser.get(INBOX).text
     while True:
         met += re.findall(r'class="id">(PROP-\d+)', page.text)
